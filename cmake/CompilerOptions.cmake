@@ -1,0 +1,23 @@
+# Designated initialisers leave out the members that keep their defaults.
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 raises these inside std::string and std::optional on correct code.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(GPU_DAP_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+if(GPU_DAP_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(GPU_DAP_STATIC)
+  add_link_options(-static)
+  # Distributions ship fmt as a shared library only.
+  set(GPU_DAP_FMT fmt::fmt-header-only)
+else()
+  set(GPU_DAP_FMT fmt::fmt)
+endif()

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mi/frame.hpp"
+#include "mi/ids.hpp"
+#include "mi/value.hpp"
+
+namespace gpudap::mi {
+
+struct BreakpointLocation {
+    enum class State : std::uint8_t { enabled, disabled, invalid_condition };
+
+    /// The location's own state, whatever that of its breakpoint.
+    State state = State::enabled;
+    /// Missing while the location is pending.
+    std::optional<std::uint64_t> address;
+    std::string function;
+    std::optional<SourceLine> source;
+};
+
+struct Breakpoint {
+    BreakpointNumber number{};
+    std::string type;
+    bool enabled = true;
+    bool temporary = false;
+    std::string condition;
+    std::uint64_t hits = 0;
+    std::string original_location;
+    /// The same list in every MI version, whether the debugger gave one location or many.
+    std::vector<BreakpointLocation> locations;
+    std::vector<std::string> commands;
+};
+
+/// Reads the breakpoints in the results of `-break-insert`, `-break-info`, `-break-list` or a `=breakpoint-*` record.
+std::vector<Breakpoint> read_breakpoints(const Value& results);
+
+}  // namespace gpudap::mi

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace gpudap::mi {
+
+/// Builds one MI command. It owns all quoting: whatever goes in, `text()` is a single line holding one command.
+/// Text that cannot be sent safely throws std::invalid_argument.
+class Command {
+public:
+    /// `operation` comes without its leading dash, as in "break-insert".
+    explicit Command(std::string_view operation);
+
+    /// An option or keyword from our own source, such as "--all-values".
+    Command& word(std::string_view keyword);
+    /// One argument, from anywhere. Quoted unless it is plainly safe.
+    Command& argument(std::string_view text);
+    Command& number(std::int64_t value);
+    /// The rest of the line, unquoted, for the few commands that hand it to the console and would keep quotes as part
+    /// of the value (`-gdb-set`, `-target-select`). It may hold no control character.
+    Command& verbatim(std::string_view text);
+
+    /// The command with no token and no line ending.
+    const std::string& text() const { return text_; }
+
+private:
+    std::string text_;
+};
+
+}  // namespace gpudap::mi

@@ -1,0 +1,47 @@
+// Parses the output of GDB/MI versions 2, 3 and 4.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "mi/record.hpp"
+
+namespace gpudap::mi {
+
+/// Tuples and lists nested deeper than this are a parse error, not a stack overflow.
+inline constexpr std::size_t max_nesting = 200;
+
+/// Parses one line, given without its line ending.
+Record parse_line(std::string_view line, std::size_t line_number = 1);
+
+/// Cuts a byte stream into lines that end in LF or CRLF, however the stream is split.
+class LineSplitter {
+public:
+    void feed(std::string_view bytes);
+    /// Marks the end of input, after which a last line with no ending counts too.
+    void finish();
+    /// The next whole line, valid until the next `feed` or `finish`.
+    std::optional<std::string_view> next();
+
+private:
+    std::string buffer_;
+    std::size_t line_start_ = 0;
+    /// No line ending lies in [line_start_, scanned_), so a long line that arrives in pieces is scanned once.
+    std::size_t scanned_ = 0;
+};
+
+/// Incremental parser: `feed` it bytes as they come, and call `next` until it gives nothing.
+class Parser {
+public:
+    void feed(std::string_view bytes) { lines_.feed(bytes); }
+    void finish() { lines_.finish(); }
+    std::optional<Record> next();
+
+private:
+    LineSplitter lines_;
+    std::size_t line_number_ = 0;
+};
+
+}  // namespace gpudap::mi

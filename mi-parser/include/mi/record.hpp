@@ -1,0 +1,76 @@
+// What one line of debugger output can be.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "mi/value.hpp"
+
+namespace gpudap::mi {
+
+using Token = std::uint64_t;
+
+/// `^done`, `^running`, `^connected`, `^error` or `^exit`: the answer to a command.
+struct ResultRecord {
+    std::optional<Token> token;
+    std::string name;
+    Value results;
+
+    bool failed() const { return name == "error"; }
+    bool resumed() const { return name == "running"; }
+    const std::string& error_message() const { return results["msg"].text(); }
+    bool operator==(const ResultRecord&) const = default;
+};
+
+/// `*stopped`, `+download`, `=thread-created` and the like.
+struct AsyncRecord {
+    enum class Kind : char { exec = '*', status = '+', notify = '=' };
+
+    std::optional<Token> token;
+    Kind kind = Kind::notify;
+    std::string name;
+    Value results;
+
+    bool is_stop() const { return kind == Kind::exec && name == "stopped"; }
+    bool operator==(const AsyncRecord&) const = default;
+};
+
+struct StreamRecord {
+    enum class Kind : char { console = '~', target = '@', log = '&' };
+
+    Kind kind = Kind::console;
+    std::string text;
+
+    bool operator==(const StreamRecord&) const = default;
+};
+
+struct Prompt {
+    bool operator==(const Prompt&) const = default;
+};
+
+/// A line that is not MI: a wrapper script's banner, or the output of a program that shares the debugger's.
+struct TextLine {
+    std::string text;
+
+    bool operator==(const TextLine&) const = default;
+};
+
+/// A line that starts as MI and then goes wrong.
+struct ParseError {
+    /// Both count from 1; the column counts bytes.
+    std::size_t line = 1;
+    std::size_t column = 1;
+    std::string message;
+    std::string text;
+    /// Set when the line began as the result of a command, so that its sender need not wait for ever.
+    std::optional<Token> result_token;
+
+    bool operator==(const ParseError&) const = default;
+};
+
+using Record = std::variant<ResultRecord, AsyncRecord, StreamRecord, Prompt, TextLine, ParseError>;
+
+}  // namespace gpudap::mi

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "mi/frame.hpp"
+#include "mi/gpu.hpp"
+#include "mi/ids.hpp"
+#include "mi/value.hpp"
+
+namespace gpudap::mi {
+
+enum class StopReason : std::uint8_t {
+    /// The record has no reason, or one that is not listed here.
+    other,
+    breakpoint,
+    watchpoint,
+    step_ended,
+    function_finished,
+    signal,
+    exited,
+    killed_by_signal,
+};
+
+/// Where a GPU exception was raised. The stop's frame may lie past it, even in another function.
+struct GpuException {
+    std::string name;
+    std::optional<std::uint64_t> pc;
+    std::string function;
+    std::optional<SourceLine> source;
+};
+
+struct Stop {
+    StopReason reason = StopReason::other;
+    /// A host thread, even when `gpu_focus` is set.
+    std::optional<ThreadId> thread;
+    std::optional<Frame> frame;
+    /// Missing at a kernel-entry stop.
+    std::optional<BreakpointNumber> breakpoint;
+    std::string signal_name;
+    std::string signal_meaning;
+    std::optional<int> exit_code;
+    std::optional<std::string> return_value;
+    std::optional<GpuFocus> gpu_focus;
+    std::optional<GpuException> gpu_exception;
+};
+
+/// Reads the results of `*stopped`, or of the `^connected` that opens a GPU core dump.
+Stop read_stop(const Value& results);
+
+/// Reads the `exit-code` of a stop or of `=thread-group-exited`, which is octal.
+std::optional<int> read_exit_code(const Value& results);
+
+}  // namespace gpudap::mi
