@@ -1,0 +1,9 @@
+add_library(protocol STATIC
+  src/events.cpp
+  src/field.cpp
+  src/framing.cpp
+  src/message.cpp
+  src/requests.cpp
+  src/types.cpp)
+target_include_directories(protocol PUBLIC include)
+target_link_libraries(protocol PUBLIC nlohmann_json::nlohmann_json)

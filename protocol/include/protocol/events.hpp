@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "protocol/types.hpp"
+
+namespace gpudap::protocol {
+
+struct InitializedEvent {};
+
+/// All threads stop together.
+struct StoppedEvent {
+    std::string reason;
+    ThreadId thread{};
+    std::string description;
+    std::string text;
+    std::vector<std::int32_t> hit_breakpoints;
+};
+
+/// All threads continue together.
+struct ContinuedEvent {
+    ThreadId thread{};
+};
+
+struct ThreadEvent {
+    ThreadId thread{};
+    bool started = true;
+};
+
+struct OutputEvent {
+    /// "stdout", "stderr" or "console".
+    std::string category;
+    std::string output;
+};
+
+struct BreakpointChangedEvent {
+    Breakpoint breakpoint;
+};
+
+struct InvalidatedEvent {
+    std::vector<std::string> areas;
+};
+
+struct ExitedEvent {
+    std::int32_t exit_code = 0;
+};
+
+struct TerminatedEvent {};
+
+using Event = std::variant<InitializedEvent, StoppedEvent, ContinuedEvent, ThreadEvent, OutputEvent,
+                           BreakpointChangedEvent, InvalidatedEvent, ExitedEvent, TerminatedEvent>;
+
+/// The whole message but for its `seq`.
+Json encode(const Event& event);
+
+}  // namespace gpudap::protocol

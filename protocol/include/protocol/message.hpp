@@ -1,0 +1,46 @@
+// The envelope of requests and responses.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "protocol/field.hpp"
+
+namespace gpudap::protocol {
+
+/// JSON nested deeper than this is refused, since copying or printing it would overflow the stack.
+inline constexpr int max_json_nesting = 100;
+
+/// Throws InvalidField.
+Json parse_json(std::string_view body);
+
+struct Request {
+    std::int32_t seq = 0;
+    std::string command;
+    std::shared_ptr<const Json> message;
+    /// What is wrong with the envelope, if anything. `seq` and `command` then hold what could be read.
+    std::string fault;
+
+    Field arguments() const;
+};
+
+/// Never throws, so that even a message that is not JSON can be answered.
+Request parse_request(std::string_view body);
+
+struct Failure {
+    std::int32_t id = 0;
+    std::string message;
+    /// Asks the client to raise a dialog.
+    bool show_user = false;
+};
+
+/// Whole messages but for their `seq`. A null body is left out.
+Json success_response(const Request& request, Json body);
+Json error_response(const Request& request, const Failure& failure);
+
+/// One line of JSON. Bytes that are not UTF-8, as programs and paths may hold, become U+FFFD.
+std::string serialize(const Json& message);
+
+}  // namespace gpudap::protocol

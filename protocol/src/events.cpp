@@ -1,0 +1,56 @@
+#include "protocol/events.hpp"
+
+#include "encoding.hpp"
+
+namespace gpudap::protocol {
+namespace {
+
+Json event_message(const char* name, Json body = nullptr) {
+    Json message = {{"type", "event"}, {"event", name}};
+    if (!body.is_null()) message["body"] = std::move(body);
+    return message;
+}
+
+struct Encoder {
+    Json operator()(const InitializedEvent& /*event*/) const { return event_message("initialized"); }
+
+    Json operator()(const StoppedEvent& event) const {
+        Json body = {{"reason", event.reason}, {"threadId", event.thread}, {"allThreadsStopped", true}};
+        put_if_set(body, "description", event.description);
+        put_if_set(body, "text", event.text);
+        if (!event.hit_breakpoints.empty()) body["hitBreakpointIds"] = event.hit_breakpoints;
+        return event_message("stopped", std::move(body));
+    }
+
+    Json operator()(const ContinuedEvent& event) const {
+        return event_message("continued", {{"threadId", event.thread}, {"allThreadsContinued", true}});
+    }
+
+    Json operator()(const ThreadEvent& event) const {
+        return event_message("thread", {{"threadId", event.thread}, {"reason", event.started ? "started" : "exited"}});
+    }
+
+    Json operator()(const OutputEvent& event) const {
+        return event_message("output", {{"category", event.category}, {"output", event.output}});
+    }
+
+    Json operator()(const BreakpointChangedEvent& event) const {
+        return event_message("breakpoint", {{"reason", "changed"}, {"breakpoint", encode(event.breakpoint)}});
+    }
+
+    Json operator()(const InvalidatedEvent& event) const {
+        return event_message("invalidated", {{"areas", event.areas}});
+    }
+
+    Json operator()(const ExitedEvent& event) const { return event_message("exited", {{"exitCode", event.exit_code}}); }
+
+    Json operator()(const TerminatedEvent& /*event*/) const { return event_message("terminated"); }
+};
+
+}  // namespace
+
+Json encode(const Event& event) {
+    return std::visit(Encoder{}, event);
+}
+
+}  // namespace gpudap::protocol

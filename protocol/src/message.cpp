@@ -1,0 +1,62 @@
+#include "protocol/message.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace gpudap::protocol {
+namespace {
+
+Json response(const Request& request, bool success) {
+    return {{"type", "response"}, {"request_seq", request.seq}, {"command", request.command}, {"success", success}};
+}
+
+}  // namespace
+
+Json parse_json(std::string_view body) {
+    const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+        if (depth <= max_json_nesting) return true;
+        throw InvalidField("The message is nested more than " + std::to_string(max_json_nesting) + " deep.");
+    };
+    try {
+        return Json::parse(body, limit_depth);
+    } catch (const Json::exception& error) {
+        throw InvalidField(std::string("The message is not JSON: ") + error.what());
+    }
+}
+
+Field Request::arguments() const {
+    return Field(message.get(), "")["arguments"];
+}
+
+Request parse_request(std::string_view body) {
+    Request request;
+    try {
+        request.message = std::make_shared<const Json>(parse_json(body));
+        const Field message(request.message.get(), "");
+        if (message["command"].is_string()) request.command = message["command"].string();
+        request.seq = message["seq"].integer();
+        if (message["type"].string() != "request") message["type"].reject(R"("request")");
+        request.command = message["command"].string();
+    } catch (const InvalidField& error) {
+        request.fault = error.what();
+    }
+    return request;
+}
+
+Json success_response(const Request& request, Json body) {
+    Json message = response(request, true);
+    if (!body.is_null()) message["body"] = std::move(body);
+    return message;
+}
+
+Json error_response(const Request& request, const Failure& failure) {
+    Json message = response(request, false);
+    message["message"] = failure.message;
+    message["body"]["error"] = {{"id", failure.id}, {"format", failure.message}, {"showUser", failure.show_user}};
+    return message;
+}
+
+std::string serialize(const Json& message) {
+    return message.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace gpudap::protocol
