@@ -1,0 +1,182 @@
+#include "link/channel.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "link/error.hpp"
+#include "mi/parser.hpp"
+
+namespace gpudap::link {
+namespace {
+
+mi::ResultRecord failure(std::optional<mi::Token> token, std::string message) {
+    std::vector<mi::Field> fields;
+    fields.push_back({"msg", mi::Value(std::move(message))});
+    return {token, "error", mi::Value(mi::Value::Kind::tuple, std::move(fields))};
+}
+
+std::vector<Request> only(mi::Command command, Effect effect) {
+    return {Request{.command = std::move(command), .effect = effect}};
+}
+
+}  // namespace
+
+const mi::Value& Reply::require() const {
+    if (!failed()) return record.results;
+    throw Error(not_recorded() ? ErrorId::not_recorded : ErrorId::debugger_refused,
+                std::string(mi::trim(record.error_message())));
+}
+
+Channel::Channel(EventLoop& loop, std::unique_ptr<Link> link) : loop_(loop), link_(std::move(link)) {
+    link_->start(*this);
+}
+
+void Channel::observe(Observer& observer) {
+    observer_ = &observer;
+    on_notice(std::exchange(early_notices_, {}));
+}
+
+Task<std::vector<Reply>> Channel::send(std::vector<Request> requests) {
+    const std::shared_ptr<Batch> batch = submit(requests);
+    co_await batch->answered.pass();
+    if (batch->replies.size() < batch->size) throw Error(ErrorId::debugger_gone, ended_.value_or(""));
+    co_return std::move(batch->replies);
+}
+
+Task<Reply> Channel::send(mi::Command command, Effect effect) {
+    std::vector<Reply> replies = co_await send(only(std::move(command), effect));
+    co_return std::move(replies.front());
+}
+
+void Channel::post(mi::Command command, Effect effect) {
+    submit(only(std::move(command), effect));
+}
+
+std::shared_ptr<Channel::Batch> Channel::submit(const std::vector<Request>& requests) {
+    auto batch = std::make_shared<Batch>();
+    batch->size = requests.size();
+    if (ended_ || requests.empty()) {
+        batch->answered.open();
+        return batch;
+    }
+    link_->send(next_token_, requests);
+    for (const Request& request : requests) pending_.push_back({next_token_++, request.captures_console, batch});
+    return batch;
+}
+
+Task<> Channel::close() {
+    if (!ended_) {
+        ended_ = "The debug session has ended.";
+        link_->close();
+        abandon_pending();
+    }
+    co_await closed_.pass();
+    co_await loop_.yield();
+}
+
+void Channel::on_line(std::string_view line) {
+    if (ended_) return;
+    mi::Record record = mi::parse_line(line);
+    if (auto* result = std::get_if<mi::ResultRecord>(&record)) {
+        on_result(std::move(*result));
+    } else if (const auto* async = std::get_if<mi::AsyncRecord>(&record)) {
+        if (observer_ != nullptr) observer_->on_record(*async);
+    } else if (const auto* stream = std::get_if<mi::StreamRecord>(&record)) {
+        on_stream(*stream);
+    } else if (const auto* text = std::get_if<mi::TextLine>(&record)) {
+        on_stream({mi::StreamRecord::Kind::log, text->text + "\n"});
+    } else if (const auto* error = std::get_if<mi::ParseError>(&record)) {
+        constexpr std::size_t longest_shown = 200;
+        std::string message = fmt::format("The debugger sent a line that is not valid MI (column {}: {}): {}",
+                                          error->column, error->message, error->text.substr(0, longest_shown));
+        if (error->result_token) {
+            on_result(failure(error->result_token, std::move(message)));
+        } else {
+            on_notice(message + "\n");
+        }
+    }
+}
+
+void Channel::on_result(mi::ResultRecord result) {
+    const auto is_answered = [token = result.token](const Pending& pending) { return pending.token == token; };
+    if (std::ranges::none_of(pending_, is_answered)) {
+        if (result.failed() && observer_ != nullptr) observer_->on_resume_failed(result.error_message());
+        return;
+    }
+    // The debugger answers in order, so those it has passed over will never be answered.
+    while (!pending_.empty() && !is_answered(pending_.front())) {
+        answer_oldest(failure(pending_.front().token, "The debugger gave no answer to this command."));
+    }
+    if (!pending_.empty()) answer_oldest(std::move(result));
+}
+
+void Channel::answer_oldest(mi::ResultRecord result) {
+    Pending pending = std::move(pending_.front());
+    pending_.pop_front();
+    // A failed command logs its error before it returns it.
+    const std::string echo = result.error_message() + "\n";
+    if (result.failed() && pending.log.ends_with(echo)) pending.log.resize(pending.log.size() - echo.size());
+    if (pending.captures_console && !result.failed()) {
+        pending.console += pending.log;
+    } else {
+        on_notice(pending.log);
+    }
+    if (result.resumed() && observer_ != nullptr) observer_->on_resumed();
+
+    Batch& batch = *pending.batch;
+    batch.replies.push_back({std::move(result), std::move(pending.console)});
+    if (batch.replies.size() == batch.size) batch.answered.open();
+}
+
+void Channel::on_stream(const mi::StreamRecord& stream) {
+    Pending* const oldest = pending_.empty() ? nullptr : &pending_.front();
+    switch (stream.kind) {
+        case mi::StreamRecord::Kind::target: on_program_output(stream.text); break;
+        case mi::StreamRecord::Kind::log:
+            if (oldest != nullptr) {
+                oldest->log += stream.text;
+            } else {
+                on_notice(stream.text);
+            }
+            break;
+        case mi::StreamRecord::Kind::console:
+            if (oldest != nullptr && oldest->captures_console) {
+                oldest->console += stream.text;
+            } else if (observer_ != nullptr) {
+                observer_->on_console(stream.text);
+            }
+            break;
+    }
+}
+
+void Channel::on_program_output(std::string_view bytes) {
+    if (observer_ != nullptr) observer_->on_program_output(bytes);
+}
+
+void Channel::on_notice(std::string_view text) {
+    if (observer_ == nullptr) {
+        early_notices_ += text;
+    } else if (!text.empty()) {
+        observer_->on_notice(text);
+    }
+}
+
+void Channel::on_closed(std::string_view reason) {
+    if (!ended_) {
+        std::string last_words = std::exchange(early_notices_, {});
+        for (const Pending& pending : pending_) last_words += pending.log;
+        ended_ = std::string(reason);
+        if (!mi::trim(last_words).empty()) ended_->append(" It said: ").append(mi::trim(last_words));
+        if (observer_ != nullptr) observer_->on_lost(*ended_);
+        abandon_pending();
+    }
+    closed_.open();
+}
+
+void Channel::abandon_pending() {
+    for (const Pending& pending : std::exchange(pending_, {})) pending.batch->answered.open();
+}
+
+}  // namespace gpudap::link

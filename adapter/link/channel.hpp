@@ -1,0 +1,104 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "link/event_loop.hpp"
+#include "link/link.hpp"
+#include "link/task.hpp"
+#include "mi/record.hpp"
+
+namespace gpudap::link {
+
+/// The `code` of the error that a replay gives for what its recording lacks.
+inline constexpr std::string_view not_recorded_code = "not-recorded";
+
+struct Reply {
+    mi::ResultRecord record;
+    /// What a request that captures the console printed.
+    std::string console;
+
+    bool failed() const { return record.failed(); }
+    bool not_recorded() const { return record.results["code"].text() == not_recorded_code; }
+    /// The results. Throws Error, in the debugger's words, if the command failed.
+    const mi::Value& require() const;
+};
+
+/// Pairs commands with their answers over a link, and hands all else to an observer.
+/// A waiting coroutine resumes before the next line is read, so it sees the debugger's records in their true order.
+class Channel final : private Link::Listener {
+public:
+    class Observer {
+    public:
+        virtual ~Observer() = default;
+        virtual void on_record(const mi::AsyncRecord& record) = 0;
+        /// Some command was answered with `^running`. Called before its sender wakes.
+        virtual void on_resumed() = 0;
+        /// That same command then failed after all, and no stop will follow.
+        virtual void on_resume_failed(const std::string& message) = 0;
+        /// The debugger's console stream, in pieces that need not be whole lines.
+        virtual void on_console(std::string_view text) = 0;
+        /// Warnings and other text that the user should see.
+        virtual void on_notice(std::string_view text) = 0;
+        virtual void on_program_output(std::string_view bytes) = 0;
+        /// The debugger went away unasked.
+        virtual void on_lost(const std::string& reason) = 0;
+    };
+
+    Channel(EventLoop& loop, std::unique_ptr<Link> link);
+
+    /// Until there is an observer, notices are kept for it, or for the error if the debugger dies first.
+    void observe(Observer& observer);
+
+    /// Sends the requests as one pipelined batch that nothing interleaves. A command that fails is a failed reply;
+    /// this throws only if the debugger is gone.
+    Task<std::vector<Reply>> send(std::vector<Request> requests);
+    Task<Reply> send(mi::Command command, Effect effect);
+    /// Sends a command whose answer does not matter.
+    void post(mi::Command command, Effect effect);
+
+    void hold_program_output(bool held) { link_->hold_program_output(held); }
+    /// Fails all that waits, and ends the debugger. Afterwards the channel may be destroyed.
+    Task<> close();
+
+private:
+    struct Batch {
+        std::size_t size = 0;
+        std::vector<Reply> replies;
+        Gate answered;
+    };
+    struct Pending {
+        mi::Token token = 0;
+        bool captures_console = false;
+        std::shared_ptr<Batch> batch;
+        std::string console;
+        std::string log;
+    };
+
+    void on_line(std::string_view line) override;
+    void on_program_output(std::string_view bytes) override;
+    void on_notice(std::string_view text) override;
+    void on_closed(std::string_view reason) override;
+
+    std::shared_ptr<Batch> submit(const std::vector<Request>& requests);
+    void on_result(mi::ResultRecord result);
+    void on_stream(const mi::StreamRecord& stream);
+    void answer_oldest(mi::ResultRecord result);
+    void abandon_pending();
+
+    EventLoop& loop_;
+    std::unique_ptr<Link> link_;
+    Observer* observer_ = nullptr;
+    mi::Token next_token_ = 1;
+    std::deque<Pending> pending_;
+    std::string early_notices_;
+    /// Why no more commands can be sent.
+    std::optional<std::string> ended_;
+    Gate closed_;
+};
+
+}  // namespace gpudap::link

@@ -1,0 +1,92 @@
+#include "link/child_process.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+#include "link/error.hpp"
+
+namespace gpudap::link {
+namespace {
+
+struct Pipe {
+    Descriptor read_end;
+    Descriptor write_end;
+};
+
+Pipe open_pipe() {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
+        throw Error(ErrorId::launch_failed, "Cannot make a pipe: " + system_message() + ".");
+    }
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+}  // namespace
+
+ChildProcess::ChildProcess(const std::vector<std::string>& arguments,
+                           const std::map<std::string, std::string>& extra_environment) {
+    std::vector<std::string> owned_arguments = arguments;
+    std::vector<char*> argv;
+    argv.reserve(owned_arguments.size() + 1);
+    for (std::string& argument : owned_arguments) argv.push_back(argument.data());
+    argv.push_back(nullptr);
+
+    Pipe input = open_pipe();
+    Pipe output = open_pipe();
+    Pipe errors = open_pipe();
+    // Closed by a successful exec; carries errno after a failed one.
+    Pipe exec_failure = open_pipe();
+
+    const pid_t parent = ::getpid();
+    pid_ = ::fork();
+    if (pid_ < 0) throw Error(ErrorId::launch_failed, "Cannot start a process: " + system_message() + ".");
+    if (pid_ == 0) {
+        ::setsid();
+        ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (::getppid() != parent) ::_exit(EXIT_FAILURE);
+        // An ignored signal stays ignored across exec, all the way into the program under test.
+        for (const int number : {SIGPIPE, SIGINT}) std::signal(number, SIG_DFL);
+        ::dup2(input.read_end.get(), STDIN_FILENO);
+        ::dup2(output.write_end.get(), STDOUT_FILENO);
+        ::dup2(errors.write_end.get(), STDERR_FILENO);
+        for (const auto& [name, value] : extra_environment) ::setenv(name.c_str(), value.c_str(), 1);
+        ::execv(argv[0], argv.data());
+        const int code = errno;
+        [[maybe_unused]] const ssize_t ignored = ::write(exec_failure.write_end.get(), &code, sizeof code);
+        ::_exit(EXIT_FAILURE);
+    }
+
+    exec_failure.write_end.close();
+    int code = 0;
+    if (::read(exec_failure.read_end.get(), &code, sizeof code) > 0) {
+        end();
+        throw Error(ErrorId::launch_failed, "Cannot run " + arguments[0] + ": " + system_message(code) + ".");
+    }
+    input_ = std::move(input.write_end);
+    output_ = std::move(output.read_end);
+    errors_ = std::move(errors.read_end);
+}
+
+int ChildProcess::end() noexcept {
+    if (pid_ > 0) {
+        // The whole group, since a toolkit's debugger may be a script that starts the real one.
+        ::kill(-pid_, SIGKILL);
+        while (::waitpid(pid_, &status_, 0) < 0 && errno == EINTR) {
+        }
+        pid_ = 0;
+    }
+    return status_;
+}
+
+std::string describe_exit_status(int status) {
+    if (WIFSIGNALED(status)) return std::string("was ended by a signal (") + ::strsignal(WTERMSIG(status)) + ")";
+    return "exited with code " + std::to_string(WEXITSTATUS(status));
+}
+
+}  // namespace gpudap::link

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "link/descriptor.hpp"
+
+namespace gpudap::link {
+
+/// A process on three pipes, in a session of its own. It dies with this object, and with this process, even if that is
+/// killed: a debugger left behind would hold the GPU.
+class ChildProcess {
+public:
+    /// `arguments[0]` is the program's path. Throws Error if it cannot be run.
+    ChildProcess(const std::vector<std::string>& arguments,
+                 const std::map<std::string, std::string>& extra_environment);
+    ChildProcess(const ChildProcess&) = delete;
+    ChildProcess& operator=(const ChildProcess&) = delete;
+    ~ChildProcess() { end(); }
+
+    pid_t pid() const { return pid_; }
+    Descriptor take_input() { return std::move(input_); }
+    Descriptor take_output() { return std::move(output_); }
+    Descriptor take_errors() { return std::move(errors_); }
+
+    /// Kills what is left of it, and returns its status as `waitpid` gives it.
+    int end() noexcept;
+
+private:
+    pid_t pid_ = 0;
+    int status_ = 0;
+    Descriptor input_;
+    Descriptor output_;
+    Descriptor errors_;
+};
+
+/// As in "exited with code 1".
+std::string describe_exit_status(int status);
+
+}  // namespace gpudap::link

@@ -1,0 +1,30 @@
+#include "link/files.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+namespace gpudap::link {
+
+namespace fs = std::filesystem;
+
+std::optional<std::string> read_file(const std::string& path, std::size_t limit) {
+    std::error_code error;
+    const std::uintmax_t size = fs::file_size(path, error);
+    if (error) return std::nullopt;
+    std::ifstream file(path, std::ios::binary);
+    std::string content(std::min<std::uintmax_t>(size, limit), '\0');
+    if (!file.read(content.data(), static_cast<std::streamsize>(content.size()))) return std::nullopt;
+    return content;
+}
+
+std::string why_unreadable(const std::string& path) {
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (status.type() == fs::file_type::not_found) return "there is no such file";
+    if (error) return error.message();
+    if (fs::is_directory(status)) return "it is a folder";
+    return fs::is_regular_file(status) ? "you may not read it" : "it is not a regular file";
+}
+
+}  // namespace gpudap::link

@@ -1,0 +1,65 @@
+// The recording file, as docs/recordings.md describes it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "link/link.hpp"
+#include "mi/record.hpp"
+
+namespace gpudap::link {
+
+inline constexpr std::string_view recording_signature = "gpu-dap-recording";
+inline constexpr int recording_version = 1;
+
+/// One line of a recording.
+struct Entry {
+    enum class Kind : std::uint8_t {
+        /// Which debugger ran.
+        debugger,
+        /// A DAP request, when its handling began.
+        request,
+        /// A DAP response or event.
+        answer,
+        command,
+        /// A line from the debugger.
+        mi,
+        /// The program's output.
+        output,
+        notice,
+        /// A stop that the user saw.
+        stop,
+        source,
+        closed,
+    };
+
+    Kind kind = Kind::mi;
+    std::string text;
+    /// A command's context, or a source's path.
+    std::string subject;
+    Effect effect = Effect::read;
+    mi::Token token = 0;
+
+    bool operator==(const Entry&) const = default;
+};
+
+struct Recording {
+    std::vector<Entry> entries;
+    /// The file ends in the middle of a line, which is left out.
+    bool cut_short = false;
+
+    /// The first entry of that kind, or null.
+    const Entry* find(Entry::Kind kind) const;
+};
+
+/// Both end in a newline.
+std::string format_header();
+std::string format_entry(double seconds, const Entry& entry);
+
+/// `name` is for error messages. Both throw Error.
+Recording parse_recording(std::string_view content, const std::string& name);
+Recording load_recording(const std::string& path);
+
+}  // namespace gpudap::link

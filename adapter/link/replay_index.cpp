@@ -1,0 +1,127 @@
+#include "link/replay_index.hpp"
+
+#include <utility>
+
+#include "mi/parser.hpp"
+
+namespace gpudap::link {
+namespace {
+
+/// Replaces the first run of digits after `marker` (which is part of the id) with what it stands for.
+std::string replace_id(std::string command, std::string_view marker,
+                       const std::map<std::string, std::string>& origins) {
+    const std::size_t arguments = command.find(' ');
+    const std::size_t start =
+        marker.empty() ? command.find_first_of("0123456789", arguments) : command.find(marker, arguments);
+    if (start == std::string::npos) return command;
+    const std::size_t size = command.find_first_not_of("0123456789", start + marker.size()) - start;
+    const auto origin = origins.find(command.substr(start, size));
+    return origin != origins.end() ? command.replace(start, size, "<" + origin->second + ">") : command;
+}
+
+}  // namespace
+
+ReplayIndex::ReplayIndex(const Recording& recording) {
+    for (std::size_t position = 0; position < recording.entries.size(); ++position) {
+        const Entry& entry = recording.entries[position];
+        switch (entry.kind) {
+            case Entry::Kind::command:
+                unanswered_[entry.token] = {.effect = entry.effect, .context = entry.subject, .command = entry.text};
+                break;
+            case Entry::Kind::mi: read_line(entry.text, position); break;
+            case Entry::Kind::stop: legs_.back().shown_stop = entry.text; break;
+            case Entry::Kind::output:
+            case Entry::Kind::notice:
+            case Entry::Kind::closed: legs_.back().unasked.push_back(position); break;
+            default: break;
+        }
+    }
+    for (auto& [token, exchange] : std::exchange(unanswered_, {})) {
+        exchange.resumes = false;
+        file(std::move(exchange));
+    }
+}
+
+void ReplayIndex::read_line(const std::string& line, std::size_t position) {
+    const mi::Record record = mi::parse_line(line);
+    const auto* result = std::get_if<mi::ResultRecord>(&record);
+    const auto* async = std::get_if<mi::AsyncRecord>(&record);
+    std::optional<mi::Token> token = result != nullptr ? result->token : std::nullopt;
+    if (const auto* error = std::get_if<mi::ParseError>(&record)) token = error->result_token;
+
+    if (auto answered = token ? unanswered_.extract(*token) : decltype(unanswered_)::node_type()) {
+        Exchange& exchange = answered.mapped();
+        exchange.result = line.substr(line.find('^'));
+        exchange.result_position = position;
+        const bool started = result != nullptr && result->resumed();
+        running_ = running_ || started;
+        exchange.resumes = exchange.resumes || started;
+        file(std::move(exchange));
+        return;
+    }
+
+    // A second result for a resume takes it back.
+    const bool ends_run = (async != nullptr && async->is_stop()) || (result != nullptr && result->failed());
+    if (!running_ && !unanswered_.empty() && result == nullptr) {
+        Exchange& oldest = unanswered_.begin()->second;
+        // A replay may skip or repeat a read, so a notification that happened to cross one must not depend on it.
+        const bool optional = oldest.effect == Effect::read || oldest.effect == Effect::select;
+        if (async == nullptr || ends_run || !optional) {
+            oldest.lines.push_back(line);
+            // A call in an expression can run into a breakpoint.
+            oldest.resumes = oldest.resumes || ends_run;
+            return;
+        }
+    }
+    legs_.back().unasked.push_back(position);
+    if (ends_run) {
+        running_ = false;
+        legs_.back().stopped = true;
+    }
+}
+
+void ReplayIndex::file(Exchange exchange) {
+    if (exchange.resumes) {
+        legs_.push_back({.resume = std::move(exchange), .stopped = !running_});
+        return;
+    }
+    Leg& leg = legs_.back();
+    const std::string exchange_key = key(exchange.effect, exchange.context, exchange.command, leg.writes);
+    learn_names(exchange, exchange_key);
+    if (exchange.effect == Effect::write) leg.writes.push_back(exchange.command);
+    leg.exchanges[exchange_key].push_back(std::move(exchange));
+}
+
+void ReplayIndex::learn_names(const Exchange& exchange, const std::string& exchange_key) {
+    const bool makes_varobj = exchange.command.starts_with("-var-create ");
+    if (!makes_varobj && !exchange.command.starts_with("-break-insert ")) return;
+    const mi::Record record = mi::parse_line(exchange.result);
+    const auto* result = std::get_if<mi::ResultRecord>(&record);
+    if (result == nullptr || result->failed()) return;
+    if (makes_varobj) {
+        varobj_origins_[result->results["name"].text()] = exchange_key;
+    } else {
+        breakpoint_origins_[result->results["bkpt"]["number"].text()] = exchange_key;
+    }
+}
+
+std::string ReplayIndex::without_ids(const std::string& command) const {
+    if (command.starts_with("-var-") && !command.starts_with("-var-create ")) {
+        return replace_id(command, "var", varobj_origins_);
+    }
+    if (command.starts_with("-break-") && !command.starts_with("-break-insert ")) {
+        return replace_id(command, "", breakpoint_origins_);
+    }
+    return command;
+}
+
+std::string ReplayIndex::key(Effect effect, const std::string& context, const std::string& command,
+                             const std::vector<std::string>& writes) const {
+    std::string text;
+    if (effect == Effect::read || effect == Effect::write) {
+        for (const std::string& write : writes) text += write + "\n";
+    }
+    return text + context + "\n" + without_ids(command);
+}
+
+}  // namespace gpudap::link

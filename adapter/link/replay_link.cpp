@@ -1,0 +1,192 @@
+#include "link/replay_link.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "link/channel.hpp"
+#include "mi/parser.hpp"
+
+namespace gpudap::link {
+namespace {
+
+constexpr std::size_t everything = std::numeric_limits<std::size_t>::max();
+
+std::string describe(const std::string& command, const std::string& context) {
+    return context.empty() ? command : command + " in " + context;
+}
+
+/// A stop, or the late error that takes a resume back.
+bool ends_run(const std::string& line) {
+    const mi::Record record = mi::parse_line(line);
+    const auto* async = std::get_if<mi::AsyncRecord>(&record);
+    return std::holds_alternative<mi::ResultRecord>(record) || (async != nullptr && async->is_stop());
+}
+
+}  // namespace
+
+ReplayLink::ReplayLink(EventLoop& loop, std::shared_ptr<const Recording> recording, Pace pace)
+    : recording_(std::move(recording)),
+      index_(*recording_),
+      pace_(pace),
+      released_until_(pace == Pace::stop_to_stop ? everything : 0),
+      delivery_(loop) {}
+
+void ReplayLink::start(Listener& listener) {
+    listener_ = &listener;
+    emit_unasked(released_until_);
+}
+
+void ReplayLink::send(mi::Token first_token, std::span<const Request> requests) {
+    for (const Request& request : requests) answer(first_token++, request);
+}
+
+void ReplayLink::close() {
+    emit_unasked(everything);
+    emit(Entry::Kind::closed, "The replay has ended.");
+}
+
+void ReplayLink::release_until(std::size_t position) {
+    released_until_ = position;
+    emit_unasked(position);
+}
+
+const ReplayLink::Exchange* ReplayLink::next_resume() const {
+    if (leg_ + 1 == index_.legs().size()) return nullptr;
+    const std::optional<Exchange>& resume = index_.legs()[leg_ + 1].resume;
+    return resume ? &*resume : nullptr;
+}
+
+const ReplayLink::Exchange* ReplayLink::find(const Request& request) {
+    const std::string key = index_.key(request.effect, request.context, request.command.text(), writes_);
+    const auto found = leg().exchanges.find(key);
+    if (found == leg().exchanges.end()) return nullptr;
+    const Exchange& exchange = found->second[std::min(times_asked_[key]++, found->second.size() - 1)];
+    return exchange.result.empty() && pace_ == Pace::stop_to_stop ? nullptr : &exchange;
+}
+
+void ReplayLink::answer(mi::Token token, const Request& request) {
+    if (request.effect == Effect::unrecorded) {
+        emit_line(std::to_string(token) + "^done");
+        return;
+    }
+    const Exchange* const next = next_resume();
+    const bool is_next = next != nullptr && next->command == request.command.text() && next->context == request.context;
+    // A resume that first failed and later worked is filed both ways; the failures come first.
+    const std::string key = index_.key(request.effect, request.context, request.command.text(), writes_);
+    const auto filed = leg().exchanges.find(key);
+    const bool answers_left = filed != leg().exchanges.end() && times_asked_[key] < filed->second.size();
+
+    if (is_next && !answers_left) {
+        resume(token, *next, true);
+    } else if (next != nullptr && request.effect == Effect::proceed && pace_ == Pace::stop_to_stop) {
+        resume(token, *next, false);
+    } else if (const Exchange* exchange = find(request)) {
+        if (request.effect == Effect::write) writes_.push_back(exchange->command);
+        play(token, *exchange);
+    } else {
+        refuse(token, request);
+    }
+}
+
+void ReplayLink::play(mi::Token token, const Exchange& exchange) {
+    emit_unasked(exchange.result_position);
+    for (const std::string& line : exchange.lines) emit_line(line);
+    if (!exchange.result.empty()) emit_line(std::to_string(token) + exchange.result);
+}
+
+void ReplayLink::resume(mi::Token token, const Exchange& exchange, bool as_asked) {
+    if (pace_ == Pace::as_recorded) {
+        play(token, exchange);
+        enter_next_leg();
+        emit_unasked(released_until_);
+        return;
+    }
+
+    for (std::size_t index = writes_.size(); index < leg().writes.size(); ++index) {
+        emit(Entry::Kind::notice, "Before it went on, the recorded run did this: " + leg().writes[index] + "\n");
+    }
+    if (!as_asked && exchange.effect != Effect::proceed) {
+        emit(Entry::Kind::notice,
+             "The recorded run went on with " + describe(exchange.command, exchange.context) + "\n");
+    }
+    // A call in an expression stops before it answers; all else answers first.
+    const bool answer_last = as_asked && !exchange.result.starts_with("^running");
+    if (!answer_last) emit_line(std::to_string(token) + "^running");
+    for (const Exchange* next = &exchange; next != nullptr; next = leg().shown_stop ? nullptr : next_resume()) {
+        enter_next_leg();
+        for (const std::string& line : next->lines) emit_line(line);
+        emit_unasked(everything);
+    }
+    if (answer_last) emit_line(std::to_string(token) + exchange.result);
+    if (!leg().stopped) {
+        const Entry* const closed = recording_->find(Entry::Kind::closed);
+        emit(Entry::Kind::closed, "The recording ends here, with the program still running." +
+                                      (closed != nullptr ? " " + closed->text : ""));
+    }
+}
+
+void ReplayLink::refuse(mi::Token token, const Request& request) {
+    const std::string asked = describe(request.command.text(), request.context);
+    missing_.push_back(asked);
+    std::string message = "not recorded: " + asked;
+    if (request.effect == Effect::step || request.effect == Effect::proceed) {
+        const Exchange* const next = next_resume();
+        message = next == nullptr ? "not recorded: the recording ends at this stop."
+                                  : fmt::format(
+                                        "not recorded: the recorded run went on with {}. Continue goes to the "
+                                        "next recorded stop.",
+                                        describe(next->command, next->context));
+    }
+    emit_line(fmt::format("{}^error,msg={},code={}", token, mi::quote(message), mi::quote(not_recorded_code)));
+}
+
+void ReplayLink::enter_next_leg() {
+    ++leg_;
+    next_unasked_ = 0;
+    writes_.clear();
+    times_asked_.clear();
+}
+
+void ReplayLink::emit_unasked(std::size_t before_position) {
+    const std::vector<std::size_t>& positions = leg().unasked;
+    for (; next_unasked_ < positions.size() && positions[next_unasked_] < before_position; ++next_unasked_) {
+        const Entry& entry = recording_->entries[positions[next_unasked_]];
+        if (entry.kind == Entry::Kind::mi) {
+            // A late result's recorded token could be mistaken for one of this run's.
+            emit_line(entry.text.substr(ends_run(entry.text) ? entry.text.find_first_of("*^") : 0));
+        } else if (entry.kind != Entry::Kind::closed || pace_ == Pace::as_recorded) {
+            emit(entry.kind, entry.text);
+        }
+    }
+}
+
+void ReplayLink::emit_line(std::string line) {
+    const bool passing_through =
+        pace_ == Pace::stop_to_stop && leg_ > 0 && !leg().shown_stop && next_resume() != nullptr;
+    if (passing_through && ends_run(line)) return;
+    emit(Entry::Kind::mi, std::move(line));
+}
+
+void ReplayLink::emit(Entry::Kind kind, std::string text) {
+    if (std::exchange(closed_, closed_ || kind == Entry::Kind::closed)) return;
+    outbox_.push_back({kind, std::move(text)});
+    if (outbox_.size() == 1) delivery_.start(std::chrono::milliseconds(0), [this] { deliver(); });
+}
+
+void ReplayLink::deliver() {
+    // The entry stays in the outbox while the listener runs, so that what it sends does not start a second delivery.
+    for (; !outbox_.empty(); outbox_.pop_front()) {
+        const Entry& entry = outbox_.front();
+        switch (entry.kind) {
+            case Entry::Kind::output: listener_->on_program_output(entry.text); break;
+            case Entry::Kind::notice: listener_->on_notice(entry.text); break;
+            case Entry::Kind::closed: listener_->on_closed(entry.text); break;
+            default: listener_->on_line(entry.text); break;
+        }
+    }
+}
+
+}  // namespace gpudap::link

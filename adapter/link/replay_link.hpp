@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "link/event_loop.hpp"
+#include "link/link.hpp"
+#include "link/recording.hpp"
+#include "link/replay_index.hpp"
+
+namespace gpudap::link {
+
+/// Answers from a recording. It runs nothing, and what the recording lacks is an error, never a made-up answer.
+class ReplayLink final : public Link {
+public:
+    enum class Pace : std::uint8_t {
+        /// For people: each resume goes straight to the next stop that the user saw. This does not depend on how the
+        /// adapter got there, so recordings outlive changes to that.
+        stop_to_stop,
+        /// For strict checks: every resume must be the recorded one, and records wait for `release_until`.
+        as_recorded,
+    };
+
+    ReplayLink(EventLoop& loop, std::shared_ptr<const Recording> recording, Pace pace);
+
+    void start(Listener& listener) override;
+    void send(mi::Token first_token, std::span<const Request> requests) override;
+    void hold_program_output(bool /*held*/) override {}
+    void close() override;
+
+    /// Lets out what came unasked before that position in the recording.
+    void release_until(std::size_t position);
+    /// How the current stop was shown in the recorded run.
+    const std::optional<std::string>& shown_stop() const { return leg().shown_stop; }
+    /// Each command that the recording lacked.
+    const std::vector<std::string>& missing() const { return missing_; }
+
+private:
+    using Exchange = ReplayIndex::Exchange;
+
+    const ReplayIndex::Leg& leg() const { return index_.legs()[leg_]; }
+    const Exchange* next_resume() const;
+    const Exchange* find(const Request& request);
+
+    void answer(mi::Token token, const Request& request);
+    void play(mi::Token token, const Exchange& exchange);
+    void resume(mi::Token token, const Exchange& exchange, bool as_asked);
+    void refuse(mi::Token token, const Request& request);
+    void enter_next_leg();
+
+    void emit_unasked(std::size_t before_position);
+    void emit_line(std::string line);
+    void emit(Entry::Kind kind, std::string text);
+    void deliver();
+
+    std::shared_ptr<const Recording> recording_;
+    ReplayIndex index_;
+    Pace pace_;
+    Listener* listener_ = nullptr;
+
+    std::size_t leg_ = 0;
+    std::size_t next_unasked_ = 0;
+    std::size_t released_until_;
+    std::vector<std::string> writes_;
+    std::map<std::string, std::size_t> times_asked_;
+    std::vector<std::string> missing_;
+
+    std::deque<Entry> outbox_;
+    bool closed_ = false;
+    Timer delivery_;
+};
+
+}  // namespace gpudap::link
