@@ -1,0 +1,15 @@
+#include "backend/backend.hpp"
+
+#include "backend/cuda.hpp"
+#include "mi/commands.hpp"
+
+namespace gpudap::backend {
+
+Task<std::unique_ptr<GpuBackend>> identify(link::Channel& channel) {
+    const link::Reply reply =
+        co_await channel.send(mi::commands::has_command(cuda_marker_command), link::Effect::control);
+    if (reply.require()["command"]["exists"].text() == "true") co_return make_cuda_backend();
+    co_return nullptr;
+}
+
+}  // namespace gpudap::backend

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/gpu_types.hpp"
+#include "link/channel.hpp"
+#include "link/task.hpp"
+#include "mi/breakpoint.hpp"
+#include "mi/command.hpp"
+#include "mi/stop.hpp"
+
+namespace gpudap::backend {
+
+/// All that depends on a GPU vendor's debugger. Nothing above this layer knows a vendor's commands or habits.
+class GpuBackend {
+public:
+    virtual ~GpuBackend() = default;
+
+    virtual std::vector<mi::Command> settings() const = 0;
+    virtual mi::Command open_core(const std::string& path) const = 0;
+
+    virtual mi::Command select(const GpuThread& thread) const = 0;
+    virtual mi::Command query_selection() const = 0;
+    /// The GPU thread in the results of a stop or of the three commands above; nothing if it is a host thread.
+    virtual std::optional<GpuPlace> read_place(const mi::Value& results) const = 0;
+    /// Whether this console command is the vendor's own way to move between GPU threads.
+    virtual bool is_focus_command(std::string_view first_word) const = 0;
+    /// Whether this error says that the thread asked for does not exist.
+    virtual bool means_not_resident(std::string_view error) const = 0;
+
+    /// Those that have threads on a device. Both may disturb the debugger's selection.
+    virtual Task<std::vector<Kernel>> kernels(link::Channel& channel) const = 0;
+    virtual Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) const = 0;
+
+    /// An expression for the object of that type at that address in device memory. Evaluating it fails if the address
+    /// is not the device's.
+    virtual std::string device_object(std::string_view type, std::uint64_t address) const = 0;
+
+    /// False for the locations that a breakpoint passes through before its kernel has loaded.
+    /// `asked_line` is missing for a function breakpoint.
+    virtual bool is_settled(const mi::BreakpointLocation& location, std::optional<int> asked_line,
+                            bool program_started) const = 0;
+    /// Whether a variable of this type reads wrongly in the frames that called `callee`.
+    virtual bool is_unreliable_under(const mi::Frame& callee, std::string_view type) const = 0;
+    /// What the user must know so as not to be misled by this stop; usually nothing.
+    virtual std::string caveat(const mi::Stop& stop, bool live) const = 0;
+};
+
+/// Asks the debugger which commands it has, since neither its name nor its banner can be trusted.
+/// Gives null for plain gdb, the host backend, which needs nothing beyond the common commands.
+Task<std::unique_ptr<GpuBackend>> identify(link::Channel& channel);
+
+}  // namespace gpudap::backend

@@ -1,0 +1,103 @@
+#include "backend/discovery.hpp"
+
+#include <glob.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <sstream>
+#include <vector>
+
+#include "link/error.hpp"
+
+namespace gpudap::backend {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_executable(const fs::path& path) {
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0;
+}
+
+/// Newest version first, so that cuda-12.10 comes before cuda-12.9.
+std::vector<std::string> matches(const fs::path& pattern) {
+    glob_t found{};
+    std::vector<std::string> paths;
+    if (::glob(pattern.c_str(), 0, nullptr, &found) == 0) paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    ::globfree(&found);
+    std::ranges::sort(paths, [](const std::string& left, const std::string& right) {
+        return ::strverscmp(left.c_str(), right.c_str()) > 0;
+    });
+    return paths;
+}
+
+std::optional<std::string> find_cuda_gdb(const SearchPlaces& places) {
+    if (std::optional<std::string> path = find_on_path("cuda-gdb", places)) return path;
+    for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+        const fs::path toolkit = places.variable(name);
+        if (!toolkit.empty() && is_executable(toolkit / "bin/cuda-gdb")) return toolkit / "bin/cuda-gdb";
+    }
+    for (const char* toolkit : {"usr/local/cuda", "opt/cuda", "usr/local/cuda-*", "opt/nvidia/hpc_sdk/*/*/compilers"}) {
+        for (const std::string& path : matches(fs::path(places.root) / toolkit / "bin/cuda-gdb")) {
+            if (is_executable(path)) return path;
+        }
+    }
+    return std::nullopt;
+}
+
+FoundDebugger require_cuda_gdb(const std::string& reason, const std::string& alternative, const SearchPlaces& places) {
+    if (const std::optional<std::string> path = find_cuda_gdb(places)) return {*path, reason};
+    throw Error(ErrorId::launch_failed,
+                "cuda-gdb is needed because " + reason +
+                    ", but it is not on PATH, under CUDA_HOME, or in /usr/local/cuda* or /opt/cuda. Install it with "
+                    "the CUDA Toolkit, or set 'debuggerPath'." +
+                    alternative);
+}
+
+FoundDebugger require_gdb(const std::string& reason, const SearchPlaces& places) {
+    if (const std::optional<std::string> path = find_on_path("gdb", places)) return {*path, reason};
+    throw Error(ErrorId::launch_failed,
+                "gdb is needed because " + reason + ", but it is not on PATH. Install gdb, or set 'debuggerPath'.");
+}
+
+FoundDebugger choose(FileKind target, const SearchPlaces& places) {
+    if (target == FileKind::cuda_core) return require_cuda_gdb("the core dump is CUDA's", "", places);
+    if (target == FileKind::cuda_program) {
+        return require_cuda_gdb("the program has CUDA code", R"( To debug the host code alone, set "debugger": "gdb".)",
+                                places);
+    }
+    if (target == FileKind::hip_program) {
+        return require_gdb("AMD GPUs are not supported, and only this HIP program's host code can be debugged", places);
+    }
+    if (!find_on_path("gdb", places)) {
+        if (const std::optional<std::string> path = find_cuda_gdb(places)) return {*path, "there is no gdb on PATH"};
+    }
+    return require_gdb(R"(the program shows no GPU code (if it loads some, set "debugger": "cuda-gdb"))", places);
+}
+
+}  // namespace
+
+std::optional<std::string> find_on_path(const std::string& name, const SearchPlaces& places) {
+    std::istringstream folders(places.variable("PATH"));
+    for (std::string folder; std::getline(folders, folder, ':');) {
+        if (!folder.empty() && is_executable(fs::path(folder) / name)) return fs::absolute(fs::path(folder) / name);
+    }
+    return std::nullopt;
+}
+
+FoundDebugger find_debugger(DebuggerChoice choice, FileKind target, const SearchPlaces& places) {
+    const std::string asked = "'debugger' asks for it";
+    switch (choice) {
+        case DebuggerChoice::cuda_gdb: return require_cuda_gdb(asked, "", places);
+        case DebuggerChoice::gdb: return require_gdb(asked, places);
+        case DebuggerChoice::rocgdb:
+            throw Error(ErrorId::unsupported,
+                        R"(rocgdb is not supported. To debug the host code alone, set "debugger": "gdb".)");
+        case DebuggerChoice::automatic: break;
+    }
+    return choose(target, places);
+}
+
+}  // namespace gpudap::backend

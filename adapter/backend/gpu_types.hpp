@@ -1,0 +1,48 @@
+// The vendor-neutral GPU vocabulary: device, kernel, block, warp, lane, thread.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "mi/gpu.hpp"
+
+namespace gpudap::backend {
+
+using mi::Dim3;
+
+/// Names one GPU thread for as long as it is resident.
+struct GpuThread {
+    int device = 0;
+    /// One launch, not one function.
+    std::int64_t kernel = 0;
+    Dim3 block;
+    Dim3 thread;
+
+    bool operator==(const GpuThread&) const = default;
+};
+
+/// A thread and where on the hardware it runs.
+struct GpuPlace {
+    GpuThread thread;
+    std::optional<int> sm;
+    /// Its warp's place on the SM, which says nothing about the warp's number in its block.
+    std::optional<int> slot;
+};
+
+struct Kernel {
+    int device = 0;
+    std::int64_t id = 0;
+    std::string name;
+    Dim3 grid_dim;
+    Dim3 block_dim;
+    std::uint32_t warp_size = 1;
+};
+
+/// A run of blocks, x fastest.
+struct BlockRange {
+    Dim3 first;
+    Dim3 last;
+};
+
+}  // namespace gpudap::backend

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "mi/parser.hpp"
+
+namespace gpudap::debugger {
+
+/// Drops the debugger's running commentary on stops and threads. The editor shows those itself, and some of the stops
+/// are ones that the user never sees. Warnings and all else get through.
+class ChatterFilter {
+public:
+    /// The whole lines worth showing that this piece of console text completes.
+    std::string pass(std::string_view text);
+
+private:
+    mi::LineSplitter lines_;
+};
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,46 @@
+// Debugger commands that the user types.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "backend/backend.hpp"
+#include "debugger/selection.hpp"
+#include "debugger/values.hpp"
+#include "link/channel.hpp"
+
+namespace gpudap::debugger {
+
+/// The letters that a command line starts with: "x" for "x/4f p".
+std::string_view command_word(std::string_view line);
+
+class Console {
+public:
+    struct Result {
+        std::string text;
+        /// Set if the command left another GPU thread selected than it ran in. The debugger does not announce that.
+        std::optional<GpuThread> moved_to;
+    };
+
+    /// `gpu` is null for plain gdb.
+    Console(link::Channel& channel, Selection& selection, Values& values, const backend::GpuBackend* gpu)
+        : channel_(channel), selection_(selection), values_(values), gpu_(gpu) {}
+
+    /// Whether people type this command so often that it needs no prefix.
+    bool is_everyday(std::string_view word) const;
+    bool moves_focus(std::string_view word) const { return gpu_ != nullptr && gpu_->is_focus_command(word); }
+
+    /// Throws Error if the command fails, with ErrorId::not_resident if it asked for a missing GPU thread.
+    Task<Result> run(Context context, std::string line);
+
+private:
+    bool only_reads(std::string_view line) const;
+
+    link::Channel& channel_;
+    Selection& selection_;
+    Values& values_;
+    const backend::GpuBackend* gpu_;
+};
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "backend/gpu_types.hpp"
+#include "mi/ids.hpp"
+
+namespace gpudap::debugger {
+
+using backend::GpuThread;
+
+/// Before the program starts and after it ends, there is no thread to ask.
+struct NoThread {
+    bool operator==(const NoThread&) const = default;
+};
+
+using AnyThread = std::variant<NoThread, mi::ThreadId, GpuThread>;
+
+/// What a read is about. Every read names one, so none depends on what was looked at before.
+struct Context {
+    AnyThread thread;
+    /// Must come from the thread's stack at this stop: the debugger selects a frame that does not exist without a word.
+    int frame = 0;
+
+    bool on_host() const { return std::holds_alternative<mi::ThreadId>(thread); }
+    const GpuThread* gpu_thread() const { return std::get_if<GpuThread>(&thread); }
+    bool operator==(const Context&) const = default;
+};
+
+/// Recordings hold these spellings, so they may not change.
+std::string to_string(const AnyThread& thread);
+std::string to_string(const Context& context);
+std::optional<AnyThread> parse_thread(std::string_view text);
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "debugger/breakpoints.hpp"
+#include "debugger/chatter_filter.hpp"
+#include "debugger/console.hpp"
+#include "debugger/run_control.hpp"
+#include "debugger/selection.hpp"
+#include "debugger/stacks.hpp"
+#include "debugger/target.hpp"
+#include "debugger/values.hpp"
+#include "link/channel.hpp"
+
+namespace gpudap::debugger {
+
+/// All that happens to the program and its debugger, for whoever presents it.
+class Events {
+public:
+    virtual ~Events() = default;
+    /// The last chance to read before the user sees this stop. It must not throw.
+    virtual Task<> before_report(Stop stop) = 0;
+    virtual void on_stopped(const Stop& stop) = 0;
+    /// `asked` is false if a console command did it.
+    virtual void on_running(bool asked) = 0;
+    /// `signal_name` is set if a signal ended the program.
+    virtual void on_exited(int code, const std::string& signal_name) = 0;
+    virtual void on_host_thread(mi::ThreadId thread, bool started) = 0;
+    virtual void on_program_output(std::string_view bytes) = 0;
+    virtual void on_message(std::string_view text) = 0;
+    virtual void on_debugger_lost(const std::string& reason) = 0;
+};
+
+/// One debugger and its program. It owns the parts, and routes the debugger's records to them.
+class Debugger final : private link::Channel::Observer, private RunControl::Listener {
+public:
+    /// `gpu` is null for plain gdb.
+    Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> gpu, Breakpoints& breakpoints,
+             Events& events);
+
+    /// Loads the program and sets the breakpoints, or opens the core dump. Nothing runs until `run().start`.
+    Task<> load(Target target);
+
+    RunControl& run() { return run_; }
+    Selection& selection() { return selection_; }
+    Stacks& stacks() { return stacks_; }
+    Values& values() { return values_; }
+    Console& console() { return console_; }
+    const Breakpoints& breakpoints() const { return breakpoints_; }
+
+    /// Read once per stop. Throws Error under plain gdb.
+    Task<std::vector<backend::Kernel>> kernels();
+    Task<std::vector<backend::BlockRange>> resident_blocks(backend::Kernel kernel);
+
+private:
+    const backend::GpuBackend& require_gpu() const;
+    Task<> open_core(std::string path);
+
+    void on_record(const mi::AsyncRecord& record) override;
+    void on_resumed() override { run_.on_resumed(); }
+    void on_resume_failed(const std::string& message) override { run_.on_resume_failed(message); }
+    void on_console(std::string_view text) override { events_.on_message(chatter_.pass(text)); }
+    void on_notice(std::string_view text) override { events_.on_message(text); }
+    void on_program_output(std::string_view bytes) override { events_.on_program_output(bytes); }
+    void on_lost(const std::string& reason) override;
+
+    void on_halted() override;
+    Task<> before_report(Stop stop) override { return events_.before_report(std::move(stop)); }
+    void on_stopped(const Stop& stop) override { events_.on_stopped(stop); }
+    void on_running(bool asked) override { events_.on_running(asked); }
+    void on_exited(int code, const std::string& signal_name) override;
+
+    link::Channel& channel_;
+    std::unique_ptr<backend::GpuBackend> gpu_;
+    Breakpoints& breakpoints_;
+    Events& events_;
+    Selection selection_;
+    RunControl run_;
+    Stacks stacks_;
+    Values values_;
+    Console console_;
+    ChatterFilter chatter_;
+    std::optional<std::vector<backend::Kernel>> kernels_;
+};
+
+}  // namespace gpudap::debugger

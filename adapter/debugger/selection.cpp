@@ -1,0 +1,92 @@
+#include "debugger/selection.hpp"
+
+#include <utility>
+
+#include "link/error.hpp"
+#include "mi/commands.hpp"
+
+namespace gpudap::debugger {
+
+using link::Effect;
+
+std::vector<link::Request> Selection::selects_for(const Context& context) const {
+    std::vector<link::Request> selects;
+    if (std::holds_alternative<NoThread>(context.thread) || in_force_ == context) return selects;
+    if (!in_force_ || in_force_->thread != context.thread) {
+        const GpuThread* const gpu_thread = context.gpu_thread();
+        if (gpu_thread != nullptr && gpu_ == nullptr) {
+            throw Error(ErrorId::unsupported, "This debugger cannot see GPU threads.");
+        }
+        selects.push_back({gpu_thread != nullptr ? gpu_->select(*gpu_thread)
+                                                 : mi::commands::select_thread(std::get<mi::ThreadId>(context.thread)),
+                           Effect::select});
+    }
+    // Even for frame 0: selecting the thread that is already selected keeps its frame.
+    selects.push_back({mi::commands::select_frame(context.frame), Effect::select, to_string(context.thread)});
+    return selects;
+}
+
+void Selection::confirm(const Context& context, const link::Reply& reply, bool is_thread_select) {
+    const GpuThread* const wanted = context.gpu_thread();
+    if (wanted == nullptr || !is_thread_select) {
+        reply.require();
+        return;
+    }
+    const bool missing = reply.failed() && gpu_->means_not_resident(reply.record.error_message());
+    last_place_ = missing ? std::nullopt : gpu_->read_place(reply.require());
+    if (!last_place_ || last_place_->thread != *wanted) {
+        throw Error(ErrorId::not_resident, "The GPU thread at " + to_string(context.thread) + " is not resident.");
+    }
+}
+
+Task<std::vector<link::Reply>> Selection::read(Context context, std::vector<mi::Command> commands) {
+    std::vector<link::Request> requests = selects_for(context);
+    const std::size_t select_count = requests.size();
+    if (select_count > 0) forget();
+    const std::uint64_t changes_at_send = changes_;
+    const std::string subject = to_string(context);
+    for (mi::Command& command : commands) requests.push_back({std::move(command), Effect::read, subject});
+
+    std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
+    for (std::size_t index = 0; index < select_count; ++index) {
+        confirm(context, replies[index], index + 1 < select_count);
+    }
+    if (select_count > 0 && changes_ == changes_at_send) in_force_ = context;
+    replies.erase(replies.begin(), replies.begin() + static_cast<std::ptrdiff_t>(select_count));
+    co_return replies;
+}
+
+Task<link::Reply> Selection::read(Context context, mi::Command command) {
+    std::vector<mi::Command> commands{std::move(command)};
+    std::vector<link::Reply> replies = co_await read(context, std::move(commands));
+    co_return std::move(replies.front());
+}
+
+Task<> Selection::select(Context context) {
+    const std::vector<mi::Command> nothing;
+    // Another batch may have followed ours and moved the selection again.
+    while (!selects_for(context).empty()) co_await read(context, nothing);
+}
+
+Task<link::Reply> Selection::act(Context context, link::Request request) {
+    co_await select(context);
+    // Whatever runs code or a user's command may leave another thread selected.
+    forget();
+    request.context = to_string(context);
+    std::vector<link::Request> requests{std::move(request)};
+    std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
+    co_return std::move(replies.front());
+}
+
+Task<backend::GpuPlace> Selection::locate(GpuThread thread) {
+    const Context context{thread};
+    if (!in_force_ || in_force_->thread != context.thread) co_await select(context);
+    co_return last_place_.value_or(backend::GpuPlace{thread});
+}
+
+void Selection::forget() {
+    in_force_.reset();
+    ++changes_;
+}
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "debugger/context.hpp"
+#include "link/channel.hpp"
+
+namespace gpudap::debugger {
+
+/// The sole owner of the debugger's selected thread and frame. After a failed select the debugger goes on answering
+/// from the old thread, so every select is checked, and a batch whose select failed is thrown away.
+class Selection {
+public:
+    /// `gpu` is null for plain gdb.
+    Selection(link::Channel& channel, const backend::GpuBackend* gpu) : channel_(channel), gpu_(gpu) {}
+
+    /// Sends the select, unless it is in force, and the reads as one batch.
+    Task<std::vector<link::Reply>> read(Context context, std::vector<mi::Command> commands);
+    Task<link::Reply> read(Context context, mi::Command command);
+    /// For writes and resumes, which cannot be thrown away: sends the request once the select is confirmed.
+    Task<link::Reply> act(Context context, link::Request request);
+    Task<> select(Context context);
+    /// Throws Error if the thread is not resident.
+    Task<backend::GpuPlace> locate(GpuThread thread);
+
+    /// To be called before anything else that may move the selection is sent, and when the program has run.
+    void forget();
+
+private:
+    std::vector<link::Request> selects_for(const Context& context) const;
+    void confirm(const Context& context, const link::Reply& reply, bool is_thread_select);
+
+    link::Channel& channel_;
+    const backend::GpuBackend* gpu_;
+    /// Known only while no batch that changes it is on its way.
+    std::optional<Context> in_force_;
+    std::optional<backend::GpuPlace> last_place_;
+    std::uint64_t changes_ = 0;
+};
+
+}  // namespace gpudap::debugger

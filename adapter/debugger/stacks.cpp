@@ -1,0 +1,54 @@
+#include "debugger/stacks.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "mi/commands.hpp"
+
+namespace gpudap::debugger {
+namespace {
+
+/// Frames are read in ranges of our own, which double, so that a recording serves clients that page differently.
+constexpr std::size_t first_range = 64;
+
+}  // namespace
+
+Task<> Stacks::refresh_threads() {
+    if (threads_are_fresh_ || threads_hidden_) co_return;
+    const link::Reply reply = co_await channel_.send(mi::commands::list_threads(), link::Effect::read);
+    const std::vector<mi::Thread> threads = mi::read_threads(reply.require());
+    host_threads_.clear();
+    for (const mi::Thread& thread : threads) host_threads_[thread.id] = thread.name;
+    threads_are_fresh_ = true;
+}
+
+void Stacks::hide_host_threads() {
+    threads_hidden_ = true;
+    host_threads_.clear();
+}
+
+Task<Stacks::Stack> Stacks::stack(AnyThread thread, std::size_t depth) {
+    const std::string key = to_string(thread);
+    const Context context{thread};
+    Stack known = stacks_[key];
+    while (!known.complete && known.frames.size() < depth) {
+        const std::size_t first = known.frames.size();
+        const std::size_t size = std::max(first, first_range);
+        // One frame beyond the range tells whether there are more.
+        const link::Reply reply = co_await selection_.read(
+            context, mi::commands::list_frames(static_cast<int>(first), static_cast<int>(first + size)));
+        std::vector<mi::Frame> frames = mi::read_stack(reply.require());
+        known.complete = frames.size() <= size;
+        frames.resize(std::min(frames.size(), size));
+        std::ranges::move(frames, std::back_inserter(known.frames));
+        stacks_[key] = known;
+    }
+    co_return known;
+}
+
+void Stacks::forget() {
+    threads_are_fresh_ = false;
+    stacks_.clear();
+}
+
+}  // namespace gpudap::debugger

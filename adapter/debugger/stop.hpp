@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "backend/backend.hpp"
+#include "debugger/context.hpp"
+#include "link/task.hpp"
+#include "mi/stop.hpp"
+
+namespace gpudap::debugger {
+
+enum class StopReason : std::uint8_t { entry, breakpoint, step, pause, exception };
+
+/// DAP's word for the reason, which recordings hold too.
+std::string_view to_string(StopReason reason);
+std::optional<StopReason> parse_stop_reason(std::string_view word);
+
+struct Stop {
+    StopReason reason = StopReason::pause;
+    AnyThread thread;
+    std::optional<mi::BreakpointNumber> breakpoint;
+    /// A few words, for an exception.
+    std::string summary;
+    /// Whole sentences that the user should read; usually none.
+    std::string explanation;
+};
+
+/// `gpu` is null for plain gdb. A core dump is not `live`.
+Stop interpret_stop(const mi::Value& results, const backend::GpuBackend* gpu, bool live);
+
+/// The code that a shell would give: the program's own, or 128 plus the number of the signal that ended it.
+int exit_code_of(const mi::Stop& stop);
+
+enum class Motion : std::uint8_t { proceed, step_over, step_into, step_out };
+
+struct Resume {
+    Motion motion = Motion::proceed;
+    /// The thread that a step moves, and for `step_out` the frame that it leaves.
+    Context from;
+};
+
+/// Decides which of the debugger's stops the user sees. While it decides, the program counts as running.
+class StopPolicy {
+public:
+    /// Report this stop, or resume in silence.
+    using Verdict = std::variant<Stop, Resume>;
+
+    virtual ~StopPolicy() = default;
+    /// The user asks to resume. A stop given here is reported instead, and the program does not run.
+    virtual Task<std::optional<Stop>> before_resume(Resume request) = 0;
+    virtual Task<Verdict> on_stop(Stop stop) = 0;
+};
+
+}  // namespace gpudap::debugger

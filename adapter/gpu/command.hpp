@@ -1,0 +1,42 @@
+// The grammar of the `gpu` commands.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "backend/gpu_types.hpp"
+
+namespace gpudap::gpu {
+
+/// x, then perhaps y, then perhaps z. What is left out stays as it is.
+struct Coordinates {
+    std::vector<std::uint32_t> given;
+
+    backend::Dim3 over(backend::Dim3 base) const;
+    bool operator==(const Coordinates&) const = default;
+};
+
+struct FocusCommand {
+    std::optional<std::uint32_t> device;
+    std::optional<std::uint32_t> kernel;
+    Coordinates block;
+    Coordinates thread;
+    std::optional<std::uint32_t> warp;
+    std::optional<std::uint32_t> lane;
+
+    bool operator==(const FocusCommand&) const = default;
+};
+
+struct HelpCommand {};
+
+using Command = std::variant<FocusCommand, HelpCommand>;
+
+/// Gives nothing for text that is not `gpu` and then a word, such as `gpu + 1`. Throws Error for a malformed command.
+std::optional<Command> parse_command(std::string_view text);
+
+std::string_view help_text();
+
+}  // namespace gpudap::gpu
