@@ -1,0 +1,36 @@
+# One library per layer. Each may include only itself and those defined before it; a test holds them to that.
+function(add_layer name below)
+  list(TRANSFORM ARGN PREPEND "${name}/" OUTPUT_VARIABLE sources)
+  add_library(adapter_${name} STATIC ${sources})
+  target_include_directories(adapter_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(adapter_${name} PUBLIC ${below} PRIVATE ${GPU_DAP_FMT})
+endfunction()
+
+add_layer(link mi_parser
+  channel.cpp child_process.cpp event_loop.cpp files.cpp process_link.cpp recorder.cpp recording.cpp
+  replay_index.cpp replay_link.cpp stream.cpp terminal.cpp)
+target_link_libraries(adapter_link PRIVATE Boost::headers Threads::Threads)
+
+add_layer(backend adapter_link
+  backend.cpp cuda.cpp discovery.cpp file_kind.cpp)
+
+add_layer(debugger adapter_backend
+  breakpoints.cpp chatter_filter.cpp console.cpp context.cpp debugger.cpp device_memory.cpp expression.cpp
+  run_control.cpp selection.cpp stacks.cpp stop.cpp target.cpp values.cpp varobjs.cpp)
+
+add_layer(gpu adapter_debugger
+  command.cpp focus.cpp step_keeper.cpp thread_facts.cpp)
+
+add_layer(dap "adapter_gpu;protocol"
+  connection.cpp journal.cpp launch_config.cpp outbox.cpp recorded_stops.cpp reporter.cpp routes.cpp server.cpp
+  session.cpp shell_words.cpp sources.cpp
+  handlers/breakpoints.cpp handlers/evaluate.cpp handlers/execution.cpp handlers/lifecycle.cpp handlers/stacks.cpp
+  handlers/variables.cpp)
+
+add_layer(cli adapter_dap
+  local_client.cpp replay.cpp replay_check.cpp replay_walk.cpp serve.cpp)
+
+add_executable(gpu-dap cli/main.cpp)
+target_compile_definitions(gpu-dap PRIVATE GPU_DAP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gpu-dap PRIVATE adapter_cli CLI11::CLI11)
+install(TARGETS gpu-dap)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gpudap::cli {
+
+struct ReplayOptions {
+    std::vector<std::string> files;
+    bool strict = false;
+};
+
+/// `gpu-dap replay`. Returns the exit code.
+int replay(const ReplayOptions& options);
+
+}  // namespace gpudap::cli

@@ -1,0 +1,90 @@
+#include "cli/serve.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "cli/exit_code.hpp"
+#include "dap/server.hpp"
+#include "link/stream.hpp"
+#include "protocol/framing.hpp"
+
+namespace gpudap::cli {
+namespace {
+
+/// Past this much unsent, the program's output is left unread until the client catches up.
+constexpr std::size_t largest_backlog_bytes = std::size_t{1} << 20;
+constexpr std::chrono::seconds last_write_patience{2};
+
+link::Descriptor duplicate(int descriptor) {
+    return link::Descriptor(::fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
+class StreamServer {
+public:
+    StreamServer(link::EventLoop& loop, link::Descriptor input, link::Descriptor output)
+        : loop_(loop),
+          reader_(loop, std::move(input)),
+          writer_(loop, std::move(output), [this] { on_caught_up(); }),
+          last_write_deadline_(loop),
+          server_(loop, [this](const std::string& message) { send(message); }, [this] { on_finished(); }) {}
+
+    int run() {
+        reader_.start([this](std::string_view bytes) { receive(bytes); }, [this] { server_.end_of_input(); });
+        loop_.run();
+        return exit_code_;
+    }
+
+private:
+    void receive(std::string_view bytes) {
+        frames_.feed(bytes);
+        try {
+            while (const std::optional<std::string> body = frames_.next()) server_.receive(*body);
+        } catch (const protocol::FramingError& error) {
+            fmt::print(stderr, "gpu-dap: the input is not DAP: {}\n", error.what());
+            exit_code_ = exit_bad_input;
+            reader_.hold(true);
+            server_.end_of_input();
+        }
+    }
+
+    void send(const std::string& message) {
+        writer_.write(protocol::frame(message));
+        if (writer_.backlog() > largest_backlog_bytes) server_.hold_program_output(true);
+    }
+
+    void on_caught_up() {
+        server_.hold_program_output(false);
+        if (finished_) loop_.stop();
+    }
+
+    void on_finished() {
+        finished_ = true;
+        reader_.hold(true);
+        if (writer_.backlog() == 0) loop_.stop();
+        last_write_deadline_.start(last_write_patience, [this] { loop_.stop(); });
+    }
+
+    link::EventLoop& loop_;
+    link::Reader reader_;
+    link::Writer writer_;
+    link::Timer last_write_deadline_;
+    protocol::FrameReader frames_;
+    dap::Server server_;
+    bool finished_ = false;
+    int exit_code_ = exit_success;
+};
+
+}  // namespace
+
+int serve_stdio() {
+    if (::isatty(STDIN_FILENO) != 0) {
+        fmt::print(stderr,
+                   "gpu-dap is waiting for DAP on stdin; an editor normally starts it. See 'gpu-dap --help'.\n");
+    }
+    link::EventLoop loop;
+    StreamServer server(loop, duplicate(STDIN_FILENO), duplicate(STDOUT_FILENO));
+    return server.run();
+}
+
+}  // namespace gpudap::cli

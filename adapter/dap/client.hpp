@@ -1,0 +1,37 @@
+// All that differs between clients.
+#pragma once
+
+#include <cstdint>
+
+#include "protocol/requests.hpp"
+
+namespace gpudap::dap {
+
+class Client {
+public:
+    Client() = default;
+    explicit Client(const protocol::InitializeArguments& arguments)
+        : line_offset_(arguments.lines_start_at_1 ? 0 : 1),
+          first_column_(arguments.columns_start_at_1 ? 1 : 0),
+          takes_invalidated_(arguments.supports_invalidated_event),
+          is_qt_creator_(arguments.client_id == "QtCreator") {}
+
+    std::int32_t to_client_line(int line) const { return line - line_offset_; }
+    /// Saturates, and leaves the debugger to say that there is no such line.
+    int from_client_line(std::int32_t line) const { return line < INT32_MAX ? line + line_offset_ : line; }
+    std::int32_t first_column() const { return first_column_; }
+
+    bool takes_invalidated() const { return takes_invalidated_; }
+    /// It would remove a kernel's breakpoint for good before the kernel had loaded.
+    bool drops_unverified_breakpoints() const { return is_qt_creator_; }
+    /// It shows all scopes as one list, in which the later of two equal names wins.
+    bool merges_scopes() const { return is_qt_creator_; }
+
+private:
+    int line_offset_ = 0;
+    std::int32_t first_column_ = 1;
+    bool takes_invalidated_ = false;
+    bool is_qt_creator_ = false;
+};
+
+}  // namespace gpudap::dap

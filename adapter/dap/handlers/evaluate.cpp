@@ -1,0 +1,111 @@
+// Expressions, `gpu` commands and debugger commands: all that a user types in the console or a watch.
+#include <utility>
+
+#include "dap/handlers/handlers.hpp"
+#include "debugger/expression.hpp"
+#include "gpu/command.hpp"
+#include "gpu/thread_facts.hpp"
+#include "mi/commands.hpp"
+
+namespace gpudap::dap::handlers {
+namespace {
+
+using debugger::Context;
+using protocol::EvaluateResponse;
+
+EvaluateResponse text_response(std::string_view text) {
+    return {{.value = std::string(text.substr(0, text.find_last_not_of('\n') + 1))}};
+}
+
+/// The innermost frame of the GPU focus, or else of the thread that stopped.
+Context default_context(Session& session) {
+    debugger::RunControl& run = session.debugger().run();
+    if (run.state() == debugger::RunState::loaded || run.state() == debugger::RunState::ended) return {};
+    const debugger::Stop& stop = run.require_stop();
+    const std::optional<backend::GpuThread> focus = session.focus().thread();
+    return focus ? Context{*focus} : Context{stop.thread};
+}
+
+Context context_of(Session& session, std::optional<protocol::FrameId> frame) {
+    const Context fallback = default_context(session);
+    return frame ? session.handles().frames.at(*frame) : fallback;
+}
+
+std::optional<std::string> after_command_prefix(std::string_view text) {
+    for (const std::string_view prefix : {"-exec ", "`", ">"}) {
+        if (text.starts_with(prefix)) return std::string(mi::trim(text.substr(prefix.size())));
+    }
+    return std::nullopt;
+}
+
+Task<bool> is_variable(Session& session, Context context, std::string name) {
+    const link::Reply reply =
+        co_await session.debugger().selection().read(context, mi::commands::evaluate("sizeof(" + name + ")"));
+    co_return !reply.failed();
+}
+
+Task<EvaluateResponse> run_gpu_command(Session& session, gpu::Command command) {
+    const auto* const focus_command = std::get_if<gpu::FocusCommand>(&command);
+    if (focus_command == nullptr) co_return text_response(gpu::help_text());
+    session.debugger().run().require_stop();
+    const backend::GpuThread thread = co_await session.focus().resolve(*focus_command);
+    const std::string name = co_await gpu::name_of(session.debugger(), thread);
+    session.reporter().move_focus(thread);
+    co_return text_response(name);
+}
+
+Task<EvaluateResponse> run_debugger_command(Session& session, Context context, std::string line) {
+    std::string refusal;
+    try {
+        const debugger::Console::Result result = co_await session.debugger().console().run(context, std::move(line));
+        if (result.moved_to) session.reporter().move_focus(*result.moved_to);
+        co_return text_response(result.text);
+    } catch (const Error& error) {
+        if (error.id() != ErrorId::not_resident) throw;
+        refusal = error.what();
+    }
+    const std::string residents = co_await session.focus().describe_residents();
+    throw Error(ErrorId::not_resident, refusal + " " + residents);
+}
+
+/// The answer to a line of the console, if it is a command and not an expression.
+Task<std::optional<EvaluateResponse>> try_console_command(Session& session, std::string text,
+                                                          std::optional<protocol::FrameId> frame) {
+    const debugger::Console& console = session.debugger().console();
+    const std::optional<std::string> prefixed = after_command_prefix(text);
+    const std::string line = prefixed.value_or(text);
+    const std::string word(debugger::command_word(line));
+    // What `cuda thread 5` leaves out comes from the focus, whichever frame the editor shows.
+    const Context context = console.moves_focus(word) ? default_context(session) : context_of(session, frame);
+    if (!prefixed) {
+        const bool stands_alone = line.size() == word.size() || line[word.size()] == ' ' || line[word.size()] == '/';
+        if (!stands_alone || (!console.is_everyday(word) && line != "gpu")) co_return std::nullopt;
+        if (co_await is_variable(session, context, word)) co_return std::nullopt;
+        if (line == "gpu") co_return text_response(gpu::help_text());
+    }
+    co_return co_await run_debugger_command(session, context, line);
+}
+
+}  // namespace
+
+Task<EvaluateResponse> evaluate(Session& session, protocol::EvaluateArguments arguments) {
+    const std::string text(mi::trim(arguments.expression));
+    if (text.empty()) throw Error(ErrorId::invalid_request, "'expression' is empty.");
+
+    if (arguments.context == "hover") {
+        if (debugger::may_have_side_effects(text)) {
+            throw Error(ErrorId::invalid_request, "A hover does not assign or call. Evaluate this in the console.");
+        }
+    } else if (const std::optional<gpu::Command> command = gpu::parse_command(text)) {
+        co_return co_await run_gpu_command(session, *command);
+    } else if (arguments.context == "repl" || arguments.context.empty()) {
+        const std::optional<EvaluateResponse> response = co_await try_console_command(session, text, arguments.frame);
+        if (response) co_return *response;
+    }
+    const Context context = context_of(session, arguments.frame);
+    debugger::Variable result = co_await session.debugger().values().evaluate(context, text);
+    EvaluateResponse response{present(session, std::move(result))};
+    co_return response;
+}
+
+}  // namespace gpudap::dap::handlers

@@ -1,0 +1,43 @@
+#include "dap/handlers/handlers.hpp"
+
+namespace gpudap::dap::handlers {
+namespace {
+
+using debugger::Motion;
+using protocol::EmptyResponse;
+
+Task<EmptyResponse> step(Session& session, Motion motion, protocol::ThreadId thread) {
+    co_await session.debugger().run().resume(motion, session.thread(thread));
+    co_return {};
+}
+
+}  // namespace
+
+// All threads continue together, so it does not matter which one is named.
+Task<protocol::ContinueResponse> proceed(Session& session, protocol::ThreadArguments /*arguments*/) {
+    debugger::RunControl& run = session.debugger().run();
+    co_await run.resume(Motion::proceed, run.require_stop().thread);
+    co_return {};
+}
+
+Task<EmptyResponse> next(Session& session, protocol::ThreadArguments arguments) {
+    return step(session, Motion::step_over, arguments.thread);
+}
+
+Task<EmptyResponse> step_in(Session& session, protocol::ThreadArguments arguments) {
+    return step(session, Motion::step_into, arguments.thread);
+}
+
+Task<EmptyResponse> step_out(Session& session, protocol::ThreadArguments arguments) {
+    return step(session, Motion::step_out, arguments.thread);
+}
+
+Task<EmptyResponse> pause(Session& session, protocol::NoArguments /*arguments*/) {
+    debugger::RunControl& run = session.debugger().run();
+    // A pause that crosses a stop has got what it wanted.
+    if (!run.is_running()) run.require_stop();
+    run.pause();
+    co_return {};
+}
+
+}  // namespace gpudap::dap::handlers

@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "dap/handlers/handlers.hpp"
+#include "gpu/thread_facts.hpp"
+
+namespace gpudap::dap::handlers {
+namespace {
+
+/// A stack overflow has hundreds of thousands. `totalFrames` tells the client that it can ask for more.
+constexpr std::size_t most_frames_per_reply = 1000;
+
+std::string name_of(const mi::Frame& frame) {
+    if (!frame.function.empty()) return frame.function;
+    std::string name = fmt::format("{:#x}", frame.address.value_or(0));
+    if (!frame.library.empty()) name += " in " + frame.library.substr(frame.library.rfind('/') + 1);
+    return name;
+}
+
+protocol::StackFrame present_frame(Session& session, const debugger::AnyThread& thread, const mi::Frame& frame) {
+    protocol::StackFrame shown{.id = session.handles().frames.add({thread, frame.level}), .name = name_of(frame)};
+    if (frame.source) {
+        shown.source = session.sources().describe(frame.source->file);
+        shown.line = session.client().to_client_line(frame.source->line);
+        shown.column = session.client().first_column();
+    } else {
+        shown.presentation_hint = "subtle";
+    }
+    return shown;
+}
+
+}  // namespace
+
+Task<protocol::ThreadsResponse> threads(Session& session, protocol::NoArguments /*arguments*/) {
+    protocol::ThreadsResponse response;
+    if (!session.has_debugger()) co_return response;
+    debugger::Debugger& debugger = session.debugger();
+    const bool stopped = debugger.run().state() == debugger::RunState::stopped;
+
+    if (const std::optional<backend::GpuThread> focus = session.focus().thread()) {
+        std::string name = "GPU";
+        if (stopped) name += ": " + co_await gpu::name_of(debugger, *focus);
+        response.threads.push_back({gpu_focus_id, name});
+    }
+    if (stopped) co_await debugger.stacks().refresh_threads();
+    for (const auto& [thread, name] : debugger.stacks().host_threads()) {
+        const std::string label = fmt::format("Host thread {}", static_cast<int>(thread));
+        response.threads.push_back({id_of(thread), name.empty() ? label : fmt::format("{}: {}", label, name)});
+    }
+    co_return response;
+}
+
+Task<protocol::StackTraceResponse> stack_trace(Session& session, protocol::StackTraceArguments arguments) {
+    const debugger::AnyThread thread = session.thread(arguments.thread);
+    const auto first = static_cast<std::size_t>(arguments.start_frame);
+    const std::size_t asked =
+        arguments.levels == 0 ? most_frames_per_reply : static_cast<std::size_t>(arguments.levels);
+    const debugger::Stacks::Stack stack = co_await session.debugger().stacks().stack(thread, first + asked);
+
+    protocol::StackTraceResponse response;
+    for (std::size_t level = first; level < std::min(first + asked, stack.frames.size()); ++level) {
+        response.frames.push_back(present_frame(session, thread, stack.frames[level]));
+    }
+    // DAP lets the total fall short of the truth, as long as it is more than the client has.
+    response.total_frames = static_cast<std::int32_t>(stack.frames.size() + (stack.complete ? 0 : 1));
+    co_return response;
+}
+
+Task<protocol::SourceResponse> source(Session& session, protocol::SourceArguments arguments) {
+    protocol::SourceResponse response{session.sources().content(arguments.reference, arguments.path)};
+    co_return response;
+}
+
+}  // namespace gpudap::dap::handlers

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "dap/launch_config.hpp"
+#include "link/recorder.hpp"
+#include "protocol/message.hpp"
+
+namespace gpudap::dap {
+
+/// The DAP side of a recording. Until the launch says whether to record, it keeps what has passed in memory.
+class Journal {
+public:
+    void note_request(const protocol::Request& request);
+    void note_response(const protocol::Request& request, const std::string& text);
+    void note_event(const std::string& text);
+
+    /// Starts the file that `config` names. The launch must be the latest one noted. Throws Error.
+    link::Recorder& begin(const LaunchConfig& config, const std::string& debugger_description,
+                          link::Recorder::FailureCallback on_failure);
+    /// The launch has decided: nothing more need be kept in memory.
+    void drop_backlog();
+
+    /// These do nothing unless recording. A source is written once.
+    void note_stop(const std::string& text);
+    void note_source(const std::string& path);
+
+private:
+    void note(link::Entry entry);
+
+    std::unique_ptr<link::Recorder> recorder_;
+    bool undecided_ = true;
+    std::vector<link::Entry> backlog_;
+    /// Where the latest launch belongs in the backlog, and its request.
+    std::size_t launch_position_ = 0;
+    protocol::Request launch_;
+    std::shared_ptr<const protocol::Json> recorded_launch_;
+    std::set<std::string> sources_;
+};
+
+}  // namespace gpudap::dap

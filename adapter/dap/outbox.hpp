@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "dap/journal.hpp"
+#include "protocol/events.hpp"
+#include "protocol/message.hpp"
+
+namespace gpudap::dap {
+
+/// Numbers and sends all messages. While a request is being handled, events wait for its response.
+class Outbox {
+public:
+    /// Takes one message, unframed.
+    using Sink = std::function<void(const std::string&)>;
+
+    Outbox(Sink sink, Journal& journal) : sink_(std::move(sink)), journal_(journal) {}
+
+    /// Each call is followed by exactly one `respond`.
+    void begin_request() { ++open_requests_; }
+    void respond(const protocol::Request& request, protocol::Json response);
+
+    void send(protocol::Event event);
+    /// Text that arrives in pieces, which may be cut in the middle of a character.
+    void send_program_output(std::string_view bytes);
+    /// Sends the bytes of a character that will now never be completed.
+    void flush_program_output();
+    void send_message(std::string_view text, const char* category = "console");
+
+private:
+    std::string number(protocol::Json message);
+    void transmit(const protocol::Event& event);
+
+    Sink sink_;
+    Journal& journal_;
+    std::int32_t last_seq_ = 0;
+    int open_requests_ = 0;
+    std::vector<protocol::Event> held_;
+    std::string unfinished_character_;
+};
+
+}  // namespace gpudap::dap

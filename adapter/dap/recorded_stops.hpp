@@ -1,0 +1,28 @@
+// What a recording holds of each stop that the user saw, and how a replay shows the same stops.
+#pragma once
+
+#include <optional>
+
+#include "dap/journal.hpp"
+#include "debugger/debugger.hpp"
+#include "link/replay_link.hpp"
+
+namespace gpudap::dap {
+
+/// Reads the stop's threads, stacks, locals and sources, whether or not the client goes on to ask for them.
+/// What cannot be read is recorded as the error that it gave.
+Task<> record_stop(debugger::Debugger& debugger, debugger::Stop stop, Journal& journal);
+
+/// Shows each stop in the thread and for the reason that the recorded run did, whichever policy decided that.
+class RecordedStopPolicy final : public debugger::StopPolicy {
+public:
+    explicit RecordedStopPolicy(const link::ReplayLink& replay) : replay_(replay) {}
+
+    Task<std::optional<debugger::Stop>> before_resume(debugger::Resume request) override;
+    Task<Verdict> on_stop(debugger::Stop stop) override;
+
+private:
+    const link::ReplayLink& replay_;
+};
+
+}  // namespace gpudap::dap

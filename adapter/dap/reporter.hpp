@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "debugger/debugger.hpp"
+#include "protocol/events.hpp"
+
+namespace gpudap::dap {
+
+class Session;
+
+/// Tells the client what has happened, as DAP events.
+class Reporter final : public debugger::Events {
+public:
+    explicit Reporter(Session& session) : session_(session) {}
+
+    protocol::Breakpoint describe(const debugger::BreakpointStatus& status) const;
+    void on_breakpoint_changed(const debugger::BreakpointStatus& status);
+    /// Moves the focus and, if that is a change, makes the client fetch threads, stacks and variables again.
+    void move_focus(const backend::GpuThread& thread);
+    /// Sends `terminated`, once.
+    void end_session();
+
+    Task<> before_report(debugger::Stop stop) override;
+    void on_stopped(const debugger::Stop& stop) override;
+    void on_running(bool asked) override;
+    void on_exited(int code, const std::string& signal_name) override;
+    void on_host_thread(mi::ThreadId thread, bool started) override;
+    void on_program_output(std::string_view bytes) override;
+    void on_message(std::string_view text) override;
+    void on_debugger_lost(const std::string& reason) override;
+
+private:
+    void set_focus(const backend::GpuThread* thread);
+
+    Session& session_;
+    protocol::StoppedEvent last_stop_{.thread = protocol::ThreadId{1}};
+    bool terminated_ = false;
+};
+
+}  // namespace gpudap::dap

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "link/task.hpp"
+#include "protocol/field.hpp"
+#include "protocol/requests.hpp"
+
+namespace gpudap::dap {
+
+class Session;
+
+enum class When : std::uint8_t {
+    /// After all earlier requests have been answered.
+    in_turn,
+    /// In turn, and refused unless the program is stopped.
+    at_a_stop,
+    /// Without waiting for earlier requests.
+    at_once,
+};
+
+struct Route {
+    std::string_view command;
+    When when = When::in_turn;
+    /// Decodes the arguments at once. The task runs the handler and encodes its response.
+    Task<protocol::Json> (*prepare)(Session&, const protocol::Field& arguments) = nullptr;
+    /// What `initialize` advertises because of this handler.
+    std::vector<std::string_view> capabilities;
+    /// A pause that follows such a request must not overtake it.
+    bool may_resume = false;
+};
+
+/// Null for a request that we do not have.
+const Route* find_route(std::string_view command);
+
+protocol::Capabilities capabilities();
+
+}  // namespace gpudap::dap

@@ -1,0 +1,112 @@
+#include "dap/server.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace gpudap::dap {
+namespace {
+
+/// With the time that a debugger gets to exit, this keeps an abandoned program off the GPU within two seconds.
+constexpr std::chrono::milliseconds grace_period{800};
+
+/// The one place where an exception becomes an error reply.
+protocol::Failure describe_failure(const std::exception& error, const std::string& command) {
+    ErrorId id = ErrorId::internal;
+    std::string message = error.what();
+    if (const auto* known = dynamic_cast<const Error*>(&error)) {
+        id = known->id();
+    } else if (dynamic_cast<const protocol::InvalidField*>(&error) != nullptr ||
+               dynamic_cast<const std::invalid_argument*>(&error) != nullptr) {
+        id = ErrorId::invalid_request;
+    } else {
+        message = "Internal error in '" + command + "': " + message;
+    }
+    return {static_cast<std::int32_t>(id), message, is_launch(command)};
+}
+
+}  // namespace
+
+Server::Server(link::EventLoop& loop, Outbox::Sink sink, link::Callback on_finished, Connector connector)
+    : session_(loop, std::move(sink), std::move(connector)), on_finished_(std::move(on_finished)), grace_period_(loop) {
+    idle_.open();
+}
+
+void Server::receive(std::string_view body) {
+    Job job{protocol::parse_request(body)};
+    if (job.request.fault.empty()) job.route = find_route(job.request.command);
+    if (goes_ahead(job)) {
+        spawn(handle(std::move(job)));
+        return;
+    }
+    queue_.push_back(std::move(job));
+    if (queue_.size() == 1) spawn(work_through_queue());
+}
+
+bool Server::goes_ahead(const Job& job) {
+    if (job.route == nullptr || job.route->when != When::at_once) return false;
+    if (job.request.command != "pause" || (session_.has_debugger() && session_.debugger().run().is_running()))
+        return true;
+    // Ahead of the request that starts the program, it would find nothing to pause.
+    return std::ranges::none_of(queue_,
+                                [](const Job& queued) { return queued.route != nullptr && queued.route->may_resume; });
+}
+
+Task<> Server::work_through_queue() {
+    idle_.shut();
+    for (; !queue_.empty(); queue_.pop_front()) {
+        if (session_.has_debugger()) co_await session_.debugger().run().settle();
+        co_await handle(queue_.front());
+    }
+    idle_.open();
+    if (input_ended_) spawn(finish());
+}
+
+Task<protocol::Json> Server::run(Job job) {
+    if (!job.request.fault.empty()) throw Error(ErrorId::invalid_request, job.request.fault);
+    if (job.route == nullptr) {
+        throw Error(ErrorId::unsupported,
+                    "'command' is '" + job.request.command + "', which is not a supported request.");
+    }
+    const protocol::Field arguments = job.request.arguments();
+    // Decoding comes first, so that a malformed request gets the same answer in every state.
+    Task<protocol::Json> handler = job.route->prepare(session_, arguments);
+    if (job.route->when == When::at_a_stop) session_.debugger().run().require_stop();
+    co_return co_await handler;
+}
+
+Task<> Server::handle(Job job) {
+    session_.journal().note_request(job.request);
+    session_.outbox().begin_request();
+    protocol::Json response;
+    try {
+        protocol::Json body = co_await run(job);
+        response = protocol::success_response(job.request, std::move(body));
+    } catch (const std::exception& error) {
+        response = protocol::error_response(job.request, describe_failure(error, job.request.command));
+    }
+    const bool disconnected = job.request.command == "disconnect" && response["success"] == true;
+    session_.outbox().respond(job.request, std::move(response));
+    if (disconnected) spawn(finish());
+}
+
+void Server::end_of_input() {
+    input_ended_ = true;
+    if (queue_.empty()) {
+        spawn(finish());
+    } else {
+        grace_period_.start(grace_period, [this] { spawn(finish()); });
+    }
+}
+
+Task<> Server::finish() {
+    if (std::exchange(finishing_, true)) co_return;
+    grace_period_.cancel();
+    co_await session_.shut_down();
+    co_await idle_.pass();
+    on_finished_();
+}
+
+}  // namespace gpudap::dap

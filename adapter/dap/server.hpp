@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <string_view>
+
+#include "dap/connection.hpp"
+#include "dap/routes.hpp"
+#include "dap/session.hpp"
+#include "protocol/message.hpp"
+
+namespace gpudap::dap {
+
+/// Gives every request exactly one response. They are handled one at a time and answered in order, since some clients
+/// match responses by name; only `pause` and `disconnect` go ahead. It knows nothing of the transport.
+class Server {
+public:
+    /// `on_finished` runs once, when the client has disconnected or gone and the debugger has ended.
+    Server(link::EventLoop& loop, Outbox::Sink sink, link::Callback on_finished, Connector connector = connect);
+
+    /// One message, unframed.
+    void receive(std::string_view body);
+    /// No more will come. What has come is still answered, for a short while.
+    void end_of_input();
+    void hold_program_output(bool held) { session_.hold_program_output(held); }
+
+private:
+    struct Job {
+        protocol::Request request;
+        const Route* route = nullptr;
+    };
+
+    bool goes_ahead(const Job& job);
+    Task<> work_through_queue();
+    Task<> handle(Job job);
+    Task<protocol::Json> run(Job job);
+    Task<> finish();
+
+    Session session_;
+    link::Callback on_finished_;
+    link::Timer grace_period_;
+    /// The front one is being handled.
+    std::deque<Job> queue_;
+    Gate idle_;
+    bool input_ended_ = false;
+    bool finishing_ = false;
+};
+
+}  // namespace gpudap::dap
