@@ -7,8 +7,8 @@ function(add_layer name below)
 endfunction()
 
 add_layer(link mi_parser
-  channel.cpp child_process.cpp event_loop.cpp files.cpp process_link.cpp recorder.cpp recording.cpp
-  replay_index.cpp replay_link.cpp stream.cpp terminal.cpp)
+  channel.cpp child_process.cpp event_loop.cpp files.cpp process_link.cpp process_tree.cpp recorder.cpp
+  recording.cpp replay_index.cpp replay_link.cpp stream.cpp terminal.cpp)
 target_link_libraries(adapter_link PRIVATE Boost::headers Threads::Threads)
 
 add_layer(backend adapter_link
@@ -19,7 +19,7 @@ add_layer(debugger adapter_backend
   run_control.cpp selection.cpp stacks.cpp stop.cpp target.cpp values.cpp varobjs.cpp)
 
 add_layer(gpu adapter_debugger
-  command.cpp focus.cpp step_keeper.cpp thread_facts.cpp)
+  command.cpp focus.cpp host_stops.cpp parked_threads.cpp step_keeper.cpp thread_facts.cpp)
 
 add_layer(dap "adapter_gpu;protocol"
   connection.cpp journal.cpp launch_config.cpp outbox.cpp recorded_stops.cpp reporter.cpp routes.cpp server.cpp

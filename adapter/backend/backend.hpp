@@ -21,7 +21,6 @@ class GpuBackend {
 public:
     virtual ~GpuBackend() = default;
 
-    virtual std::vector<mi::Command> settings() const = 0;
     virtual mi::Command open_core(const std::string& path) const = 0;
 
     virtual mi::Command select(const GpuThread& thread) const = 0;
@@ -33,9 +32,10 @@ public:
     /// Whether this error says that the thread asked for does not exist.
     virtual bool means_not_resident(std::string_view error) const = 0;
 
-    /// Those that have threads on a device. Both may disturb the debugger's selection.
+    /// What is resident. All three may disturb the debugger's selection.
     virtual Task<std::vector<Kernel>> kernels(link::Channel& channel) const = 0;
     virtual Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) const = 0;
+    virtual Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel) const = 0;
 
     /// An expression for the object of that type at that address in device memory. Evaluating it fails if the address
     /// is not the device's.
@@ -45,8 +45,9 @@ public:
     /// `asked_line` is missing for a function breakpoint.
     virtual bool is_settled(const mi::BreakpointLocation& location, std::optional<int> asked_line,
                             bool program_started) const = 0;
-    /// Whether a variable of this type reads wrongly in the frames that called `callee`.
-    virtual bool is_unreliable_under(const mi::Frame& callee, std::string_view type) const = 0;
+    /// Whether variables in registers read wrongly in the frames that called `callee`.
+    virtual bool overwrites_callers_registers(const mi::Frame& callee) const = 0;
+    virtual bool is_in_register(std::string_view type) const = 0;
     /// What the user must know so as not to be misled by this stop; usually nothing.
     virtual std::string caveat(const mi::Stop& stop, bool live) const = 0;
 };

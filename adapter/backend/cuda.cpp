@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "mi/commands.hpp"
-
 namespace gpudap::backend {
 namespace {
 
@@ -21,11 +19,6 @@ bool is_host_only_source(std::string_view file) {
 
 class CudaBackend final : public GpuBackend {
 public:
-    std::vector<mi::Command> settings() const override {
-        // Without it, listing the blocks of a full GPU takes a row for each.
-        return {mi::commands::set("cuda coalescing on")};
-    }
-
     mi::Command open_core(const std::string& path) const override {
         return mi::Command("target-select").word("cudacore").verbatim(path);
     }
@@ -59,7 +52,7 @@ public:
 
     Task<std::vector<Kernel>> kernels(link::Channel& channel) const override {
         const mi::Command command("cuda-info-kernels");
-        const link::Reply reply = co_await channel.send(command, link::Effect::read);
+        const link::Reply reply = co_await channel.send(command, link::Effect::control);
         std::vector<Kernel> found;
         for (const mi::KernelRow& row : mi::read_kernel_table(reply.require())) {
             if (!row.device || !row.kernel || !row.grid_dim || !row.block_dim) continue;
@@ -70,12 +63,25 @@ public:
 
     Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) const override {
         const mi::Command command = mi::Command("cuda-info-blocks").word("kernel").number(kernel.id);
-        const link::Reply reply = co_await channel.send(command, link::Effect::read);
+        const link::Reply reply = co_await channel.send(command, link::Effect::control);
         std::vector<BlockRange> ranges;
         for (const mi::BlockRow& row : mi::read_block_table(reply.require())) {
             if (row.first && row.last) ranges.push_back({*row.first, *row.last});
         }
         co_return ranges;
+    }
+
+    Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel) const override {
+        const mi::Command command = mi::Command("cuda-info-threads").word("kernel").number(kernel.id);
+        const link::Reply reply = co_await channel.send(command, link::Effect::control);
+        std::vector<ThreadRun> runs;
+        for (const mi::GpuThreadRow& row : mi::read_gpu_thread_table(reply.require())) {
+            if (!row.first_block || !row.first_thread || !row.last_block || !row.last_thread || !row.pc) continue;
+            runs.push_back({{kernel.device, kernel.id, *row.first_block, *row.first_thread},
+                            {kernel.device, kernel.id, *row.last_block, *row.last_thread},
+                            *row.pc});
+        }
+        co_return runs;
     }
 
     std::string device_object(std::string_view type, std::uint64_t address) const override {
@@ -93,8 +99,12 @@ public:
         return !slid || is_host_only_source(location.source->file);
     }
 
-    bool is_unreliable_under(const mi::Frame& callee, std::string_view type) const override {
-        return callee.function == "__assert_fail" && type.find("@register") != std::string_view::npos;
+    bool overwrites_callers_registers(const mi::Frame& callee) const override {
+        return callee.function == "__assert_fail";
+    }
+
+    bool is_in_register(std::string_view type) const override {
+        return type.find("@register") != std::string_view::npos;
     }
 
     std::string caveat(const mi::Stop& stop, bool live) const override {

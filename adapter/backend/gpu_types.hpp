@@ -45,4 +45,11 @@ struct BlockRange {
     Dim3 last;
 };
 
+/// Threads of one kernel that are all at one instruction, x fastest. The run may span blocks.
+struct ThreadRun {
+    GpuThread first;
+    GpuThread last;
+    std::uint64_t address = 0;
+};
+
 }  // namespace gpudap::backend

@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "gpu/thread_facts.hpp"
 #include "link/error.hpp"
+#include "mi/parser.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -17,6 +18,30 @@ using debugger::Debugger;
 // Limits on the work at each stop.
 constexpr std::size_t most_frames_with_locals = 32;
 constexpr std::size_t most_other_threads = 16;
+
+/// In the syntax of MI results, so that fields can be added.
+std::string format_stop(const debugger::Stop& stop) {
+    std::string text = fmt::format("reason={},thread={}", mi::quote(to_string(stop.reason)),
+                                   mi::quote(debugger::to_string(stop.thread)));
+    if (stop.breakpoint) text += fmt::format(R"(,breakpoint="{}")", static_cast<int>(*stop.breakpoint));
+    if (!stop.summary.empty()) text += ",summary=" + mi::quote(stop.summary);
+    if (!stop.explanation.empty()) text += ",explanation=" + mi::quote(stop.explanation);
+    return text;
+}
+
+std::optional<debugger::Stop> parse_stop(const std::string& text) {
+    const mi::Record record = mi::parse_line("*stop," + text);
+    const auto* const parsed = std::get_if<mi::AsyncRecord>(&record);
+    if (parsed == nullptr) return std::nullopt;
+    const mi::Value& fields = parsed->results;
+    const std::optional<debugger::StopReason> reason = debugger::parse_stop_reason(fields["reason"].text());
+    const std::optional<AnyThread> thread = debugger::parse_thread(fields["thread"].text());
+    if (!reason || !thread) return std::nullopt;
+    debugger::Stop stop{*reason, *thread, {}, fields["summary"].text(), fields["explanation"].text()};
+    if (const std::optional<int> number = fields["breakpoint"].number<int>())
+        stop.breakpoint = mi::BreakpointNumber{*number};
+    return stop;
+}
 
 Task<> ignoring_errors(Task<> reads) {
     try {
@@ -68,22 +93,23 @@ Task<> read_host_stacks(Debugger& debugger) {
 }  // namespace
 
 Task<> record_stop(Debugger& debugger, debugger::Stop stop, Journal& journal) {
-    journal.note_stop(fmt::format("{} {}", to_string(stop.reason), debugger::to_string(stop.thread)));
+    journal.note_stop(format_stop(stop));
     co_await ignoring_errors(read_stopped_thread(debugger, stop.thread, journal));
     co_await ignoring_errors(read_host_stacks(debugger));
 }
 
+std::optional<debugger::Stop> RecordedStopPolicy::next_shown() {
+    if (shown_so_far_ >= replay_.shown_stops().size()) return std::nullopt;
+    return parse_stop(replay_.shown_stops()[shown_so_far_++]);
+}
+
 Task<std::optional<debugger::Stop>> RecordedStopPolicy::before_resume(debugger::Resume /*request*/) {
-    co_return std::nullopt;
+    co_return next_shown();
 }
 
 Task<debugger::StopPolicy::Verdict> RecordedStopPolicy::on_stop(debugger::Stop stop) {
-    const std::string shown = replay_.shown_stop().value_or("");
-    const std::size_t space = std::min(shown.find(' '), shown.size());
-    const std::optional<debugger::StopReason> reason = debugger::parse_stop_reason(shown.substr(0, space));
-    const std::optional<AnyThread> thread = debugger::parse_thread(mi::trim(shown.substr(space)));
-    if (reason && thread && (*reason != stop.reason || *thread != stop.thread)) stop = {*reason, *thread};
-    co_return stop;
+    shown_so_far_ = 0;
+    co_return next_shown().value_or(std::move(stop));
 }
 
 }  // namespace gpudap::dap

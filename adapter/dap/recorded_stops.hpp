@@ -22,7 +22,10 @@ public:
     Task<Verdict> on_stop(debugger::Stop stop) override;
 
 private:
+    std::optional<debugger::Stop> next_shown();
+
     const link::ReplayLink& replay_;
+    std::size_t shown_so_far_ = 0;
 };
 
 }  // namespace gpudap::dap

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "dap/recorded_stops.hpp"
+#include "gpu/host_stops.hpp"
 #include "gpu/step_keeper.hpp"
 
 namespace gpudap::dap {
@@ -74,7 +75,7 @@ Task<> Session::launch(LaunchConfig config) {
     if (connection.replay != nullptr) {
         policy_ = std::make_unique<RecordedStopPolicy>(*connection.replay);
     } else {
-        policy_ = std::make_unique<gpu::StepKeeper>(*debugger_);
+        policy_ = std::make_unique<gpu::HostStops>(*debugger_, std::make_unique<gpu::StepKeeper>(*debugger_));
     }
     debugger_->run().set_policy(*policy_);
 

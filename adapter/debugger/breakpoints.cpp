@@ -104,9 +104,13 @@ Task<> Breakpoints::insert(Entry& entry) {
 Task<mi::Breakpoint> Breakpoints::set_condition(Entry& entry, mi::BreakpointNumber number) {
     if (channel_ == nullptr) throw Error(ErrorId::debugger_gone, why_detached_);
     // The first only fetches the reason for a rejection. The second keeps the condition for code that loads later.
-    std::vector<link::Request> requests{
-        {commands::break_condition(number, entry.spec.condition, false), Effect::control},
-        {commands::break_condition(number, entry.spec.condition, true), Effect::control}};
+    std::vector<link::Request> requests;
+    for (const bool force : {false, true}) {
+        // Its warnings are kept back, as they may be about a place that the breakpoint is only passing through.
+        requests.push_back({.command = commands::break_condition(number, entry.spec.condition, force),
+                            .effect = Effect::control,
+                            .captures_console = true});
+    }
     link::Channel& channel = *channel_;
     const std::vector<link::Reply> replies = co_await channel.send(std::move(requests));
     entry.condition_error = replies[0].record.error_message();
@@ -124,8 +128,11 @@ void Breakpoints::update(Entry& entry, const mi::Breakpoint& breakpoint) const {
     const Location* best = nullptr;
     const Location* unsettled = nullptr;
     bool condition_rejected = false;
+    entry.addresses.clear();
     for (const Location& location : breakpoint.locations) {
         if (!location.address || location.state == Location::State::disabled) continue;
+        if (breakpoint.enabled && location.state == Location::State::enabled)
+            entry.addresses.push_back(*location.address);
         // Once it has been hit, wherever it slid to is real.
         if (gpu_ != nullptr &&
             !gpu_->is_settled(location, breakpoint.hits > 0 ? std::nullopt : asked_line, program_started_)) {
@@ -169,17 +176,30 @@ void Breakpoints::on_deleted(mi::BreakpointNumber number) {
     Entry* const entry = entry_of(number);
     if (entry == nullptr) return;
     entry->number.reset();
+    entry->addresses.clear();
     set_state(entry->status, State::failed, "It was deleted in the console. Remove it and set it again.");
     on_change_(entry->status);
 }
 
-Breakpoints::Entry* Breakpoints::entry_of(mi::BreakpointNumber number) const {
+Breakpoints::Entry* Breakpoints::first_that(const std::function<bool(const Entry&)>& matches) const {
     for (const auto& [group, entries] : groups_) {
         for (const std::shared_ptr<Entry>& entry : entries) {
-            if (entry->number == number) return entry.get();
+            if (matches(*entry)) return entry.get();
         }
     }
     return nullptr;
+}
+
+Breakpoints::Entry* Breakpoints::entry_of(mi::BreakpointNumber number) const {
+    return first_that([number](const Entry& entry) { return entry.number == number; });
+}
+
+const Breakpoints::Entry* Breakpoints::find_at(std::uint64_t address) const {
+    return first_that([address](const Entry& entry) { return std::ranges::count(entry.addresses, address) > 0; });
+}
+
+bool Breakpoints::any_in_force() const {
+    return first_that([](const Entry& entry) { return !entry.addresses.empty(); }) != nullptr;
 }
 
 }  // namespace gpudap::debugger

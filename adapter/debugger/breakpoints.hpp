@@ -53,6 +53,8 @@ public:
         std::optional<mi::BreakpointNumber> number;
         /// The debugger's words, if it rejected the condition outright.
         std::string condition_error;
+        /// Where it can stop now.
+        std::vector<std::uint64_t> addresses;
     };
     using ChangeCallback = std::function<void(const BreakpointStatus&)>;
 
@@ -73,11 +75,14 @@ public:
 
     /// Null for one that the user did not set through us.
     const Entry* find(mi::BreakpointNumber number) const { return entry_of(number); }
+    const Entry* find_at(std::uint64_t address) const;
+    bool any_in_force() const;
 
 private:
     /// Shared, because the debugger reports on an entry while `replace` waits for it.
     using Entries = std::vector<std::shared_ptr<Entry>>;
 
+    Entry* first_that(const std::function<bool(const Entry&)>& matches) const;
     Entry* entry_of(mi::BreakpointNumber number) const;
     Task<> insert(Entry& entry);
     Task<mi::Breakpoint> set_condition(Entry& entry, mi::BreakpointNumber number);

@@ -18,6 +18,19 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
     return std::ranges::find(words, word) != words.end();
 }
 
+bool is_common_command(std::string_view word) {
+    return is_one_of(word, {"print", "p", "x", "bt", "backtrace", "break", "info", "ptype", "whatis"});
+}
+
+/// As in `info locals` and `x/4f p`, which are no expressions whatever their names mean.
+bool has_adjacent_operands(std::string_view line) {
+    const std::vector<ExpressionToken> tokens = tokenize(line);
+    const auto is_operand = [&tokens](std::size_t index) {
+        return index < tokens.size() && tokens[index].kind != ExpressionToken::Kind::punctuation;
+    };
+    return is_operand(1) || (is_operand(2) && is_operand(3) && tokens[1].text == "/");
+}
+
 bool abbreviates(std::string_view word, std::string_view command, std::size_t shortest) {
     return word.size() >= shortest && command.starts_with(word);
 }
@@ -52,9 +65,30 @@ std::string_view command_word(std::string_view line) {
     return line.substr(0, line.find_first_not_of("abcdefghijklmnopqrstuvwxyz-"));
 }
 
-bool Console::is_everyday(std::string_view word) const {
-    return moves_focus(word) ||
-           is_one_of(word, {"print", "p", "x", "bt", "backtrace", "break", "info", "ptype", "whatis"});
+Task<bool> Console::is_variable(Context context, std::string name) {
+    const link::Reply reply = co_await selection_.read(context, mi::commands::evaluate("sizeof(" + name + ")"));
+    co_return !reply.failed();
+}
+
+Task<bool> Console::is_local(Context context, std::string name) {
+    const link::Reply reply =
+        co_await selection_.read(context, mi::commands::list_variables(mi::commands::Values::simple));
+    co_return std::ranges::count(mi::read_variables(reply.record.results), name, &mi::Variable::name) > 0;
+}
+
+Task<bool> Console::is_everyday_command(Context context, std::string line) {
+    const std::string word(command_word(line));
+    const std::string_view rest = std::string_view(line).substr(word.size());
+    const bool stands_alone = rest.empty() || rest[0] == ' ' || rest[0] == '/';
+    if (!stands_alone || !(moves_focus(word) || is_common_command(word))) co_return false;
+    if (has_adjacent_operands(line)) co_return true;
+
+    // The debugger sees every library's statics, and glibc has a `print`. So where the line reads as a command, as
+    // `print *p` does, only a local overrules that.
+    const std::size_t operator_end = rest.find(' ', 1);
+    const bool reads_as_expression = rest.empty() || (rest[0] == ' ' && operator_end <= 3);
+    if (reads_as_expression) co_return !co_await is_variable(context, word);
+    co_return !co_await is_local(context, word);
 }
 
 bool Console::only_reads(std::string_view line) const {
@@ -64,11 +98,19 @@ bool Console::only_reads(std::string_view line) const {
                                                  "whatis", "frame", "up", "down", "disassemble"});
 }
 
+Task<std::string> Console::redirect_print(Context context, std::string line) {
+    const std::size_t space = line.find(' ');
+    if (!is_one_of(command_word(line), {"print", "p", "output"}) || space == std::string::npos) co_return line;
+    const std::string expression = co_await values_.device_memory().redirect(context, line.substr(space + 1));
+    co_return line.substr(0, space + 1) + expression;
+}
+
 Task<Console::Result> Console::run(Context context, std::string line) {
     check_one_command(line);
     const bool writes = !only_reads(line);
-    if (writes) values_.note_write();
-    link::Request request{.command = mi::commands::console(line),
+    const std::string redirected = co_await redirect_print(context, line);
+
+    link::Request request{.command = mi::commands::console(redirected),
                           .effect = writes ? link::Effect::write : link::Effect::read,
                           .captures_console = true};
     const link::Reply reply = co_await selection_.act(context, std::move(request));

@@ -27,15 +27,21 @@ public:
     Console(link::Channel& channel, Selection& selection, Values& values, const backend::GpuBackend* gpu)
         : channel_(channel), selection_(selection), values_(values), gpu_(gpu) {}
 
-    /// Whether people type this command so often that it needs no prefix.
-    bool is_everyday(std::string_view word) const;
+    /// Whether a line with no prefix is one of the commands that people type every day, and not an expression that
+    /// starts with a variable of the same name.
+    Task<bool> is_everyday_command(Context context, std::string line);
+    /// Whether the name is that of a variable, here or anywhere in the program and its libraries.
+    Task<bool> is_variable(Context context, std::string name);
     bool moves_focus(std::string_view word) const { return gpu_ != nullptr && gpu_->is_focus_command(word); }
 
     /// Throws Error if the command fails, with ErrorId::not_resident if it asked for a missing GPU thread.
     Task<Result> run(Context context, std::string line);
 
 private:
+    Task<bool> is_local(Context context, std::string name);
     bool only_reads(std::string_view line) const;
+    /// Makes `print` read device memory wherever a watch would.
+    Task<std::string> redirect_print(Context context, std::string line);
 
     link::Channel& channel_;
     Selection& selection_;

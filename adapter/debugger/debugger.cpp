@@ -9,7 +9,7 @@ namespace {
 using link::Effect;
 
 /// A debugger too old for one of these does without it.
-std::vector<mi::Command> common_settings() {
+std::vector<mi::Command> settings_we_rely_on() {
     std::vector<mi::Command> settings;
     for (const char* setting : {
              "mi-async on",  // Or an interrupt is never read.
@@ -39,10 +39,7 @@ Debugger::Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> 
 }
 
 Task<> Debugger::load(Target target) {
-    for (mi::Command& setting : common_settings()) channel_.post(std::move(setting), Effect::control);
-    if (gpu_) {
-        for (mi::Command& setting : gpu_->settings()) channel_.post(std::move(setting), Effect::control);
-    }
+    for (mi::Command& setting : settings_we_rely_on()) channel_.post(std::move(setting), Effect::control);
     if (!target.core_file.empty()) {
         co_await open_core(target.core_file);
         co_return;
@@ -56,16 +53,22 @@ Task<> Debugger::open_core(std::string path) {
     // The debugger makes one up.
     stacks_.hide_host_threads();
     breakpoints_.detach("A core dump does not run, so it stops at no breakpoint.");
-    const link::Reply reply = co_await channel_.send(require_gpu().open_core(path), Effect::control);
-    if (reply.failed()) {
+    const mi::Command command = require_gpu().open_core(path);
+    mi::Value results;
+    try {
+        const link::Reply reply = co_await channel_.send(command, Effect::control);
+        results = reply.require();
+    } catch (const Error& error) {
+        // A dump that is cut short can even crash the debugger.
         throw Error(ErrorId::launch_failed,
-                    "The debugger cannot open " + path + ": " + std::string(mi::trim(reply.record.error_message())) +
-                        "\nEither the dump is damaged, or it needs a debugger as new as the driver that wrote it.");
+                    "The debugger cannot open " + path +
+                        ". Either the dump is damaged, or it needs a debugger as new as the driver that wrote it.\n" +
+                        error.what());
     }
-    if (!gpu_->read_place(reply.record.results)) {
+    if (!gpu_->read_place(results)) {
         throw Error(ErrorId::launch_failed, "The core dump " + path + " holds no running GPU thread.");
     }
-    run_.use_core_dump(reply.record.results);
+    run_.use_core_dump(results);
 }
 
 const backend::GpuBackend& Debugger::require_gpu() const {
@@ -86,6 +89,11 @@ Task<std::vector<backend::Kernel>> Debugger::kernels() {
 Task<std::vector<backend::BlockRange>> Debugger::resident_blocks(backend::Kernel kernel) {
     selection_.forget();
     co_return co_await require_gpu().resident_blocks(channel_, std::move(kernel));
+}
+
+Task<std::vector<backend::ThreadRun>> Debugger::thread_runs(backend::Kernel kernel) {
+    selection_.forget();
+    co_return co_await require_gpu().thread_runs(channel_, std::move(kernel));
 }
 
 void Debugger::on_record(const mi::AsyncRecord& record) {

@@ -54,9 +54,11 @@ public:
     Console& console() { return console_; }
     const Breakpoints& breakpoints() const { return breakpoints_; }
 
-    /// Read once per stop. Throws Error under plain gdb.
+    bool has_gpu() const { return gpu_ != nullptr; }
+    /// These throw Error under plain gdb. The kernels are read once per stop.
     Task<std::vector<backend::Kernel>> kernels();
     Task<std::vector<backend::BlockRange>> resident_blocks(backend::Kernel kernel);
+    Task<std::vector<backend::ThreadRun>> thread_runs(backend::Kernel kernel);
 
 private:
     const backend::GpuBackend& require_gpu() const;

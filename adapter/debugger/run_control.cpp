@@ -71,17 +71,26 @@ Task<> RunControl::resume(Motion motion, AnyThread thread) {
     co_await report(std::move(*queued));
 }
 
+Task<bool> RunControl::try_select(AnyThread thread) {
+    const Context context{thread};
+    try {
+        co_await selection_.select(context);
+        co_return true;
+    } catch (const Error& error) {
+        if (error.id() == ErrorId::debugger_gone) throw;
+        co_return false;
+    }
+}
+
 Task<> RunControl::send(Resume resume) {
+    // The debugger steps only the selected thread off its breakpoint. From any other, that one would be hit again.
+    if (resume.motion == Motion::proceed) resume.from = {halted_thread_};
+    // A GPU step is booked to whichever host thread was selected last. If that is not the one that GPU events come in
+    // on, a step into a function never ends.
+    if (resume.from.gpu_thread() != nullptr) co_await try_select(halted_host_thread_);
     if (resume.motion == Motion::proceed) {
-        // The debugger steps only the selected thread off its breakpoint. From any other, that one would be hit again.
-        const Context halted{halted_thread_};
-        resume.from = halted;
-        try {
-            co_await selection_.select(halted);
-        } catch (const Error& error) {
-            if (error.id() == ErrorId::debugger_gone) throw;
-            resume.from = {};
-        }
+        const bool selected = co_await try_select(halted_thread_);
+        if (!selected) resume.from = {};
     }
     last_resume_ = resume;
     resume_asked_ = true;
@@ -127,6 +136,7 @@ void RunControl::on_stop_record(const mi::Value& results) {
         decided_.open();
         return;
     }
+    if (raw.thread) halted_host_thread_ = *raw.thread;
     Stop stop = interpret_stop(results, gpu_, true);
     if (std::holds_alternative<NoThread>(stop.thread)) stop.thread = halted_thread_;
     if (awaiting_entry_ && raw.frame && raw.frame->function == "main" && stop.reason == StopReason::breakpoint) {

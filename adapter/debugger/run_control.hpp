@@ -73,6 +73,7 @@ private:
     Task<> decide(Stop stop);
     Task<StopPolicy::Verdict> judge(Stop stop);
     Task<> report(Stop stop);
+    Task<bool> try_select(AnyThread thread);
     Task<> send(Resume resume);
     void interrupt();
 
@@ -88,6 +89,8 @@ private:
     std::optional<Stop> core_stop_;
     /// The thread that the debugger stopped in, whichever the user was shown.
     AnyThread halted_thread_ = mi::ThreadId{1};
+    /// The host thread that it named for that stop. Even a GPU stop has one.
+    mi::ThreadId halted_host_thread_{1};
     Resume last_resume_;
     bool resume_asked_ = false;
     bool awaiting_entry_ = false;

@@ -72,6 +72,7 @@ Task<link::Reply> Selection::act(Context context, link::Request request) {
     co_await select(context);
     // Whatever runs code or a user's command may leave another thread selected.
     forget();
+    if (request.effect == Effect::write) ++writes_;
     request.context = to_string(context);
     std::vector<link::Request> requests{std::move(request)};
     std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));

@@ -26,6 +26,9 @@ public:
     /// Throws Error if the thread is not resident.
     Task<backend::GpuPlace> locate(GpuThread thread);
 
+    /// How many writes have been sent. Whatever was read before the latest one may be out of date.
+    std::uint64_t writes() const { return writes_; }
+
     /// To be called before anything else that may move the selection is sent, and when the program has run.
     void forget();
 
@@ -39,6 +42,7 @@ private:
     std::optional<Context> in_force_;
     std::optional<backend::GpuPlace> last_place_;
     std::uint64_t changes_ = 0;
+    std::uint64_t writes_ = 0;
 };
 
 }  // namespace gpudap::debugger

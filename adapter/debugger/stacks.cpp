@@ -14,6 +14,7 @@ constexpr std::size_t first_range = 64;
 }  // namespace
 
 Task<> Stacks::refresh_threads() {
+    forget_if_written();
     if (threads_are_fresh_ || threads_hidden_) co_return;
     const link::Reply reply = co_await channel_.send(mi::commands::list_threads(), link::Effect::read);
     const std::vector<mi::Thread> threads = mi::read_threads(reply.require());
@@ -28,6 +29,7 @@ void Stacks::hide_host_threads() {
 }
 
 Task<Stacks::Stack> Stacks::stack(AnyThread thread, std::size_t depth) {
+    forget_if_written();
     const std::string key = to_string(thread);
     const Context context{thread};
     Stack known = stacks_[key];
@@ -46,7 +48,13 @@ Task<Stacks::Stack> Stacks::stack(AnyThread thread, std::size_t depth) {
     co_return known;
 }
 
+// A console command such as `return` changes the stack without a stop.
+void Stacks::forget_if_written() {
+    if (writes_seen_ != selection_.writes()) forget();
+}
+
 void Stacks::forget() {
+    writes_seen_ = selection_.writes();
     threads_are_fresh_ = false;
     stacks_.clear();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -11,7 +12,7 @@
 
 namespace gpudap::debugger {
 
-/// Host threads, and the stack of any thread, each read at most once per stop.
+/// Host threads, and the stack of any thread, each read once per stop unless a write comes between.
 class Stacks {
 public:
     struct Stack {
@@ -37,12 +38,15 @@ public:
     void forget();
 
 private:
+    void forget_if_written();
+
     link::Channel& channel_;
     Selection& selection_;
     std::map<mi::ThreadId, std::string> host_threads_;
     bool threads_are_fresh_ = false;
     bool threads_hidden_ = false;
     std::map<std::string, Stack> stacks_;
+    std::uint64_t writes_seen_ = 0;
 };
 
 }  // namespace gpudap::debugger

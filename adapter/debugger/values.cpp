@@ -32,6 +32,10 @@ bool may_have_children(const mi::Variable& variable) {
            variable.type.ends_with('&');
 }
 
+std::string unreliable_note(const std::string& callee, const std::string& subject) {
+    return fmt::format(" (unreliable: {} may have overwritten {})", callee, subject);
+}
+
 /// The start of an expandable value's text, since its children show the rest.
 std::string summarise(std::string text) {
     if (text.size() <= longest_summary) return text;
@@ -57,7 +61,7 @@ Variable Values::describe(std::string name, const mi::Varobj& varobj, const Cont
     Children::Kind kind = Children::Kind::members;
     if (varobj.value.starts_with('[')) kind = Children::Kind::elements;
     if (varobj.value.starts_with("0x")) kind = Children::Kind::pointee;
-    variable.children = {kind, context, varobj.name, root, 0, varobj.child_count, varobjs_.writes()};
+    variable.children = {kind, context, varobj.name, root, 0, varobj.child_count, selection_.writes()};
     return variable;
 }
 
@@ -95,7 +99,10 @@ Task<std::vector<Variable>> Values::locals(Context context) {
         if (variable.children)
             variable.value = is_too_large(variable.value) ? varobj->value : summarise(variable.value);
     }
-    co_await mark_unreliable(context, variables);
+    const std::string callee = co_await overwriting_callee(context);
+    for (Variable& variable : variables) {
+        if (!callee.empty() && gpu_->is_in_register(variable.type)) variable.value += unreliable_note(callee, "it");
+    }
 
     std::vector<Variable> ordered;
     for (const bool arguments : {true, false}) {
@@ -106,12 +113,23 @@ Task<std::vector<Variable>> Values::locals(Context context) {
     co_return ordered;
 }
 
-Task<> Values::mark_unreliable(Context context, std::vector<Variable>& variables) {
-    if (context.gpu_thread() == nullptr || context.frame == 0) co_return;
+Task<std::string> Values::overwriting_callee(Context context) {
+    if (context.gpu_thread() == nullptr || context.frame == 0) co_return "";
     const Stacks::Stack stack = co_await stacks_.stack(context.thread, 1);
-    for (Variable& variable : variables) {
-        if (stack.frames.empty() || !gpu_->is_unreliable_under(stack.frames.front(), variable.type)) continue;
-        variable.value += fmt::format(" (unreliable: {} may have overwritten it)", stack.frames.front().function);
+    const bool overwrites = !stack.frames.empty() && gpu_->overwrites_callers_registers(stack.frames.front());
+    co_return overwrites ? stack.frames.front().function : "";
+}
+
+Task<> Values::mark_unreliable(Context context, std::string expression, Variable& result) {
+    const std::string callee = co_await overwriting_callee(context);
+    if (callee.empty()) co_return;
+    const link::Reply listing = co_await selection_.read(context, commands::list_variables(commands::Values::simple));
+    const std::vector<ExpressionToken> tokens = tokenize(expression);
+    for (const mi::Variable& local : mi::read_variables(listing.require())) {
+        if (!gpu_->is_in_register(local.type) || std::ranges::count(tokens, local.name, &ExpressionToken::text) == 0)
+            continue;
+        result.value += unreliable_note(callee, local.name);
+        break;
     }
 }
 
@@ -119,7 +137,7 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     const std::string redirected = co_await device_memory_.redirect(context, expression);
     if (may_have_side_effects(expression)) {
         link::Request request{commands::evaluate(redirected), link::Effect::write};
-        note_write();
+
         const link::Reply reply = co_await selection_.act(context, std::move(request));
         Variable result{std::move(expression), reply.require()["value"].text()};
         co_return result;
@@ -129,17 +147,16 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     std::vector<mi::Command> batch{commands::evaluate(redirected), commands::create_varobj(redirected)};
     const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(batch));
     const std::optional<mi::Varobj> varobj = varobjs_.adopt(replies[1]);
-    std::vector<Variable> result(1);
-    if (varobj) result[0] = describe(std::move(expression), *varobj, context, varobj->name);
-    if (!result[0].children || !is_too_large(replies[0].record.error_message())) {
-        result[0].value = replies[0].require()["value"].text();
-    }
-    co_await mark_unreliable(context, result);
-    co_return std::move(result[0]);
+    Variable result{expression};
+    if (varobj) result = describe(expression, *varobj, context, varobj->name);
+    if (!result.children || !is_too_large(replies[0].record.error_message()))
+        result.value = replies[0].require()["value"].text();
+    co_await mark_unreliable(context, std::move(expression), result);
+    co_return result;
 }
 
 Task<std::vector<Variable>> Values::children(Children parent, Page page) {
-    if (parent.writes_when_read != varobjs_.writes()) {
+    if (parent.writes_when_read != selection_.writes()) {
         const link::Reply updated = co_await selection_.read(parent.context, commands::update_varobj(parent.root));
         updated.require();
     }

@@ -26,6 +26,7 @@ struct Children {
     /// The children are [first, first + count).
     std::size_t first = 0;
     std::size_t count = 0;
+    /// A variable object keeps the values that it has read, so after a later write it must be updated.
     std::uint64_t writes_when_read = 0;
 };
 
@@ -62,13 +63,16 @@ public:
     /// A long run of elements is cut short, and its last entry holds the rest.
     Task<std::vector<Variable>> children(Children parent, Page page);
 
-    void note_write() { varobjs_.note_write(); }
+    DeviceMemory& device_memory() { return device_memory_; }
+
     void forget() { varobjs_.delete_all(); }
 
 private:
     Variable describe(std::string name, const mi::Varobj& varobj, const Context& context,
                       const std::string& root) const;
-    Task<> mark_unreliable(Context context, std::vector<Variable>& variables);
+    /// The name of a function that this frame is in, if it has destroyed the frame's registers.
+    Task<std::string> overwriting_callee(Context context);
+    Task<> mark_unreliable(Context context, std::string expression, Variable& result);
     Task<std::string> expression_of(Children parent);
     Task<std::vector<Variable>> members(Children parent);
     Task<std::vector<Variable>> pointee(Children parent);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,17 +20,12 @@ public:
     /// Takes charge of the one that this reply to `create_varobj` made, if it made one.
     std::optional<mi::Varobj> adopt(const link::Reply& reply);
 
-    /// Something may have been assigned. A variable object keeps the values that it has read until it is updated.
-    void note_write() { ++writes_; }
-    std::uint64_t writes() const { return writes_; }
-
     void delete_all();
 
 private:
     link::Channel& channel_;
     Selection& selection_;
     std::vector<std::string> names_;
-    std::uint64_t writes_ = 0;
 };
 
 }  // namespace gpudap::debugger

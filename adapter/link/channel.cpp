@@ -118,7 +118,7 @@ void Channel::answer_oldest(mi::ResultRecord result) {
     // A failed command logs its error before it returns it.
     const std::string echo = result.error_message() + "\n";
     if (result.failed() && pending.log.ends_with(echo)) pending.log.resize(pending.log.size() - echo.size());
-    if (pending.captures_console && !result.failed()) {
+    if (pending.captures_console) {
         pending.console += pending.log;
     } else {
         on_notice(pending.log);
@@ -158,7 +158,7 @@ void Channel::on_program_output(std::string_view bytes) {
 void Channel::on_notice(std::string_view text) {
     if (observer_ == nullptr) {
         early_notices_ += text;
-    } else if (!text.empty()) {
+    } else if (!text.empty() && !ended_) {
         observer_->on_notice(text);
     }
 }

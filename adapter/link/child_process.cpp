@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "link/error.hpp"
+#include "link/process_tree.hpp"
 
 namespace gpudap::link {
 namespace {
@@ -75,7 +76,12 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments,
 
 int ChildProcess::end() noexcept {
     if (pid_ > 0) {
-        // The whole group, since a toolkit's debugger may be a script that starts the real one.
+        // A debugger that must be killed cannot clean up, and the GPU driver's helper process would be left behind.
+        siginfo_t ended{};
+        ::waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOHANG | WNOWAIT);
+        if (ended.si_pid == 0) {
+            for (const pid_t descendant : descendants_of(pid_)) ::kill(descendant, SIGKILL);
+        }
         ::kill(-pid_, SIGKILL);
         while (::waitpid(pid_, &status_, 0) < 0 && errno == EINTR) {
         }

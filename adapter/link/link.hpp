@@ -24,7 +24,7 @@ enum class Effect : std::uint8_t {
     /// Runs it for one step.
     step,
     interrupt,
-    /// Settings and breakpoints, which change no value.
+    /// Changes no value and depends on none: settings, breakpoints, and which GPU threads are resident.
     control,
     /// Clean-up and the program's environment. Never recorded, and its answer is never shown.
     unrecorded,

@@ -64,7 +64,14 @@ void RecordingLink::send(mi::Token first_token, std::span<const Request> request
     inner_->send(first_token, requests);
 }
 
+void RecordingLink::close() {
+    closing_ = true;
+    inner_->close();
+}
+
 bool RecordingLink::belongs_in_recording(std::string_view line) {
+    // What the debugger says as it kills the program is no part of the run.
+    if (closing_) return false;
     const mi::Record record = mi::parse_line(line);
     if (std::holds_alternative<mi::Prompt>(record)) return false;
     // This notification would repeat an environment value.
@@ -93,12 +100,12 @@ void RecordingLink::on_program_output(std::string_view bytes) {
 }
 
 void RecordingLink::on_notice(std::string_view text) {
-    recorder_.write({Entry::Kind::notice, std::string(text)});
+    if (!closing_) recorder_.write({Entry::Kind::notice, std::string(text)});
     listener_->on_notice(text);
 }
 
 void RecordingLink::on_closed(std::string_view reason) {
-    recorder_.write({Entry::Kind::closed, std::string(reason)});
+    if (!closing_) recorder_.write({Entry::Kind::closed, std::string(reason)});
     listener_->on_closed(reason);
 }
 

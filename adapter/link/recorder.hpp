@@ -40,7 +40,7 @@ public:
     void start(Link::Listener& listener) override;
     void send(mi::Token first_token, std::span<const Request> requests) override;
     void hold_program_output(bool held) override { inner_->hold_program_output(held); }
-    void close() override { inner_->close(); }
+    void close() override;
 
 private:
     struct Pending {
@@ -59,6 +59,7 @@ private:
     Recorder& recorder_;
     Link::Listener* listener_ = nullptr;
     std::deque<Pending> pending_;
+    bool closing_ = false;
 };
 
 }  // namespace gpudap::link

@@ -29,7 +29,7 @@ ReplayIndex::ReplayIndex(const Recording& recording) {
                 unanswered_[entry.token] = {.effect = entry.effect, .context = entry.subject, .command = entry.text};
                 break;
             case Entry::Kind::mi: read_line(entry.text, position); break;
-            case Entry::Kind::stop: legs_.back().shown_stop = entry.text; break;
+            case Entry::Kind::stop: read_shown_stop(entry.text); break;
             case Entry::Kind::output:
             case Entry::Kind::notice:
             case Entry::Kind::closed: legs_.back().unasked.push_back(position); break;
@@ -80,9 +80,16 @@ void ReplayIndex::read_line(const std::string& line, std::size_t position) {
     }
 }
 
+void ReplayIndex::read_shown_stop(const std::string& text) {
+    // A call that hits a breakpoint stops before it is answered, and its leg begins only with that answer.
+    const bool leg_to_come = !unanswered_.empty() && unanswered_.begin()->second.resumes;
+    (leg_to_come ? early_stops_ : legs_.back().shown_stops).push_back(text);
+}
+
 void ReplayIndex::file(Exchange exchange) {
     if (exchange.resumes) {
-        legs_.push_back({.resume = std::move(exchange), .stopped = !running_});
+        legs_.push_back(
+            {.resume = std::move(exchange), .stopped = !running_, .shown_stops = std::exchange(early_stops_, {})});
         return;
     }
     Leg& leg = legs_.back();

@@ -37,8 +37,9 @@ public:
         std::map<std::string, std::vector<Exchange>> exchanges;
         std::vector<std::string> writes;
         bool stopped = false;
-        /// How the stop was shown to the user. Missing for one that the adapter kept to itself.
-        std::optional<std::string> shown_stop;
+        /// The stops that the user saw here: none if the adapter kept this one to itself, and more than one if it
+        /// reported a waiting thread without resuming.
+        std::vector<std::string> shown_stops;
     };
 
     explicit ReplayIndex(const Recording& recording);
@@ -51,6 +52,7 @@ public:
 
 private:
     void read_line(const std::string& line, std::size_t position);
+    void read_shown_stop(const std::string& text);
     void file(Exchange exchange);
     void learn_names(const Exchange& exchange, const std::string& exchange_key);
     std::string without_ids(const std::string& command) const;
@@ -63,6 +65,7 @@ private:
 
     // The state of the pass that builds the index.
     std::map<mi::Token, Exchange> unanswered_;
+    std::vector<std::string> early_stops_;
     bool running_ = false;
 };
 

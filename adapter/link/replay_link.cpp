@@ -115,7 +115,7 @@ void ReplayLink::resume(mi::Token token, const Exchange& exchange, bool as_asked
     // A call in an expression stops before it answers; all else answers first.
     const bool answer_last = as_asked && !exchange.result.starts_with("^running");
     if (!answer_last) emit_line(std::to_string(token) + "^running");
-    for (const Exchange* next = &exchange; next != nullptr; next = leg().shown_stop ? nullptr : next_resume()) {
+    for (const Exchange* next = &exchange; next != nullptr; next = shown_stops().empty() ? next_resume() : nullptr) {
         enter_next_leg();
         for (const std::string& line : next->lines) emit_line(line);
         emit_unasked(everything);
@@ -165,7 +165,7 @@ void ReplayLink::emit_unasked(std::size_t before_position) {
 
 void ReplayLink::emit_line(std::string line) {
     const bool passing_through =
-        pace_ == Pace::stop_to_stop && leg_ > 0 && !leg().shown_stop && next_resume() != nullptr;
+        pace_ == Pace::stop_to_stop && leg_ > 0 && shown_stops().empty() && next_resume() != nullptr;
     if (passing_through && ends_run(line)) return;
     emit(Entry::Kind::mi, std::move(line));
 }

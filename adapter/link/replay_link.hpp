@@ -5,7 +5,7 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <optional>
+
 #include <string>
 #include <vector>
 
@@ -36,8 +36,8 @@ public:
 
     /// Lets out what came unasked before that position in the recording.
     void release_until(std::size_t position);
-    /// How the current stop was shown in the recorded run.
-    const std::optional<std::string>& shown_stop() const { return leg().shown_stop; }
+    /// What the user saw in the recorded run before the program next ran.
+    const std::vector<std::string>& shown_stops() const { return leg().shown_stops; }
     /// Each command that the recording lacked.
     const std::vector<std::string>& missing() const { return missing_; }
 

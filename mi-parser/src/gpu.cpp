@@ -23,10 +23,11 @@ std::optional<Dim3> range_end(const Value& row, std::string_view range_key, std:
     return dim3(row[row.has(range_key) ? range_key : single_key]);
 }
 
-/// Tables are named as "InfoCudaThreadsTable", with "Coalesced" in front when rows are merged.
-const Value& rows(const Value& results, const std::string& table) {
-    const Value* plain = results.find(table);
-    return (plain != nullptr ? *plain : results["Coalesced" + table])["body"];
+/// Tables are named as "InfoCudaLanesTable". Those whose rows can be merged have "Coalesced" or "Uncoalesced" in front.
+const Value& rows(const Value& results, std::string_view table) {
+    const auto found =
+        std::ranges::find_if(results.fields(), [table](const Field& field) { return field.name.ends_with(table); });
+    return (found != results.fields().end() ? found->value : results[table])["body"];
 }
 
 /// The invocation is `name()` on the host, and `name(,args=[...])` with GPU focus.

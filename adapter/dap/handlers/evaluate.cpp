@@ -5,7 +5,6 @@
 #include "debugger/expression.hpp"
 #include "gpu/command.hpp"
 #include "gpu/thread_facts.hpp"
-#include "mi/commands.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {
@@ -38,12 +37,6 @@ std::optional<std::string> after_command_prefix(std::string_view text) {
     return std::nullopt;
 }
 
-Task<bool> is_variable(Session& session, Context context, std::string name) {
-    const link::Reply reply =
-        co_await session.debugger().selection().read(context, mi::commands::evaluate("sizeof(" + name + ")"));
-    co_return !reply.failed();
-}
-
 Task<EvaluateResponse> run_gpu_command(Session& session, gpu::Command command) {
     const auto* const focus_command = std::get_if<gpu::FocusCommand>(&command);
     if (focus_command == nullptr) co_return text_response(gpu::help_text());
@@ -71,17 +64,19 @@ Task<EvaluateResponse> run_debugger_command(Session& session, Context context, s
 /// The answer to a line of the console, if it is a command and not an expression.
 Task<std::optional<EvaluateResponse>> try_console_command(Session& session, std::string text,
                                                           std::optional<protocol::FrameId> frame) {
-    const debugger::Console& console = session.debugger().console();
+    debugger::Console& console = session.debugger().console();
     const std::optional<std::string> prefixed = after_command_prefix(text);
     const std::string line = prefixed.value_or(text);
     const std::string word(debugger::command_word(line));
     // What `cuda thread 5` leaves out comes from the focus, whichever frame the editor shows.
     const Context context = console.moves_focus(word) ? default_context(session) : context_of(session, frame);
+    if (text == "gpu") {
+        const bool is_variable = co_await console.is_variable(context, text);
+        if (!is_variable) co_return text_response(gpu::help_text());
+    }
     if (!prefixed) {
-        const bool stands_alone = line.size() == word.size() || line[word.size()] == ' ' || line[word.size()] == '/';
-        if (!stands_alone || (!console.is_everyday(word) && line != "gpu")) co_return std::nullopt;
-        if (co_await is_variable(session, context, word)) co_return std::nullopt;
-        if (line == "gpu") co_return text_response(gpu::help_text());
+        const bool is_command = co_await console.is_everyday_command(context, line);
+        if (!is_command) co_return std::nullopt;
     }
     co_return co_await run_debugger_command(session, context, line);
 }

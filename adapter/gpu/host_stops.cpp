@@ -1,0 +1,39 @@
+#include "gpu/host_stops.hpp"
+
+#include "gpu/parked_threads.hpp"
+
+namespace gpudap::gpu {
+
+Task<std::optional<debugger::Stop>> HostStops::before_resume(debugger::Resume request) {
+    proceeding_ = request.motion == debugger::Motion::proceed;
+    const bool steps_gpu = !proceeding_ && request.from.gpu_thread() != nullptr;
+    if (std::exchange(gpu_unchecked_, false) && !steps_gpu) {
+        std::optional<debugger::Stop> parked = co_await find_parked_hit(debugger_);
+        if (parked) co_return parked;
+    }
+    gpu_stepped_ = gpu_stepped_ || steps_gpu;
+    // With no GPU step in between, the debugger moves the host thread off its breakpoint itself.
+    if (!gpu_stepped_) standing_.reset();
+    co_return co_await inner_->before_resume(request);
+}
+
+Task<debugger::StopPolicy::Verdict> HostStops::on_stop(debugger::Stop stop) {
+    gpu_unchecked_ = debugger_.has_gpu() && std::holds_alternative<mi::ThreadId>(stop.thread);
+    if (gpu_unchecked_) {
+        const std::optional<debugger::Stop> before = std::exchange(standing_, stop);
+        const bool repeated = gpu_stepped_ && before && stop.breakpoint && before->breakpoint == stop.breakpoint &&
+                              before->thread == stop.thread;
+        gpu_stepped_ = false;
+        if (repeated && proceeding_) {
+            standing_.reset();
+            std::optional<debugger::Stop> parked = co_await find_parked_hit(debugger_);
+            gpu_unchecked_ = false;
+            if (parked) co_return std::move(*parked);
+            const debugger::Resume onwards;
+            co_return onwards;
+        }
+    }
+    co_return co_await inner_->on_stop(std::move(stop));
+}
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,42 @@
+#include "link/process_tree.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <utility>
+
+#include "mi/text.hpp"
+
+namespace gpudap::link {
+
+ProcessStatus status_of(pid_t process) {
+    // The line is "PID (NAME) STATE PARENT ...", and a name may hold anything.
+    std::string line;
+    std::getline(std::ifstream("/proc/" + std::to_string(process) + "/stat"), line, '\0');
+    const std::size_t name_start = line.find('(') + 1;
+    const std::size_t name_end = line.rfind(')');
+    if (name_end == std::string::npos) return {};
+    ProcessStatus status{line.substr(name_start, name_end - name_start)};
+    char state = 'X';
+    std::istringstream(line.substr(name_end + 1)) >> state >> status.parent;
+    status.alive = state != 'X' && state != 'Z';
+    return status;
+}
+
+std::vector<pid_t> descendants_of(pid_t ancestor) {
+    std::map<pid_t, std::vector<pid_t>> children;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
+         entry.increment(error)) {
+        const std::optional<pid_t> process = mi::to_number<pid_t>(entry->path().filename().string());
+        if (process) children[status_of(*process).parent].push_back(*process);
+    }
+    std::vector<pid_t> found = std::exchange(children[ancestor], {});
+    for (std::size_t index = 0; index < found.size(); ++index) {
+        for (const pid_t child : std::exchange(children[found[index]], {})) found.push_back(child);
+    }
+    return found;
+}
+
+}  // namespace gpudap::link
