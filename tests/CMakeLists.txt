@@ -1,0 +1,57 @@
+find_package(Catch2 REQUIRED)
+find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
+include(Catch)
+
+# A DAP client, for the tests and the demo.
+add_library(test_client STATIC support/dap_client.cpp support/debug.cpp support/fixtures.cpp)
+target_include_directories(test_client PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(test_client PRIVATE GPU_DAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_client PUBLIC adapter_backend protocol)
+add_dependencies(test_client gpu-dap)
+
+add_executable(gpu-dap-demo demo/demo.cpp)
+target_link_libraries(gpu-dap-demo PRIVATE test_client)
+
+add_library(test_support OBJECT support/schema.cpp support/needs.cpp)
+target_include_directories(test_support SYSTEM PRIVATE "${VALIJSON_INCLUDE_DIR}")
+target_link_libraries(test_support PUBLIC test_client Catch2::Catch2WithMain)
+
+# The host program that the tests debug: plain, whatever the rest is built with.
+add_executable(subject "${PROJECT_SOURCE_DIR}/fixtures/host/subject.cpp")
+set_target_properties(subject PROPERTIES COMPILE_OPTIONS "-g3;-O0" LINK_OPTIONS "" UNITY_BUILD OFF)
+target_link_libraries(subject PRIVATE Threads::Threads)
+
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  # Catch2 2 names each test after its line, so two files in one unit would clash without this.
+  target_compile_definitions(${name} PRIVATE CATCH_CONFIG_COUNTER)
+  target_link_libraries(${name} PRIVATE test_support)
+  # Much quicker to build, and the code under test is optimised all the same.
+  target_compile_options(${name} PRIVATE -O0)
+  catch_discover_tests(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED because")
+endfunction()
+
+add_test_program(unit-tests
+  mi-parser/command_test.cpp mi-parser/corpus_test.cpp mi-parser/model_test.cpp mi-parser/parser_test.cpp
+  protocol/framing_test.cpp protocol/message_test.cpp
+  link/channel_test.cpp link/recording_test.cpp link/replay_link_test.cpp
+  backend/discovery_test.cpp
+  debugger/expression_test.cpp debugger/run_control_test.cpp debugger/selection_test.cpp
+  gpu/command_test.cpp gpu/step_keeper_test.cpp
+  dap/launch_config_test.cpp)
+target_link_libraries(unit-tests PRIVATE adapter_dap)
+
+add_test_program(end-to-end-tests
+  end-to-end/breakpoints_test.cpp end-to-end/console_test.cpp end-to-end/core_dump_test.cpp
+  end-to-end/execution_test.cpp end-to-end/launch_test.cpp end-to-end/protocol_test.cpp
+  end-to-end/recording_test.cpp end-to-end/variables_test.cpp)
+add_dependencies(end-to-end-tests subject gpu-dap-demo)
+
+add_test_program(gpu-tests on-gpu/gpu_run.cpp on-gpu/focus_test.cpp on-gpu/running_test.cpp on-gpu/stepping_test.cpp)
+
+add_test(NAME "the GPU scenarios pass on a live GPU"
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/on-gpu/record" "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/live-recordings")
+set_tests_properties("the GPU scenarios pass on a live GPU" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+
+add_test(NAME "includes point down the layers"
+         COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake")

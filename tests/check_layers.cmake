@@ -1,0 +1,23 @@
+# Fails if a layer includes one above it, or a library that it must not know.
+cmake_minimum_required(VERSION 3.22)
+
+function(forbid folder pattern)
+  file(GLOB_RECURSE files "${ROOT}/${folder}/*.cpp" "${ROOT}/${folder}/*.hpp")
+  if(NOT files)
+    message(SEND_ERROR "No sources in ${folder}")
+  endif()
+  foreach(file IN LISTS files)
+    file(STRINGS "${file}" includes REGEX "^#include [<\"](${pattern})/")
+    if(includes)
+      message(SEND_ERROR "${file}: ${includes}")
+    endif()
+  endforeach()
+endfunction()
+
+forbid(mi-parser        "cli|dap|gpu|debugger|backend|link|protocol|nlohmann|boost|fmt")
+forbid(protocol         "cli|dap|gpu|debugger|backend|link|mi|boost")
+forbid(adapter/link     "cli|dap|gpu|debugger|backend|protocol|nlohmann")
+forbid(adapter/backend  "cli|dap|gpu|debugger|protocol|nlohmann|boost")
+forbid(adapter/debugger "cli|dap|gpu|protocol|nlohmann|boost")
+forbid(adapter/gpu      "cli|dap|protocol|nlohmann|boost")
+forbid(adapter/dap      "cli|boost")

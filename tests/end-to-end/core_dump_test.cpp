@@ -1,0 +1,122 @@
+#include "end-to-end/sessions.hpp"
+
+namespace gpudap::test {
+
+TEST_CASE("core dump: it opens as a stopped program, and each frame of each thread has its own locals") {
+    Core debug("crowd");
+    CHECK_THAT(debug.output("console"), has("cuda-gdb, because the core dump is CUDA's"));
+    CHECK(debug.stop["reason"] == "exception");
+    CHECK_THAT(debug.stop.value("text", ""), has("Warp Illegal Address") && has("crowd.cu:6"));
+    CHECK(debug.threads() ==
+          Json::array({{{"id", Debug::gpu_thread}, {"name", "GPU: scatter block (2,0,0) thread (32,0,0)"}}}));
+    const Frame before = debug.frame(1);
+    CHECK(before.local("slot") == "288");
+
+    debug.console("gpu focus block 2 thread 45");
+    debug.take_event("invalidated");
+    CHECK_THROWS_WITH(before.local("slot"), has("out of date"));
+    CHECK(debug.frame(1).local("slot") == "68719476736");
+    CHECK(debug.frame(2).local("i") == "301");
+    CHECK(debug.frame(2).variable("tile")["[45]"].value == "150.5");
+    CHECK(debug.frame(2).evaluate("in[0]@3").value == "{0, 0.5, 1}");
+
+    std::string facts;
+    for (const Variable& fact : debug.frame().scope("GPU").children()) facts += fact.name + "=" + fact.value + " ";
+    CHECK(facts ==
+          "blockIdx=(2,0,0) threadIdx=(45,0,0) gridDim=(4,1,1) blockDim=(128,1,1) warp=1 lane=13 kernel=0 device=0 "
+          "SM=124 slot=1 ");
+    CHECK_THROWS_WITH(debug.move("continue"), has("A core dump cannot run"));
+    CHECK_THAT(debug.break_at("/src/samples/crowd.cu", {6})[0].value("message", ""), has("core dump"));
+    debug.finish();
+}
+
+TEST_CASE("core dump: every way of naming a thread reaches that thread") {
+    Core debug("crowd");
+    const std::vector<std::pair<std::string, std::string>> moves{
+        {"gpu focus block 0 thread 0", "0"},
+        {"gpu focus block 3", "384"},
+        {"gpu focus warp 2", "448"},
+        {"gpu focus lane 31", "479"},
+        {"cuda thread 7", "391"},
+        {"-exec cuda block 1 thread 1", "129"},
+        {"gpu focus device 0 kernel 0 thread (127,0,0)", "255"}};
+    for (const auto& [command, index] : moves) {
+        INFO(command);
+        debug.console(command);
+        debug.take_event("invalidated");
+        CHECK(debug.stack().back().local("i") == index);
+    }
+    debug.finish();
+}
+
+TEST_CASE("core dump: a thread that is not there is explained, and the focus stays") {
+    Core debug("global");
+    CHECK_THROWS_WITH(debug.console("gpu focus block 1"),
+                      "Block (1,0,0) is not resident: it has finished, or has not started. Resident blocks of "
+                      "write_global, 1 of 4: (3,0,0).");
+    CHECK_THROWS_WITH(debug.console("gpu focus block 9"), has("the grid measures (4,1,1)") && has("Resident blocks"));
+    CHECK_THROWS_WITH(debug.console("gpu focus thread 40"), has("it has exited"));
+    CHECK_THROWS_WITH(debug.console("gpu focus thread 64"), has("measures (64,1,1)"));
+    CHECK_THROWS_WITH(debug.console("gpu focus kernel 3"), has("kernel 0 (write_global) on device 0"));
+    CHECK_THROWS_WITH(debug.console("cuda block 1"), has("Resident blocks of write_global"));
+    CHECK(debug.frame().local("i") == "192");
+    debug.finish();
+    CHECK(debug.count_events("invalidated") == 0);
+}
+
+TEST_CASE("core dump: Qt Creator's watch moves the focus, and refreshes it only on a change") {
+    Core debug("hang", Json::object(), {{"clientID", "QtCreator"}, {"supportsInvalidatedEvent", false}});
+    CHECK(debug.stop["reason"] == "pause");
+    for (int round = 0; round < 3; ++round) debug.frame().evaluate("gpu focus block 1 thread 33", "variables");
+    CHECK(debug.frame().line == 37);
+    CHECK(debug.frame().scope_names() == std::vector<std::string>{"GPU", "Locals"});
+    CHECK_THROWS(debug.frame().evaluate("gpu focus thread 0", "hover"));
+    debug.finish();
+    CHECK(debug.count_events("stopped") == 2);
+}
+
+TEST_CASE("core dump: registers that an assert has overwritten are marked") {
+    Core debug("assert");
+    CHECK(debug.frame(1).line == 31);
+    CHECK_THAT(debug.frame(1).local("i"), has("unreliable"));
+    CHECK_THAT(debug.frame(1).evaluate("i").value, has("unreliable"));
+    CHECK_THAT(debug.frame(1).evaluate("i + 1").value, has("unreliable"));
+    CHECK(debug.frame(1).local("limit") == "133");
+    debug.finish();
+}
+
+TEST_CASE("core dump: a full GPU is still one thread in the list") {
+    Core debug("crowd-full-gpu");
+    CHECK(debug.threads().size() == 1);
+    CHECK(debug.console("gpu focus block 2111 thread 127") == "scatter block (2111,0,0) thread (127,0,0)");
+    CHECK(debug.frame().line == 16);
+    CHECK_THROWS_WITH(debug.console("gpu focus block 2112"), has("2112 of 8192: (0,0,0) to (2111,0,0)."));
+    debug.finish();
+}
+
+TEST_CASE("core dump: attach opens one too, under any name") {
+    need_cuda_gdb();
+    const TemporaryFolder folder;
+    const std::string name = folder / "my \"core\" é";
+    write_text(name, read_text(unpack_core("hang", folder)));
+    Debug debug;
+    debug.request("attach", {{"coreFile", name}});
+    debug.run_to_stop();
+    CHECK(debug.frame().name == "wait_forever");
+    debug.finish();
+}
+
+TEST_CASE("core dump: a damaged one, or plain gdb, is a launch error") {
+    need_cuda_gdb();
+    const TemporaryFolder folder;
+    const std::string core = unpack_core("hang", folder);
+    write_text(folder / "cut", read_text(core).substr(0, 5000));
+    Debug damaged;
+    CHECK_THROWS_WITH(damaged.launch({{"coreFile", folder / "cut"}}), has("cannot open") && has("damaged"));
+    damaged.finish();
+    Debug plain;
+    CHECK_THROWS_WITH(plain.launch({{"coreFile", core}, {"debugger", "gdb"}}), has("plain gdb"));
+    plain.finish();
+}
+
+}  // namespace gpudap::test

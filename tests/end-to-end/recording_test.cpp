@@ -1,0 +1,183 @@
+#include <csignal>
+#include <filesystem>
+
+#include "end-to-end/sessions.hpp"
+
+namespace gpudap::test {
+namespace {
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+    REQUIRE(text.find(from) != std::string::npos);
+    for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+        text.replace(at, from.size(), to);
+    return text;
+}
+
+/// Replays an altered copy of the recorded tour.
+Outcome replay_altered(const std::string& from, const std::string& to, bool strict) {
+    const TemporaryFolder folder;
+    write_text(folder / "altered.rec", replaced(read_text(fixture("recordings/tour.rec")), from, to));
+    return replay(folder / "altered.rec", strict);
+}
+
+void check_strict(const std::string& recording) {
+    const Outcome outcome = replay(recording);
+    INFO(recording << ": " << outcome.errors);
+    CHECK(outcome.exit_code == 0);
+}
+
+}  // namespace
+
+TEST_CASE("recordings: every GPU run replays strictly") {
+    int count = 0;
+    for (const auto& file : std::filesystem::directory_iterator(fixture("recordings"))) {
+        if (file.path().extension() != ".rec") continue;
+        check_strict(file.path());
+        ++count;
+    }
+    CHECK(count >= 15);
+}
+
+TEST_CASE("recordings: the frozen one of format 1 opens whole") {
+    const Outcome outcome = replay(fixture("recordings/frozen/format-1.rec"), false);
+    CHECK(outcome.exit_code == 0);
+    CHECK_THAT(outcome.output,
+               has("Stop 1, breakpoint, in GPU: reduce block (0,0,0) thread (0,0,0)\n  #0 weigh at reduce.cu:14\n") &&
+                   has("Stop 4, step, in GPU: reduce block (2,0,0) thread (37,0,0)\n  #0 reduce at reduce.cu:26\n") &&
+                   has("      s = {value = 146.5, origin = 293}\n") && has("| first tile value 1\n") &&
+                   has("exited with code 0") && !has("not recorded"));
+
+    Debug debug;
+    debug.launch({{"replay", fixture("recordings/frozen/format-1.rec")}});
+    debug.run_to_stop();
+    debug.console("gpu focus block 2 thread 37");
+    CHECK(debug.frame(1).local("i") == "293");
+    debug.finish();
+}
+
+TEST_CASE("recordings: strict names a command that is missing and an answer that differs") {
+    const Outcome command = replay_altered("-stack-list-variables --all-values", "-stack-list-locals 1", true);
+    CHECK(command.exit_code == 1);
+    CHECK_THAT(command.errors, has("not recorded: -stack-list-variables --all-values in device 0 kernel 0 block"));
+    CHECK(replay_altered("-stack-list-variables --all-values", "-stack-list-locals 1", false).exit_code == 0);
+
+    const Outcome answer = replay_altered(R"("result":"147.5")", R"("result":"148")", true);
+    CHECK(answer.exit_code == 1);
+    CHECK_THAT(answer.errors, has(R"(has "147.5" at /body/result; recorded: "148")"));
+    CHECK(replay_altered(R"( output "first tile)", R"( output "last tile)", true).exit_code == 1);
+    CHECK(replay_altered(R"("exitCode":0)", R"("exitCode":1)", true).exit_code == 1);
+}
+
+TEST_CASE("recordings: a colleague walks through one with no source, no breakpoints and other questions") {
+    Debug debug;
+    debug.request("attach", {{"replay", fixture("recordings/tour.rec")}});
+    CHECK_THAT(debug.break_at("/elsewhere/reduce.cu", {3})[0].value("message", ""), has("not recorded"));
+    debug.run_to_stop();
+    const Json source = debug.frame().source;
+    CHECK(debug.request("source", {{"source", source}, {"sourceReference", source["sourceReference"]}})["content"] ==
+          read_text(fixture("samples/reduce.cu")));
+    CHECK_THROWS_WITH(debug.frame().evaluate("s.value * 3"), has("not recorded"));
+    CHECK_THROWS_WITH(debug.console("gpu focus thread 99"), has("not recorded"));
+    CHECK_THROWS_WITH(debug.move("stepIn"), has("Continue goes to the next recorded stop"));
+    CHECK(debug.move("continue")["reason"] == "step");
+    CHECK_THAT(debug.output("console"), has("went on with -exec-finish"));
+    CHECK(debug.frame().local("tid") == "37");
+    debug.finish();
+}
+
+TEST_CASE("recordings: each stop is in it though the client asked nothing, and no environment value is") {
+    const TemporaryFolder folder;
+    const std::string file = folder / "run.rec";
+    const Json environment = {{"TOKEN", "hunter2"}, {"PADDED", " hunter3 "}};
+    Debug debug(Json::object(), {{"INHERITED", "hunter4"}, {"SHELL", "/hunter5"}});
+    CHECK_THROWS(debug.launch({{"program", "/gone"}, {"env", environment}}));
+    debug.launch({{"program", built("subject")},
+                  {"record", file},
+                  {"env", environment},
+                  {"environment", {"hunter6"}},
+                  {"__restart", environment}});
+    debug.break_at(subject_source(), {{{"line", subject_line("square")}, {"condition", "value == 4"}}});
+    debug.run_to_stop();
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+
+    CHECK_THAT(read_text(file), has("TOKEN") && !has("hunter"));
+    check_strict(file);
+    CHECK_THAT(replay(file).output, has("Stop 1, breakpoint, in Host thread 1: subject\n  #0 square") &&
+                                        has("value = 4\n") && has("total = 14\n") && has("| result 44\n"));
+}
+
+TEST_CASE("recordings: pauses, writes, console steps and calls replay strictly") {
+    const TemporaryFolder folder;
+    Host debug("spin", {{"record", folder / "run.rec"}});
+    debug.start();
+    debug.wait_for_output("stdout", "spinning");
+    debug.threads();
+    debug.move("pause", 1);
+    debug.request("continue", {{"threadId", 1}});
+    debug.break_at({subject_line("lap"), subject_line("square")});
+    debug.wait_for_stop();
+    for (const char* line : {"calls", "calls = 7", "calls", "-exec next"}) debug.console(line);
+    debug.wait_for_stop();
+    CHECK_THROWS_WITH(debug.console("square(3)"), has("stopped while in a function"));
+    debug.wait_for_stop();
+    debug.break_at({});
+    debug.move("continue");
+    debug.request("continue", {{"threadId", 1}});
+    debug.finish();
+    check_strict(folder / "run.rec");
+    CHECK_THAT(replay(folder / "run.rec").output, has("Stop 1, pause") && has("#0 square") && has("still running"));
+}
+
+TEST_CASE("recordings: one is whole after the adapter or the debugger is killed") {
+    const bool kill_adapter = GENERATE(true, false);
+    const TemporaryFolder folder;
+    Host debug("values", {{"record", folder / "run.rec"}});
+    debug.run_to("inner");
+    ::kill(kill_adapter ? debug.pid() : link::descendants_of(debug.pid()).at(0), SIGKILL);
+    if (!kill_adapter) debug.take_event("terminated");
+    check_strict(folder / "run.rec");
+    CHECK_THAT(replay(folder / "run.rec").output, has("total = -1") && has("ends at this stop"));
+}
+
+TEST_CASE("recordings: one that is cut anywhere opens or says why, and never hangs") {
+    const TemporaryFolder folder;
+    const std::string whole = read_text(fixture("recordings/tour.rec"));
+    for (std::size_t size = 10; size < whole.size(); size += 40 + (size / 5)) {
+        write_text(folder / "cut.rec", whole.substr(0, size));
+        const Outcome outcome = replay(folder / "cut.rec", false);
+        INFO(size << ": " << outcome.output << outcome.errors);
+        CHECK((outcome.exit_code == 0 || outcome.exit_code == 2));
+        CHECK_THAT(outcome.output + outcome.errors,
+                   has("recording") || has("not recorded") || has("nothing to replay"));
+    }
+}
+
+TEST_CASE("recordings: a core dump's session replays with no debugger") {
+    const TemporaryFolder folder;
+    Core debug("crowd", {{"record", folder / "core.rec"}});
+    debug.console("cuda thread 45");
+    CHECK(debug.frame(1).local("slot") == "68719476736");
+    debug.finish();
+    check_strict(folder / "core.rec");
+}
+
+TEST_CASE("recordings: no other file is overwritten, and nothing in a recording is run") {
+    const TemporaryFolder folder;
+    write_text(folder / "main.cu", "precious");
+    Debug debug;
+    CHECK_THROWS_WITH(debug.launch({{"program", built("subject")}, {"record", folder / "main.cu"}}),
+                      has("would be overwritten"));
+    CHECK_THROWS_WITH(debug.launch({{"program", built("subject")}, {"record", folder / "no/run.rec"}}),
+                      has("Cannot write"));
+    CHECK(read_text(folder / "main.cu") == "precious");
+    debug.finish();
+
+    const Json planted = {{"record", folder / "written"},
+                          {"debuggerPath", folder.script("gdb", "touch " + folder / "written")}};
+    const std::string keys = planted.dump();
+    CHECK(replay_altered(R"("program":)", keys.substr(1, keys.size() - 2) + R"(,"program":)", true).exit_code == 0);
+    CHECK_FALSE(std::filesystem::exists(folder / "written"));
+}
+
+}  // namespace gpudap::test

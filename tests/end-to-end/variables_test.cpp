@@ -1,0 +1,79 @@
+#include "end-to-end/sessions.hpp"
+
+namespace gpudap::test {
+
+TEST_CASE("variables: structs, classes and pointers open") {
+    Host debug("values");
+    const Frame frame = debug.run_to("return");
+    CHECK(frame.scope_names() == std::vector<std::string>{"Locals"});
+    CHECK(frame.local("point") == "{x = 1, y = 2}");
+    const Variable shape = frame.variable("shape");
+    CHECK(shape.type == "const Shape");
+    CHECK(shape["origin"]["y"].value == "4");
+    CHECK(shape["sides_"].value == "3");
+    CHECK_THAT(shape["Named"]["name"].value, has("\"triangle\""));
+    CHECK(frame.variable("pointer")["x"].value == "1");
+    CHECK(frame.variable("null").reference == 0);
+    CHECK(frame.variable("wild")["x"].value == "<unreadable>");
+    CHECK(frame.scope("Locals").children({{"start", 1}, {"count", 2}}).size() == 2);
+    debug.finish();
+}
+
+TEST_CASE("variables: arrays come in pages, however long") {
+    Host debug("values");
+    const Frame frame = debug.run_to("return");
+    const Variable small = frame.variable("small");
+    CHECK(small.indexed == 250);
+    CHECK(small.children().size() == 250);
+    CHECK(small.children({{"filter", "named"}}).empty());
+    CHECK(small.children({{"start", 250}}).empty());
+    const std::vector<Variable> page = small.children({{"filter", "indexed"}, {"start", 190}, {"count", 100}});
+    REQUIRE(page.size() == 60);
+    CHECK(page[59].name == "[249]");
+    CHECK(page[59].value == "747");
+
+    const Variable million = frame.evaluate("million");
+    CHECK(million.indexed == 1'000'000);
+    CHECK(million.children({{"start", 999'950}, {"count", 100}}).at(49).value == "999999");
+    const std::vector<Variable> unpaged = million.children();
+    REQUIRE(unpaged.size() == 1001);
+    CHECK(unpaged.back().name == "[1000..999999]");
+    CHECK(unpaged.back()["[1001]"].value == "1001");
+    debug.finish();
+}
+
+TEST_CASE("variables: a shadowed name shows both values") {
+    Host debug("values");
+    const Frame frame = debug.run_to("inner");
+    CHECK(frame.local("total") == "-1");
+    CHECK(frame.local("total (outer)") == "30");
+    debug.finish();
+}
+
+TEST_CASE("variables: an expression is evaluated in its frame, and once") {
+    Host debug("values");
+    const Frame callee = debug.run_to("square");
+    debug.break_at({});
+    CHECK(debug.frame(1).evaluate("point.x + small[2]").value == "7");
+    CHECK_THROWS_WITH(callee.evaluate("point"), has("No symbol \"point\""));
+    CHECK_THROWS_WITH(callee.evaluate("*(int*)0"), has("Cannot access memory"));
+    CHECK_THROWS_WITH(callee.evaluate("1\n-gdb-exit"), has("No symbol"));
+    CHECK(callee.evaluate("square(5)").value == "25");
+    CHECK_THROWS_WITH(callee.evaluate("calls++", "hover"), has("hover"));
+    CHECK(callee.evaluate("calls", "hover").value == "1");
+    debug.finish();
+}
+
+TEST_CASE("variables: a handle from before an assignment shows the new value") {
+    Host debug("values");
+    const Frame frame = debug.run_to("return");
+    const Variable origin = frame.variable("shape")["origin"];
+    CHECK(origin["x"].value == "3");
+    frame.evaluate("*(int*)&shape.origin.x = 30", "repl");
+    CHECK(origin["x"].value == "30");
+    frame.evaluate("-exec set var *(int*)&shape.origin.x = 31", "repl");
+    CHECK(origin["x"].value == "31");
+    debug.finish();
+}
+
+}  // namespace gpudap::test

@@ -1,0 +1,58 @@
+#include "gpu/command.hpp"
+
+#include "gpu/geometry.hpp"
+#include "support/catch.hpp"
+
+namespace gpudap::test {
+namespace {
+
+gpu::FocusCommand focus(const std::string& arguments) {
+    return std::get<gpu::FocusCommand>(gpu::parse_command("gpu focus " + arguments).value());
+}
+
+}  // namespace
+
+TEST_CASE("gpu commands: coordinates take three forms, and what is left out stays") {
+    const mi::Dim3 base{7, 8, 9};
+    CHECK(focus("").block.over(base) == base);
+    CHECK(focus("block 5").block.over(base) == mi::Dim3{5, 8, 9});
+    CHECK(focus("thread 5,1 block 2").thread.over(base) == mi::Dim3{5, 1, 9});
+    CHECK(focus("block( 5, 1, 0 )").block.over(base) == mi::Dim3{5, 1, 0});
+    CHECK((focus("device 1 kernel 2 warp 3 lane 4") ==
+           gpu::FocusCommand{.device = 1, .kernel = 2, .warp = 3, .lane = 4}));
+}
+
+TEST_CASE("gpu commands: a mistake is named") {
+    CHECK_THROWS_WITH(focus("blok 1"), has("'blok' is not expected") && has("Usage"));
+    CHECK_THROWS_WITH(focus("block"), has("'block' needs a whole number"));
+    CHECK_THROWS_WITH(focus("thread -1"), has("not '-'"));
+    CHECK_THROWS_WITH(focus("thread 4294967296"), has("not '4294967296'"));
+    CHECK_THROWS_WITH(focus("thread 1.5"), has("not '1.5'"));
+    CHECK_THROWS_WITH(focus("block 1,2,3,4"), has("at most three"));
+    CHECK_THROWS_WITH(focus("block (1,2"), has("lack a ')'"));
+    CHECK_THROWS_WITH(focus("block 1 block 2"), has("twice"));
+    CHECK_THROWS_WITH(focus("thread 1 lane 2"), has("not both"));
+    CHECK_THROWS_WITH(gpu::parse_command("gpu fokus"), has("gpu help"));
+}
+
+TEST_CASE("gpu commands: an expression with a variable named gpu is left alone") {
+    for (const char* text : {"gpu", "gpu + 1", "gpu->focus", "gpu.focus", "gpus focus"})
+        CHECK_FALSE(gpu::parse_command(text));
+}
+
+TEST_CASE("geometry: flat indices count x fastest, and do not overflow") {
+    const mi::Dim3 size{5, 4, 3};
+    std::uint64_t flat = 0;
+    for (std::uint32_t z = 0; z < size.z; ++z) {
+        for (std::uint32_t y = 0; y < size.y; ++y) {
+            for (std::uint32_t x = 0; x < size.x; ++x, ++flat) {
+                REQUIRE(gpu::flatten({x, y, z}, size) == flat);
+                REQUIRE(gpu::unflatten(flat, size) == mi::Dim3{x, y, z});
+            }
+        }
+    }
+    const mi::Dim3 largest{2147483647, 65535, 65535};
+    CHECK(gpu::flatten({2147483646, 65534, 65534}, largest) == gpu::volume(largest) - 1);
+}
+
+}  // namespace gpudap::test

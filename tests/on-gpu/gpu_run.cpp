@@ -1,0 +1,46 @@
+#include "on-gpu/gpu_run.hpp"
+
+#include <stdexcept>
+#include <utility>
+
+namespace gpudap::test {
+
+GpuRun::GpuRun(std::string scenario, std::string sample, const Json& client)
+    : Debug(client),
+      scenario_(std::move(scenario)),
+      sample_(std::move(sample)),
+      folder_(environment_variable("GPU_DAP_LIVE_SAMPLES")),
+      live_(!folder_.empty()) {
+    if (!live_) folder_ = recorded_folder(fixture("recordings/" + scenario_ + ".rec"));
+}
+
+void GpuRun::launch(const std::vector<std::string>& arguments) {
+    if (live_) {
+        Debug::launch({{"program", folder_ + "/" + sample_},
+                       {"args", arguments},
+                       {"record", folder_ + "/" + scenario_ + ".rec"}});
+    } else {
+        Debug::launch({{"replay", fixture("recordings/" + scenario_ + ".rec")}});
+    }
+}
+
+int GpuRun::line(const std::string& name) const {
+    return mark(fixture("samples/" + sample_ + ".cu"), name);
+}
+
+Json GpuRun::break_at(const std::vector<Json>& breakpoints) {
+    return Debug::break_at(folder_ + "/" + sample_ + ".cu", breakpoints);
+}
+
+Json GpuRun::when(const std::string& name, const std::string& condition) const {
+    return {{"line", line(name)}, {"condition", condition}};
+}
+
+Frame GpuRun::main_frame() {
+    for (const Frame& each : stack(1)) {
+        if (each.name == "main") return each;
+    }
+    throw std::runtime_error("The main thread's stack has no 'main'");
+}
+
+}  // namespace gpudap::test

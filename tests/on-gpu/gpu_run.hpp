@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/debug.hpp"
+#include "support/fixtures.hpp"
+
+namespace gpudap::test {
+
+/// One scenario on a sample program. Under the `record` script it runs on the GPU and is recorded; anywhere else the
+/// same steps and checks run against fixtures/recordings/SCENARIO.rec.
+class GpuRun : public Debug {
+public:
+    GpuRun(std::string scenario, std::string sample, const Json& client = Json::object());
+
+    void launch(const std::vector<std::string>& arguments = {});
+    bool is_live() const { return live_; }
+
+    int line(const std::string& name) const;
+    /// Replaces the sample's breakpoints.
+    Json break_at(const std::vector<Json>& breakpoints);
+    Json when(const std::string& name, const std::string& condition) const;
+    /// The innermost frame of the host's main thread that is in `main`.
+    Frame main_frame();
+
+private:
+    std::string scenario_;
+    std::string sample_;
+    std::string folder_;
+    bool live_;
+};
+
+}  // namespace gpudap::test

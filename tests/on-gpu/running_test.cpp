@@ -1,0 +1,71 @@
+#include "on-gpu/gpu_run.hpp"
+
+namespace gpudap::test {
+
+TEST_CASE("GPU: a spinning kernel can be paused, and ends with the session") {
+    GpuRun debug("pause", "spin");
+    debug.launch();
+    debug.break_at({debug.line("lap")});
+    debug.run_to_stop();
+    debug.break_at({});
+    debug.request("continue", {{"threadId", Debug::gpu_thread}});
+    debug.wait_for_output("stdout", "spinning");
+
+    const Json stop = debug.move("pause");
+    CHECK(stop["reason"] == "pause");
+    CHECK_THAT(debug.thread_name(), has("GPU: spin block (0,0,0)"));
+    CHECK(debug.frame().name == "spin");
+
+    debug.request("continue", {{"threadId", Debug::gpu_thread}});
+    debug.break_at({debug.line("lap")});
+    CHECK(debug.wait_for_stop()["reason"] == "breakpoint");
+    CHECK(debug.frame().line == debug.line("lap"));
+
+    debug.break_at({});
+    debug.request("continue", {{"threadId", Debug::gpu_thread}});
+    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+    debug.finish();
+    CHECK(processes.empty() == !debug.is_live());
+    CHECK(survivors_of(processes) == nobody);
+}
+
+TEST_CASE("GPU: a step that a barrier blocks for ever is explained, and the session still ends") {
+    GpuRun debug("blocked-step", "faults");
+    debug.launch({"hang"});
+    debug.break_at({debug.line("spin")});
+    debug.run_to_stop();
+    CHECK_THAT(debug.thread_name(), has("thread (33,0,0)"));
+    debug.break_at({});
+    debug.console("gpu focus thread 0");
+    debug.request("next", {{"threadId", Debug::gpu_thread}});
+    if (debug.is_live()) debug.request("pause", {{"threadId", Debug::gpu_thread}});
+    debug.wait_for_output("console", "has not answered the pause");
+    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+    debug.finish();
+    CHECK(survivors_of(processes) == nobody);
+}
+
+TEST_CASE("GPU: a fault stops in the kernel, and names the line that the stack has passed") {
+    GpuRun debug("fault", "faults");
+    debug.launch({"global"});
+    const Json stop = debug.run_to_stop();
+    CHECK(stop["reason"] == "exception");
+    CHECK(stop["description"] == "Warp Illegal Address");
+    CHECK_THAT(stop.value("text", ""), has("faults.cu:9") && has("may not be the one at fault"));
+    debug.console("gpu focus block 3 thread 5");
+    CHECK(debug.frame().local("index") == "52881784832");
+    CHECK(debug.run_to_exit() != 0);
+    debug.finish();
+}
+
+TEST_CASE("GPU: a failed assert stops in its thread, and warns about continuing") {
+    GpuRun debug("assert", "faults");
+    debug.launch({"assert"});
+    CHECK_THAT(debug.run_to_stop().value("text", ""), has("Warp Assert") && has("told that the kernel succeeded"));
+    CHECK(debug.thread_name() == "GPU: check block (2,0,0) thread (5,0,0)");
+    CHECK(debug.frame(1).line == debug.line("assert"));
+    CHECK(debug.frame(1).local("limit") == "133");
+    debug.finish();
+}
+
+}  // namespace gpudap::test

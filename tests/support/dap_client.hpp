@@ -1,0 +1,62 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <deque>
+#include <map>
+#include <string>
+
+#include "link/child_process.hpp"
+#include "protocol/framing.hpp"
+
+namespace gpudap::test {
+
+using Json = nlohmann::json;
+using Environment = std::map<std::string, std::string>;
+
+/// Talks to the built gpu-dap over its stdio. Whatever goes wrong, or takes too long, throws.
+class DapClient {
+public:
+    /// Sees every message from the adapter, and every request that `send` makes.
+    static inline void (*inspector)(const Json&) = nullptr;
+
+    explicit DapClient(const Environment& environment = {});
+
+    void send_bytes(const std::string& bytes);
+    /// Gives the request's `seq`. Not for requests that are malformed on purpose.
+    int send(const std::string& command, const Json& arguments = nullptr);
+    Json response_to(int seq);
+    /// The body of the oldest event of that name that has not been taken yet.
+    Json take_event(const std::string& name);
+    /// Reads until the output of that category holds `part`.
+    void wait_for_output(const std::string& category, const std::string& part);
+
+    /// All that has been read so far.
+    const std::deque<Json>& messages() const { return messages_; }
+    int count_events(const std::string& name) const;
+    std::string output(const std::string& category = "stdout") const;
+
+    pid_t pid() const { return process_.pid(); }
+    void close_input() { input_.close(); }
+    /// Reads to the end, and gives the status as `waitpid` does.
+    int wait_for_end();
+    const std::string& error_text() const { return error_text_; }
+
+private:
+    /// False at the end of the adapter's output.
+    bool read_more(const std::string& waiting_for);
+    void read_or_throw(const std::string& waiting_for);
+
+    link::ChildProcess process_;
+    link::Descriptor input_;
+    link::Descriptor output_;
+    link::Descriptor errors_;
+    protocol::FrameReader frames_;
+    std::deque<Json> messages_;
+    /// For each event name, how far into `messages_` they have been taken.
+    std::map<std::string, std::size_t> taken_until_;
+    std::string error_text_;
+    int last_seq_ = 0;
+};
+
+}  // namespace gpudap::test

@@ -1,0 +1,112 @@
+#include "support/fixtures.hpp"
+
+#include <sys/wait.h>
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <fstream>
+#include <stdexcept>
+#include <thread>
+
+#include "link/child_process.hpp"
+#include "link/files.hpp"
+#include "link/recording.hpp"
+
+namespace gpudap::test {
+
+namespace fs = std::filesystem;
+
+std::string environment_variable(const char* name) {
+    const char* const value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+std::string built(const std::string& name) {
+    return fs::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
+std::string fixture(const std::string& path) {
+    const std::string root = environment_variable("GPU_DAP_SOURCE_DIR");
+    return fs::path(root.empty() ? GPU_DAP_SOURCE_DIR : root) / "fixtures" / path;
+}
+
+std::string read_text(const std::string& path) {
+    if (std::optional<std::string> text = link::read_file(path)) return std::move(*text);
+    throw std::runtime_error("Cannot read " + path + ": " + link::why_unreadable(path));
+}
+
+void write_text(const std::string& path, const std::string& text) {
+    fs::create_directories(fs::path(path).parent_path());
+    if (!(std::ofstream(path, std::ios::binary) << text)) throw std::runtime_error("Cannot write " + path);
+}
+
+int mark(const std::string& path, const std::string& name) {
+    const std::string text = read_text(path);
+    const std::size_t found = text.find("// MARK " + name + "\n");
+    if (found == std::string::npos) throw std::runtime_error(path + " has no MARK " + name);
+    return 1 + static_cast<int>(std::ranges::count(text.substr(0, found), '\n'));
+}
+
+std::string recorded_folder(const std::string& recording) {
+    for (const link::Entry& entry : link::load_recording(recording).entries) {
+        if (entry.kind != link::Entry::Kind::request) continue;
+        const nlohmann::json request = nlohmann::json::parse(entry.text);
+        if (request["command"] == "launch")
+            return fs::path(request["arguments"]["program"].get<std::string>()).parent_path();
+    }
+    throw std::runtime_error(recording + " has no launch");
+}
+
+TemporaryFolder::TemporaryFolder() {
+    std::string pattern = fs::temp_directory_path() / "gpu-dap-XXXXXX";
+    if (::mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("Cannot make " + pattern);
+    path_ = fs::canonical(pattern);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+}
+
+std::string TemporaryFolder::script(const std::string& name, const std::string& body) const {
+    std::string path = *this / name;
+    write_text(path, "#!/bin/sh\n" + body + "\n");
+    fs::permissions(path, fs::perms::owner_all);
+    return path;
+}
+
+Outcome run(const std::vector<std::string>& arguments) {
+    const TemporaryFolder folder;
+    std::vector<std::string> line{"/bin/sh", "-c", R"(exec "$@" </dev/null >"$0/output" 2>"$0/errors")", folder.path()};
+    line.insert(line.end(), arguments.begin(), arguments.end());
+    link::ChildProcess process(line, {});
+    siginfo_t ignored{};
+    ::waitid(P_PID, static_cast<id_t>(process.pid()), &ignored, WEXITED | WNOWAIT);
+    const int status = process.end();
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(folder / "output"), read_text(folder / "errors")};
+}
+
+std::string unpack_core(const std::string& name, const TemporaryFolder& folder) {
+    std::string path = folder / (name + ".cudacore");
+    fs::copy_file(fixture("cores/" + name + ".cudacore.xz"), path + ".xz");
+    const Outcome unpacked = run({"xz", "--decompress", path + ".xz"});
+    if (unpacked.exit_code != 0) throw std::runtime_error("xz failed: " + unpacked.errors);
+    return path;
+}
+
+std::string survivors_of(const std::vector<pid_t>& processes) {
+    for (int attempt = 0;; ++attempt) {
+        std::string survivors;
+        for (const pid_t process : processes) {
+            const link::ProcessStatus status = link::status_of(process);
+            if (status.alive) survivors += status.name + "; ";
+        }
+        if (survivors.empty() || attempt == 1000) return survivors;
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+}
+
+}  // namespace gpudap::test

@@ -1,0 +1,37 @@
+#include "support/needs.hpp"
+
+#include <filesystem>
+#include <stdexcept>
+
+#include "backend/discovery.hpp"
+#include "link/error.hpp"
+#include "support/fixtures.hpp"
+
+namespace gpudap::test {
+namespace {
+
+/// Catch2 2 cannot skip. CTest knows a skipped test by these words.
+[[noreturn]] void skip(const std::string& reason) {
+    const bool allowed = environment_variable("GPU_DAP_NO_SKIPS").empty();
+    throw std::runtime_error((allowed ? "SKIPPED because " : "This test may not be skipped, but ") + reason);
+}
+
+}  // namespace
+
+std::string need_cuda_gdb() {
+    const backend::SearchPlaces places{[](const std::string& name) { return environment_variable(name.c_str()); }};
+    try {
+        return backend::find_debugger(backend::DebuggerChoice::cuda_gdb, backend::FileKind::cuda_core, places).path;
+    } catch (const Error&) {
+        skip("cuda-gdb is not installed. './dev test' installs it where there is micromamba or conda.");
+    }
+}
+
+std::string need_outside_data(const std::string& path) {
+    const std::string folder = environment_variable("GPU_DAP_OUTSIDE_DATA");
+    if (folder.empty() || !std::filesystem::exists(folder + "/" + path))
+        skip("GPU_DAP_OUTSIDE_DATA names no folder with " + path);
+    return folder + "/" + path;
+}
+
+}  // namespace gpudap::test

@@ -1,0 +1,14 @@
+// What some tests need and a machine may lack. Such a test is skipped, with the reason; if GPU_DAP_NO_SKIPS is set, as
+// it is in CI, it fails.
+#pragma once
+
+#include <string>
+
+namespace gpudap::test {
+
+/// Gives its path.
+std::string need_cuda_gdb();
+/// A file in the folder of other people's data that GPU_DAP_OUTSIDE_DATA names; docs/testing.md lists them.
+std::string need_outside_data(const std::string& path);
+
+}  // namespace gpudap::test
