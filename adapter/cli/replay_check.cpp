@@ -23,19 +23,19 @@ struct Answers {
     std::map<std::string, std::string> output;
 
     explicit Answers(std::vector<Json> messages) {
+        std::multimap<int, Json> by_request;
         for (Json& message : messages) {
             message.erase("seq");
             const protocol::Field fields(&message, "");
             if (fields["type"].string() == "response") {
-                responses.push_back(std::move(message));
+                by_request.emplace(fields["request_seq"].integer(), message);
             } else if (fields["event"].string() == "output") {
                 output[fields["body"]["category"].string()] += fields["body"]["output"].string();
             } else {
                 events.push_back(std::move(message));
             }
         }
-        std::ranges::stable_sort(responses, {},
-                                 [](const Json& response) { return response.value("request_seq", Json()); });
+        for (auto& [seq, response] : by_request) responses.push_back(std::move(response));
     }
 };
 

@@ -74,7 +74,7 @@ Task<protocol::Json> Server::run(Job job) {
     // Decoding comes first, so that a malformed request gets the same answer in every state.
     Task<protocol::Json> handler = job.route->prepare(session_, arguments);
     if (job.route->when == When::at_a_stop) session_.debugger().run().require_stop();
-    co_return co_await handler;
+    co_return co_await std::move(handler);
 }
 
 Task<> Server::handle(Job job) {

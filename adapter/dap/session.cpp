@@ -26,6 +26,12 @@ gpu::Focus& Session::focus() {
     return *focus_;
 }
 
+debugger::AnyThread Session::current_thread() {
+    const debugger::Stop& stop = debugger().run().require_stop();
+    const std::optional<backend::GpuThread> gpu_thread = focus().thread();
+    return gpu_thread ? debugger::AnyThread(*gpu_thread) : stop.thread;
+}
+
 debugger::AnyThread Session::thread(protocol::ThreadId id) {
     const std::optional<backend::GpuThread> gpu_thread = focus().thread();
     if (id == gpu_focus_id && gpu_thread) return *gpu_thread;

@@ -33,6 +33,8 @@ public:
     debugger::Debugger& debugger();
     gpu::Focus& focus();
     bool takes_snapshots() const { return takes_snapshots_; }
+    /// The GPU focus, or else the thread that stopped. Throws Error unless the program is stopped.
+    debugger::AnyThread current_thread();
     /// The thread that the client means. Throws Error.
     debugger::AnyThread thread(protocol::ThreadId id);
 

@@ -32,6 +32,39 @@ mi::Breakpoint only_breakpoint(const link::Reply& reply) {
     return std::move(made.front());
 }
 
+/// What a breakpoint's locations add up to.
+struct Survey {
+    bool bound = false;
+    /// The asked line, if any location is on it.
+    std::optional<mi::SourceLine> source;
+    bool condition_rejected = false;
+    /// The line of a location that may only stand in for code that has not loaded.
+    std::optional<int> slid_to;
+    std::vector<std::uint64_t> addresses;
+};
+
+Survey survey(const mi::Breakpoint& breakpoint, std::optional<int> asked_line, const backend::GpuBackend* gpu,
+              bool program_started) {
+    // Once it has been hit, wherever it slid to is real.
+    const std::optional<int> expected_line = breakpoint.hits > 0 ? std::nullopt : asked_line;
+    Survey found;
+    for (const Location& location : breakpoint.locations) {
+        if (!location.address || location.state == Location::State::disabled) continue;
+        if (breakpoint.enabled && location.state == Location::State::enabled)
+            found.addresses.push_back(*location.address);
+        if (gpu != nullptr && !gpu->is_settled(location, expected_line, program_started)) {
+            if (asked_line && location.source && location.source->line != *asked_line)
+                found.slid_to = location.source->line;
+        } else if (location.state == Location::State::invalid_condition) {
+            found.condition_rejected = true;
+        } else {
+            found.bound = true;
+            if (!found.source || found.source->line != asked_line) found.source = location.source;
+        }
+    }
+    return found;
+}
+
 void set_state(BreakpointStatus& status, State state, std::string message) {
     status.state = state;
     status.message = std::move(message);
@@ -125,41 +158,24 @@ Task<mi::Breakpoint> Breakpoints::set_condition(Entry& entry, mi::BreakpointNumb
 void Breakpoints::update(Entry& entry, const mi::Breakpoint& breakpoint) const {
     const auto* const asked = std::get_if<mi::SourceLine>(&entry.spec.place);
     const std::optional<int> asked_line = asked != nullptr ? std::optional(asked->line) : std::nullopt;
-    const Location* best = nullptr;
-    const Location* unsettled = nullptr;
-    bool condition_rejected = false;
-    entry.addresses.clear();
-    for (const Location& location : breakpoint.locations) {
-        if (!location.address || location.state == Location::State::disabled) continue;
-        if (breakpoint.enabled && location.state == Location::State::enabled)
-            entry.addresses.push_back(*location.address);
-        // Once it has been hit, wherever it slid to is real.
-        if (gpu_ != nullptr &&
-            !gpu_->is_settled(location, breakpoint.hits > 0 ? std::nullopt : asked_line, program_started_)) {
-            unsettled = &location;
-        } else if (location.state == Location::State::invalid_condition) {
-            condition_rejected = true;
-        } else if (best == nullptr || !best->source || best->source->line != asked_line) {
-            best = &location;
-        }
-    }
+    Survey found = survey(breakpoint, asked_line, gpu_, program_started_);
+    entry.addresses = std::move(found.addresses);
 
     BreakpointStatus& status = entry.status;
-    if (best != nullptr) {
+    if (found.bound) {
         set_state(status, State::bound, {});
         // The user's own spelling of the path stays, since the editor knows the file by it.
-        if (best->source) status.source = {asked != nullptr ? asked->file : best->source->file, best->source->line};
-    } else if (condition_rejected) {
+        if (found.source) status.source = {asked != nullptr ? asked->file : found.source->file, found.source->line};
+    } else if (found.condition_rejected) {
         set_state(status, State::failed,
                   fmt::format("The condition '{}' is not valid here, so this breakpoint cannot stop. {}",
                               entry.spec.condition,
                               entry.condition_error.empty() ? "Check its names and syntax." : entry.condition_error));
     } else if (status.state == State::pending) {
         // One that was bound stays so: its locations vanish for a moment whenever a module loads, and at exit.
-        status.message = "No code for this is loaded yet. A kernel loads when it is first launched.";
-        if (unsettled != nullptr && unsettled->source && unsettled->source->line != asked_line && asked != nullptr) {
-            status.message += fmt::format(" If this is host code, it stops at line {}.", unsettled->source->line);
-        }
+        status.message = "No code for this is loaded yet.";
+        if (gpu_ != nullptr) status.message += " A kernel loads when it is first launched.";
+        if (found.slid_to) status.message += fmt::format(" If this is host code, it stops at line {}.", *found.slid_to);
     }
 }
 

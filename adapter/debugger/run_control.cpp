@@ -83,13 +83,15 @@ Task<bool> RunControl::try_select(AnyThread thread) {
 }
 
 Task<> RunControl::send(Resume resume) {
-    // The debugger steps only the selected thread off its breakpoint. From any other, that one would be hit again.
-    if (resume.motion == Motion::proceed) resume.from = {halted_thread_};
+    // The debugger steps only the side that is selected, host or GPU, off its breakpoint; the other would hit it again.
+    // On the GPU, the selected thread is the one that it prefers for the next stop.
+    const bool stays_on_gpu = resume.from.gpu_thread() != nullptr && std::holds_alternative<GpuThread>(halted_thread_);
+    if (resume.motion == Motion::proceed && !stays_on_gpu) resume.from = {halted_thread_};
     // A GPU step is booked to whichever host thread was selected last. If that is not the one that GPU events come in
     // on, a step into a function never ends.
     if (resume.from.gpu_thread() != nullptr) co_await try_select(halted_host_thread_);
     if (resume.motion == Motion::proceed) {
-        const bool selected = co_await try_select(halted_thread_);
+        const bool selected = co_await try_select(resume.from.thread);
         if (!selected) resume.from = {};
     }
     last_resume_ = resume;

@@ -32,6 +32,21 @@ bool may_have_children(const mi::Variable& variable) {
            variable.type.ends_with('&');
 }
 
+std::string display_name(const std::string& name, int times_shadowed) {
+    if (times_shadowed == 0) return name;
+    return times_shadowed == 1 ? name + " (outer)" : fmt::format("{} (outer {})", name, times_shadowed);
+}
+
+std::vector<Variable> arguments_first(std::vector<Variable> variables, const std::vector<mi::Variable>& listed) {
+    std::vector<Variable> ordered;
+    for (const bool arguments : {true, false}) {
+        for (std::size_t index = 0; index < listed.size(); ++index) {
+            if (listed[index].is_argument == arguments) ordered.push_back(std::move(variables[index]));
+        }
+    }
+    return ordered;
+}
+
 std::string unreliable_note(const std::string& callee, const std::string& subject) {
     return fmt::format(" (unreliable: {} may have overwritten {})", callee, subject);
 }
@@ -75,42 +90,36 @@ Task<std::vector<Variable>> Values::locals(Context context) {
 
     std::vector<Variable> variables;
     std::vector<std::size_t> expandable;
-    std::vector<std::string> expressions;
     std::map<std::string, int> times_seen;
     for (const mi::Variable& local : listed) {
         const mi::Variable& best = printed.size() == listed.size() ? printed[variables.size()] : local;
-        Variable variable{local.name, best.value.value_or("{...}"), local.type};
+        const int times_shadowed = times_seen[local.name]++;
         // An expression reaches only the innermost variable of a name.
-        if (const int shadowed = times_seen[local.name]++; shadowed > 0) {
-            variable.name += shadowed == 1 ? " (outer)" : fmt::format(" (outer {})", shadowed);
-        } else if (may_have_children(local)) {
-            expandable.push_back(variables.size());
-            expressions.push_back(local.name);
-        }
-        variables.push_back(std::move(variable));
+        if (times_shadowed == 0 && may_have_children(local)) expandable.push_back(variables.size());
+        variables.push_back({display_name(local.name, times_shadowed), best.value.value_or("{...}"), local.type});
     }
+    co_await attach_children(context, variables, std::move(expandable));
 
-    const std::vector<std::optional<mi::Varobj>> created = co_await varobjs_.create(context, std::move(expressions));
-    for (std::size_t index = 0; index < created.size(); ++index) {
-        const std::optional<mi::Varobj>& varobj = created[index];
-        Variable& variable = variables[expandable[index]];
+    const std::string callee = co_await overwriting_callee(context);
+    for (Variable& variable : variables) {
+        if (!callee.empty() && gpu_->is_in_register(variable.type)) variable.value += unreliable_note(callee, "it");
+    }
+    co_return arguments_first(std::move(variables), listed);
+}
+
+Task<> Values::attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices) {
+    std::vector<std::string> names;
+    names.reserve(indices.size());
+    for (const std::size_t index : indices) names.push_back(variables[index].name);
+    const std::vector<std::optional<mi::Varobj>> created = co_await varobjs_.create(context, std::move(names));
+    for (std::size_t position = 0; position < created.size(); ++position) {
+        const std::optional<mi::Varobj>& varobj = created[position];
+        Variable& variable = variables[indices[position]];
         if (!varobj || variable.value == "<optimized out>") continue;
         variable.children = describe({}, *varobj, context, varobj->name).children;
         if (variable.children)
             variable.value = is_too_large(variable.value) ? varobj->value : summarise(variable.value);
     }
-    const std::string callee = co_await overwriting_callee(context);
-    for (Variable& variable : variables) {
-        if (!callee.empty() && gpu_->is_in_register(variable.type)) variable.value += unreliable_note(callee, "it");
-    }
-
-    std::vector<Variable> ordered;
-    for (const bool arguments : {true, false}) {
-        for (std::size_t index = 0; index < listed.size(); ++index) {
-            if (listed[index].is_argument == arguments) ordered.push_back(std::move(variables[index]));
-        }
-    }
-    co_return ordered;
 }
 
 Task<std::string> Values::overwriting_callee(Context context) {

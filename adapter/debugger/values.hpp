@@ -70,6 +70,7 @@ public:
 private:
     Variable describe(std::string name, const mi::Varobj& varobj, const Context& context,
                       const std::string& root) const;
+    Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);
     /// The name of a function that this frame is in, if it has destroyed the frame's registers.
     Task<std::string> overwriting_callee(Context context);
     Task<> mark_unreliable(Context context, std::string expression, Variable& result);

@@ -18,7 +18,10 @@ struct ReturnSlot {
     std::optional<Value> value;
 
     void return_value(Value result) { value.emplace(std::move(result)); }
-    Value take() { return std::move(value).value(); }
+    Value take() {
+        if (!value) std::terminate();
+        return std::move(*value);
+    }
 };
 
 template <>
@@ -74,6 +77,7 @@ private:
 
 namespace detail {
 
+// NOLINTBEGIN(readability-convert-member-functions-to-static): the compiler calls these on an object.
 struct Detached {
     struct promise_type {
         Detached get_return_object() { return {}; }
@@ -83,6 +87,7 @@ struct Detached {
         void unhandled_exception() { std::terminate(); }
     };
 };
+// NOLINTEND(readability-convert-member-functions-to-static)
 
 }  // namespace detail
 

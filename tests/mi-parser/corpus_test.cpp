@@ -1,18 +1,16 @@
 // The parser against real transcripts, and against the parses that other projects' authors expect.
-#include <nlohmann/json.hpp>
 
 #include <filesystem>
 #include <sstream>
 
 #include "mi/parser.hpp"
 #include "support/catch.hpp"
+#include "support/dap_client.hpp"
 #include "support/fixtures.hpp"
 #include "support/needs.hpp"
 
 namespace gpudap::test {
 namespace {
-
-using Json = nlohmann::json;
 
 std::vector<std::string> lines_of(const std::string& path) {
     std::istringstream text(read_text(path));
@@ -96,7 +94,7 @@ TEST_CASE("corpus: pygdbmi's expected parses") {
         Json example = Json::parse(line);
         const Parse parse = parse_for_comparison(example["input"]);
         Json& expected = example["expected"];
-        CHECK((parse.type == "exec" ? "notify" : parse.type) == expected["type"]);
+        CHECK((parse.type == "exec" ? "notify" : parse.type) == expected.value("type", ""));
         CHECK(parse.name == expected["message"]);
         CHECK(parse.payload == expected["payload"]);
         CHECK(parse.token == expected["token"]);

@@ -97,7 +97,7 @@ TEST_CASE("parser: any value survives printing and any split of the input") {
     for (int round = 0; round < 300; ++round) {
         std::string line = "^done,v=";
         const mi::Value value = random_value(random, 4, line);
-        const std::vector<mi::Record> records = parse_in_pieces(line + "\r\n" + line + "\n", random, 9);
+        const std::vector<mi::Record> records = parse_in_pieces((line + "\r\n").append(line), random, 9);
         INFO(line);
         REQUIRE(records.size() == 2);
         REQUIRE((records[0] == records[1]));

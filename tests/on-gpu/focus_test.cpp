@@ -107,6 +107,9 @@ TEST_CASE("GPU: the focus moves through a 2-D grid of 3-D blocks, by either comm
     debug.wait_for_stop();
     CHECK(debug.thread_name() == "GPU: fill block (1,0,0) thread (3,0,1)");
     CHECK(debug.frame(1).local("thread") == "23");
+    debug.break_at({debug.line("label")});
+    debug.move("continue");
+    CHECK(debug.thread_name() == "GPU: fill block (1,0,0) thread (3,0,1)");
 
     debug.break_at({});
     CHECK(debug.run_to_exit() == 10);

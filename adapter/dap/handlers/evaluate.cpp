@@ -16,13 +16,10 @@ EvaluateResponse text_response(std::string_view text) {
     return {{.value = std::string(text.substr(0, text.find_last_not_of('\n') + 1))}};
 }
 
-/// The innermost frame of the GPU focus, or else of the thread that stopped.
 Context default_context(Session& session) {
-    debugger::RunControl& run = session.debugger().run();
-    if (run.state() == debugger::RunState::loaded || run.state() == debugger::RunState::ended) return {};
-    const debugger::Stop& stop = run.require_stop();
-    const std::optional<backend::GpuThread> focus = session.focus().thread();
-    return focus ? Context{*focus} : Context{stop.thread};
+    const debugger::RunState state = session.debugger().run().state();
+    if (state == debugger::RunState::loaded || state == debugger::RunState::ended) return {};
+    return {session.current_thread()};
 }
 
 Context context_of(Session& session, std::optional<protocol::FrameId> frame) {

@@ -15,8 +15,7 @@ Task<EmptyResponse> step(Session& session, Motion motion, protocol::ThreadId thr
 
 // All threads continue together, so it does not matter which one is named.
 Task<protocol::ContinueResponse> proceed(Session& session, protocol::ThreadArguments /*arguments*/) {
-    debugger::RunControl& run = session.debugger().run();
-    co_await run.resume(Motion::proceed, run.require_stop().thread);
+    co_await session.debugger().run().resume(Motion::proceed, session.current_thread());
     co_return {};
 }
 

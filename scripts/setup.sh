@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# Installs what ./dev needs on Debian and Ubuntu, and says so first. Elsewhere it installs nothing.
+
+is_installed() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+as_root() {
+    if [[ $EUID == 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+    command -v apt-get >/dev/null || return 0
+    local package missing=()
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing with apt-get: ${missing[*]}"
+    if [[ $EUID != 0 ]] && ! command -v sudo >/dev/null; then
+        echo "That takes root, and there is no sudo. Have those packages installed, and run this again." >&2
+        return 1
+    fi
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_build_tools() {
+    local packages=(g++ cmake ninja-build nlohmann-json3-dev libfmt-dev libcli11-dev libvalijson-dev)
+    # Any Boost will do, and installing a second one would remove the first.
+    [[ -e /usr/include/boost/asio.hpp ]] || packages+=(libboost-dev)
+    # Catch2 3 has a library, which is in a package of its own.
+    if [[ ! -e /usr/include/catch2 ]]; then
+        if grep -qE 'VERSION_CODENAME=(bookworm|jammy)' /etc/os-release; then packages+=(catch2); else packages+=(libcatch2-dev); fi
+    fi
+    install_packages "${packages[@]}"
+}
+
+# cuda-gdb opens core dumps with no GPU, driver or toolkit, and conda-forge has it by itself.
+install_debuggers() {
+    install_packages gdb xz-utils
+    local folder=$PWD/.deps/cuda-gdb installer
+    if ! command -v cuda-gdb >/dev/null && [[ ! -x $folder/bin/cuda-gdb ]]; then
+        if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+            if ! apt-cache show micromamba >/dev/null 2>&1; then
+                echo "There is no cuda-gdb, and no micromamba or conda to fetch it with: the core-dump tests will be skipped."
+                return 0
+            fi
+            install_packages micromamba
+            installer=micromamba
+        fi
+        echo "Installing cuda-gdb from conda-forge into $folder"
+        "$installer" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge \
+            cuda-gdb=13.2 cuda-cuobjdump cuda-nvdisasm >/dev/null
+    fi
+    # Last, so that the system's gdb is the one that is tested, not the one that comes with cuda-gdb.
+    PATH=$PATH:$folder/bin
+}
