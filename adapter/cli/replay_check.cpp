@@ -105,9 +105,11 @@ std::vector<std::string> find_differences(const std::string& file) {
     Answers recorded = recorded_answers(*recording, file);
 
     link::ReplayLink* replay = nullptr;
+    std::size_t next_position = 0;
     LocalClient client([&](link::EventLoop& loop, dap::LaunchConfig config) {
         auto link = std::make_unique<link::ReplayLink>(loop, recording, link::ReplayLink::Pace::as_recorded);
         replay = link.get();
+        replay->hold_from(next_position);
         // Nothing that a recording names is written to.
         config.record.clear();
         const link::Entry* const debugger = recording->find(Kind::debugger);
@@ -122,10 +124,13 @@ std::vector<std::string> find_differences(const std::string& file) {
         return std::ranges::find(from, entries.end(), Kind::request, &link::Entry::kind);
     };
     for (auto request = next_request(entries.begin()); request != entries.end();) {
-        client.send(request->text);
-        client.run_until_idle();
+        const std::string& text = request->text;
         request = next_request(request + 1);
-        if (replay != nullptr) replay->release_until(static_cast<std::size_t>(request - entries.begin()));
+        next_position = static_cast<std::size_t>(request - entries.begin());
+        if (replay != nullptr) replay->hold_from(next_position);
+        client.send(text);
+        client.run_until_idle();
+        if (replay != nullptr) replay->release();
         client.run_until_idle();
     }
 

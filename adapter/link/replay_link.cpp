@@ -31,12 +31,12 @@ ReplayLink::ReplayLink(EventLoop& loop, std::shared_ptr<const Recording> recordi
     : recording_(std::move(recording)),
       index_(*recording_),
       pace_(pace),
-      released_until_(pace == Pace::stop_to_stop ? everything : 0),
+      held_from_(pace == Pace::stop_to_stop ? everything : 0),
       delivery_(loop) {}
 
 void ReplayLink::start(Listener& listener) {
     listener_ = &listener;
-    emit_unasked(released_until_);
+    release();
 }
 
 void ReplayLink::send(mi::Token first_token, std::span<const Request> requests) {
@@ -46,11 +46,6 @@ void ReplayLink::send(mi::Token first_token, std::span<const Request> requests) 
 void ReplayLink::close() {
     emit_unasked(everything);
     emit(Entry::Kind::closed, "The replay has ended.");
-}
-
-void ReplayLink::release_until(std::size_t position) {
-    released_until_ = position;
-    emit_unasked(position);
 }
 
 const ReplayLink::Exchange* ReplayLink::next_resume() const {
@@ -92,7 +87,8 @@ void ReplayLink::answer(mi::Token token, const Request& request) {
 }
 
 void ReplayLink::play(mi::Token token, const Exchange& exchange) {
-    emit_unasked(exchange.result_position);
+    // An answer that nobody waited for may have come after later requests.
+    emit_unasked(exchange.resumes ? exchange.result_position : std::min(exchange.result_position, held_from_));
     for (const std::string& line : exchange.lines) emit_line(line);
     if (!exchange.result.empty()) emit_line(std::to_string(token) + exchange.result);
 }
@@ -101,7 +97,7 @@ void ReplayLink::resume(mi::Token token, const Exchange& exchange, bool as_asked
     if (pace_ == Pace::as_recorded) {
         play(token, exchange);
         enter_next_leg();
-        emit_unasked(released_until_);
+        release();
         return;
     }
 

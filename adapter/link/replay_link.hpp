@@ -23,7 +23,7 @@ public:
         /// For people: each resume goes straight to the next stop that the user saw. This does not depend on how the
         /// adapter got there, so recordings outlive changes to that.
         stop_to_stop,
-        /// For strict checks: every resume must be the recorded one, and records wait for `release_until`.
+        /// For strict checks: every resume must be the recorded one, and records keep to `hold_from`.
         as_recorded,
     };
 
@@ -34,8 +34,10 @@ public:
     void hold_program_output(bool /*held*/) override {}
     void close() override;
 
-    /// Lets out what came unasked before that position in the recording.
-    void release_until(std::size_t position);
+    /// What came unasked from that position in the recording on must wait.
+    void hold_from(std::size_t position) { held_from_ = position; }
+    /// Lets out all that need not wait.
+    void release() { emit_unasked(held_from_); }
     /// What the user saw in the recorded run before the program next ran.
     const std::vector<std::string>& shown_stops() const { return leg().shown_stops; }
     /// Each command that the recording lacked.
@@ -66,7 +68,7 @@ private:
 
     std::size_t leg_ = 0;
     std::size_t next_unasked_ = 0;
-    std::size_t released_until_;
+    std::size_t held_from_;
     std::vector<std::string> writes_;
     std::map<std::string, std::size_t> times_asked_;
     std::vector<std::string> missing_;

@@ -129,6 +129,22 @@ TEST_CASE("recordings: pauses, writes, console steps and calls replay strictly")
     CHECK_THAT(replay(folder / "run.rec").output, has("Stop 1, pause") && has("#0 square") && has("still running"));
 }
 
+TEST_CASE("recordings: requests that race with a stop replay strictly") {
+    const TemporaryFolder folder;
+    Host debug("spin", {{"record", folder / "run.rec"}});
+    debug.run_to("lap");
+    const Json source = {{"path", subject_source()}};
+    for (int round = 0; round < 10; ++round) {
+        debug.break_at({subject_line("lap"), subject_line("square")});
+        debug.send("continue", {{"threadId", 1}});
+        debug.send("setBreakpoints", {{"source", source}, {"breakpoints", {{{"line", subject_line("lap")}}}}});
+        debug.send("stackTrace", {{"threadId", 1}});
+        debug.wait_for_stop();
+    }
+    debug.finish();
+    check_strict(folder / "run.rec");
+}
+
 TEST_CASE("recordings: one is whole after the adapter or the debugger is killed") {
     const bool kill_adapter = GENERATE(true, false);
     const TemporaryFolder folder;
