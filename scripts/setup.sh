@@ -42,12 +42,8 @@ install_debuggers() {
     local folder=$PWD/.deps/cuda-gdb installer
     if ! command -v cuda-gdb >/dev/null && [[ ! -x $folder/bin/cuda-gdb ]]; then
         if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
-            if ! apt-cache show micromamba >/dev/null 2>&1; then
-                echo "There is no cuda-gdb, and no micromamba or conda to fetch it with: the core-dump tests will be skipped."
-                return 0
-            fi
-            install_packages micromamba
-            installer=micromamba
+            echo "There is no cuda-gdb, and no micromamba or conda to fetch it with: the core-dump tests will be skipped."
+            return 0
         fi
         echo "Installing cuda-gdb from conda-forge into $folder"
         "$installer" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge \

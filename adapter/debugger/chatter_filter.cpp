@@ -60,4 +60,15 @@ std::string ChatterFilter::pass(std::string_view text) {
     return shown;
 }
 
+std::string without_source_lines(std::string_view text) {
+    constexpr std::string_view warning = "warning: ";
+    std::string kept;
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+        if (!is_source_line(line.substr(line.starts_with(warning) ? warning.size() : 0))) kept += line;
+        text.remove_prefix(line.size());
+    }
+    return kept;
+}
+
 }  // namespace gpudap::debugger

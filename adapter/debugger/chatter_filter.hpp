@@ -18,4 +18,7 @@ private:
     mi::LineSplitter lines_;
 };
 
+/// The same for the debugger's warnings, where it notes each source line that it cannot print.
+std::string without_source_lines(std::string_view text);
+
 }  // namespace gpudap::debugger

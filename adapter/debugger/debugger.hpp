@@ -68,7 +68,7 @@ private:
     void on_resumed() override { run_.on_resumed(); }
     void on_resume_failed(const std::string& message) override { run_.on_resume_failed(message); }
     void on_console(std::string_view text) override { events_.on_message(chatter_.pass(text)); }
-    void on_notice(std::string_view text) override { events_.on_message(text); }
+    void on_notice(std::string_view text) override { events_.on_message(without_source_lines(text)); }
     void on_program_output(std::string_view bytes) override { events_.on_program_output(bytes); }
     void on_lost(const std::string& reason) override;
 

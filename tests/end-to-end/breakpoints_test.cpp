@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "end-to-end/sessions.hpp"
 
 namespace gpudap::test {
@@ -62,6 +64,20 @@ TEST_CASE("breakpoints: a path may hold spaces, quotes and other alphabets") {
     CHECK(debug.break_at(source, {2})[0]["verified"] == true);
     debug.run_to_stop();
     CHECK(debug.frame().source["path"] == source);
+    debug.finish();
+}
+
+TEST_CASE("breakpoints: a stop in a file that is gone prints nothing to the console") {
+    const TemporaryFolder folder;
+    write_text(folder / "gone.cpp", "int main() {\n    return 0;\n}\n");
+    REQUIRE(run({"c++", "-g", folder / "gone.cpp", "-o", folder / "a"}).exit_code == 0);
+    std::filesystem::remove(folder / "gone.cpp");
+    Debug debug;
+    debug.launch({{"program", folder / "a"}});
+    debug.break_at(folder / "gone.cpp", {2});
+    debug.run_to_stop();
+    CHECK(debug.frame().line == 2);
+    CHECK_THAT(debug.output("console"), !has("gone.cpp"));
     debug.finish();
 }
 
