@@ -37,9 +37,11 @@ public:
     virtual Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) const = 0;
     virtual Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel) const = 0;
 
-    /// An expression for the object of that type at that address in device memory. Evaluating it fails if the address
-    /// is not the device's.
+    /// An expression for the object of that type at that address in device memory. Once the program uses the GPU,
+    /// evaluating it fails if the address is not the device's.
     virtual std::string device_object(std::string_view type, std::uint64_t address) const = 0;
+    /// Whether an expression already says, in that way, that it reads from the device.
+    virtual bool names_device_memory(std::string_view expression) const = 0;
 
     /// False for the locations that a breakpoint passes through before its kernel has loaded.
     /// `asked_line` is missing for a function breakpoint.

@@ -91,6 +91,10 @@ public:
         return fmt::format("(*(@global {}(*){}){:#x})", type.substr(0, bounds), type.substr(bounds), address);
     }
 
+    bool names_device_memory(std::string_view expression) const override {
+        return expression.find("(@") != std::string_view::npos;
+    }
+
     bool is_settled(const mi::BreakpointLocation& location, std::optional<int> asked_line,
                     bool program_started) const override {
         if (program_started && location.address.value_or(0) < lowest_code_address) return false;

@@ -72,9 +72,10 @@ Task<protocol::Json> Server::run(Job job) {
     }
     const protocol::Field arguments = job.request.arguments();
     // Decoding comes first, so that a malformed request gets the same answer in every state.
+    // NOLINTNEXTLINE(misc-const-correctness): awaiting a task changes it.
     Task<protocol::Json> handler = job.route->prepare(session_, arguments);
     if (job.route->when == When::at_a_stop) session_.debugger().run().require_stop();
-    co_return co_await std::move(handler);
+    co_return co_await handler;
 }
 
 Task<> Server::handle(Job job) {

@@ -16,6 +16,10 @@ using Kind = ExpressionToken::Kind;
 /// Each bracket and unary operator is one level of recursion.
 constexpr int max_depth = 64;
 
+// The only element of an array literal is a value that the debugger holds itself.
+constexpr std::string_view copy_opening = "{(";
+constexpr std::string_view copy_closing = ")}[0]";
+
 /// The address in a pointer's value, which may have a type before it and a string after it.
 std::optional<std::uint64_t> address_in(std::string_view value) {
     const std::size_t start = value.find("0x");
@@ -38,12 +42,14 @@ public:
     Task<std::string> sequence(int depth) {
         std::string text;
         bool after_operand = false;
+        bool after_address_of = false;
         while (!at_end() && peek() != ")" && peek() != "]") {
             const bool is_operand = starts_operand() && !(after_operand && peek() == "*");
             if (!text.empty()) text += ' ';
             if (is_operand) {
-                text += co_await operand(depth);
+                text += co_await operand(depth, std::exchange(after_address_of, false));
             } else {
+                after_address_of = peek() == "&" && (!after_operand || follows_pointer_cast());
                 text += take();
             }
             after_operand = is_operand;
@@ -63,34 +69,64 @@ private:
         co_return text + take();
     }
 
-    Task<std::string> operand(int depth) {
+    Task<std::string> operand(int depth, bool takes_address = false) {
         if (depth > max_depth) throw Error(ErrorId::invalid_request, "The expression is nested too deeply.");
         if (peek() == "*") {
             std::string text = take();
-            if (!starts_operand()) co_return text;
-            text += co_await operand(depth + 1);
+            if (peek() == "&") {
+                text += take();
+                if (starts_operand()) text += co_await operand(depth + 1, true);
+            } else if (starts_operand()) {
+                text += co_await operand(depth + 1);
+            } else {
+                co_return text;
+            }
             co_return co_await redirected(std::move(text));
         }
-        if (peek() != "(") co_return co_await postfixes(take(), depth);
+        if (peek() != "(") co_return co_await postfixes(take(), depth, takes_address);
         std::string text = co_await bracketed(depth);
-        if (!starts_value()) co_return co_await postfixes(std::move(text), depth);
+        if (!starts_value()) co_return co_await postfixes(std::move(text), depth, takes_address);
         // It was a cast.
         text += co_await operand(depth + 1);
         co_return text;
     }
 
-    Task<std::string> postfixes(std::string text, int depth) {
-        while (peek() == "[" || peek() == "(" || peek() == "->" || peek() == ".") {
-            const bool dereferences = peek() == "[" || peek() == "->";
-            if (peek() == "[" || peek() == "(") {
+    Task<std::string> postfixes(std::string text, int depth, bool takes_address) {
+        while (true) {
+            if (peek() == "[") {
                 text += co_await bracketed(depth);
+                text = co_await redirected(std::move(text));
+            } else if (peek() == "(") {
+                text += co_await bracketed(depth);
+            } else if (peek() == "->" || peek() == ".") {
+                text = co_await member_of(std::move(text), takes_address);
             } else {
-                text += take();
-                text += take();
+                co_return text;
             }
-            if (dereferences) text = co_await redirected(std::move(text));
         }
-        co_return text;
+    }
+
+    Task<std::string> member_of(std::string text, bool takes_address) {
+        // Where a member lies is known without reading it, and a copy has no address.
+        const bool reads = !takes_address || dereferences_after_members();
+        const std::string access = take();
+        const std::string member = take();
+        if (!reads) co_return text + access + member;
+        if (access == ".") co_return memory_.copy_if_on_device(context_, text) + "." + member;
+        const std::string pointee = "*(" + text + ")";
+        const std::string object = co_await redirected(pointee);
+        if (object == pointee) co_return text + access + member;
+        co_return memory_.copy_if_on_device(context_, object) + "." + member;
+    }
+
+    bool follows_pointer_cast() const {
+        return next_ >= 2 && tokens_[next_ - 2].text == "*" && tokens_[next_ - 1].text == ")";
+    }
+
+    bool dereferences_after_members() const {
+        std::size_t index = next_ + 2;
+        while (index < tokens_.size() && tokens_[index].text == ".") index += 2;
+        return index < tokens_.size() && (tokens_[index].text == "[" || tokens_[index].text == "->");
     }
 
     Task<std::string> redirected(std::string object) {
@@ -109,12 +145,32 @@ private:
 Task<std::string> DeviceMemory::redirect(Context context, std::string expression) {
     const bool may_dereference =
         expression.find_first_of("*[") != std::string::npos || expression.find("->") != std::string::npos;
-    const bool names_address_space = expression.find("(@") != std::string::npos;
-    if (!needs_redirect(context) || !may_dereference || names_address_space) co_return expression;
+    if (!needs_redirect(context) || !may_dereference || gpu_->names_device_memory(expression)) co_return expression;
     Rewrite rewrite(*this, context, expression);
     std::string rewritten = co_await rewrite.sequence(0);
     if (rewrite.changed() && rewrite.at_end()) co_return rewritten;
     co_return expression;
+}
+
+std::string DeviceMemory::copy_if_on_device(const Context& context, const std::string& expression) const {
+    if (!needs_redirect(context) || !gpu_->names_device_memory(expression)) return expression;
+    return std::string(copy_opening).append(expression).append(copy_closing);
+}
+
+std::string DeviceMemory::original_of(const std::string& expression) {
+    if (!expression.starts_with(copy_opening) || !expression.ends_with(copy_closing)) return expression;
+    return expression.substr(copy_opening.size(), expression.size() - copy_opening.size() - copy_closing.size());
+}
+
+Task<bool> DeviceMemory::is_on_device(Context context, std::uint64_t address) {
+    // Until the program has started the GPU, a read of any device address succeeds and gives zeros. Null shows that up.
+    std::vector<mi::Command> probes{mi::commands::evaluate(gpu_->device_object("char", address)),
+                                    mi::commands::evaluate(gpu_->device_object("char", 0))};
+    const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(probes));
+    for (const link::Reply& reply : replies) {
+        if (reply.not_recorded()) reply.require();
+    }
+    co_return !replies[0].failed() && replies[1].failed();
 }
 
 Task<std::string> DeviceMemory::redirect_object(Context context, std::string object) {
@@ -124,10 +180,8 @@ Task<std::string> DeviceMemory::redirect_object(Context context, std::string obj
     const std::optional<std::uint64_t> address = address_in(pointer.record.results["value"].text());
     if (!address) co_return object;
 
-    const link::Reply probe =
-        co_await selection_.read(context, mi::commands::evaluate(gpu_->device_object("char", *address)));
-    if (probe.not_recorded()) probe.require();
-    if (probe.failed()) co_return object;
+    const bool on_device = co_await is_on_device(context, *address);
+    if (!on_device) co_return object;
 
     const link::Reply created = co_await selection_.read(context, mi::commands::create_varobj(object));
     const std::optional<mi::Varobj> typed = varobjs_.adopt(created);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "backend/backend.hpp"
@@ -21,11 +22,19 @@ public:
     /// The expression to evaluate in its place; the same text if it touches no device memory.
     Task<std::string> redirect(Context context, std::string expression);
 
+    /// The same for one object, such as `*p`.
+    Task<std::string> redirect_object(Context context, std::string object);
+
+    /// The debugger reads a struct from the device correctly, but then reads each member from the host. So members are
+    /// taken from a copy. This gives such a copy if the expression names device memory, and else the expression.
+    std::string copy_if_on_device(const Context& context, const std::string& expression) const;
+    /// Undoes that.
+    static std::string original_of(const std::string& expression);
+
 private:
     class Rewrite;
 
-    /// The same for one object, such as `p[3]`.
-    Task<std::string> redirect_object(Context context, std::string object);
+    Task<bool> is_on_device(Context context, std::uint64_t address);
 
     Selection& selection_;
     Varobjs& varobjs_;

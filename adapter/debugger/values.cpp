@@ -153,7 +153,8 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     }
 
     // Only the first says why it fails, and only the second has a type and children.
-    std::vector<mi::Command> batch{commands::evaluate(redirected), commands::create_varobj(redirected)};
+    std::vector<mi::Command> batch{commands::evaluate(redirected),
+                                   commands::create_varobj(device_memory_.copy_if_on_device(context, redirected))};
     const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(batch));
     const std::optional<mi::Varobj> varobj = varobjs_.adopt(replies[1]);
     Variable result{expression};
@@ -190,7 +191,7 @@ Task<std::vector<Variable>> Values::children(Children parent, Page page) {
 
 Task<std::string> Values::expression_of(Children parent) {
     const link::Reply reply = co_await selection_.read(parent.context, commands::varobj_expression(parent.varobj));
-    co_return "(" + reply.require()["path_expr"].text() + ")";
+    co_return "(" + DeviceMemory::original_of(reply.require()["path_expr"].text()) + ")";
 }
 
 Task<std::vector<Variable>> Values::members(Children parent) {
@@ -219,7 +220,7 @@ Task<std::vector<Variable>> Values::members(Children parent) {
 Task<std::vector<Variable>> Values::pointee(Children parent) {
     if (device_memory_.needs_redirect(parent.context)) {
         const std::string object = "*" + co_await expression_of(parent);
-        const std::string redirected = co_await device_memory_.redirect(parent.context, object);
+        const std::string redirected = co_await device_memory_.redirect_object(parent.context, object);
         if (redirected != object) {
             std::vector<Variable> on_device(1);
             on_device[0] = co_await evaluate(parent.context, redirected);
@@ -244,7 +245,8 @@ Task<std::vector<Variable>> Values::elements(Children parent, std::size_t first,
     for (std::size_t page = first_page; page < end; page += page_size) {
         const std::size_t size = std::min(page_size, array_end - page);
         if (sliced) {
-            slices.push_back(fmt::format("{}[{}]@{}", array, page, size));
+            slices.push_back(
+                device_memory_.copy_if_on_device(parent.context, fmt::format("{}[{}]@{}", array, page, size)));
         } else {
             listings.push_back(commands::list_children(parent.varobj, page, page + size));
         }

@@ -35,7 +35,7 @@ TEST_CASE("recordings: every GPU run replays strictly") {
         check_strict(file.path());
         ++count;
     }
-    CHECK(count >= 15);
+    CHECK(count >= 16);
 }
 
 TEST_CASE("recordings: the frozen one of format 1 opens whole") {

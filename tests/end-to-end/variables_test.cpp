@@ -1,10 +1,19 @@
 #include "end-to-end/sessions.hpp"
 
 namespace gpudap::test {
+namespace {
+
+/// cuda-gdb must not mistake host memory for the device's, though it answers for a device that is not there.
+std::string each_debugger(bool cuda) {
+    return cuda ? need_cuda_gdb() : "gdb";
+}
+
+}  // namespace
 
 TEST_CASE("variables: structs, classes and pointers open") {
-    Host debug("values");
+    Host debug("values", {{"debuggerPath", each_debugger(GENERATE(false, true))}});
     const Frame frame = debug.run_to("return");
+    CHECK(frame.evaluate("pointer->y + *small + million[7]").value == "9");
     CHECK(frame.scope_names() == std::vector<std::string>{"Locals"});
     CHECK(frame.local("point") == "{x = 1, y = 2}");
     const Variable shape = frame.variable("shape");
@@ -65,7 +74,7 @@ TEST_CASE("variables: an expression is evaluated in its frame, and once") {
 }
 
 TEST_CASE("variables: a handle from before an assignment shows the new value") {
-    Host debug("values");
+    Host debug("values", {{"debuggerPath", each_debugger(GENERATE(false, true))}});
     const Frame frame = debug.run_to("return");
     const Variable origin = frame.variable("shape")["origin"];
     CHECK(origin["x"].value == "3");

@@ -3,6 +3,7 @@
 #include "gpu/geometry.hpp"
 #include "support/catch.hpp"
 
+// NOLINTBEGIN(bugprone-unchecked-optional-access): `value()` throws, which fails the test.
 namespace gpudap::test {
 namespace {
 
@@ -56,3 +57,4 @@ TEST_CASE("geometry: flat indices count x fastest, and do not overflow") {
 }
 
 }  // namespace gpudap::test
+// NOLINTEND(bugprone-unchecked-optional-access)

@@ -7,6 +7,7 @@
 #include "support/fixtures.hpp"
 #include "support/needs.hpp"
 
+// NOLINTBEGIN(bugprone-unchecked-optional-access): `value()` throws, which fails the test.
 namespace gpudap::test {
 namespace {
 
@@ -133,3 +134,4 @@ TEST_CASE("model: real gdb's breakpoints read the same in mi2, mi3 and mi4") {
 }
 
 }  // namespace gpudap::test
+// NOLINTEND(bugprone-unchecked-optional-access)

@@ -119,6 +119,41 @@ TEST_CASE("GPU: the focus moves through a 2-D grid of 3-D blocks, by either comm
     debug.finish();
 }
 
+TEST_CASE("GPU: host memory stays the host's before, while and after the program uses the GPU") {
+    GpuRun debug("memory-kinds", "memory");
+    debug.launch();
+    debug.break_at({debug.line("before"), debug.line("initialised"), debug.line("filled"), debug.line("reset")});
+    debug.run_to_stop();
+    CHECK(debug.frame().evaluate("heap[1]").value == "11");
+    debug.move("continue");
+    CHECK(debug.frame().evaluate("heap[1]").value == "11");
+
+    debug.move("continue");
+    const Frame frame = debug.frame();
+    CHECK(frame.evaluate("heap[1]").value == "11");
+    CHECK(frame.evaluate("pinned[1]").value == "22");
+    CHECK(frame.evaluate("managed[1]").value == "33");
+    CHECK(frame.evaluate("pairs[1].second").value == "44");
+    CHECK(frame.evaluate("pairs->first").value == "4");
+    CHECK(frame.evaluate("pairs[1].high + (*(pairs + 1)).low").value == "12");
+    CHECK(frame.evaluate("pairs->next->second").value == "44");
+    CHECK(frame.evaluate("pairs->next[0].list[1]").value == "55");
+    CHECK(frame.evaluate("(char*)&pairs[1].second - (char*)&pairs->next->first").value == "4");
+    CHECK_THROWS_WITH(frame.evaluate("pairs->first = 5"), has("not an lvalue"));
+    const Variable first = frame.variable("pairs").children().at(0);
+    CHECK(first["first"].value == "4");
+    CHECK(first["next"].children().at(0)["list"]["[1]"].value == "55");
+    CHECK(frame.evaluate("pairs[0]@2")["[1]"]["high"].value == "9");
+    CHECK(frame.evaluate("pairs[0]@1500").children({{"start", 1499}, {"count", 1}}).at(0)["first"].value == "66");
+    frame.evaluate("*&pairs->first = 5", "repl");
+    CHECK(first["first"].value == "5");
+
+    debug.move("continue");
+    CHECK(debug.frame().evaluate("heap[1]").value == "11");
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+}
+
 TEST_CASE("GPU: a host frame reads device memory through its pointers") {
     GpuRun debug("host-view", "shapes");
     debug.launch();
