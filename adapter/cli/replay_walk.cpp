@@ -1,6 +1,6 @@
 #include "cli/replay_walk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <sstream>

@@ -1,7 +1,7 @@
 #include "cli/serve.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "cli/exit_code.hpp"

@@ -1,6 +1,6 @@
 #include "dap/recorded_stops.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "gpu/command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <string>

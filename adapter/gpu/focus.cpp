@@ -1,6 +1,6 @@
 #include "gpu/focus.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "gpu/parked_threads.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <vector>

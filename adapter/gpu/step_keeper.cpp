@@ -1,6 +1,6 @@
 #include "gpu/step_keeper.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "link/channel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,7 @@
 #include "link/recorder.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

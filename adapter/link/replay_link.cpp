@@ -1,6 +1,6 @@
 #include "link/replay_link.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
