@@ -24,9 +24,13 @@ public:
     virtual mi::Command open_core(const std::string& path) const = 0;
 
     virtual mi::Command select(const GpuThread& thread) const = 0;
-    virtual mi::Command query_selection() const = 0;
-    /// The GPU thread in the results of a stop or of the three commands above; nothing if it is a host thread.
+
+    /// The GPU thread in the results of a stop or of the two commands above; nothing if it is a host thread.
     virtual std::optional<GpuPlace> read_place(const mi::Value& results) const = 0;
+    /// Whether a select's results say only that the thread was selected already.
+    virtual bool was_already_selected(const mi::Value& results) const = 0;
+    /// The GPU thread that a console command's output says it has switched to. No MI record tells of that.
+    virtual std::optional<GpuPlace> read_announced_place(std::string_view console) const = 0;
     /// Whether this console command is the vendor's own way to move between GPU threads.
     virtual bool is_focus_command(std::string_view first_word) const = 0;
     /// Whether this error says that the thread asked for does not exist.

@@ -17,6 +17,14 @@ bool is_host_only_source(std::string_view file) {
     return std::ranges::any_of(extensions, [file](std::string_view extension) { return file.ends_with(extension); });
 }
 
+/// One value from text such as " kernel 0, block (2,0,0), sm 124".
+std::string_view announced(std::string_view text, std::string_view label) {
+    const std::size_t found = text.find(label);
+    if (found == std::string_view::npos) return {};
+    text.remove_prefix(found + label.size());
+    return text.substr(0, text.find(", "));
+}
+
 class CudaBackend final : public GpuBackend {
 public:
     mi::Command open_core(const std::string& path) const override {
@@ -31,16 +39,30 @@ public:
         return command.word("thread").word(mi::to_string(thread.thread));
     }
 
-    mi::Command query_selection() const override {
-        mi::Command command("cuda-focus-query");
-        for (const char* key : {"kernel", "grid", "block", "thread", "device", "sm", "warp", "lane"}) command.word(key);
-        return command;
-    }
-
     std::optional<GpuPlace> read_place(const mi::Value& results) const override {
         const std::optional<mi::GpuFocus> focus = mi::read_gpu_focus(results);
         if (!focus || !focus->device || !focus->kernel || !focus->block || !focus->thread) return std::nullopt;
         return GpuPlace{{*focus->device, *focus->kernel, *focus->block, *focus->thread}, focus->sm, focus->warp};
+    }
+
+    // Up to 12.4. Later versions repeat the focus.
+    bool was_already_selected(const mi::Value& results) const override {
+        return results[""].text().starts_with("CUDA focus unchanged");
+    }
+
+    // `-cuda-focus-query` would tell too, but up to 12.4 its answer is not valid MI.
+    std::optional<GpuPlace> read_announced_place(std::string_view console) const override {
+        const std::size_t start = console.rfind("[Switching focus to CUDA ");
+        if (start == std::string_view::npos) return std::nullopt;
+        const std::string_view announcement = console.substr(start, console.find(']', start) - start);
+        const auto device = mi::to_number<int>(announced(announcement, " device "));
+        const auto kernel = mi::to_number<std::int64_t>(announced(announcement, " kernel "));
+        const std::optional<Dim3> block = mi::parse_dim3(announced(announcement, " block "));
+        const std::optional<Dim3> thread = mi::parse_dim3(announced(announcement, " thread "));
+        if (!device || !kernel || !block || !thread) return std::nullopt;
+        return GpuPlace{{*device, *kernel, *block, *thread},
+                        mi::to_number<int>(announced(announcement, " sm ")),
+                        mi::to_number<int>(announced(announcement, " warp "))};
     }
 
     bool is_focus_command(std::string_view first_word) const override { return first_word == "cuda"; }

@@ -121,10 +121,8 @@ Task<Console::Result> Console::run(Context context, std::string line) {
 
     Result result{reply.console};
     if (gpu_ == nullptr || reply.record.resumed()) co_return result;
-    std::vector<link::Request> query{
-        {gpu_->query_selection(), link::Effect::read, to_string(context) + " after " + line}};
-    const std::vector<link::Reply> selected = co_await channel_.send(std::move(query));
-    const std::optional<backend::GpuPlace> place = gpu_->read_place(selected.front().record.results);
+    const std::optional<backend::GpuPlace> place = gpu_->read_announced_place(reply.console);
+    if (place) selection_.note_place(*place);
     if (place && AnyThread(place->thread) != context.thread) result.moved_to = place->thread;
     co_return result;
 }

@@ -8,7 +8,6 @@
 #include "backend/backend.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/values.hpp"
-#include "link/channel.hpp"
 
 namespace gpudap::debugger {
 
@@ -19,13 +18,13 @@ class Console {
 public:
     struct Result {
         std::string text;
-        /// Set if the command left another GPU thread selected than it ran in. The debugger does not announce that.
+        /// Set if the command left another GPU thread selected than it ran in.
         std::optional<GpuThread> moved_to;
     };
 
     /// `gpu` is null for plain gdb.
-    Console(link::Channel& channel, Selection& selection, Values& values, const backend::GpuBackend* gpu)
-        : channel_(channel), selection_(selection), values_(values), gpu_(gpu) {}
+    Console(Selection& selection, Values& values, const backend::GpuBackend* gpu)
+        : selection_(selection), values_(values), gpu_(gpu) {}
 
     /// Whether a line with no prefix is one of the commands that people type every day, and not an expression that
     /// starts with a variable of the same name.
@@ -43,7 +42,6 @@ private:
     /// Makes `print` read device memory wherever a watch would.
     Task<std::string> redirect_print(Context context, std::string line);
 
-    link::Channel& channel_;
     Selection& selection_;
     Values& values_;
     const backend::GpuBackend* gpu_;

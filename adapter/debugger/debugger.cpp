@@ -34,7 +34,7 @@ Debugger::Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> 
       run_(channel, selection_, gpu_.get(), *this),
       stacks_(channel, selection_),
       values_(channel, selection_, stacks_, gpu_.get()),
-      console_(channel, selection_, values_, gpu_.get()) {
+      console_(selection_, values_, gpu_.get()) {
     channel_.observe(*this);
 }
 
@@ -68,7 +68,13 @@ Task<> Debugger::open_core(std::string path) {
     if (!gpu_->read_place(results)) {
         throw Error(ErrorId::launch_failed, "The core dump " + path + " holds no running GPU thread.");
     }
+    note_place(results);
     run_.use_core_dump(results);
+}
+
+void Debugger::note_place(const mi::Value& stop_results) {
+    if (!gpu_) return;
+    if (const std::optional<backend::GpuPlace> place = gpu_->read_place(stop_results)) selection_.note_place(*place);
 }
 
 const backend::GpuBackend& Debugger::require_gpu() const {
@@ -99,6 +105,7 @@ Task<std::vector<backend::ThreadRun>> Debugger::thread_runs(backend::Kernel kern
 void Debugger::on_record(const mi::AsyncRecord& record) {
     const int id = record.results["id"].number<int>().value_or(0);
     if (record.is_stop()) {
+        note_place(record.results);
         run_.on_stop_record(record.results);
     } else if (record.name == "thread-created") {
         if (stacks_.on_thread_created(mi::ThreadId{id})) events_.on_host_thread(mi::ThreadId{id}, true);

@@ -62,6 +62,7 @@ public:
 
 private:
     const backend::GpuBackend& require_gpu() const;
+    void note_place(const mi::Value& stop_results);
     Task<> open_core(std::string path);
 
     void on_record(const mi::AsyncRecord& record) override;

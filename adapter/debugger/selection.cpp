@@ -32,9 +32,11 @@ void Selection::confirm(const Context& context, const link::Reply& reply, bool i
         reply.require();
         return;
     }
+    if (gpu_->was_already_selected(reply.record.results)) return;
     const bool missing = reply.failed() && gpu_->means_not_resident(reply.record.error_message());
-    last_place_ = missing ? std::nullopt : gpu_->read_place(reply.require());
-    if (!last_place_ || last_place_->thread != *wanted) {
+    const std::optional<backend::GpuPlace> place = missing ? std::nullopt : gpu_->read_place(reply.require());
+    if (place) last_place_ = place;
+    if (!place || place->thread != *wanted) {
         throw Error(ErrorId::not_resident, "The GPU thread at " + to_string(context.thread) + " is not resident.");
     }
 }
@@ -82,7 +84,9 @@ Task<link::Reply> Selection::act(Context context, link::Request request) {
 Task<backend::GpuPlace> Selection::locate(GpuThread thread) {
     const Context context{thread};
     if (!in_force_ || in_force_->thread != context.thread) co_await select(context);
-    co_return last_place_.value_or(backend::GpuPlace{thread});
+    if (last_place_ && last_place_->thread == thread) co_return *last_place_;
+    const backend::GpuPlace unplaced{thread};
+    co_return unplaced;
 }
 
 void Selection::forget() {

@@ -26,6 +26,9 @@ public:
     /// Throws Error if the thread is not resident.
     Task<backend::GpuPlace> locate(GpuThread thread);
 
+    /// The debugger has moved to this thread by itself, and may not say where it runs a second time.
+    void note_place(const backend::GpuPlace& place) { last_place_ = place; }
+
     /// How many writes have been sent. Whatever was read before the latest one may be out of date.
     std::uint64_t writes() const { return writes_; }
 

@@ -17,6 +17,12 @@ TEST_CASE("selection: a select that is in force is not sent again") {
                                                          "-data-evaluate-expression x"});
 }
 
+TEST_CASE("selection: cuda-gdb 12.4's answer for the thread that is selected already is a success") {
+    DebuggerBench bench(gpu_stop("breakpoint-hit", 5));
+    bench.script->answer = [](const std::string&) { return R"(^done,"CUDA focus unchanged.\n")"; };
+    CHECK(bench.finish(bench.debugger.selection().locate(gpu_thread(5))).sm == 1);
+}
+
 TEST_CASE("selection: after a select that failed or went elsewhere, no answer is used and no write is sent") {
     const std::string answer =
         GENERATE(std::string(R"(^error,msg="Invalid coordinates requested.")"), "^done," + focus_field(6));
