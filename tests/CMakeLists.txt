@@ -36,7 +36,8 @@ add_test_program(unit-tests
   protocol/framing_test.cpp protocol/message_test.cpp
   link/channel_test.cpp link/recording_test.cpp link/replay_link_test.cpp
   backend/discovery_test.cpp
-  debugger/expression_test.cpp debugger/run_control_test.cpp debugger/selection_test.cpp
+  debugger/device_memory_test.cpp debugger/expression_test.cpp debugger/run_control_test.cpp
+  debugger/selection_test.cpp
   gpu/command_test.cpp gpu/step_keeper_test.cpp
   dap/launch_config_test.cpp)
 target_link_libraries(unit-tests PRIVATE adapter_dap)

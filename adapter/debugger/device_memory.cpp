@@ -98,6 +98,9 @@ private:
                 text = co_await redirected(std::move(text));
             } else if (peek() == "(") {
                 text += co_await bracketed(depth);
+            } else if (peek() == "++" || peek() == "--") {
+                // It binds tighter than a `*` in front: `*p++` moves the pointer.
+                text += take();
             } else if (peek() == "->" || peek() == ".") {
                 text = co_await member_of(std::move(text), takes_address);
             } else {
