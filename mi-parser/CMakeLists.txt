@@ -4,6 +4,7 @@ add_library(mi_parser STATIC
   src/commands.cpp
   src/frame.cpp
   src/gpu.cpp
+  src/machine.cpp
   src/parser.cpp
   src/stop.cpp
   src/text.cpp

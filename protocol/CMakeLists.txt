@@ -3,7 +3,12 @@ add_library(protocol STATIC
   src/field.cpp
   src/framing.cpp
   src/message.cpp
-  src/requests.cpp
+  src/requests/breakpoints.cpp
+  src/requests/execution.cpp
+  src/requests/lifecycle.cpp
+  src/requests/memory.cpp
+  src/requests/sources.cpp
+  src/requests/values.cpp
   src/types.cpp)
 target_include_directories(protocol PUBLIC include)
-target_link_libraries(protocol PUBLIC nlohmann_json::nlohmann_json)
+target_link_libraries(protocol PUBLIC nlohmann_json::nlohmann_json PRIVATE Boost::headers)

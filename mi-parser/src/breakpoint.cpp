@@ -38,6 +38,9 @@ std::vector<Breakpoint> read_breakpoints(const Value& results) {
     for (const Field& field : (table != nullptr ? (*table)["body"] : results).fields()) {
         if (field.name == "bkpt") {
             breakpoints.push_back(read_breakpoint(field.value));
+        } else if (field.name.ends_with("wpt")) {
+            const BreakpointNumber number{field.value["number"].number<int>().value_or(0)};
+            breakpoints.push_back({.number = number, .type = "watchpoint"});
         } else if (field.name.empty() && !breakpoints.empty()) {
             // mi2 puts the locations after their breakpoint, not inside it.
             breakpoints.back().locations.push_back(read_location(field.value));

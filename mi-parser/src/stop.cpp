@@ -14,6 +14,15 @@ StopReason read_reason(const std::string& reason) {
     return StopReason::other;
 }
 
+void read_watch(const Value& results, Stop& stop) {
+    for (const Field& field : results.fields()) {
+        const std::optional<int> number = field.value["number"].number<int>();
+        if (field.name.ends_with("wpt") && number) stop.breakpoint = BreakpointNumber{*number};
+    }
+    for (const Field& field : results["value"].fields())
+        (field.name == "old" ? stop.old_value : stop.new_value) = field.value.text();
+}
+
 }  // namespace
 
 std::optional<int> read_exit_code(const Value& results) {
@@ -31,6 +40,8 @@ Stop read_stop(const Value& results) {
     if (const auto number = results["bkptno"].number<int>()) stop.breakpoint = BreakpointNumber{*number};
     if (const Value* frame = results.find("frame")) stop.frame = read_frame(*frame);
     if (const Value* value = results.find("return-value")) stop.return_value = value->text();
+    stop.return_variable = results["gdb-result-var"].text();
+    if (stop.reason == StopReason::watchpoint) read_watch(results, stop);
     if (const Value* name = results.find("exception_name")) {
         stop.gpu_exception = GpuException{.name = name->text(),
                                           .pc = results["pc"].address(),

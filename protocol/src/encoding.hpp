@@ -1,4 +1,4 @@
-// Helpers for the `encode` functions.
+// Helpers for the `encode` and `decode` functions.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -21,6 +21,15 @@ inline void put_if_set(Json& object, const char* key, std::optional<std::int32_t
 
 inline void put_if_set(Json& object, const char* key, const std::optional<Source>& source) {
     if (source) object[key] = encode(*source);
+}
+
+inline std::optional<FrameId> frame_in(const Field& arguments) {
+    const Field frame = arguments["frameId"];
+    return frame.present() ? std::optional(FrameId{frame.integer()}) : std::nullopt;
+}
+
+inline std::int64_t offset_in(const Field& arguments, const char* key = "offset") {
+    return arguments[key].present() ? arguments[key].long_integer() : 0;
 }
 
 template <typename Item>

@@ -35,7 +35,7 @@ struct Encoder {
     }
 
     Json operator()(const BreakpointChangedEvent& event) const {
-        return event_message("breakpoint", {{"reason", "changed"}, {"breakpoint", encode(event.breakpoint)}});
+        return event_message("breakpoint", {{"reason", event.reason}, {"breakpoint", encode(event.breakpoint)}});
     }
 
     Json operator()(const InvalidatedEvent& event) const {
@@ -45,6 +45,22 @@ struct Encoder {
     Json operator()(const ExitedEvent& event) const { return event_message("exited", {{"exitCode", event.exit_code}}); }
 
     Json operator()(const TerminatedEvent& /*event*/) const { return event_message("terminated"); }
+
+    Json operator()(const ProgressStartEvent& event) const {
+        return event_message("progressStart", {{"progressId", std::to_string(event.request)},
+                                               {"title", event.title},
+                                               {"requestId", event.request},
+                                               {"cancellable", true}});
+    }
+
+    Json operator()(const ProgressUpdateEvent& event) const {
+        return event_message("progressUpdate",
+                             {{"progressId", std::to_string(event.request)}, {"percentage", event.percent}});
+    }
+
+    Json operator()(const ProgressEndEvent& event) const {
+        return event_message("progressEnd", {{"progressId", std::to_string(event.request)}});
+    }
 };
 
 }  // namespace

@@ -34,6 +34,14 @@ bool Field::is_object() const {
     return present() && value_->is_object();
 }
 
+bool Field::is_number() const {
+    return present() && value_->is_number();
+}
+
+Json Field::copy() const {
+    return present() ? *value_ : Json();
+}
+
 Field Field::operator[](std::string_view key) const {
     const std::string name(key);
     std::string path = path_.empty() ? name : path_ + "." + name;
@@ -75,6 +83,11 @@ std::int32_t Field::integer() const {
     const auto number = value_->get<double>();
     if (number < Limits::min() || number > Limits::max()) reject("a 32-bit integer");
     return static_cast<std::int32_t>(number);
+}
+
+std::int64_t Field::long_integer() const {
+    if (!present() || !value_->is_number_integer()) reject("an integer");
+    return value_->get<std::int64_t>();
 }
 
 std::int32_t Field::count() const {

@@ -11,8 +11,12 @@ namespace {
 constexpr std::string_view line_end = "\r\n";
 constexpr std::string_view header_end = "\r\n\r\n";
 
-bool is_length_header(std::string_view name) {
-    return std::ranges::equal(name, std::string_view("content-length"),
+constexpr std::string_view length_header = "content-length:";
+
+/// Whether the text starts with that header's name, as far as it goes.
+bool may_be_length_header(std::string_view text) {
+    const std::size_t size = std::min(text.size(), length_header.size());
+    return std::ranges::equal(text.substr(0, size), length_header.substr(0, size),
                               [](unsigned char given, char wanted) { return std::tolower(given) == wanted; });
 }
 
@@ -32,10 +36,8 @@ std::size_t parse_length(std::string_view text) {
 std::size_t content_length(std::string_view header) {
     while (!header.empty()) {
         const std::string_view line = header.substr(0, header.find(line_end));
-        const std::size_t colon = line.find(':');
-        if (colon != std::string_view::npos && is_length_header(line.substr(0, colon))) {
-            return parse_length(line.substr(colon + 1));
-        }
+        if (line.size() >= length_header.size() && may_be_length_header(line))
+            return parse_length(line.substr(length_header.size()));
         header.remove_prefix(std::min(line.size() + line_end.size(), header.size()));
     }
     throw FramingError("a message has no Content-Length header");
@@ -56,6 +58,8 @@ void FrameReader::feed(std::string_view bytes) {
 std::optional<std::string> FrameReader::next() {
     if (!body_size_) {
         const std::string_view head = std::string_view(buffer_).substr(consumed_, max_header_bytes);
+        if (checks_start_ && !may_be_length_header(head)) throw FramingError("it does not start with Content-Length");
+        checks_start_ = checks_start_ && head.size() < length_header.size();
         const std::size_t end = head.find(header_end);
         if (end == std::string_view::npos) {
             if (head.size() < max_header_bytes) return std::nullopt;

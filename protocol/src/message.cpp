@@ -11,15 +11,15 @@ Json response(const Request& request, bool success) {
 
 }  // namespace
 
-Json parse_json(std::string_view body) {
-    const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+Json parse_json(std::string_view body, const std::string& name, bool allows_comments) {
+    const auto limit_depth = [&name](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
         if (depth <= max_json_nesting) return true;
-        throw InvalidField("The message is nested more than " + std::to_string(max_json_nesting) + " deep.");
+        throw InvalidField(name + " is nested more than " + std::to_string(max_json_nesting) + " deep.");
     };
     try {
-        return Json::parse(body, limit_depth);
+        return Json::parse(body, limit_depth, true, allows_comments);
     } catch (const Json::exception& error) {
-        throw InvalidField(std::string("The message is not JSON: ") + error.what());
+        throw InvalidField(name + " is not JSON: " + error.what());
     }
 }
 
@@ -40,6 +40,17 @@ Request parse_request(std::string_view body) {
         request.fault = error.what();
     }
     return request;
+}
+
+std::optional<ClientResponse> as_client_response(const Request& parsed) {
+    const Field message(parsed.message.get(), "");
+    try {
+        if (message["type"].string() != "response") return std::nullopt;
+        return ClientResponse{message["request_seq"].integer(), message["success"].boolean(),
+                              message["message"].string_or("")};
+    } catch (const InvalidField&) {
+        return std::nullopt;
+    }
 }
 
 Json success_response(const Request& request, Json body) {

@@ -35,7 +35,7 @@ struct Breakpoint {
     std::vector<std::string> commands;
 };
 
-/// Reads the breakpoints in the results of `-break-insert`, `-break-info`, `-break-list` or a `=breakpoint-*` record.
+/// Reads the breakpoints in the results of a `-break-*` or `-catch-*` command, or of a `=breakpoint-*` record.
 std::vector<Breakpoint> read_breakpoints(const Value& results);
 
 }  // namespace gpudap::mi

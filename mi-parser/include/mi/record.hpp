@@ -73,4 +73,18 @@ struct ParseError {
 
 using Record = std::variant<ResultRecord, AsyncRecord, StreamRecord, Prompt, TextLine, ParseError>;
 
+/// The token of the command that this line answers, even if the answer is malformed.
+inline std::optional<Token> answered_token(const Record& record) {
+    if (const auto* result = std::get_if<ResultRecord>(&record)) return result->token;
+    if (const auto* error = std::get_if<ParseError>(&record)) return error->result_token;
+    return std::nullopt;
+}
+
+/// A stop, or the late error that takes a resume back.
+inline bool may_end_run(const Record& record) {
+    const auto* const result = std::get_if<ResultRecord>(&record);
+    const auto* const async = std::get_if<AsyncRecord>(&record);
+    return (result != nullptr && result->failed()) || (async != nullptr && async->is_stop());
+}
+
 }  // namespace gpudap::mi

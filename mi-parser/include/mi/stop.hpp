@@ -44,6 +44,11 @@ struct Stop {
     std::optional<std::string> return_value;
     std::optional<GpuFocus> gpu_focus;
     std::optional<GpuException> gpu_exception;
+    /// The debugger's variable that holds `return_value`, such as "$1".
+    std::string return_variable;
+    /// What a watchpoint saw. There is no old value if it was only read.
+    std::optional<std::string> old_value;
+    std::optional<std::string> new_value;
 };
 
 /// Reads the results of `*stopped`, or of the `^connected` that opens a GPU core dump.

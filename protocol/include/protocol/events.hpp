@@ -38,6 +38,8 @@ struct OutputEvent {
 
 struct BreakpointChangedEvent {
     Breakpoint breakpoint;
+    /// Or "new" or "removed".
+    std::string reason = "changed";
 };
 
 struct InvalidatedEvent {
@@ -50,8 +52,24 @@ struct ExitedEvent {
 
 struct TerminatedEvent {};
 
+struct ProgressStartEvent {
+    /// Of the request that is slow. It names the progress too.
+    std::int32_t request = 0;
+    std::string title;
+};
+
+struct ProgressUpdateEvent {
+    std::int32_t request = 0;
+    std::int32_t percent = 0;
+};
+
+struct ProgressEndEvent {
+    std::int32_t request = 0;
+};
+
 using Event = std::variant<InitializedEvent, StoppedEvent, ContinuedEvent, ThreadEvent, OutputEvent,
-                           BreakpointChangedEvent, InvalidatedEvent, ExitedEvent, TerminatedEvent>;
+                           BreakpointChangedEvent, InvalidatedEvent, ExitedEvent, TerminatedEvent, ProgressStartEvent,
+                           ProgressUpdateEvent, ProgressEndEvent>;
 
 /// The whole message but for its `seq`.
 Json encode(const Event& event);

@@ -28,6 +28,10 @@ public:
     bool is_string() const;
     bool is_array() const;
     bool is_object() const;
+    bool is_number() const;
+    const std::string& path() const { return path_; }
+    /// Null if it is missing.
+    Json copy() const;
 
     /// A member of this object. Every member of a missing object is missing.
     Field operator[](std::string_view key) const;
@@ -38,6 +42,7 @@ public:
     std::string string() const;
     bool boolean() const;
     std::int32_t integer() const;
+    std::int64_t long_integer() const;
     /// An integer that is not negative.
     std::int32_t count() const;
 

@@ -23,12 +23,16 @@ std::string frame(std::string_view body);
 class FrameReader {
 public:
     void feed(std::string_view bytes);
+    /// Refuses a stream that starts with anything but Content-Length. A web page can send a local port an HTTP request,
+    /// whose header would pass for DAP's.
+    void require_length_first() { checks_start_ = true; }
     /// The next whole body. Throws FramingError.
     std::optional<std::string> next();
 
 private:
     std::string buffer_;
     std::size_t consumed_ = 0;
+    bool checks_start_ = false;
     /// Set between a header and the end of its body.
     std::optional<std::size_t> body_size_;
 };

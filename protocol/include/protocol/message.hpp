@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,8 +14,8 @@ namespace gpudap::protocol {
 /// JSON nested deeper than this is refused, since copying or printing it would overflow the stack.
 inline constexpr int max_json_nesting = 100;
 
-/// Throws InvalidField.
-Json parse_json(std::string_view body);
+/// Throws InvalidField, which calls the text `name`.
+Json parse_json(std::string_view body, const std::string& name = "The message", bool allows_comments = false);
 
 struct Request {
     std::int32_t seq = 0;
@@ -28,6 +29,16 @@ struct Request {
 
 /// Never throws, so that even a message that is not JSON can be answered.
 Request parse_request(std::string_view body);
+
+/// The client's answer to a request of ours.
+struct ClientResponse {
+    std::int32_t request_seq = 0;
+    bool success = false;
+    std::string message;
+};
+
+/// Nothing unless what `parse_request` was given is such an answer.
+std::optional<ClientResponse> as_client_response(const Request& parsed);
 
 struct Failure {
     std::int32_t id = 0;

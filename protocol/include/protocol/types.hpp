@@ -31,6 +31,7 @@ struct Breakpoint {
     std::string reason;
     std::optional<Source> source;
     std::optional<std::int32_t> line;
+    std::string instruction_reference;
 };
 
 struct Thread {
@@ -45,12 +46,14 @@ struct StackFrame {
     std::int32_t line = 0;
     std::int32_t column = 0;
     std::string presentation_hint;
+    std::string instruction_reference;
 };
 
 struct Scope {
     std::string name;
     VariablesReference variables{};
     std::string presentation_hint;
+    bool expensive = false;
 };
 
 struct Variable {
@@ -59,6 +62,8 @@ struct Variable {
     std::string type;
     VariablesReference children{};
     std::optional<std::int32_t> indexed_children;
+    std::string evaluate_name;
+    std::string memory_reference;
 };
 
 Json encode(const Source& source);

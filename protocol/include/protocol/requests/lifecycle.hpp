@@ -1,0 +1,69 @@
+// The start and the end of a session.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/field.hpp"
+#include "protocol/types.hpp"
+
+namespace gpudap::protocol {
+
+struct NoArguments {
+    static NoArguments decode(const Field& arguments);
+};
+
+struct EmptyResponse {};
+
+struct InitializeArguments {
+    std::string client_id;
+    bool lines_start_at_1 = true;
+    bool columns_start_at_1 = true;
+    bool supports_invalidated_event = false;
+    bool supports_progress = false;
+    bool supports_run_in_terminal = false;
+
+    static InitializeArguments decode(const Field& arguments);
+};
+
+struct ExceptionFilter {
+    std::string id;
+    std::string label;
+    std::string condition_description;
+};
+
+struct Capabilities {
+    /// The names of the capabilities that are true.
+    std::vector<std::string> supported;
+    std::vector<ExceptionFilter> exception_filters;
+};
+
+struct DisconnectArguments {
+    std::optional<bool> ends_program;
+
+    static DisconnectArguments decode(const Field& arguments);
+};
+
+struct CancelArguments {
+    /// The `seq` of the request to give up.
+    std::int32_t request = 0;
+
+    static CancelArguments decode(const Field& arguments);
+};
+
+/// Our request to the client.
+struct RunInTerminalRequest {
+    bool external = false;
+    std::string title;
+    std::string directory;
+    std::vector<std::string> command;
+};
+
+Json encode(const EmptyResponse& response);
+Json encode(const Capabilities& response);
+/// The whole message but for its `seq`.
+Json encode(const RunInTerminalRequest& request);
+
+}  // namespace gpudap::protocol
