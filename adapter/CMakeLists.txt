@@ -7,28 +7,32 @@ function(add_layer name below)
 endfunction()
 
 add_layer(link mi_parser
-  channel.cpp child_process.cpp event_loop.cpp files.cpp process_link.cpp process_tree.cpp recorder.cpp
-  recording.cpp replay_index.cpp replay_link.cpp stream.cpp terminal.cpp)
+  channel.cpp child_process.cpp event_loop.cpp files.cpp pipe_transport.cpp plain_run.cpp process_link.cpp
+  process_tree.cpp recorder.cpp recording.cpp replay_index.cpp replay_link.cpp socket.cpp stream.cpp terminal.cpp
+  terminal_relay.cpp)
 target_link_libraries(adapter_link PRIVATE Boost::headers Threads::Threads)
 
 add_layer(backend adapter_link
   backend.cpp cuda.cpp discovery.cpp file_kind.cpp)
 
 add_layer(debugger adapter_backend
-  breakpoints.cpp chatter_filter.cpp console.cpp context.cpp debugger.cpp device_memory.cpp expression.cpp
-  run_control.cpp selection.cpp stacks.cpp stop.cpp target.cpp values.cpp varobjs.cpp)
+  breakpoint_setter.cpp breakpoint_spec.cpp breakpoints.cpp chatter_filter.cpp console.cpp context.cpp debugger.cpp
+  device_memory.cpp disassembler.cpp expander.cpp expression.cpp hit_judge.cpp loader.cpp memory.cpp memory_place.cpp
+  presenter.cpp registers.cpp run_control.cpp selection.cpp stacks.cpp stop.cpp symbols.cpp target.cpp value_text.cpp
+  values.cpp varobjs.cpp watchable.cpp)
 
 add_layer(gpu adapter_debugger
   command.cpp focus.cpp host_stops.cpp parked_threads.cpp step_keeper.cpp thread_facts.cpp)
 
 add_layer(dap "adapter_gpu;protocol"
-  connection.cpp journal.cpp launch_config.cpp outbox.cpp recorded_stops.cpp reporter.cpp routes.cpp server.cpp
-  session.cpp shell_words.cpp sources.cpp
-  handlers/breakpoints.cpp handlers/evaluate.cpp handlers/execution.cpp handlers/lifecycle.cpp handlers/stacks.cpp
-  handlers/variables.cpp)
+  activity.cpp connection.cpp env_file.cpp journal.cpp launch_config.cpp launch_keys.cpp local_files.cpp
+  local_target.cpp outbox.cpp recorded_launch.cpp recorded_stops.cpp reporter.cpp routes.cpp run.cpp server.cpp
+  session.cpp shell_words.cpp source_map.cpp source_paths.cpp sources.cpp
+  handlers/breakpoints.cpp handlers/completions.cpp handlers/evaluate.cpp handlers/execution.cpp
+  handlers/lifecycle.cpp handlers/memory.cpp handlers/sources.cpp handlers/stacks.cpp handlers/variables.cpp)
 
 add_layer(cli adapter_dap
-  local_client.cpp replay.cpp replay_check.cpp replay_walk.cpp serve.cpp)
+  listen.cpp local_client.cpp replay.cpp replay_check.cpp replay_walk.cpp serve.cpp)
 
 add_executable(gpu-dap cli/main.cpp)
 target_compile_definitions(gpu-dap PRIVATE GPU_DAP_VERSION="${PROJECT_VERSION}")

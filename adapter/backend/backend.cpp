@@ -1,6 +1,7 @@
 #include "backend/backend.hpp"
 
 #include "backend/cuda.hpp"
+#include "link/error.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::backend {
@@ -10,6 +11,13 @@ Task<std::unique_ptr<GpuBackend>> identify(link::Channel& channel) {
         co_await channel.send(mi::commands::has_command(cuda_marker_command), link::Effect::control);
     if (reply.require()["command"]["exists"].text() == "true") co_return make_cuda_backend();
     co_return nullptr;
+}
+
+const GpuBackend& require(const GpuBackend* gpu) {
+    if (gpu != nullptr) return *gpu;
+    throw Error(ErrorId::unsupported,
+                R"(This debugger is plain gdb, which cannot see the GPU. Set "debugger": "cuda-gdb", or point )"
+                "'debuggerPath' at one.");
 }
 
 }  // namespace gpudap::backend

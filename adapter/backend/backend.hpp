@@ -21,7 +21,13 @@ class GpuBackend {
 public:
     virtual ~GpuBackend() = default;
 
-    virtual mi::Command open_core(const std::string& path) const = 0;
+    /// `host_path` is empty if the GPU's dump comes alone.
+    virtual mi::Command open_core(const std::string& path, const std::string& host_path) const = 0;
+    /// Only what differs from the debugger's defaults.
+    virtual std::vector<mi::Command> settings_for(const GpuOptions& options) const = 0;
+    /// Has a kernel's printf output flushed at each stop. Where it fails, the user should hear the notice.
+    virtual mi::Command flush_printf() const = 0;
+    virtual std::string_view buffered_printf_notice() const = 0;
 
     virtual mi::Command select(const GpuThread& thread) const = 0;
 
@@ -47,6 +53,19 @@ public:
     /// Whether an expression already says, in that way, that it reads from the device.
     virtual bool names_device_memory(std::string_view expression) const = 0;
 
+    /// The space that an object of this type lies in, if the type says so.
+    virtual std::optional<MemorySpace> space_of(std::string_view type) const = 0;
+    virtual std::string without_spaces(std::string_view type) const = 0;
+    /// For any space but `unified`. The read fails whole if any byte is out of reach.
+    virtual mi::Command read_memory(MemorySpace space, std::uint64_t address, std::size_t size) const = 0;
+    virtual mi::Command write_memory(MemorySpace space, std::uint64_t address, std::string_view bytes) const = 0;
+
+    virtual std::uint64_t instruction_size() const = 0;
+    /// Whether an object file's section of that name holds GPU code.
+    virtual bool is_code_section(std::string_view section) const = 0;
+    /// The heading that a GPU register is shown under; empty for one that is not shown.
+    virtual std::string_view register_group(std::string_view name) const = 0;
+
     /// False for the locations that a breakpoint passes through before its kernel has loaded.
     /// `asked_line` is missing for a function breakpoint.
     virtual bool is_settled(const mi::BreakpointLocation& location, std::optional<int> asked_line,
@@ -61,5 +80,8 @@ public:
 /// Asks the debugger which commands it has, since neither its name nor its banner can be trusted.
 /// Gives null for plain gdb, the host backend, which needs nothing beyond the common commands.
 Task<std::unique_ptr<GpuBackend>> identify(link::Channel& channel);
+
+/// Throws Error, with the way out, for plain gdb.
+const GpuBackend& require(const GpuBackend* gpu);
 
 }  // namespace gpudap::backend

@@ -4,6 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <utility>
+
+#include "link/error.hpp"
+#include "mi/commands.hpp"
 
 namespace gpudap::backend {
 namespace {
@@ -25,10 +30,55 @@ std::string_view announced(std::string_view text, std::string_view label) {
     return text.substr(0, text.find(", "));
 }
 
+constexpr std::array<std::pair<std::string_view, MemorySpace>, 7> space_qualifiers{{
+    {"@global", MemorySpace::global},
+    {"@shared", MemorySpace::shared},
+    {"@local", MemorySpace::local},
+    {"@constant", MemorySpace::constant},
+    {"@parameter", MemorySpace::parameter},
+    {"@generic", MemorySpace::generic},
+    {"@managed_global", MemorySpace::global},
+}};
+
+std::string_view qualifier_of(MemorySpace space) {
+    for (const auto& [qualifier, its_space] : space_qualifiers) {
+        if (its_space == space) return qualifier;
+    }
+    return "@global";
+}
+
+std::string_view qualifier_at(std::string_view type, std::size_t at) {
+    return type.substr(at, type.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", at + 1) - at);
+}
+
+bool is_numbered(std::string_view name, std::string_view prefix) {
+    return name.starts_with(prefix) && mi::to_number<int>(name.substr(prefix.size())).has_value();
+}
+
 class CudaBackend final : public GpuBackend {
 public:
-    mi::Command open_core(const std::string& path) const override {
-        return mi::Command("target-select").word("cudacore").verbatim(path);
+    mi::Command open_core(const std::string& path, const std::string& host_path) const override {
+        if (host_path.empty()) return mi::commands::select_target("cudacore", path);
+        if ((path + host_path).find_first_of(" \t") != std::string::npos) {
+            throw Error(ErrorId::launch_failed,
+                        "cuda-gdb cannot open two core dumps whose paths hold spaces. Move or link them elsewhere.");
+        }
+        return mi::commands::select_target("core", host_path + " " + path);
+    }
+
+    std::vector<mi::Command> settings_for(const GpuOptions& options) const override {
+        std::vector<mi::Command> settings;
+        if (options.break_on_launch) settings.push_back(mi::commands::set("cuda break_on_launch application"));
+        if (options.api_errors == ApiErrors::hide) settings.push_back(mi::commands::set("cuda api_failures hide"));
+        if (options.api_errors == ApiErrors::stop) settings.push_back(mi::commands::set("cuda api_failures stop"));
+        return settings;
+    }
+
+    mi::Command flush_printf() const override { return mi::commands::set("cuda printf_flushing on"); }
+
+    std::string_view buffered_printf_notice() const override {
+        return "A kernel's printf output is buffered: it may show only once the kernel has run on. cuda-gdb "
+               "13.2 and later flush it at each stop.\n";
     }
 
     // cuda-gdb fills in a coordinate that is left out with the nearest match, so all are given.
@@ -115,6 +165,55 @@ public:
 
     bool names_device_memory(std::string_view expression) const override {
         return expression.find("(@") != std::string_view::npos;
+    }
+
+    // The last qualifier is the object's own: `@generic int * @local` is a pointer in local memory.
+    std::optional<MemorySpace> space_of(std::string_view type) const override {
+        const std::size_t at = type.rfind('@');
+        if (at == std::string_view::npos) return std::nullopt;
+        for (const auto& [qualifier, space] : space_qualifiers) {
+            if (qualifier == qualifier_at(type, at)) return space;
+        }
+        return std::nullopt;
+    }
+
+    std::string without_spaces(std::string_view type) const override {
+        std::string plain(type);
+        for (std::size_t at = plain.find('@'); at != std::string::npos; at = plain.find('@', at)) {
+            const std::size_t size = qualifier_at(plain, at).size();
+            plain.erase(at, size + (plain[at + size] == ' ' ? 1 : 0));
+        }
+        return std::string(mi::trim(plain));
+    }
+
+    // `-data-read-memory-bytes` drops the address space, and reads zeros from the host.
+    mi::Command read_memory(MemorySpace space, std::uint64_t address, std::size_t size) const override {
+        mi::Command command("data-read-memory");
+        command.argument(fmt::format("({} char*){:#x}", qualifier_of(space), address));
+        return command.word("x").number(1).number(1).number(static_cast<std::int64_t>(size));
+    }
+
+    // `-data-write-memory-bytes` says that it is done, and changes nothing.
+    mi::Command write_memory(MemorySpace space, std::uint64_t address, std::string_view bytes) const override {
+        // cuda-gdb refuses to write to constant memory by that name, but it lies in global memory.
+        const std::string_view qualifier = qualifier_of(space == MemorySpace::constant ? MemorySpace::global : space);
+        std::string values;
+        for (const char byte : bytes)
+            values += fmt::format("{}{}", values.empty() ? "" : ",", static_cast<unsigned char>(byte));
+        return mi::commands::evaluate(
+            fmt::format("*({} unsigned char(*)[{}]){:#x} = {{{}}}", qualifier, bytes.size(), address, values));
+    }
+
+    std::uint64_t instruction_size() const override { return 16; }
+
+    // Each GPU function has a section of its own, where the host's linker merges them all into `.text`.
+    bool is_code_section(std::string_view section) const override { return section.starts_with(".text."); }
+
+    std::string_view register_group(std::string_view name) const override {
+        if (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0) return {};
+        if (is_numbered(name, "R")) return "General";
+        if (is_numbered(name, "UR")) return "Uniform";
+        return is_numbered(name, "P") || is_numbered(name, "UP") ? "Predicates" : "Special";
     }
 
     bool is_settled(const mi::BreakpointLocation& location, std::optional<int> asked_line,

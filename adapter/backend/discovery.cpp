@@ -62,6 +62,11 @@ FoundDebugger require_gdb(const std::string& reason, const SearchPlaces& places)
                 "gdb is needed because " + reason + ", but it is not on PATH. Install gdb, or set 'debuggerPath'.");
 }
 
+[[noreturn]] void refuse_rocgdb() {
+    throw Error(ErrorId::unsupported,
+                R"(rocgdb is not supported. To debug the host code alone, set "debugger": "gdb".)");
+}
+
 FoundDebugger choose(FileKind target, const SearchPlaces& places) {
     if (target == FileKind::cuda_core) return require_cuda_gdb("the core dump is CUDA's", "", places);
     if (target == FileKind::cuda_program) {
@@ -70,6 +75,10 @@ FoundDebugger choose(FileKind target, const SearchPlaces& places) {
     }
     if (target == FileKind::hip_program) {
         return require_gdb("AMD GPUs are not supported, and only this HIP program's host code can be debugged", places);
+    }
+    if (target == FileKind::python) {
+        if (const std::optional<std::string> path = find_cuda_gdb(places)) return {*path, "Python may load CUDA code"};
+        return require_gdb("there is no cuda-gdb, without which kernels cannot be debugged", places);
     }
     if (!find_on_path("gdb", places)) {
         if (const std::optional<std::string> path = find_cuda_gdb(places)) return {*path, "there is no gdb on PATH"};
@@ -87,14 +96,18 @@ std::optional<std::string> find_on_path(const std::string& name, const SearchPla
     return std::nullopt;
 }
 
+std::vector<std::string> debugger_names(DebuggerChoice choice) {
+    if (choice == DebuggerChoice::rocgdb) refuse_rocgdb();
+    if (choice == DebuggerChoice::automatic) return {"cuda-gdb", "gdb"};
+    return {choice == DebuggerChoice::gdb ? "gdb" : "cuda-gdb"};
+}
+
 FoundDebugger find_debugger(DebuggerChoice choice, FileKind target, const SearchPlaces& places) {
     const std::string asked = "'debugger' asks for it";
     switch (choice) {
         case DebuggerChoice::cuda_gdb: return require_cuda_gdb(asked, "", places);
         case DebuggerChoice::gdb: return require_gdb(asked, places);
-        case DebuggerChoice::rocgdb:
-            throw Error(ErrorId::unsupported,
-                        R"(rocgdb is not supported. To debug the host code alone, set "debugger": "gdb".)");
+        case DebuggerChoice::rocgdb: refuse_rocgdb();
         case DebuggerChoice::automatic: break;
     }
     return choose(target, places);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "backend/file_kind.hpp"
 
@@ -27,6 +28,9 @@ struct FoundDebugger {
 
 /// The executable of that name on PATH.
 std::optional<std::string> find_on_path(const std::string& name, const SearchPlaces& places);
+
+/// What to look for on a machine that we cannot see, best first. Throws Error.
+std::vector<std::string> debugger_names(DebuggerChoice choice);
 
 /// Throws Error, saying where it looked and what to do.
 FoundDebugger find_debugger(DebuggerChoice choice, FileKind target, const SearchPlaces& places);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -57,6 +58,21 @@ FileKind inspect_file(const std::string& path) {
     if (has(".nv_fatbin") || has("libcudart.so") || has("libcuda.so")) return FileKind::cuda_program;
     if (has(".hip_fatbin") || has("libamdhip64.so")) return FileKind::hip_program;
     return FileKind::host_program;
+}
+
+FileKind inspect_process(int process) {
+    const std::string folder = "/proc/" + std::to_string(process);
+    std::ifstream mappings(folder + "/maps");
+    for (std::string line; std::getline(mappings, line);) {
+        if (line.find("/libcuda.so") != std::string::npos) return FileKind::cuda_program;
+    }
+    return inspect_file(folder + "/exe");
+}
+
+bool is_python(const std::string& path) {
+    constexpr std::string_view stem = "python";
+    const std::string name = path.substr(path.rfind('/') + 1);
+    return name.starts_with(stem) && name.find_first_not_of("0123456789.dmt", stem.size()) == std::string::npos;
 }
 
 }  // namespace gpudap::backend

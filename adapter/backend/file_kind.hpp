@@ -5,9 +5,15 @@
 
 namespace gpudap::backend {
 
-enum class FileKind : std::uint8_t { not_elf, host_program, cuda_program, hip_program, host_core, cuda_core };
+enum class FileKind : std::uint8_t { not_elf, host_program, cuda_program, hip_program, host_core, cuda_core, python };
 
 /// Tells from its ELF headers what a file is. GPU code that a program only loads at run time cannot be seen.
 FileKind inspect_file(const std::string& path);
+
+/// The same for a running program, which shows the GPU libraries that it has loaded as well.
+FileKind inspect_process(int process);
+
+/// Whether this is the name of a Python interpreter, such as python3.12.
+bool is_python(const std::string& path);
 
 }  // namespace gpudap::backend

@@ -52,4 +52,23 @@ struct ThreadRun {
     std::uint64_t address = 0;
 };
 
+enum class MemorySpace : std::uint8_t {
+    /// The host's memory or the device's global memory, whichever has the address.
+    unified,
+    global,
+    shared,
+    local,
+    constant,
+    parameter,
+    /// Whichever of the device's spaces a GPU thread reaches at the address.
+    generic,
+};
+
+enum class ApiErrors : std::uint8_t { warn, hide, stop };
+
+struct GpuOptions {
+    bool break_on_launch = false;
+    ApiErrors api_errors = ApiErrors::warn;
+};
+
 }  // namespace gpudap::backend

@@ -31,7 +31,7 @@ struct Answers {
                 by_request.emplace(fields["request_seq"].integer(), message);
             } else if (fields["event"].string() == "output") {
                 output[fields["body"]["category"].string()] += fields["body"]["output"].string();
-            } else {
+            } else if (!fields["event"].string().starts_with("progress")) {
                 events.push_back(std::move(message));
             }
         }
@@ -106,16 +106,22 @@ std::vector<std::string> find_differences(const std::string& file) {
 
     link::ReplayLink* replay = nullptr;
     std::size_t next_position = 0;
-    LocalClient client([&](link::EventLoop& loop, dap::LaunchConfig config) {
+    LocalClient client([&](link::EventLoop& loop, const dap::LaunchConfig& given) {
+        dap::LaunchConfig config = given;
         auto link = std::make_unique<link::ReplayLink>(loop, recording, link::ReplayLink::Pace::as_recorded);
         replay = link.get();
         replay->hold_from(next_position);
         // Nothing that a recording names is written to.
         config.record.clear();
+        config.warnings.clear();
+        for (const link::Entry& entry : entries) {
+            if (entry.kind == Kind::warning) config.warnings.push_back(entry.text);
+        }
         const link::Entry* const debugger = recording->find(Kind::debugger);
         return dap::Connection{.link = std::move(link),
                                .config = std::move(config),
                                .description = debugger != nullptr ? debugger->text : "",
+                               .recording = recording,
                                .takes_snapshots = true};
     });
 

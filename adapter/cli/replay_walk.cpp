@@ -116,7 +116,7 @@ private:
     }
 
     std::ostream& out_;
-    LocalClient client_{dap::connect};
+    LocalClient client_{dap::connect_replay};
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "cli/serve.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -16,18 +15,18 @@ namespace {
 constexpr std::size_t largest_backlog_bytes = std::size_t{1} << 20;
 constexpr std::chrono::seconds last_write_patience{2};
 
-link::Descriptor duplicate(int descriptor) {
-    return link::Descriptor(::fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-}
-
 class StreamServer {
 public:
-    StreamServer(link::EventLoop& loop, link::Descriptor input, link::Descriptor output)
+    StreamServer(link::EventLoop& loop, link::Descriptor input, link::Descriptor output, std::optional<int> process)
         : loop_(loop),
           reader_(loop, std::move(input)),
           writer_(loop, std::move(output), [this] { on_caught_up(); }),
           last_write_deadline_(loop),
-          server_(loop, [this](const std::string& message) { send(message); }, [this] { on_finished(); }) {}
+          server_(
+              loop, [this](const std::string& message) { send(message); }, [this] { on_finished(); },
+              dap::user_connector(process)) {}
+
+    void require_length_first() { frames_.require_length_first(); }
 
     int run() {
         reader_.start([this](std::string_view bytes) { receive(bytes); }, [this] { server_.end_of_input(); });
@@ -77,13 +76,20 @@ private:
 
 }  // namespace
 
-int serve_stdio() {
+int serve_stdio(std::optional<int> process) {
     if (::isatty(STDIN_FILENO) != 0) {
         fmt::print(stderr,
                    "gpu-dap is waiting for DAP on stdin; an editor normally starts it. See 'gpu-dap --help'.\n");
     }
     link::EventLoop loop;
-    StreamServer server(loop, duplicate(STDIN_FILENO), duplicate(STDOUT_FILENO));
+    StreamServer server(loop, link::duplicate(STDIN_FILENO), link::duplicate(STDOUT_FILENO), process);
+    return server.run();
+}
+
+int serve_connection(const link::Descriptor& connection, std::optional<int> process) {
+    link::EventLoop loop;
+    StreamServer server(loop, link::duplicate(connection.get()), link::duplicate(connection.get()), process);
+    server.require_length_first();
     return server.run();
 }
 

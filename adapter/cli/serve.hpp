@@ -1,8 +1,14 @@
 #pragma once
 
+#include <optional>
+
+#include "link/descriptor.hpp"
+
 namespace gpudap::cli {
 
-/// Serves one client on stdin and stdout. Returns the exit code.
-int serve_stdio();
+/// Both serve one client, and return the exit code. `process` is what an `attach` that names nothing attaches to.
+int serve_stdio(std::optional<int> process);
+/// It ends at once if the first bytes are not those of a DAP header.
+int serve_connection(const link::Descriptor& connection, std::optional<int> process);
 
 }  // namespace gpudap::cli

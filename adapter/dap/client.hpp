@@ -14,6 +14,8 @@ public:
         : line_offset_(arguments.lines_start_at_1 ? 0 : 1),
           first_column_(arguments.columns_start_at_1 ? 1 : 0),
           takes_invalidated_(arguments.supports_invalidated_event),
+          takes_progress_(arguments.supports_progress),
+          has_terminal_(arguments.supports_run_in_terminal),
           is_qt_creator_(arguments.client_id == "QtCreator") {}
 
     std::int32_t to_client_line(int line) const { return line - line_offset_; }
@@ -22,6 +24,10 @@ public:
     std::int32_t first_column() const { return first_column_; }
 
     bool takes_invalidated() const { return takes_invalidated_; }
+    bool takes_progress() const { return takes_progress_; }
+    bool has_terminal() const { return has_terminal_; }
+    /// It would never send one back, and so would seem to have removed it.
+    bool ignores_new_breakpoints() const { return is_qt_creator_; }
     /// It would remove a kernel's breakpoint for good before the kernel had loaded.
     bool drops_unverified_breakpoints() const { return is_qt_creator_; }
     /// It shows all scopes as one list, in which the later of two equal names wins.
@@ -31,6 +37,8 @@ private:
     int line_offset_ = 0;
     std::int32_t first_column_ = 1;
     bool takes_invalidated_ = false;
+    bool takes_progress_ = false;
+    bool has_terminal_ = false;
     bool is_qt_creator_ = false;
 };
 

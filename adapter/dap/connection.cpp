@@ -1,127 +1,141 @@
 #include "dap/connection.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cstdlib>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
 #include <filesystem>
 #include <utility>
 
 #include "backend/discovery.hpp"
+#include "dap/env_file.hpp"
+#include "dap/local_target.hpp"
+#include "dap/recorded_launch.hpp"
 #include "link/error.hpp"
 #include "link/files.hpp"
-#include "link/process_link.hpp"
+#include "link/recorder.hpp"
 #include "protocol/message.hpp"
 
 namespace gpudap::dap {
 namespace {
 
-namespace fs = std::filesystem;
-using backend::FileKind;
+constexpr const char* defaults_variable = "GPU_DAP_CONFIG";
 
-[[noreturn]] void fail(const std::string& message) {
-    throw Error(ErrorId::launch_failed, message);
-}
-
-/// Relative to `cwd`, or to where the adapter runs.
-std::string resolve(const std::string& path, const debugger::Target& target) {
-    return path.empty() ? path : fs::absolute(fs::path(target.directory) / path).string();
-}
-
-backend::SearchPlaces search_places(const debugger::Target& target) {
-    return {[environment = target.environment](const std::string& name) {
-        if (const auto set = environment.find(name); set != environment.end()) return set->second.value_or("");
-        const char* const inherited = std::getenv(name.c_str());
-        return std::string(inherited != nullptr ? inherited : "");
-    }};
-}
-
-/// A bare name that is not in the folder is looked up on PATH.
-std::string resolve_executable(const std::string& name, const debugger::Target& target) {
-    std::string path = resolve(name, target);
-    std::error_code ignored;
-    if (name.find('/') != std::string::npos || fs::exists(path, ignored)) return path;
-    return backend::find_on_path(name, search_places(target)).value_or(path);
-}
-
-FileKind inspect(const std::string& path, std::string_view key) {
-    if (!link::read_file(path, 1))
-        fail(fmt::format("Cannot open {}: {}. Check '{}'.", path, link::why_unreadable(path), key));
-    return backend::inspect_file(path);
-}
-
-FileKind check_core(const std::string& path) {
-    const FileKind kind = inspect(path, "coreFile");
-    if (kind == FileKind::host_core) fail(path + " is a host core dump. 'coreFile' opens only CUDA core dumps.");
-    if (kind != FileKind::cuda_core) fail(path + " is not a CUDA core dump. If it is compressed, unpack it first.");
-    return kind;
-}
-
-FileKind check_program(const std::string& path) {
-    const FileKind kind = inspect(path, "program");
-    if (kind == FileKind::cuda_core || kind == FileKind::host_core)
-        fail(path + " is a core dump. Name it in 'coreFile'.");
-    if (kind == FileKind::not_elf) {
-        fail(path +
-             " is not an executable. 'program' names the built binary; for a script, name its interpreter and put "
-             "the script in 'args'.");
+LaunchConfig apply_defaults(const LaunchConfig& given, std::optional<int> process) {
+    const protocol::Json from_flags =
+        process && given.target.attaches ? protocol::Json{{"pid", *process}} : protocol::Json();
+    const std::string path = resolve_path(search_places(given.target).variable(defaults_variable), given.target);
+    protocol::Json from_file;
+    if (!path.empty()) {
+        const std::string content = read_named_file(path, defaults_variable);
+        const std::string_view text = link::as_utf8(content, path, ErrorId::launch_failed);
+        if (!mi::trim(text).empty()) from_file = protocol::parse_json(text, path, true);
     }
-    if (::access(path.c_str(), X_OK) != 0) fail(path + " may not be run. Use 'chmod +x' on it.");
-    return kind;
+    return given.with_defaults({{&from_flags, "-p"}, {&from_file, defaults_variable}});
 }
 
-FileKind resolve_target(debugger::Target& target) {
-    if (!target.directory.empty()) {
-        target.directory = fs::absolute(target.directory);
-        std::error_code ignored;
-        if (!fs::is_directory(target.directory, ignored))
-            fail("There is no folder " + target.directory + ". Check 'cwd'.");
+void require_something_to_debug(const debugger::Target& target) {
+    if (!target.is_started_by_us()) return;
+    if (target.attaches) {
+        throw Error(ErrorId::launch_failed,
+                    "There is nothing to attach to. Give 'pid', 'remote', 'coreFile' or 'replay'; to run a program, "
+                    "use 'launch'.");
     }
-    if (!target.core_file.empty()) {
-        target.core_file = resolve(target.core_file, target);
-        return check_core(target.core_file);
-    }
-    if (target.program.empty()) fail("There is nothing to debug. Give 'program', 'coreFile' or 'replay'.");
-    target.program = resolve_executable(target.program, target);
-    return check_program(target.program);
+    if (target.program.empty())
+        throw Error(ErrorId::launch_failed, "There is nothing to debug. Give 'program', 'coreFile' or 'replay'.");
 }
 
-backend::FoundDebugger choose_debugger(const LaunchConfig& config, FileKind kind) {
+void add_environment_file(LaunchConfig& config) {
+    if (config.environment_file.empty()) return;
+    const std::string path = resolve_path(config.environment_file, config.target);
+    // VS Code's templates name a .env that most projects never make.
+    if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
+        config.warnings.push_back(fmt::format("There is no {}, so 'envFile' has no effect.", path));
+        return;
+    }
+    for (auto& [name, value] : parse_env_file(read_named_file(path, "envFile"), path))
+        config.target.environment.try_emplace(name, std::move(value));
+}
+
+void settle_recording(LaunchConfig& config) {
+    config.record = resolve_path(config.record, config.target);
+    if (!config.record_is_log_file || link::may_be_recorded_to(config.record)) return;
+    config.warnings.push_back(
+        fmt::format("'logFile' has no effect: {} is not a recording, and is left as it is.", config.record));
+    config.record.clear();
+}
+
+backend::FoundDebugger choose_debugger(const LaunchConfig& config, backend::FileKind kind) {
     if (config.debugger_path.empty())
         return backend::find_debugger(config.debugger, kind, search_places(config.target));
     const std::string path = resolve_executable(config.debugger_path, config.target);
     if (!link::read_file(path, 1)) {
-        fail(fmt::format("Cannot run the debugger {}: {}. Check 'debuggerPath'.", path, link::why_unreadable(path)));
+        throw Error(ErrorId::launch_failed, fmt::format("Cannot run the debugger {}: {}. Check 'debuggerPath'.", path,
+                                                        link::why_unreadable(path)));
     }
     return {path, "'debuggerPath' names it"};
 }
 
-Connection connect_live(link::EventLoop& loop, LaunchConfig config) {
-    const FileKind kind = resolve_target(config.target);
-    const backend::FoundDebugger found = choose_debugger(config, kind);
-    config.record = resolve(config.record, config.target);
-    const bool records = !config.record.empty();
-    return {.link = std::make_unique<link::ProcessLink>(loop, found.path, config.debugger_arguments),
-            .config = std::move(config),
-            .description = fmt::format("Using {}, because {}.", found.path, found.reason),
-            .takes_snapshots = records};
+/// Fills in the command, and gives a sentence on it.
+std::string aim_through_pipe(const LaunchConfig& config, link::PipeTransport pipe, link::DebuggerCommand& command) {
+    // The target's folder and environment are those of the other machine.
+    const debugger::Target here{.directory = pipe.directory};
+    pipe.program = resolve_executable(pipe.program, here);
+    if (!link::read_file(pipe.program, 1)) {
+        throw Error(ErrorId::launch_failed, fmt::format("Cannot run {}: {}. Check 'pipeProgram' and 'pipeCwd'.",
+                                                        pipe.program, link::why_unreadable(pipe.program)));
+    }
+    command.paths =
+        config.debugger_path.empty() ? backend::debugger_names(config.debugger) : std::vector{config.debugger_path};
+    command.pipe = pipe;
+    return fmt::format("Using {} through {}.", fmt::join(command.paths, " or else "), pipe.program);
 }
 
-LaunchConfig recorded_config(const link::Recording& recording, const std::string& path) {
-    for (const link::Entry& entry : recording.entries) {
-        if (entry.kind != link::Entry::Kind::request) continue;
-        const protocol::Request request = protocol::parse_request(entry.text);
-        if (is_launch(request.command)) return LaunchConfig::decode(request.arguments());
+Connection connect_live(link::EventLoop& loop, LaunchConfig config) {
+    debugger::Target& target = config.target;
+    require_something_to_debug(target);
+    add_environment_file(config);
+    if (!target.remote.empty() && !target.arguments.empty())
+        config.warnings.emplace_back("'args' has no effect with 'remote': give the arguments to the server.");
+
+    Connection connection;
+    link::DebuggerCommand command{.arguments = config.debugger_arguments, .attaches = target.attaches};
+    if (config.pipe) {
+        connection.description = aim_through_pipe(config, *config.pipe, command);
+    } else if (const backend::FileKind kind = resolve_target(target);
+               target.ignores_breakpoints && target.is_started_by_us()) {
+        connection.plain_run = std::make_unique<link::PlainRun>(loop, shell_script(target));
+        connection.description = "Running " + target.program + " with no debugger.";
+        config.record.clear();
+    } else {
+        const backend::FoundDebugger found = choose_debugger(config, kind);
+        command.paths = {found.path};
+        connection.description = fmt::format("Using {}, because {}.", found.path, found.reason);
     }
-    throw Error(ErrorId::bad_recording, path + " ends before its launch, so there is nothing to replay.");
+    settle_recording(config);
+    if (!connection.plain_run) {
+        for (std::string& argument : debugger_arguments(target)) command.arguments.push_back(std::move(argument));
+        auto process = std::make_unique<link::ProcessLink>(loop, command);
+        connection.process = process.get();
+        connection.link = std::move(process);
+    }
+    connection.takes_snapshots = !config.record.empty();
+    connection.config = std::move(config);
+    return connection;
 }
+
+}  // namespace
 
 Connection connect_replay(link::EventLoop& loop, const LaunchConfig& config) {
-    if (!config.record.empty()) fail("'record' and 'replay' cannot be used together. Remove one.");
-    const std::string path = resolve(config.replay, config.target);
+    if (!config.record.empty())
+        throw Error(ErrorId::launch_failed, "'record' and 'replay' cannot be used together. Remove one.");
+    const std::string path = resolve_path(config.replay, config.target);
     auto recording = std::make_shared<const link::Recording>(link::load_recording(path));
     // Only the target is taken, and it only ever reaches the replay link: nothing in a recording is run or written to.
-    LaunchConfig replayed{.target = recorded_config(*recording, path).target, .ignored_keys = config.ignored_keys};
+    LaunchConfig replayed{.target = recorded_config(*recording, path).target,
+                          .source_map = config.source_map,
+                          .warnings = config.warnings};
     auto link = std::make_unique<link::ReplayLink>(loop, recording, link::ReplayLink::Pace::stop_to_stop);
     const link::ReplayLink* const replay = link.get();
     return {.link = std::move(link),
@@ -132,10 +146,11 @@ Connection connect_replay(link::EventLoop& loop, const LaunchConfig& config) {
             .replay = replay};
 }
 
-}  // namespace
-
-Connection connect(link::EventLoop& loop, LaunchConfig config) {
-    return config.replay.empty() ? connect_live(loop, std::move(config)) : connect_replay(loop, config);
+Connector user_connector(std::optional<int> process) {
+    return [process](link::EventLoop& loop, const LaunchConfig& given) {
+        LaunchConfig config = apply_defaults(given, process);
+        return config.replay.empty() ? connect_live(loop, std::move(config)) : connect_replay(loop, config);
+    };
 }
 
 }  // namespace gpudap::dap

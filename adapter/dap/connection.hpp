@@ -3,32 +3,42 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "dap/launch_config.hpp"
 #include "link/event_loop.hpp"
 #include "link/link.hpp"
+#include "link/plain_run.hpp"
+#include "link/process_link.hpp"
 #include "link/recording.hpp"
 #include "link/replay_link.hpp"
 
 namespace gpudap::dap {
 
 struct Connection {
+    /// Only one of these two is set.
     std::unique_ptr<link::Link> link;
-    /// The configuration with its paths resolved. For a replay, that of the recorded run.
+    std::unique_ptr<link::PlainRun> plain_run;
+    /// The configuration with its defaults applied and its paths resolved. For a replay, that of the recorded run.
     LaunchConfig config;
     /// A sentence on which debugger this is.
     std::string description;
-    /// Both are set when the user walks through a recording, and `replay` is then `link`.
+    /// `link`, if that is a real debugger.
+    link::ProcessLink* process = nullptr;
+    /// Set for any replay, and `replay` is `link` too when it is the user who walks through it.
     std::shared_ptr<const link::Recording> recording;
     const link::ReplayLink* replay = nullptr;
     /// Read at each stop all that a recording holds of it.
     bool takes_snapshots = false;
 };
 
-using Connector = std::function<Connection(link::EventLoop&, LaunchConfig)>;
+/// Each throws Error, naming the key to change.
+using Connector = std::function<Connection(link::EventLoop&, const LaunchConfig&)>;
 
-/// Throws Error, naming the key to change.
-Connection connect(link::EventLoop& loop, LaunchConfig config);
+/// Applies the user's defaults. `process` is what to attach to if the configuration names nothing.
+Connector user_connector(std::optional<int> process = std::nullopt);
+/// For a configuration with `replay`, and with no defaults.
+Connection connect_replay(link::EventLoop& loop, const LaunchConfig& config);
 
 }  // namespace gpudap::dap

@@ -69,7 +69,20 @@ struct GpuScope {
     debugger::Context context;
 };
 
-using Container = std::variant<LocalsScope, GpuScope, debugger::Children>;
+struct RegistersScope {
+    debugger::Context context;
+};
+
+struct RegisterGroup {
+    debugger::Context context;
+    std::string name;
+};
+
+using Container = std::variant<LocalsScope, GpuScope, RegistersScope, RegisterGroup, debugger::Children>;
+
+inline debugger::Context& context_of(Container& container) {
+    return std::visit([](auto& any) -> debugger::Context& { return any.context; }, container);
+}
 
 struct Handles {
     HandleTable<protocol::FrameId, debugger::Context> frames{"frameId"};

@@ -24,13 +24,17 @@ public:
     /// The launch has decided: nothing more need be kept in memory.
     void drop_backlog();
 
-    /// These do nothing unless recording. A source is written once.
-    void note_stop(const std::string& text);
-    void note_source(const std::string& path);
+    /// A recording holds one run. Says whether there was one to end.
+    bool end();
+    bool has_decided() const { return !undecided_; }
+
+    /// It does nothing unless recording.
+    void note(link::Entry entry);
+    /// True the first time that it is asked about a file while recording.
+    bool claim_source(const std::string& path) { return recorder_ && !ended_ && sources_.insert(path).second; }
 
 private:
-    void note(link::Entry entry);
-
+    bool ended_ = false;
     std::unique_ptr<link::Recorder> recorder_;
     bool undecided_ = true;
     std::vector<link::Entry> backlog_;

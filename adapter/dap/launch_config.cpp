@@ -3,9 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <array>
 
+#include "dap/launch_keys.hpp"
 #include "dap/shell_words.hpp"
+#include "mi/text.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -13,22 +14,6 @@ namespace {
 using protocol::Field;
 using protocol::Json;
 using Environment = std::map<std::string, std::optional<std::string>>;
-
-constexpr std::array<std::string_view, 11> our_keys{"program",     "args",     "cwd",          "env",
-                                                    "stopOnEntry", "debugger", "debuggerPath", "debuggerArgs",
-                                                    "coreFile",    "record",   "replay"};
-/// Editors put these in every configuration for their own use.
-constexpr std::array<std::string_view, 12> editor_keys{
-    "name",        "type",  "request", "preLaunchTask",          "postDebugTask",     "presentation",
-    "debugServer", "linux", "osx",     "internalConsoleOptions", "serverReadyAction", "windows"};
-
-bool is_ours(std::string_view key) {
-    return std::ranges::find(our_keys, key) != our_keys.end();
-}
-
-bool is_editors(std::string_view key) {
-    return key.starts_with("__") || std::ranges::find(editor_keys, key) != editor_keys.end();
-}
 
 std::string read_text(const Field& field) {
     std::string text = field.string();
@@ -72,23 +57,117 @@ void add_variable(Environment& environment, const std::string& name, std::option
     environment[name] = std::move(value);
 }
 
-Environment read_environment(const Field& field) {
-    Environment environment;
+std::optional<std::string> read_value(const Field& value) {
+    return value.present() ? std::optional(value.string()) : std::nullopt;
+}
+
+void read_environment(const Field& field, Environment& environment) {
+    if (field.is_string())
+        throw protocol::InvalidField("'" + field.path() + "' must be an object or a list, not a string.");
     if (!field.is_array()) {
-        if (field.is_string()) throw protocol::InvalidField("'env' must be an object or a list, not a string.");
-        for (const std::string& name : field.keys()) {
-            const Field value = field[name];
-            add_variable(environment, name, value.present() ? std::optional(value.string()) : std::nullopt);
-        }
-        return environment;
+        for (const std::string& name : field.keys()) add_variable(environment, name, read_value(field[name]));
+        return;
     }
     for (const Field& item : field.items()) {
+        if (item.is_object()) {
+            add_variable(environment, item["name"].string(), read_value(item["value"]));
+            continue;
+        }
         const std::string pair = item.string();
         const std::size_t equals = pair.find('=');
-        if (equals == std::string::npos) item.reject("NAME=VALUE");
+        if (equals == std::string::npos) throw protocol::InvalidField("'" + item.path() + "' must be NAME=VALUE.");
         add_variable(environment, pair.substr(0, equals), pair.substr(equals + 1));
     }
-    return environment;
+}
+
+std::vector<std::string> read_plain_words(const Field& field) {
+    std::vector<std::string> words;
+    for (debugger::ProgramArgument& word : read_words(field)) words.push_back(std::move(word.text));
+    return words;
+}
+
+void read_setup_commands(const Field& field, std::vector<debugger::SetupCommand>& commands) {
+    // Qt Creator writes its own for LLDB.
+    const bool may_fail = is_spelled(field, "preRunCommands");
+    for (const Field& item : field.items()) {
+        const std::string text(mi::trim(read_text(item.is_object() ? item["text"] : item)));
+        if (!text.empty())
+            commands.push_back({text, item.is_object() ? item["ignoreFailures"].boolean_or(false) : may_fail});
+    }
+}
+
+void read_source_map(const Field& field, std::vector<SourceMap::Rule>& rules) {
+    if (!field.is_array()) {
+        for (const std::string& built_at : field.keys()) {
+            const Field place = field[built_at];
+            rules.push_back({built_at, read_text(place.is_object() ? place["editorPath"] : place)});
+        }
+        return;
+    }
+    for (const Field& item : field.items()) {
+        const std::vector<Field> pair = item.items();
+        if (pair.size() != 2) item.reject("a pair of paths");
+        rules.push_back({read_text(pair[0]), read_text(pair[1])});
+    }
+}
+
+std::optional<int> read_process(const Field& field) {
+    if (!field.present()) return std::nullopt;
+    // Nsight's picker gives "PID:name".
+    const std::string text = field.is_string() ? field.string() : std::to_string(field.integer());
+    const int process = mi::to_number<int>(mi::trim(text.substr(0, text.find(':')))).value_or(0);
+    if (process <= 0) field.reject("the number of a process");
+    return process;
+}
+
+std::string read_remote(const Field& field) {
+    if (!field.is_object()) return read_optional_text(field);
+    const Field port = field["port"];
+    return field["host"].string_or("localhost") + ":" +
+           (port.is_string() ? read_text(port) : std::to_string(port.count()));
+}
+
+void read_core_files(const Field& field, debugger::Target& target) {
+    if (!field.is_array()) {
+        target.core_file = read_optional_text(field);
+        return;
+    }
+    const std::vector<Field> files = field.items();
+    if (files.empty() || files.size() > 2) field.reject("a path, or a list of the host's dump and the GPU's");
+    target.core_file = read_optional_text(files.back());
+    if (files.size() == 2) target.host_core_file = read_optional_text(files.front());
+}
+
+std::optional<link::PipeTransport> read_pipe(const Field& field) {
+    if (!field.present()) return std::nullopt;
+    link::PipeTransport pipe{.program = read_text(field["pipeProgram"]),
+                             .arguments = read_plain_words(field["pipeArgs"]),
+                             .directory = read_optional_text(field["pipeCwd"]),
+                             .quotes_command = field["quoteArgs"].boolean_or(true)};
+    Environment environment;
+    read_environment(field["pipeEnv"], environment);
+    for (const auto& [name, value] : environment) pipe.environment[name] = value.value_or("");
+    return pipe;
+}
+
+ConsoleKind read_console(const Field& field) {
+    if (is_spelled(field, "externalConsole")) {
+        // cppdbg runs the program in a terminal either way.
+        return field.boolean() ? ConsoleKind::external_terminal : ConsoleKind::integrated_terminal;
+    }
+    const std::string name = field.string_or("internalConsole");
+    if (name == "internalConsole") return ConsoleKind::debug_console;
+    if (name == "integratedTerminal") return ConsoleKind::integrated_terminal;
+    if (name == "externalTerminal") return ConsoleKind::external_terminal;
+    field.reject(R"("internalConsole", "integratedTerminal" or "externalTerminal")");
+}
+
+backend::ApiErrors read_api_errors(const Field& field) {
+    const std::string name = field.string_or("ignore");
+    if (name == "ignore") return backend::ApiErrors::warn;
+    if (name == "hide") return backend::ApiErrors::hide;
+    if (name == "stop") return backend::ApiErrors::stop;
+    field.reject(R"("hide", "ignore" or "stop")");
 }
 
 backend::DebuggerChoice read_debugger(const Field& field) {
@@ -100,46 +179,76 @@ backend::DebuggerChoice read_debugger(const Field& field) {
     field.reject(R"("auto", "cuda-gdb" or "gdb" (a path goes in 'debuggerPath'))");
 }
 
-}  // namespace
+std::vector<Field> reversed(const std::vector<Field>& fields) {
+    return {fields.rbegin(), fields.rend()};
+}
 
-LaunchConfig LaunchConfig::decode(const Field& arguments) {
-    LaunchConfig config{.target = {.program = read_optional_text(arguments["program"]),
-                                   .arguments = read_program_arguments(arguments["args"]),
-                                   .directory = read_optional_text(arguments["cwd"]),
-                                   .environment = read_environment(arguments["env"]),
-                                   .stop_on_entry = arguments["stopOnEntry"].boolean_or(false),
-                                   .core_file = read_optional_text(arguments["coreFile"])},
-                        .debugger = read_debugger(arguments["debugger"]),
-                        .debugger_path = read_optional_text(arguments["debuggerPath"]),
-                        .record = read_optional_text(arguments["record"]),
-                        .replay = read_optional_text(arguments["replay"])};
-    for (debugger::ProgramArgument& word : read_words(arguments["debuggerArgs"])) {
-        config.debugger_arguments.push_back(std::move(word.text));
+debugger::Target read_target(const LaunchKeys& keys) {
+    debugger::Target target{
+        .program = read_optional_text(keys["program"]),
+        .arguments = read_program_arguments(keys["args"]),
+        .directory = read_optional_text(keys["cwd"]),
+        .stop_on_entry = keys["stopOnEntry"].boolean_or(false),
+        .process = read_process(keys["pid"]),
+        .remote = read_remote(keys["remote"]),
+        .attaches = keys["pid"].present(),
+        .through_pipe = keys["pipeTransport"].present(),
+        .ignores_breakpoints = keys["noDebug"].boolean_or(false),
+        .sysroot = read_optional_text(keys["sysroot"]),
+        .library_path = read_optional_text(keys["additionalSOLibSearchPath"]),
+        .gpu_options = {keys["breakOnLaunch"].boolean_or(false), read_api_errors(keys["onApiError"])}};
+    std::ranges::replace(target.library_path, ';', ':');
+    read_core_files(keys["coreFile"], target);
+    for (const Field& field : reversed(keys.all("env"))) read_environment(field, target.environment);
+    for (const Field& field : reversed(keys.all("setupCommands"))) read_setup_commands(field, target.setup_commands);
+    if (target.ignores_breakpoints) {
+        target.stop_on_entry = false;
+        target.gpu_options = {};
     }
-    for (const std::string& key : arguments.keys()) {
-        const bool asks_nothing = key == "noDebug" && !arguments[key].boolean_or(false);
-        if (!is_ours(key) && !is_editors(key) && !asks_nothing) config.ignored_keys.push_back(key);
-    }
+    return target;
+}
+
+LaunchConfig read_config(const LaunchKeys& keys) {
+    LaunchConfig config{.target = read_target(keys),
+                        .environment_file = read_optional_text(keys["envFile"]),
+                        .console = read_console(keys["console"]),
+                        .debugger = read_debugger(keys["debugger"]),
+                        .debugger_path = read_optional_text(keys["debuggerPath"]),
+                        .debugger_arguments = read_plain_words(keys["debuggerArgs"]),
+                        .pipe = read_pipe(keys["pipeTransport"]),
+                        .record = read_optional_text(keys["record"]),
+                        .record_is_log_file = is_spelled(keys["record"], "logFile"),
+                        .replay = read_optional_text(keys["replay"]),
+                        .warnings = keys.warnings()};
+    if (const Field far_path = keys["pipeTransport"]["debuggerPath"]; far_path.present())
+        config.debugger_path = read_text(far_path);
+    for (const Field& field : keys.all("sourceMap")) read_source_map(field, config.source_map);
     return config;
 }
 
-Json arguments_for_recording(const Json& arguments, const LaunchConfig& config) {
-    Json kept = Json::object();
-    for (const auto& [key, value] : arguments.items()) {
-        if (is_ours(key) || key == "noDebug") kept[key] = value;
-    }
-    for (const std::string& key : config.ignored_keys) kept.emplace(key, nullptr);
-    kept.erase("record");
-    kept.erase("env");
-    for (const auto& [name, value] : config.target.environment) kept["env"][name] = "(left out)";
+}  // namespace
 
-    const auto resolve = [&kept](const char* key, const std::string& path) {
-        if (!path.empty()) kept[key] = path;
-    };
-    resolve("program", config.target.program);
-    resolve("cwd", config.target.directory);
-    resolve("coreFile", config.target.core_file);
-    return kept;
+LaunchConfig LaunchConfig::decode(const Field& arguments) {
+    LaunchConfig config = read_config(LaunchKeys({arguments}));
+    config.given = std::make_shared<const Json>(arguments.copy());
+    return config;
+}
+
+LaunchConfig LaunchConfig::with_defaults(const std::vector<Field>& defaults) const {
+    std::vector<Field> layers{Field(given.get(), "arguments")};
+    layers.insert(layers.end(), defaults.begin(), defaults.end());
+    LaunchConfig config = read_config(LaunchKeys(layers));
+    config.given = given;
+    config.target.attaches = config.target.attaches || target.attaches;
+    // Whoever records every run by default still wants to open the recordings.
+    if (!replay.empty()) config.record = record;
+    if (forbids_recording) config.record.clear();
+    return config;
+}
+
+RestartArguments RestartArguments::decode(const Field& arguments) {
+    const Field latest = arguments["arguments"];
+    return {latest.present() ? std::optional(LaunchConfig::decode(latest)) : std::nullopt};
 }
 
 }  // namespace gpudap::dap

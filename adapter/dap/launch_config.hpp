@@ -1,10 +1,15 @@
 #pragma once
 
+#include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "backend/discovery.hpp"
+#include "dap/source_map.hpp"
 #include "debugger/target.hpp"
+#include "link/pipe_transport.hpp"
 #include "protocol/field.hpp"
 
 namespace gpudap::dap {
@@ -13,23 +18,39 @@ inline bool is_launch(const std::string& command) {
     return command == "launch" || command == "attach";
 }
 
+enum class ConsoleKind : std::uint8_t { debug_console, integrated_terminal, external_terminal };
+
 /// The arguments of `launch` and `attach`, as docs/configuration.md lists them.
 struct LaunchConfig {
     debugger::Target target;
+    std::string environment_file;
+    ConsoleKind console = ConsoleKind::debug_console;
     backend::DebuggerChoice debugger = backend::DebuggerChoice::automatic;
     std::string debugger_path;
     std::vector<std::string> debugger_arguments;
+    std::optional<link::PipeTransport> pipe;
+    std::vector<SourceMap::Rule> source_map;
     std::string record;
+    /// It was asked for as Nsight's `logFile`, which may name a log that Nsight wrote.
+    bool record_is_log_file = false;
+    /// Whatever the keys and their defaults say.
+    bool forbids_recording = false;
     std::string replay;
-    /// Keys that were given and have no effect.
-    std::vector<std::string> ignored_keys;
+    /// Sentences on what was given and has no effect.
+    std::vector<std::string> warnings;
+    std::shared_ptr<const protocol::Json> given;
 
-    /// Throws protocol::InvalidField. Paths are left as they were given.
+    /// Both throw protocol::InvalidField, and leave paths as they were given.
     static LaunchConfig decode(const protocol::Field& arguments);
+    /// The same, with what was not given taken from these objects.
+    LaunchConfig with_defaults(const std::vector<protocol::Field>& defaults) const;
 };
 
-/// The arguments as a recording may hold them: with the paths that `config` resolved, and without any value that
-/// could be a secret, which is to say those of the environment and of keys that we do not know.
-protocol::Json arguments_for_recording(const protocol::Json& arguments, const LaunchConfig& config);
+struct RestartArguments {
+    /// Missing if it has not changed.
+    std::optional<LaunchConfig> config;
+
+    static RestartArguments decode(const protocol::Field& arguments);
+};
 
 }  // namespace gpudap::dap

@@ -37,6 +37,15 @@ void Outbox::send(protocol::Event event) {
     }
 }
 
+void Outbox::send_aside(const protocol::Event& event) {
+    sink_(number(encode(event)));
+}
+
+std::int32_t Outbox::send_request(protocol::Json request) {
+    sink_(number(std::move(request)));
+    return last_seq_;
+}
+
 void Outbox::send_program_output(std::string_view bytes) {
     std::string text = std::exchange(unfinished_character_, {}).append(bytes);
     const std::size_t whole = text.size() - unfinished_tail(text);

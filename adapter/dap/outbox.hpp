@@ -26,6 +26,10 @@ public:
     void respond(const protocol::Request& request, protocol::Json response);
 
     void send(protocol::Event event);
+    /// Both go at once and stay out of the recording, as they depend on timing and on the editor. A request gives its
+    /// `seq`.
+    void send_aside(const protocol::Event& event);
+    std::int32_t send_request(protocol::Json request);
     /// Text that arrives in pieces, which may be cut in the middle of a character.
     void send_program_output(std::string_view bytes);
     /// Sends the bytes of a character that will now never be completed.

@@ -26,6 +26,7 @@ std::string format_stop(const debugger::Stop& stop) {
     if (stop.breakpoint) text += fmt::format(R"(,breakpoint="{}")", static_cast<int>(*stop.breakpoint));
     if (!stop.summary.empty()) text += ",summary=" + mi::quote(stop.summary);
     if (!stop.explanation.empty()) text += ",explanation=" + mi::quote(stop.explanation);
+    if (!stop.return_variable.empty()) text += ",returned=" + mi::quote(stop.return_variable);
     return text;
 }
 
@@ -37,7 +38,8 @@ std::optional<debugger::Stop> parse_stop(const std::string& text) {
     const std::optional<debugger::StopReason> reason = debugger::parse_stop_reason(fields["reason"].text());
     const std::optional<AnyThread> thread = debugger::parse_thread(fields["thread"].text());
     if (!reason || !thread) return std::nullopt;
-    debugger::Stop stop{*reason, *thread, {}, fields["summary"].text(), fields["explanation"].text()};
+    debugger::Stop stop{
+        *reason, *thread, {}, fields["summary"].text(), fields["explanation"].text(), fields["returned"].text()};
     if (const std::optional<int> number = fields["breakpoint"].number<int>())
         stop.breakpoint = mi::BreakpointNumber{*number};
     return stop;
@@ -67,11 +69,12 @@ Task<> read_locals(Debugger& debugger, debugger::Context context) {
     }
 }
 
-Task<> read_stopped_thread(Debugger& debugger, AnyThread thread, Journal& journal) {
+Task<> read_stopped_thread(Debugger& debugger, AnyThread thread, Sources& sources) {
     const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(thread, 1);
     std::size_t frames_read = 0;
     for (const mi::Frame& frame : stack.frames) {
-        if (frame.source) journal.note_source(frame.source->file);
+        const std::string file = frame.source ? frame.source->file : "";
+        if (!file.empty()) co_await ignoring_errors(sources.record(debugger, file));
         if (frame.level > 0 && (!frame.source || frames_read >= most_frames_with_locals)) continue;
         ++frames_read;
         const debugger::Context context{thread, frame.level};
@@ -92,9 +95,9 @@ Task<> read_host_stacks(Debugger& debugger) {
 
 }  // namespace
 
-Task<> record_stop(Debugger& debugger, debugger::Stop stop, Journal& journal) {
-    journal.note_stop(format_stop(stop));
-    co_await ignoring_errors(read_stopped_thread(debugger, stop.thread, journal));
+Task<> record_stop(Debugger& debugger, debugger::Stop stop, Journal& journal, Sources& sources) {
+    journal.note({link::Entry::Kind::stop, format_stop(stop)});
+    co_await ignoring_errors(read_stopped_thread(debugger, stop.thread, sources));
     co_await ignoring_errors(read_host_stacks(debugger));
 }
 

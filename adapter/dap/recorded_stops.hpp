@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "dap/journal.hpp"
+#include "dap/sources.hpp"
 #include "debugger/debugger.hpp"
 #include "link/replay_link.hpp"
 
@@ -11,7 +12,7 @@ namespace gpudap::dap {
 
 /// Reads the stop's threads, stacks, locals and sources, whether or not the client goes on to ask for them.
 /// What cannot be read is recorded as the error that it gave.
-Task<> record_stop(debugger::Debugger& debugger, debugger::Stop stop, Journal& journal);
+Task<> record_stop(debugger::Debugger& debugger, debugger::Stop stop, Journal& journal, Sources& sources);
 
 /// Shows each stop in the thread and for the reason that the recorded run did, whichever policy decided that.
 class RecordedStopPolicy final : public debugger::StopPolicy {

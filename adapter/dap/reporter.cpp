@@ -1,13 +1,31 @@
 #include "dap/reporter.hpp"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "dap/recorded_stops.hpp"
 #include "dap/session.hpp"
 
 namespace gpudap::dap {
+namespace {
 
 using State = debugger::BreakpointStatus::State;
+
+void name_the_breakpoint(const debugger::Breakpoints::Entry& hit, protocol::StoppedEvent& event) {
+    event.hit_breakpoints.push_back(static_cast<std::int32_t>(hit.status.id));
+    const auto& place = hit.spec.place;
+    if (std::holds_alternative<debugger::FunctionName>(place)) event.reason = "function breakpoint";
+    if (std::holds_alternative<debugger::CodeAddress>(place)) event.reason = "instruction breakpoint";
+    if (std::holds_alternative<debugger::WatchedData>(place)) event.reason = "data breakpoint";
+    if (const auto* const exception = std::get_if<debugger::CppException>(&place)) {
+        event.reason = "exception";
+        event.description =
+            exception->event == mi::commands::ExceptionEvent::thrown ? "C++ exception thrown" : "C++ exception caught";
+    }
+}
+
+}  // namespace
 
 protocol::Breakpoint Reporter::describe(const debugger::BreakpointStatus& status) const {
     const bool pending = status.state == State::pending;
@@ -17,20 +35,36 @@ protocol::Breakpoint Reporter::describe(const debugger::BreakpointStatus& status
         .message = status.message};
     if (!breakpoint.verified) breakpoint.reason = pending ? "pending" : "failed";
     if (status.source) {
-        breakpoint.source = session_.sources().describe(status.source->file);
+        breakpoint.source = session_.sources().describe_as_named(status.source->file);
         breakpoint.line = session_.client().to_client_line(status.source->line);
     }
+    if (status.address) breakpoint.instruction_reference = fmt::format("{:#x}", *status.address);
     return breakpoint;
 }
 
-void Reporter::on_breakpoint_changed(const debugger::BreakpointStatus& status) {
-    session_.outbox().send(protocol::BreakpointChangedEvent{describe(status)});
+void Reporter::warn(const std::string& sentence) {
+    session_.outbox().send_message(sentence + "\n", "stderr");
+}
+
+void Reporter::on_breakpoint(const debugger::BreakpointStatus& status, debugger::Breakpoints::Change change) {
+    using Change = debugger::Breakpoints::Change;
+    protocol::BreakpointChangedEvent event{describe(status)};
+    if (change != Change::changed) event.reason = change == Change::added ? "new" : "removed";
+    session_.outbox().send(std::move(event));
     // A grey dot is easy to miss, and the program is about to run past it.
-    if (status.state == State::failed)
-        session_.outbox().send_message("A breakpoint failed: " + status.message + "\n", "stderr");
+    if (change == Change::changed && status.state == State::failed) warn("A breakpoint failed: " + status.message);
+}
+
+std::string Reporter::debugger_path(const std::string& users_path) {
+    return session_.sources().paths().to_debugger(users_path);
+}
+
+std::string Reporter::users_path(const std::string& debugger_path) {
+    return session_.sources().paths().to_editor(debugger_path);
 }
 
 void Reporter::set_focus(const backend::GpuThread* thread) {
+    if (!session_.has_debugger()) return;
     gpu::Focus& focus = session_.focus();
     const bool listed = thread != nullptr;
     if (focus.thread().has_value() != listed) session_.outbox().send(protocol::ThreadEvent{gpu_focus_id, listed});
@@ -50,19 +84,18 @@ void Reporter::move_focus(const backend::GpuThread& thread) {
 }
 
 Task<> Reporter::before_report(debugger::Stop stop) {
-    if (session_.takes_snapshots()) co_await record_stop(session_.debugger(), std::move(stop), session_.journal());
+    if (session_.takes_snapshots())
+        co_await record_stop(session_.debugger(), std::move(stop), session_.journal(), session_.sources());
 }
 
 void Reporter::on_stopped(const debugger::Stop& stop) {
     session_.handles().clear();
     set_focus(std::get_if<backend::GpuThread>(&stop.thread));
     last_stop_ = {std::string(to_string(stop.reason)), id_of(stop.thread), stop.summary, stop.explanation};
-    if (const auto* const hit = stop.breakpoint ? session_.breakpoints().find(*stop.breakpoint) : nullptr) {
-        last_stop_.hit_breakpoints.push_back(static_cast<std::int32_t>(hit->status.id));
-        if (std::holds_alternative<debugger::FunctionName>(hit->spec.place)) last_stop_.reason = "function breakpoint";
-    }
+    if (const auto* const hit = stop.breakpoint ? session_.breakpoints().find(*stop.breakpoint) : nullptr)
+        name_the_breakpoint(*hit, last_stop_);
     // As output too, since some clients never show a stop's text.
-    if (!stop.explanation.empty()) session_.outbox().send_message(stop.explanation + "\n", "stderr");
+    if (!stop.explanation.empty()) warn(stop.explanation);
     session_.outbox().send(last_stop_);
 }
 
@@ -73,8 +106,7 @@ void Reporter::on_running(bool asked) {
 
 void Reporter::on_exited(int code, const std::string& signal_name) {
     session_.outbox().flush_program_output();
-    if (!signal_name.empty())
-        session_.outbox().send_message("The program was ended by " + signal_name + ".\n", "stderr");
+    if (!signal_name.empty()) warn("The program was ended by " + signal_name + ".");
     set_focus(nullptr);
     session_.outbox().send(protocol::ExitedEvent{code});
     end_session();
@@ -85,7 +117,7 @@ void Reporter::on_host_thread(mi::ThreadId thread, bool started) {
 }
 
 void Reporter::on_program_output(std::string_view bytes) {
-    session_.outbox().send_program_output(bytes);
+    session_.show_program_output(bytes);
 }
 
 void Reporter::on_message(std::string_view text) {
@@ -94,7 +126,7 @@ void Reporter::on_message(std::string_view text) {
 
 void Reporter::on_debugger_lost(const std::string& reason) {
     session_.outbox().flush_program_output();
-    session_.outbox().send_message(reason + "\n", "stderr");
+    warn(reason);
     set_focus(nullptr);
     end_session();
 }
@@ -102,6 +134,17 @@ void Reporter::on_debugger_lost(const std::string& reason) {
 void Reporter::end_session() {
     session_.handles().clear();
     if (!std::exchange(terminated_, true)) session_.outbox().send(protocol::TerminatedEvent{});
+}
+
+void Reporter::forget_run() {
+    session_.handles().clear();
+    terminated_ = false;
+    if (!session_.has_debugger()) return;
+    debugger::Debugger& debugger = session_.debugger();
+    if (debugger.run().state() == debugger::RunState::stopped) on_running(false);
+    set_focus(nullptr);
+    for (const auto& [thread, name] : debugger.stacks().host_threads()) on_host_thread(thread, false);
+    debugger.stacks().hide_host_threads();
 }
 
 }  // namespace gpudap::dap

@@ -11,16 +11,23 @@ namespace gpudap::dap {
 class Session;
 
 /// Tells the client what has happened, as DAP events.
-class Reporter final : public debugger::Events {
+class Reporter final : public debugger::Events, public debugger::Breakpoints::Listener {
 public:
     explicit Reporter(Session& session) : session_(session) {}
 
     protocol::Breakpoint describe(const debugger::BreakpointStatus& status) const;
-    void on_breakpoint_changed(const debugger::BreakpointStatus& status);
+    /// One sentence, where every client shows it.
+    void warn(const std::string& sentence);
     /// Moves the focus and, if that is a change, makes the client fetch threads, stacks and variables again.
     void move_focus(const backend::GpuThread& thread);
     /// Sends `terminated`, once.
     void end_session();
+    /// Takes back the threads and the stop of a run that another is about to replace.
+    void forget_run();
+
+    void on_breakpoint(const debugger::BreakpointStatus& status, debugger::Breakpoints::Change change) override;
+    std::string debugger_path(const std::string& users_path) override;
+    std::string users_path(const std::string& debugger_path) override;
 
     Task<> before_report(debugger::Stop stop) override;
     void on_stopped(const debugger::Stop& stop) override;

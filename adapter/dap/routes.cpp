@@ -38,21 +38,45 @@ const std::vector<Route>& routes() {
          typed<on::configuration_done>,
          {"supportsConfigurationDoneRequest"},
          may_resume},
-        {"disconnect", When::at_once, typed<on::disconnect>},
-        {"setBreakpoints", When::in_turn, typed<on::set_breakpoints>, {"supportsConditionalBreakpoints"}},
+        {"restart", When::in_turn, typed<on::restart>, {"supportsRestartRequest"}, may_resume},
+        {"terminate", When::at_once, typed<on::terminate>, {"supportsTerminateRequest"}},
+        {"disconnect", When::at_once, typed<on::disconnect>, {"supportTerminateDebuggee"}},
+        {"cancel", When::at_once, typed<on::cancel>, {"supportsCancelRequest"}},
+        {"setBreakpoints",
+         When::in_turn,
+         typed<on::set_breakpoints>,
+         {"supportsConditionalBreakpoints", "supportsHitConditionalBreakpoints", "supportsLogPoints"}},
         {"setFunctionBreakpoints", When::in_turn, typed<on::set_function_breakpoints>, {"supportsFunctionBreakpoints"}},
-        {"setExceptionBreakpoints", When::in_turn, typed<on::set_exception_breakpoints>},
+        {"setInstructionBreakpoints",
+         When::in_turn,
+         typed<on::set_instruction_breakpoints>,
+         {"supportsInstructionBreakpoints"}},
+        {"setDataBreakpoints", When::in_turn, typed<on::set_data_breakpoints>, {"supportsDataBreakpoints"}},
+        {"dataBreakpointInfo", When::at_a_stop, typed<on::data_breakpoint_info>},
+        {"setExceptionBreakpoints",
+         When::in_turn,
+         typed<on::set_exception_breakpoints>,
+         {"supportsExceptionFilterOptions"}},
+        {"breakpointLocations", When::in_turn, typed<on::breakpoint_locations>, {"supportsBreakpointLocationsRequest"}},
         {"continue", When::at_a_stop, typed<on::proceed>, {}, may_resume},
-        {"next", When::at_a_stop, typed<on::next>, {}, may_resume},
+        {"next", When::at_a_stop, typed<on::next>, {"supportsSteppingGranularity"}, may_resume},
         {"stepIn", When::at_a_stop, typed<on::step_in>, {}, may_resume},
         {"stepOut", When::at_a_stop, typed<on::step_out>, {}, may_resume},
         {"pause", When::at_once, typed<on::pause>},
         {"threads", When::in_turn, typed<on::threads>},
         {"stackTrace", When::at_a_stop, typed<on::stack_trace>, {"supportsDelayedStackTraceLoading"}},
         {"source", When::in_turn, typed<on::source>},
+        {"loadedSources", When::in_turn, typed<on::loaded_sources>, {"supportsLoadedSourcesRequest"}},
+        {"modules", When::in_turn, typed<on::modules>, {"supportsModulesRequest"}},
         {"scopes", When::at_a_stop, typed<on::scopes>},
-        {"variables", When::in_turn, typed<on::variables>},
+        {"variables", When::in_turn, typed<on::variables>, {"supportsValueFormattingOptions"}},
+        {"setVariable", When::at_a_stop, typed<on::set_variable>, {"supportsSetVariable"}},
+        {"setExpression", When::at_a_stop, typed<on::set_expression>, {"supportsSetExpression"}},
         {"evaluate", When::in_turn, typed<on::evaluate>, {"supportsEvaluateForHovers"}, may_resume},
+        {"completions", When::in_turn, typed<on::completions>, {"supportsCompletionsRequest"}},
+        {"readMemory", When::at_a_stop, typed<on::read_memory>, {"supportsReadMemoryRequest"}},
+        {"writeMemory", When::at_a_stop, typed<on::write_memory>, {"supportsWriteMemoryRequest"}},
+        {"disassemble", When::at_a_stop, typed<on::disassemble>, {"supportsDisassembleRequest"}},
     };
     return table;
 }
@@ -65,7 +89,7 @@ const Route* find_route(std::string_view command) {
 }
 
 protocol::Capabilities capabilities() {
-    protocol::Capabilities all;
+    protocol::Capabilities all{.exception_filters = handlers::exception_filters()};
     for (const Route& route : routes())
         all.supported.insert(all.supported.end(), route.capabilities.begin(), route.capabilities.end());
     return all;

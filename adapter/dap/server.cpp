@@ -24,7 +24,7 @@ protocol::Failure describe_failure(const std::exception& error, const std::strin
     } else {
         message = "Internal error in '" + command + "': " + message;
     }
-    return {static_cast<std::int32_t>(id), message, is_launch(command)};
+    return {static_cast<std::int32_t>(id), message, is_launch(command) || command == "restart"};
 }
 
 }  // namespace
@@ -36,11 +36,19 @@ Server::Server(link::EventLoop& loop, Outbox::Sink sink, link::Callback on_finis
 
 void Server::receive(std::string_view body) {
     Job job{protocol::parse_request(body)};
-    if (job.request.fault.empty()) job.route = find_route(job.request.command);
-    if (goes_ahead(job)) {
-        spawn(handle(std::move(job)));
+    if (const std::optional<protocol::ClientResponse> response = protocol::as_client_response(job.request)) {
+        session_.on_client_response(*response);
         return;
     }
+    if (job.request.fault.empty()) job.route = find_route(job.request.command);
+    if (goes_ahead(job)) {
+        if (job.request.command == "cancel") cancel_if_queued(job);
+        spawn(handle(std::move(job), false));
+        return;
+    }
+    // A call that never returns looks like a running program, and the user reaches for pause.
+    if (job.request.command == "pause" && session_.activity().is_slow() && session_.activity().command() == "evaluate")
+        session_.activity().cancel();
     queue_.push_back(std::move(job));
     if (queue_.size() == 1) spawn(work_through_queue());
 }
@@ -54,11 +62,21 @@ bool Server::goes_ahead(const Job& job) {
                                 [](const Job& queued) { return queued.route != nullptr && queued.route->may_resume; });
 }
 
+void Server::cancel_if_queued(const Job& job) {
+    try {
+        const std::int32_t request = protocol::CancelArguments::decode(job.request.arguments()).request;
+        for (Job& queued : queue_) queued.cancelled = queued.cancelled || queued.request.seq == request;
+    } catch (const protocol::InvalidField&) {
+        // The handler says what is wrong with it.
+        return;
+    }
+}
+
 Task<> Server::work_through_queue() {
     idle_.shut();
     for (; !queue_.empty(); queue_.pop_front()) {
         if (session_.has_debugger()) co_await session_.debugger().run().settle();
-        co_await handle(queue_.front());
+        co_await handle(queue_.front(), true);
     }
     idle_.open();
     if (input_ended_) spawn(finish());
@@ -66,6 +84,7 @@ Task<> Server::work_through_queue() {
 
 Task<protocol::Json> Server::run(Job job) {
     if (!job.request.fault.empty()) throw Error(ErrorId::invalid_request, job.request.fault);
+    if (job.cancelled) throw Error(ErrorId::cancelled, "cancelled");
     if (job.route == nullptr) {
         throw Error(ErrorId::unsupported,
                     "'command' is '" + job.request.command + "', which is not a supported request.");
@@ -78,7 +97,9 @@ Task<protocol::Json> Server::run(Job job) {
     co_return co_await handler;
 }
 
-Task<> Server::handle(Job job) {
+Task<> Server::handle(Job job, bool in_turn) {
+    Activity& activity = session_.activity();
+    if (in_turn) activity.begin(job.request.seq, job.request.command, session_.client().takes_progress());
     session_.journal().note_request(job.request);
     session_.outbox().begin_request();
     protocol::Json response;
@@ -86,8 +107,12 @@ Task<> Server::handle(Job job) {
         protocol::Json body = co_await run(job);
         response = protocol::success_response(job.request, std::move(body));
     } catch (const std::exception& error) {
-        response = protocol::error_response(job.request, describe_failure(error, job.request.command));
+        const protocol::Failure cancelled{static_cast<std::int32_t>(ErrorId::cancelled), "cancelled"};
+        const bool was_cancelled = in_turn && activity.work().cancelled();
+        response = protocol::error_response(job.request,
+                                            was_cancelled ? cancelled : describe_failure(error, job.request.command));
     }
+    if (in_turn) activity.end();
     const bool disconnected = job.request.command == "disconnect" && response["success"] == true;
     session_.outbox().respond(job.request, std::move(response));
     if (disconnected) spawn(finish());

@@ -11,11 +11,11 @@
 namespace gpudap::dap {
 
 /// Gives every request exactly one response. They are handled one at a time and answered in order, since some clients
-/// match responses by name; only `pause` and `disconnect` go ahead. It knows nothing of the transport.
+/// match responses by name; only those that cut others short go ahead. It knows nothing of the transport.
 class Server {
 public:
     /// `on_finished` runs once, when the client has disconnected or gone and the debugger has ended.
-    Server(link::EventLoop& loop, Outbox::Sink sink, link::Callback on_finished, Connector connector = connect);
+    Server(link::EventLoop& loop, Outbox::Sink sink, link::Callback on_finished, Connector connector);
 
     /// One message, unframed.
     void receive(std::string_view body);
@@ -27,11 +27,13 @@ private:
     struct Job {
         protocol::Request request;
         const Route* route = nullptr;
+        bool cancelled = false;
     };
 
     bool goes_ahead(const Job& job);
     Task<> work_through_queue();
-    Task<> handle(Job job);
+    void cancel_if_queued(const Job& job);
+    Task<> handle(Job job, bool in_turn);
     Task<protocol::Json> run(Job job);
     Task<> finish();
 

@@ -4,26 +4,24 @@
 
 #include <utility>
 
-#include "dap/recorded_stops.hpp"
-#include "gpu/host_stops.hpp"
-#include "gpu/step_keeper.hpp"
-
 namespace gpudap::dap {
 
 Session::Session(link::EventLoop& loop, Outbox::Sink sink, Connector connector)
     : loop_(loop),
       connector_(std::move(connector)),
       outbox_(std::move(sink), journal_),
-      breakpoints_([this](const debugger::BreakpointStatus& status) { reporter_.on_breakpoint_changed(status); }) {}
+      activity_(loop, outbox_, [this] { abort_activity(); }) {}
 
 debugger::Debugger& Session::debugger() {
-    if (!debugger_) throw Error(ErrorId::wrong_state, "No program has been launched.");
-    return *debugger_;
+    if (has_debugger()) return *run_->debugger();
+    const bool is_plain = run_ && run_->connection().plain_run;
+    throw Error(ErrorId::wrong_state,
+                is_plain ? "The program runs without debugging." : "No program has been launched.");
 }
 
 gpu::Focus& Session::focus() {
     debugger();
-    return *focus_;
+    return *run_->focus();
 }
 
 debugger::AnyThread Session::current_thread() {
@@ -42,52 +40,88 @@ debugger::AnyThread Session::thread(protocol::ThreadId id) {
                             static_cast<std::int32_t>(id)));
 }
 
+debugger::Context Session::context(std::optional<protocol::FrameId> frame) {
+    const debugger::RunState state = debugger().run().state();
+    debugger::Context fallback;
+    if (state != debugger::RunState::loaded && state != debugger::RunState::ended) fallback = {current_thread()};
+    return frame ? handles_.frames.at(*frame) : fallback;
+}
+
 void Session::initialize(const protocol::InitializeArguments& arguments) {
     if (std::exchange(initialized_, true)) throw Error(ErrorId::wrong_state, "'initialize' may be sent only once.");
     client_ = Client(arguments);
     outbox_.send(protocol::InitializedEvent{});
 }
 
-void Session::open_channel(Connection& connection) {
-    std::unique_ptr<link::Link> link = std::move(connection.link);
+Task<> Session::launch(LaunchConfig config) {
+    if (run_ || shutting_down_) {
+        throw Error(ErrorId::wrong_state, "This session has already launched. Use 'restart' for another run.");
+    }
+    co_await begin_run(std::move(config));
+    co_await start_when_ready();
+}
+
+Task<> Session::begin_run(LaunchConfig config) {
+    last_config_ = config;
+    // The first run's recording is kept.
+    if (journal_.has_decided()) config.forbids_recording = true;
+    const auto run = std::make_shared<Run>(loop_, connector_(loop_, config), reporter_);
+    run_ = run;
+    Connection& connection = run->connection();
+    if (connection.config.console != ConsoleKind::debug_console && !connection.recording) co_await open_terminal(run);
+    link::Recorder* const recorder = begin_recording(connection);
+    sources_.use(connection);
+    outbox_.send_message(connection.description + "\n");
+    for (const std::string& warning : connection.config.warnings) reporter_.warn(warning);
+
+    co_await run->load(breakpoints_, recorder);
+    if (!client_.ignores_new_breakpoints()) breakpoints_.adopt_from_console();
+    ready_ = true;
+}
+
+Task<> Session::open_terminal(std::shared_ptr<Run> run) {
+    LaunchConfig& config = run->connection().config;
+    const ConsoleKind kind = std::exchange(config.console, ConsoleKind::debug_console);
+    if (!config.target.is_started_by_us()) co_return;
+    if (run->terminal() != nullptr && client_.has_terminal() && !relay_) {
+        relay_ = std::make_unique<link::TerminalRelay>(loop_);
+        const protocol::RunInTerminalRequest request{kind == ConsoleKind::external_terminal, "gpu-dap",
+                                                     config.target.directory, relay_->command()};
+        terminal_request_ = outbox_.send_request(encode(request));
+        const bool connected = co_await relay_->connected();
+        if (!connected) relay_.reset();
+    }
+    if (relay_ && run->terminal() != nullptr) {
+        relay_->serve(run->terminal());
+        config.console = kind;
+        co_return;
+    }
+    config.warnings.push_back(
+        fmt::format("{}, so the program's output comes here. Give it input with '<' in 'args'.",
+                    config.pipe ? "A pipe carries no terminal" : "The editor has opened no terminal"));
+}
+
+void Session::on_client_response(const protocol::ClientResponse& response) {
+    if (relay_ && response.request_seq == terminal_request_ && !response.success) relay_->give_up();
+}
+
+link::Recorder* Session::begin_recording(Connection& connection) {
+    link::Recorder* recorder = nullptr;
     if (!connection.config.record.empty()) {
-        link::Recorder& recorder =
-            journal_.begin(connection.config, connection.description, [this](const std::string& message) {
+        try {
+            recorder = &journal_.begin(connection.config, connection.description, [this](const std::string& message) {
                 // Not at once: the outbox may be in the middle of sending.
                 loop_.post([this, message] { outbox_.send_message(message, "stderr"); });
             });
-        link = std::make_unique<link::RecordingLink>(std::move(link), recorder);
+        } catch (const Error&) {
+            // Nothing has started, so the client may try again.
+            if (relay_) relay_->serve(nullptr);
+            run_.reset();
+            throw;
+        }
     }
     journal_.drop_backlog();
-    channel_ = std::make_unique<link::Channel>(loop_, std::move(link));
-    takes_snapshots_ = connection.takes_snapshots;
-    sources_.use(connection.recording);
-}
-
-Task<> Session::launch(LaunchConfig config) {
-    if (channel_ || shutting_down_) {
-        throw Error(ErrorId::wrong_state, "This session has already launched. Start a new one for another run.");
-    }
-    Connection connection = connector_(loop_, std::move(config));
-    open_channel(connection);
-    outbox_.send_message(connection.description + "\n");
-    for (const std::string& key : connection.config.ignored_keys) {
-        outbox_.send_message(fmt::format("The launch key '{}' is not supported, and has no effect.\n", key), "stderr");
-    }
-
-    std::unique_ptr<backend::GpuBackend> backend = co_await backend::identify(*channel_);
-    debugger_ = std::make_unique<debugger::Debugger>(*channel_, std::move(backend), breakpoints_, reporter_);
-    focus_ = std::make_unique<gpu::Focus>(*debugger_);
-    if (connection.replay != nullptr) {
-        policy_ = std::make_unique<RecordedStopPolicy>(*connection.replay);
-    } else {
-        policy_ = std::make_unique<gpu::HostStops>(*debugger_, std::make_unique<gpu::StepKeeper>(*debugger_));
-    }
-    debugger_->run().set_policy(*policy_);
-
-    co_await debugger_->load(connection.config.target);
-    ready_ = std::move(connection.config.target);
-    co_await start_when_ready();
+    return recorder;
 }
 
 Task<> Session::finish_configuration() {
@@ -96,28 +130,81 @@ Task<> Session::finish_configuration() {
 }
 
 Task<> Session::start_when_ready() {
-    if (!configured_ || !ready_) co_return;
-    const bool stop_on_entry = ready_->stop_on_entry;
-    ready_.reset();
+    if (!configured_ || !std::exchange(ready_, false)) co_return;
+    const std::shared_ptr<Run> run = run_;
     try {
-        co_await debugger_->run().start(stop_on_entry);
+        co_await run->start();
     } catch (const Error& error) {
         // Clients pay no heed to a failed `configurationDone`, and would wait for ever.
         const std::string message = std::string("The program did not start: ") + error.what();
-        outbox_.send_message(message + "\n", "stderr");
+        reporter_.warn(message);
         reporter_.end_session();
         throw Error(ErrorId::launch_failed, message);
     }
 }
 
-void Session::hold_program_output(bool held) {
-    if (channel_) channel_->hold_program_output(held);
+Task<> Session::restart(std::optional<LaunchConfig> config) {
+    if (!run_) throw Error(ErrorId::wrong_state, "No program has been launched.");
+    LaunchConfig next = config.value_or(last_config_);
+    next.target.attaches = next.target.attaches || last_config_.target.attaches;
+    if (journal_.end()) outbox_.send_message("The recording ends here: it holds one run.\n");
+    reporter_.forget_run();
+    const std::shared_ptr<Run> last = run_;
+    co_await last->end(std::nullopt);
+    if (shutting_down_) throw Error(ErrorId::debugger_gone, "The debug session has ended.");
+    if (relay_) relay_->serve(nullptr);
+    breakpoints_.prepare_for_new_run();
+    ready_ = false;
+    try {
+        co_await begin_run(std::move(next));
+    } catch (const std::exception&) {
+        reporter_.end_session();
+        throw;
+    }
+    co_await start_when_ready();
 }
 
-Task<> Session::shut_down() {
+void Session::terminate() {
+    if (relay_) relay_->give_up();
+    if (run_) {
+        run_->terminate();
+    } else {
+        reporter_.end_session();
+    }
+}
+
+Task<> Session::detach() {
+    const std::shared_ptr<Run> run = run_;
+    co_await run->end(false);
+    reporter_.end_session();
+}
+
+void Session::abort_activity() {
+    if (is_launch(activity_.command()) || activity_.command() == "restart") {
+        terminate();
+    } else if (run_) {
+        run_->abort_command();
+    }
+}
+
+void Session::show_program_output(std::string_view bytes) {
+    if (run_->connection().config.console == ConsoleKind::debug_console) {
+        outbox_.send_program_output(bytes);
+    } else if (relay_) {
+        relay_->show(bytes);
+    }
+}
+
+void Session::hold_program_output(bool held) {
+    if (run_) run_->hold_program_output(held);
+}
+
+Task<> Session::shut_down(std::optional<bool> ends_program) {
     shutting_down_ = true;
-    if (channel_) co_await channel_->close();
-    if (debugger_) debugger_->run().on_debugger_gone();
+    if (relay_) relay_->give_up();
+    const std::shared_ptr<Run> run = run_;
+    if (run) co_await run->end(ends_program);
+    breakpoints_.detach("The debug session has ended.");
     outbox_.flush_program_output();
 }
 

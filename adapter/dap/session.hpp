@@ -3,19 +3,20 @@
 #include <memory>
 #include <optional>
 
+#include "dap/activity.hpp"
 #include "dap/client.hpp"
 #include "dap/connection.hpp"
 #include "dap/handles.hpp"
 #include "dap/journal.hpp"
 #include "dap/outbox.hpp"
 #include "dap/reporter.hpp"
+#include "dap/run.hpp"
 #include "dap/sources.hpp"
-#include "debugger/debugger.hpp"
-#include "gpu/focus.hpp"
+#include "link/terminal_relay.hpp"
 
 namespace gpudap::dap {
 
-/// Holds the parts of one debug session, and brings the debugger up and down. Handlers work on the parts.
+/// Holds the parts of one debug session, and starts and ends its runs. Handlers work on the parts.
 class Session {
 public:
     Session(link::EventLoop& loop, Outbox::Sink sink, Connector connector);
@@ -26,29 +27,43 @@ public:
     Reporter& reporter() { return reporter_; }
     Handles& handles() { return handles_; }
     Sources& sources() { return sources_; }
+    Activity& activity() { return activity_; }
     debugger::Breakpoints& breakpoints() { return breakpoints_; }
 
-    bool has_debugger() const { return debugger_ != nullptr; }
-    /// Both throw Error before a launch.
+    bool has_debugger() const { return run_ && run_->debugger() != nullptr; }
+    /// Both throw Error if there is none.
     debugger::Debugger& debugger();
     gpu::Focus& focus();
-    bool takes_snapshots() const { return takes_snapshots_; }
+    bool takes_snapshots() const { return run_ && run_->connection().takes_snapshots; }
     /// The GPU focus, or else the thread that stopped. Throws Error unless the program is stopped.
     debugger::AnyThread current_thread();
     /// The thread that the client means. Throws Error.
     debugger::AnyThread thread(protocol::ThreadId id);
+    /// That frame, or else the innermost of the current thread, or none if there is no program. Throws Error.
+    debugger::Context context(std::optional<protocol::FrameId> frame = std::nullopt);
 
     void initialize(const protocol::InitializeArguments& arguments);
     /// These two come in either order, and the second starts the program.
     Task<> launch(LaunchConfig config);
     Task<> finish_configuration();
+    /// With no configuration, it takes the last one.
+    Task<> restart(std::optional<LaunchConfig> config);
+    void terminate();
+    /// Lets the program run on, and ends the session.
+    Task<> detach();
+    /// Ends the debugger, and by default any program that it started.
+    Task<> shut_down(std::optional<bool> ends_program = std::nullopt);
+
+    void on_client_response(const protocol::ClientResponse& response);
+    void show_program_output(std::string_view bytes);
     void hold_program_output(bool held);
-    /// Ends the debugger and the program.
-    Task<> shut_down();
 
 private:
-    void open_channel(Connection& connection);
+    Task<> begin_run(LaunchConfig config);
+    Task<> open_terminal(std::shared_ptr<Run> run);
+    link::Recorder* begin_recording(Connection& connection);
     Task<> start_when_ready();
+    void abort_activity();
 
     link::EventLoop& loop_;
     Connector connector_;
@@ -57,20 +72,22 @@ private:
     Outbox outbox_;
     Reporter reporter_{*this};
     Handles handles_;
-    Sources sources_;
-    debugger::Breakpoints breakpoints_;
+    Sources sources_{journal_};
+    Activity activity_;
+    debugger::Breakpoints breakpoints_{reporter_};
 
-    std::unique_ptr<link::Channel> channel_;
-    std::unique_ptr<debugger::Debugger> debugger_;
-    std::unique_ptr<gpu::Focus> focus_;
-    std::unique_ptr<debugger::StopPolicy> policy_;
-    bool takes_snapshots_ = false;
+    /// As the client gave it.
+    LaunchConfig last_config_;
+    std::unique_ptr<link::TerminalRelay> relay_;
+    std::int32_t terminal_request_ = 0;
+    /// Shared, since a disconnect may be ending it while a restart replaces it.
+    std::shared_ptr<Run> run_;
 
     bool initialized_ = false;
     bool configured_ = false;
+    /// A loaded program waits to be started.
+    bool ready_ = false;
     bool shutting_down_ = false;
-    /// Set while a loaded program waits to be started.
-    std::optional<debugger::Target> ready_;
 };
 
 }  // namespace gpudap::dap

@@ -1,39 +1,111 @@
 #include "dap/sources.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "dap/local_target.hpp"
 #include "link/error.hpp"
 #include "link/files.hpp"
 
 namespace gpudap::dap {
+namespace {
 
-protocol::Source Sources::describe(const std::string& path) {
-    protocol::Source source{.name = path.substr(path.rfind('/') + 1), .path = path};
-    if (!recording_) return source;
-    const auto [known, is_new] = references_.try_emplace(path);
-    if (is_new) known->second = reference_for(path);
-    source.reference = known->second;
-    if (source.reference != protocol::SourceReference{}) source.origin = "from the recording";
-    return source;
+constexpr std::size_t largest_source_bytes = std::size_t{4} << 20;
+
+/// CuPy compiles in a temporary folder, and removes it at once.
+bool is_cupy_kernel(const std::string& path) {
+    return path.starts_with('/') && path.ends_with(".cubin.cu");
 }
 
-protocol::SourceReference Sources::reference_for(const std::string& path) {
-    const auto recorded = std::ranges::find_if(recording_->entries, [&path](const link::Entry& entry) {
-        return entry.kind == link::Entry::Kind::source && entry.subject == path;
-    });
-    if (recorded == recording_->entries.end() || link::read_file(path, recorded->text.size() + 1) == recorded->text)
-        return {};
-    served_.push_back(&*recorded);
-    return protocol::SourceReference{static_cast<std::int32_t>(served_.size())};
+std::string cupy_cache_for(const debugger::Target& target) {
+    const backend::SearchPlaces places = search_places(target);
+    const std::string chosen = places.variable("CUPY_CACHE_DIR");
+    return chosen.empty() ? places.variable("HOME") + "/.cupy/kernel_cache" : chosen;
 }
 
-const std::string& Sources::content(protocol::SourceReference reference, const std::string& path) const {
+}  // namespace
+
+void Sources::use(const Connection& connection) {
+    const debugger::Target& target = connection.config.target;
+    recording_ = connection.recording;
+    is_walk_ = connection.replay != nullptr;
+    is_far_ = target.through_pipe || !target.remote.empty();
+    cupy_cache_ = cupy_cache_for(target);
+    files_.start_over(is_walk_ ? nullptr : recording_);
+    paths_.configure(connection.config.source_map, target.through_pipe || is_walk_ ? "" : target.directory);
+    described_.clear();
+}
+
+std::string Sources::origin_of(const std::string& debugger_path, const std::string& editors_path) {
+    const std::string local = wsl_path(editors_path);
+    if (is_walk_) {
+        const link::Entry* const recorded = recording_->find(link::Entry::Kind::source, debugger_path);
+        const bool differs = recorded != nullptr && link::read_file(local, recorded->text.size() + 1) != recorded->text;
+        return differs ? "from the recording" : "";
+    }
+    if ((!is_far_ && !is_cupy_kernel(debugger_path)) || files_.exists(local)) return {};
+    return is_far_ ? "from the other machine" : "compiled at run time";
+}
+
+protocol::Source Sources::describe(const std::string& debugger_path) {
+    const std::string path = paths_.to_editor(debugger_path);
+    if (described_.contains(path)) return described_[path];
+    protocol::Source source = describe_as_named(path);
+    source.origin = origin_of(debugger_path, path);
+    if (!source.origin.empty()) {
+        served_.push_back(debugger_path);
+        source.reference = protocol::SourceReference{static_cast<std::int32_t>(served_.size())};
+    }
+    return described_[path] = source;
+}
+
+protocol::Source Sources::describe_as_named(const std::string& editors_path) const {
+    if (const auto known = described_.find(editors_path); known != described_.end()) return known->second;
+    const std::size_t slash = editors_path.find_last_of(wsl_rule_for(editors_path) ? "/\\" : "/");
+    return {.name = editors_path.substr(slash + 1), .path = editors_path};
+}
+
+Task<std::optional<std::string>> Sources::read(debugger::Debugger& debugger, std::string debugger_path) {
+    if (recording_) {
+        const link::Entry* const recorded = recording_->find(link::Entry::Kind::source, debugger_path);
+        if (recorded == nullptr) co_return std::nullopt;
+        co_return recorded->text;
+    }
+    std::string local = wsl_path(paths_.to_editor(debugger_path));
+    if (is_cupy_kernel(debugger_path) && !files_.exists(local)) local = files_.saved_source(debugger_path, cupy_cache_);
+    std::optional<std::string> text = link::read_file(local, largest_source_bytes + 1);
+    if (!text && debugger.target().through_pipe) text = co_await debugger.symbols().list_source(debugger_path);
+    if (!text && !debugger.target().through_pipe && is_far_)
+        text = co_await debugger.symbols().fetch_from_target(debugger_path);
+    if (text && text->size() > largest_source_bytes) text.reset();
+    co_return text;
+}
+
+Task<> Sources::record(debugger::Debugger& debugger, std::string debugger_path) {
+    if (!journal_.claim_source(debugger_path)) co_return;
+    const std::optional<std::string> text = co_await read(debugger, debugger_path);
+    if (text) journal_.note({link::Entry::Kind::source, *text, debugger_path});
+}
+
+Task<std::string> Sources::content(debugger::Debugger& debugger, protocol::SourceReference reference,
+                                   std::string editors_path) {
     const auto number = static_cast<std::size_t>(reference);
-    if (number >= 1 && number <= served_.size()) return served_[number - 1]->text;
-    if (number != 0) throw Error(ErrorId::stale_handle, "'sourceReference' " + std::to_string(number) + " is unknown.");
-    if (recording_) throw Error(ErrorId::not_recorded, "not recorded: the source of " + path);
+    if (number > served_.size())
+        throw Error(ErrorId::stale_handle, "'sourceReference' " + std::to_string(number) + " is unknown.");
+    const std::string path = number > 0 ? served_[number - 1] : paths_.to_debugger(editors_path);
+    co_await record(debugger, path);
+    const std::optional<std::string> text = co_await read(debugger, path);
+    if (text) co_return *text;
+    if (is_walk_) throw Error(ErrorId::not_recorded, "not recorded: the source of " + path);
+    if (is_cupy_kernel(path)) {
+        throw Error(
+            ErrorId::unsupported,
+            "CuPy has not kept the source of this kernel, which it compiled in an earlier run. Empty its cache, "
+            "~/.cupy/kernel_cache, and run again with CUPY_CACHE_SAVE_CUDA_SOURCE=1, which 'launch' sets.");
+    }
     throw Error(ErrorId::unsupported,
-                "The program was built from " + path + ". Put that file there to see its source.");
+                "The program was built from " + path +
+                    ", which is missing or larger than 4 MiB. If it is somewhere else, say where in 'sourceMap'.");
 }
 
 }  // namespace gpudap::dap

@@ -2,31 +2,52 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "link/recording.hpp"
+#include "dap/connection.hpp"
+#include "dap/source_paths.hpp"
+#include "debugger/debugger.hpp"
 #include "protocol/types.hpp"
 
 namespace gpudap::dap {
 
-/// Names source files for the client. In a replay, a file that is missing here or has changed since is served from the
-/// recording, so that no line number points into the wrong text.
+/// Names source files for the client, and serves those that it cannot open itself: a file on another machine, a kernel
+/// that was compiled at run time, and in a replay one that is missing here or has changed since.
 class Sources {
 public:
-    void use(std::shared_ptr<const link::Recording> recording) { recording_ = std::move(recording); }
+    explicit Sources(Journal& journal) : journal_(journal), files_(journal), paths_(files_) {}
 
-    protocol::Source describe(const std::string& path);
+    void use(const Connection& connection);
+    SourcePaths& paths() { return paths_; }
+
+    protocol::Source describe(const std::string& debugger_path);
+    /// For a path that came from the client, or has been to it.
+    protocol::Source describe_as_named(const std::string& editors_path) const;
+
     /// Throws Error.
-    const std::string& content(protocol::SourceReference reference, const std::string& path) const;
+    Task<std::string> content(debugger::Debugger& debugger, protocol::SourceReference reference,
+                              std::string editors_path);
+    /// Puts the file in the recording, once.
+    Task<> record(debugger::Debugger& debugger, std::string debugger_path);
 
 private:
-    protocol::SourceReference reference_for(const std::string& path);
+    /// Where the file is served from, as the client shows it; empty if the client opens it.
+    std::string origin_of(const std::string& debugger_path, const std::string& editors_path);
+    Task<std::optional<std::string>> read(debugger::Debugger& debugger, std::string debugger_path);
 
+    Journal& journal_;
+    LocalFiles files_;
+    SourcePaths paths_;
     std::shared_ptr<const link::Recording> recording_;
-    std::map<std::string, protocol::SourceReference> references_;
-    /// Reference N is at index N - 1.
-    std::vector<const link::Entry*> served_;
+    bool is_walk_ = false;
+    bool is_far_ = false;
+    std::string cupy_cache_;
+    /// By the editor's path.
+    std::map<std::string, protocol::Source> described_;
+    /// The debugger's paths. Reference N is at index N - 1.
+    std::vector<std::string> served_;
 };
 
 }  // namespace gpudap::dap

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "debugger/breakpoint_setter.hpp"
 #include "link/error.hpp"
 #include "mi/commands.hpp"
 
@@ -16,21 +17,6 @@ namespace commands = mi::commands;
 using link::Effect;
 using State = BreakpointStatus::State;
 using Location = mi::BreakpointLocation;
-
-mi::Command insert_command(const BreakpointSpec& spec) {
-    // Disabled until it has its condition, or a running program could stop at it in between.
-    const bool enabled = spec.condition.empty();
-    if (const auto* line = std::get_if<mi::SourceLine>(&spec.place)) {
-        return commands::break_at_line(line->file, line->line, enabled);
-    }
-    return commands::break_at_function(std::get<FunctionName>(spec.place).name, enabled);
-}
-
-mi::Breakpoint only_breakpoint(const link::Reply& reply) {
-    std::vector<mi::Breakpoint> made = mi::read_breakpoints(reply.require());
-    if (made.empty()) throw Error(ErrorId::debugger_refused, "The debugger made no breakpoint, and gave no reason.");
-    return std::move(made.front());
-}
 
 /// What a breakpoint's locations add up to.
 struct Survey {
@@ -70,24 +56,43 @@ void set_state(BreakpointStatus& status, State state, std::string message) {
     status.message = std::move(message);
 }
 
+/// An editor that was told of a breakpoint from the console sends it back without its condition.
+bool is_still_wanted(const Breakpoints::Entry& entry, const BreakpointSpec& spec) {
+    return entry.spec == spec || (entry.made_in_console && spec == BreakpointSpec{entry.spec.place});
+}
+
+/// The line in "a.cu:5" or "-source a.cu -line 5". Before a kernel loads, the location's own line is another.
+std::optional<int> line_as_typed(std::string_view location) {
+    const std::size_t last = location.find_last_of(": ");
+    return last == std::string_view::npos ? std::nullopt : mi::to_number<int>(location.substr(last + 1));
+}
+
 }  // namespace
+
+std::shared_ptr<Breakpoints::Entry> Breakpoints::new_entry(BreakpointSpec spec) {
+    BreakpointStatus status{BreakpointId{++last_id_}, State::pending, why_detached_};
+    if (spec.names_address() && !program_started_ && spec.refusal.empty())
+        spec.refusal = "An address means nothing until the program runs. Set this again then.";
+    if (!spec.refusal.empty()) set_state(status, State::failed, spec.refusal);
+    if (const auto* line = std::get_if<mi::SourceLine>(&spec.place)) status.source = *line;
+    if (const auto* code = std::get_if<CodeAddress>(&spec.place)) status.address = code->address;
+    return std::make_shared<Entry>(Entry{std::move(spec), std::move(status)});
+}
 
 Task<std::vector<BreakpointStatus>> Breakpoints::replace(std::string group, std::vector<BreakpointSpec> specs) {
     Entries dropped = std::exchange(groups_[group], {});
     Entries wanted;
     Entries added;
     for (BreakpointSpec& spec : specs) {
-        const auto kept = std::ranges::find_if(dropped, [&spec](const auto& entry) { return entry->spec == spec; });
+        const auto kept =
+            std::ranges::find_if(dropped, [&spec](const auto& entry) { return is_still_wanted(*entry, spec); });
         if (kept != dropped.end()) {
             wanted.push_back(*kept);
             dropped.erase(kept);
-            continue;
+        } else {
+            wanted.push_back(new_entry(std::move(spec)));
+            added.push_back(wanted.back());
         }
-        BreakpointStatus status{BreakpointId{++last_id_}, State::pending, why_detached_};
-        if (!spec.refusal.empty()) set_state(status, State::failed, spec.refusal);
-        if (const auto* line = std::get_if<mi::SourceLine>(&spec.place)) status.source = *line;
-        wanted.push_back(std::make_shared<Entry>(Entry{std::move(spec), std::move(status)}));
-        added.push_back(wanted.back());
     }
     groups_[group] = wanted;
 
@@ -105,12 +110,11 @@ Task<std::vector<BreakpointStatus>> Breakpoints::replace(std::string group, std:
 Task<> Breakpoints::attach(link::Channel& channel, const backend::GpuBackend* gpu) {
     channel_ = &channel;
     gpu_ = gpu;
-    Entries all;
-    for (const auto& [group, entries] : groups_) all.insert(all.end(), entries.begin(), entries.end());
-    for (const std::shared_ptr<Entry>& entry : all) {
+    const Entries entries = all();
+    for (const std::shared_ptr<Entry>& entry : entries) {
         const BreakpointStatus before = entry->status;
         co_await insert(*entry);
-        if (entry->status != before) on_change_(entry->status);
+        if (entry->status != before) listener_.on_breakpoint(entry->status, Change::changed);
     }
 }
 
@@ -119,40 +123,49 @@ void Breakpoints::detach(std::string reason) {
     why_detached_ = std::move(reason);
 }
 
+void Breakpoints::prepare_for_new_run() {
+    detach("The debugger has not started yet.");
+    program_started_ = false;
+    adopts_ = false;
+    unplaced_.clear();
+    for (const std::shared_ptr<Entry>& entry : all()) {
+        *entry = {.spec = entry->spec, .status = entry->status, .made_in_console = entry->made_in_console};
+        if (!entry->spec.refusal.empty()) continue;
+        set_state(entry->status, State::pending, why_detached_);
+        if (!entry->spec.names_address()) continue;
+        entry->spec.refusal = "Its address was one of the last run. Remove it, and set it again.";
+        set_state(entry->status, State::failed, entry->spec.refusal);
+        listener_.on_breakpoint(entry->status, Change::changed);
+    }
+}
+
+// Several folders may be mapped to one, and a build in another folder leaves names such as /build/../src/a.cpp, which
+// the debugger matches only as they are spelled. So the program's own names come first.
+Task<std::string> Breakpoints::debugger_spelling(std::string users_path) {
+    const std::string mapped = listener_.debugger_path(users_path);
+    if (mapped == users_path || channel_ == nullptr) co_return mapped;
+    const std::vector<std::string> namesakes = co_await namesakes_of(*channel_, mapped);
+    for (const std::string& known : namesakes) {
+        if (listener_.users_path(known) == users_path) co_return known;
+    }
+    co_return mapped;
+}
+
 Task<> Breakpoints::insert(Entry& entry) {
     if (channel_ == nullptr || !entry.spec.refusal.empty()) co_return;
+    link::Channel& channel = *channel_;
+    BreakpointSpec spec = entry.spec;
     try {
-        const link::Reply reply = co_await channel_->send(insert_command(entry.spec), Effect::control);
-        mi::Breakpoint breakpoint = only_breakpoint(reply);
-        if (!entry.spec.condition.empty()) breakpoint = co_await set_condition(entry, breakpoint.number);
-        entry.number = breakpoint.number;
-        update(entry, breakpoint);
+        if (auto* const line = std::get_if<mi::SourceLine>(&spec.place))
+            line->file = co_await debugger_spelling(line->file);
+        const MadeBreakpoint made = co_await make_breakpoint(channel, spec);
+        entry.number = made.breakpoint.number;
+        entry.condition_error = made.condition_error;
+        update(entry, made.breakpoint);
     } catch (const std::exception& error) {
         // One bad breakpoint does not fail the rest.
         set_state(entry.status, State::failed, error.what());
     }
-}
-
-// A condition given with the insert makes cuda-gdb drop, in silence, a breakpoint whose kernel has not loaded.
-Task<mi::Breakpoint> Breakpoints::set_condition(Entry& entry, mi::BreakpointNumber number) {
-    if (channel_ == nullptr) throw Error(ErrorId::debugger_gone, why_detached_);
-    // The first only fetches the reason for a rejection. The second keeps the condition for code that loads later.
-    std::vector<link::Request> requests;
-    for (const bool force : {false, true}) {
-        // Its warnings are kept back, as they may be about a place that the breakpoint is only passing through.
-        requests.push_back({.command = commands::break_condition(number, entry.spec.condition, force),
-                            .effect = Effect::control,
-                            .captures_console = true});
-    }
-    link::Channel& channel = *channel_;
-    const std::vector<link::Reply> replies = co_await channel.send(std::move(requests));
-    entry.condition_error = replies[0].record.error_message();
-    if (replies[1].failed()) channel.post(commands::break_delete(number), Effect::control);
-    replies[1].require();
-
-    channel.post(commands::break_enable(number), Effect::control);
-    const link::Reply info = co_await channel.send(commands::break_info(number), Effect::control);
-    co_return only_breakpoint(info);
 }
 
 void Breakpoints::update(Entry& entry, const mi::Breakpoint& breakpoint) const {
@@ -161,11 +174,20 @@ void Breakpoints::update(Entry& entry, const mi::Breakpoint& breakpoint) const {
     Survey found = survey(breakpoint, asked_line, gpu_, program_started_);
     entry.addresses = std::move(found.addresses);
 
+    entry.newly_hit = entry.newly_hit || breakpoint.hits > entry.debugger_hits;
+    entry.debugger_hits = breakpoint.hits;
+
     BreakpointStatus& status = entry.status;
-    if (found.bound) {
+    const bool needs_no_code =
+        std::holds_alternative<WatchedData>(entry.spec.place) || std::holds_alternative<CppException>(entry.spec.place);
+    if (!breakpoint.enabled) {
+        set_state(status, State::failed, "It is disabled in the debugger. Use 'enable' in the console.");
+    } else if (found.bound || needs_no_code) {
         set_state(status, State::bound, {});
         // The user's own spelling of the path stays, since the editor knows the file by it.
-        if (found.source) status.source = {asked != nullptr ? asked->file : found.source->file, found.source->line};
+        if (found.source && !needs_no_code)
+            status.source = {asked != nullptr ? asked->file : listener_.users_path(found.source->file),
+                             found.source->line};
     } else if (found.condition_rejected) {
         set_state(status, State::failed,
                   fmt::format("The condition '{}' is not valid here, so this breakpoint cannot stop. {}",
@@ -179,22 +201,66 @@ void Breakpoints::update(Entry& entry, const mi::Breakpoint& breakpoint) const {
     }
 }
 
+void Breakpoints::on_created(const mi::Breakpoint& breakpoint) {
+    // The debugger makes one of its own to stop at `main`, before the program starts.
+    if (!adopts_ || breakpoint.type != "breakpoint" || (breakpoint.temporary && !program_started_)) return;
+    unplaced_.insert(breakpoint.number);
+    try_to_adopt(breakpoint);
+}
+
+void Breakpoints::try_to_adopt(const mi::Breakpoint& breakpoint) {
+    const auto placed =
+        std::ranges::find_if(breakpoint.locations, [](const Location& each) { return each.source.has_value(); });
+    if (placed == breakpoint.locations.end() || unplaced_.erase(breakpoint.number) == 0) return;
+    mi::SourceLine line = placed->source.value_or(mi::SourceLine{});
+    if (gpu_ != nullptr) line.line = line_as_typed(breakpoint.original_location).value_or(line.line);
+    line.file = listener_.users_path(line.file);
+    const std::shared_ptr<Entry> entry = new_entry({line, breakpoint.condition});
+    entry->number = breakpoint.number;
+    entry->made_in_console = true;
+    update(*entry, breakpoint);
+    groups_[group_of_file(line.file)].push_back(entry);
+    listener_.on_breakpoint(entry->status, Change::added);
+}
+
 void Breakpoints::on_modified(const mi::Breakpoint& breakpoint) {
     Entry* const entry = entry_of(breakpoint.number);
-    if (entry == nullptr) return;
+    if (entry == nullptr) {
+        try_to_adopt(breakpoint);
+        return;
+    }
+    if (channel_ == nullptr) return;
     const BreakpointStatus before = entry->status;
     update(*entry, breakpoint);
     const bool only_reworded = before.state == State::pending && entry->status.state == State::pending;
-    if (entry->status != before && !only_reworded) on_change_(entry->status);
+    if (entry->status != before && !only_reworded) listener_.on_breakpoint(entry->status, Change::changed);
 }
 
 void Breakpoints::on_deleted(mi::BreakpointNumber number) {
-    Entry* const entry = entry_of(number);
-    if (entry == nullptr) return;
-    entry->number.reset();
-    entry->addresses.clear();
-    set_state(entry->status, State::failed, "It was deleted in the console. Remove it and set it again.");
-    on_change_(entry->status);
+    const Entry* const deleted = entry_of(number);
+    if (deleted == nullptr || channel_ == nullptr) return;
+    listener_.on_breakpoint(deleted->status, Change::removed);
+    for (auto& [group, entries] : groups_)
+        std::erase_if(entries, [number](const auto& entry) { return entry->number == number; });
+}
+
+Breakpoints::Entries Breakpoints::take_hits(mi::BreakpointNumber number) {
+    const Entry* const named = entry_of(number);
+    Entries hit;
+    for (const std::shared_ptr<Entry>& entry : all()) {
+        const bool risen = std::exchange(entry->newly_hit, false);
+        // The count of one that is told to ignore hits rises too, wherever it is.
+        const bool with_it = risen && named != nullptr &&
+                             std::ranges::find_first_of(entry->addresses, named->addresses) != entry->addresses.end();
+        if (entry.get() == named || with_it) hit.push_back(entry);
+    }
+    return hit;
+}
+
+Breakpoints::Entries Breakpoints::all() const {
+    Entries entries;
+    for (const auto& [name, group] : groups_) entries.insert(entries.end(), group.begin(), group.end());
+    return entries;
 }
 
 Breakpoints::Entry* Breakpoints::first_that(const std::function<bool(const Entry&)>& matches) const {
@@ -216,6 +282,10 @@ const Breakpoints::Entry* Breakpoints::find_at(std::uint64_t address) const {
 
 bool Breakpoints::any_in_force() const {
     return first_that([](const Entry& entry) { return !entry.addresses.empty(); }) != nullptr;
+}
+
+bool Breakpoints::any_quiet() const {
+    return first_that([](const Entry& entry) { return entry.number && entry.spec.is_quiet(); }) != nullptr;
 }
 
 }  // namespace gpudap::debugger

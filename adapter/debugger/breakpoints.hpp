@@ -5,11 +5,12 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "debugger/breakpoint_spec.hpp"
 #include "link/channel.hpp"
 #include "mi/breakpoint.hpp"
 
@@ -18,33 +19,20 @@ namespace gpudap::debugger {
 /// Ours, and never reused. A breakpoint has one before the debugger has given it a number, or if it never does.
 enum class BreakpointId : std::int32_t {};
 
-struct FunctionName {
-    std::string name;
-
-    bool operator==(const FunctionName&) const = default;
-};
-
-struct BreakpointSpec {
-    std::variant<mi::SourceLine, FunctionName> place;
-    std::string condition;
-    /// If set, the breakpoint is not made, and this says why.
-    std::string refusal;
-
-    bool operator==(const BreakpointSpec&) const = default;
-};
-
 struct BreakpointStatus {
     enum class State : std::uint8_t { pending, bound, failed };
 
     BreakpointId id{};
     State state = State::pending;
     std::string message;
+    /// Its file is spelled as the user has it.
     std::optional<mi::SourceLine> source;
+    std::optional<std::uint64_t> address;
 
     bool operator==(const BreakpointStatus&) const = default;
 };
 
-/// The user's breakpoints. They can be set before there is a debugger, and go to it when it comes.
+/// The user's breakpoints. They can be set before there is a debugger, go to it when it comes, and outlive it.
 class Breakpoints {
 public:
     struct Entry {
@@ -55,45 +43,76 @@ public:
         std::string condition_error;
         /// Where it can stop now.
         std::vector<std::uint64_t> addresses;
+        /// How often the debugger says that it has been hit, and whether that has risen since the last stop.
+        std::uint64_t debugger_hits = 0;
+        bool newly_hit = false;
+        /// What its hit condition is tested on.
+        std::uint64_t hits = 0;
+        bool made_in_console = false;
     };
-    using ChangeCallback = std::function<void(const BreakpointStatus&)>;
+    /// Shared, because the debugger reports on an entry while others wait with it.
+    using Entries = std::vector<std::shared_ptr<Entry>>;
 
-    /// `on_change` hears of each change that `replace` does not itself return.
-    explicit Breakpoints(ChangeCallback on_change) : on_change_(std::move(on_change)) {}
+    enum class Change : std::uint8_t { changed, added, removed };
 
-    /// Makes `specs` the whole of a group, such as one file's. Those that are unchanged keep their ids.
+    class Listener {
+    public:
+        virtual ~Listener() = default;
+        /// Each change that `replace` does not itself return.
+        virtual void on_breakpoint(const BreakpointStatus& status, Change change) = 0;
+        /// The user and the debugger may know a file by different paths.
+        virtual std::string debugger_path(const std::string& users_path) { return users_path; }
+        virtual std::string users_path(const std::string& debugger_path) { return debugger_path; }
+    };
+
+    explicit Breakpoints(Listener& listener) : listener_(listener) {}
+
+    static std::string group_of_file(const std::string& users_path) { return "file " + users_path; }
+    /// Makes `specs` the whole of a group. Those that are unchanged keep their ids.
     Task<std::vector<BreakpointStatus>> replace(std::string group, std::vector<BreakpointSpec> specs);
+
+    Task<std::string> debugger_spelling(std::string users_path);
 
     /// `gpu` is null for plain gdb.
     Task<> attach(link::Channel& channel, const backend::GpuBackend* gpu);
     /// From now on nothing runs, and breakpoints stay pending for this reason.
     void detach(std::string reason);
+    /// Forgets all that the last debugger said.
+    void prepare_for_new_run();
 
     void on_program_started() { program_started_ = true; }
+    /// From now on, one made in the console is the user's, and no longer part of the set-up.
+    void adopt_from_console() { adopts_ = true; }
+    void on_created(const mi::Breakpoint& breakpoint);
     void on_modified(const mi::Breakpoint& breakpoint);
     void on_deleted(mi::BreakpointNumber number);
 
-    /// Null for one that the user did not set through us.
+    /// Null for one that the user does not know of.
     const Entry* find(mi::BreakpointNumber number) const { return entry_of(number); }
     const Entry* find_at(std::uint64_t address) const;
+    /// The debugger names one breakpoint at a stop. This gives that one, and any other that was hit with it.
+    Entries take_hits(mi::BreakpointNumber number);
     bool any_in_force() const;
+    bool any_quiet() const;
 
 private:
-    /// Shared, because the debugger reports on an entry while `replace` waits for it.
-    using Entries = std::vector<std::shared_ptr<Entry>>;
-
+    Entries all() const;
     Entry* first_that(const std::function<bool(const Entry&)>& matches) const;
     Entry* entry_of(mi::BreakpointNumber number) const;
+    std::shared_ptr<Entry> new_entry(BreakpointSpec spec);
     Task<> insert(Entry& entry);
-    Task<mi::Breakpoint> set_condition(Entry& entry, mi::BreakpointNumber number);
     void update(Entry& entry, const mi::Breakpoint& breakpoint) const;
+    void try_to_adopt(const mi::Breakpoint& breakpoint);
 
-    ChangeCallback on_change_;
+    Listener& listener_;
     link::Channel* channel_ = nullptr;
     const backend::GpuBackend* gpu_ = nullptr;
     std::string why_detached_ = "The debugger has not started yet.";
     bool program_started_ = false;
+    bool adopts_ = false;
     std::map<std::string, Entries> groups_;
+    /// Made in the console, and not yet known to be on any line.
+    std::set<mi::BreakpointNumber> unplaced_;
     std::int32_t last_id_ = 0;
 };
 

@@ -6,7 +6,7 @@
 namespace gpudap::debugger {
 namespace {
 
-constexpr std::array<std::string_view, 19> chatter_openings{"[Thread ",
+constexpr std::array<std::string_view, 27> chatter_openings{"[Thread ",
                                                             "[New ",
                                                             "[Switching ",
                                                             "[Detaching ",
@@ -24,7 +24,15 @@ constexpr std::array<std::string_view, 19> chatter_openings{"[Thread ",
                                                             "The program no longer",
                                                             "Opening GPU ",
                                                             "Note: breakpoint",
-                                                            "Working directory "};
+                                                            "Working directory ",
+                                                            "Catchpoint ",
+                                                            "Hardware ",
+                                                            "Old value = ",
+                                                            "New value = ",
+                                                            "Value = ",
+                                                            "(No debugging symbols found in ",
+                                                            "Reading /",
+                                                            "Core was generated "};
 
 bool contains(std::string_view line, std::string_view part) {
     return line.find(part) != std::string_view::npos;

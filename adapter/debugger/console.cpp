@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
 #include <utility>
 #include <vector>
@@ -14,12 +15,17 @@
 namespace gpudap::debugger {
 namespace {
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-    return std::ranges::find(words, word) != words.end();
-}
+/// No letter that runs the program is among them: `n` and `c` are too often variables that are out of scope.
+constexpr std::array<std::string_view, 37> common_commands{
+    "print",  "p",      "x",     "output",    "printf", "call",    "set",         "show",   "help",     "info",
+    "ptype",  "whatis", "bt",    "backtrace", "where",  "list",    "disassemble", "break",  "tbreak",   "watch",
+    "rwatch", "awatch", "catch", "condition", "ignore", "delete",  "disable",     "enable", "continue", "next",
+    "step",   "finish", "nexti", "stepi",     "until",  "advance", "detach"};
 
-bool is_common_command(std::string_view word) {
-    return is_one_of(word, {"print", "p", "x", "bt", "backtrace", "break", "info", "ptype", "whatis"});
+/// Unless it runs in the background, such a command keeps the debugger from reading a pause.
+bool runs_program(std::string_view word) {
+    return is_one_of(word, {"continue", "c", "next", "n", "step", "s", "finish", "fin", "nexti", "ni", "stepi", "si",
+                            "until", "u", "advance", "jump", "signal"});
 }
 
 /// As in `info locals` and `x/4f p`, which are no expressions whatever their names mean.
@@ -47,7 +53,9 @@ bool reads_more_lines(std::string_view line) {
            abbreviates(word, "actions", 2) || is_one_of(word, {"if", "while", "gr", "guile-repl"});
 }
 
-void check_one_command(std::string_view line) {
+}  // namespace
+
+void require_one_command(std::string_view line) {
     if (line.find_first_of("\r\n") != std::string_view::npos) {
         throw Error(ErrorId::invalid_request, "Type one debugger command at a time, on one line.");
     }
@@ -59,15 +67,34 @@ void check_one_command(std::string_view line) {
     }
 }
 
-}  // namespace
+std::optional<Motion> motion_of(std::string_view line) {
+    if (is_one_of(line, {"continue", "c"})) return Motion::proceed;
+    if (is_one_of(line, {"next", "n"})) return Motion::step_over;
+    if (is_one_of(line, {"step", "s"})) return Motion::step_into;
+    if (is_one_of(line, {"nexti", "ni"})) return Motion::instruction_over;
+    if (is_one_of(line, {"stepi", "si"})) return Motion::instruction_into;
+    return std::nullopt;
+}
+
+std::optional<std::string> after_command_prefix(std::string_view line) {
+    for (const std::string_view prefix : {"-exec ", "`", ">"}) {
+        if (line.starts_with(prefix))
+            return std::string(line.substr(std::min(line.find_first_not_of(' ', prefix.size()), line.size())));
+    }
+    return std::nullopt;
+}
 
 std::string_view command_word(std::string_view line) {
     return line.substr(0, line.find_first_not_of("abcdefghijklmnopqrstuvwxyz-"));
 }
 
 Task<bool> Console::is_variable(Context context, std::string name) {
-    const link::Reply reply = co_await selection_.read(context, mi::commands::evaluate("sizeof(" + name + ")"));
-    co_return !reply.failed();
+    const link::Reply reply = co_await selection_.read(context, mi::commands::evaluate(name));
+    // A function prints as its type and address, and glibc has ones named `step` and `advance`.
+    const std::string& value = reply.record.results["value"].text();
+    const bool is_function = value.starts_with('{') && value.ends_with('>') && value.find("} 0x") != std::string::npos;
+    const bool too_large = reply.record.error_message().find("max-value-size") != std::string::npos;
+    co_return too_large || (!reply.failed() && !is_function);
 }
 
 Task<bool> Console::is_local(Context context, std::string name) {
@@ -76,11 +103,15 @@ Task<bool> Console::is_local(Context context, std::string name) {
     co_return std::ranges::count(mi::read_variables(reply.record.results), name, &mi::Variable::name) > 0;
 }
 
+bool Console::needs_no_prefix(std::string_view word) const {
+    return moves_focus(word) || std::ranges::count(common_commands, word) > 0;
+}
+
 Task<bool> Console::is_everyday_command(Context context, std::string line) {
     const std::string word(command_word(line));
     const std::string_view rest = std::string_view(line).substr(word.size());
     const bool stands_alone = rest.empty() || rest[0] == ' ' || rest[0] == '/';
-    if (!stands_alone || !(moves_focus(word) || is_common_command(word))) co_return false;
+    if (!stands_alone || !needs_no_prefix(word)) co_return false;
     if (has_adjacent_operands(line)) co_return true;
 
     // The debugger sees every library's statics, and glibc has a `print`. So where the line reads as a command, as
@@ -106,9 +137,10 @@ Task<std::string> Console::redirect_print(Context context, std::string line) {
 }
 
 Task<Console::Result> Console::run(Context context, std::string line) {
-    check_one_command(line);
+    require_one_command(line);
     const bool writes = !only_reads(line);
-    const std::string redirected = co_await redirect_print(context, line);
+    std::string redirected = co_await redirect_print(context, line);
+    if (runs_program(command_word(line)) && !line.ends_with('&')) redirected += " &";
 
     link::Request request{.command = mi::commands::console(redirected),
                           .effect = writes ? link::Effect::write : link::Effect::read,

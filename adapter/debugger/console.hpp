@@ -7,12 +7,19 @@
 
 #include "backend/backend.hpp"
 #include "debugger/selection.hpp"
+#include "debugger/stop.hpp"
 #include "debugger/values.hpp"
 
 namespace gpudap::debugger {
 
+/// The command in a line that starts with `-exec `, a backtick or `>`.
+std::optional<std::string> after_command_prefix(std::string_view line);
 /// The letters that a command line starts with: "x" for "x/4f p".
 std::string_view command_word(std::string_view line);
+/// Throws Error for text that would make the debugger take our next commands for more of it.
+void require_one_command(std::string_view line);
+/// What a line does, if it does just what one of the editor's buttons does.
+std::optional<Motion> motion_of(std::string_view line);
 
 class Console {
 public:
@@ -31,6 +38,7 @@ public:
     Task<bool> is_everyday_command(Context context, std::string line);
     /// Whether the name is that of a variable, here or anywhere in the program and its libraries.
     Task<bool> is_variable(Context context, std::string name);
+    bool needs_no_prefix(std::string_view word) const;
     bool moves_focus(std::string_view word) const { return gpu_ != nullptr && gpu_->is_focus_command(word); }
 
     /// Throws Error if the command fails, with ErrorId::not_resident if it asked for a missing GPU thread.

@@ -16,8 +16,8 @@ std::string to_string(const AnyThread& thread) {
 }
 
 std::string to_string(const Context& context) {
-    if (std::holds_alternative<NoThread>(context.thread)) return {};
-    return fmt::format("{} frame {}", to_string(context.thread), context.frame);
+    if (std::holds_alternative<NoThread>(context.thread)) return context.hex ? "hex" : "";
+    return fmt::format("{} frame {}{}", to_string(context.thread), context.frame, context.hex ? " hex" : "");
 }
 
 std::optional<AnyThread> parse_thread(std::string_view text) {

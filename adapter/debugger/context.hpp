@@ -24,9 +24,16 @@ struct Context {
     AnyThread thread;
     /// Must come from the thread's stack at this stop: the debugger selects a frame that does not exist without a word.
     int frame = 0;
+    /// Integers are read in hexadecimal.
+    bool hex = false;
+    /// No code of the program may run, not even an overloaded operator.
+    bool forbids_calls = false;
 
     bool on_host() const { return std::holds_alternative<mi::ThreadId>(thread); }
     const GpuThread* gpu_thread() const { return std::get_if<GpuThread>(&thread); }
+    bool same_frame(const Context& other) const { return thread == other.thread && frame == other.frame; }
+    Context without_calls() const { return {thread, frame, hex, true}; }
+    Context in_decimal() const { return {thread, frame, false, forbids_calls}; }
     bool operator==(const Context&) const = default;
 };
 

@@ -1,28 +1,10 @@
 #include "debugger/debugger.hpp"
 
+#include "debugger/loader.hpp"
 #include "link/error.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {
-namespace {
-
-using link::Effect;
-
-/// A debugger too old for one of these does without it.
-std::vector<mi::Command> settings_we_rely_on() {
-    std::vector<mi::Command> settings;
-    for (const char* setting : {
-             "mi-async on",  // Or an interrupt is never read.
-             "non-stop off", "startup-with-shell on", "confirm off", "pagination off", "width unlimited",
-             "style enabled off", "print pretty off", "print thread-events off", "charset UTF-8",
-             "debuginfod enabled off",  // It can stall a launch for minutes.
-         }) {
-        settings.push_back(mi::commands::set(setting));
-    }
-    return settings;
-}
-
-}  // namespace
 
 Debugger::Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> gpu, Breakpoints& breakpoints,
                    Events& events)
@@ -34,54 +16,69 @@ Debugger::Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> 
       run_(channel, selection_, gpu_.get(), *this),
       stacks_(channel, selection_),
       values_(channel, selection_, stacks_, gpu_.get()),
-      console_(selection_, values_, gpu_.get()) {
+      console_(selection_, values_, gpu_.get()),
+      memory_(selection_, stacks_, values_.device_memory(), gpu_.get()),
+      disassembler_(selection_, gpu_.get()),
+      registers_(selection_, gpu_.get()),
+      symbols_(channel, selection_),
+      hits_(breakpoints, values_, [&events](const std::string& text) { events.on_message(text); }) {
     channel_.observe(*this);
 }
 
 Task<> Debugger::load(Target target) {
-    for (mi::Command& setting : settings_we_rely_on()) channel_.post(std::move(setting), Effect::control);
-    if (!target.core_file.empty()) {
-        co_await open_core(target.core_file);
+    target_ = target;
+    Loader loader(channel_, gpu_.get(), target, [this](const std::string& text) { events_.on_message(text); });
+    co_await loader.configure();
+    if (target.is_core_dump()) {
+        breakpoints_.detach("A core dump does not run, so it stops at no breakpoint.");
+        // For a GPU's dump alone, the debugger makes one up.
+        if (target.host_core_file.empty() && !target.through_pipe) stacks_.hide_host_threads();
+        const Loader::CoreDump dump = co_await loader.open_core();
+        if (!dump.has_host_threads) stacks_.hide_host_threads();
+        note_place(dump.results);
+        run_.use_core_dump(dump.stop);
         co_return;
     }
-    const std::vector<link::Reply> replies = co_await channel_.send(load_commands(target));
-    for (const link::Reply& reply : replies) reply.require();
-    co_await breakpoints_.attach(channel_, gpu_.get());
+
+    if (gpu_) owes_printf_notice_ = !co_await loader.ask_for_printf_flushing();
+    if (target.is_started_by_us()) co_await loader.load_program();
+    if (!target.remote.empty()) co_await loader.connect();
+    if (!target.is_started_by_us() && !has_process_)
+        throw Error(ErrorId::launch_failed, describe_failed_attach(target.process.value_or(0), first_words_));
+    if (!target.is_started_by_us()) co_await run_.await_first_stop();
+    if (target.ignores_breakpoints) {
+        breakpoints_.detach("The program runs without debugging.");
+    } else {
+        co_await breakpoints_.attach(channel_, gpu_.get());
+    }
 }
 
-Task<> Debugger::open_core(std::string path) {
-    // The debugger makes one up.
+Task<> Debugger::start() {
+    using Entry = RunControl::Entry;
+    const Entry stop = target_.attaches ? Entry::stay : Entry::stop_at_main;
+    return run_.start(target_.stop_on_entry ? stop : Entry::run_on);
+}
+
+Task<> Debugger::detach() {
+    breakpoints_.detach("The debugger has let go of the program.");
     stacks_.hide_host_threads();
-    breakpoints_.detach("A core dump does not run, so it stops at no breakpoint.");
-    const mi::Command command = require_gpu().open_core(path);
-    mi::Value results;
-    try {
-        const link::Reply reply = co_await channel_.send(command, Effect::control);
-        results = reply.require();
-    } catch (const Error& error) {
-        // A dump that is cut short can even crash the debugger.
-        throw Error(ErrorId::launch_failed,
-                    "The debugger cannot open " + path +
-                        ". Either the dump is damaged, or it needs a debugger as new as the driver that wrote it.\n" +
-                        error.what());
-    }
-    if (!gpu_->read_place(results)) {
-        throw Error(ErrorId::launch_failed, "The core dump " + path + " holds no running GPU thread.");
-    }
-    note_place(results);
-    run_.use_core_dump(results);
+    return run_.leave(mi::commands::detach());
+}
+
+Task<> Debugger::kill() {
+    breakpoints_.detach("The program has ended.");
+    stacks_.hide_host_threads();
+    return run_.leave(mi::commands::console("kill"));
+}
+
+Task<> Debugger::ask_to_end() {
+    breakpoints_.detach("The program is ending.");
+    return run_.ask_to_end();
 }
 
 void Debugger::note_place(const mi::Value& stop_results) {
     if (!gpu_) return;
     if (const std::optional<backend::GpuPlace> place = gpu_->read_place(stop_results)) selection_.note_place(*place);
-}
-
-const backend::GpuBackend& Debugger::require_gpu() const {
-    if (gpu_) return *gpu_;
-    throw Error(ErrorId::unsupported,
-                R"(This debugger is plain gdb, which cannot see the GPU. Set "debugger": "cuda-gdb", or point )"
-                "'debuggerPath' at one.");
 }
 
 Task<std::vector<backend::Kernel>> Debugger::kernels() {
@@ -112,14 +109,30 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
     } else if (record.name == "thread-exited") {
         if (stacks_.on_thread_exited(mi::ThreadId{id})) events_.on_host_thread(mi::ThreadId{id}, false);
     } else if (record.name == "thread-group-started") {
+        has_process_ = true;
         breakpoints_.on_program_started();
     } else if (record.name == "thread-group-exited") {
+        has_process_ = false;
         run_.on_process_gone(mi::read_exit_code(record.results));
+    } else if (record.name == "breakpoint-created") {
+        for (const mi::Breakpoint& made : mi::read_breakpoints(record.results)) breakpoints_.on_created(made);
     } else if (record.name == "breakpoint-modified") {
         for (const mi::Breakpoint& changed : mi::read_breakpoints(record.results)) breakpoints_.on_modified(changed);
     } else if (record.name == "breakpoint-deleted") {
         breakpoints_.on_deleted(mi::BreakpointNumber{id});
     }
+}
+
+void Debugger::on_notice(std::string_view text) {
+    if (!has_process_ && run_.state() == RunState::loaded) first_words_ += text;
+    events_.on_message(without_source_lines(text));
+}
+
+Task<> Debugger::before_report(Stop stop) {
+    values_.note_return(stop.thread, stop.return_variable);
+    if (std::holds_alternative<GpuThread>(stop.thread) && std::exchange(owes_printf_notice_, false))
+        events_.on_message(gpu_->buffered_printf_notice());
+    return events_.before_report(std::move(stop));
 }
 
 void Debugger::on_lost(const std::string& reason) {

@@ -11,9 +11,14 @@
 #include "debugger/breakpoints.hpp"
 #include "debugger/chatter_filter.hpp"
 #include "debugger/console.hpp"
+#include "debugger/disassembler.hpp"
+#include "debugger/hit_judge.hpp"
+#include "debugger/memory.hpp"
+#include "debugger/registers.hpp"
 #include "debugger/run_control.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/stacks.hpp"
+#include "debugger/symbols.hpp"
 #include "debugger/target.hpp"
 #include "debugger/values.hpp"
 #include "link/channel.hpp"
@@ -44,37 +49,50 @@ public:
     Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> gpu, Breakpoints& breakpoints,
              Events& events);
 
-    /// Loads the program and sets the breakpoints, or opens the core dump. Nothing runs until `run().start`.
+    /// Gets hold of the target and sets the breakpoints. Nothing runs until `start`.
     Task<> load(Target target);
+    Task<> start();
+    /// Both leave the debugger with no program, and report no exit. They throw Error.
+    Task<> detach();
+    Task<> kill();
+    /// Sends the program SIGTERM, and lets it run.
+    Task<> ask_to_end();
+    const Target& target() const { return target_; }
 
     RunControl& run() { return run_; }
     Selection& selection() { return selection_; }
     Stacks& stacks() { return stacks_; }
     Values& values() { return values_; }
     Console& console() { return console_; }
+    Memory& memory() { return memory_; }
+    Disassembler& disassembler() { return disassembler_; }
+    Registers& registers() { return registers_; }
+    Symbols& symbols() { return symbols_; }
+    HitJudge& hits() { return hits_; }
     const Breakpoints& breakpoints() const { return breakpoints_; }
 
     bool has_gpu() const { return gpu_ != nullptr; }
+    /// Null for plain gdb.
+    const backend::GpuBackend* gpu() const { return gpu_.get(); }
     /// These throw Error under plain gdb. The kernels are read once per stop.
     Task<std::vector<backend::Kernel>> kernels();
     Task<std::vector<backend::BlockRange>> resident_blocks(backend::Kernel kernel);
     Task<std::vector<backend::ThreadRun>> thread_runs(backend::Kernel kernel);
 
 private:
-    const backend::GpuBackend& require_gpu() const;
+    const backend::GpuBackend& require_gpu() const { return backend::require(gpu_.get()); }
     void note_place(const mi::Value& stop_results);
-    Task<> open_core(std::string path);
 
     void on_record(const mi::AsyncRecord& record) override;
     void on_resumed() override { run_.on_resumed(); }
     void on_resume_failed(const std::string& message) override { run_.on_resume_failed(message); }
     void on_console(std::string_view text) override { events_.on_message(chatter_.pass(text)); }
-    void on_notice(std::string_view text) override { events_.on_message(without_source_lines(text)); }
+    void on_notice(std::string_view text) override;
     void on_program_output(std::string_view bytes) override { events_.on_program_output(bytes); }
     void on_lost(const std::string& reason) override;
 
     void on_halted() override;
-    Task<> before_report(Stop stop) override { return events_.before_report(std::move(stop)); }
+    Task<> before_report(Stop stop) override;
     void on_stopped(const Stop& stop) override { events_.on_stopped(stop); }
     void on_running(bool asked) override { events_.on_running(asked); }
     void on_exited(int code, const std::string& signal_name) override;
@@ -88,6 +106,16 @@ private:
     Stacks stacks_;
     Values values_;
     Console console_;
+    Memory memory_;
+    Disassembler disassembler_;
+    Registers registers_;
+    Symbols symbols_;
+    HitJudge hits_;
+    Target target_;
+    /// What the debugger said before it had a program, which is why if it never gets one.
+    std::string first_words_;
+    bool has_process_ = false;
+    bool owes_printf_notice_ = false;
     ChatterFilter chatter_;
     std::optional<std::vector<backend::Kernel>> kernels_;
 };

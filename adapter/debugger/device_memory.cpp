@@ -1,10 +1,14 @@
 #include "debugger/device_memory.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "debugger/expression.hpp"
+#include "debugger/value_text.hpp"
 #include "link/error.hpp"
 #include "mi/commands.hpp"
 
@@ -20,11 +24,8 @@ constexpr int max_depth = 64;
 constexpr std::string_view copy_opening = "{(";
 constexpr std::string_view copy_closing = ")}[0]";
 
-/// The address in a pointer's value, which may have a type before it and a string after it.
-std::optional<std::uint64_t> address_in(std::string_view value) {
-    const std::size_t start = value.find("0x");
-    if (start == std::string_view::npos) return std::nullopt;
-    return mi::to_number<std::uint64_t>(value.substr(start, value.find_first_of(" :", start) - start), 16);
+bool starts_with_copy(std::string_view expression) {
+    return expression.substr(std::min(expression.find_first_not_of('('), expression.size())).starts_with(copy_opening);
 }
 
 }  // namespace
@@ -155,6 +156,22 @@ Task<std::string> DeviceMemory::redirect(Context context, std::string expression
     co_return expression;
 }
 
+Task<std::string> DeviceMemory::assignment(Context context, std::string target, std::string value) {
+    const std::string source = co_await redirect(context, std::move(value));
+    std::string object = co_await redirect(context, std::move(target));
+    std::string members;
+    while (starts_with_copy(object)) {
+        const std::size_t size = size_of_group(object);
+        const bool is_copy = object.starts_with(copy_opening);
+        members.insert(0, object.substr(size + (is_copy ? copy_closing.size() - 2 : 0)));
+        object = is_copy ? object.substr(2, size - 4) : object.substr(1, size - 2);
+    }
+    if (members.empty()) co_return object + " = " + source;
+    // A member on the device cannot be named from here, and a bit-field has no address: the whole struct is rewritten.
+    co_return fmt::format("$gpu_dap = {0}, $gpu_dap{1} = {2}, {3} = $gpu_dap, $gpu_dap{1}",
+                          copy_if_on_device(context, object), members, source, object);
+}
+
 std::string DeviceMemory::copy_if_on_device(const Context& context, const std::string& expression) const {
     if (!needs_redirect(context) || !gpu_->names_device_memory(expression)) return expression;
     return std::string(copy_opening).append(expression).append(copy_closing);
@@ -179,7 +196,8 @@ Task<bool> DeviceMemory::is_on_device(Context context, std::uint64_t address) {
 Task<std::string> DeviceMemory::redirect_object(Context context, std::string object) {
     // Taking its address would run it a second time.
     if (may_have_side_effects(object)) co_return object;
-    const link::Reply pointer = co_await selection_.read(context, mi::commands::evaluate("&(" + object + ")"));
+    const link::Reply pointer =
+        co_await selection_.read(context.without_calls(), mi::commands::evaluate("&(" + object + ")"));
     const std::optional<std::uint64_t> address = address_in(pointer.record.results["value"].text());
     if (!address) co_return object;
 

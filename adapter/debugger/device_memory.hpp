@@ -31,10 +31,14 @@ public:
     /// Undoes that.
     static std::string original_of(const std::string& expression);
 
+    /// An expression that assigns, wherever `target` lies.
+    Task<std::string> assignment(Context context, std::string target, std::string value);
+
+    /// `context` must be on the host.
+    Task<bool> is_on_device(Context context, std::uint64_t address);
+
 private:
     class Rewrite;
-
-    Task<bool> is_on_device(Context context, std::uint64_t address);
 
     Selection& selection_;
     Varobjs& varobjs_;

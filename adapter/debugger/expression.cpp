@@ -13,15 +13,17 @@ using Kind = ExpressionToken::Kind;
 constexpr std::array<std::string_view, 21> long_operators{"<<=", ">>=", "->", "++", "--", "<<", ">>",
                                                           "<=",  ">=",  "==", "!=", "&&", "||", "+=",
                                                           "-=",  "*=",  "/=", "%=", "&=", "|=", "^="};
-constexpr std::array<std::string_view, 4> comparisons{"==", "!=", "<=", ">="};
-/// Followed by a parenthesis, these run nothing.
-constexpr std::array<std::string_view, 17> not_functions{
-    "sizeof", "alignof", "_Alignof", "decltype", "typeof", "typeid",   "bool", "char", "short",
-    "int",    "long",    "unsigned", "float",    "double", "noexcept", "and",  "or"};
 
-template <std::size_t size>
-bool is_one_of(std::string_view text, const std::array<std::string_view, size>& words) {
-    return std::ranges::find(words, text) != words.end();
+bool is_comparison(std::string_view symbol) {
+    return is_one_of(symbol, {"==", "!=", "<=", ">="});
+}
+
+/// Whether a parenthesis after this name runs nothing.
+bool only_computes(std::string_view name) {
+    // The debugger's own functions are such as $_streq.
+    if (name.starts_with("$_")) return name != "$_shell";
+    return is_one_of(name, {"sizeof", "alignof", "_Alignof", "decltype", "typeof", "typeid", "bool", "char", "short",
+                            "int", "long", "unsigned", "float", "double", "noexcept", "and", "or"});
 }
 
 bool is_name_character(char c) {
@@ -68,8 +70,7 @@ std::size_t opening_of(const std::vector<ExpressionToken>& tokens, std::size_t c
 /// Whether the token at `index` ends something that a following parenthesis would call.
 bool ends_callee(const std::vector<ExpressionToken>& tokens, std::size_t index) {
     const std::string_view text = tokens[index].text;
-    // The debugger's own functions, such as $_streq, only compute.
-    if (tokens[index].kind == Kind::name) return !is_one_of(text, not_functions) && !text.starts_with("$_");
+    if (tokens[index].kind == Kind::name) return !only_computes(text);
     if (text == ">") {
         const std::size_t open = opening_of(tokens, index, "<");
         return open != index && open > 0 && tokens[open - 1].kind == Kind::name &&
@@ -81,6 +82,25 @@ bool ends_callee(const std::vector<ExpressionToken>& tokens, std::size_t index) 
         return open != index && (tokens[open + 1].text == "*" || tokens[open + 1].text == "(");
     }
     return text == "]";
+}
+
+int depth_change(std::string_view token) {
+    if (is_one_of(token, {"(", "[", "{"})) return 1;
+    return is_one_of(token, {")", "]", "}"}) ? -1 : 0;
+}
+
+/// A name or something in brackets, followed only by members and subscripts.
+bool is_postfix_chain(const std::vector<ExpressionToken>& tokens) {
+    int depth = 0;
+    for (std::size_t index = 0; index < tokens.size(); ++index) {
+        const std::string_view text = tokens[index].text;
+        const bool wants_name = index == 0 || is_one_of(tokens[index - 1].text, {".", "->"});
+        const bool fits = wants_name ? tokens[index].kind == Kind::name || (index == 0 && text == "(")
+                                     : is_one_of(text, {".", "->", "["});
+        if (depth == 0 && !fits) return false;
+        depth += depth_change(text);
+    }
+    return depth == 0 && !tokens.empty();
 }
 
 }  // namespace
@@ -100,10 +120,35 @@ bool may_have_side_effects(std::string_view expression) {
     for (std::size_t index = 0; index < tokens.size(); ++index) {
         const std::string_view text = tokens[index].text;
         if (tokens[index].kind != Kind::punctuation) continue;
-        if (text == "++" || text == "--" || (text.ends_with('=') && !is_one_of(text, comparisons))) return true;
+        if (text == "++" || text == "--" || (text.ends_with('=') && !is_comparison(text))) return true;
         if (text == "(" && index > 0 && ends_callee(tokens, index - 1)) return true;
     }
     return false;
+}
+
+std::string as_operand(const std::string& expression) {
+    return is_postfix_chain(tokenize(expression)) ? expression : "(" + expression + ")";
+}
+
+std::optional<std::pair<std::string, std::string>> split_assignment(std::string_view expression) {
+    std::optional<std::size_t> equals;
+    int depth = 0;
+    for (const ExpressionToken& token : tokenize(expression)) {
+        depth += depth_change(token.text);
+        if (depth == 0 && token.text == ",") return std::nullopt;
+        if (depth == 0 && token.text == "=" && !equals) equals = token.text.data() - expression.data();
+    }
+    if (!equals) return std::nullopt;
+    return std::pair(std::string(expression.substr(0, *equals)), std::string(expression.substr(*equals + 1)));
+}
+
+std::size_t size_of_group(std::string_view text) {
+    int depth = 0;
+    for (const ExpressionToken& token : tokenize(text)) {
+        depth += depth_change(token.text);
+        if (depth == 0) return static_cast<std::size_t>(token.text.data() - text.data()) + token.text.size();
+    }
+    return text.size();
 }
 
 }  // namespace gpudap::debugger

@@ -1,8 +1,13 @@
 // What can be told of a C++ expression from its text alone.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace gpudap::debugger {
@@ -19,5 +24,18 @@ std::vector<ExpressionToken> tokenize(std::string_view expression);
 
 /// Whether it assigns, increments or calls. An overloaded operator is a call that this cannot see.
 bool may_have_side_effects(std::string_view expression);
+
+/// The expression in a form that `.`, `->` or `[` can follow: in brackets, unless it needs none.
+std::string as_operand(const std::string& expression);
+
+/// The two sides of `a = b`. Nothing if the outermost operator is another.
+std::optional<std::pair<std::string, std::string>> split_assignment(std::string_view expression);
+
+/// How long the bracketed part is that `text` starts with.
+std::size_t size_of_group(std::string_view text);
+
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+    return std::ranges::find(words, word) != words.end();
+}
 
 }  // namespace gpudap::debugger

@@ -16,6 +16,8 @@ link::Request request_for(Motion motion) {
         case Motion::step_over: return {mi::commands::next(), Effect::step};
         case Motion::step_into: return {mi::commands::step(), Effect::step};
         case Motion::step_out: return {mi::commands::finish(), Effect::step};
+        case Motion::instruction_over: return {mi::commands::next_instruction(), Effect::step};
+        case Motion::instruction_into: return {mi::commands::step_instruction(), Effect::step};
         case Motion::proceed: break;
     }
     return {mi::commands::resume(), Effect::proceed};
@@ -23,8 +25,13 @@ link::Request request_for(Motion motion) {
 
 }  // namespace
 
-void RunControl::use_core_dump(const mi::Value& results) {
-    core_stop_ = interpret_stop(results, gpu_, false);
+void RunControl::use_core_dump(Stop stop) {
+    first_stop_ = std::move(stop);
+    is_core_dump_ = true;
+}
+
+Task<> RunControl::await_first_stop() {
+    if (!first_stop_ && state_ == RunState::loaded) co_await halted_.pass();
 }
 
 const Stop& RunControl::require_stop() const {
@@ -43,18 +50,20 @@ void RunControl::enter(RunState state) {
     if (state == RunState::deciding) decided_.shut();
 }
 
-Task<> RunControl::start(bool stop_at_main) {
-    if (core_stop_) {
-        halt(*core_stop_);
+Task<> RunControl::start(Entry entry) {
+    if (first_stop_ && (is_core_dump_ || entry == Entry::stay || first_stop_->reason == StopReason::exception)) {
+        halt(*first_stop_);
         co_return;
     }
-    awaiting_entry_ = stop_at_main;
-    resume_asked_ = true;
-    const link::Reply reply = co_await channel_.send(mi::commands::run(stop_at_main), Effect::proceed);
+    awaiting_entry_ = entry != Entry::run_on;
+    if (first_stop_ && awaiting_entry_) channel_.post(mi::commands::break_at_main(), Effect::control);
+    resume_asked_ = resume_is_ours_ = true;
+    const mi::Command command = first_stop_ ? mi::commands::resume() : mi::commands::run(awaiting_entry_);
+    const link::Reply reply = co_await channel_.send(command, Effect::proceed);
     reply.require();
 }
 
-Task<> RunControl::resume(Motion motion, AnyThread thread) {
+Task<> RunControl::resume(Motion motion, AnyThread thread, bool asked) {
     require_stop();
     if (is_core_dump()) {
         throw Error(ErrorId::wrong_state, "A core dump cannot run or step. You can look at any thread in it.");
@@ -63,10 +72,10 @@ Task<> RunControl::resume(Motion motion, AnyThread thread) {
     std::optional<Stop> queued;
     if (policy_ != nullptr) queued = co_await policy_->before_resume(request);
     if (!queued) {
-        co_await send(request);
+        co_await send(request, asked);
         co_return;
     }
-    listener_.on_running(true);
+    listener_.on_running(asked);
     enter(RunState::deciding);
     co_await report(std::move(*queued));
 }
@@ -82,7 +91,7 @@ Task<bool> RunControl::try_select(AnyThread thread) {
     }
 }
 
-Task<> RunControl::send(Resume resume) {
+Task<> RunControl::send(Resume resume, bool asked) {
     // The debugger steps only the side that is selected, host or GPU, off its breakpoint; the other would hit it again.
     // On the GPU, the selected thread is the one that it prefers for the next stop.
     const bool stays_on_gpu = resume.from.gpu_thread() != nullptr && std::holds_alternative<GpuThread>(halted_thread_);
@@ -95,15 +104,60 @@ Task<> RunControl::send(Resume resume) {
         if (!selected) resume.from = {};
     }
     last_resume_ = resume;
-    resume_asked_ = true;
+    resume_asked_ = asked;
+    resume_is_ours_ = true;
     const link::Reply reply = co_await selection_.act(resume.from, request_for(resume.motion));
-    resume_asked_ = false;
+    resume_asked_ = resume_is_ours_ = false;
     reply.require();
 }
 
 void RunControl::pause() {
     if (!is_running() || std::exchange(pause_wanted_, true)) return;
     if (state_ == RunState::running) interrupt();
+}
+
+Task<> RunControl::hold() {
+    const bool is_first = holds_++ == 0;
+    if (is_first) released_.shut();
+    if (!is_running()) co_return;
+    if (is_first) halted_.shut();
+    if (is_first && state_ == RunState::running && !pause_wanted_) interrupt();
+    co_await halted_.pass();
+}
+
+void RunControl::release() {
+    if (--holds_ == 0) released_.open();
+}
+
+Task<> RunControl::leave(mi::Command command) {
+    co_await hold();
+    const bool has_program = state_ != RunState::ended && !is_core_dump_ && (state_ != RunState::loaded || first_stop_);
+    on_debugger_gone();
+    release();
+    if (!has_program) co_return;
+    const link::Reply reply = co_await channel_.send(command, Effect::control);
+    reply.require();
+}
+
+Task<> RunControl::ask_to_end() {
+    co_await hold();
+    const bool was_running = is_running();
+    try {
+        if (was_running || state_ == RunState::stopped) {
+            co_await try_select(halted_host_thread_);
+            for (const char* line : {"disable", "handle SIGTERM nostop noprint pass", "queue-signal SIGTERM"}) {
+                const std::vector<link::Request> request{{mi::commands::console(line), Effect::control, {}, true}};
+                co_await channel_.send(request);
+            }
+            const Resume onwards;
+            last_resume_ = onwards;
+            if (!was_running) co_await send(onwards, false);
+        }
+    } catch (const Error&) {
+        release();
+        throw;
+    }
+    release();
 }
 
 void RunControl::interrupt() {
@@ -114,10 +168,11 @@ void RunControl::interrupt() {
 void RunControl::on_resumed() {
     const bool hidden = is_running();
     const bool asked = std::exchange(resume_asked_, false);
-    if (!asked) last_resume_ = {};
+    motion_is_known_ = std::exchange(resume_is_ours_, false);
+    if (!motion_is_known_) last_resume_ = {};
     enter(RunState::running);
     if (!hidden) listener_.on_running(asked);
-    if (pause_wanted_) interrupt();
+    if (pause_wanted_ || (holds_ > 0 && hidden)) interrupt();
     decided_.open();
 }
 
@@ -135,6 +190,7 @@ void RunControl::on_stop_record(const mi::Value& results) {
     if (raw.reason == mi::StopReason::exited || raw.reason == mi::StopReason::killed_by_signal) {
         enter(RunState::ended);
         listener_.on_exited(exit_code_of(raw), raw.signal_name);
+        halted_.open();
         decided_.open();
         return;
     }
@@ -145,7 +201,15 @@ void RunControl::on_stop_record(const mi::Value& results) {
         awaiting_entry_ = false;
         stop.reason = StopReason::entry;
     }
-    halt(std::move(stop));
+    stop.ends_unknown_motion = !motion_is_known_ || state_ == RunState::stopped;
+    if (state_ != RunState::loaded) {
+        halt(std::move(stop));
+        return;
+    }
+    if (stop.reason != StopReason::exception) stop.reason = StopReason::entry;
+    halted_thread_ = stop.thread;
+    first_stop_ = std::move(stop);
+    halted_.open();
 }
 
 void RunControl::on_process_gone(std::optional<int> exit_code) {
@@ -157,6 +221,7 @@ void RunControl::on_process_gone(std::optional<int> exit_code) {
 
 void RunControl::on_debugger_gone() {
     enter(RunState::ended);
+    halted_.open();
     decided_.open();
 }
 
@@ -168,18 +233,24 @@ void RunControl::halt(Stop stop) {
     spawn(decide(std::move(stop)));
 }
 
-Task<StopPolicy::Verdict> RunControl::judge(Stop stop) {
+Task<StopPolicy::Verdict> RunControl::judge(Stop stop, bool was_held) {
     const bool interrupted = stop.reason == StopReason::pause;
     const bool outstanding =
-        std::exchange(interrupt_outstanding_, interrupt_outstanding_ && pause_wanted_ && !interrupted);
+        std::exchange(interrupt_outstanding_, interrupt_outstanding_ && (pause_wanted_ || was_held) && !interrupted);
     if (interrupted && outstanding && !pause_wanted_) co_return last_resume_;
     if (policy_ == nullptr) co_return stop;
     co_return co_await policy_->on_stop(std::move(stop));
 }
 
 Task<> RunControl::decide(Stop stop) {
+    const bool was_held = holds_ > 0;
+    if (was_held) {
+        halted_.open();
+        co_await released_.pass();
+        if (state_ != RunState::deciding) co_return;
+    }
     try {
-        const StopPolicy::Verdict verdict = co_await judge(stop);
+        const StopPolicy::Verdict verdict = co_await judge(stop, was_held);
         if (const auto* shown = std::get_if<Stop>(&verdict)) {
             stop = *shown;
         } else if (pause_wanted_) {
@@ -202,6 +273,7 @@ Task<> RunControl::report(Stop stop) {
     pause_wanted_ = false;
     enter(RunState::stopped);
     listener_.on_stopped(stop_);
+    halted_.open();
     decided_.open();
 }
 

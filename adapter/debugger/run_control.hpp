@@ -11,7 +11,7 @@
 namespace gpudap::debugger {
 
 ///   loaded -> running <-> deciding -> stopped -> running
-/// A core dump goes from `loaded` to `deciding`, and any state can go to `ended`.
+/// A core dump or an attached program may go from `loaded` to `deciding`, and any state can go to `ended`.
 enum class RunState : std::uint8_t {
     loaded,
     running,
@@ -44,21 +44,33 @@ public:
 
     /// Without a policy, every stop is reported.
     void set_policy(StopPolicy& policy) { policy_ = &policy; }
-    /// Makes `start` report the stop in these results, and run nothing.
-    void use_core_dump(const mi::Value& results);
+    /// Makes `start` report this stop, and run nothing.
+    void use_core_dump(Stop stop);
+    /// Returns once the debugger has stopped a program that it attached or connected to, or has gone.
+    Task<> await_first_stop();
+    bool has_first_stop() const { return first_stop_.has_value(); }
 
     RunState state() const { return state_; }
     bool is_running() const { return state_ == RunState::running || state_ == RunState::deciding; }
-    bool is_core_dump() const { return core_stop_.has_value(); }
+    bool is_core_dump() const { return is_core_dump_; }
     /// The stop that the user sees. Throws Error, which says what the program is doing, if there is none.
     const Stop& require_stop() const;
     /// Returns once the state is not `deciding`.
     Task<> settle();
 
-    Task<> start(bool stop_at_main);
-    Task<> resume(Motion motion, AnyThread thread);
+    enum class Entry : std::uint8_t { run_on, stop_at_main, stay };
+    Task<> start(Entry entry);
+    /// Unless `asked`, the listener is told that the client has yet to learn of it.
+    Task<> resume(Motion motion, AnyThread thread, bool asked = true);
     /// Does nothing to a program that is not running.
     void pause();
+    /// Halts a running program, unseen by the user, until each `hold` has had its `release`.
+    Task<> hold();
+    void release();
+    /// Halts the program for good, and sends the command that lets go of it or kills it. Throws Error.
+    Task<> leave(mi::Command command);
+    /// Lets the program run on with SIGTERM, past any breakpoint.
+    Task<> ask_to_end();
 
     // What the debugger reports.
     void on_stop_record(const mi::Value& results);
@@ -71,10 +83,10 @@ private:
     void enter(RunState state);
     void halt(Stop stop);
     Task<> decide(Stop stop);
-    Task<StopPolicy::Verdict> judge(Stop stop);
+    Task<StopPolicy::Verdict> judge(Stop stop, bool was_held);
     Task<> report(Stop stop);
     Task<bool> try_select(AnyThread thread);
-    Task<> send(Resume resume);
+    Task<> send(Resume resume, bool asked = true);
     void interrupt();
 
     link::Channel& channel_;
@@ -86,13 +98,21 @@ private:
     RunState state_ = RunState::loaded;
     Gate decided_;
     Stop stop_;
-    std::optional<Stop> core_stop_;
+    /// Where a core dump stands, or a program that the debugger did not start.
+    std::optional<Stop> first_stop_;
+    bool is_core_dump_ = false;
+    /// Opens when the program is not running. While there are holds, a stop waits at `released_` to be judged.
+    Gate halted_;
+    Gate released_;
+    int holds_ = 0;
     /// The thread that the debugger stopped in, whichever the user was shown.
     AnyThread halted_thread_ = mi::ThreadId{1};
     /// The host thread that it named for that stop. Even a GPU stop has one.
     mi::ThreadId halted_host_thread_{1};
     Resume last_resume_;
     bool resume_asked_ = false;
+    bool resume_is_ours_ = false;
+    bool motion_is_known_ = true;
     bool awaiting_entry_ = false;
     bool pause_wanted_ = false;
     /// An interrupt was sent, but another stop came first. Its signal may still stop the next run.

@@ -6,12 +6,26 @@
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {
+namespace {
 
 using link::Effect;
 
+/// The debugger has only settings for these, so they are changed for one batch and put back.
+void add_style(const Context& context, bool on, std::vector<link::Request>& requests) {
+    const auto add = [&requests](const char* setting) {
+        requests.push_back(
+            {.command = mi::commands::set(setting), .effect = Effect::unrecorded, .captures_console = true});
+    };
+    if (context.hex) add(on ? "output-radix 16" : "output-radix 10");
+    if (context.forbids_calls) add(on ? "may-call-functions off" : "may-call-functions on");
+}
+
+}  // namespace
+
 std::vector<link::Request> Selection::selects_for(const Context& context) const {
     std::vector<link::Request> selects;
-    if (std::holds_alternative<NoThread>(context.thread) || in_force_ == context) return selects;
+    if (std::holds_alternative<NoThread>(context.thread) || (in_force_ && in_force_->same_frame(context)))
+        return selects;
     if (!in_force_ || in_force_->thread != context.thread) {
         const GpuThread* const gpu_thread = context.gpu_thread();
         if (gpu_thread != nullptr && gpu_ == nullptr) {
@@ -41,21 +55,38 @@ void Selection::confirm(const Context& context, const link::Reply& reply, bool i
     }
 }
 
-Task<std::vector<link::Reply>> Selection::read(Context context, std::vector<mi::Command> commands) {
+Task<std::vector<link::Reply>> Selection::run_reads(Context context, std::vector<mi::Command> commands,
+                                                    bool captures_console) {
     std::vector<link::Request> requests = selects_for(context);
     const std::size_t select_count = requests.size();
     if (select_count > 0) forget();
     const std::uint64_t changes_at_send = changes_;
     const std::string subject = to_string(context);
-    for (mi::Command& command : commands) requests.push_back({std::move(command), Effect::read, subject});
+    if (!commands.empty()) add_style(context, true, requests);
+    const auto first_read = static_cast<std::ptrdiff_t>(requests.size());
+    for (mi::Command& command : commands)
+        requests.push_back({std::move(command), Effect::read, subject, captures_console});
+    if (!commands.empty()) add_style(context, false, requests);
 
     std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
     for (std::size_t index = 0; index < select_count; ++index) {
         confirm(context, replies[index], index + 1 < select_count);
     }
     if (select_count > 0 && changes_ == changes_at_send) in_force_ = context;
-    replies.erase(replies.begin(), replies.begin() + static_cast<std::ptrdiff_t>(select_count));
+    replies.erase(replies.begin(), replies.begin() + first_read);
+    replies.resize(commands.size());
     co_return replies;
+}
+
+Task<std::vector<link::Reply>> Selection::read(Context context, std::vector<mi::Command> commands) {
+    return run_reads(context, std::move(commands), false);
+}
+
+Task<std::vector<link::Reply>> Selection::read_console(Context context, const std::vector<std::string>& lines) {
+    std::vector<mi::Command> commands;
+    commands.reserve(lines.size());
+    for (const std::string& line : lines) commands.push_back(mi::commands::console(line));
+    return run_reads(context, std::move(commands), true);
 }
 
 Task<link::Reply> Selection::read(Context context, mi::Command command) {
@@ -76,9 +107,13 @@ Task<link::Reply> Selection::act(Context context, link::Request request) {
     forget();
     if (request.effect == Effect::write) ++writes_;
     request.context = to_string(context);
-    std::vector<link::Request> requests{std::move(request)};
+    std::vector<link::Request> requests;
+    add_style(context, true, requests);
+    const std::size_t position = requests.size();
+    requests.push_back(std::move(request));
+    add_style(context, false, requests);
     std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
-    co_return std::move(replies.front());
+    co_return std::move(replies[position]);
 }
 
 Task<backend::GpuPlace> Selection::locate(GpuThread thread) {

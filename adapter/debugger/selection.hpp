@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "backend/backend.hpp"
@@ -20,6 +21,8 @@ public:
     /// Sends the select, unless it is in force, and the reads as one batch.
     Task<std::vector<link::Reply>> read(Context context, std::vector<mi::Command> commands);
     Task<link::Reply> read(Context context, mi::Command command);
+    /// The same for console commands that only read. Each reply holds what its command printed.
+    Task<std::vector<link::Reply>> read_console(Context context, const std::vector<std::string>& lines);
     /// For writes and resumes, which cannot be thrown away: sends the request once the select is confirmed.
     Task<link::Reply> act(Context context, link::Request request);
     Task<> select(Context context);
@@ -36,6 +39,7 @@ public:
     void forget();
 
 private:
+    Task<std::vector<link::Reply>> run_reads(Context context, std::vector<mi::Command> commands, bool captures_console);
     std::vector<link::Request> selects_for(const Context& context) const;
     void confirm(const Context& context, const link::Reply& reply, bool is_thread_select);
 

@@ -48,6 +48,14 @@ Task<Stacks::Stack> Stacks::stack(AnyThread thread, std::size_t depth) {
     co_return known;
 }
 
+Task<std::size_t> Stacks::depth(AnyThread thread) {
+    const Stack innermost = co_await stack(thread, 1);
+    if (innermost.complete) co_return innermost.frames.size();
+    const Context context{thread};
+    const link::Reply reply = co_await selection_.read(context, mi::commands::count_frames());
+    co_return reply.require()["depth"].number<std::size_t>().value_or(0);
+}
+
 // A console command such as `return` changes the stack without a stop.
 void Stacks::forget_if_written() {
     if (writes_seen_ != selection_.writes()) forget();

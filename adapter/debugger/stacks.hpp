@@ -34,6 +34,8 @@ public:
 
     /// At least the innermost `depth` frames, if there are that many.
     Task<Stack> stack(AnyThread thread, std::size_t depth);
+    /// How many frames there are, without listing them.
+    Task<std::size_t> depth(AnyThread thread);
 
     void forget();
 

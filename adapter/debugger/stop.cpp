@@ -51,7 +51,10 @@ std::optional<StopReason> parse_stop_reason(std::string_view word) {
 
 Stop interpret_stop(const mi::Value& results, const backend::GpuBackend* gpu, bool live) {
     const mi::Stop raw = mi::read_stop(results);
-    Stop stop{.reason = reason_of(raw, live), .breakpoint = raw.breakpoint};
+    Stop stop{.reason = reason_of(raw, live), .breakpoint = raw.breakpoint, .return_variable = raw.return_variable};
+    if (raw.new_value)
+        stop.summary = raw.old_value ? "Changed from " + *raw.old_value + " to " + *raw.new_value
+                                     : "Accessed, and holds " + *raw.new_value;
     if (raw.thread) stop.thread = *raw.thread;
     if (raw.gpu_exception) {
         stop.summary = raw.gpu_exception->name;

@@ -23,10 +23,14 @@ struct Stop {
     StopReason reason = StopReason::pause;
     AnyThread thread;
     std::optional<mi::BreakpointNumber> breakpoint;
-    /// A few words, for an exception.
+    /// A few words, for an exception or a change of data.
     std::string summary;
     /// Whole sentences that the user should read; usually none.
     std::string explanation;
+    /// After a step out, the debugger's variable that holds what the function returned.
+    std::string return_variable;
+    /// A console command or a call ran the program, so nobody knows how to take that up again.
+    bool ends_unknown_motion = false;
 };
 
 /// `gpu` is null for plain gdb. A core dump is not `live`.
@@ -35,7 +39,7 @@ Stop interpret_stop(const mi::Value& results, const backend::GpuBackend* gpu, bo
 /// The code that a shell would give: the program's own, or 128 plus the number of the signal that ended it.
 int exit_code_of(const mi::Stop& stop);
 
-enum class Motion : std::uint8_t { proceed, step_over, step_into, step_out };
+enum class Motion : std::uint8_t { proceed, step_over, step_into, step_out, instruction_over, instruction_into };
 
 struct Resume {
     Motion motion = Motion::proceed;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/gpu_types.hpp"
 #include "link/link.hpp"
 
 namespace gpudap::debugger {
@@ -17,7 +18,14 @@ struct ProgramArgument {
     bool operator==(const ProgramArgument&) const = default;
 };
 
-/// What to debug. Paths are absolute.
+struct SetupCommand {
+    std::string text;
+    bool may_fail = false;
+
+    bool operator==(const SetupCommand&) const = default;
+};
+
+/// What to debug. Paths are absolute, unless they are on another machine.
 struct Target {
     std::string program;
     std::vector<ProgramArgument> arguments;
@@ -26,11 +34,33 @@ struct Target {
     /// Changes to the adapter's environment; a variable with no value is removed.
     std::map<std::string, std::optional<std::string>> environment;
     bool stop_on_entry = false;
-    /// If set, nothing is run.
+    /// If either is set, nothing is run. The first is the GPU's.
     std::string core_file;
+    std::string host_core_file;
+    std::optional<int> process;
+    /// The address of a gdbserver.
+    std::string remote;
+    /// The program was there before us, and by default goes on after us.
+    bool attaches = false;
+    /// The debugger runs elsewhere, and has no terminal to give the program.
+    bool through_pipe = false;
+    bool ignores_breakpoints = false;
+
+    std::vector<SetupCommand> setup_commands;
+    std::string sysroot;
+    /// Folders with colons between.
+    std::string library_path;
+    backend::GpuOptions gpu_options;
+
+    bool is_core_dump() const { return !core_file.empty() || !host_core_file.empty(); }
+    bool is_started_by_us() const { return !is_core_dump() && !process && remote.empty(); }
 };
 
+/// What the debugger's own command line must hold.
+std::vector<std::string> debugger_arguments(const Target& target);
 /// The commands that load the program, and give it exactly these arguments and this environment.
 std::vector<link::Request> load_commands(const Target& target);
+/// Shell text that runs the program in the same way with no debugger.
+std::string shell_script(const Target& target);
 
 }  // namespace gpudap::debugger

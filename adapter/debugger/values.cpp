@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "debugger/expression.hpp"
+#include "debugger/value_text.hpp"
 #include "link/error.hpp"
 #include "mi/commands.hpp"
 
@@ -14,14 +15,6 @@ namespace gpudap::debugger {
 namespace {
 
 namespace commands = mi::commands;
-
-/// Elements are read in pages of our own, so that a recording serves clients that page differently.
-constexpr std::size_t page_size = 100;
-/// The debugger builds every child of an array even to list one, so longer arrays are read through slices.
-constexpr std::size_t longest_unsliced = 1000;
-constexpr std::size_t most_elements_unasked = 1000;
-constexpr std::size_t most_elements_asked = 10'000;
-constexpr std::size_t longest_summary = 300;
 
 bool is_too_large(std::string_view message) {
     return message.find("max-value-size") != std::string_view::npos;
@@ -51,34 +44,7 @@ std::string unreliable_note(const std::string& callee, const std::string& subjec
     return fmt::format(" (unreliable: {} may have overwritten {})", callee, subject);
 }
 
-/// The start of an expandable value's text, since its children show the rest.
-std::string summarise(std::string text) {
-    if (text.size() <= longest_summary) return text;
-    std::size_t size = longest_summary;
-    while (size > 0 && (static_cast<unsigned char>(text[size]) & 0xc0) == 0x80) --size;
-    text.resize(size);
-    return text + "...";
-}
-
 }  // namespace
-
-std::vector<Variable> Page::of(std::vector<Variable> all) const {
-    all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(std::min(start, all.size())));
-    if (count > 0 && count < all.size()) all.resize(count);
-    return all;
-}
-
-Variable Values::describe(std::string name, const mi::Varobj& varobj, const Context& context,
-                          const std::string& root) const {
-    // The debugger gives an empty value, and no error, for memory that it cannot read.
-    Variable variable{std::move(name), varobj.value.empty() ? "<unreadable>" : varobj.value, varobj.type};
-    if (varobj.child_count == 0 || varobj.value.empty() || varobj.value == "0x0") return variable;
-    Children::Kind kind = Children::Kind::members;
-    if (varobj.value.starts_with('[')) kind = Children::Kind::elements;
-    if (varobj.value.starts_with("0x")) kind = Children::Kind::pointee;
-    variable.children = {kind, context, varobj.name, root, 0, varobj.child_count, selection_.writes()};
-    return variable;
-}
 
 Task<std::vector<Variable>> Values::locals(Context context) {
     // One listing has the types, and the other the text of structs and arrays.
@@ -96,15 +62,25 @@ Task<std::vector<Variable>> Values::locals(Context context) {
         const int times_shadowed = times_seen[local.name]++;
         // An expression reaches only the innermost variable of a name.
         if (times_shadowed == 0 && may_have_children(local)) expandable.push_back(variables.size());
-        variables.push_back({display_name(local.name, times_shadowed), best.value.value_or("{...}"), local.type});
+        Variable variable{display_name(local.name, times_shadowed), best.value.value_or("{...}"), local.type};
+        if (times_shadowed == 0) variable.path = variable.expression = local.name;
+        presenter_.point_at_memory(variable, context);
+        variables.push_back(std::move(variable));
     }
     co_await attach_children(context, variables, std::move(expandable));
+    co_await presenter_.refine(context, variables);
 
     const std::string callee = co_await overwriting_callee(context);
     for (Variable& variable : variables) {
         if (!callee.empty() && gpu_->is_in_register(variable.type)) variable.value += unreliable_note(callee, "it");
     }
-    co_return arguments_first(std::move(variables), listed);
+    variables = arguments_first(std::move(variables), listed);
+    if (!return_variable_.empty() && context.same_frame(returned_to_)) {
+        Variable returned = co_await evaluate(context, return_variable_);
+        returned.name = "(return value)";
+        variables.insert(variables.begin(), std::move(returned));
+    }
+    co_return variables;
 }
 
 Task<> Values::attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices) {
@@ -116,7 +92,9 @@ Task<> Values::attach_children(Context context, std::vector<Variable>& variables
         const std::optional<mi::Varobj>& varobj = created[position];
         Variable& variable = variables[indices[position]];
         if (!varobj || variable.value == "<optimized out>") continue;
-        variable.children = describe({}, *varobj, context, varobj->name).children;
+        const Variable described = presenter_.describe(variable, *varobj, context, nullptr);
+        variable.children = described.children;
+        variable.memory = described.memory;
         if (variable.children)
             variable.value = is_too_large(variable.value) ? varobj->value : summarise(variable.value);
     }
@@ -143,7 +121,13 @@ Task<> Values::mark_unreliable(Context context, std::string expression, Variable
 }
 
 Task<Variable> Values::evaluate(Context context, std::string expression) {
-    const std::string redirected = co_await device_memory_.redirect(context, expression);
+    const std::optional<std::pair<std::string, std::string>> sides = split_assignment(expression);
+    std::string redirected;
+    if (sides && device_memory_.needs_redirect(context)) {
+        redirected = co_await device_memory_.assignment(context, sides->first, sides->second);
+    } else {
+        redirected = co_await device_memory_.redirect(context, expression);
+    }
     if (may_have_side_effects(expression)) {
         link::Request request{commands::evaluate(redirected), link::Effect::write};
 
@@ -153,123 +137,44 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     }
 
     // Only the first says why it fails, and only the second has a type and children.
-    std::vector<mi::Command> batch{commands::evaluate(redirected),
-                                   commands::create_varobj(device_memory_.copy_if_on_device(context, redirected))};
+    const std::string copy = device_memory_.copy_if_on_device(context, redirected);
+    std::vector<mi::Command> batch{commands::evaluate(redirected), commands::create_varobj(copy)};
     const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(batch));
     const std::optional<mi::Varobj> varobj = varobjs_.adopt(replies[1]);
-    Variable result{expression};
-    if (varobj) result = describe(expression, *varobj, context, varobj->name);
+    std::vector<Variable> results{{.name = expression, .path = expression, .expression = copy}};
+    Variable& result = results[0];
+    if (varobj) result = presenter_.describe(result, *varobj, context, nullptr);
     if (!result.children || !is_too_large(replies[0].record.error_message()))
         result.value = replies[0].require()["value"].text();
+    // Only the original has an address.
+    result.expression = redirected;
+    co_await presenter_.refine(context, results);
     co_await mark_unreliable(context, std::move(expression), result);
-    co_return result;
+    co_return std::move(result);
 }
 
-Task<std::vector<Variable>> Values::children(Children parent, Page page) {
-    if (parent.writes_when_read != selection_.writes()) {
-        const link::Reply updated = co_await selection_.read(parent.context, commands::update_varobj(parent.root));
-        updated.require();
+Task<> Values::assign(Context context, Variable target, std::string value) {
+    if (target.path.empty() && target.varobj.empty()) {
+        throw Error(ErrorId::unsupported,
+                    "'" + target.name + "' cannot be changed: no expression reaches it from here.");
     }
-    if (parent.kind == Children::Kind::pointee) co_return page.of(co_await pointee(parent));
-    if (parent.kind == Children::Kind::members) co_return page.of(co_await members(parent));
-
-    const std::size_t first = parent.first + std::min(page.start, parent.count);
-    const std::size_t array_end = parent.first + parent.count;
-    const std::size_t wanted_end = page.count == 0 ? array_end : std::min(first + page.count, array_end);
-    const std::size_t end =
-        std::min(wanted_end, first + (page.count == 0 ? most_elements_unasked : most_elements_asked));
-    std::vector<Variable> variables = co_await elements(parent, first, end);
-    if (end < wanted_end) {
-        Children rest = parent;
-        rest.first = end;
-        rest.count = wanted_end - end;
-        variables.push_back(
-            {fmt::format("[{}..{}]", end, wanted_end - 1), fmt::format("{} more", rest.count), {}, rest});
+    link::Request request{commands::assign_varobj(target.varobj, value), link::Effect::write};
+    if (!target.path.empty()) {
+        const std::string assignment = co_await device_memory_.assignment(context, target.path, value);
+        request.command = commands::evaluate(assignment);
     }
-    co_return variables;
+    const link::Reply reply = co_await selection_.act(context, std::move(request));
+    reply.require();
 }
 
-Task<std::string> Values::expression_of(Children parent) {
-    const link::Reply reply = co_await selection_.read(parent.context, commands::varobj_expression(parent.varobj));
-    co_return "(" + DeviceMemory::original_of(reply.require()["path_expr"].text()) + ")";
+void Values::note_return(const AnyThread& thread, const std::string& variable) {
+    returned_to_ = {thread};
+    return_variable_ = variable;
 }
 
-Task<std::vector<Variable>> Values::members(Children parent) {
-    const link::Reply listing =
-        co_await selection_.read(parent.context, commands::list_children(parent.varobj, 0, parent.count));
-    const std::vector<mi::Varobj> direct = mi::read_children(listing.require());
-    std::vector<mi::Command> group_listings;
-    for (const mi::Varobj& child : direct) {
-        if (child.is_access_group())
-            group_listings.push_back(commands::list_children(child.name, 0, child.child_count));
-    }
-    const std::vector<link::Reply> groups = co_await selection_.read(parent.context, std::move(group_listings));
-
-    std::vector<Variable> variables;
-    auto group = groups.begin();
-    for (const mi::Varobj& child : direct) {
-        const std::vector<mi::Varobj> found =
-            child.is_access_group() ? mi::read_children((group++)->require()) : std::vector{child};
-        for (const mi::Varobj& member : found) {
-            variables.push_back(describe(member.expression, member, parent.context, parent.root));
-        }
-    }
-    co_return variables;
-}
-
-Task<std::vector<Variable>> Values::pointee(Children parent) {
-    if (device_memory_.needs_redirect(parent.context)) {
-        const std::string object = "*" + co_await expression_of(parent);
-        const std::string redirected = co_await device_memory_.redirect_object(parent.context, object);
-        if (redirected != object) {
-            std::vector<Variable> on_device(1);
-            on_device[0] = co_await evaluate(parent.context, redirected);
-            on_device[0].name = "* (on the device)";
-            co_return on_device;
-        }
-    }
-    co_return co_await members(std::move(parent));
-}
-
-Task<std::vector<Variable>> Values::elements(Children parent, std::size_t first, std::size_t end) {
-    std::vector<Variable> variables;
-    if (first >= end) co_return variables;
-    const std::size_t array_end = parent.first + parent.count;
-    const std::size_t first_page = first - (first % page_size);
-    const bool sliced = array_end > longest_unsliced;
-    std::string array;
-    if (sliced) array = co_await expression_of(parent);
-
-    std::vector<std::string> slices;
-    std::vector<mi::Command> listings;
-    for (std::size_t page = first_page; page < end; page += page_size) {
-        const std::size_t size = std::min(page_size, array_end - page);
-        if (sliced) {
-            slices.push_back(
-                device_memory_.copy_if_on_device(parent.context, fmt::format("{}[{}]@{}", array, page, size)));
-        } else {
-            listings.push_back(commands::list_children(parent.varobj, page, page + size));
-        }
-    }
-    std::vector<std::string> roots(listings.size(), parent.root);
-    const std::vector<std::optional<mi::Varobj>> created = co_await varobjs_.create(parent.context, slices);
-    for (const std::optional<mi::Varobj>& varobj : created) {
-        if (!varobj) throw Error(ErrorId::debugger_refused, "The debugger cannot read " + slices[roots.size()] + ".");
-        roots.push_back(varobj->name);
-        listings.push_back(commands::list_children(varobj->name, 0, varobj->child_count));
-    }
-
-    const std::vector<link::Reply> pages = co_await selection_.read(parent.context, std::move(listings));
-    for (std::size_t page = 0; page < pages.size(); ++page) {
-        std::size_t index = first_page + (page * page_size);
-        for (const mi::Varobj& element : mi::read_children(pages[page].require())) {
-            if (index >= first && index < end) {
-                variables.push_back(describe(fmt::format("[{}]", index), element, parent.context, roots[page]));
-            }
-            ++index;
-        }
-    }
-    co_return variables;
+void Values::forget() {
+    varobjs_.delete_all();
+    return_variable_.clear();
 }
 
 }  // namespace gpudap::debugger

@@ -114,4 +114,13 @@ std::string_view help_text() {
     return text;
 }
 
+std::optional<std::vector<std::string>> keywords_after(std::string_view start) {
+    const std::vector<ExpressionToken> tokens = debugger::tokenize(start);
+    if (tokens.empty() || tokens[0].text != "gpu") return std::nullopt;
+    if (tokens.size() == 1) return std::vector<std::string>{"focus", "help"};
+    if (tokens[1].text == "focus")
+        return std::vector<std::string>{"device", "kernel", "block", "thread", "warp", "lane"};
+    return std::nullopt;
+}
+
 }  // namespace gpudap::gpu

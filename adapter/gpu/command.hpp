@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -38,5 +39,8 @@ using Command = std::variant<FocusCommand, HelpCommand>;
 std::optional<Command> parse_command(std::string_view text);
 
 std::string_view help_text();
+
+/// The keywords that may follow this start of a line. Nothing if it is no `gpu` command, or an expression follows.
+std::optional<std::vector<std::string>> keywords_after(std::string_view start);
 
 }  // namespace gpudap::gpu

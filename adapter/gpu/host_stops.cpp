@@ -33,7 +33,12 @@ Task<debugger::StopPolicy::Verdict> HostStops::on_stop(debugger::Stop stop) {
             co_return onwards;
         }
     }
-    co_return co_await inner_->on_stop(std::move(stop));
+    Verdict verdict = co_await inner_->on_stop(std::move(stop));
+    if (std::holds_alternative<debugger::Resume>(verdict) && std::exchange(gpu_unchecked_, false)) {
+        std::optional<debugger::Stop> parked = co_await find_parked_hit(debugger_);
+        if (parked) co_return std::move(*parked);
+    }
+    co_return verdict;
 }
 
 }  // namespace gpudap::gpu

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -50,26 +51,41 @@ debugger::Stop too_many(const backend::GpuThread& next, const std::string& condi
                                    condition, most_parked_threads_tested)};
 }
 
+/// A stop for the first thread of the run that meets the breakpoint's condition. `tested` counts across runs.
+Task<std::optional<debugger::Stop>> first_match(debugger::Debugger& debugger, backend::ThreadRun run,
+                                                backend::Kernel kernel, debugger::Breakpoints::Entry entry,
+                                                std::size_t& tested) {
+    const std::string condition = entry.spec.condition;
+    debugger::Stop hit{debugger::StopReason::breakpoint, run.first, entry.number};
+    if (condition.empty()) co_return hit;
+    const std::vector<backend::GpuThread> threads = threads_of(run, kernel, most_parked_threads_tested + 1);
+    for (const backend::GpuThread& thread : threads) {
+        if (tested++ == most_parked_threads_tested) co_return too_many(thread, condition);
+        hit.thread = thread;
+        if (co_await meets(debugger, thread, condition)) co_return hit;
+    }
+    co_return std::nullopt;
+}
+
 }  // namespace
 
 Task<std::optional<debugger::Stop>> find_parked_hit(debugger::Debugger& debugger) {
     if (!debugger.breakpoints().any_in_force()) co_return std::nullopt;
     std::size_t tested = 0;
+    std::set<debugger::BreakpointId> passed;
     const std::vector<backend::Kernel> kernels = co_await debugger.kernels();
     for (const backend::Kernel& kernel : kernels) {
         const std::vector<backend::ThreadRun> runs = co_await debugger.thread_runs(kernel);
         for (const backend::ThreadRun& run : runs) {
             const debugger::Breakpoints::Entry* const entry = debugger.breakpoints().find_at(run.address);
-            if (entry == nullptr) continue;
-            const std::string condition = entry->spec.condition;
-            debugger::Stop hit{debugger::StopReason::breakpoint, run.first, entry->number};
-            if (condition.empty()) co_return hit;
-            const std::vector<backend::GpuThread> threads = threads_of(run, kernel, most_parked_threads_tested + 1);
-            for (const backend::GpuThread& thread : threads) {
-                if (tested++ == most_parked_threads_tested) co_return too_many(thread, condition);
-                hit.thread = thread;
-                if (co_await meets(debugger, thread, condition)) co_return hit;
-            }
+            if (entry == nullptr || passed.contains(entry->status.id)) continue;
+            const debugger::BreakpointId id = entry->status.id;
+            const std::optional<debugger::Stop> match = co_await first_match(debugger, run, kernel, *entry, tested);
+            if (!match) continue;
+            debugger::Stop hit = *match;
+            const bool passes = co_await debugger.hits().passes(hit);
+            if (!passes) co_return hit;
+            passed.insert(id);
         }
     }
     co_return std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -8,9 +9,9 @@
 
 namespace gpudap::gpu {
 
-/// Keeps a step on the GPU thread that it was asked of. A step out lets every warp run, and the debugger then reports
-/// whichever it finds at a breakpoint, even when ours has arrived too. This policy looks where ours is, and either
-/// reports the step as done or takes it up again.
+/// Keeps a step on the thread that it was asked of, when another stop cuts it short: a logpoint, a hit that does not
+/// count, or another warp's breakpoint, which the debugger may report even when our thread has arrived too. This policy
+/// looks where ours is, and either reports the step as done or takes it up again.
 class StepKeeper final : public debugger::StopPolicy {
 public:
     explicit StepKeeper(debugger::Debugger& debugger) : debugger_(debugger) {}
@@ -22,22 +23,27 @@ private:
     struct Position {
         std::size_t depth = 0;
         std::optional<mi::SourceLine> line;
+        std::optional<std::uint64_t> address;
     };
     struct Step {
         debugger::Motion motion = debugger::Motion::step_over;
-        backend::GpuThread thread;
+        debugger::AnyThread thread;
         Position origin;
-        int retries = 0;
+        bool taken_up_again = false;
+        int times_overtaken = 0;
         /// Conditional breakpoints that other threads hit meanwhile, which the user would otherwise never hear of.
         std::string passed_hits;
     };
 
-    Task<Position> position_of(backend::GpuThread thread);
+    Task<Position> position_of(debugger::AnyThread thread);
+    static bool is_cut_short(const Step& step, const debugger::Stop& stop, bool passed);
+    Task<Verdict> take_up(Step step, debugger::Stop stop, bool passed);
     void note_passed_hit(Step& step, const debugger::Stop& stop) const;
     static std::optional<debugger::Resume> what_remains(const Step& step, const Position& now);
 
     debugger::Debugger& debugger_;
     std::optional<Step> step_;
+    bool proceeding_ = true;
 };
 
 }  // namespace gpudap::gpu

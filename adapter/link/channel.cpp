@@ -36,6 +36,7 @@ Channel::Channel(EventLoop& loop, std::unique_ptr<Link> link) : loop_(loop), lin
 void Channel::observe(Observer& observer) {
     observer_ = &observer;
     on_notice(std::exchange(early_notices_, {}));
+    for (const mi::AsyncRecord& record : std::exchange(early_records_, {})) observer.on_record(record);
 }
 
 Task<std::vector<Reply>> Channel::send(std::vector<Request> requests) {
@@ -82,7 +83,11 @@ void Channel::on_line(std::string_view line) {
     if (auto* result = std::get_if<mi::ResultRecord>(&record)) {
         on_result(std::move(*result));
     } else if (const auto* async = std::get_if<mi::AsyncRecord>(&record)) {
-        if (observer_ != nullptr) observer_->on_record(*async);
+        if (observer_ != nullptr) {
+            observer_->on_record(*async);
+        } else {
+            early_records_.push_back(*async);
+        }
     } else if (const auto* stream = std::get_if<mi::StreamRecord>(&record)) {
         on_stream(*stream);
     } else if (const auto* text = std::get_if<mi::TextLine>(&record)) {

@@ -51,7 +51,8 @@ public:
 
     Channel(EventLoop& loop, std::unique_ptr<Link> link);
 
-    /// Until there is an observer, notices are kept for it, or for the error if the debugger dies first.
+    /// Until there is an observer, records and notices are kept for it; the notices go into the error if the debugger
+    /// dies first.
     void observe(Observer& observer);
 
     /// Sends the requests as one pipelined batch that nothing interleaves. A command that fails is a failed reply;
@@ -61,6 +62,7 @@ public:
     /// Sends a command whose answer does not matter.
     void post(mi::Command command, Effect effect);
 
+    bool awaits_answer() const { return !pending_.empty(); }
     void hold_program_output(bool held) { link_->hold_program_output(held); }
     /// Fails all that waits, and ends the debugger. Afterwards the channel may be destroyed.
     Task<> close();
@@ -96,6 +98,7 @@ private:
     mi::Token next_token_ = 1;
     std::deque<Pending> pending_;
     std::string early_notices_;
+    std::vector<mi::AsyncRecord> early_records_;
     /// Why no more commands can be sent.
     std::optional<std::string> ended_;
     Gate closed_;

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <map>
 #include <string>
 #include <vector>
@@ -15,8 +16,9 @@ namespace gpudap::link {
 class ChildProcess {
 public:
     /// `arguments[0]` is the program's path. Throws Error if it cannot be run.
-    ChildProcess(const std::vector<std::string>& arguments,
-                 const std::map<std::string, std::string>& extra_environment);
+    /// It starts in `directory`, if that is given, and gets `death_signal` if this process ends first.
+    ChildProcess(const std::vector<std::string>& arguments, const std::map<std::string, std::string>& extra_environment,
+                 const std::string& directory = {}, int death_signal = SIGKILL);
     ChildProcess(const ChildProcess&) = delete;
     ChildProcess& operator=(const ChildProcess&) = delete;
     ~ChildProcess() { end(); }
@@ -26,12 +28,17 @@ public:
     Descriptor take_output() { return std::move(output_); }
     Descriptor take_errors() { return std::move(errors_); }
 
+    bool has_ended() const noexcept;
+    void signal(int number) const noexcept;
     /// Kills what is left of it, and returns its status as `waitpid` gives it.
     int end() noexcept;
+    /// From now on, what it has started in other sessions is not killed with it.
+    void spare_descendants() { spares_descendants_ = true; }
 
 private:
     pid_t pid_ = 0;
     int status_ = 0;
+    bool spares_descendants_ = false;
     Descriptor input_;
     Descriptor output_;
     Descriptor errors_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -30,6 +31,11 @@ public:
 private:
     int native_ = -1;
 };
+
+/// A copy that no child inherits, and that is never one of the standard three.
+inline Descriptor duplicate(int native) {
+    return Descriptor(::fcntl(native, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
 
 inline std::string system_message(int code = errno) {
     return std::generic_category().message(code);

@@ -19,6 +19,7 @@ enum class ErrorId : std::int16_t {
     not_resident = 1008,
     not_recorded = 1009,
     bad_recording = 1010,
+    cancelled = 1011,
 };
 
 /// A failure whose text is meant for the user: it names the cause and, where there is one, the way out.

@@ -6,6 +6,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 
 namespace gpudap::link {
@@ -92,5 +93,28 @@ void Watch::when_readable(Callback callback) {
 void Watch::when_writable(Callback callback) {
     state_->wait(AsioDescriptor::wait_write, std::move(callback));
 }
+
+struct SignalWatch::State : std::enable_shared_from_this<State> {
+    State(asio::io_context& io, int number, Callback on_signal) : signals(io, number), callback(std::move(on_signal)) {}
+
+    void wait() {
+        signals.async_wait([weak = weak_from_this()](const boost::system::error_code& /*error*/, int /*number*/) {
+            const std::shared_ptr<State> state = weak.lock();
+            if (!state) return;
+            state->wait();
+            state->callback();
+        });
+    }
+
+    asio::signal_set signals;
+    Callback callback;
+};
+
+SignalWatch::SignalWatch(EventLoop& loop, int number, Callback callback)
+    : state_(std::make_shared<State>(loop.context_->io, number, std::move(callback))) {
+    state_->wait();
+}
+
+SignalWatch::~SignalWatch() = default;
 
 }  // namespace gpudap::link

@@ -27,6 +27,7 @@ public:
 private:
     friend class Timer;
     friend class Watch;
+    friend class SignalWatch;
     struct Context;
     std::unique_ptr<Context> context_;
 };
@@ -53,6 +54,17 @@ public:
 
     void when_readable(Callback callback);
     void when_writable(Callback callback);
+
+private:
+    struct State;
+    std::shared_ptr<State> state_;
+};
+
+/// Catches a signal for as long as it lives, and tells of it from the loop.
+class SignalWatch {
+public:
+    SignalWatch(EventLoop& loop, int number, Callback callback);
+    ~SignalWatch();
 
 private:
     struct State;

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "link/shell.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::link {
@@ -14,30 +15,44 @@ constexpr std::string_view unanswered_interrupt =
     "The debugger has not answered the pause. It cannot be interrupted while it tests a condition in a kernel, or "
     "while it steps a thread past a barrier that another thread never reaches. Wait, or stop debugging.\n";
 
-std::vector<std::string> command_line(const std::string& path, const std::vector<std::string>& arguments,
-                                      const Terminal& terminal) {
-    std::vector<std::string> line{path, "--quiet", "--interpreter=mi3", "--tty=" + terminal.path()};
-    line.insert(line.end(), arguments.begin(), arguments.end());
-    return line;
+/// A shell that is not a login shell has seldom been told where the CUDA Toolkit is.
+std::vector<std::string> far_command(const std::vector<std::string>& paths) {
+    std::string script = R"(export SHELL=/bin/sh PATH="$PATH:/usr/local/cuda/bin"; )";
+    for (const std::string& path : paths) {
+        const std::string run = "exec " + shell_quote(path) + R"( "$@")";
+        script += &path == &paths.back() ? run : "command -v " + shell_quote(path) + " >/dev/null && " + run + "; ";
+    }
+    return {"/bin/sh", "-c", script, "sh"};
 }
 
-std::map<std::string, std::string> environment_for(const std::string& debugger_path) {
+std::vector<std::string> command_line(const DebuggerCommand& command, const Terminal& terminal) {
+    std::vector<std::string> line = command.pipe ? far_command(command.paths) : std::vector{command.paths.at(0)};
+    line.insert(line.end(), {"--quiet", "--interpreter=mi3"});
+    if (!command.pipe) line.push_back("--tty=" + terminal.path());
+    line.insert(line.end(), command.arguments.begin(), command.arguments.end());
+    return command.pipe ? command.pipe->wrap(line) : line;
+}
+
+std::map<std::string, std::string> environment_for(const DebuggerCommand& command) {
+    if (command.pipe) return command.pipe->environment;
     const char* const inherited = std::getenv("PATH");
     const std::string path = inherited != nullptr ? inherited : "/usr/bin:/bin";
+    const std::string& debugger = command.paths.at(0);
     // gdb starts the program through $SHELL, and its arguments are quoted for a POSIX one. A GPU debugger looks on
     // PATH for the disassembler that is installed beside it.
-    return {{"SHELL", "/bin/sh"}, {"PATH", path + ":" + debugger_path.substr(0, debugger_path.rfind('/'))}};
+    return {{"SHELL", "/bin/sh"}, {"PATH", path + ":" + debugger.substr(0, debugger.rfind('/'))}};
 }
 
 }  // namespace
 
-ProcessLink::ProcessLink(EventLoop& loop, const std::string& debugger_path,
-                         const std::vector<std::string>& debugger_arguments)
-    : process_(command_line(debugger_path, debugger_arguments, terminal_), environment_for(debugger_path)),
+ProcessLink::ProcessLink(EventLoop& loop, const DebuggerCommand& command)
+    : through_pipe_(command.pipe.has_value()),
+      terminal_(loop),
+      process_(command_line(command, terminal_), environment_for(command), command.pipe ? command.pipe->directory : "",
+               command.attaches ? SIGTERM : SIGKILL),
       commands_(loop, process_.take_input()),
       replies_(loop, process_.take_output()),
       errors_(loop, process_.take_errors()),
-      program_output_(loop, terminal_.take_output()),
       interrupt_deadline_(loop),
       exit_deadline_(loop) {}
 
@@ -45,11 +60,25 @@ void ProcessLink::start(Listener& listener) {
     listener_ = &listener;
     replies_.start([this](std::string_view bytes) { receive(bytes); }, [this] { finish(); });
     errors_.start([this](std::string_view bytes) {
-        if (!finished_) listener_->on_notice(bytes);
+        if (finished_) return;
+        if (through_pipe_ && debugger_has_spoken_) {
+            listener_->on_program_output(bytes);
+        } else {
+            listener_->on_notice(bytes);
+        }
     });
-    program_output_.start([this](std::string_view bytes) {
+    terminal_.output().start([this](std::string_view bytes) {
         if (!finished_) listener_->on_program_output(bytes);
     });
+}
+
+void ProcessLink::spare_program() {
+    process_.spare_descendants();
+    terminal_.outlive_adapter();
+}
+
+void ProcessLink::abort_command() const {
+    if (!through_pipe_) process_.signal(SIGINT);
 }
 
 void ProcessLink::send(mi::Token first_token, std::span<const Request> requests) {
@@ -79,7 +108,11 @@ void ProcessLink::deliver_lines() {
     while (const std::optional<std::string_view> line = lines_.next()) {
         if (line->starts_with("*stopped")) {
             interrupt_deadline_.cancel();
-            program_output_.drain();
+            program_output().drain();
+        }
+        if (!debugger_has_spoken_ && line->find('^') != std::string_view::npos) {
+            errors_.drain();
+            debugger_has_spoken_ = true;
         }
         listener_->on_line(*line);
     }
@@ -90,12 +123,13 @@ void ProcessLink::finish() {
     const int status = process_.end();
     lines_.finish();
     deliver_lines();
-    program_output_.drain();
+    terminal_.output().drain();
     errors_.drain();
     finished_ = true;
     interrupt_deadline_.cancel();
     exit_deadline_.cancel();
-    listener_->on_closed("The debugger " + describe_exit_status(status) + ".");
+    listener_->on_closed((through_pipe_ ? "The pipe to the debugger " : "The debugger ") +
+                         describe_exit_status(status) + ".");
 }
 
 }  // namespace gpudap::link

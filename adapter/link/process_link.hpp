@@ -1,43 +1,63 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "link/child_process.hpp"
 #include "link/event_loop.hpp"
 #include "link/link.hpp"
+#include "link/pipe_transport.hpp"
 #include "link/stream.hpp"
 #include "link/terminal.hpp"
 #include "mi/parser.hpp"
 
 namespace gpudap::link {
 
+struct DebuggerCommand {
+    /// Through a pipe, each is a path or a name on PATH over there, and the first that exists is run.
+    std::vector<std::string> paths;
+    std::vector<std::string> arguments;
+    std::optional<PipeTransport> pipe;
+    /// The program is not ours, so if the adapter is killed the debugger must get to take its breakpoints out.
+    bool attaches = false;
+};
+
 /// A debugger that runs as a child process, with a terminal for its program.
 class ProcessLink final : public Link {
 public:
     /// Throws Error if the debugger cannot be run.
-    ProcessLink(EventLoop& loop, const std::string& debugger_path, const std::vector<std::string>& debugger_arguments);
+    ProcessLink(EventLoop& loop, const DebuggerCommand& command);
+
+    /// Null through a pipe, where the program has none and writes to the pipe's stderr.
+    Terminal* terminal() { return through_pipe_ ? nullptr : &terminal_; }
+    /// Makes the debugger give up the command that it is busy with, as Ctrl-C would. A pipe cannot carry that.
+    void abort_command() const;
+    /// The debugger has let go of a program that it started, which is to outlive us both.
+    void spare_program();
 
     void start(Listener& listener) override;
     void send(mi::Token first_token, std::span<const Request> requests) override;
-    void hold_program_output(bool held) override { program_output_.hold(held); }
+    void hold_program_output(bool held) override { program_output().hold(held); }
     void close() override;
 
 private:
+    Reader& program_output() { return through_pipe_ ? errors_ : terminal_.output(); }
     void receive(std::string_view bytes);
     void deliver_lines();
     void finish();
 
+    bool through_pipe_;
     Terminal terminal_;
     ChildProcess process_;
     Writer commands_;
     Reader replies_;
     Reader errors_;
-    Reader program_output_;
     Timer interrupt_deadline_;
     Timer exit_deadline_;
     mi::LineSplitter lines_;
     Listener* listener_ = nullptr;
+    bool debugger_has_spoken_ = false;
     bool finished_ = false;
 };
 

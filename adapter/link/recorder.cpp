@@ -11,10 +11,14 @@
 
 namespace gpudap::link {
 
+bool may_be_recorded_to(const std::string& path) {
+    const std::string existing = read_file(path, recording_signature.size()).value_or("");
+    return existing.empty() || existing == recording_signature;
+}
+
 Recorder::Recorder(std::string path, FailureCallback on_failure)
     : path_(std::move(path)), on_failure_(std::move(on_failure)) {
-    const std::string existing = read_file(path_, recording_signature.size()).value_or("");
-    if (!existing.empty() && existing != recording_signature) {
+    if (!may_be_recorded_to(path_)) {
         throw Error(ErrorId::launch_failed,
                     fmt::format("'record' names {}, which is not a recording and would be overwritten. Choose another "
                                 "name, or delete that file.",
@@ -77,9 +81,7 @@ bool RecordingLink::belongs_in_recording(std::string_view line) {
     // This notification would repeat an environment value.
     if (const auto* async = std::get_if<mi::AsyncRecord>(&record)) return async->name != "cmd-param-changed";
 
-    std::optional<mi::Token> token;
-    if (const auto* result = std::get_if<mi::ResultRecord>(&record)) token = result->token;
-    if (const auto* error = std::get_if<mi::ParseError>(&record)) token = error->result_token;
+    const std::optional<mi::Token> token = mi::answered_token(record);
     if (!token) return pending_.empty() || pending_.front().recorded;
 
     bool recorded = true;

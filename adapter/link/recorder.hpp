@@ -12,6 +12,9 @@
 
 namespace gpudap::link {
 
+/// Whether there is no file there, or only one that a recording may replace.
+bool may_be_recorded_to(const std::string& path);
+
 /// Writes each entry straight to the file, so that a crash loses nothing that came before it.
 class Recorder {
 public:
@@ -22,6 +25,8 @@ public:
     Recorder(std::string path, FailureCallback on_failure);
 
     void write(const Entry& entry);
+    /// Nothing more is written.
+    void stop() { file_.close(); }
 
 private:
     void append(std::string_view line);

@@ -18,14 +18,18 @@ namespace {
 using Kind = Entry::Kind;
 
 // In the order of their enums. These words are part of the file format.
-constexpr std::array<std::string_view, 10> kind_names{"debugger", "request", "answer", "command", "mi",
-                                                      "output",   "notice",  "stop",   "source",  "closed"};
+constexpr std::array<std::string_view, 12> kind_names{"debugger", "request", "answer", "command", "mi",   "output",
+                                                      "notice",   "stop",    "source", "closed",  "file", "warning"};
 constexpr std::array<std::string_view, 7> effect_names{"read", "write",     "select", "proceed",
                                                        "step", "interrupt", "control"};
 
 /// These never hold a line break, and are easier to read and search unquoted.
 bool is_verbatim(Kind kind) {
     return kind == Kind::request || kind == Kind::answer || kind == Kind::mi || kind == Kind::stop;
+}
+
+bool has_subject(Kind kind) {
+    return kind == Kind::source || kind == Kind::file;
 }
 
 /// Takes the fields of one line from the left. Throws std::invalid_argument.
@@ -77,15 +81,12 @@ Entry parse_entry(std::string_view line) {
         entry.text = mi::trim(fields.rest().substr(dash));
         return entry;
     }
-    if (entry.kind == Kind::source) entry.subject = fields.quoted();
+    if (has_subject(entry.kind)) entry.subject = fields.quoted();
     entry.text = is_verbatim(entry.kind) ? std::string(fields.rest()) : fields.quoted();
     return entry;
 }
 
 void check_header(std::string_view line, const std::string& name) {
-    if (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF")) {
-        throw Error(ErrorId::bad_recording, name + " has been saved as UTF-16. Save it as UTF-8.");
-    }
     Fields fields(mi::trim(line));
     const bool signed_by_us = fields.word() == recording_signature;
     const int version = mi::to_number<int>(fields.rest()).value_or(0);
@@ -109,6 +110,12 @@ const Entry* Recording::find(Entry::Kind kind) const {
     return found != entries.end() ? &*found : nullptr;
 }
 
+const Entry* Recording::find(Entry::Kind kind, std::string_view subject) const {
+    const auto found = std::ranges::find_if(
+        entries, [&](const Entry& entry) { return entry.kind == kind && entry.subject == subject; });
+    return found != entries.end() ? &*found : nullptr;
+}
+
 std::string format_header() {
     return fmt::format("{} {}\n", recording_signature, recording_version);
 }
@@ -119,13 +126,12 @@ std::string format_entry(double seconds, const Entry& entry) {
         return line + fmt::format("{} {} {}{}\n", effect_names.at(static_cast<std::size_t>(entry.effect)),
                                   mi::quote(entry.subject), entry.token, entry.text);
     }
-    if (entry.kind == Kind::source) line += mi::quote(entry.subject) + " ";
+    if (has_subject(entry.kind)) line += mi::quote(entry.subject) + " ";
     return line + (is_verbatim(entry.kind) ? entry.text : mi::quote(entry.text)) + "\n";
 }
 
 Recording parse_recording(std::string_view content, const std::string& name) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (content.starts_with(byte_order_mark)) content.remove_prefix(byte_order_mark.size());
+    content = as_utf8(content, name, ErrorId::bad_recording);
     mi::LineSplitter lines;
     lines.feed(content);
 

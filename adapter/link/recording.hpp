@@ -33,11 +33,15 @@ struct Entry {
         stop,
         source,
         closed,
+        /// What the adapter found when it looked for a file on its own machine.
+        file,
+        /// About the launch configuration.
+        warning,
     };
 
     Kind kind = Kind::mi;
     std::string text;
-    /// A command's context, or a source's path.
+    /// A command's context, a source's path, or what was asked about a file.
     std::string subject;
     Effect effect = Effect::read;
     mi::Token token = 0;
@@ -52,6 +56,7 @@ struct Recording {
 
     /// The first entry of that kind, or null.
     const Entry* find(Entry::Kind kind) const;
+    const Entry* find(Entry::Kind kind, std::string_view subject) const;
 };
 
 /// Both end in a newline.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "mi/breakpoint.hpp"
 #include "mi/parser.hpp"
 
 namespace gpudap::link {
@@ -17,6 +18,11 @@ std::string replace_id(std::string command, std::string_view marker,
     const std::size_t size = command.find_first_not_of("0123456789", start + marker.size()) - start;
     const auto origin = origins.find(command.substr(start, size));
     return origin != origins.end() ? command.replace(start, size, "<" + origin->second + ">") : command;
+}
+
+bool makes_breakpoint(const std::string& command) {
+    return command.starts_with("-break-insert ") || command.starts_with("-break-watch ") ||
+           command.starts_with("-catch-");
 }
 
 }  // namespace
@@ -46,8 +52,7 @@ void ReplayIndex::read_line(const std::string& line, std::size_t position) {
     const mi::Record record = mi::parse_line(line);
     const auto* result = std::get_if<mi::ResultRecord>(&record);
     const auto* async = std::get_if<mi::AsyncRecord>(&record);
-    std::optional<mi::Token> token = result != nullptr ? result->token : std::nullopt;
-    if (const auto* error = std::get_if<mi::ParseError>(&record)) token = error->result_token;
+    const std::optional<mi::Token> token = mi::answered_token(record);
 
     if (auto answered = token ? unanswered_.extract(*token) : decltype(unanswered_)::node_type()) {
         Exchange& exchange = answered.mapped();
@@ -60,16 +65,15 @@ void ReplayIndex::read_line(const std::string& line, std::size_t position) {
         return;
     }
 
-    // A second result for a resume takes it back.
-    const bool ends_run = (async != nullptr && async->is_stop()) || (result != nullptr && result->failed());
+    const bool ends_run = mi::may_end_run(record);
     if (!running_ && !unanswered_.empty() && result == nullptr) {
         Exchange& oldest = unanswered_.begin()->second;
         // A replay may skip or repeat a read, so a notification that happened to cross one must not depend on it.
         const bool optional = oldest.effect == Effect::read || oldest.effect == Effect::select;
         if (async == nullptr || ends_run || !optional) {
             oldest.lines.push_back(line);
-            // A call in an expression can run into a breakpoint.
-            oldest.resumes = oldest.resumes || ends_run;
+            // A call in an expression can run into a breakpoint. The stop of an attach ends no run.
+            oldest.resumes = oldest.resumes || (ends_run && oldest.effect != Effect::control);
             return;
         }
     }
@@ -101,14 +105,15 @@ void ReplayIndex::file(Exchange exchange) {
 
 void ReplayIndex::learn_names(const Exchange& exchange, const std::string& exchange_key) {
     const bool makes_varobj = exchange.command.starts_with("-var-create ");
-    if (!makes_varobj && !exchange.command.starts_with("-break-insert ")) return;
+    if (!makes_varobj && !makes_breakpoint(exchange.command)) return;
     const mi::Record record = mi::parse_line(exchange.result);
     const auto* result = std::get_if<mi::ResultRecord>(&record);
     if (result == nullptr || result->failed()) return;
     if (makes_varobj) {
         varobj_origins_[result->results["name"].text()] = exchange_key;
     } else {
-        breakpoint_origins_[result->results["bkpt"]["number"].text()] = exchange_key;
+        for (const mi::Breakpoint& made : mi::read_breakpoints(result->results))
+            breakpoint_origins_[std::to_string(static_cast<int>(made.number))] = exchange_key;
     }
 }
 
@@ -116,7 +121,7 @@ std::string ReplayIndex::without_ids(const std::string& command) const {
     if (command.starts_with("-var-") && !command.starts_with("-var-create ")) {
         return replace_id(command, "var", varobj_origins_);
     }
-    if (command.starts_with("-break-") && !command.starts_with("-break-insert ")) {
+    if (command.starts_with("-break-") && !makes_breakpoint(command)) {
         return replace_id(command, "", breakpoint_origins_);
     }
     return command;

@@ -18,11 +18,9 @@ std::string describe(const std::string& command, const std::string& context) {
     return context.empty() ? command : command + " in " + context;
 }
 
-/// A stop, or the late error that takes a resume back.
 bool ends_run(const std::string& line) {
     const mi::Record record = mi::parse_line(line);
-    const auto* async = std::get_if<mi::AsyncRecord>(&record);
-    return std::holds_alternative<mi::ResultRecord>(record) || (async != nullptr && async->is_stop());
+    return mi::may_end_run(record) || std::holds_alternative<mi::ResultRecord>(record);
 }
 
 }  // namespace
@@ -54,8 +52,7 @@ const ReplayLink::Exchange* ReplayLink::next_resume() const {
     return resume ? &*resume : nullptr;
 }
 
-const ReplayLink::Exchange* ReplayLink::find(const Request& request) {
-    const std::string key = index_.key(request.effect, request.context, request.command.text(), writes_);
+const ReplayLink::Exchange* ReplayLink::find(const std::string& key) {
     const auto found = leg().exchanges.find(key);
     if (found == leg().exchanges.end()) return nullptr;
     const Exchange& exchange = found->second[std::min(times_asked_[key]++, found->second.size() - 1)];
@@ -78,7 +75,7 @@ void ReplayLink::answer(mi::Token token, const Request& request) {
         resume(token, *next, true);
     } else if (next != nullptr && request.effect == Effect::proceed && pace_ == Pace::stop_to_stop) {
         resume(token, *next, false);
-    } else if (const Exchange* exchange = find(request)) {
+    } else if (const Exchange* exchange = find(key)) {
         if (request.effect == Effect::write) writes_.push_back(exchange->command);
         play(token, *exchange);
     } else {

@@ -48,7 +48,7 @@ private:
 
     const ReplayIndex::Leg& leg() const { return index_.legs()[leg_]; }
     const Exchange* next_resume() const;
-    const Exchange* find(const Request& request);
+    const Exchange* find(const std::string& key);
 
     void answer(mi::Token token, const Request& request);
     void play(mi::Token token, const Exchange& exchange);

@@ -1,27 +1,43 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "link/descriptor.hpp"
+#include "link/stream.hpp"
 
 namespace gpudap::link {
+
+struct TerminalSize {
+    std::uint16_t rows = 24;
+    std::uint16_t columns = 120;
+};
 
 /// A pseudo-terminal for the program. Without one, its output would cut MI records in two, and it would read the
 /// debugger's commands as its input.
 class Terminal {
 public:
     /// Throws Error.
-    Terminal();
+    explicit Terminal(EventLoop& loop);
 
     const std::string& path() const { return path_; }
-    /// Gives the bytes that the program writes, unchanged.
-    Descriptor take_output() { return std::move(master_); }
+    /// The bytes that the program writes: unchanged, unless the terminal is interactive.
+    Reader& output() { return output_; }
+
+    /// Makes it echo and end lines as a person's terminal does.
+    void make_interactive(TerminalSize size);
+    void type(std::string_view keys) { input_.write(keys); }
+    /// Leaves a process behind that discards the output until the program ends. Closing the terminal would end it.
+    void outlive_adapter();
 
 private:
     Descriptor master_;
+    std::string path_;
     /// Held open so that the master reports no end before the program has started.
     Descriptor slave_;
-    std::string path_;
+    Reader output_;
+    Writer input_;
 };
 
 }  // namespace gpudap::link

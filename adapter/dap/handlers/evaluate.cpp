@@ -16,24 +16,6 @@ EvaluateResponse text_response(std::string_view text) {
     return {{.value = std::string(text.substr(0, text.find_last_not_of('\n') + 1))}};
 }
 
-Context default_context(Session& session) {
-    const debugger::RunState state = session.debugger().run().state();
-    if (state == debugger::RunState::loaded || state == debugger::RunState::ended) return {};
-    return {session.current_thread()};
-}
-
-Context context_of(Session& session, std::optional<protocol::FrameId> frame) {
-    const Context fallback = default_context(session);
-    return frame ? session.handles().frames.at(*frame) : fallback;
-}
-
-std::optional<std::string> after_command_prefix(std::string_view text) {
-    for (const std::string_view prefix : {"-exec ", "`", ">"}) {
-        if (text.starts_with(prefix)) return std::string(mi::trim(text.substr(prefix.size())));
-    }
-    return std::nullopt;
-}
-
 Task<EvaluateResponse> run_gpu_command(Session& session, gpu::Command command) {
     const auto* const focus_command = std::get_if<gpu::FocusCommand>(&command);
     if (focus_command == nullptr) co_return text_response(gpu::help_text());
@@ -45,6 +27,14 @@ Task<EvaluateResponse> run_gpu_command(Session& session, gpu::Command command) {
 }
 
 Task<EvaluateResponse> run_debugger_command(Session& session, Context context, std::string line) {
+    if (const std::optional<debugger::Motion> motion = debugger::motion_of(line)) {
+        co_await session.debugger().run().resume(*motion, context.thread, false);
+        co_return text_response("");
+    }
+    if (line == "detach") {
+        co_await session.detach();
+        co_return text_response("The program runs on.");
+    }
     std::string refusal;
     try {
         const debugger::Console::Result result = co_await session.debugger().console().run(context, std::move(line));
@@ -62,11 +52,11 @@ Task<EvaluateResponse> run_debugger_command(Session& session, Context context, s
 Task<std::optional<EvaluateResponse>> try_console_command(Session& session, std::string text,
                                                           std::optional<protocol::FrameId> frame) {
     debugger::Console& console = session.debugger().console();
-    const std::optional<std::string> prefixed = after_command_prefix(text);
+    const std::optional<std::string> prefixed = debugger::after_command_prefix(text);
     const std::string line = prefixed.value_or(text);
     const std::string word(debugger::command_word(line));
     // What `cuda thread 5` leaves out comes from the focus, whichever frame the editor shows.
-    const Context context = console.moves_focus(word) ? default_context(session) : context_of(session, frame);
+    const Context context = session.context(console.moves_focus(word) ? std::nullopt : frame);
     if (text == "gpu") {
         const bool is_variable = co_await console.is_variable(context, text);
         if (!is_variable) co_return text_response(gpu::help_text());
@@ -81,7 +71,7 @@ Task<std::optional<EvaluateResponse>> try_console_command(Session& session, std:
 }  // namespace
 
 Task<EvaluateResponse> evaluate(Session& session, protocol::EvaluateArguments arguments) {
-    const std::string text(mi::trim(arguments.expression));
+    std::string text(mi::trim(arguments.expression));
     if (text.empty()) throw Error(ErrorId::invalid_request, "'expression' is empty.");
 
     if (arguments.context == "hover") {
@@ -94,7 +84,12 @@ Task<EvaluateResponse> evaluate(Session& session, protocol::EvaluateArguments ar
         const std::optional<EvaluateResponse> response = co_await try_console_command(session, text, arguments.frame);
         if (response) co_return *response;
     }
-    const Context context = context_of(session, arguments.frame);
+    Context context = session.context(arguments.frame);
+    context.forbids_calls = arguments.context == "hover";
+    // As in cppdbg, `count,x` asks for hexadecimal.
+    const bool has_hex_suffix = text.ends_with(",x") || text.ends_with(",h");
+    if (has_hex_suffix) text.resize(text.size() - 2);
+    context.hex = arguments.hex || has_hex_suffix;
     debugger::Variable result = co_await session.debugger().values().evaluate(context, text);
     EvaluateResponse response{present(session, std::move(result))};
     co_return response;

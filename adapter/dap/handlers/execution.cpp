@@ -20,11 +20,11 @@ Task<protocol::ContinueResponse> proceed(Session& session, protocol::ThreadArgum
 }
 
 Task<EmptyResponse> next(Session& session, protocol::ThreadArguments arguments) {
-    return step(session, Motion::step_over, arguments.thread);
+    return step(session, arguments.by_instruction ? Motion::instruction_over : Motion::step_over, arguments.thread);
 }
 
 Task<EmptyResponse> step_in(Session& session, protocol::ThreadArguments arguments) {
-    return step(session, Motion::step_into, arguments.thread);
+    return step(session, arguments.by_instruction ? Motion::instruction_into : Motion::step_into, arguments.thread);
 }
 
 Task<EmptyResponse> step_out(Session& session, protocol::ThreadArguments arguments) {

@@ -13,14 +13,26 @@ Task<protocol::Capabilities> initialize(Session& session, protocol::InitializeAr
 Task<protocol::EmptyResponse> launch(Session& session, LaunchConfig config);
 Task<protocol::EmptyResponse> attach(Session& session, LaunchConfig config);
 Task<protocol::EmptyResponse> configuration_done(Session& session, protocol::NoArguments arguments);
-Task<protocol::EmptyResponse> disconnect(Session& session, protocol::NoArguments arguments);
+Task<protocol::EmptyResponse> restart(Session& session, RestartArguments arguments);
+Task<protocol::EmptyResponse> terminate(Session& session, protocol::NoArguments arguments);
+Task<protocol::EmptyResponse> disconnect(Session& session, protocol::DisconnectArguments arguments);
+Task<protocol::EmptyResponse> cancel(Session& session, protocol::CancelArguments arguments);
 
 // breakpoints.cpp
 Task<protocol::BreakpointsResponse> set_breakpoints(Session& session, protocol::SetBreakpointsArguments arguments);
 Task<protocol::BreakpointsResponse> set_function_breakpoints(Session& session,
                                                              protocol::SetFunctionBreakpointsArguments arguments);
-Task<protocol::EmptyResponse> set_exception_breakpoints(Session& session,
-                                                        protocol::SetExceptionBreakpointsArguments arguments);
+Task<protocol::BreakpointsResponse> set_instruction_breakpoints(Session& session,
+                                                                protocol::SetInstructionBreakpointsArguments arguments);
+Task<protocol::BreakpointsResponse> set_data_breakpoints(Session& session,
+                                                         protocol::SetDataBreakpointsArguments arguments);
+Task<protocol::DataBreakpointInfoResponse> data_breakpoint_info(Session& session,
+                                                                protocol::DataBreakpointInfoArguments arguments);
+Task<protocol::BreakpointsResponse> set_exception_breakpoints(Session& session,
+                                                              protocol::SetExceptionBreakpointsArguments arguments);
+std::vector<protocol::ExceptionFilter> exception_filters();
+Task<protocol::BreakpointLocationsResponse> breakpoint_locations(Session& session,
+                                                                 protocol::BreakpointLocationsArguments arguments);
 
 // execution.cpp
 Task<protocol::ContinueResponse> proceed(Session& session, protocol::ThreadArguments arguments);
@@ -32,15 +44,31 @@ Task<protocol::EmptyResponse> pause(Session& session, protocol::NoArguments argu
 // stacks.cpp
 Task<protocol::ThreadsResponse> threads(Session& session, protocol::NoArguments arguments);
 Task<protocol::StackTraceResponse> stack_trace(Session& session, protocol::StackTraceArguments arguments);
+
+// sources.cpp
 Task<protocol::SourceResponse> source(Session& session, protocol::SourceArguments arguments);
+Task<protocol::LoadedSourcesResponse> loaded_sources(Session& session, protocol::NoArguments arguments);
+Task<protocol::ModulesResponse> modules(Session& session, protocol::ModulesArguments arguments);
 
 // variables.cpp
 Task<protocol::ScopesResponse> scopes(Session& session, protocol::ScopesArguments arguments);
 Task<protocol::VariablesResponse> variables(Session& session, protocol::VariablesArguments arguments);
+Task<protocol::AssignmentResponse> set_variable(Session& session, protocol::SetVariableArguments arguments);
+Task<protocol::AssignmentResponse> set_expression(Session& session, protocol::SetExpressionArguments arguments);
+/// Throws Error if the container has none of that name.
+Task<debugger::Variable> find_variable(Session& session, Container container, std::string name);
 /// Gives the variable's children a handle.
 protocol::Variable present(Session& session, debugger::Variable variable);
 
 // evaluate.cpp
 Task<protocol::EvaluateResponse> evaluate(Session& session, protocol::EvaluateArguments arguments);
+
+// completions.cpp
+Task<protocol::CompletionsResponse> completions(Session& session, protocol::CompletionsArguments arguments);
+
+// memory.cpp
+Task<protocol::ReadMemoryResponse> read_memory(Session& session, protocol::ReadMemoryArguments arguments);
+Task<protocol::WriteMemoryResponse> write_memory(Session& session, protocol::WriteMemoryArguments arguments);
+Task<protocol::DisassembleResponse> disassemble(Session& session, protocol::DisassembleArguments arguments);
 
 }  // namespace gpudap::dap::handlers

@@ -18,11 +18,7 @@ Task<EmptyResponse> launch(Session& session, LaunchConfig config) {
 }
 
 Task<EmptyResponse> attach(Session& session, LaunchConfig config) {
-    if (config.target.core_file.empty() && config.replay.empty()) {
-        throw Error(ErrorId::launch_failed,
-                    "Attaching to a running program is not supported. 'attach' takes "
-                    "'coreFile' or 'replay'; to run a program, use 'launch'.");
-    }
+    config.target.attaches = true;
     co_return co_await launch(session, std::move(config));
 }
 
@@ -31,8 +27,23 @@ Task<EmptyResponse> configuration_done(Session& session, protocol::NoArguments /
     co_return {};
 }
 
-Task<EmptyResponse> disconnect(Session& session, protocol::NoArguments /*arguments*/) {
-    co_await session.shut_down();
+Task<EmptyResponse> restart(Session& session, RestartArguments arguments) {
+    co_await session.restart(std::move(arguments.config));
+    co_return {};
+}
+
+Task<EmptyResponse> terminate(Session& session, protocol::NoArguments /*arguments*/) {
+    session.terminate();
+    co_return {};
+}
+
+Task<EmptyResponse> disconnect(Session& session, protocol::DisconnectArguments arguments) {
+    co_await session.shut_down(arguments.ends_program);
+    co_return {};
+}
+
+Task<EmptyResponse> cancel(Session& session, protocol::CancelArguments arguments) {
+    if (session.activity().is(arguments.request)) session.activity().cancel();
     co_return {};
 }
 

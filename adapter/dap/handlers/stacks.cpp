@@ -27,6 +27,7 @@ protocol::StackFrame present_frame(Session& session, const debugger::AnyThread& 
     } else {
         shown.presentation_hint = "subtle";
     }
+    if (frame.address) shown.instruction_reference = fmt::format("{:#x}", *frame.address);
     return shown;
 }
 
@@ -64,11 +65,6 @@ Task<protocol::StackTraceResponse> stack_trace(Session& session, protocol::Stack
     }
     // DAP lets the total fall short of the truth, as long as it is more than the client has.
     response.total_frames = static_cast<std::int32_t>(stack.frames.size() + (stack.complete ? 0 : 1));
-    co_return response;
-}
-
-Task<protocol::SourceResponse> source(Session& session, protocol::SourceArguments arguments) {
-    protocol::SourceResponse response{session.sources().content(arguments.reference, arguments.path)};
     co_return response;
 }
 

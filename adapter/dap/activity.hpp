@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "dap/outbox.hpp"
+#include "link/event_loop.hpp"
+#include "link/work.hpp"
+
+namespace gpudap::dap {
+
+/// The request whose turn it is. Once it is slow, the client is shown its progress and can cut it short.
+class Activity {
+public:
+    /// `abort` gets the debugger out of whatever it is doing for the request.
+    Activity(link::EventLoop& loop, Outbox& outbox, link::Callback abort)
+        : outbox_(outbox), abort_(std::move(abort)), timer_(loop) {}
+
+    void begin(std::int32_t request, std::string command, bool shows_progress);
+    void end();
+
+    const std::string& command() const { return command_; }
+    Work& work() { return work_; }
+    bool is_slow() const { return slow_; }
+    bool is(std::int32_t request) const { return request_ == request; }
+    void cancel();
+
+private:
+    void on_slow(std::int32_t request);
+
+    Outbox& outbox_;
+    link::Callback abort_;
+    link::Timer timer_;
+    Work work_;
+    std::optional<std::int32_t> request_;
+    std::string command_;
+    bool shows_progress_ = false;
+    bool slow_ = false;
+};
+
+}  // namespace gpudap::dap

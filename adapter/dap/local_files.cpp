@@ -1,0 +1,47 @@
+#include "dap/local_files.hpp"
+
+#include <filesystem>
+#include <utility>
+
+#include "link/files.hpp"
+
+namespace gpudap::dap {
+
+void LocalFiles::start_over(std::shared_ptr<const link::Recording> answers) {
+    answers_ = std::move(answers);
+    known_.clear();
+}
+
+const std::string& LocalFiles::ask(const std::string& question, const std::string& usual,
+                                   const std::function<std::string()>& look) {
+    const auto [entry, is_new] = known_.try_emplace(question, usual);
+    if (is_new && answers_) {
+        if (const link::Entry* const recorded = answers_->find(link::Entry::Kind::file, question))
+            entry->second = recorded->text;
+    } else if (is_new) {
+        entry->second = look();
+        if (entry->second != usual) journal_.note({link::Entry::Kind::file, entry->second, question});
+    }
+    return entry->second;
+}
+
+const std::string& LocalFiles::real_path(const std::string& path) {
+    return ask("real " + path, path, [&path] {
+        std::error_code error;
+        const std::string real = std::filesystem::canonical(path, error);
+        return error || !path.starts_with('/') ? path : real;
+    });
+}
+
+bool LocalFiles::exists(const std::string& path) {
+    return ask("exists " + path, "yes", [&path] { return link::read_file(path, 0) ? "yes" : "no"; }) == "yes";
+}
+
+const std::string& LocalFiles::saved_source(const std::string& path, const std::string& cache_folder) {
+    return ask("saved " + path, "", [&] {
+        const std::string saved = cache_folder + path.substr(path.rfind('/'));
+        return link::read_file(saved, 0) ? saved : "";
+    });
+}
+
+}  // namespace gpudap::dap

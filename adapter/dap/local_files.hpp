@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "dap/journal.hpp"
+#include "link/recording.hpp"
+
+namespace gpudap::dap {
+
+/// What this machine's files say. The adapter's answers depend on it, so it goes into the recording.
+class LocalFiles {
+public:
+    explicit LocalFiles(Journal& journal) : journal_(journal) {}
+
+    /// Forgets what it has found. With a recording, it answers as that run's machine did.
+    void start_over(std::shared_ptr<const link::Recording> answers);
+
+    /// With its symbolic links followed.
+    const std::string& real_path(const std::string& path);
+    bool exists(const std::string& path);
+    /// Where CuPy has saved the source of a kernel that it compiled as `path`, or an empty string.
+    const std::string& saved_source(const std::string& path, const std::string& cache_folder);
+
+private:
+    /// Only an answer that is not the `usual` one is recorded.
+    const std::string& ask(const std::string& question, const std::string& usual,
+                           const std::function<std::string()>& look);
+
+    Journal& journal_;
+    std::shared_ptr<const link::Recording> answers_;
+    std::map<std::string, std::string> known_;
+};
+
+}  // namespace gpudap::dap

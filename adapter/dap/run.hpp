@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+
+#include "dap/connection.hpp"
+#include "dap/reporter.hpp"
+#include "debugger/debugger.hpp"
+#include "gpu/focus.hpp"
+#include "link/recorder.hpp"
+
+namespace gpudap::dap {
+
+/// One run of the program, with its debugger if it has one. A restart makes another.
+class Run : public std::enable_shared_from_this<Run> {
+public:
+    Run(link::EventLoop& loop, Connection connection, Reporter& reporter);
+
+    Connection& connection() { return connection_; }
+    /// Null if the program has none of ours.
+    link::Terminal* terminal() const;
+    /// Both are null until `load` has come far enough, and always for a run with no debugger.
+    debugger::Debugger* debugger() { return debugger_.get(); }
+    gpu::Focus* focus() { return focus_.get(); }
+
+    /// `recorder` is null unless the run is recorded.
+    Task<> load(debugger::Breakpoints& breakpoints, link::Recorder* recorder);
+    Task<> start();
+    void hold_program_output(bool held);
+    /// Gives up the debugger's current command, if the program is stopped and there is one.
+    void abort_command();
+
+    /// Asks the program to end, and ends it if it does not.
+    void terminate();
+    /// Ends the debugger. By default a program that we attached to runs on, and any other ends.
+    Task<> end(std::optional<bool> ends_program);
+
+private:
+    /// A replay waits on nothing, and so has no deadlines.
+    void unless_done_in(std::chrono::seconds patience, link::Callback callback);
+    static Task<> ask_to_end(std::shared_ptr<Run> self);
+    static Task<> end_unasked(std::shared_ptr<Run> self);
+    Task<> leave_program(bool ends_program);
+    Task<> close();
+
+    link::EventLoop& loop_;
+    Connection connection_;
+    Reporter& reporter_;
+    link::Timer deadline_;
+    std::unique_ptr<link::Channel> channel_;
+    std::unique_ptr<debugger::Debugger> debugger_;
+    std::unique_ptr<gpu::Focus> focus_;
+    std::unique_ptr<debugger::StopPolicy> policy_;
+    bool started_ = false;
+    bool ending_ = false;
+    Gate ended_;
+};
+
+}  // namespace gpudap::dap

@@ -1,0 +1,83 @@
+// What a user can ask of a breakpoint.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "mi/commands.hpp"
+#include "mi/frame.hpp"
+
+namespace gpudap::debugger {
+
+struct FunctionName {
+    std::string name;
+
+    bool operator==(const FunctionName&) const = default;
+};
+
+struct CodeAddress {
+    std::uint64_t address = 0;
+
+    bool operator==(const CodeAddress&) const = default;
+};
+
+struct WatchedData {
+    /// It names an address, and so means the same in every frame.
+    std::string expression;
+    mi::commands::Access access = mi::commands::Access::write;
+
+    bool operator==(const WatchedData&) const = default;
+};
+
+struct CppException {
+    mi::commands::ExceptionEvent event = mi::commands::ExceptionEvent::thrown;
+    std::string type_pattern;
+
+    bool operator==(const CppException&) const = default;
+};
+
+/// Which hits count. The first is number 1.
+struct HitCondition {
+    enum class Test : std::uint8_t { at_least, at_most, exactly, multiple_of };
+
+    Test test = Test::at_least;
+    std::uint64_t count = 1;
+
+    /// Empty text is every hit. Throws Error.
+    static HitCondition parse(std::string_view text);
+    bool admits(std::uint64_t hit) const;
+    bool operator==(const HitCondition&) const = default;
+};
+
+struct LogPiece {
+    std::string text;
+    bool is_expression = false;
+
+    bool operator==(const LogPiece&) const = default;
+};
+
+/// Cuts a message at its `{expressions}`. A doubled or backslashed brace is a brace. Throws Error.
+std::vector<LogPiece> parse_log_message(std::string_view text);
+
+struct BreakpointSpec {
+    std::variant<mi::SourceLine, FunctionName, CodeAddress, WatchedData, CppException> place;
+    std::string condition;
+    /// If set, the breakpoint is not made, and this says why.
+    std::string refusal;
+    HitCondition hits;
+    /// With one, the breakpoint prints and does not stop.
+    std::vector<LogPiece> log_message;
+
+    /// Whether the debugger may stop at it when the user should see no stop.
+    bool is_quiet() const { return hits != HitCondition{} || !log_message.empty(); }
+    /// Such a one means nothing in another run.
+    bool names_address() const {
+        return std::holds_alternative<CodeAddress>(place) || std::holds_alternative<WatchedData>(place);
+    }
+    bool operator==(const BreakpointSpec&) const = default;
+};
+
+}  // namespace gpudap::debugger

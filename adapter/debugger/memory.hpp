@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "debugger/device_memory.hpp"
+#include "debugger/memory_place.hpp"
+#include "debugger/stacks.hpp"
+#include "link/work.hpp"
+
+namespace gpudap::debugger {
+
+/// Reads and writes bytes in any address space. `current` is the thread that the user is looking at, which owns a
+/// place that names none.
+class Memory {
+public:
+    /// `gpu` is null for plain gdb.
+    Memory(Selection& selection, Stacks& stacks, DeviceMemory& device_memory, const backend::GpuBackend* gpu)
+        : selection_(selection), stacks_(stacks), device_memory_(device_memory), gpu_(gpu) {}
+
+    /// Where a place really is. The host can read the addresses around a device buffer, as zeros, so an offset must be
+    /// added only to what this gives.
+    struct Route {
+        Context context;
+        /// Here `unified` is the host's memory.
+        MemorySpace space = MemorySpace::unified;
+    };
+    Task<Route> route_to(MemoryPlace place, AnyThread current);
+
+    /// As many of the bytes as come before the first that cannot be read.
+    Task<std::string> read(Route route, std::uint64_t address, std::size_t size, Work& work);
+    /// Gives how many were written. Unless `allows_partial`, it writes nothing if some are out of reach. Throws Error.
+    Task<std::size_t> write(Route route, std::uint64_t address, std::string bytes, bool allows_partial, Work& work);
+
+private:
+    Task<std::string> read_chunk(Route route, std::uint64_t address, std::size_t size);
+    Task<std::string> try_read(Route route, std::uint64_t address, std::size_t size);
+
+    Selection& selection_;
+    Stacks& stacks_;
+    DeviceMemory& device_memory_;
+    const backend::GpuBackend* gpu_;
+};
+
+}  // namespace gpudap::debugger

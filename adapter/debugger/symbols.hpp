@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "debugger/selection.hpp"
+#include "link/work.hpp"
+#include "mi/machine.hpp"
+
+namespace gpudap::debugger {
+
+/// What the debugger knows of the program as a whole. Paths are spelled as the debugger has them.
+class Symbols {
+public:
+    Symbols(link::Channel& channel, Selection& selection) : channel_(channel), selection_(selection) {}
+
+    Task<std::vector<mi::Library>> libraries();
+    /// Sorted, each once.
+    Task<std::vector<std::string>> source_files();
+    /// Those in [first, last] that have loaded code.
+    Task<std::vector<int>> lines_with_code(std::string file, int first, int last, Work& work);
+    /// The whole console lines that `line` could be the start of.
+    Task<std::vector<std::string>> completions(Context context, std::string line);
+
+    /// A file on the debugger's machine, or on that of its remote target. Neither is part of a recording.
+    Task<std::optional<std::string>> list_source(std::string file);
+    Task<std::optional<std::string>> fetch_from_target(std::string file);
+
+private:
+    link::Channel& channel_;
+    Selection& selection_;
+};
+
+}  // namespace gpudap::debugger

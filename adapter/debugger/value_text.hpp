@@ -1,0 +1,27 @@
+// What can be told from the text of a value or of a type, as the debugger prints them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpudap::debugger {
+
+/// The address in a pointer's value, which may have a type before it and a string after it.
+std::optional<std::uint64_t> address_in(std::string_view value);
+/// The whole numbers in `{1, 2, 3}`; none if it holds anything else.
+std::vector<std::uint64_t> numbers_in(std::string_view value);
+
+/// The start of an expandable value's text, since its children show the rest.
+std::string summarise(std::string text);
+
+/// Without `const`, `volatile`, `struct` and `&` around it.
+std::string_view bare_type(std::string_view type);
+/// Such as float3, dim3 and __half2: a few numbers that belong on one line.
+bool is_number_tuple(std::string_view bare);
+/// Plain gdb shows a 16-bit float as the struct that holds its bits. This writes each as the number that it is.
+std::string decode_small_floats(std::string value, std::string_view bare);
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <utility>
+
+#include "link/error.hpp"
+
+namespace gpudap {
+
+/// Ties a long job to whoever waits for it: the job tells how far it has come, and learns whether to give up.
+class Work {
+public:
+    using ProgressCallback = std::function<void(int percent)>;
+
+    explicit Work(ProgressCallback on_progress = {}) : on_progress_(std::move(on_progress)) {}
+
+    void cancel() { cancelled_ = true; }
+    bool cancelled() const { return cancelled_; }
+
+    /// To be called between batches. Throws Error once the work is cancelled.
+    void advance(std::size_t done, std::size_t total) {
+        if (cancelled_) throw Error(ErrorId::cancelled, "cancelled");
+        const int percent = total == 0 ? 0 : static_cast<int>(100 * done / total);
+        if (std::exchange(percent_, percent) != percent && on_progress_) on_progress_(percent);
+    }
+
+private:
+    ProgressCallback on_progress_;
+    int percent_ = 0;
+    bool cancelled_ = false;
+};
+
+}  // namespace gpudap
