@@ -25,6 +25,10 @@ install_packages() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+download_package() {
+    apt-get download -qq "$1" 2>/dev/null || { as_root apt-get update -qq && apt-get download -qq "$1"; }
+}
+
 install_build_tools() {
     local packages=(g++ cmake ninja-build nlohmann-json3-dev libfmt-dev libcli11-dev libvalijson-dev)
     # Any Boost will do, and installing a second one would remove the first.
@@ -36,9 +40,27 @@ install_build_tools() {
     install_packages "${packages[@]}"
 }
 
+# Installing the server's package would start it for the whole network, so it is only unpacked.
+install_ssh() {
+    install_packages openssh-client libwrap0
+    local folder=$PWD/.deps/sshd
+    if [[ ! -x /usr/sbin/sshd && ! -x $folder/usr/sbin/sshd ]] && command -v apt-get >/dev/null; then
+        echo "Unpacking openssh-server into $folder"
+        mkdir -p "$folder"
+        (cd "$folder" && download_package openssh-server && dpkg-deb --extract ./*.deb .) ||
+            echo "That failed: the tests of ssh will be skipped."
+    fi
+    # As root, it will not start without a user to drop to.
+    if [[ $EUID == 0 ]] && ! id sshd >/dev/null 2>&1; then
+        echo "Adding the system user sshd"
+        useradd --system --no-create-home --home-dir /run/sshd --shell /usr/sbin/nologin sshd
+    fi
+    PATH=$PATH:$folder/usr/sbin
+}
+
 # cuda-gdb opens core dumps with no GPU, driver or toolkit, and conda-forge has it by itself.
 install_debuggers() {
-    install_packages gdb xz-utils
+    install_packages gdb gdbserver python3 xz-utils
     local folder=$PWD/.deps/cuda-gdb installer
     if ! command -v cuda-gdb >/dev/null && [[ ! -x $folder/bin/cuda-gdb ]]; then
         if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then

@@ -3,10 +3,10 @@ find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
 include(Catch)
 
 # A DAP client, for the tests and the demo.
-add_library(test_client STATIC support/dap_client.cpp support/debug.cpp support/fixtures.cpp)
+add_library(test_client STATIC support/background.cpp support/dap_client.cpp support/debug.cpp support/fixtures.cpp)
 target_include_directories(test_client PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(test_client PRIVATE GPU_DAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(test_client PUBLIC adapter_backend protocol)
+target_link_libraries(test_client PUBLIC adapter_backend protocol PRIVATE Boost::headers)
 add_dependencies(test_client gpu-dap)
 
 add_executable(gpu-dap-demo demo/demo.cpp)
@@ -17,7 +17,7 @@ target_include_directories(test_support SYSTEM PRIVATE "${VALIJSON_INCLUDE_DIR}"
 target_link_libraries(test_support PUBLIC test_client Catch2::Catch2WithMain)
 
 # The host program that the tests debug: plain, whatever the rest is built with.
-add_executable(subject "${PROJECT_SOURCE_DIR}/fixtures/host/subject.cpp")
+add_executable(subject "${PROJECT_SOURCE_DIR}/fixtures/host/subject.cpp" "${PROJECT_SOURCE_DIR}/fixtures/host/modes.cpp")
 set_target_properties(subject PROPERTIES COMPILE_OPTIONS "-g3;-O0" LINK_OPTIONS "" UNITY_BUILD OFF)
 target_link_libraries(subject PRIVATE Threads::Threads)
 
@@ -34,21 +34,25 @@ endfunction()
 add_test_program(unit-tests
   mi-parser/command_test.cpp mi-parser/corpus_test.cpp mi-parser/model_test.cpp mi-parser/parser_test.cpp
   protocol/framing_test.cpp protocol/message_test.cpp
-  link/channel_test.cpp link/recording_test.cpp link/replay_link_test.cpp
+  link/channel_test.cpp link/pipe_transport_test.cpp link/recording_test.cpp link/replay_link_test.cpp
   backend/discovery_test.cpp
-  debugger/device_memory_test.cpp debugger/expression_test.cpp debugger/run_control_test.cpp
-  debugger/selection_test.cpp
+  debugger/breakpoint_spec_test.cpp debugger/device_memory_test.cpp debugger/expression_test.cpp
+  debugger/memory_test.cpp debugger/run_control_test.cpp debugger/selection_test.cpp
   gpu/command_test.cpp gpu/step_keeper_test.cpp
-  dap/launch_config_test.cpp)
+  dap/env_file_test.cpp dap/launch_config_test.cpp dap/source_map_test.cpp)
 target_link_libraries(unit-tests PRIVATE adapter_dap)
 
 add_test_program(end-to-end-tests
-  end-to-end/breakpoints_test.cpp end-to-end/console_test.cpp end-to-end/core_dump_test.cpp
-  end-to-end/execution_test.cpp end-to-end/launch_test.cpp end-to-end/protocol_test.cpp
-  end-to-end/recording_test.cpp end-to-end/variables_test.cpp)
+  end-to-end/attach_test.cpp end-to-end/breakpoint_kinds_test.cpp end-to-end/breakpoints_test.cpp
+  end-to-end/console_test.cpp end-to-end/core_dump_test.cpp end-to-end/execution_test.cpp
+  end-to-end/launch_keys_test.cpp end-to-end/launch_test.cpp end-to-end/lifetime_test.cpp
+  end-to-end/machine_test.cpp end-to-end/protocol_test.cpp end-to-end/recording_test.cpp end-to-end/remote_test.cpp
+  end-to-end/socket_test.cpp end-to-end/sources_test.cpp end-to-end/values_test.cpp end-to-end/variables_test.cpp)
 add_dependencies(end-to-end-tests subject gpu-dap-demo)
 
-add_test_program(gpu-tests on-gpu/gpu_run.cpp on-gpu/focus_test.cpp on-gpu/running_test.cpp on-gpu/stepping_test.cpp)
+add_test_program(gpu-tests 
+  on-gpu/gpu_run.cpp on-gpu/focus_test.cpp on-gpu/machine_test.cpp on-gpu/running_test.cpp on-gpu/stepping_test.cpp
+  on-gpu/ways_in_test.cpp)
 
 add_test(NAME "the GPU scenarios pass on a live GPU"
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/on-gpu/record" "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/live-recordings")

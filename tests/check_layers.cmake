@@ -15,7 +15,7 @@ function(forbid folder pattern)
 endfunction()
 
 forbid(mi-parser        "cli|dap|gpu|debugger|backend|link|protocol|nlohmann|boost|fmt")
-forbid(protocol         "cli|dap|gpu|debugger|backend|link|mi|boost")
+forbid(protocol         "cli|dap|gpu|debugger|backend|link|mi|boost/asio")
 forbid(adapter/link     "cli|dap|gpu|debugger|backend|protocol|nlohmann")
 forbid(adapter/backend  "cli|dap|gpu|debugger|protocol|nlohmann|boost")
 forbid(adapter/debugger "cli|dap|gpu|protocol|nlohmann|boost")

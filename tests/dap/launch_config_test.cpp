@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "dap/recorded_launch.hpp"
 #include "support/catch.hpp"
 
 namespace gpudap::test {
@@ -40,9 +41,38 @@ TEST_CASE("launch config: an ill-typed key is named") {
     CHECK_THROWS_WITH(config_from({{"debugger", "/bin/gdb"}}), has("debuggerPath"));
 }
 
-TEST_CASE("launch config: only keys that would have meant something are reported as ignored") {
-    const protocol::Json arguments = {{"name", "x"}, {"__sessionId", "y"}, {"noDebug", false}, {"progam", "z"}};
-    CHECK(config_from(arguments).ignored_keys == std::vector<std::string>{"progam"});
+TEST_CASE("launch config: a key with no effect gets one warning, with the nearest that has") {
+    const protocol::Json arguments = {{"name", "x"},   {"__sessionId", "y"},   {"MIMode", "gdb"},
+                                      {"progam", "z"}, {"stopOnEntry", false}, {"stopAtEntry", true}};
+    const dap::LaunchConfig config = config_from(arguments).with_defaults({{&arguments, "defaults"}});
+    REQUIRE(config.warnings.size() == 2);
+    CHECK_THAT(config.warnings[0], has("'progam'") && has("nearest known one is 'program'"));
+    CHECK_THAT(config.warnings[1], has("'stopAtEntry' has no effect, because 'stopOnEntry'"));
+    CHECK_FALSE(config.target.stop_on_entry);
+}
+
+TEST_CASE("launch config: other adapters' spellings read as ours do") {
+    const auto [theirs, ours] = GENERATE(table<std::string, std::string>(
+        {{R"({"arguments": "a 'b c'"})", R"({"args": ["a", "b c"]})"},
+         {R"({"environment": [{"name": "A", "value": "1"}]})", R"({"env": {"A": "1"}})"},
+         {R"({"environment": {"A": "1"}, "env": ["B=2"]})", R"({"env": {"A": "1", "B": "2"}})"},
+         {R"({"stopAtBeginningOfMainSubprogram": true})", R"({"stopOnEntry": true})"},
+         {R"({"initCommands": ["a"]})", R"({"setupCommands": [{"text": "a"}]})"},
+         {R"({"preRunCommands": ["a"]})", R"({"setupCommands": [{"text": "a", "ignoreFailures": true}]})"},
+         {R"({"sourceFileMap": {"/a": {"editorPath": "/b"}}})", R"({"sourceMap": [["/a", "/b"]]})"},
+         {R"({"processId": "12:python3"})", R"({"pid": 12})"},
+         {R"({"coreDumpPath": "c"})", R"({"coreFile": ["c"]})"},
+         {R"({"target": {"host": "h", "port": 5}})", R"({"remote": "h:5"})"},
+         {R"({"target": "h:5"})", R"({"miDebuggerServerAddress": "h:5"})"},
+         {R"({"onAPIError": "hide"})", R"({"onApiError": "hide"})"},
+         {R"({"externalConsole": false})", R"({"console": "integratedTerminal"})"}}));
+    const dap::LaunchConfig config = config_from(protocol::Json::parse(theirs));
+    const protocol::Json recorded = dap::arguments_for_recording(config);
+    CHECK(config.warnings.empty());
+    CHECK_FALSE(recorded.empty());
+    CHECK(recorded == dap::arguments_for_recording(config_from(protocol::Json::parse(ours))));
+    CHECK(recorded == dap::arguments_for_recording(config_from(recorded)));
+    CHECK(config_from({{"gdb", "g"}}).debugger_path == "g");
 }
 
 }  // namespace gpudap::test

@@ -20,4 +20,20 @@ TEST_CASE("device memory: an increment stays on what it was written on") {
     CHECK(redirect("p[0]++") == "(*(@global int*)0x10)++");
 }
 
+TEST_CASE("device memory: an assignment to a member rewrites the struct, however the member is reached") {
+    DebuggerBench bench(R"(*stopped,reason="breakpoint-hit",thread-id="1")");
+    // `*p` is an S at 0x10 on the device, and a copy has no address.
+    bench.script->answer = [](const std::string& command) {
+        const bool fails = command.find("*)0x0)") != std::string::npos || command.find('{') != std::string::npos;
+        return fails ? R"(^error,msg="no")" : R"(^done,value="0x10",name="v",type="S")";
+    };
+    const auto assignment = [&bench](const std::string& target) {
+        return bench.finish(bench.debugger.values().device_memory().assignment({mi::ThreadId{1}}, target, "1"));
+    };
+    CHECK(assignment("*p") == "(*(@global S*)0x10) = 1");
+    for (const char* target : {"p->a[2].b", "((*p).a[2]).b", "(p[0].a)[2].b"})
+        CHECK_THAT(assignment(target),
+                   has(", $gpu_dap.a[2].b = 1, ") && has("(*(@global S*)0x10)") && has(" = $gpu_dap, "));
+}
+
 }  // namespace gpudap::test

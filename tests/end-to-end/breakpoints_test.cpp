@@ -21,12 +21,12 @@ TEST_CASE("breakpoints: a bad one says why, never stops, and does not fail the r
     const int line = subject_line("square");
     const Json set = debug.break_at({{{"line", line}, {"condition", "nosuch == 1"}},
                                      {{"line", line}, {"condition", "value ==\n-gdb-exit"}},
-                                     {{"line", line}, {"hitCondition", "2"}},
-                                     {{"line", line}, {"logMessage", "x"}},
+                                     {{"line", line}, {"hitCondition", "often"}},
+                                     {{"line", line}, {"logMessage", "{x"}},
                                      100000,
                                      subject_line("comment")});
     CHECK_THAT(set[0].value("message", ""), has("No symbol \"nosuch\""));
-    CHECK_THAT(set[2].value("message", ""), has("Hit counts are not supported"));
+    CHECK_THAT(set[2].value("message", ""), has("not a hit count"));
     for (int index = 0; index < 5; ++index) CHECK(set[index]["verified"] == false);
     CHECK(set[5]["verified"] == true);
     CHECK(set[5]["line"] == subject_line("comment") + 2);

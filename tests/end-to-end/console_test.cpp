@@ -52,4 +52,22 @@ TEST_CASE("console: a step, a call that hits a breakpoint and a kill all reach t
     debug.finish();
 }
 
+TEST_CASE("console: everyday commands need no prefix, and one that runs the program can be paused") {
+    Host debug("spin");
+    debug.run_to("lap");
+    debug.break_at({});
+    debug.console("set var calls = 9");
+    CHECK_THAT(debug.console("output calls"), has("9"));
+    CHECK_THAT(debug.console("list"), has("MARK lap"));
+    CHECK_THROWS_WITH(debug.console("n"), has("No symbol \"n\""));
+    debug.console("step");
+    CHECK(debug.wait_for_stop()["reason"] == "step");
+    for (const char* line : {"continue", "-exec signal 0"}) {
+        debug.console(line);
+        CHECK(debug.move("pause", 1)["reason"] == "pause");
+    }
+    CHECK(debug.count_events("continued") == 3);
+    debug.finish();
+}
+
 }  // namespace gpudap::test

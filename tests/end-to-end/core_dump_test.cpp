@@ -69,7 +69,7 @@ TEST_CASE("core dump: Qt Creator's watch moves the focus, and refreshes it only 
     CHECK(debug.stop["reason"] == "pause");
     for (int round = 0; round < 3; ++round) debug.frame().evaluate("gpu focus block 1 thread 33", "variables");
     CHECK(debug.frame().line == 37);
-    CHECK(debug.frame().scope_names() == std::vector<std::string>{"GPU", "Locals"});
+    CHECK(debug.frame().scope_names() == std::vector<std::string>{"GPU", "Locals", "Registers"});
     CHECK_THROWS(debug.frame().evaluate("gpu focus thread 0", "hover"));
     debug.finish();
     CHECK(debug.count_events("stopped") == 2);

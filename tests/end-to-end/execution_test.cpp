@@ -115,4 +115,24 @@ TEST_CASE("execution: a deep stack comes in pages") {
     debug.finish();
 }
 
+TEST_CASE("execution: a step off the end of a thread leaves the program running, and pause still works") {
+    const TemporaryFolder folder;
+    write_text(folder / "a.cpp",
+               "#include <pthread.h>\n#include <unistd.h>\nvoid* run(void*) {\n    pthread_exit(nullptr);\n}\n"
+               "int main() {\n    pthread_t thread;\n    pthread_create(&thread, nullptr, run, nullptr);\n"
+               "    pthread_join(thread, nullptr);\n    write(1, \"joined\", 6);\n    pause();\n}\n");
+    Debug debug;
+    debug.launch({{"program", compile(folder.path(), "a.cpp", "-pthread")}});
+    debug.break_at(folder / "a.cpp", {4});
+    debug.run_to_stop();
+    debug.request("next", {{"threadId", 2}});
+    while (debug.take_event("thread")["reason"] != "exited") {
+    }
+    // Newer debuggers stop by themselves here.
+    debug.request("pause", {{"threadId", 1}});
+    debug.wait_for_stop();
+    CHECK(debug.threads().size() == 1);
+    debug.finish();
+}
+
 }  // namespace gpudap::test

@@ -93,7 +93,7 @@ TEST_CASE("launch: what is missing or wrong is named, with the way out") {
     CHECK_THROWS_WITH(debug.launch({{"program", subject}, {"debugger", "rocgdb"}}), has("not supported"));
     CHECK_THROWS_WITH(debug.launch({{"coreFile", fixture("cores/hang.cudacore.xz")}}), has("unpack it"));
     CHECK_THROWS_WITH(debug.launch({{"replay", subject_source()}}), has("not a gpu-dap recording"));
-    CHECK_THROWS_WITH(debug.request("attach", {{"pid", 1}}), has("not supported"));
+    CHECK_THROWS_WITH(debug.request("attach", {{"program", subject}}), has("Give 'pid'"));
 
     debug.launch({{"program", subject}, {"envfile", "x"}});
     CHECK_THAT(debug.output("stderr"), has("'envfile' is not supported"));

@@ -20,12 +20,6 @@ Outcome replay_altered(const std::string& from, const std::string& to, bool stri
     return replay(folder / "altered.rec", strict);
 }
 
-void check_strict(const std::string& recording) {
-    const Outcome outcome = replay(recording);
-    INFO(recording << ": " << outcome.errors);
-    CHECK(outcome.exit_code == 0);
-}
-
 }  // namespace
 
 TEST_CASE("recordings: every GPU run replays strictly") {
@@ -35,7 +29,7 @@ TEST_CASE("recordings: every GPU run replays strictly") {
         check_strict(file.path());
         ++count;
     }
-    CHECK(count >= 16);
+    CHECK(count >= 29);
 }
 
 TEST_CASE("recordings: the frozen one of format 1 opens whole") {
@@ -89,12 +83,15 @@ TEST_CASE("recordings: each stop is in it though the client asked nothing, and n
     const TemporaryFolder folder;
     const std::string file = folder / "run.rec";
     const Json environment = {{"TOKEN", "hunter2"}, {"PADDED", " hunter3 "}};
+    write_text(folder / ".env", "FROM_FILE=hunter8");
     Debug debug(Json::object(), {{"INHERITED", "hunter4"}, {"SHELL", "/hunter5"}});
     CHECK_THROWS(debug.launch({{"program", "/gone"}, {"env", environment}}));
     debug.launch({{"program", built("subject")},
                   {"record", file},
                   {"env", environment},
-                  {"environment", {"hunter6"}},
+                  {"environment", {"OTHER=hunter6"}},
+                  {"unknown", "hunter7"},
+                  {"envFile", folder / ".env"},
                   {"__restart", environment}});
     debug.break_at(subject_source(), {{{"line", subject_line("square")}, {"condition", "value == 4"}}});
     debug.run_to_stop();

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "support/background.hpp"
 #include "support/catch.hpp"
 #include "support/debug.hpp"
 #include "support/fixtures.hpp"
@@ -18,6 +19,17 @@ inline int subject_line(const std::string& name) {
     return mark(subject_source(), name);
 }
 
+inline std::string modes_source() {
+    return fixture("host/modes.cpp");
+}
+
+/// Builds `source` with these flags in `folder`, and gives the program's path.
+inline std::string compile(const std::string& folder, const std::string& source, const std::string& flags = "") {
+    const Outcome outcome = run({"sh", "-c", R"(cd "$0" && c++ -g $2 "$1" -o program)", folder, source, flags});
+    REQUIRE(outcome.errors.empty());
+    return folder + "/program";
+}
+
 /// fixtures/host/subject.cpp under gdb, launched in that mode and not yet started.
 class Host : public Debug {
 public:
@@ -31,6 +43,12 @@ public:
     Json break_at(const std::vector<Json>& breakpoints) { return Debug::break_at(subject_source(), breakpoints); }
     Frame run_to(const std::string& name) {
         break_at({subject_line(name)});
+        run_to_stop();
+        return frame();
+    }
+    /// The same for a mark in modes.cpp.
+    Frame run_to_mode(const std::string& name) {
+        Debug::break_at(modes_source(), {mark(modes_source(), name)});
         run_to_stop();
         return frame();
     }
@@ -56,6 +74,12 @@ private:
 inline Outcome replay(const std::string& recording, bool strict = true) {
     return strict ? run({built("gpu-dap"), "replay", "--strict", recording})
                   : run({built("gpu-dap"), "replay", recording});
+}
+
+inline void check_strict(const std::string& recording) {
+    const Outcome outcome = replay(recording);
+    INFO(recording << ": " << outcome.errors);
+    CHECK(outcome.exit_code == 0);
 }
 
 }  // namespace gpudap::test

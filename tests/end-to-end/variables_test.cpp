@@ -14,7 +14,7 @@ TEST_CASE("variables: structs, classes and pointers open") {
     Host debug("values", {{"debuggerPath", each_debugger(GENERATE(false, true))}});
     const Frame frame = debug.run_to("return");
     CHECK(frame.evaluate("pointer->y + *small + million[7]").value == "9");
-    CHECK(frame.scope_names() == std::vector<std::string>{"Locals"});
+    CHECK(frame.scope_names() == std::vector<std::string>{"Locals", "Registers"});
     CHECK(frame.local("point") == "{x = 1, y = 2}");
     const Variable shape = frame.variable("shape");
     CHECK(shape.type == "const Shape");
@@ -82,6 +82,31 @@ TEST_CASE("variables: a handle from before an assignment shows the new value") {
     CHECK(origin["x"].value == "30");
     frame.evaluate("-exec set var *(int*)&shape.origin.x = 31", "repl");
     CHECK(origin["x"].value == "31");
+    debug.finish();
+}
+
+TEST_CASE("variables: bytes that are not UTF-8 and coloured errors reach the client as plain text") {
+    Host debug("values",
+               {{"args", {"values", "<", "/dev/null"}}, {"debuggerArgs", {"-nx", "-iex", "set style enabled on"}}});
+    const Frame frame = debug.run_to("return");
+    CHECK_THAT(frame.evaluate(R"("caf\351 \033\a")").value, has(R"(caf\351 \033\a)"));
+    CHECK_THAT(debug.console(R"(-exec echo caf\351)"), has("caf\uFFFD"));
+    CHECK_THROWS_WITH(frame.evaluate("nosuch"), R"(No symbol "nosuch" in current context.)");
+    debug.finish();
+}
+
+TEST_CASE("variables: the debugger's variable objects do not pile up") {
+    const TemporaryFolder folder;
+    Host debug("values", {{"debuggerPath", folder.script("gdb", "tee " + folder / "commands" + R"( | gdb "$@")")}});
+    debug.run_to("loop").variable("shape");
+    debug.move("continue");
+    debug.console("1");
+    const auto times_sent = [&folder](const std::string& command) {
+        return run({"grep", "-c", "--", command, folder / "commands"}).output;
+    };
+    CHECK(std::stoi(times_sent("-var-delete")) > 3);
+    // The console's is the one that is left.
+    CHECK(std::stoi(times_sent("-var-delete")) + 1 >= std::stoi(times_sent("-var-create")));
     debug.finish();
 }
 

@@ -35,7 +35,7 @@ TEST_CASE("GPU: stop in a kernel, pick a thread, read each frame, step and run t
 
     const Frame host = debug.main_frame();
     CHECK(host.local("n") == "512");
-    CHECK(host.scope_names() == std::vector<std::string>{"Locals"});
+    CHECK(host.scope_names() == std::vector<std::string>{"Locals", "Registers"});
     CHECK(stack[1].evaluate("i").value == "293");
     CHECK(host.evaluate("blocks").value == "4");
 
@@ -139,13 +139,13 @@ TEST_CASE("GPU: host memory stays the host's before, while and after the program
     CHECK(frame.evaluate("pairs->next->second").value == "44");
     CHECK(frame.evaluate("pairs->next[0].list[1]").value == "55");
     CHECK(frame.evaluate("(char*)&pairs[1].second - (char*)&pairs->next->first").value == "4");
-    CHECK_THROWS_WITH(frame.evaluate("pairs->first = 5"), has("not an lvalue"));
+
     const Variable first = frame.variable("pairs").children().at(0);
     CHECK(first["first"].value == "4");
     CHECK(first["next"].children().at(0)["list"]["[1]"].value == "55");
     CHECK(frame.evaluate("pairs[0]@2")["[1]"]["high"].value == "9");
     CHECK(frame.evaluate("pairs[0]@1500").children({{"start", 1499}, {"count", 1}}).at(0)["first"].value == "66");
-    frame.evaluate("*&pairs->first = 5", "repl");
+    CHECK(frame.evaluate("pairs->first = 5", "repl").value == "5");
     CHECK(first["first"].value == "5");
 
     debug.move("continue");

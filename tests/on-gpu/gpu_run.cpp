@@ -15,13 +15,14 @@ GpuRun::GpuRun(std::string scenario, std::string sample, const Json& client)
 }
 
 void GpuRun::launch(const std::vector<std::string>& arguments) {
-    if (live_) {
-        Debug::launch({{"program", folder_ + "/" + sample_},
-                       {"args", arguments},
-                       {"record", folder_ + "/" + scenario_ + ".rec"}});
-    } else {
-        Debug::launch({{"replay", fixture("recordings/" + scenario_ + ".rec")}});
-    }
+    begin("launch", {{"args", arguments}});
+}
+
+void GpuRun::begin(const std::string& command, Json config) {
+    config.emplace("program", folder_ + "/" + sample_);
+    config["cwd"] = folder_;
+    config["record"] = folder_ + "/" + scenario_ + ".rec";
+    request(command, live_ ? config : Json{{"replay", fixture("recordings/" + scenario_ + ".rec")}});
 }
 
 int GpuRun::line(const std::string& name) const {

@@ -16,6 +16,10 @@ public:
     GpuRun(std::string scenario, std::string sample, const Json& client = Json::object());
 
     void launch(const std::vector<std::string>& arguments = {});
+    /// `config` is used only on the GPU. Its `program` is the sample, unless it names one.
+    void begin(const std::string& command, Json config);
+    /// Where the samples are, or were.
+    const std::string& folder() const { return folder_; }
     bool is_live() const { return live_; }
 
     int line(const std::string& name) const;

@@ -39,8 +39,10 @@ void DapClient::send_bytes(const std::string& bytes) {
 
 int DapClient::send(const std::string& command, const Json& arguments) {
     Json request = {{"seq", ++last_seq_}, {"type", "request"}, {"command", command}};
+    if (command == "restart") terminations_survived_ = count_events("exited");
     if (!arguments.is_null()) request["arguments"] = arguments;
-    if (inspector != nullptr) inspector(request);
+    // No configuration can meet the schema of `restart`, which takes exactly one of two kinds that both take anything.
+    if (inspector != nullptr && command != "restart") inspector(request);
     send_bytes(protocol::frame(request.dump()));
     return last_seq_;
 }
@@ -84,7 +86,7 @@ Json DapClient::response_to(int seq) {
 Json DapClient::take_event(const std::string& name) {
     for (std::size_t index = taken_until_[name];; ++index) {
         while (index == messages_.size()) {
-            if (count_events("terminated") > 0) {
+            if (count_events("terminated") > terminations_survived_) {
                 throw std::runtime_error("The session ended before '" + name + "': " + output("console") +
                                          output("stderr"));
             }
@@ -93,6 +95,21 @@ Json DapClient::take_event(const std::string& name) {
         if (messages_[index].value("event", "") != name) continue;
         taken_until_[name] = index + 1;
         return messages_[index].value("body", Json::object());
+    }
+}
+
+Json DapClient::answer_request(const std::string& command, bool success) {
+    for (std::size_t index = 0;; ++index) {
+        while (index == messages_.size()) read_or_throw("the request '" + command + "'");
+        const Json& request = messages_[index];
+        if (request["type"] != "request" || request["command"].get<std::string>() != command) continue;
+        const Json response = {{"seq", ++last_seq_},
+                               {"type", "response"},
+                               {"command", command},
+                               {"request_seq", request["seq"]},
+                               {"success", success}};
+        send_bytes(protocol::frame(response.dump()));
+        return request["arguments"];
     }
 }
 

@@ -28,6 +28,8 @@ public:
     Json response_to(int seq);
     /// The body of the oldest event of that name that has not been taken yet.
     Json take_event(const std::string& name);
+    /// Waits for the adapter's own request, answers it, and gives its arguments.
+    Json answer_request(const std::string& command, bool success);
     /// Reads until the output of that category holds `part`.
     void wait_for_output(const std::string& category, const std::string& part);
 
@@ -57,6 +59,8 @@ private:
     std::map<std::string, std::size_t> taken_until_;
     std::string error_text_;
     int last_seq_ = 0;
+    /// Those that a restart has followed.
+    int terminations_survived_ = 0;
 };
 
 }  // namespace gpudap::test

@@ -1,5 +1,9 @@
 #include "support/debug.hpp"
 
+#include <boost/beast/core/detail/base64.hpp>
+
+#include <iomanip>
+#include <sstream>
 #include <stdexcept>
 
 namespace gpudap::test {
@@ -11,7 +15,9 @@ Variable to_variable(Debug* debug, const Json& json) {
             json.value("value", json.value("result", "")),
             json.value("type", ""),
             json.at("variablesReference"),
-            json.value("indexedVariables", 0)};
+            json.value("indexedVariables", 0),
+            json.value("evaluateName", ""),
+            json.value("memoryReference", "")};
 }
 
 }  // namespace
@@ -31,6 +37,12 @@ Variable Variable::operator[](const std::string& child) const {
         names += " " + each.name;
     }
     throw std::runtime_error("'" + name + "' has no '" + child + "', only:" + names);
+}
+
+Variable Variable::set(const std::string& child, const std::string& new_value) const {
+    return to_variable(
+        debug,
+        debug->request("setVariable", {{"variablesReference", reference}, {"name", child}, {"value", new_value}}));
 }
 
 std::vector<std::string> Frame::scope_names() const {
@@ -115,13 +127,44 @@ std::vector<Frame> Debug::stack(int thread) {
     const Json body = request("stackTrace", {{"threadId", or_stopped(thread)}});
     std::vector<Frame> frames;
     for (const Json& each : body["stackFrames"]) {
-        frames.push_back({this, each["id"], each["name"], each["line"], each.value("source", Json())});
+        frames.push_back({this, each["id"], each["name"], each["line"], each.value("source", Json()),
+                          each.value("instructionPointerReference", "")});
     }
     return frames;
 }
 
 Variable Debug::evaluate(const Json& arguments) {
     return to_variable(this, request("evaluate", arguments));
+}
+
+std::string Debug::read_memory(const std::string& reference, int count, int offset) {
+    const std::string data =
+        request("readMemory", {{"memoryReference", reference}, {"count", count}, {"offset", offset}})["data"];
+    std::string bytes(data.size(), '\0');
+    bytes.resize(boost::beast::detail::base64::decode(bytes.data(), data.data(), data.size()).first);
+    std::ostringstream text;
+    for (const unsigned char byte : bytes) text << ' ' << std::hex << std::setw(2) << std::setfill('0') << int{byte};
+    return bytes.empty() ? "" : text.str().substr(1);
+}
+
+void Debug::write_memory(const std::string& reference, const std::string& bytes, int offset) {
+    std::string raw;
+    std::istringstream pairs(bytes);
+    for (int byte = 0; pairs >> std::hex >> byte;) raw += static_cast<char>(byte);
+    std::string data(boost::beast::detail::base64::encoded_size(raw.size()), '\0');
+    boost::beast::detail::base64::encode(data.data(), raw.data(), raw.size());
+    request("writeMemory", {{"memoryReference", reference}, {"data", data}, {"offset", offset}});
+}
+
+Json Debug::disassemble(const std::string& reference, int first, int count) {
+    return request(
+        "disassemble",
+        {{"memoryReference", reference}, {"instructionOffset", first}, {"instructionCount", count}})["instructions"];
+}
+
+Json Debug::step_instruction(const std::string& command) {
+    request(command, {{"threadId", stopped_thread_}, {"granularity", "instruction"}});
+    return wait_for_stop();
 }
 
 }  // namespace gpudap::test

@@ -16,10 +16,13 @@ struct Variable {
     std::string type;
     int reference = 0;
     int indexed = 0;
+    std::string evaluate_name;
+    std::string memory;
 
     /// `paging` holds further arguments of the `variables` request.
     std::vector<Variable> children(Json paging = Json::object()) const;
     Variable operator[](const std::string& child) const;
+    Variable set(const std::string& child, const std::string& new_value) const;
 };
 
 struct Frame {
@@ -28,6 +31,7 @@ struct Frame {
     std::string name;
     int line = 0;
     Json source;
+    std::string address;
 
     std::vector<std::string> scope_names() const;
     Variable scope(const std::string& wanted) const;
@@ -69,6 +73,12 @@ public:
     Frame frame(std::size_t level = 0) { return stack().at(level); }
     Variable evaluate(const Json& arguments);
     std::string console(const std::string& line) { return evaluate({{"expression", line}, {"context", "repl"}}).value; }
+
+    /// Bytes are written as "00 3f".
+    std::string read_memory(const std::string& reference, int count, int offset = 0);
+    void write_memory(const std::string& reference, const std::string& bytes, int offset = 0);
+    Json disassemble(const std::string& reference, int first, int count);
+    Json step_instruction(const std::string& command = "next");
 
 private:
     int or_stopped(int thread) const { return thread != 0 ? thread : stopped_thread_; }

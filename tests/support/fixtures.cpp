@@ -54,21 +54,10 @@ std::string recorded_folder(const std::string& recording) {
     for (const link::Entry& entry : link::load_recording(recording).entries) {
         if (entry.kind != link::Entry::Kind::request) continue;
         const nlohmann::json request = nlohmann::json::parse(entry.text);
-        if (request["command"] == "launch")
+        if (request["command"] == "launch" || request["command"] == "attach")
             return fs::path(request["arguments"]["program"].get<std::string>()).parent_path();
     }
     throw std::runtime_error(recording + " has no launch");
-}
-
-TemporaryFolder::TemporaryFolder() {
-    std::string pattern = fs::temp_directory_path() / "gpu-dap-XXXXXX";
-    if (::mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("Cannot make " + pattern);
-    path_ = fs::canonical(pattern);
-}
-
-TemporaryFolder::~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
 }
 
 std::string TemporaryFolder::script(const std::string& name, const std::string& body) const {

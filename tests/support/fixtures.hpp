@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "link/files.hpp"
 #include "link/process_tree.hpp"
 
 namespace gpudap::test {
@@ -24,20 +25,10 @@ int mark(const std::string& path, const std::string& name);
 /// The folder that a recording's program was in, and its source with it.
 std::string recorded_folder(const std::string& recording);
 
-class TemporaryFolder {
+class TemporaryFolder : public link::PrivateFolder {
 public:
-    TemporaryFolder();
-    TemporaryFolder(const TemporaryFolder&) = delete;
-    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-    ~TemporaryFolder();
-
-    std::string path() const { return path_; }
-    std::string operator/(const std::string& name) const { return path_ / name; }
     /// Writes a shell script there, and gives its path.
     std::string script(const std::string& name, const std::string& body) const;
-
-private:
-    std::filesystem::path path_;
 };
 
 /// Unpacks fixtures/cores/NAME.cudacore.xz, and gives its path.

@@ -1,5 +1,7 @@
 #include "support/needs.hpp"
 
+#include <unistd.h>
+
 #include <filesystem>
 #include <stdexcept>
 
@@ -25,6 +27,16 @@ std::string need_cuda_gdb() {
     } catch (const Error&) {
         skip("cuda-gdb is not installed. './dev test' installs it where there is micromamba or conda.");
     }
+}
+
+std::string need_program(const std::string& name) {
+    const backend::SearchPlaces places{[](const std::string&) { return environment_variable("PATH") + ":/usr/sbin"; }};
+    if (const std::optional<std::string> path = backend::find_on_path(name, places)) return *path;
+    skip(name + " is not installed.");
+}
+
+void need_root(const std::string& for_what) {
+    if (::geteuid() != 0) skip("only root can " + for_what + ".");
 }
 
 std::string need_outside_data(const std::string& path) {

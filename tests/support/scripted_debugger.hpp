@@ -31,19 +31,21 @@ inline std::string usual_answer(const std::string& command) {
     return command.starts_with("-exec-") && command != "-exec-interrupt" ? "^running" : "^done";
 }
 
-struct DebuggerBench : Bench, debugger::Events {
+struct DebuggerBench : Bench, debugger::Events, debugger::Breakpoints::Listener {
     std::vector<debugger::Stop> stops;
     int times_running = 0;
-    debugger::Breakpoints breakpoints{[](const debugger::BreakpointStatus&) {}};
+    debugger::Breakpoints breakpoints{*this};
     debugger::Debugger debugger{channel, backend::make_cuda_backend(), breakpoints, *this};
 
     /// Starts the program, and stops it with this record.
     explicit DebuggerBench(const std::string& first_stop) {
         script->answer = usual_answer;
-        finish(debugger.run().start(false));
+        finish(debugger.run().start(debugger::RunControl::Entry::run_on));
         hear(first_stop);
     }
 
+    void on_breakpoint(const debugger::BreakpointStatus& /*status*/,
+                       debugger::Breakpoints::Change /*change*/) override {}
     Task<> before_report(debugger::Stop /*stop*/) override { co_return; }
     void on_stopped(const debugger::Stop& stop) override { stops.push_back(stop); }
     void on_running(bool /*asked*/) override { ++times_running; }

@@ -1,0 +1,32 @@
+#include "debugger/breakpoint_spec.hpp"
+
+#include "support/catch.hpp"
+
+namespace gpudap::test {
+
+TEST_CASE("hit condition: each form admits its hits") {
+    const auto admitted = [](const std::string& text) {
+        std::string hits;
+        for (int hit = 1; hit <= 6; ++hit)
+            hits += debugger::HitCondition::parse(text).admits(hit) ? std::to_string(hit) : "";
+        return hits;
+    };
+    CHECK(admitted("") == "123456");
+    CHECK(admitted(" 3 ") == "3");
+    CHECK(admitted("==3") == "3");
+    CHECK(admitted(">= 5") == "56");
+    CHECK(admitted(">5") == "6");
+    CHECK(admitted("<3") == "12");
+    CHECK(admitted("%3") == "36");
+    for (const char* text : {"0", "%0", "<1", "-1", "=>2", "3 times", ">"})
+        CHECK_THROWS_WITH(admitted(text), has("not a hit count"));
+}
+
+TEST_CASE("log message: braces nest, hide in strings, and can be escaped") {
+    using Pieces = std::vector<debugger::LogPiece>;
+    CHECK(debugger::parse_log_message("a {b} \\{c}}") == Pieces{{"a "}, {"b", true}, {" {c}"}});
+    CHECK(debugger::parse_log_message(R"({ {1,2}[0] }{"}"})") == Pieces{{" {1,2}[0] ", true}, {R"("}")", true}});
+    CHECK_THROWS_WITH(debugger::parse_log_message("{a"), has("never closed"));
+}
+
+}  // namespace gpudap::test

@@ -1,0 +1,142 @@
+#include <csignal>
+#include <filesystem>
+
+#include "end-to-end/sessions.hpp"
+
+namespace gpudap::test {
+namespace {
+
+struct Spinner : Background {
+    Spinner() : Background({built("subject"), "spin"}) { wait_for("spinning"); }
+
+    /// A breakpoint that was left in it would have killed it by the time that another debugger has had a look.
+    bool runs_on() const {
+        Debug debug;
+        debug.request("attach", {{"pid", pid()}});
+        debug.break_at(subject_source(), {{{"line", subject_line("lap")}, {"hitCondition", "3"}}});
+        debug.run_to_stop();
+        debug.finish();
+        return !has_ended();
+    }
+};
+
+std::string dump_of_subject(const TemporaryFolder& folder, const std::string& name) {
+    run({"gdb", "-nx", "-batch", "-ex", "run", "-ex", "gcore " + folder / "core", "--args", built("subject"), "crash"});
+    std::filesystem::rename(folder / "core", folder / name);
+    return folder / name;
+}
+
+}  // namespace
+
+TEST_CASE("attach: the program runs on to a breakpoint, and lives on after a disconnect in any state") {
+    const bool stopped = GENERATE(true, false);
+    const Spinner program;
+    const TemporaryFolder folder;
+    Debug debug;
+    debug.request("attach",
+                  {{"processId", std::to_string(program.pid()) + ":subject"}, {"record", folder / "run.rec"}});
+    debug.break_at(subject_source(), {subject_line("lap"), subject_line("square")});
+    CHECK(debug.run_to_stop()["reason"] == "breakpoint");
+    CHECK(debug.frame().name == "spin");
+    if (!stopped) {
+        debug.break_at(subject_source(), {{{"line", subject_line("lap")}, {"condition", "calls == 5"}}});
+        debug.request("continue", {{"threadId", 1}});
+    }
+    debug.finish();
+    CHECK(debug.count_events("exited") == 0);
+    CHECK(debug.output("stderr").empty());
+    CHECK(program.runs_on());
+    check_strict(folder / "run.rec");
+    CHECK_THAT(replay(folder / "run.rec", false).output, has("#0 spin"));
+}
+
+TEST_CASE("attach: with stopOnEntry it stays where it was, and the console's detach lets go") {
+    const Spinner program;
+    Debug debug;
+    debug.request("attach", {{"pid", program.pid()},
+                             {"stopOnEntry", true},
+                             {"debuggerPath", GENERATE(false, true) ? need_cuda_gdb() : "gdb"}});
+    CHECK(debug.run_to_stop()["reason"] == "entry");
+    CHECK(debug.stack().back().name == "main");
+    debug.console("detach");
+    debug.take_event("terminated");
+    debug.finish();
+    CHECK(program.runs_on());
+}
+
+TEST_CASE("attach: the program ends only if that is asked for, and survives the adapter's death") {
+    const bool kill_adapter = GENERATE(true, false);
+    const Spinner program;
+    Debug debug;
+    debug.request("attach", {{"pid", program.pid()}});
+    debug.break_at(subject_source(), {subject_line("lap")});
+    debug.run_to_stop();
+    if (kill_adapter) {
+        const std::vector<pid_t> debuggers = link::descendants_of(debug.pid());
+        ::kill(debug.pid(), SIGKILL);
+        CHECK(survivors_of(debuggers) == nobody);
+        CHECK(program.runs_on());
+    } else {
+        debug.request("disconnect", {{"terminateDebuggee", true}});
+        CHECK(survivors_of({program.pid()}) == nobody);
+    }
+}
+
+TEST_CASE("attach: a process that is missing or taken is named, with the way out") {
+    const Spinner program;
+    Debug first;
+    first.request("attach", {{"pid", program.pid()}});
+    Debug second;
+    CHECK_THROWS_WITH(second.request("attach", {{"pid", 99999999}}), has("There is no process 99999999"));
+    CHECK_THROWS_WITH(second.request("attach", {{"pid", "${command:pickProcess}"}}), has("'arguments.pid'"));
+    CHECK_THROWS_WITH(second.request("attach", {{"pid", program.pid()}}),
+                      has("Cannot attach") && has("no other debugger"));
+    second.finish();
+    first.finish();
+    CHECK(program.runs_on());
+}
+
+TEST_CASE("attach: -p names the process for a client that does not") {
+    const Spinner program;
+    Background adapter({built("gpu-dap"), "-i", "dap", "-p", std::to_string(program.pid())});
+    adapter.type(protocol::frame(R"({"seq":1,"type":"request","command":"attach","arguments":{"stopOnEntry":true}})") +
+                 protocol::frame(R"({"seq":2,"type":"request","command":"configurationDone"})"));
+    CHECK_THAT(adapter.wait_for(R"("event":"stopped")"), has(R"("reason":"entry")"));
+}
+
+TEST_CASE("host core dump: it opens at the signal, with its stack and memory") {
+    const TemporaryFolder folder;
+    const std::string core = dump_of_subject(folder, "my core");
+    Debug debug;
+    CHECK_THROWS_WITH(debug.launch({{"coreFile", core}}), has("Name its executable in 'program'"));
+    debug.launch({{"coreDumpPath", core}, {"program", built("subject")}, {"record", folder / "run.rec"}});
+    const Json stop = debug.run_to_stop();
+    CHECK(stop["reason"] == "exception");
+    CHECK(stop["description"] == "SIGSEGV");
+    CHECK(debug.threads().size() == 1);
+    const Frame main = debug.stack().back();
+    CHECK(debug.read_memory(main.evaluate("argv[1]").memory, 2) == "63 72");
+    CHECK_THROWS_WITH(main.scope("Locals").set("argc", "1"), has("cannot be changed"));
+    CHECK_THROWS_WITH(debug.move("continue"), has("A core dump cannot run"));
+    debug.finish();
+    check_strict(folder / "run.rec");
+}
+
+// The two dumps are of different programs, which cuda-gdb does not mind.
+TEST_CASE("host core dump: beside a GPU one, each side keeps its own threads") {
+    need_cuda_gdb();
+    const TemporaryFolder folder;
+    Debug debug;
+    debug.launch(
+        {{"coreFile", {unpack_core("crowd", folder), dump_of_subject(folder, "host")}}, {"program", built("subject")}});
+    CHECK(debug.run_to_stop()["threadId"] == Debug::gpu_thread);
+    CHECK(debug.threads().size() == 2);
+    const Frame main = debug.stack(1).back();
+    CHECK(main.local("argc") == "2");
+    CHECK(debug.frame(2).local("i") == "288");
+    CHECK(debug.read_memory(main.evaluate("argv[1]").memory, 2) == "63 72");
+    CHECK(debug.read_memory(debug.frame(2).variable("in").memory, 4, 4) == "00 00 00 3f");
+    debug.finish();
+}
+
+}  // namespace gpudap::test
