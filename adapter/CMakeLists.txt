@@ -22,13 +22,15 @@ add_layer(debugger adapter_backend
   values.cpp varobjs.cpp watchable.cpp)
 
 add_layer(gpu adapter_debugger
-  command.cpp focus.cpp host_stops.cpp parked_threads.cpp step_keeper.cpp thread_facts.cpp)
+  across.cpp block_memory.cpp census.cpp command.cpp dump.cpp element_type.cpp focus.cpp host_stops.cpp index_set.cpp
+  outline.cpp parked_threads.cpp pattern.cpp roster.cpp step_keeper.cpp thread_facts.cpp)
 
 add_layer(dap "adapter_gpu;protocol"
-  activity.cpp connection.cpp env_file.cpp journal.cpp launch_config.cpp launch_keys.cpp local_files.cpp
+  activity.cpp connection.cpp env_file.cpp gpu_commands.cpp gpu_json.cpp journal.cpp launch_config.cpp launch_keys.cpp
+  local_files.cpp
   local_target.cpp outbox.cpp recorded_launch.cpp recorded_stops.cpp reporter.cpp routes.cpp run.cpp server.cpp
   session.cpp shell_words.cpp source_map.cpp source_paths.cpp sources.cpp
-  handlers/breakpoints.cpp handlers/completions.cpp handlers/evaluate.cpp handlers/execution.cpp
+  handlers/breakpoints.cpp handlers/completions.cpp handlers/evaluate.cpp handlers/execution.cpp handlers/gpu.cpp
   handlers/lifecycle.cpp handlers/memory.cpp handlers/sources.cpp handlers/stacks.cpp handlers/variables.cpp)
 
 add_layer(cli adapter_dap

@@ -42,14 +42,19 @@ public:
     /// Whether this error says that the thread asked for does not exist.
     virtual bool means_not_resident(std::string_view error) const = 0;
 
-    /// What is resident. All three may disturb the debugger's selection.
+    /// What is resident. All four may disturb the debugger's selection.
     virtual Task<std::vector<Kernel>> kernels(link::Channel& channel) const = 0;
     virtual Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) const = 0;
-    virtual Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel) const = 0;
+    virtual Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel,
+                                                     std::optional<Dim3> block) const = 0;
+    virtual Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel, Dim3 block) const = 0;
+    /// Asks where each lane of the selected thread's warp is. It is cheap, however large the grid.
+    virtual mi::Command list_lanes() const = 0;
+    virtual std::vector<LanePosition> read_lanes(const mi::Value& results) const = 0;
 
     /// An expression for the object of that type at that address in device memory. Once the program uses the GPU,
     /// evaluating it fails if the address is not the device's.
-    virtual std::string device_object(std::string_view type, std::uint64_t address) const = 0;
+    virtual std::string device_object(std::string_view type, std::uint64_t address, MemorySpace space) const = 0;
     /// Whether an expression already says, in that way, that it reads from the device.
     virtual bool names_device_memory(std::string_view expression) const = 0;
 
@@ -59,6 +64,11 @@ public:
     /// For any space but `unified`. The read fails whole if any byte is out of reach.
     virtual mi::Command read_memory(MemorySpace space, std::uint64_t address, std::size_t size) const = 0;
     virtual mi::Command write_memory(MemorySpace space, std::uint64_t address, std::string_view bytes) const = 0;
+
+    /// An expression for so many bytes there, as one value.
+    virtual std::string byte_array(MemorySpace space, std::uint64_t address, std::size_t size) const = 0;
+    /// Lists the variables in that space that lie outside any function.
+    virtual mi::Command list_variables_in(MemorySpace space) const = 0;
 
     virtual std::uint64_t instruction_size() const = 0;
     /// Whether an object file's section of that name holds GPU code.

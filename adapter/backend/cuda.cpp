@@ -55,6 +55,13 @@ bool is_numbered(std::string_view name, std::string_view prefix) {
     return name.starts_with(prefix) && mi::to_number<int>(name.substr(prefix.size())).has_value();
 }
 
+mi::Command table_of(std::string_view operation, const Kernel& kernel, std::optional<Dim3> block = std::nullopt) {
+    mi::Command command(operation);
+    command.word("device").number(kernel.device).word("kernel").number(kernel.id);
+    if (block) command.word("block").word(mi::to_string(*block));
+    return command;
+}
+
 class CudaBackend final : public GpuBackend {
 public:
     mi::Command open_core(const std::string& path, const std::string& host_path) const override {
@@ -134,7 +141,7 @@ public:
     }
 
     Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) const override {
-        const mi::Command command = mi::Command("cuda-info-blocks").word("kernel").number(kernel.id);
+        const mi::Command command = table_of("cuda-info-blocks", kernel);
         const link::Reply reply = co_await channel.send(command, link::Effect::control);
         std::vector<BlockRange> ranges;
         for (const mi::BlockRow& row : mi::read_block_table(reply.require())) {
@@ -143,24 +150,49 @@ public:
         co_return ranges;
     }
 
-    Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel) const override {
-        const mi::Command command = mi::Command("cuda-info-threads").word("kernel").number(kernel.id);
+    Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel,
+                                             std::optional<Dim3> block) const override {
+        const mi::Command command = table_of("cuda-info-threads", kernel, block);
         const link::Reply reply = co_await channel.send(command, link::Effect::control);
         std::vector<ThreadRun> runs;
         for (const mi::GpuThreadRow& row : mi::read_gpu_thread_table(reply.require())) {
             if (!row.first_block || !row.first_thread || !row.last_block || !row.last_thread || !row.pc) continue;
             runs.push_back({{kernel.device, kernel.id, *row.first_block, *row.first_thread},
                             {kernel.device, kernel.id, *row.last_block, *row.last_thread},
-                            *row.pc});
+                            *row.pc,
+                            row.count,
+                            row.source});
         }
         co_return runs;
     }
 
-    std::string device_object(std::string_view type, std::uint64_t address) const override {
+    Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel, Dim3 block) const override {
+        const link::Reply reply =
+            co_await channel.send(table_of("cuda-info-warps", kernel, block), link::Effect::control);
+        std::vector<WarpLanes> found;
+        for (const mi::WarpRow& row : mi::read_warp_table(reply.require())) {
+            if (row.block == block && row.first_active_thread && row.active_lanes && row.divergent_lanes)
+                found.push_back({*row.first_active_thread, row.active_lanes->bits(), row.divergent_lanes->bits()});
+        }
+        co_return found;
+    }
+
+    mi::Command list_lanes() const override { return mi::Command("cuda-info-lanes"); }
+
+    std::vector<LanePosition> read_lanes(const mi::Value& results) const override {
+        std::vector<LanePosition> lanes;
+        for (const mi::LaneRow& row : mi::read_lane_table(results)) {
+            if (row.thread && row.pc && row.state != "inactive") lanes.push_back({*row.thread, *row.pc});
+        }
+        return lanes;
+    }
+
+    std::string device_object(std::string_view type, std::uint64_t address, MemorySpace space) const override {
         // The address space qualifies the innermost type, so the pointer goes before any array bounds.
         const std::size_t bounds = type.ends_with(']') ? type.find('[', type.rfind('>') + 1) : type.size();
-        if (bounds == type.size()) return fmt::format("(*(@global {}*){:#x})", type, address);
-        return fmt::format("(*(@global {}(*){}){:#x})", type.substr(0, bounds), type.substr(bounds), address);
+        if (bounds == type.size()) return fmt::format("(*({} {}*){:#x})", qualifier_of(space), type, address);
+        return fmt::format("(*({} {}(*){}){:#x})", qualifier_of(space), type.substr(0, bounds), type.substr(bounds),
+                           address);
     }
 
     bool names_device_memory(std::string_view expression) const override {
@@ -196,12 +228,19 @@ public:
     // `-data-write-memory-bytes` says that it is done, and changes nothing.
     mi::Command write_memory(MemorySpace space, std::uint64_t address, std::string_view bytes) const override {
         // cuda-gdb refuses to write to constant memory by that name, but it lies in global memory.
-        const std::string_view qualifier = qualifier_of(space == MemorySpace::constant ? MemorySpace::global : space);
+        const MemorySpace writable = space == MemorySpace::constant ? MemorySpace::global : space;
         std::string values;
         for (const char byte : bytes)
             values += fmt::format("{}{}", values.empty() ? "" : ",", static_cast<unsigned char>(byte));
-        return mi::commands::evaluate(
-            fmt::format("*({} unsigned char(*)[{}]){:#x} = {{{}}}", qualifier, bytes.size(), address, values));
+        return mi::commands::evaluate(byte_array(writable, address, bytes.size()) + " = {" + values + "}");
+    }
+
+    std::string byte_array(MemorySpace space, std::uint64_t address, std::size_t size) const override {
+        return fmt::format("*({} unsigned char(*)[{}]){:#x}", qualifier_of(space), size, address);
+    }
+
+    mi::Command list_variables_in(MemorySpace space) const override {
+        return mi::Command("symbol-info-variables").word("--type").word(qualifier_of(space));
     }
 
     std::uint64_t instruction_size() const override { return 16; }

@@ -1,9 +1,11 @@
 // The vendor-neutral GPU vocabulary: device, kernel, block, warp, lane, thread.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "mi/gpu.hpp"
 
@@ -49,6 +51,22 @@ struct BlockRange {
 struct ThreadRun {
     GpuThread first;
     GpuThread last;
+    std::uint64_t address = 0;
+    std::uint64_t count = 1;
+    std::optional<mi::SourceLine> source;
+};
+
+/// The lanes of a warp that have not exited.
+struct WarpLanes {
+    /// Any one of its threads.
+    Dim3 member;
+    std::vector<std::size_t> active;
+    /// They wait while the active ones run another branch.
+    std::vector<std::size_t> divergent;
+};
+
+struct LanePosition {
+    Dim3 thread;
     std::uint64_t address = 0;
 };
 

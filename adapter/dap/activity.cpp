@@ -12,6 +12,7 @@ std::string title_for(const std::string& command) {
     if (is_one_of(command, {"launch", "attach", "restart", "configurationDone"})) return "Starting the debugger";
     if (is_one_of(command, {"evaluate", "setVariable", "setExpression"})) return "Evaluating";
     if (is_one_of(command, {"readMemory", "writeMemory"})) return "Going through memory";
+    if (command.starts_with("gpu/")) return "Reading from the GPU";
     if (command == "disassemble") return "Disassembling";
     return "Waiting for the debugger";
 }

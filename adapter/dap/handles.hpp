@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,6 +11,7 @@
 
 #include "debugger/context.hpp"
 #include "debugger/values.hpp"
+#include "gpu/outline.hpp"
 #include "link/error.hpp"
 #include "protocol/types.hpp"
 
@@ -17,6 +19,15 @@ namespace gpudap::dap {
 
 /// Host threads keep the debugger's numbers. The GPU focus has this one id, and is renamed as it moves.
 inline constexpr protocol::ThreadId gpu_focus_id{1'000'000'000};
+
+/// Pins and branches have the ids that follow.
+inline protocol::ThreadId id_of_slot(int slot) {
+    return protocol::ThreadId{static_cast<std::int32_t>(gpu_focus_id) + slot};
+}
+
+inline int slot_of(protocol::ThreadId id) {
+    return id > gpu_focus_id ? static_cast<std::int32_t>(id) - static_cast<std::int32_t>(gpu_focus_id) : 0;
+}
 
 inline protocol::ThreadId id_of(const debugger::AnyThread& thread) {
     const auto* const host = std::get_if<mi::ThreadId>(&thread);
@@ -78,7 +89,30 @@ struct RegisterGroup {
     std::string name;
 };
 
-using Container = std::variant<LocalsScope, GpuScope, RegistersScope, RegisterGroup, debugger::Children>;
+/// A `gpu` command that runs only when it is opened.
+struct GpuView {
+    debugger::Context context;
+    gpu::Command command;
+};
+
+/// Part of a result that is in hand.
+struct OutlineNode {
+    debugger::Context context;
+    std::shared_ptr<const gpu::Outline> outline;
+};
+
+struct BlockMemory {
+    debugger::Context context;
+    backend::MemorySpace space = backend::MemorySpace::shared;
+};
+
+/// The children of a GPU frame's local, after which come its values in the other threads.
+struct LocalChildren : debugger::Children {
+    std::string name;
+};
+
+using Container = std::variant<LocalsScope, GpuScope, RegistersScope, RegisterGroup, GpuView, OutlineNode, BlockMemory,
+                               LocalChildren, debugger::Children>;
 
 inline debugger::Context& context_of(Container& container) {
     return std::visit([](auto& any) -> debugger::Context& { return any.context; }, container);

@@ -44,4 +44,17 @@ const std::string& LocalFiles::saved_source(const std::string& path, const std::
     });
 }
 
+const std::string& LocalFiles::place_for(const std::string& name, const std::string& path) {
+    return ask("place " + name, name, [&path] { return path; });
+}
+
+bool LocalFiles::is_taken(const std::string& path) {
+    const auto look = [&path] {
+        std::error_code ignored;
+        return std::filesystem::exists(std::filesystem::symlink_status(path, ignored)) ? "yes" : "no";
+    };
+    // The answer changes, so each time is a question of its own.
+    return ask("taken " + std::to_string(++times_asked_if_taken_) + " " + path, "no", look) == "yes";
+}
+
 }  // namespace gpudap::dap

@@ -24,6 +24,12 @@ public:
     /// Where CuPy has saved the source of a kernel that it compiled as `path`, or an empty string.
     const std::string& saved_source(const std::string& path, const std::string& cache_folder);
 
+    /// For a file that is to be written: its absolute path, and whether something is there already.
+    const std::string& place_for(const std::string& name, const std::string& path);
+    bool is_taken(const std::string& path);
+    /// Nothing that a recording names is.
+    bool may_be_written() const { return !answers_; }
+
 private:
     /// Only an answer that is not the `usual` one is recorded.
     const std::string& ask(const std::string& question, const std::string& usual,
@@ -32,6 +38,7 @@ private:
     Journal& journal_;
     std::shared_ptr<const link::Recording> answers_;
     std::map<std::string, std::string> known_;
+    int times_asked_if_taken_ = 0;
 };
 
 }  // namespace gpudap::dap

@@ -64,26 +64,55 @@ std::string Reporter::users_path(const std::string& debugger_path) {
 }
 
 void Reporter::set_focus(const backend::GpuThread* thread) {
-    if (!session_.has_debugger()) return;
     gpu::Focus& focus = session_.focus();
     const bool listed = thread != nullptr;
     if (focus.thread().has_value() != listed) session_.outbox().send(protocol::ThreadEvent{gpu_focus_id, listed});
     focus.set(listed ? std::optional(*thread) : std::nullopt);
 }
 
-void Reporter::move_focus(const backend::GpuThread& thread) {
-    if (session_.focus().thread() == thread) return;
+bool Reporter::announce_roster() {
+    const gpu::Roster::Entries& now = session_.roster().entries();
+    for (int slot = 1; slot <= gpu::Roster::slots; ++slot) {
+        if (now.contains(slot) != announced_.contains(slot))
+            session_.outbox().send(protocol::ThreadEvent{id_of_slot(slot), now.contains(slot)});
+    }
+    return std::exchange(announced_, now) != now;
+}
+
+void Reporter::drop_gpu_threads() {
+    if (!session_.has_debugger()) return;
+    set_focus(nullptr);
+    session_.roster().clear();
+    announce_roster();
+}
+
+Task<> Reporter::move_focus(backend::GpuThread thread) {
+    if (session_.focus().thread() == thread) co_return;
     set_focus(&thread);
+    co_await session_.roster().refresh(thread);
+    announce_roster();
+    invalidate();
+}
+
+Task<> Reporter::refresh_roster() {
+    co_await session_.roster().refresh(session_.focus().thread());
+    if (announce_roster()) invalidate();
+}
+
+void Reporter::invalidate() {
     session_.handles().drop_gpu_handles();
     if (session_.client().takes_invalidated()) {
         session_.outbox().send(protocol::InvalidatedEvent{{"threads", "stacks", "variables"}});
     } else {
         // On the thread that is already stopped: nvim-dap answers a stop of any other by continuing.
-        session_.outbox().send(protocol::StoppedEvent{last_stop_.reason, last_stop_.thread, "GPU focus moved"});
+        session_.outbox().send(protocol::StoppedEvent{last_stop_.reason, last_stop_.thread, "GPU threads changed"});
     }
 }
 
 Task<> Reporter::before_report(debugger::Stop stop) {
+    const auto* const on_gpu = std::get_if<backend::GpuThread>(&stop.thread);
+    const std::optional<backend::GpuThread> focus = on_gpu != nullptr ? std::optional(*on_gpu) : std::nullopt;
+    co_await session_.roster().refresh(focus);
     if (session_.takes_snapshots())
         co_await record_stop(session_.debugger(), std::move(stop), session_.journal(), session_.sources());
 }
@@ -91,6 +120,7 @@ Task<> Reporter::before_report(debugger::Stop stop) {
 void Reporter::on_stopped(const debugger::Stop& stop) {
     session_.handles().clear();
     set_focus(std::get_if<backend::GpuThread>(&stop.thread));
+    announce_roster();
     last_stop_ = {std::string(to_string(stop.reason)), id_of(stop.thread), stop.summary, stop.explanation};
     if (const auto* const hit = stop.breakpoint ? session_.breakpoints().find(*stop.breakpoint) : nullptr)
         name_the_breakpoint(*hit, last_stop_);
@@ -107,7 +137,7 @@ void Reporter::on_running(bool asked) {
 void Reporter::on_exited(int code, const std::string& signal_name) {
     session_.outbox().flush_program_output();
     if (!signal_name.empty()) warn("The program was ended by " + signal_name + ".");
-    set_focus(nullptr);
+    drop_gpu_threads();
     session_.outbox().send(protocol::ExitedEvent{code});
     end_session();
 }
@@ -127,7 +157,7 @@ void Reporter::on_message(std::string_view text) {
 void Reporter::on_debugger_lost(const std::string& reason) {
     session_.outbox().flush_program_output();
     warn(reason);
-    set_focus(nullptr);
+    drop_gpu_threads();
     end_session();
 }
 
@@ -142,7 +172,7 @@ void Reporter::forget_run() {
     if (!session_.has_debugger()) return;
     debugger::Debugger& debugger = session_.debugger();
     if (debugger.run().state() == debugger::RunState::stopped) on_running(false);
-    set_focus(nullptr);
+    drop_gpu_threads();
     for (const auto& [thread, name] : debugger.stacks().host_threads()) on_host_thread(thread, false);
     debugger.stacks().hide_host_threads();
 }

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "debugger/debugger.hpp"
+#include "gpu/roster.hpp"
 #include "protocol/events.hpp"
 
 namespace gpudap::dap {
@@ -18,8 +19,9 @@ public:
     protocol::Breakpoint describe(const debugger::BreakpointStatus& status) const;
     /// One sentence, where every client shows it.
     void warn(const std::string& sentence);
-    /// Moves the focus and, if that is a change, makes the client fetch threads, stacks and variables again.
-    void move_focus(const backend::GpuThread& thread);
+    /// If either changes anything, the client is made to fetch threads, stacks and variables again.
+    Task<> move_focus(backend::GpuThread thread);
+    Task<> refresh_roster();
     /// Sends `terminated`, once.
     void end_session();
     /// Takes back the threads and the stop of a run that another is about to replace.
@@ -40,10 +42,15 @@ public:
 
 private:
     void set_focus(const backend::GpuThread* thread);
+    /// Tells of the pins and branches that have come or gone, and says whether any has changed.
+    bool announce_roster();
+    void invalidate();
+    void drop_gpu_threads();
 
     Session& session_;
     protocol::StoppedEvent last_stop_{.thread = protocol::ThreadId{1}};
     bool terminated_ = false;
+    gpu::Roster::Entries announced_;
 };
 
 }  // namespace gpudap::dap

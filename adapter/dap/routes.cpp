@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 
 #include "dap/handlers/handlers.hpp"
 
@@ -26,10 +27,25 @@ Task<protocol::Json> typed(Session& session, const protocol::Field& arguments) {
     return run_handler(handler, session, decode_for(handler, arguments));
 }
 
+constexpr std::string_view gpu_prefix = "gpu/";
+constexpr std::array<std::string_view, 11> gpu_requests{"gpu/focus", "gpu/next",   "gpu/previous", "gpu/pin",
+                                                        "gpu/unpin", "gpu/where",  "gpu/kernels",  "gpu/warps",
+                                                        "gpu/lanes", "gpu/across", "gpu/dump"};
+
+std::vector<Route> with_gpu_requests(std::vector<Route> table) {
+    for (const std::string_view command : gpu_requests) {
+        table.push_back({command, When::at_a_stop, [command](Session& session, const protocol::Field& arguments) {
+                             return handlers::gpu_request(session, command.substr(gpu_prefix.size()), arguments);
+                         }});
+    }
+    table.push_back({"gpu/memory", When::at_a_stop, handlers::gpu_memory});
+    return table;
+}
+
 const std::vector<Route>& routes() {
     namespace on = handlers;
     constexpr bool may_resume = true;
-    static const std::vector<Route> table{
+    static const std::vector<Route> table = with_gpu_requests({
         {"initialize", When::in_turn, typed<on::initialize>},
         {"launch", When::in_turn, typed<on::launch>, {}, may_resume},
         {"attach", When::in_turn, typed<on::attach>, {}, may_resume},
@@ -77,7 +93,7 @@ const std::vector<Route>& routes() {
         {"readMemory", When::at_a_stop, typed<on::read_memory>, {"supportsReadMemoryRequest"}},
         {"writeMemory", When::at_a_stop, typed<on::write_memory>, {"supportsWriteMemoryRequest"}},
         {"disassemble", When::at_a_stop, typed<on::disassemble>, {"supportsDisassembleRequest"}},
-    };
+    });
     return table;
 }
 

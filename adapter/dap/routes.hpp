@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -25,7 +26,7 @@ struct Route {
     std::string_view command;
     When when = When::in_turn;
     /// Decodes the arguments at once. The task runs the handler and encodes its response.
-    Task<protocol::Json> (*prepare)(Session&, const protocol::Field& arguments) = nullptr;
+    std::function<Task<protocol::Json>(Session&, const protocol::Field& arguments)> prepare;
     /// What `initialize` advertises because of this handler.
     std::vector<std::string_view> capabilities;
     /// A pause that follows such a request must not overtake it.

@@ -36,12 +36,15 @@ Task<> Run::load(debugger::Breakpoints& breakpoints, link::Recorder* recorder) {
     std::unique_ptr<backend::GpuBackend> backend = co_await backend::identify(*channel_);
     debugger_ = std::make_unique<debugger::Debugger>(*channel_, std::move(backend), breakpoints, reporter_);
     focus_ = std::make_unique<gpu::Focus>(*debugger_);
+    roster_ = std::make_unique<gpu::Roster>(*debugger_);
     if (connection_.replay != nullptr) {
         policy_ = std::make_unique<RecordedStopPolicy>(*connection_.replay);
     } else {
         policy_ = std::make_unique<gpu::HostStops>(*debugger_, std::make_unique<gpu::StepKeeper>(*debugger_));
     }
     debugger_->run().set_policy(*policy_);
+    if (connection_.process != nullptr && recorder == nullptr && !connection_.config.pipe)
+        debugger_->memory().allow_files();
     co_await debugger_->load(connection_.config.target);
 }
 

@@ -8,6 +8,7 @@
 #include "dap/reporter.hpp"
 #include "debugger/debugger.hpp"
 #include "gpu/focus.hpp"
+#include "gpu/roster.hpp"
 #include "link/recorder.hpp"
 
 namespace gpudap::dap {
@@ -20,9 +21,10 @@ public:
     Connection& connection() { return connection_; }
     /// Null if the program has none of ours.
     link::Terminal* terminal() const;
-    /// Both are null until `load` has come far enough, and always for a run with no debugger.
+    /// All three are null until `load` has come far enough, and always for a run with no debugger.
     debugger::Debugger* debugger() { return debugger_.get(); }
     gpu::Focus* focus() { return focus_.get(); }
+    gpu::Roster* roster() { return roster_.get(); }
 
     /// `recorder` is null unless the run is recorded.
     Task<> load(debugger::Breakpoints& breakpoints, link::Recorder* recorder);
@@ -51,6 +53,7 @@ private:
     std::unique_ptr<link::Channel> channel_;
     std::unique_ptr<debugger::Debugger> debugger_;
     std::unique_ptr<gpu::Focus> focus_;
+    std::unique_ptr<gpu::Roster> roster_;
     std::unique_ptr<debugger::StopPolicy> policy_;
     bool started_ = false;
     bool ending_ = false;

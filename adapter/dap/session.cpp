@@ -24,6 +24,11 @@ gpu::Focus& Session::focus() {
     return *run_->focus();
 }
 
+gpu::Roster& Session::roster() {
+    debugger();
+    return *run_->roster();
+}
+
 debugger::AnyThread Session::current_thread() {
     const debugger::Stop& stop = debugger().run().require_stop();
     const std::optional<backend::GpuThread> gpu_thread = focus().thread();
@@ -33,6 +38,8 @@ debugger::AnyThread Session::current_thread() {
 debugger::AnyThread Session::thread(protocol::ThreadId id) {
     const std::optional<backend::GpuThread> gpu_thread = focus().thread();
     if (id == gpu_focus_id && gpu_thread) return *gpu_thread;
+    if (const auto listed = roster().entries().find(slot_of(id)); listed != roster().entries().end())
+        return listed->second.thread;
     const mi::ThreadId host{static_cast<std::int32_t>(id)};
     if (debugger().stacks().host_threads().contains(host)) return host;
     throw Error(ErrorId::stale_handle,

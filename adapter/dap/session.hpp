@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "dap/activity.hpp"
 #include "dap/client.hpp"
@@ -29,11 +31,15 @@ public:
     Sources& sources() { return sources_; }
     Activity& activity() { return activity_; }
     debugger::Breakpoints& breakpoints() { return breakpoints_; }
+    /// What each watch that acts, and so may do so only once, has answered.
+    std::map<std::string, std::string>& spent_watches() { return spent_watches_; }
 
     bool has_debugger() const { return run_ && run_->debugger() != nullptr; }
-    /// Both throw Error if there is none.
+    /// These three throw Error if there is none.
     debugger::Debugger& debugger();
     gpu::Focus& focus();
+    gpu::Roster& roster();
+    bool is_replay() const { return run_ && run_->connection().recording; }
     bool takes_snapshots() const { return run_ && run_->connection().takes_snapshots; }
     /// The GPU focus, or else the thread that stopped. Throws Error unless the program is stopped.
     debugger::AnyThread current_thread();
@@ -75,6 +81,7 @@ private:
     Sources sources_{journal_};
     Activity activity_;
     debugger::Breakpoints breakpoints_{reporter_};
+    std::map<std::string, std::string> spent_watches_;
 
     /// As the client gave it.
     LaunchConfig last_config_;

@@ -21,6 +21,7 @@ public:
 
     void use(const Connection& connection);
     SourcePaths& paths() { return paths_; }
+    LocalFiles& files() { return files_; }
 
     protocol::Source describe(const std::string& debugger_path);
     /// For a path that came from the client, or has been to it.

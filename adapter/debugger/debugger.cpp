@@ -94,9 +94,15 @@ Task<std::vector<backend::BlockRange>> Debugger::resident_blocks(backend::Kernel
     co_return co_await require_gpu().resident_blocks(channel_, std::move(kernel));
 }
 
-Task<std::vector<backend::ThreadRun>> Debugger::thread_runs(backend::Kernel kernel) {
+Task<std::vector<backend::ThreadRun>> Debugger::thread_runs(backend::Kernel kernel,
+                                                            std::optional<backend::Dim3> block) {
     selection_.forget();
-    co_return co_await require_gpu().thread_runs(channel_, std::move(kernel));
+    co_return co_await require_gpu().thread_runs(channel_, std::move(kernel), block);
+}
+
+Task<std::vector<backend::WarpLanes>> Debugger::warps(backend::Kernel kernel, backend::Dim3 block) {
+    selection_.forget();
+    co_return co_await require_gpu().warps(channel_, std::move(kernel), block);
 }
 
 void Debugger::on_record(const mi::AsyncRecord& record) {

@@ -77,7 +77,9 @@ public:
     /// These throw Error under plain gdb. The kernels are read once per stop.
     Task<std::vector<backend::Kernel>> kernels();
     Task<std::vector<backend::BlockRange>> resident_blocks(backend::Kernel kernel);
-    Task<std::vector<backend::ThreadRun>> thread_runs(backend::Kernel kernel);
+    Task<std::vector<backend::ThreadRun>> thread_runs(backend::Kernel kernel,
+                                                      std::optional<backend::Dim3> block = std::nullopt);
+    Task<std::vector<backend::WarpLanes>> warps(backend::Kernel kernel, backend::Dim3 block);
 
 private:
     const backend::GpuBackend& require_gpu() const { return backend::require(gpu_.get()); }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "debugger/expression.hpp"
+#include "debugger/memory_place.hpp"
 #include "debugger/value_text.hpp"
 #include "link/error.hpp"
 #include "mi/commands.hpp"
@@ -184,8 +185,8 @@ std::string DeviceMemory::original_of(const std::string& expression) {
 
 Task<bool> DeviceMemory::is_on_device(Context context, std::uint64_t address) {
     // Until the program has started the GPU, a read of any device address succeeds and gives zeros. Null shows that up.
-    std::vector<mi::Command> probes{mi::commands::evaluate(gpu_->device_object("char", address)),
-                                    mi::commands::evaluate(gpu_->device_object("char", 0))};
+    std::vector<mi::Command> probes{mi::commands::evaluate(gpu_->device_object("char", address, MemorySpace::global)),
+                                    mi::commands::evaluate(gpu_->device_object("char", 0, MemorySpace::global))};
     const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(probes));
     for (const link::Reply& reply : replies) {
         if (reply.not_recorded()) reply.require();
@@ -208,7 +209,7 @@ Task<std::string> DeviceMemory::redirect_object(Context context, std::string obj
     const std::optional<mi::Varobj> typed = varobjs_.adopt(created);
     if (!typed)
         throw Error(ErrorId::debugger_refused, "'" + object + "' is in device memory, and its type is unknown.");
-    co_return gpu_->device_object(typed->type, *address);
+    co_return gpu_->device_object(typed->type, *address, MemorySpace::global);
 }
 
 }  // namespace gpudap::debugger

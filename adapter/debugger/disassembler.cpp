@@ -1,7 +1,5 @@
 #include "debugger/disassembler.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -22,17 +20,6 @@ std::uint64_t end_of(const mi::Instruction& instruction) {
 }
 
 }  // namespace
-
-Task<bool> Disassembler::is_gpu_code(Context context, std::uint64_t address) {
-    if (gpu_ == nullptr) co_return false;
-    const std::vector<std::string> lines{fmt::format("info symbol {:#x}", address)};
-    const std::vector<link::Reply> replies = co_await selection_.read_console(context, lines);
-    replies[0].require();
-    constexpr std::string_view label = " in section ";
-    const std::string_view text = replies[0].console;
-    const std::size_t found = text.rfind(label);
-    co_return found != std::string_view::npos && gpu_->is_code_section(text.substr(found + label.size()));
-}
 
 Task<Disassembler::Instructions> Disassembler::decode(Context context, std::uint64_t first, std::uint64_t end) {
     const link::Reply reply = co_await selection_.read(context, mi::commands::disassemble(first, end, true));

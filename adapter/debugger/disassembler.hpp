@@ -18,7 +18,6 @@ public:
     /// `gpu` is null for plain gdb.
     Disassembler(Selection& selection, const backend::GpuBackend* gpu) : selection_(selection), gpu_(gpu) {}
 
-    Task<bool> is_gpu_code(Context context, std::uint64_t address);
     /// Exactly `count` instructions, the first of them `offset` instructions from `address`. Where there are none, it
     /// fills in ones with no text. `context` must be on the side whose code it is.
     Task<Instructions> around(Context context, std::uint64_t address, std::int64_t offset, std::size_t count,

@@ -23,7 +23,7 @@ constexpr std::size_t most_elements_asked = 10'000;
 std::string member_of(const std::string& parent, bool is_pointer, const mi::Varobj& child) {
     if (parent.empty()) return {};
     const std::string operand = as_operand(parent);
-    const std::string object = is_pointer ? "*" + operand : parent;
+    std::string object = is_pointer ? "*" + operand : parent;
     const std::string& name = child.expression;
     if (name.starts_with('*') || name.starts_with("<anonymous ")) return object;
     // A base class is named by its type.

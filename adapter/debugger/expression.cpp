@@ -4,6 +4,8 @@
 #include <array>
 #include <cctype>
 
+#include "mi/text.hpp"
+
 namespace gpudap::debugger {
 namespace {
 
@@ -130,16 +132,29 @@ std::string as_operand(const std::string& expression) {
     return is_postfix_chain(tokenize(expression)) ? expression : "(" + expression + ")";
 }
 
-std::optional<std::pair<std::string, std::string>> split_assignment(std::string_view expression) {
-    std::optional<std::size_t> equals;
+std::optional<std::pair<std::string, std::string>> split_at(std::string_view expression, std::string_view symbol) {
+    std::optional<std::size_t> found;
     int depth = 0;
     for (const ExpressionToken& token : tokenize(expression)) {
         depth += depth_change(token.text);
-        if (depth == 0 && token.text == ",") return std::nullopt;
-        if (depth == 0 && token.text == "=" && !equals) equals = token.text.data() - expression.data();
+        if (depth == 0 && token.text == symbol && !found) {
+            found = token.text.data() - expression.data();
+        } else if (depth == 0 && token.text == ",") {
+            return std::nullopt;
+        }
     }
-    if (!equals) return std::nullopt;
-    return std::pair(std::string(expression.substr(0, *equals)), std::string(expression.substr(*equals + 1)));
+    if (!found) return std::nullopt;
+    return std::pair(std::string(mi::trim(expression.substr(0, *found))),
+                     std::string(mi::trim(expression.substr(*found + symbol.size()))));
+}
+
+std::string expand_count_suffix(const std::string& expression) {
+    const auto sides = split_at(expression, ",");
+    if (!sides || may_have_side_effects(expression)) return expression;
+    const auto& [pointer, count] = *sides;
+    const bool bracketed = count.starts_with('[') && count.ends_with(']');
+    if (!bracketed && tokenize(count).size() != 1) return expression;
+    return as_operand(pointer) + "[0]@" + (bracketed ? "(" + count.substr(1, count.size() - 2) + ")" : count);
 }
 
 std::size_t size_of_group(std::string_view text) {

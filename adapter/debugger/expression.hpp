@@ -28,8 +28,10 @@ bool may_have_side_effects(std::string_view expression);
 /// The expression in a form that `.`, `->` or `[` can follow: in brackets, unless it needs none.
 std::string as_operand(const std::string& expression);
 
-/// The two sides of `a = b`. Nothing if the outermost operator is another.
-std::optional<std::pair<std::string, std::string>> split_assignment(std::string_view expression);
+/// The two sides of the first such operator that is in no brackets. Nothing if a comma binds more loosely.
+std::optional<std::pair<std::string, std::string>> split_at(std::string_view expression, std::string_view symbol);
+/// Turns `p,N` and `p,[N]` into `p[0]@N`, and leaves all else as it is.
+std::string expand_count_suffix(const std::string& expression);
 
 /// How long the bracketed part is that `text` starts with.
 std::size_t size_of_group(std::string_view text);

@@ -23,6 +23,7 @@ std::vector<mi::Command> settings_we_rely_on() {
              "width unlimited",
              "style enabled off",
              "print pretty off",
+             "print null-stop off",
              "print thread-events off",
              "charset UTF-8",
              "debuginfod enabled off",  // It can stall a launch for minutes.

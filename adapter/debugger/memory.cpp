@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "link/files.hpp"
 #include "mi/commands.hpp"
 #include "mi/machine.hpp"
 
@@ -84,6 +85,34 @@ Task<std::string> Memory::read(Route route, std::uint64_t address, std::size_t s
         if (chunk.size() < part) break;
     }
     co_return bytes;
+}
+
+Task<std::string> Memory::read_bulk(Route route, std::uint64_t address, std::size_t size, Work& work) {
+    if (may_use_files_) {
+        const link::PrivateFolder folder;
+        const std::string value = route.space == MemorySpace::unified
+                                      ? fmt::format("*(char(*)[{}]){:#x}", size, address)
+                                      : gpu_->byte_array(route.space, address, size);
+        const std::vector<std::string> lines{"with max-value-size unlimited -- dump binary value " + folder / "bytes" +
+                                             " " + value};
+        // The console would cut such a name short, and write to another file.
+        if (folder.path().find_first_of(" \t\n") == std::string::npos)
+            co_await selection_.read_console(route.context, lines);
+        std::string bytes = link::read_file(folder / "bytes").value_or("");
+        if (bytes.size() == size) co_return bytes;
+    }
+    co_return co_await read(route, address, size, work);
+}
+
+Task<std::size_t> Memory::extent(Route route, std::uint64_t address, std::size_t limit) {
+    std::size_t readable = 0;
+    while (readable < limit) {
+        const std::size_t middle = readable + ((limit - readable) / 2);
+        const std::string byte = co_await try_read(route, address + middle, 1);
+        if (byte.empty()) limit = middle;
+        if (!byte.empty()) readable = middle + 1;
+    }
+    co_return readable;
 }
 
 Task<std::size_t> Memory::write(Route route, std::uint64_t address, std::string bytes, bool allows_partial,

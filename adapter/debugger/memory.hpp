@@ -30,6 +30,12 @@ public:
 
     /// As many of the bytes as come before the first that cannot be read.
     Task<std::string> read(Route route, std::uint64_t address, std::size_t size, Work& work);
+    /// The same for megabytes. It is a hundred times faster if the debugger may pass them through a file, which takes
+    /// one on this machine whose answers are not being recorded.
+    Task<std::string> read_bulk(Route route, std::uint64_t address, std::size_t size, Work& work);
+    void allow_files() { may_use_files_ = true; }
+    /// How many bytes from `address` on can be read, up to `limit`.
+    Task<std::size_t> extent(Route route, std::uint64_t address, std::size_t limit);
     /// Gives how many were written. Unless `allows_partial`, it writes nothing if some are out of reach. Throws Error.
     Task<std::size_t> write(Route route, std::uint64_t address, std::string bytes, bool allows_partial, Work& work);
 
@@ -41,6 +47,7 @@ private:
     Stacks& stacks_;
     DeviceMemory& device_memory_;
     const backend::GpuBackend* gpu_;
+    bool may_use_files_ = false;
 };
 
 }  // namespace gpudap::debugger

@@ -7,7 +7,9 @@
 
 #include "debugger/expression.hpp"
 #include "debugger/value_text.hpp"
+#include "link/error.hpp"
 #include "mi/commands.hpp"
+#include "mi/machine.hpp"
 
 namespace gpudap::debugger {
 namespace {
@@ -155,7 +157,7 @@ std::optional<mi::Command> Presenter::first_question(const Variable& variable, S
 }
 
 std::optional<mi::Command> Presenter::take_first_answer(const Context& context, Variable& variable, Shape shape,
-                                                        const std::string& answer) const {
+                                                        const std::string& answer) {
     if (shape == Shape::tuple && variable.value == "{...}") {
         variable.value = answer;
         return std::nullopt;
@@ -186,6 +188,33 @@ std::optional<mi::Command> Presenter::take_first_answer(const Context& context, 
     return mi::commands::evaluate(fmt::format("*(char*)&{0}[{1}] + 0, *{0}@{2}", elements, *count - 1, shown));
 }
 
+// The debugger takes the text behind a pointer from the host's memory, even in a GPU frame.
+Task<> Presenter::read_text_on_device(Context context, Variable& pointer) {
+    MemoryPlace place = pointer.memory.value_or(MemoryPlace{});
+    if (context.on_host()) {
+        try {
+            if (!pointer.value.ends_with(R"( "")")) co_return;
+            const bool on_device = co_await device_memory_.is_on_device(context, place.address);
+            if (!on_device) co_return;
+        } catch (const Error& error) {
+            if (error.id() != ErrorId::not_recorded) throw;
+            co_return;
+        }
+        place.space = MemorySpace::global;
+    }
+    pointer.value = fmt::format("{:#x}", place.address);
+    // A read fails whole near the end of the memory.
+    for (std::size_t size = characters_previewed; size > 0; size /= 4) {
+        const link::Reply reply =
+            co_await selection_.read(context, gpu_->read_memory(place.space, place.address, size));
+        if (reply.failed()) continue;
+        const std::string bytes = mi::read_memory_bytes(reply.record.results);
+        const std::size_t end = bytes.find('\0');
+        pointer.value += " " + mi::quote(bytes.substr(0, end)) + (end == std::string::npos ? "..." : "");
+        break;
+    }
+}
+
 Task<> Presenter::refine(Context context, std::vector<Variable>& variables) {
     std::vector<Subject> asked;
     std::vector<mi::Command> questions;
@@ -214,8 +243,11 @@ Task<> Presenter::refine(Context context, std::vector<Variable>& variables) {
     for (std::size_t index = 0; index < previewed.size(); ++index)
         add_preview(*previewed[index].variable, previewed[index].shape == Shape::string, previews[index]);
 
-    for (Variable& variable : variables)
+    for (Variable& variable : variables) {
         variable.value = decode_small_floats(std::move(variable.value), plain_type(variable));
+        if (gpu_ != nullptr && variable.memory && shows_text_behind_pointer(variable.value))
+            co_await read_text_on_device(inert, variable);
+    }
 }
 
 }  // namespace gpudap::debugger

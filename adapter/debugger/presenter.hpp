@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "debugger/device_memory.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/variable.hpp"
 #include "mi/variable.hpp"
@@ -15,7 +16,8 @@ namespace gpudap::debugger {
 class Presenter {
 public:
     /// `gpu` is null for plain gdb.
-    Presenter(Selection& selection, const backend::GpuBackend* gpu) : selection_(selection), gpu_(gpu) {}
+    Presenter(Selection& selection, DeviceMemory& device_memory, const backend::GpuBackend* gpu)
+        : selection_(selection), device_memory_(device_memory), gpu_(gpu) {}
 
     /// Fills in `variable`, whose names are set, from its variable object. `parent` is null for an outermost one.
     Variable describe(Variable variable, const mi::Varobj& varobj, const Context& context,
@@ -37,10 +39,13 @@ private:
     std::string plain_type(const Variable& variable) const;
     Shape shape_of(const Variable& variable) const;
     std::optional<mi::Command> first_question(const Variable& variable, Shape shape) const;
-    std::optional<mi::Command> take_first_answer(const Context& context, Variable& variable, Shape shape,
-                                                 const std::string& answer) const;
+    static std::optional<mi::Command> take_first_answer(const Context& context, Variable& variable, Shape shape,
+                                                        const std::string& answer);
+
+    Task<> read_text_on_device(Context context, Variable& pointer);
 
     Selection& selection_;
+    DeviceMemory& device_memory_;
     const backend::GpuBackend* gpu_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <utility>
+#include <vector>
 
 #include "link/error.hpp"
 #include "mi/commands.hpp"
@@ -141,23 +142,31 @@ Task<> RunControl::leave(mi::Command command) {
 
 Task<> RunControl::ask_to_end() {
     co_await hold();
-    const bool was_running = is_running();
+    const bool was_stopped = state_ == RunState::stopped;
+    if (was_stopped) {
+        // No request may move the program in between.
+        enter(RunState::deciding);
+        listener_.on_running(false);
+    }
+    const Resume onwards;
+    last_resume_ = onwards;
     try {
-        if (was_running || state_ == RunState::stopped) {
-            co_await try_select(halted_host_thread_);
-            for (const char* line : {"disable", "handle SIGTERM nostop noprint pass", "queue-signal SIGTERM"}) {
-                const std::vector<link::Request> request{{mi::commands::console(line), Effect::control, {}, true}};
-                co_await channel_.send(request);
-            }
-            const Resume onwards;
-            last_resume_ = onwards;
-            if (!was_running) co_await send(onwards, false);
-        }
+        if (is_running()) co_await queue_sigterm();
     } catch (const Error&) {
         release();
         throw;
     }
     release();
+    if (was_stopped) co_await send(onwards);
+}
+
+Task<> RunControl::queue_sigterm() {
+    co_await try_select(halted_host_thread_);
+    std::vector<link::Request> requests;
+    for (const char* line : {"disable", "handle SIGTERM nostop noprint pass", "queue-signal SIGTERM"})
+        requests.push_back(
+            {.command = mi::commands::console(line), .effect = Effect::control, .captures_console = true});
+    co_await channel_.send(std::move(requests));
 }
 
 void RunControl::interrupt() {

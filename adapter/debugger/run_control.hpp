@@ -88,6 +88,7 @@ private:
     Task<bool> try_select(AnyThread thread);
     Task<> send(Resume resume, bool asked = true);
     void interrupt();
+    Task<> queue_sigterm();
 
     link::Channel& channel_;
     Selection& selection_;

@@ -1,5 +1,7 @@
 #include "debugger/selection.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "link/error.hpp"
@@ -93,6 +95,50 @@ Task<link::Reply> Selection::read(Context context, mi::Command command) {
     std::vector<mi::Command> commands{std::move(command)};
     std::vector<link::Reply> replies = co_await read(context, std::move(commands));
     co_return std::move(replies.front());
+}
+
+Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits, Context style) {
+    const backend::GpuBackend& gpu = backend::require(gpu_);
+    std::vector<link::Request> requests;
+    add_style(style, true, requests);
+    std::vector<std::size_t> starts;
+    bool frame_may_linger = true;
+    for (const Visit& each : visits) {
+        starts.push_back(requests.size());
+        requests.push_back({gpu.select(each.thread), Effect::select});
+        const Context innermost{each.thread, 0, style.hex};
+        const Context chosen{each.thread, each.frame, style.hex};
+        for (const mi::Command& command : each.of_thread)
+            requests.push_back({command, Effect::read, to_string(innermost)});
+        // Coming from another thread, the debugger starts at frame 0.
+        if (each.frame != 0 || frame_may_linger)
+            requests.push_back({mi::commands::select_frame(each.frame), Effect::select, to_string(chosen.thread)});
+        frame_may_linger = each.frame != 0;
+        for (const mi::Command& command : each.of_frame) requests.push_back({command, Effect::read, to_string(chosen)});
+    }
+    starts.push_back(requests.size());
+    add_style(style, false, requests);
+    forget();
+    std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
+
+    std::vector<Visited> results(visits.size());
+    for (std::size_t index = 0; index < visits.size(); ++index) {
+        const link::Reply& selected = replies[starts[index]];
+        if (selected.failed() && gpu.means_not_resident(selected.record.error_message())) continue;
+        const std::optional<backend::GpuPlace> place = gpu.read_place(selected.require());
+        if (place) last_place_ = place;
+        Visited& result = results[index];
+        result.resident =
+            place ? place->thread == visits[index].thread : gpu.was_already_selected(selected.record.results);
+        if (!result.resident) continue;
+        if (const mi::Value* const frame = selected.record.results.find("frame"))
+            result.innermost = mi::read_frame(*frame);
+        const auto first = replies.begin() + static_cast<std::ptrdiff_t>(starts[index]) + 1;
+        const auto end = replies.begin() + static_cast<std::ptrdiff_t>(starts[index + 1]);
+        std::move(first, first + std::ssize(visits[index].of_thread), std::back_inserter(result.replies));
+        std::move(end - std::ssize(visits[index].of_frame), end, std::back_inserter(result.replies));
+    }
+    co_return results;
 }
 
 Task<> Selection::select(Context context) {

@@ -8,6 +8,7 @@
 #include "backend/backend.hpp"
 #include "debugger/context.hpp"
 #include "link/channel.hpp"
+#include "mi/frame.hpp"
 
 namespace gpudap::debugger {
 
@@ -23,6 +24,25 @@ public:
     Task<link::Reply> read(Context context, mi::Command command);
     /// The same for console commands that only read. Each reply holds what its command printed.
     Task<std::vector<link::Reply>> read_console(Context context, const std::vector<std::string>& lines);
+
+    struct Visit {
+        GpuThread thread;
+        int frame = 0;
+        /// Read before the frame is selected, and in it.
+        std::vector<mi::Command> of_thread;
+        std::vector<mi::Command> of_frame;
+    };
+    struct Visited {
+        /// If it is false, there is nothing else.
+        bool resident = false;
+        /// The thread's innermost frame, if the debugger mentioned it.
+        std::optional<mi::Frame> innermost;
+        std::vector<link::Reply> replies;
+    };
+    /// Reads from many GPU threads in one batch. A frame may be a guess, which the caller then checks. `style` gives
+    /// only the manner of reading.
+    Task<std::vector<Visited>> visit(std::vector<Visit> visits, Context style);
+
     /// For writes and resumes, which cannot be thrown away: sends the request once the select is confirmed.
     Task<link::Reply> act(Context context, link::Request request);
     Task<> select(Context context);

@@ -62,6 +62,26 @@ Task<std::vector<int>> Symbols::lines_with_code(std::string file, int first, int
     co_return found;
 }
 
+Task<std::vector<Symbols::CodeSymbol>> Symbols::symbols_at(std::vector<std::uint64_t> addresses) {
+    std::vector<std::string> lines;
+    lines.reserve(addresses.size());
+    for (const std::uint64_t address : addresses) lines.push_back(fmt::format("info symbol {:#x}", address));
+    const Context anywhere;
+    const std::vector<link::Reply> replies = co_await selection_.read_console(anywhere, lines);
+    std::vector<CodeSymbol> symbols(replies.size());
+    // An answer reads "clock64 + 48 in section .text.clock64 of FILE".
+    constexpr std::string_view label = " in section ";
+    for (std::size_t index = 0; index < replies.size(); ++index) {
+        replies[index].require();
+        const std::string& text = replies[index].console;
+        const std::size_t found = text.find(label);
+        if (found == std::string::npos) continue;
+        const std::string rest = text.substr(found + label.size());
+        symbols[index] = {text.substr(0, std::min(found, text.find(" + "))), rest.substr(0, rest.find_first_of(" \n"))};
+    }
+    co_return symbols;
+}
+
 Task<std::vector<std::string>> Symbols::completions(Context context, std::string line) {
     const link::Reply reply = co_await selection_.read(context, mi::commands::complete(line));
     co_return mi::read_each(reply.require()["matches"], [](const mi::Value& match) { return match.text(); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,12 @@ public:
     Task<std::vector<std::string>> source_files();
     /// Those in [first, last] that have loaded code.
     Task<std::vector<int>> lines_with_code(std::string file, int first, int last, Work& work);
+    struct CodeSymbol {
+        std::string function;
+        std::string section;
+    };
+    /// Both parts are empty for an address that is in no function.
+    Task<std::vector<CodeSymbol>> symbols_at(std::vector<std::uint64_t> addresses);
     /// The whole console lines that `line` could be the start of.
     Task<std::vector<std::string>> completions(Context context, std::string line);
 

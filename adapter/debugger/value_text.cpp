@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -17,13 +18,7 @@ std::optional<std::uint64_t> whole_number(std::string_view text) {
     return mi::to_number<std::uint64_t>(text, text.starts_with("0x") ? 16 : 10);
 }
 
-float from_half(std::uint16_t bits) {
-    const int exponent = (bits >> 10) & 0x1f;
-    const auto fraction = static_cast<float>(bits & 0x3ff);
-    float size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-    if (exponent == 0x1f) size = fraction == 0 ? INFINITY : NAN;
-    return (bits & 0x8000) != 0 ? -size : size;
-}
+}  // namespace
 
 bool is_half(std::string_view bare) {
     return is_one_of(bare, {"__half", "half", "__half2", "half2"});
@@ -33,12 +28,27 @@ bool is_bfloat(std::string_view bare) {
     return is_one_of(bare, {"__nv_bfloat16", "nv_bfloat16", "__nv_bfloat162", "nv_bfloat162"});
 }
 
-}  // namespace
+float from_half(std::uint16_t bits) {
+    const int exponent = (bits >> 10) & 0x1f;
+    const auto fraction = static_cast<float>(bits & 0x3ff);
+    float size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+    if (exponent == 0x1f) size = fraction == 0 ? INFINITY : NAN;
+    return (bits & 0x8000) != 0 ? -size : size;
+}
+
+float from_bfloat(std::uint16_t bits) {
+    return std::bit_cast<float>(std::uint32_t{bits} << 16);
+}
 
 std::optional<std::uint64_t> address_in(std::string_view value) {
     const std::size_t start = value.find("0x");
     if (start == std::string_view::npos) return std::nullopt;
     return mi::to_number<std::uint64_t>(value.substr(start, value.find_first_of(" :", start) - start), 16);
+}
+
+bool shows_text_behind_pointer(std::string_view value) {
+    const std::string_view rest = value.substr(std::min(value.find(' '), value.size()));
+    return value.starts_with("0x") && (rest.starts_with(" \"") || rest.starts_with(" <error"));
 }
 
 std::vector<std::uint64_t> numbers_in(std::string_view value) {
@@ -85,7 +95,7 @@ std::string decode_small_floats(std::string value, std::string_view bare) {
         const std::optional<std::uint64_t> bits = whole_number(std::string_view(value).substr(digits, close - digits));
         if (!bits || close == std::string::npos) continue;
         const float number = is_half(bare) ? from_half(static_cast<std::uint16_t>(*bits))
-                                           : std::bit_cast<float>(static_cast<std::uint32_t>(*bits << 16));
+                                           : from_bfloat(static_cast<std::uint16_t>(*bits));
         // As many digits as cuda-gdb gives them.
         value.replace(at, close + 1 - at, fmt::format("{:.{}g}", number, is_half(bare) ? 5 : 4));
     }

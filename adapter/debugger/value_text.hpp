@@ -11,6 +11,8 @@ namespace gpudap::debugger {
 
 /// The address in a pointer's value, which may have a type before it and a string after it.
 std::optional<std::uint64_t> address_in(std::string_view value);
+/// As in `0x10 "text"`, or with an error where the text would be.
+bool shows_text_behind_pointer(std::string_view value);
 /// The whole numbers in `{1, 2, 3}`; none if it holds anything else.
 std::vector<std::uint64_t> numbers_in(std::string_view value);
 
@@ -21,6 +23,11 @@ std::string summarise(std::string text);
 std::string_view bare_type(std::string_view type);
 /// Such as float3, dim3 and __half2: a few numbers that belong on one line.
 bool is_number_tuple(std::string_view bare);
+/// One such 16-bit float, or a pair.
+bool is_half(std::string_view bare);
+bool is_bfloat(std::string_view bare);
+float from_half(std::uint16_t bits);
+float from_bfloat(std::uint16_t bits);
 /// Plain gdb shows a 16-bit float as the struct that holds its bits. This writes each as the number that it is.
 std::string decode_small_floats(std::string value, std::string_view bare);
 

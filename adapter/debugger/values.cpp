@@ -16,6 +16,8 @@ namespace {
 
 namespace commands = mi::commands;
 
+constexpr std::size_t most_characters_shown = std::size_t{1} << 20;
+
 bool is_too_large(std::string_view message) {
     return message.find("max-value-size") != std::string_view::npos;
 }
@@ -107,21 +109,25 @@ Task<std::string> Values::overwriting_callee(Context context) {
     co_return overwrites ? stack.frames.front().function : "";
 }
 
-Task<> Values::mark_unreliable(Context context, std::string expression, Variable& result) {
-    const std::string callee = co_await overwriting_callee(context);
-    if (callee.empty()) co_return;
+Task<std::string> Values::register_variable_in(Context context, std::string expression) {
     const link::Reply listing = co_await selection_.read(context, commands::list_variables(commands::Values::simple));
     const std::vector<ExpressionToken> tokens = tokenize(expression);
     for (const mi::Variable& local : mi::read_variables(listing.require())) {
-        if (!gpu_->is_in_register(local.type) || std::ranges::count(tokens, local.name, &ExpressionToken::text) == 0)
-            continue;
-        result.value += unreliable_note(callee, local.name);
-        break;
+        if (gpu_->is_in_register(local.type) && std::ranges::count(tokens, local.name, &ExpressionToken::text) > 0)
+            co_return local.name;
     }
+    co_return "";
+}
+
+Task<> Values::mark_unreliable(Context context, std::string expression, Variable& result) {
+    const std::string callee = co_await overwriting_callee(context);
+    if (callee.empty()) co_return;
+    const std::string local = co_await register_variable_in(context, std::move(expression));
+    if (!local.empty()) result.value += unreliable_note(callee, local);
 }
 
 Task<Variable> Values::evaluate(Context context, std::string expression) {
-    const std::optional<std::pair<std::string, std::string>> sides = split_assignment(expression);
+    const std::optional<std::pair<std::string, std::string>> sides = split_at(expression, "=");
     std::string redirected;
     if (sides && device_memory_.needs_redirect(context)) {
         redirected = co_await device_memory_.assignment(context, sides->first, sides->second);
@@ -141,6 +147,8 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     std::vector<mi::Command> batch{commands::evaluate(redirected), commands::create_varobj(copy)};
     const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(batch));
     const std::optional<mi::Varobj> varobj = varobjs_.adopt(replies[1]);
+    if (!varobj && is_too_large(replies[0].record.error_message()) && split_at(redirected, "@"))
+        co_return co_await long_array(context, std::move(expression), redirected);
     std::vector<Variable> results{{.name = expression, .path = expression, .expression = copy}};
     Variable& result = results[0];
     if (varobj) result = presenter_.describe(result, *varobj, context, nullptr);
@@ -149,8 +157,48 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     // Only the original has an address.
     result.expression = redirected;
     co_await presenter_.refine(context, results);
+    co_await show_all_characters(context, result);
     co_await mark_unreliable(context, std::move(expression), result);
     co_return std::move(result);
+}
+
+// The debugger would read all of `p[0]@N` at once, so its elements are reached through a pointer to the first.
+Task<Variable> Values::long_array(Context context, std::string path, std::string expression) {
+    using Sides = std::pair<std::string, std::string>;
+    const Sides sides = split_at(expression, "@").value_or(Sides());
+    const std::string start = "&" + as_operand(sides.first);
+    std::vector<mi::Command> batch{commands::evaluate(sides.second), commands::create_varobj(start),
+                                   commands::evaluate(sides.first + "@8")};
+    const std::vector<link::Reply> replies = co_await selection_.read(context.without_calls(), std::move(batch));
+    const std::optional<mi::Varobj> first = varobjs_.adopt(replies[1]);
+    const std::vector<std::uint64_t> count = numbers_in(replies[0].require()["value"].text());
+    if (!first || count.size() != 1)
+        throw Error(ErrorId::debugger_refused, "'" + path + "' is not an array in memory.");
+
+    Variable array = presenter_.describe({.name = path, .path = path}, *first, context, nullptr);
+    array.type = fmt::format("{}[{}]", array.type.substr(0, array.type.rfind('*')), count[0]);
+    array.value = replies[2].record.results["value"].text();
+    array.value.insert(array.value.size() - (array.value.ends_with('}') ? 1 : 0), "...");
+    array.expression = expression;
+    array.children = {.kind = Children::Kind::elements,
+                      .context = context,
+                      .count = count[0],
+                      .path = "&" + as_operand(split_at(path, "@").value_or(sides).first),
+                      .expression = start};
+    co_await show_all_characters(context, array);
+    co_return array;
+}
+
+// A log in a buffer has NULs between its lines, and the debugger stops at 200 characters.
+Task<> Values::show_all_characters(Context context, Variable& array) {
+    const std::size_t count = array.children ? array.children->count : 0;
+    if (array.type.find("char [") == std::string::npos || !array.value.ends_with("...") ||
+        count > most_characters_shown)
+        co_return;
+    const std::vector<std::string> lines{"with max-value-size unlimited -- with print elements unlimited -- output " +
+                                         array.expression};
+    const std::vector<link::Reply> replies = co_await selection_.read_console(context.without_calls(), lines);
+    if (!replies[0].failed()) array.value = replies[0].console;
 }
 
 Task<> Values::assign(Context context, Variable target, std::string value) {

@@ -27,7 +27,7 @@ public:
           gpu_(gpu),
           varobjs_(channel, selection),
           device_memory_(selection, varobjs_, gpu),
-          presenter_(selection, gpu),
+          presenter_(selection, device_memory_, gpu),
           expander_(selection, varobjs_, device_memory_, presenter_) {}
 
     /// What a step out has just returned, arguments, and then locals from the innermost block outwards.
@@ -40,6 +40,9 @@ public:
     /// `target` needs its `path`, or else its `varobj`. Throws Error.
     Task<> assign(Context context, Variable target, std::string value);
 
+    /// The first local of this GPU frame that the expression names and that lives in a register, if there is one.
+    Task<std::string> register_variable_in(Context context, std::string expression);
+
     DeviceMemory& device_memory() { return device_memory_; }
 
     /// This thread has just stepped out of a function, whose value the debugger keeps in `variable`.
@@ -47,6 +50,8 @@ public:
     void forget();
 
 private:
+    Task<Variable> long_array(Context context, std::string path, std::string expression);
+    Task<> show_all_characters(Context context, Variable& array);
     Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);
     /// The name of a function that this frame is in, if it has destroyed the frame's registers.
     Task<std::string> overwriting_callee(Context context);

@@ -58,7 +58,8 @@ struct Page {
     /// Zero for all.
     std::size_t count = 0;
 
-    std::vector<Variable> of(std::vector<Variable> all) const {
+    template <typename Item>
+    std::vector<Item> of(std::vector<Item> all) const {
         all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(std::min(start, all.size())));
         if (count > 0 && count < all.size()) all.resize(count);
         return all;

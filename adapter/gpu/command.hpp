@@ -31,14 +31,49 @@ struct FocusCommand {
     bool operator==(const FocusCommand&) const = default;
 };
 
+enum class Unit : std::uint8_t { thread, warp, block };
+
+std::string_view to_string(Unit unit);
+std::optional<Unit> parse_unit(std::string_view word);
+
+struct WalkCommand {
+    Unit unit = Unit::thread;
+    bool backwards = false;
+};
+
+struct PinCommand {
+    FocusCommand thread;
+};
+
+struct UnpinCommand {
+    /// Missing for all.
+    std::optional<FocusCommand> thread;
+};
+
+enum class ListCommand : std::uint8_t { where, kernels, warps, lanes };
+
+struct AcrossCommand {
+    Unit unit = Unit::warp;
+    std::string expression;
+};
+
+struct DumpCommand {
+    std::string expression;
+    /// An expression too.
+    std::string count;
+    std::string file;
+    bool overwrites = false;
+};
+
 struct HelpCommand {};
 
-using Command = std::variant<FocusCommand, HelpCommand>;
+using Command = std::variant<FocusCommand, WalkCommand, PinCommand, UnpinCommand, ListCommand, AcrossCommand,
+                             DumpCommand, HelpCommand>;
 
 /// Gives nothing for text that is not `gpu` and then a word, such as `gpu + 1`. Throws Error for a malformed command.
 std::optional<Command> parse_command(std::string_view text);
 
-std::string_view help_text();
+std::string help_text();
 
 /// The keywords that may follow this start of a line. Nothing if it is no `gpu` command, or an expression follows.
 std::optional<std::vector<std::string>> keywords_after(std::string_view start);

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
+#include "gpu/census.hpp"
 #include "gpu/geometry.hpp"
 #include "link/error.hpp"
 
@@ -55,6 +57,32 @@ Dim3 choose_thread(const FocusCommand& command, Dim3 current, const Kernel& kern
                             kernel.name, volume(size), kernel.warp_size));
 }
 
+std::uint64_t stride_of(Unit unit, const Kernel& kernel) {
+    if (unit == Unit::thread) return 1;
+    return unit == Unit::warp ? kernel.warp_size : volume(kernel.block_dim);
+}
+
+/// The nearest member beyond `index`, on one side.
+std::optional<std::uint64_t> step_from(const IndexSet& set, std::uint64_t index, bool backwards) {
+    std::optional<std::uint64_t> found;
+    for (const IndexSet::Range& range : set.ranges()) {
+        if (backwards && range.first < index) found = std::min(range.last, index - 1);
+        if (!backwards && range.last > index) return std::max(range.first, index + 1);
+    }
+    return found;
+}
+
+Task<IndexSet> threads_alive(debugger::Debugger& debugger, Kernel kernel, Dim3 block) {
+    const std::vector<backend::WarpLanes> warps = co_await debugger.warps(kernel, block);
+    IndexSet alive;
+    for (const backend::WarpLanes& warp : warps) {
+        const std::uint64_t first = warp_of(warp.member, kernel) * kernel.warp_size;
+        for (const std::size_t lane : warp.active) alive.add(first + lane);
+        for (const std::size_t lane : warp.divergent) alive.add(first + lane);
+    }
+    co_return alive;
+}
+
 }  // namespace
 
 Task<Kernel> Focus::choose_kernel(FocusCommand command) {
@@ -76,7 +104,7 @@ Task<Kernel> Focus::choose_kernel(FocusCommand command) {
     co_return *chosen;
 }
 
-Task<GpuThread> Focus::resolve(FocusCommand command) {
+Task<GpuThread> Focus::interpret(FocusCommand command) {
     const Kernel kernel = co_await choose_kernel(command);
     GpuThread wanted{kernel.device, kernel.id};
     if (thread_ && thread_->kernel == kernel.id) {
@@ -88,16 +116,55 @@ Task<GpuThread> Focus::resolve(FocusCommand command) {
     wanted.block = command.block.over(wanted.block);
     wanted.thread = choose_thread(command, wanted.thread, kernel);
 
+    if (is_inside(wanted.block, kernel.grid_dim)) co_return wanted;
+    const std::string reason = co_await why_missing(wanted, kernel);
+    throw Error(ErrorId::not_resident, reason);
+}
+
+Task<GpuThread> Focus::resolve(FocusCommand command) {
+    const GpuThread wanted = co_await interpret(std::move(command));
     try {
-        if (is_inside(wanted.block, kernel.grid_dim)) {
-            co_await debugger_.selection().locate(wanted);
-            co_return wanted;
-        }
+        co_await debugger_.selection().locate(wanted);
+        co_return wanted;
     } catch (const Error& error) {
         if (error.id() != ErrorId::not_resident) throw;
     }
+    const Kernel kernel = co_await kernel_of(debugger_, wanted);
     const std::string reason = co_await why_missing(wanted, kernel);
     throw Error(ErrorId::not_resident, reason);
+}
+
+Task<GpuThread> Focus::neighbour(WalkCommand command) {
+    const FocusCommand as_it_is;
+    GpuThread thread = co_await resolve(as_it_is);
+    const Kernel kernel = co_await kernel_of(debugger_, thread);
+    const std::uint64_t flat = flatten(thread.thread, kernel.block_dim);
+    const std::uint64_t stride = stride_of(command.unit, kernel);
+
+    IndexSet alive = co_await threads_alive(debugger_, kernel, thread.block);
+    const std::uint64_t unit_start = flat - (flat % stride);
+    std::optional<std::uint64_t> found =
+        step_from(alive, command.backwards ? unit_start : unit_start + stride - 1, command.backwards);
+    if (!found) {
+        const IndexSet blocks = co_await resident_blocks(debugger_, kernel);
+        const std::optional<std::uint64_t> block =
+            step_from(blocks, flatten(thread.block, kernel.grid_dim), command.backwards);
+        if (block) {
+            thread.block = unflatten(*block, kernel.grid_dim);
+            alive = co_await threads_alive(debugger_, kernel, thread.block);
+        }
+        if (block && !alive.empty())
+            found = command.backwards ? alive.ranges().back().last : alive.ranges().front().first;
+    }
+    if (!found) {
+        throw Error(ErrorId::not_resident,
+                    fmt::format("This is the {} resident {} of {}.", command.backwards ? "first" : "last",
+                                to_string(command.unit), kernel.name));
+    }
+    // The same lane of the new warp, or the same thread of the new block, unless that has exited.
+    const std::uint64_t counterpart = *found - (*found % stride) + (flat % stride);
+    thread.thread = unflatten(alive.contains(counterpart) ? counterpart : *found, kernel.block_dim);
+    co_return thread;
 }
 
 Task<std::string> Focus::why_missing(GpuThread thread, Kernel kernel) {

@@ -21,6 +21,10 @@ public:
 
     /// The resident thread that a command means. Throws Error, which says what there is to choose from.
     Task<GpuThread> resolve(FocusCommand command);
+    /// The same for a thread that is part of a running kernel's grid, resident or not.
+    Task<GpuThread> interpret(FocusCommand command);
+    /// The next resident one from the focus, in the order of the grid. Throws Error at either end.
+    Task<GpuThread> neighbour(WalkCommand command);
     /// One sentence for each kernel, on which of its blocks are resident.
     Task<std::string> describe_residents();
 

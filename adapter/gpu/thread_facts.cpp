@@ -8,7 +8,7 @@
 namespace gpudap::gpu {
 namespace {
 
-Task<std::optional<backend::Kernel>> kernel_of(debugger::Debugger& debugger, backend::GpuThread thread) {
+Task<std::optional<backend::Kernel>> find_kernel(debugger::Debugger& debugger, backend::GpuThread thread) {
     const std::vector<backend::Kernel> kernels = co_await debugger.kernels();
     const auto found = std::ranges::find(kernels, thread.kernel, &backend::Kernel::id);
     if (found == kernels.end()) co_return std::nullopt;
@@ -22,13 +22,13 @@ std::string describe_position(const backend::GpuThread& thread) {
 }
 
 Task<std::string> name_of(debugger::Debugger& debugger, backend::GpuThread thread) {
-    const std::optional<backend::Kernel> kernel = co_await kernel_of(debugger, thread);
+    const std::optional<backend::Kernel> kernel = co_await find_kernel(debugger, thread);
     const bool named = kernel && !kernel->name.empty();
     co_return (named ? kernel->name : "kernel " + std::to_string(thread.kernel)) + " " + describe_position(thread);
 }
 
 Task<std::vector<debugger::Variable>> facts_about(debugger::Debugger& debugger, backend::GpuThread thread) {
-    const std::optional<backend::Kernel> kernel = co_await kernel_of(debugger, thread);
+    const std::optional<backend::Kernel> kernel = co_await find_kernel(debugger, thread);
     const backend::GpuPlace place = co_await debugger.selection().locate(thread);
 
     std::vector<debugger::Variable> facts{{"blockIdx", mi::to_string(thread.block)},

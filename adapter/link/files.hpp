@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "link/descriptor.hpp"
 #include "link/error.hpp"
 
 namespace gpudap::link {
@@ -34,6 +35,27 @@ public:
 
 private:
     std::string path_;
+};
+
+/// A file that is complete or absent: unless it is committed, it is removed, and what it was to replace stays.
+class OutputFile {
+public:
+    /// All three throw Error.
+    OutputFile(std::string path, bool may_replace);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile();
+
+    void write(std::string_view bytes);
+    void commit();
+
+private:
+    [[noreturn]] void fail() const;
+
+    std::string path_;
+    /// Where the bytes go meanwhile. Empty once committed.
+    std::string draft_;
+    Descriptor file_;
 };
 
 }  // namespace gpudap::link

@@ -29,4 +29,13 @@ std::vector<Varobj> read_children(const Value& results) {
     return read_each(results["children"], read_varobj);
 }
 
+std::vector<Variable> read_global_variables(const Value& results) {
+    std::vector<Variable> variables;
+    for (const Field& file : results["symbols"]["debug"].fields()) {
+        for (const Field& symbol : file.value["symbols"].fields())
+            variables.push_back({symbol.value["name"].text(), symbol.value["type"].text()});
+    }
+    return variables;
+}
+
 }  // namespace gpudap::mi

@@ -43,6 +43,7 @@ Json encode(const Variable& variable) {
     Json object = {{"name", variable.name}, {"value", variable.value}, {"variablesReference", variable.children}};
     put_if_set(object, "type", variable.type);
     put_if_set(object, "indexedVariables", variable.indexed_children);
+    put_if_set(object, "namedVariables", variable.named_children);
     put_if_set(object, "evaluateName", variable.evaluate_name);
     put_if_set(object, "memoryReference", variable.memory_reference);
     return object;

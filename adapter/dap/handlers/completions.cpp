@@ -22,9 +22,10 @@ std::string up_to_column(const std::string& text, std::int32_t units) {
 }
 
 std::size_t size_of_last_word(const std::string& text) {
-    const auto start = std::find_if(text.rbegin(), text.rend(),
-                                    [](unsigned char c) { return std::isalnum(c) == 0 && c != '_' && c != '$'; });
-    return static_cast<std::size_t>(start - text.rbegin());
+    const auto is_in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '$'; };
+    std::size_t start = text.size();
+    while (start > 0 && is_in_word(text[start - 1])) --start;
+    return text.size() - start;
 }
 
 /// The words that could stand where the last `word_size` bytes of the console line are.

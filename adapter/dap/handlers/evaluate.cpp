@@ -4,7 +4,6 @@
 #include "dap/handlers/handlers.hpp"
 #include "debugger/expression.hpp"
 #include "gpu/command.hpp"
-#include "gpu/thread_facts.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {
@@ -14,16 +13,6 @@ using protocol::EvaluateResponse;
 
 EvaluateResponse text_response(std::string_view text) {
     return {{.value = std::string(text.substr(0, text.find_last_not_of('\n') + 1))}};
-}
-
-Task<EvaluateResponse> run_gpu_command(Session& session, gpu::Command command) {
-    const auto* const focus_command = std::get_if<gpu::FocusCommand>(&command);
-    if (focus_command == nullptr) co_return text_response(gpu::help_text());
-    session.debugger().run().require_stop();
-    const backend::GpuThread thread = co_await session.focus().resolve(*focus_command);
-    const std::string name = co_await gpu::name_of(session.debugger(), thread);
-    session.reporter().move_focus(thread);
-    co_return text_response(name);
 }
 
 Task<EvaluateResponse> run_debugger_command(Session& session, Context context, std::string line) {
@@ -38,7 +27,8 @@ Task<EvaluateResponse> run_debugger_command(Session& session, Context context, s
     std::string refusal;
     try {
         const debugger::Console::Result result = co_await session.debugger().console().run(context, std::move(line));
-        if (result.moved_to) session.reporter().move_focus(*result.moved_to);
+        if (const std::optional<backend::GpuThread> moved_to = result.moved_to)
+            co_await session.reporter().move_focus(*moved_to);
         co_return text_response(result.text);
     } catch (const Error& error) {
         if (error.id() != ErrorId::not_resident) throw;
@@ -79,7 +69,7 @@ Task<EvaluateResponse> evaluate(Session& session, protocol::EvaluateArguments ar
             throw Error(ErrorId::invalid_request, "A hover does not assign or call. Evaluate this in the console.");
         }
     } else if (const std::optional<gpu::Command> command = gpu::parse_command(text)) {
-        co_return co_await run_gpu_command(session, *command);
+        co_return co_await evaluate_gpu_command(session, *command, arguments);
     } else if (arguments.context == "repl" || arguments.context.empty()) {
         const std::optional<EvaluateResponse> response = co_await try_console_command(session, text, arguments.frame);
         if (response) co_return *response;
@@ -90,7 +80,8 @@ Task<EvaluateResponse> evaluate(Session& session, protocol::EvaluateArguments ar
     const bool has_hex_suffix = text.ends_with(",x") || text.ends_with(",h");
     if (has_hex_suffix) text.resize(text.size() - 2);
     context.hex = arguments.hex || has_hex_suffix;
-    debugger::Variable result = co_await session.debugger().values().evaluate(context, text);
+    debugger::Variable result =
+        co_await session.debugger().values().evaluate(context, debugger::expand_count_suffix(text));
     EvaluateResponse response{present(session, std::move(result))};
     co_return response;
 }

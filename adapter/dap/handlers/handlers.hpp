@@ -71,4 +71,17 @@ Task<protocol::ReadMemoryResponse> read_memory(Session& session, protocol::ReadM
 Task<protocol::WriteMemoryResponse> write_memory(Session& session, protocol::WriteMemoryArguments arguments);
 Task<protocol::DisassembleResponse> disassemble(Session& session, protocol::DisassembleArguments arguments);
 
+// gpu.cpp
+Task<protocol::EvaluateResponse> evaluate_gpu_command(Session& session, gpu::Command command,
+                                                      protocol::EvaluateArguments arguments);
+/// `word` is what follows `gpu/`. Both decode the arguments at once.
+Task<protocol::Json> gpu_request(Session& session, std::string_view word, const protocol::Field& arguments);
+Task<protocol::Json> gpu_memory(Session& session, const protocol::Field& arguments);
+/// The rows of the GPU scope that open into a view.
+std::vector<protocol::Variable> gpu_views(Session& session, const debugger::Context& context);
+/// The row that opens into an expression's value in each thread.
+protocol::Variable across_row(Session& session, const debugger::Context& context, gpu::AcrossCommand command);
+Task<std::vector<protocol::Variable>> open_view(Session& session, GpuView view);
+std::vector<protocol::Variable> rows_of(Session& session, const OutlineNode& node);
+
 }  // namespace gpudap::dap::handlers

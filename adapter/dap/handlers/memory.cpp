@@ -12,7 +12,10 @@ constexpr std::int32_t most_instructions = 10'000;
 Task<debugger::Context> context_for_code(Session& session, std::uint64_t address) {
     debugger::Debugger& debugger = session.debugger();
     const debugger::Context current = session.context();
-    const bool on_gpu = co_await debugger.disassembler().is_gpu_code(current, address);
+    if (!debugger.has_gpu()) co_return current;
+    const std::vector<std::uint64_t> addresses{address};
+    const std::vector<debugger::Symbols::CodeSymbol> symbols = co_await debugger.symbols().symbols_at(addresses);
+    const bool on_gpu = debugger.gpu()->is_code_section(symbols[0].section);
     if (on_gpu == (current.gpu_thread() != nullptr)) co_return current;
     debugger::Context other;
     const gpu::FocusCommand any_thread;

@@ -44,6 +44,8 @@ Task<protocol::ThreadsResponse> threads(Session& session, protocol::NoArguments 
         if (stopped) name += ": " + co_await gpu::name_of(debugger, *focus);
         response.threads.push_back({gpu_focus_id, name});
     }
+    for (const auto& [slot, entry] : session.roster().entries())
+        response.threads.push_back({id_of_slot(slot), "GPU " + gpu::describe(entry)});
     if (stopped) co_await debugger.stacks().refresh_threads();
     for (const auto& [thread, name] : debugger.stacks().host_threads()) {
         const std::string label = fmt::format("Host thread {}", static_cast<int>(thread));
@@ -57,9 +59,11 @@ Task<protocol::StackTraceResponse> stack_trace(Session& session, protocol::Stack
     const auto first = static_cast<std::size_t>(arguments.start_frame);
     const std::size_t asked =
         arguments.levels == 0 ? most_frames_per_reply : static_cast<std::size_t>(arguments.levels);
+    protocol::StackTraceResponse response{.total_frames = 0};
+    const auto listed = session.roster().entries().find(slot_of(arguments.thread));
+    if (listed != session.roster().entries().end() && !listed->second.resident) co_return response;
     const debugger::Stacks::Stack stack = co_await session.debugger().stacks().stack(thread, first + asked);
 
-    protocol::StackTraceResponse response;
     for (std::size_t level = first; level < std::min(first + asked, stack.frames.size()); ++level) {
         response.frames.push_back(present_frame(session, thread, stack.frames[level]));
     }

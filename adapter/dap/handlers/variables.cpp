@@ -3,6 +3,7 @@
 
 #include "dap/handlers/handlers.hpp"
 #include "debugger/expression.hpp"
+#include "gpu/block_memory.hpp"
 #include "gpu/thread_facts.hpp"
 
 namespace gpudap::dap::handlers {
@@ -11,31 +12,69 @@ namespace {
 using debugger::Children;
 using Filter = protocol::VariablesArguments::Filter;
 
+const Children* children_in(const Container& container) {
+    const auto* const local = std::get_if<LocalChildren>(&container);
+    return local != nullptr ? local : std::get_if<Children>(&container);
+}
+
 bool is_indexed(const Container& container) {
-    const auto* const children = std::get_if<Children>(&container);
+    const Children* const children = children_in(container);
     return children != nullptr && children->kind == Children::Kind::elements;
 }
 
+/// The program's own variables in a container, as against our views.
 Task<std::vector<debugger::Variable>> read_page(debugger::Debugger& debugger, Container container,
                                                 debugger::Page page) {
-    if (const auto* children = std::get_if<Children>(&container))
+    if (const Children* const children = children_in(container))
         co_return co_await debugger.values().children(*children, page);
-    if (const auto* locals = std::get_if<LocalsScope>(&container))
-        co_return page.of(co_await debugger.values().locals(locals->context));
+    std::vector<debugger::Variable> all;
+    const debugger::Context context = context_of(container);
+    if (std::holds_alternative<LocalsScope>(container)) all = co_await debugger.values().locals(context);
     if (const auto* group = std::get_if<RegisterGroup>(&container))
-        co_return page.of(co_await debugger.registers().in_group(group->context, group->name));
-    if (std::holds_alternative<RegistersScope>(container)) co_return {};
-    const auto thread = std::get<backend::GpuThread>(std::get<GpuScope>(container).context.thread);
-    co_return page.of(co_await gpu::facts_about(debugger, thread));
+        all = co_await debugger.registers().in_group(context, group->name);
+    if (const auto* memory = std::get_if<BlockMemory>(&container))
+        all = co_await gpu::variables_in(debugger, context, memory->space);
+    if (std::holds_alternative<GpuScope>(container))
+        all = co_await gpu::facts_about(debugger, std::get<backend::GpuThread>(context.thread));
+    co_return page.of(std::move(all));
 }
 
-Task<protocol::VariablesResponse> register_groups(Session& session, debugger::Context context) {
+/// Every local of a GPU frame opens, if only into its value in the other threads.
+protocol::Variable present_gpu_local(Session& session, const debugger::Context& context, debugger::Variable local) {
+    if (local.path.empty() || local.path.starts_with('$')) return present(session, std::move(local));
+    const std::string path = local.path;
+    const std::optional<Children> children = std::exchange(local.children, std::nullopt);
+    protocol::Variable shown = present(session, std::move(local));
+    auto& containers = session.handles().containers;
+    shown.children = children ? containers.add(LocalChildren{*children, path})
+                              : containers.add(GpuView{context, gpu::AcrossCommand{gpu::Unit::warp, path}});
+    if (children && children->kind == Children::Kind::elements) {
+        shown.indexed_children = static_cast<std::int32_t>(std::min<std::size_t>(children->count, INT32_MAX));
+        shown.named_children = 1;
+    }
+    return shown;
+}
+
+Task<std::vector<protocol::Variable>> register_groups(Session& session, debugger::Context context) {
     const std::vector<std::string> names = co_await session.debugger().registers().groups(context);
-    protocol::VariablesResponse response;
+    std::vector<protocol::Variable> rows;
+    rows.reserve(names.size());
     for (const std::string& name : names)
-        response.variables.push_back(
-            {.name = name, .children = session.handles().containers.add(RegisterGroup{context, name})});
-    co_return response;
+        rows.push_back({.name = name, .children = session.handles().containers.add(RegisterGroup{context, name})});
+    co_return rows;
+}
+
+/// What we add to a container. None of it is indexed, or read before it is opened.
+Task<std::vector<protocol::Variable>> own_rows(Session& session, Container container) {
+    const debugger::Context context = context_of(container);
+    std::vector<protocol::Variable> rows;
+    if (std::holds_alternative<RegistersScope>(container)) rows = co_await register_groups(session, context);
+    if (std::holds_alternative<GpuScope>(container)) rows = gpu_views(session, context);
+    if (const auto* view = std::get_if<GpuView>(&container)) rows = co_await open_view(session, *view);
+    if (const auto* node = std::get_if<OutlineNode>(&container)) rows = rows_of(session, *node);
+    if (const auto* local = std::get_if<LocalChildren>(&container))
+        rows.push_back(across_row(session, context, {gpu::Unit::warp, local->name}));
+    co_return rows;
 }
 
 void require_live(Session& session) {
@@ -71,13 +110,25 @@ Task<protocol::ScopesResponse> scopes(Session& session, protocol::ScopesArgument
 Task<protocol::VariablesResponse> variables(Session& session, protocol::VariablesArguments arguments) {
     Container container = session.handles().containers.at(arguments.reference);
     context_of(container).hex = arguments.hex.value_or(context_of(container).hex);
-    protocol::VariablesResponse response;
-    if (arguments.filter == (is_indexed(container) ? Filter::named : Filter::indexed)) co_return response;
-    if (std::holds_alternative<RegistersScope>(container))
-        co_return co_await register_groups(session, context_of(container));
+    const debugger::Context context = context_of(container);
     const debugger::Page page{static_cast<std::size_t>(arguments.start), static_cast<std::size_t>(arguments.count)};
-    std::vector<debugger::Variable> found = co_await read_page(session.debugger(), container, page);
-    for (debugger::Variable& variable : found) response.variables.push_back(present(session, std::move(variable)));
+    const bool indexed = is_indexed(container);
+    protocol::VariablesResponse response;
+    if (arguments.filter != (indexed ? Filter::named : Filter::indexed)) {
+        const debugger::Page all;
+        std::vector<debugger::Variable> found = co_await read_page(session.debugger(), container, indexed ? page : all);
+        const bool are_gpu_locals = std::holds_alternative<LocalsScope>(container) && context.gpu_thread() != nullptr;
+        for (debugger::Variable& variable : found)
+            response.variables.push_back(are_gpu_locals ? present_gpu_local(session, context, std::move(variable))
+                                                        : present(session, std::move(variable)));
+    }
+    const bool wants_page_of_elements =
+        indexed && arguments.filter == Filter::all && (page.start > 0 || page.count > 0);
+    if (arguments.filter != Filter::indexed && !wants_page_of_elements) {
+        const std::vector<protocol::Variable> rows = co_await own_rows(session, container);
+        response.variables.insert(response.variables.end(), rows.begin(), rows.end());
+    }
+    if (!indexed) response.variables = page.of(std::move(response.variables));
     co_return response;
 }
 
@@ -85,7 +136,7 @@ Task<debugger::Variable> find_variable(Session& session, Container container, st
     debugger::Page page;
     if (is_indexed(container) && name.size() > 2) {
         const std::size_t index = mi::to_number<std::size_t>(name.substr(1, name.size() - 2)).value_or(0);
-        page = {index - std::min(index, std::get<Children>(container).first), 1};
+        page = {index - std::min(index, children_in(container)->first), 1};
     }
     std::vector<debugger::Variable> listed = co_await read_page(session.debugger(), container, page);
     const auto found = std::ranges::find(listed, name, &debugger::Variable::name);

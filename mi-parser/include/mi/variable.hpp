@@ -41,4 +41,7 @@ Varobj read_varobj(const Value& tuple);
 /// The results of `-var-list-children`.
 std::vector<Varobj> read_children(const Value& results);
 
+/// The results of `-symbol-info-variables`, which have no values.
+std::vector<Variable> read_global_variables(const Value& results);
+
 }  // namespace gpudap::mi

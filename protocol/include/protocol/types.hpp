@@ -64,6 +64,7 @@ struct Variable {
     std::optional<std::int32_t> indexed_children;
     std::string evaluate_name;
     std::string memory_reference;
+    std::optional<std::int32_t> named_children;
 };
 
 Json encode(const Source& source);

@@ -1,0 +1,35 @@
+// Carries out the `gpu` commands, wherever they come from: the console, a watch, the GPU scope or a `gpu/...` request.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "gpu/outline.hpp"
+
+namespace gpudap::dap {
+
+class Session;
+
+struct Focused {
+    backend::GpuThread thread;
+    std::string name;
+};
+
+struct WarpCensus {
+    gpu::BlockCensus block;
+    std::size_t warp = 0;
+};
+
+/// The string is the help.
+using GpuResult = std::variant<std::string, Focused, gpu::Roster::Entries, std::vector<gpu::Whereabouts>,
+                               std::vector<gpu::KernelCensus>, gpu::BlockCensus, WarpCensus, gpu::Across, gpu::Dumped>;
+
+/// `frame` is the one that the editor shows. Throws Error.
+Task<GpuResult> run_gpu_command(Session& session, gpu::Command command, debugger::Context frame);
+/// `frame` if it is on the GPU, and else the innermost of the focus or of any resident thread. Throws Error.
+Task<debugger::Context> gpu_frame(Session& session, debugger::Context frame);
+
+gpu::Outline outline_of(const GpuResult& result);
+
+}  // namespace gpudap::dap

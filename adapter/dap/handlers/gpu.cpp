@@ -1,0 +1,127 @@
+// The `gpu` commands as the client meets them: text, trees and requests.
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include <utility>
+
+#include "dap/gpu_commands.hpp"
+#include "dap/gpu_json.hpp"
+#include "dap/handlers/handlers.hpp"
+#include "gpu/block_memory.hpp"
+
+namespace gpudap::dap::handlers {
+namespace {
+
+/// A watch is evaluated again at every stop, and these would do something new each time.
+bool acts_anew(const gpu::Command& command) {
+    return std::holds_alternative<gpu::WalkCommand>(command) || std::holds_alternative<gpu::DumpCommand>(command);
+}
+
+/// Those that move the focus or change the thread list need no frame, which may have gone stale by their own doing.
+bool reads_frame(const gpu::Command& command) {
+    return std::holds_alternative<gpu::ListCommand>(command) || std::holds_alternative<gpu::AcrossCommand>(command) ||
+           std::holds_alternative<gpu::DumpCommand>(command);
+}
+
+protocol::Variable row_for(Session& session, const OutlineNode& node) {
+    protocol::Variable row{node.outline->name, node.outline->value};
+    if (!node.outline->children.empty()) row.children = session.handles().containers.add(node);
+    return row;
+}
+
+Task<protocol::Json> answer_request(Session& session, gpu::Command command, std::optional<protocol::FrameId> frame) {
+    const GpuResult result = co_await run_gpu_command(session, std::move(command), session.context(frame));
+    co_return encode_gpu_result(session, result);
+}
+
+Task<protocol::Json> list_block_memory(Session& session, std::optional<protocol::FrameId> frame) {
+    const debugger::Context context = co_await gpu_frame(session, session.context(frame));
+    protocol::Json body;
+    for (const backend::MemorySpace space : {backend::MemorySpace::shared, backend::MemorySpace::constant}) {
+        std::vector<debugger::Variable> variables = co_await gpu::variables_in(session.debugger(), context, space);
+        protocol::Json& list = body[space == backend::MemorySpace::shared ? "shared" : "constant"] =
+            protocol::Json::array();
+        for (debugger::Variable& variable : variables) list.push_back(encode(present(session, std::move(variable))));
+    }
+    co_return body;
+}
+
+std::optional<protocol::FrameId> frame_named_in(const protocol::Field& arguments) {
+    return arguments["frameId"].present() ? std::optional(protocol::FrameId{arguments["frameId"].integer()})
+                                          : std::nullopt;
+}
+
+}  // namespace
+
+Task<protocol::EvaluateResponse> evaluate_gpu_command(Session& session, gpu::Command command,
+                                                      protocol::EvaluateArguments arguments) {
+    const bool in_console = arguments.context == "repl" || arguments.context.empty();
+    const bool once = !in_console && acts_anew(command);
+    protocol::EvaluateResponse response;
+    if (once && session.spent_watches().contains(arguments.expression)) {
+        response.result.value = session.spent_watches()[arguments.expression];
+        co_return response;
+    }
+    debugger::Context frame = reads_frame(command) ? session.context(arguments.frame) : debugger::Context();
+    frame.hex = arguments.hex;
+    const GpuResult result = co_await run_gpu_command(session, std::move(command), frame);
+    const auto outline = std::make_shared<const gpu::Outline>(outline_of(result));
+    if (in_console) {
+        response.result.value = mi::trim(to_text(*outline));
+        co_return response;
+    }
+    response.result = row_for(session, {frame, outline});
+    if (once) session.spent_watches()[arguments.expression] = "Done once: " + outline->value;
+    co_return response;
+}
+
+Task<protocol::Json> gpu_request(Session& session, std::string_view word, const protocol::Field& arguments) {
+    return answer_request(session, decode_gpu_request(word, arguments), frame_named_in(arguments));
+}
+
+Task<protocol::Json> gpu_memory(Session& session, const protocol::Field& arguments) {
+    return list_block_memory(session, frame_named_in(arguments));
+}
+
+std::vector<protocol::Variable> gpu_views(Session& session, const debugger::Context& context) {
+    std::vector<protocol::Variable> rows;
+    const auto add = [&](const char* name, const char* hint, Container container) {
+        rows.push_back(
+            {.name = name, .value = hint, .children = session.handles().containers.add(std::move(container))});
+    };
+    add("[where]", "all threads, by line", GpuView{context, gpu::ListCommand::where});
+    add("[kernels]", "all that are running", GpuView{context, gpu::ListCommand::kernels});
+    add("[warps]", "of this block", GpuView{context, gpu::ListCommand::warps});
+    add("[lanes]", "of this warp", GpuView{context, gpu::ListCommand::lanes});
+    add("[shared memory]", "of this block", BlockMemory{context, backend::MemorySpace::shared});
+    add("[constant memory]", "of this device", BlockMemory{context, backend::MemorySpace::constant});
+    return rows;
+}
+
+protocol::Variable across_row(Session& session, const debugger::Context& context, gpu::AcrossCommand command) {
+    protocol::Variable row{fmt::format("[across the {}]", to_string(command.unit)),
+                           command.expression + " in each thread"};
+    row.children = session.handles().containers.add(GpuView{context, std::move(command)});
+    return row;
+}
+
+std::vector<protocol::Variable> rows_of(Session& session, const OutlineNode& node) {
+    std::vector<protocol::Variable> rows;
+    for (const gpu::Outline& child : node.outline->children)
+        rows.push_back(row_for(session, {node.context, {node.outline, &child}}));
+    return rows;
+}
+
+Task<std::vector<protocol::Variable>> open_view(Session& session, GpuView view) {
+    const GpuResult result = co_await run_gpu_command(session, view.command, view.context);
+    const auto outline = std::make_shared<const gpu::Outline>(outline_of(result));
+    std::vector<protocol::Variable> rows{{"summary", outline->value}};
+    for (protocol::Variable& row : rows_of(session, {view.context, outline})) rows.push_back(std::move(row));
+    const auto* const across = std::get_if<gpu::AcrossCommand>(&view.command);
+    if (across != nullptr && across->unit == gpu::Unit::warp)
+        rows.push_back(across_row(session, view.context, {gpu::Unit::block, across->expression}));
+    co_return rows;
+}
+
+}  // namespace gpudap::dap::handlers

@@ -1,0 +1,37 @@
+// Each result as a tree of text, which a watch shows as it is and the console as indented lines.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpu/across.hpp"
+#include "gpu/census.hpp"
+#include "gpu/dump.hpp"
+#include "gpu/roster.hpp"
+
+namespace gpudap::gpu {
+
+struct Outline {
+    std::string name;
+    std::string value;
+    std::vector<Outline> children;
+    /// Its value says enough of its children that the console leaves them out.
+    bool folded = false;
+};
+
+/// A long list is cut short, and says so.
+std::string to_text(const Outline& outline);
+
+Outline outline_of(const std::vector<Whereabouts>& kernels);
+Outline outline_of(const std::vector<KernelCensus>& kernels);
+Outline outline_of(const BlockCensus& block);
+Outline outline_of(const BlockCensus& block, const Warp& warp);
+Outline outline_of(const Across& across);
+Outline outline_of(const Dumped& dumped);
+/// Only the pins.
+Outline outline_of(const Roster::Entries& entries);
+
+/// Its name in the thread list, after "GPU ".
+std::string describe(const Roster::Entry& entry);
+
+}  // namespace gpudap::gpu
