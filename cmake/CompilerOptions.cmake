@@ -4,6 +4,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # g++ 12 raises these inside std::string and std::optional on correct code.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # In a unity build it takes each source for a header, whose coroutines may not hold its own private types.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
 if(GPU_DAP_WERROR)
   add_compile_options(-Werror)
 endif()

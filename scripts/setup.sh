@@ -60,7 +60,7 @@ install_ssh() {
 
 # cuda-gdb opens core dumps with no GPU, driver or toolkit, and conda-forge has it by itself.
 install_debuggers() {
-    install_packages gdb gdbserver python3 xz-utils
+    install_packages gdb gdbserver python3-numpy xz-utils
     local folder=$PWD/.deps/cuda-gdb installer
     if ! command -v cuda-gdb >/dev/null && [[ ! -x $folder/bin/cuda-gdb ]]; then
         if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then

@@ -12,6 +12,9 @@ add_dependencies(test_client gpu-dap)
 add_executable(gpu-dap-demo demo/demo.cpp)
 target_link_libraries(gpu-dap-demo PRIVATE test_client)
 
+add_executable(gpu-dap-bench benchmarks/views.cpp)
+target_link_libraries(gpu-dap-bench PRIVATE test_client)
+
 add_library(test_support OBJECT support/schema.cpp support/needs.cpp)
 target_include_directories(test_support SYSTEM PRIVATE "${VALIJSON_INCLUDE_DIR}")
 target_link_libraries(test_support PUBLIC test_client Catch2::Catch2WithMain)
@@ -38,7 +41,7 @@ add_test_program(unit-tests
   backend/discovery_test.cpp
   debugger/breakpoint_spec_test.cpp debugger/device_memory_test.cpp debugger/expression_test.cpp
   debugger/memory_test.cpp debugger/run_control_test.cpp debugger/selection_test.cpp
-  gpu/command_test.cpp gpu/step_keeper_test.cpp
+  gpu/census_test.cpp gpu/command_test.cpp gpu/pattern_test.cpp gpu/step_keeper_test.cpp
   dap/env_file_test.cpp dap/launch_config_test.cpp dap/source_map_test.cpp)
 target_link_libraries(unit-tests PRIVATE adapter_dap)
 
@@ -47,12 +50,13 @@ add_test_program(end-to-end-tests
   end-to-end/console_test.cpp end-to-end/core_dump_test.cpp end-to-end/execution_test.cpp
   end-to-end/launch_keys_test.cpp end-to-end/launch_test.cpp end-to-end/lifetime_test.cpp
   end-to-end/machine_test.cpp end-to-end/protocol_test.cpp end-to-end/recording_test.cpp end-to-end/remote_test.cpp
-  end-to-end/socket_test.cpp end-to-end/sources_test.cpp end-to-end/values_test.cpp end-to-end/variables_test.cpp)
+  end-to-end/socket_test.cpp end-to-end/sources_test.cpp end-to-end/values_test.cpp end-to-end/variables_test.cpp
+  end-to-end/whole_gpu_test.cpp)
 add_dependencies(end-to-end-tests subject gpu-dap-demo)
 
 add_test_program(gpu-tests 
   on-gpu/gpu_run.cpp on-gpu/focus_test.cpp on-gpu/machine_test.cpp on-gpu/running_test.cpp on-gpu/stepping_test.cpp
-  on-gpu/ways_in_test.cpp)
+  on-gpu/ways_in_test.cpp on-gpu/whole_gpu_test.cpp)
 
 add_test(NAME "the GPU scenarios pass on a live GPU"
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/on-gpu/record" "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/live-recordings")

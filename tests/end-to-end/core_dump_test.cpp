@@ -21,7 +21,8 @@ TEST_CASE("core dump: it opens as a stopped program, and each frame of each thre
     CHECK(debug.frame(2).evaluate("in[0]@3").value == "{0, 0.5, 1}");
 
     std::string facts;
-    for (const Variable& fact : debug.frame().scope("GPU").children()) facts += fact.name + "=" + fact.value + " ";
+    for (const Variable& fact : debug.frame().scope("GPU").children({{"count", 10}}))
+        facts += fact.name + "=" + fact.value + " ";
     CHECK(facts ==
           "blockIdx=(2,0,0) threadIdx=(45,0,0) gridDim=(4,1,1) blockDim=(128,1,1) warp=1 lane=13 kernel=0 device=0 "
           "SM=124 slot=1 ");

@@ -92,7 +92,7 @@ TEST_CASE("disassembly: a kernel's is SASS, with lines") {
     Core debug("global");
     const Json code = debug.disassemble(debug.frame().address, -200, 400);
     REQUIRE(code.size() == 400);
-    CHECK(address_of(code[399]) - address_of(code[0]) == 399 * 16);
+    CHECK(address_of(code[399]) - address_of(code[0]) == 399UL * 16);
     const auto store =
         std::ranges::find_if(code, [](const Json& each) { return each.value("instruction", "").starts_with("ST.E"); });
     REQUIRE(store != code.end());

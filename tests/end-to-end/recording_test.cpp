@@ -29,7 +29,7 @@ TEST_CASE("recordings: every GPU run replays strictly") {
         check_strict(file.path());
         ++count;
     }
-    CHECK(count >= 29);
+    CHECK(count >= 34);
 }
 
 TEST_CASE("recordings: the frozen one of format 1 opens whole") {

@@ -56,5 +56,22 @@ TEST_CASE("geometry: flat indices count x fastest, and do not overflow") {
     CHECK(gpu::flatten({2147483646, 65534, 65534}, largest) == gpu::volume(largest) - 1);
 }
 
+TEST_CASE("gpu command: across tells its unit from a variable of that name, and dump reads from the right") {
+    const auto across = [](const std::string& rest) {
+        const auto command =
+            std::get<gpu::AcrossCommand>(gpu::parse_command("gpu across " + rest).value_or(gpu::HelpCommand{}));
+        return std::string(to_string(command.unit)) + ":" + command.expression;
+    };
+    CHECK(across("block i + 1") == "block:i + 1");
+    CHECK(across("block *p") == "block:*p");
+    CHECK(across("block * 2") == "warp:block * 2");
+    CHECK(across("warp") == "warp:warp");
+    const auto dump = std::get<gpu::DumpCommand>(
+        gpu::parse_command("gpu dump p + 1 n*2 'a b.npy' overwrite").value_or(gpu::HelpCommand{}));
+    CHECK((dump.expression == "p + 1" && dump.count == "n*2" && dump.file == "a b.npy" && dump.overwrites));
+    for (const char* text : {"gpu across", "gpu dump p 4", "gpu next", "gpu where 1", "gpu pin all"})
+        CHECK_THROWS_WITH(gpu::parse_command(text), has("Usage: gpu"));
+}
+
 }  // namespace gpudap::test
 // NOLINTEND(bugprone-unchecked-optional-access)

@@ -101,12 +101,14 @@ TEST_CASE("GPU: a member of a struct on the device is set from the host, bit-fie
 TEST_CASE("GPU: SASS is shown from either side, stepped, and stopped in") {
     GpuRun debug("instructions", "reduce");
     debug.launch();
-    debug.break_at({debug.line("odd")});
+    // Where the branches have met again: one step of a divergent lane may be several instructions.
+    const int line = debug.line("odd") + 2;
+    debug.break_at({line});
     debug.run_to_stop();
     debug.break_at({});
     const Frame frame = debug.frame();
-    const Json code = debug.disassemble(frame.address, -2, 8);
-    CHECK(code[2]["line"] == debug.line("odd"));
+    const Json code = debug.disassemble(frame.address, -8, 12);
+    CHECK(code[8]["line"] == line);
     CHECK_THAT(code.dump(), has("FADD"));
     CHECK_THAT(debug.disassemble(debug.main_frame().address, -1, 1)[0].value("instruction", ""), has("call"));
     CHECK(frame.scope("Registers")["Special"]["pc"].value == frame.address);

@@ -58,6 +58,14 @@ TEST_CASE("GPU: a fault stops in the kernel, and names the line that the stack h
     debug.finish();
 }
 
+TEST_CASE("GPU: onApiError stops at a launch that the driver refuses") {
+    GpuRun debug("api-error", "faults");
+    debug.begin("launch", {{"args", "config"}, {"onAPIError", "stop"}});
+    CHECK(debug.run_to_stop()["reason"] == "exception");
+    CHECK(debug.main_frame().line == debug.line("config"));
+    debug.finish();
+}
+
 TEST_CASE("GPU: a failed assert stops in its thread, and warns about continuing") {
     GpuRun debug("assert", "faults");
     debug.launch({"assert"});

@@ -35,6 +35,13 @@ std::string need_program(const std::string& name) {
     skip(name + " is not installed.");
 }
 
+std::string need_numpy() {
+    for (const char* python : {"python3", "/usr/bin/python3"}) {
+        if (run({python, "-c", "import numpy"}).exit_code == 0) return python;
+    }
+    skip("NumPy is not installed.");
+}
+
 void need_root(const std::string& for_what) {
     if (::geteuid() != 0) skip("only root can " + for_what + ".");
 }

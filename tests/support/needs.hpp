@@ -11,6 +11,8 @@ std::string need_cuda_gdb();
 /// Gives its path, from PATH or /usr/sbin.
 std::string need_program(const std::string& name);
 void need_root(const std::string& for_what);
+/// Gives a Python that has it.
+std::string need_numpy();
 /// A file in the folder of other people's data that GPU_DAP_OUTSIDE_DATA names; docs/testing.md lists them.
 std::string need_outside_data(const std::string& path);
 

@@ -20,6 +20,7 @@ using valijson::adapters::NlohmannJsonAdapter;
 std::string definition_for(const Json& message) {
     const std::string type = message.at("type");
     if (type == "response" && message.at("success") == false) return "ErrorResponse";
+    if (message.value("command", "").starts_with("gpu/")) return type == "request" ? "Request" : "Response";
     std::string name = message.at(type == "event" ? "event" : "command").get<std::string>() + type;
     for (const std::size_t initial : {std::size_t{0}, name.size() - type.size()}) {
         name[initial] = static_cast<char>(std::toupper(name[initial]));
