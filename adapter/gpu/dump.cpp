@@ -61,6 +61,18 @@ Task<Buffer> find_buffer(debugger::Debugger& debugger, debugger::Context context
     co_return buffer;
 }
 
+/// A count that is too large would otherwise fail only after all the memory before its end had been read.
+Task<void> require_last_element(debugger::Memory& memory, debugger::Memory::Route route, Buffer buffer) {
+    const std::uint64_t last = buffer.place.address + ((buffer.count - 1) * buffer.element_size);
+    const std::size_t readable = co_await memory.extent(route, last, 1);
+    if (readable == 0) {
+        throw Error(
+            ErrorId::debugger_refused,
+            fmt::format("The last of the {} elements cannot be read, so nothing was written. Give a smaller count.",
+                        buffer.count));
+    }
+}
+
 }  // namespace
 
 Task<Dumped> dump(debugger::Debugger& debugger, debugger::Context context, DumpCommand command,
@@ -79,6 +91,7 @@ Task<Dumped> dump(debugger::Debugger& debugger, debugger::Context context, DumpC
 
     const debugger::Memory::Route route = co_await debugger.memory().route_to(buffer.place, context.thread);
     const std::uint64_t per_part = std::max<std::uint64_t>(dump_part_bytes / buffer.element_size, 1);
+    if (buffer.count > per_part) co_await require_last_element(debugger.memory(), route, buffer);
     Statistics statistics;
     for (std::uint64_t done = 0; done < buffer.count; done += per_part) {
         const std::uint64_t count = std::min(per_part, buffer.count - done);

@@ -197,7 +197,7 @@ TEST_CASE("gpu dump: NumPy loads it, CSV and raw hold the same, and nothing is o
 
     CHECK_THROWS_WITH(dump("in 2 in.npy"), has("exists") && has("'overwrite'"));
     CHECK_THROWS_WITH(dump("in 99999999 in.npy overwrite"), has("nothing was written"));
-    CHECK_THROWS_WITH(dump("in 99999999 new.npy"), has("nothing was written"));
+    CHECK_THROWS_WITH(dump("in 99999999 new.npy"), has("The last of the 99999999 elements cannot be read"));
     CHECK_THROWS_WITH(dump("i 1 new.npy"), has("no pointer"));
     CHECK(numpy("n.load('in.npy').shape, sorted(f for f in os.listdir() if 'npy' in f)") == "(512,) ['in.npy']\n");
     dump("in + 1 culprit-299 in.npy overwrite");
