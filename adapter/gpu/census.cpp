@@ -13,6 +13,15 @@
 namespace gpudap::gpu {
 namespace {
 
+/// Equals keep their order. libstdc++ 12's stable_sort would do, but clang rejects a deprecated call inside it.
+template <typename Item>
+void sort_largest_first(std::vector<Item>& items, auto size_of) {
+    std::multimap<std::uint64_t, Item, std::greater<>> by_size;
+    for (const Item& item : items) by_size.emplace(std::invoke(size_of, item), item);
+    items.clear();
+    for (auto& [size, item] : by_size) items.push_back(std::move(item));
+}
+
 using Places = std::map<std::uint64_t, CodePlace>;
 
 /// The place of each address that a run is at.
@@ -56,8 +65,8 @@ struct Tally {
         for (const auto& [block, threads] : threads_by_block) blocks_by_threads[threads].add(block);
         Gathering gathering{place, thread_count};
         for (const auto& [threads, blocks] : blocks_by_threads) gathering.cohorts.push_back({blocks, threads});
-        std::ranges::stable_sort(gathering.cohorts, std::greater{},
-                                 [](const Cohort& each) { return each.blocks.size() * each.threads.size(); });
+        sort_largest_first(gathering.cohorts,
+                           [](const Cohort& each) { return each.blocks.size() * each.threads.size(); });
         return gathering;
     }
 };
@@ -118,7 +127,7 @@ Task<std::vector<Whereabouts>> locate_threads(debugger::Debugger& debugger, Work
             found.thread_count += tally.thread_count;
             found.gatherings.push_back(tally.finish(census.kernel));
         }
-        std::ranges::stable_sort(found.gatherings, std::greater{}, &Gathering::thread_count);
+        sort_largest_first(found.gatherings, &Gathering::thread_count);
         all.push_back(std::move(found));
     }
     co_return all;

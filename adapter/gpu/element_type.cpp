@@ -99,7 +99,7 @@ void ElementType::count_in(std::string_view bytes, Statistics& statistics) const
         const std::size_t count = bytes.size() / number_at.size;
         for (std::size_t index = 0; index < count; ++index) {
             const Number number = number_at(bytes, index);
-            if constexpr (Limits::has_quiet_NaN) nans += std::isnan(number) ? 1 : 0;
+            nans += Limits::has_quiet_NaN && std::isnan(number) ? 1 : 0;
             // A NaN loses both comparisons.
             least = std::min(least, number);
             greatest = std::max(greatest, number);

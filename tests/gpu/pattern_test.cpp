@@ -16,6 +16,7 @@ using Kind = gpu::Pattern::Kind;
 
 gpu::Pattern pattern_of(backend::Dim3 shape, const std::function<std::string(backend::Dim3, std::uint64_t)>& value) {
     std::vector<gpu::Sample> samples;
+    samples.reserve(gpu::volume(shape));
     for (std::uint64_t flat = 0; flat < gpu::volume(shape); ++flat)
         samples.push_back({gpu::unflatten(flat, shape), value(gpu::unflatten(flat, shape), flat)});
     return gpu::find_pattern(samples, shape);
