@@ -29,6 +29,27 @@ download_package() {
     apt-get download -qq "$1" 2>/dev/null || { as_root apt-get update -qq && apt-get download -qq "$1"; }
 }
 
+# install_from_conda FOLDER PACKAGE...
+install_from_conda() {
+    local folder=$1 installer
+    shift
+    if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+        echo "There is no micromamba or conda to fetch $1 with."
+        return 1
+    fi
+    echo "Installing $1 from conda-forge into $folder"
+    "$installer" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" >/dev/null
+}
+
+# Sets clang_tidy. From version 22 on it skips the system's headers, which makes it three times as fast.
+install_clang_tidy() {
+    local folder=$PWD/.deps/clang-tidy
+    clang_tidy=$folder/bin/clang-tidy
+    [[ -x $clang_tidy ]] || install_from_conda "$folder" clang-tools=22.1 clang=22.1 && return
+    install_packages clang-tidy-19
+    clang_tidy=clang-tidy-19
+}
+
 install_build_tools() {
     local packages=(g++ cmake ninja-build nlohmann-json3-dev libfmt-dev libcli11-dev libvalijson-dev)
     # Any Boost will do, and installing a second one would remove the first.
@@ -61,15 +82,10 @@ install_ssh() {
 # cuda-gdb opens core dumps with no GPU, driver or toolkit, and conda-forge has it by itself.
 install_debuggers() {
     install_packages gdb gdbserver python3-numpy xz-utils
-    local folder=$PWD/.deps/cuda-gdb installer
+    local folder=$PWD/.deps/cuda-gdb
     if ! command -v cuda-gdb >/dev/null && [[ ! -x $folder/bin/cuda-gdb ]]; then
-        if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
-            echo "There is no cuda-gdb, and no micromamba or conda to fetch it with: the core-dump tests will be skipped."
-            return 0
-        fi
-        echo "Installing cuda-gdb from conda-forge into $folder"
-        "$installer" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge \
-            cuda-gdb=13.2 cuda-cuobjdump cuda-nvdisasm >/dev/null
+        install_from_conda "$folder" cuda-gdb=13.2 cuda-cuobjdump cuda-nvdisasm ||
+            echo "There is no cuda-gdb, so the core-dump tests will be skipped."
     fi
     # Last, so that the system's gdb is the one that is tested, not the one that comes with cuda-gdb.
     PATH=$PATH:$folder/bin
