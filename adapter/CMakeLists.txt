@@ -13,23 +13,25 @@ add_layer(link mi_parser
 target_link_libraries(adapter_link PRIVATE Boost::headers Threads::Threads)
 
 add_layer(backend adapter_link
-  backend.cpp cuda.cpp discovery.cpp file_kind.cpp)
+  backend.cpp cuda.cpp discovery.cpp file_kind.cpp sass.cpp)
 
 add_layer(debugger adapter_backend
-  breakpoint_setter.cpp breakpoint_spec.cpp breakpoints.cpp chatter_filter.cpp console.cpp context.cpp debugger.cpp
-  device_memory.cpp disassembler.cpp expander.cpp expression.cpp hit_judge.cpp loader.cpp memory.cpp memory_place.cpp
-  presenter.cpp registers.cpp run_control.cpp selection.cpp stacks.cpp stop.cpp symbols.cpp target.cpp value_text.cpp
-  values.cpp varobjs.cpp watchable.cpp)
+  breakpoint_setter.cpp breakpoint_spec.cpp breakpoints.cpp chatter_filter.cpp condition.cpp console.cpp context.cpp
+  debugger.cpp device_memory.cpp disassembler.cpp expander.cpp expression.cpp hit_judge.cpp loader.cpp memory.cpp
+  memory_place.cpp presenter.cpp registers.cpp run_control.cpp selection.cpp stacks.cpp stop.cpp symbols.cpp target.cpp
+  traps.cpp value_text.cpp values.cpp varobjs.cpp watchable.cpp)
 
 add_layer(gpu adapter_debugger
   across.cpp block_memory.cpp census.cpp command.cpp dump.cpp element_type.cpp focus.cpp host_stops.cpp index_set.cpp
-  outline.cpp parked_threads.cpp pattern.cpp roster.cpp step_keeper.cpp thread_facts.cpp)
+  outline.cpp parked_threads.cpp pattern.cpp roster.cpp step_keeper.cpp thread_facts.cpp
+  search/bounds.cpp search/code_map.cpp search/formula.cpp search/harvest.cpp search/hunt.cpp search/journey.cpp
+  search/ledger.cpp search/linear.cpp search/parking.cpp search/predictor.cpp search/probe.cpp search/search.cpp
+  search/search_policy.cpp search/sieve.cpp search/solver.cpp search/sweep.cpp search/tester.cpp)
 
 add_layer(dap "adapter_gpu;protocol"
   activity.cpp connection.cpp env_file.cpp gpu_commands.cpp gpu_json.cpp journal.cpp launch_config.cpp launch_keys.cpp
-  local_files.cpp
-  local_target.cpp outbox.cpp recorded_launch.cpp recorded_stops.cpp reporter.cpp routes.cpp run.cpp server.cpp
-  session.cpp shell_words.cpp source_map.cpp source_paths.cpp sources.cpp
+  local_files.cpp local_target.cpp outbox.cpp recorded_launch.cpp recorded_stops.cpp reporter.cpp routes.cpp run.cpp
+  search_reporter.cpp server.cpp session.cpp shell_words.cpp source_map.cpp source_paths.cpp sources.cpp
   handlers/breakpoints.cpp handlers/completions.cpp handlers/evaluate.cpp handlers/execution.cpp handlers/gpu.cpp
   handlers/lifecycle.cpp handlers/memory.cpp handlers/sources.cpp handlers/stacks.cpp handlers/variables.cpp)
 

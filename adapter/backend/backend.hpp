@@ -30,6 +30,8 @@ public:
     virtual std::string_view buffered_printf_notice() const = 0;
 
     virtual mi::Command select(const GpuThread& thread) const = 0;
+    /// Another lane of the selected warp. Unlike `select`, it takes no longer on a full GPU.
+    virtual mi::Command select_lane(std::size_t lane) const = 0;
 
     /// The GPU thread in the results of a stop or of the two commands above; nothing if it is a host thread.
     virtual std::optional<GpuPlace> read_place(const mi::Value& results) const = 0;
@@ -47,7 +49,8 @@ public:
     virtual Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) const = 0;
     virtual Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel,
                                                      std::optional<Dim3> block) const = 0;
-    virtual Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel, Dim3 block) const = 0;
+    virtual Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel,
+                                               std::optional<Dim3> block) const = 0;
     /// Asks where each lane of the selected thread's warp is. It is cheap, however large the grid.
     virtual mi::Command list_lanes() const = 0;
     virtual std::vector<LanePosition> read_lanes(const mi::Value& results) const = 0;
@@ -71,6 +74,9 @@ public:
     virtual mi::Command list_variables_in(MemorySpace space) const = 0;
 
     virtual std::uint64_t instruction_size() const = 0;
+    virtual Flow flow_of(std::string_view instruction) const = 0;
+    /// Expressions that together give all the general registers of a thread.
+    virtual std::vector<std::string> all_registers() const = 0;
     /// Whether an object file's section of that name holds GPU code.
     virtual bool is_code_section(std::string_view section) const = 0;
     /// The heading that a GPU register is shown under; empty for one that is not shown.
@@ -83,6 +89,9 @@ public:
     /// Whether variables in registers read wrongly in the frames that called `callee`.
     virtual bool overwrites_callers_registers(const mi::Frame& callee) const = 0;
     virtual bool is_in_register(std::string_view type) const = 0;
+    /// If this warning tells the host of a GPU fault that the debugger did not stop at, what the user can do. Else
+    /// empty.
+    virtual std::string_view advice_on_missed_fault(std::string_view warning) const = 0;
     /// What the user must know so as not to be misled by this stop; usually nothing.
     virtual std::string caveat(const mi::Stop& stop, bool live) const = 0;
 };

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <utility>
 
+#include "backend/sass.hpp"
 #include "link/error.hpp"
 #include "mi/commands.hpp"
 
@@ -14,6 +15,7 @@ namespace gpudap::backend {
 namespace {
 
 constexpr std::uint32_t cuda_warp_size = 32;
+
 /// No running program has code below this. While a module loads, its locations show as offsets from zero.
 constexpr std::uint64_t lowest_code_address = 0x400000;
 
@@ -96,6 +98,10 @@ public:
         return command.word("thread").word(mi::to_string(thread.thread));
     }
 
+    mi::Command select_lane(std::size_t lane) const override {
+        return mi::Command("cuda-focus-switch").word("lane").number(static_cast<std::int64_t>(lane));
+    }
+
     std::optional<GpuPlace> read_place(const mi::Value& results) const override {
         const std::optional<mi::GpuFocus> focus = mi::read_gpu_focus(results);
         if (!focus || !focus->device || !focus->kernel || !focus->block || !focus->thread) return std::nullopt;
@@ -166,13 +172,16 @@ public:
         co_return runs;
     }
 
-    Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel, Dim3 block) const override {
+    Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel,
+                                       std::optional<Dim3> block) const override {
         const link::Reply reply =
             co_await channel.send(table_of("cuda-info-warps", kernel, block), link::Effect::control);
         std::vector<WarpLanes> found;
         for (const mi::WarpRow& row : mi::read_warp_table(reply.require())) {
-            if (row.block == block && row.first_active_thread && row.active_lanes && row.divergent_lanes)
-                found.push_back({*row.first_active_thread, row.active_lanes->bits(), row.divergent_lanes->bits()});
+            if (!row.block || (block && row.block != block)) continue;
+            if (row.first_active_thread && row.active_lanes && row.divergent_lanes)
+                found.push_back({*row.first_active_thread, row.active_lanes->bits(), row.divergent_lanes->bits(),
+                                 *row.block, row.pc});
         }
         co_return found;
     }
@@ -245,6 +254,18 @@ public:
 
     std::uint64_t instruction_size() const override { return 16; }
 
+    Flow flow_of(std::string_view instruction) const override { return flow_of_sass(instruction); }
+
+    // In two halves, since the debugger prints only 200 elements of an array.
+    std::vector<std::string> all_registers() const override {
+        constexpr std::size_t register_count = 255;
+        std::vector<std::string> halves(2);
+        for (std::size_t number = 0; number < register_count; ++number)
+            halves[number * 2 / register_count] += fmt::format(",$R{}", number);
+        for (std::string& half : halves) half = "{" + half.substr(1) + "}";
+        return halves;
+    }
+
     // Each GPU function has a section of its own, where the host's linker merges them all into `.text`.
     bool is_code_section(std::string_view section) const override { return section.starts_with(".text."); }
 
@@ -269,6 +290,13 @@ public:
 
     bool is_in_register(std::string_view type) const override {
         return type.find("@register") != std::string_view::npos;
+    }
+
+    std::string_view advice_on_missed_fault(std::string_view warning) const override {
+        if (warning.find("returned cudaErrorIllegalAddress") == std::string_view::npos) return {};
+        return "A kernel used an illegal address, and cuda-gdb missed it. That happens when other warps reach a "
+               "breakpoint at "
+               "the same moment. To stop at the fault, run again with no breakpoint in a kernel.\n";
     }
 
     std::string caveat(const mi::Stop& stop, bool live) const override {

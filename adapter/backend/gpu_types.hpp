@@ -63,11 +63,30 @@ struct WarpLanes {
     std::vector<std::size_t> active;
     /// They wait while the active ones run another branch.
     std::vector<std::size_t> divergent;
+    Dim3 block;
+    /// Of the active lanes.
+    std::optional<std::uint64_t> address;
 };
 
 struct LanePosition {
     Dim3 thread;
     std::uint64_t address = 0;
+};
+
+/// Where an instruction sends a thread, or keeps it.
+struct Flow {
+    enum class Kind : std::uint8_t {
+        onwards,
+        jump,
+        /// It waits for the whole block, and meanwhile shows the next instruction's address.
+        barrier,
+        exit,
+        return_to_caller,
+    };
+
+    Kind kind = Kind::onwards;
+    /// Missing for a jump that is computed. It may count from the start of the function.
+    std::optional<std::uint64_t> target;
 };
 
 enum class MemorySpace : std::uint8_t {
@@ -84,9 +103,21 @@ enum class MemorySpace : std::uint8_t {
 
 enum class ApiErrors : std::uint8_t { warn, hide, stop };
 
+/// How the threads that meet a breakpoint's condition are found.
+enum class SearchMode : std::uint8_t {
+    /// Coordinates are solved, and index variables predicted.
+    predict,
+    /// Only coordinates are solved.
+    exact,
+    exhaustive,
+    /// The debugger evaluates its own conditions.
+    debugger,
+};
+
 struct GpuOptions {
     bool break_on_launch = false;
     ApiErrors api_errors = ApiErrors::warn;
+    SearchMode search = SearchMode::predict;
 };
 
 }  // namespace gpudap::backend

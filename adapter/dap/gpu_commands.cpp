@@ -29,6 +29,23 @@ Task<GpuResult> carry_out(Session& session, gpu::WalkCommand command, debugger::
     co_return co_await move_focus_to(session, thread);
 }
 
+Task<GpuResult> carry_out(Session& session, gpu::GotoCommand command, debugger::Context /*frame*/) {
+    const gpu::FocusCommand as_it_is;
+    const backend::GpuThread origin = co_await session.focus().resolve(as_it_is);
+    Going going;
+    going.thread = co_await session.focus().interpret(std::move(command.thread));
+    const std::optional<std::string> goal = co_await session.search().set_goal(origin, going.thread);
+    going.running = goal.has_value();
+    if (goal) {
+        going.text = "Running on until " + *goal + ".";
+        co_await session.debugger().run().resume(debugger::Motion::proceed, origin, false);
+    } else {
+        going.text = co_await gpu::name_of(session.debugger(), going.thread);
+        co_await session.reporter().move_focus(going.thread);
+    }
+    co_return going;
+}
+
 Task<GpuResult> carry_out(Session& session, gpu::PinCommand command, debugger::Context /*frame*/) {
     const backend::GpuThread thread = co_await session.focus().interpret(std::move(command.thread));
     const backend::Kernel kernel = co_await gpu::kernel_of(session.debugger(), thread);
@@ -94,6 +111,7 @@ Task<GpuResult> carry_out(Session& /*session*/, gpu::HelpCommand /*command*/, de
 struct Outliner {
     gpu::Outline operator()(const std::string& help) const { return {.value = help}; }
     gpu::Outline operator()(const Focused& focused) const { return {.value = focused.name}; }
+    gpu::Outline operator()(const Going& going) const { return {.value = going.text}; }
     gpu::Outline operator()(const WarpCensus& census) const {
         return gpu::outline_of(census.block, census.block.warps.at(census.warp));
     }

@@ -16,14 +16,22 @@ struct Focused {
     std::string name;
 };
 
+struct Going {
+    backend::GpuThread thread;
+    /// If not, it was there already, and has the focus.
+    bool running = false;
+    std::string text;
+};
+
 struct WarpCensus {
     gpu::BlockCensus block;
     std::size_t warp = 0;
 };
 
 /// The string is the help.
-using GpuResult = std::variant<std::string, Focused, gpu::Roster::Entries, std::vector<gpu::Whereabouts>,
-                               std::vector<gpu::KernelCensus>, gpu::BlockCensus, WarpCensus, gpu::Across, gpu::Dumped>;
+using GpuResult =
+    std::variant<std::string, Focused, gpu::Roster::Entries, std::vector<gpu::Whereabouts>,
+                 std::vector<gpu::KernelCensus>, gpu::BlockCensus, WarpCensus, gpu::Across, gpu::Dumped, Going>;
 
 /// `frame` is the one that the editor shows. Throws Error.
 Task<GpuResult> run_gpu_command(Session& session, gpu::Command command, debugger::Context frame);

@@ -110,6 +110,12 @@ struct ResultEncoder {
     Json operator()(const std::string& help) const { return {{"text", help}}; }
     Json operator()(const Focused& focused) const { return encode_thread(focused.thread); }
 
+    Json operator()(const Going& going) const {
+        Json object = encode_thread(going.thread);
+        object["running"] = going.running;
+        return object;
+    }
+
     Json operator()(const gpu::Roster::Entries& entries) const {
         Json pins = Json::array();
         for (const auto& [slot, entry] : entries) {
@@ -184,6 +190,7 @@ struct ResultEncoder {
 
 gpu::Command decode_gpu_request(std::string_view word, const Field& arguments) {
     if (word == "focus") return decode_thread(arguments);
+    if (word == "goto") return gpu::GotoCommand{decode_thread(arguments)};
     if (word == "pin") return gpu::PinCommand{decode_thread(arguments)};
     if (word == "unpin")
         return arguments["all"].boolean_or(false) ? gpu::UnpinCommand{} : gpu::UnpinCommand{decode_thread(arguments)};

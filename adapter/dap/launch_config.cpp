@@ -170,6 +170,12 @@ backend::ApiErrors read_api_errors(const Field& field) {
     field.reject(R"("hide", "ignore" or "stop")");
 }
 
+backend::SearchMode read_search_mode(const Field& field) {
+    const auto* const found = std::ranges::find(search_mode_names, field.string_or("predict"));
+    if (found == search_mode_names.end()) field.reject(R"("predict", "exact", "exhaustive" or "debugger")");
+    return static_cast<backend::SearchMode>(found - search_mode_names.begin());
+}
+
 backend::DebuggerChoice read_debugger(const Field& field) {
     const std::string name = field.string_or("auto");
     if (name == "auto") return backend::DebuggerChoice::automatic;
@@ -184,19 +190,19 @@ std::vector<Field> reversed(const std::vector<Field>& fields) {
 }
 
 debugger::Target read_target(const LaunchKeys& keys) {
-    debugger::Target target{
-        .program = read_optional_text(keys["program"]),
-        .arguments = read_program_arguments(keys["args"]),
-        .directory = read_optional_text(keys["cwd"]),
-        .stop_on_entry = keys["stopOnEntry"].boolean_or(false),
-        .process = read_process(keys["pid"]),
-        .remote = read_remote(keys["remote"]),
-        .attaches = keys["pid"].present(),
-        .through_pipe = keys["pipeTransport"].present(),
-        .ignores_breakpoints = keys["noDebug"].boolean_or(false),
-        .sysroot = read_optional_text(keys["sysroot"]),
-        .library_path = read_optional_text(keys["additionalSOLibSearchPath"]),
-        .gpu_options = {keys["breakOnLaunch"].boolean_or(false), read_api_errors(keys["onApiError"])}};
+    debugger::Target target{.program = read_optional_text(keys["program"]),
+                            .arguments = read_program_arguments(keys["args"]),
+                            .directory = read_optional_text(keys["cwd"]),
+                            .stop_on_entry = keys["stopOnEntry"].boolean_or(false),
+                            .process = read_process(keys["pid"]),
+                            .remote = read_remote(keys["remote"]),
+                            .attaches = keys["pid"].present(),
+                            .through_pipe = keys["pipeTransport"].present(),
+                            .ignores_breakpoints = keys["noDebug"].boolean_or(false),
+                            .sysroot = read_optional_text(keys["sysroot"]),
+                            .library_path = read_optional_text(keys["additionalSOLibSearchPath"]),
+                            .gpu_options = {keys["breakOnLaunch"].boolean_or(false),
+                                            read_api_errors(keys["onApiError"]), read_search_mode(keys["gpuSearch"])}};
     std::ranges::replace(target.library_path, ';', ':');
     read_core_files(keys["coreFile"], target);
     for (const Field& field : reversed(keys.all("env"))) read_environment(field, target.environment);

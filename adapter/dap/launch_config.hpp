@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "backend/discovery.hpp"
@@ -19,6 +21,9 @@ inline bool is_launch(const std::string& command) {
 }
 
 enum class ConsoleKind : std::uint8_t { debug_console, integrated_terminal, external_terminal };
+
+/// In the order of `backend::SearchMode`.
+inline constexpr std::array<std::string_view, 4> search_mode_names{"predict", "exact", "exhaustive", "debugger"};
 
 /// The arguments of `launch` and `attach`, as docs/configuration.md lists them.
 struct LaunchConfig {

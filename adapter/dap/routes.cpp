@@ -28,15 +28,16 @@ Task<protocol::Json> typed(Session& session, const protocol::Field& arguments) {
 }
 
 constexpr std::string_view gpu_prefix = "gpu/";
-constexpr std::array<std::string_view, 11> gpu_requests{"gpu/focus", "gpu/next",   "gpu/previous", "gpu/pin",
-                                                        "gpu/unpin", "gpu/where",  "gpu/kernels",  "gpu/warps",
-                                                        "gpu/lanes", "gpu/across", "gpu/dump"};
+constexpr std::array<std::string_view, 12> gpu_requests{"gpu/focus", "gpu/goto",  "gpu/next",   "gpu/previous",
+                                                        "gpu/pin",   "gpu/unpin", "gpu/where",  "gpu/kernels",
+                                                        "gpu/warps", "gpu/lanes", "gpu/across", "gpu/dump"};
 
 std::vector<Route> with_gpu_requests(std::vector<Route> table) {
     for (const std::string_view command : gpu_requests) {
         table.push_back({command, When::at_a_stop, [command](Session& session, const protocol::Field& arguments) {
                              return handlers::gpu_request(session, command.substr(gpu_prefix.size()), arguments);
                          }});
+        table.back().may_resume = command == "gpu/goto";
     }
     table.push_back({"gpu/memory", When::at_a_stop, handlers::gpu_memory});
     return table;

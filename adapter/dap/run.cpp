@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "dap/recorded_stops.hpp"
-#include "gpu/host_stops.hpp"
+#include "gpu/search/search_policy.hpp"
 #include "gpu/step_keeper.hpp"
 
 namespace gpudap::dap {
@@ -23,7 +23,7 @@ link::Terminal* Run::terminal() const {
     return is_ours ? connection_.process->terminal() : nullptr;
 }
 
-Task<> Run::load(debugger::Breakpoints& breakpoints, link::Recorder* recorder) {
+Task<> Run::load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listener, link::Recorder* recorder) {
     if (ending_) throw Error(ErrorId::debugger_gone, "The debug session has ended.");
     if (connection_.plain_run) {
         breakpoints.detach("The program runs without debugging.");
@@ -36,11 +36,14 @@ Task<> Run::load(debugger::Breakpoints& breakpoints, link::Recorder* recorder) {
     std::unique_ptr<backend::GpuBackend> backend = co_await backend::identify(*channel_);
     debugger_ = std::make_unique<debugger::Debugger>(*channel_, std::move(backend), breakpoints, reporter_);
     focus_ = std::make_unique<gpu::Focus>(*debugger_);
-    roster_ = std::make_unique<gpu::Roster>(*debugger_);
+    roster_ = std::make_unique<gpu::Roster>(*debugger_, [this](const std::string& text) { reporter_.warn(text); });
+    search_ = std::make_unique<gpu::Search>(*debugger_, listener);
     if (connection_.replay != nullptr) {
         policy_ = std::make_unique<RecordedStopPolicy>(*connection_.replay);
+    } else if (debugger_->has_gpu()) {
+        policy_ = std::make_unique<gpu::SearchPolicy>(*debugger_, *search_);
     } else {
-        policy_ = std::make_unique<gpu::HostStops>(*debugger_, std::make_unique<gpu::StepKeeper>(*debugger_));
+        policy_ = std::make_unique<gpu::StepKeeper>(*debugger_);
     }
     debugger_->run().set_policy(*policy_);
     if (connection_.process != nullptr && recorder == nullptr && !connection_.config.pipe)

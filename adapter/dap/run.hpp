@@ -9,6 +9,7 @@
 #include "debugger/debugger.hpp"
 #include "gpu/focus.hpp"
 #include "gpu/roster.hpp"
+#include "gpu/search/search.hpp"
 #include "link/recorder.hpp"
 
 namespace gpudap::dap {
@@ -21,13 +22,14 @@ public:
     Connection& connection() { return connection_; }
     /// Null if the program has none of ours.
     link::Terminal* terminal() const;
-    /// All three are null until `load` has come far enough, and always for a run with no debugger.
+    /// All four are null until `load` has come far enough, and always for a run with no debugger.
     debugger::Debugger* debugger() { return debugger_.get(); }
     gpu::Focus* focus() { return focus_.get(); }
     gpu::Roster* roster() { return roster_.get(); }
+    gpu::Search* search() { return search_.get(); }
 
     /// `recorder` is null unless the run is recorded.
-    Task<> load(debugger::Breakpoints& breakpoints, link::Recorder* recorder);
+    Task<> load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listener, link::Recorder* recorder);
     Task<> start();
     void hold_program_output(bool held);
     /// Gives up the debugger's current command, if the program is stopped and there is one.
@@ -54,6 +56,7 @@ private:
     std::unique_ptr<debugger::Debugger> debugger_;
     std::unique_ptr<gpu::Focus> focus_;
     std::unique_ptr<gpu::Roster> roster_;
+    std::unique_ptr<gpu::Search> search_;
     std::unique_ptr<debugger::StopPolicy> policy_;
     bool started_ = false;
     bool ending_ = false;

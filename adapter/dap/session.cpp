@@ -29,6 +29,11 @@ gpu::Roster& Session::roster() {
     return *run_->roster();
 }
 
+gpu::Search& Session::search() {
+    debugger();
+    return *run_->search();
+}
+
 debugger::AnyThread Session::current_thread() {
     const debugger::Stop& stop = debugger().run().require_stop();
     const std::optional<backend::GpuThread> gpu_thread = focus().thread();
@@ -81,7 +86,8 @@ Task<> Session::begin_run(LaunchConfig config) {
     outbox_.send_message(connection.description + "\n");
     for (const std::string& warning : connection.config.warnings) reporter_.warn(warning);
 
-    co_await run->load(breakpoints_, recorder);
+    search_reporter_.begin_run(connection.recording == nullptr);
+    co_await run->load(breakpoints_, search_reporter_, recorder);
     if (!client_.ignores_new_breakpoints()) breakpoints_.adopt_from_console();
     ready_ = true;
 }
@@ -208,6 +214,7 @@ void Session::hold_program_output(bool held) {
 
 Task<> Session::shut_down(std::optional<bool> ends_program) {
     shutting_down_ = true;
+    search_reporter_.begin_run(false);
     if (relay_) relay_->give_up();
     const std::shared_ptr<Run> run = run_;
     if (run) co_await run->end(ends_program);

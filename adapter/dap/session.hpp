@@ -13,6 +13,7 @@
 #include "dap/outbox.hpp"
 #include "dap/reporter.hpp"
 #include "dap/run.hpp"
+#include "dap/search_reporter.hpp"
 #include "dap/sources.hpp"
 #include "link/terminal_relay.hpp"
 
@@ -30,15 +31,17 @@ public:
     Handles& handles() { return handles_; }
     Sources& sources() { return sources_; }
     Activity& activity() { return activity_; }
+
     debugger::Breakpoints& breakpoints() { return breakpoints_; }
     /// What each watch that acts, and so may do so only once, has answered.
     std::map<std::string, std::string>& spent_watches() { return spent_watches_; }
 
     bool has_debugger() const { return run_ && run_->debugger() != nullptr; }
-    /// These three throw Error if there is none.
+    /// These four throw Error if there is none.
     debugger::Debugger& debugger();
     gpu::Focus& focus();
     gpu::Roster& roster();
+    gpu::Search& search();
     bool is_replay() const { return run_ && run_->connection().recording; }
     bool takes_snapshots() const { return run_ && run_->connection().takes_snapshots; }
     /// The GPU focus, or else the thread that stopped. Throws Error unless the program is stopped.
@@ -80,6 +83,7 @@ private:
     Handles handles_;
     Sources sources_{journal_};
     Activity activity_;
+    SearchReporter search_reporter_{loop_, outbox_, client_};
     debugger::Breakpoints breakpoints_{reporter_};
     std::map<std::string, std::string> spent_watches_;
 

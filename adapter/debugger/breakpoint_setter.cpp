@@ -25,12 +25,6 @@ mi::Command insert_command(const BreakpointSpec& spec) {
     return mi::commands::break_at_function(std::get<FunctionName>(spec.place).name, enabled);
 }
 
-mi::Breakpoint only_breakpoint(const link::Reply& reply) {
-    std::vector<mi::Breakpoint> made = mi::read_breakpoints(reply.require());
-    if (made.empty()) throw Error(ErrorId::debugger_refused, "The debugger made no breakpoint, and gave no reason.");
-    return std::move(made.front());
-}
-
 // The debugger takes any address, and then cannot resume the program.
 Task<> require_memory_at(link::Channel& channel, std::uint64_t address) {
     const link::Reply reply = co_await channel.send(mi::commands::read_memory(address, 1), link::Effect::control);
@@ -38,15 +32,16 @@ Task<> require_memory_at(link::Channel& channel, std::uint64_t address) {
 }
 
 // A condition given with the insert makes cuda-gdb drop, in silence, a breakpoint whose kernel has not loaded.
-Task<MadeBreakpoint> add_condition(link::Channel& channel, mi::BreakpointNumber number, BreakpointSpec spec) {
+Task<MadeBreakpoint> add_condition(link::Channel& channel, mi::BreakpointNumber number, Condition condition) {
     // The first only fetches the reason for a rejection. The second keeps the condition for code that loads later.
     std::vector<link::Request> requests;
     for (const bool force : {false, true}) {
         // Its warnings are kept back, as they may be about a place that the breakpoint is only passing through.
-        requests.push_back({.command = mi::commands::break_condition(number, spec.condition, force),
+        requests.push_back({.command = mi::commands::break_condition(number, condition.text, force),
                             .effect = link::Effect::control,
                             .captures_console = true});
     }
+    if (condition.withheld) requests.push_back(condition.request(number));
     const std::vector<link::Reply> replies = co_await channel.send(std::move(requests));
     if (replies[1].failed()) channel.post(mi::commands::break_delete(number), link::Effect::control);
     replies[1].require();
@@ -59,11 +54,17 @@ Task<MadeBreakpoint> add_condition(link::Channel& channel, mi::BreakpointNumber 
 
 }  // namespace
 
-Task<MadeBreakpoint> make_breakpoint(link::Channel& channel, BreakpointSpec spec) {
+mi::Breakpoint only_breakpoint(const link::Reply& reply) {
+    std::vector<mi::Breakpoint> made = mi::read_breakpoints(reply.require());
+    if (made.empty()) throw Error(ErrorId::debugger_refused, "The debugger made no breakpoint, and gave no reason.");
+    return std::move(made.front());
+}
+
+Task<MadeBreakpoint> make_breakpoint(link::Channel& channel, BreakpointSpec spec, Condition condition) {
     if (const auto* code = std::get_if<CodeAddress>(&spec.place)) co_await require_memory_at(channel, code->address);
     const link::Reply reply = co_await channel.send(insert_command(spec), link::Effect::control);
     MadeBreakpoint made{only_breakpoint(reply)};
-    if (!spec.condition.empty()) made = co_await add_condition(channel, made.breakpoint.number, spec);
+    if (!spec.condition.empty()) made = co_await add_condition(channel, made.breakpoint.number, condition);
     co_return made;
 }
 

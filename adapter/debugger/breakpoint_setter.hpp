@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "debugger/breakpoint_spec.hpp"
+#include "debugger/condition.hpp"
 #include "link/channel.hpp"
 #include "mi/breakpoint.hpp"
 
@@ -16,7 +17,9 @@ struct MadeBreakpoint {
 };
 
 /// Has the debugger make one breakpoint. Throws Error.
-Task<MadeBreakpoint> make_breakpoint(link::Channel& channel, BreakpointSpec spec);
+Task<MadeBreakpoint> make_breakpoint(link::Channel& channel, BreakpointSpec spec, Condition condition);
+/// The breakpoint in the answer to a command that makes one. Throws Error.
+mi::Breakpoint only_breakpoint(const link::Reply& reply);
 
 /// The program's source files that have the same name as `path`, in whatever folder.
 Task<std::vector<std::string>> namesakes_of(link::Channel& channel, std::string path);

@@ -49,6 +49,9 @@ struct HitCondition {
     /// Empty text is every hit. Throws Error.
     static HitCondition parse(std::string_view text);
     bool admits(std::uint64_t hit) const;
+    bool admits_none_after(std::uint64_t hit) const {
+        return (test == Test::exactly || test == Test::at_most) && hit >= count;
+    }
     bool operator==(const HitCondition&) const = default;
 };
 
@@ -73,6 +76,9 @@ struct BreakpointSpec {
 
     /// Whether the debugger may stop at it when the user should see no stop.
     bool is_quiet() const { return hits != HitCondition{} || !log_message.empty(); }
+    bool is_on_code() const {
+        return !std::holds_alternative<WatchedData>(place) && !std::holds_alternative<CppException>(place);
+    }
     /// Such a one means nothing in another run.
     bool names_address() const {
         return std::holds_alternative<CodeAddress>(place) || std::holds_alternative<WatchedData>(place);

@@ -98,6 +98,7 @@ Task<std::vector<BreakpointStatus>> Breakpoints::replace(std::string group, std:
 
     for (const std::shared_ptr<Entry>& entry : dropped) {
         const std::optional<mi::BreakpointNumber> number = entry->number;
+        if (number) removed_.insert(*number);
         if (number && channel_ != nullptr) channel_->post(commands::break_delete(*number), Effect::control);
     }
     for (const std::shared_ptr<Entry>& entry : added) co_await insert(*entry);
@@ -107,7 +108,8 @@ Task<std::vector<BreakpointStatus>> Breakpoints::replace(std::string group, std:
     co_return statuses;
 }
 
-Task<> Breakpoints::attach(link::Channel& channel, const backend::GpuBackend* gpu) {
+Task<> Breakpoints::attach(link::Channel& channel, const backend::GpuBackend* gpu, bool searches) {
+    searches_ = searches;
     channel_ = &channel;
     gpu_ = gpu;
     const Entries entries = all();
@@ -128,6 +130,7 @@ void Breakpoints::prepare_for_new_run() {
     program_started_ = false;
     adopts_ = false;
     unplaced_.clear();
+    removed_.clear();
     for (const std::shared_ptr<Entry>& entry : all()) {
         *entry = {.spec = entry->spec, .status = entry->status, .made_in_console = entry->made_in_console};
         if (!entry->spec.refusal.empty()) continue;
@@ -158,7 +161,10 @@ Task<> Breakpoints::insert(Entry& entry) {
     try {
         if (auto* const line = std::get_if<mi::SourceLine>(&spec.place))
             line->file = co_await debugger_spelling(line->file);
-        const MadeBreakpoint made = co_await make_breakpoint(channel, spec);
+        entry.condition = {spec.condition};
+        // Nobody can tell yet whether GPU code will load here. A hit on the host gives the condition back.
+        entry.condition.withheld = searches_ && spec.is_on_code() && entry.condition.can_be_withheld();
+        const MadeBreakpoint made = co_await make_breakpoint(channel, spec, entry.condition);
         entry.number = made.breakpoint.number;
         entry.condition_error = made.condition_error;
         update(entry, made.breakpoint);
@@ -173,13 +179,13 @@ void Breakpoints::update(Entry& entry, const mi::Breakpoint& breakpoint) const {
     const std::optional<int> asked_line = asked != nullptr ? std::optional(asked->line) : std::nullopt;
     Survey found = survey(breakpoint, asked_line, gpu_, program_started_);
     entry.addresses = std::move(found.addresses);
+    entry.most_addresses = std::max(entry.most_addresses, entry.addresses.size());
 
     entry.newly_hit = entry.newly_hit || breakpoint.hits > entry.debugger_hits;
     entry.debugger_hits = breakpoint.hits;
 
     BreakpointStatus& status = entry.status;
-    const bool needs_no_code =
-        std::holds_alternative<WatchedData>(entry.spec.place) || std::holds_alternative<CppException>(entry.spec.place);
+    const bool needs_no_code = !entry.spec.is_on_code();
     if (!breakpoint.enabled) {
         set_state(status, State::failed, "It is disabled in the debugger. Use 'enable' in the console.");
     } else if (found.bound || needs_no_code) {
@@ -218,6 +224,7 @@ void Breakpoints::try_to_adopt(const mi::Breakpoint& breakpoint) {
     const std::shared_ptr<Entry> entry = new_entry({line, breakpoint.condition});
     entry->number = breakpoint.number;
     entry->made_in_console = true;
+    entry->condition = {breakpoint.condition};
     update(*entry, breakpoint);
     groups_[group_of_file(line.file)].push_back(entry);
     listener_.on_breakpoint(entry->status, Change::added);
@@ -231,7 +238,16 @@ void Breakpoints::on_modified(const mi::Breakpoint& breakpoint) {
     }
     if (channel_ == nullptr) return;
     const BreakpointStatus before = entry->status;
-    update(*entry, breakpoint);
+    const std::size_t most_before = entry->most_addresses;
+    mi::Breakpoint as_user_has_it = breakpoint;
+    as_user_has_it.enabled = breakpoint.enabled || entry->suspended;
+    update(*entry, as_user_has_it);
+    if (entry->spec.is_on_code()) entry->condition.follow(breakpoint.condition);
+    if (entry->most_addresses > most_before) {
+        // The new place may be in a kernel that is about to run.
+        withhold_condition(*entry, true);
+        suspend(*entry, false);
+    }
     const bool only_reworded = before.state == State::pending && entry->status.state == State::pending;
     if (entry->status != before && !only_reworded) listener_.on_breakpoint(entry->status, Change::changed);
 }
@@ -276,16 +292,33 @@ Breakpoints::Entry* Breakpoints::entry_of(mi::BreakpointNumber number) const {
     return first_that([number](const Entry& entry) { return entry.number == number; });
 }
 
-const Breakpoints::Entry* Breakpoints::find_at(std::uint64_t address) const {
-    return first_that([address](const Entry& entry) { return std::ranges::count(entry.addresses, address) > 0; });
-}
-
-bool Breakpoints::any_in_force() const {
-    return first_that([](const Entry& entry) { return !entry.addresses.empty(); }) != nullptr;
-}
-
 bool Breakpoints::any_quiet() const {
-    return first_that([](const Entry& entry) { return entry.number && entry.spec.is_quiet(); }) != nullptr;
+    return first_that([](const Entry& entry) {
+               return entry.number && (entry.spec.is_quiet() || entry.condition.withheld);
+           }) != nullptr;
+}
+
+bool Breakpoints::is_searched(const Entry& entry) const {
+    if (!searches_ || channel_ == nullptr || !entry.number || entry_of(*entry.number) != &entry) return false;
+    return entry.spec.is_on_code() &&
+           (entry.condition.text.empty() ? entry.spec.is_quiet() : entry.condition.can_be_withheld());
+}
+
+void Breakpoints::withhold_condition(Entry& entry, bool withheld) {
+    if (withheld && !(is_searched(entry) && entry.condition.can_be_withheld())) return;
+    if (std::exchange(entry.condition.withheld, withheld) != withheld && entry.number && channel_ != nullptr)
+        channel_->post(entry.condition.request(*entry.number));
+}
+
+void Breakpoints::stop_searching() {
+    searches_ = false;
+    for (const std::shared_ptr<Entry>& entry : all()) withhold_condition(*entry, false);
+}
+
+void Breakpoints::suspend(Entry& entry, bool suspended) {
+    if (std::exchange(entry.suspended, suspended) == suspended || !entry.number || channel_ == nullptr) return;
+    channel_->post(suspended ? commands::break_disable(*entry.number) : commands::break_enable(*entry.number),
+                   Effect::control);
 }
 
 }  // namespace gpudap::debugger

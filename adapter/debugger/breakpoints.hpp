@@ -11,6 +11,7 @@
 
 #include "backend/backend.hpp"
 #include "debugger/breakpoint_spec.hpp"
+#include "debugger/condition.hpp"
 #include "link/channel.hpp"
 #include "mi/breakpoint.hpp"
 
@@ -49,6 +50,11 @@ public:
         /// What its hit condition is tested on.
         std::uint64_t hits = 0;
         bool made_in_console = false;
+        /// That of the spec, unless the console has changed it.
+        Condition condition;
+        /// Disabled for now, unknown to the user.
+        bool suspended = false;
+        std::size_t most_addresses = 0;
     };
     /// Shared, because the debugger reports on an entry while others wait with it.
     using Entries = std::vector<std::shared_ptr<Entry>>;
@@ -73,8 +79,8 @@ public:
 
     Task<std::string> debugger_spelling(std::string users_path);
 
-    /// `gpu` is null for plain gdb.
-    Task<> attach(link::Channel& channel, const backend::GpuBackend* gpu);
+    /// `gpu` is null for plain gdb. With `searches`, the adapter finds the GPU threads that meet a condition.
+    Task<> attach(link::Channel& channel, const backend::GpuBackend* gpu, bool searches);
     /// From now on nothing runs, and breakpoints stay pending for this reason.
     void detach(std::string reason);
     /// Forgets all that the last debugger said.
@@ -89,14 +95,22 @@ public:
 
     /// Null for one that the user does not know of.
     const Entry* find(mi::BreakpointNumber number) const { return entry_of(number); }
-    const Entry* find_at(std::uint64_t address) const;
+    Entries all() const;
+    /// A hit may have been on its way by then.
+    bool was_removed(mi::BreakpointNumber number) const { return removed_.contains(number); }
     /// The debugger names one breakpoint at a stop. This gives that one, and any other that was hit with it.
     Entries take_hits(mi::BreakpointNumber number);
-    bool any_in_force() const;
+    /// Whether the debugger may stop at any of them when the user should see no stop.
     bool any_quiet() const;
 
+    /// Whether its hits on the GPU are judged thread by thread.
+    bool is_searched(const Entry& entry) const;
+    void withhold_condition(Entry& entry, bool withheld);
+    /// Leaves all conditions to the debugger from now on.
+    void stop_searching();
+    void suspend(Entry& entry, bool suspended);
+
 private:
-    Entries all() const;
     Entry* first_that(const std::function<bool(const Entry&)>& matches) const;
     Entry* entry_of(mi::BreakpointNumber number) const;
     std::shared_ptr<Entry> new_entry(BreakpointSpec spec);
@@ -110,9 +124,11 @@ private:
     std::string why_detached_ = "The debugger has not started yet.";
     bool program_started_ = false;
     bool adopts_ = false;
+    bool searches_ = false;
     std::map<std::string, Entries> groups_;
     /// Made in the console, and not yet known to be on any line.
     std::set<mi::BreakpointNumber> unplaced_;
+    std::set<mi::BreakpointNumber> removed_;
     std::int32_t last_id_ = 0;
 };
 

@@ -28,6 +28,8 @@ struct Context {
     bool hex = false;
     /// No code of the program may run, not even an overloaded operator.
     bool forbids_calls = false;
+    /// A select does not read the arguments of the frame that it reports, which saves a fifth of its time.
+    bool omits_arguments = false;
 
     bool on_host() const { return std::holds_alternative<mi::ThreadId>(thread); }
     const GpuThread* gpu_thread() const { return std::get_if<GpuThread>(&thread); }

@@ -20,8 +20,10 @@ Debugger::Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> 
       memory_(selection_, stacks_, values_.device_memory(), gpu_.get()),
       disassembler_(selection_, gpu_.get()),
       registers_(selection_, gpu_.get()),
-      symbols_(channel, selection_),
-      hits_(breakpoints, values_, [&events](const std::string& text) { events.on_message(text); }) {
+      symbols_(channel, selection_, gpu_.get()),
+      hits_(breakpoints, selection_, symbols_, values_,
+            [&events](const std::string& text) { events.on_message(text); }),
+      traps_(channel) {
     channel_.observe(*this);
 }
 
@@ -49,7 +51,8 @@ Task<> Debugger::load(Target target) {
     if (target.ignores_breakpoints) {
         breakpoints_.detach("The program runs without debugging.");
     } else {
-        co_await breakpoints_.attach(channel_, gpu_.get());
+        co_await breakpoints_.attach(channel_, gpu_.get(),
+                                     gpu_ && target.gpu_options.search != backend::SearchMode::debugger);
     }
 }
 
@@ -100,7 +103,7 @@ Task<std::vector<backend::ThreadRun>> Debugger::thread_runs(backend::Kernel kern
     co_return co_await require_gpu().thread_runs(channel_, std::move(kernel), block);
 }
 
-Task<std::vector<backend::WarpLanes>> Debugger::warps(backend::Kernel kernel, backend::Dim3 block) {
+Task<std::vector<backend::WarpLanes>> Debugger::warps(backend::Kernel kernel, std::optional<backend::Dim3> block) {
     selection_.forget();
     co_return co_await require_gpu().warps(channel_, std::move(kernel), block);
 }
@@ -132,10 +135,15 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
 void Debugger::on_notice(std::string_view text) {
     if (!has_process_ && run_.state() == RunState::loaded) first_words_ += text;
     events_.on_message(without_source_lines(text));
+    const std::string_view advice = gpu_ && !fault_is_told_ ? gpu_->advice_on_missed_fault(text) : "";
+    fault_is_told_ = fault_is_told_ || !advice.empty();
+    events_.on_message(advice);
 }
 
 Task<> Debugger::before_report(Stop stop) {
     values_.note_return(stop.thread, stop.return_variable);
+    fault_is_told_ =
+        fault_is_told_ || (stop.reason == StopReason::exception && std::holds_alternative<GpuThread>(stop.thread));
     if (std::holds_alternative<GpuThread>(stop.thread) && std::exchange(owes_printf_notice_, false))
         events_.on_message(gpu_->buffered_printf_notice());
     return events_.before_report(std::move(stop));

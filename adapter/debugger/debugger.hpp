@@ -20,6 +20,7 @@
 #include "debugger/stacks.hpp"
 #include "debugger/symbols.hpp"
 #include "debugger/target.hpp"
+#include "debugger/traps.hpp"
 #include "debugger/values.hpp"
 #include "link/channel.hpp"
 
@@ -69,7 +70,8 @@ public:
     Registers& registers() { return registers_; }
     Symbols& symbols() { return symbols_; }
     HitJudge& hits() { return hits_; }
-    const Breakpoints& breakpoints() const { return breakpoints_; }
+    Breakpoints& breakpoints() { return breakpoints_; }
+    Traps& traps() { return traps_; }
 
     bool has_gpu() const { return gpu_ != nullptr; }
     /// Null for plain gdb.
@@ -79,7 +81,8 @@ public:
     Task<std::vector<backend::BlockRange>> resident_blocks(backend::Kernel kernel);
     Task<std::vector<backend::ThreadRun>> thread_runs(backend::Kernel kernel,
                                                       std::optional<backend::Dim3> block = std::nullopt);
-    Task<std::vector<backend::WarpLanes>> warps(backend::Kernel kernel, backend::Dim3 block);
+    Task<std::vector<backend::WarpLanes>> warps(backend::Kernel kernel,
+                                                std::optional<backend::Dim3> block = std::nullopt);
 
 private:
     const backend::GpuBackend& require_gpu() const { return backend::require(gpu_.get()); }
@@ -113,11 +116,13 @@ private:
     Registers registers_;
     Symbols symbols_;
     HitJudge hits_;
+    Traps traps_;
     Target target_;
     /// What the debugger said before it had a program, which is why if it never gets one.
     std::string first_words_;
     bool has_process_ = false;
     bool owes_printf_notice_ = false;
+    bool fault_is_told_ = false;
     ChatterFilter chatter_;
     std::optional<std::vector<backend::Kernel>> kernels_;
 };

@@ -86,11 +86,6 @@ bool ends_callee(const std::vector<ExpressionToken>& tokens, std::size_t index) 
     return text == "]";
 }
 
-int depth_change(std::string_view token) {
-    if (is_one_of(token, {"(", "[", "{"})) return 1;
-    return is_one_of(token, {")", "]", "}"}) ? -1 : 0;
-}
-
 /// A name or something in brackets, followed only by members and subscripts.
 bool is_postfix_chain(const std::vector<ExpressionToken>& tokens) {
     int depth = 0;
@@ -107,6 +102,11 @@ bool is_postfix_chain(const std::vector<ExpressionToken>& tokens) {
 
 }  // namespace
 
+int depth_change(std::string_view token) {
+    if (is_one_of(token, {"(", "[", "{"})) return 1;
+    return is_one_of(token, {")", "]", "}"}) ? -1 : 0;
+}
+
 std::vector<ExpressionToken> tokenize(std::string_view expression) {
     std::vector<ExpressionToken> tokens;
     while (true) {
@@ -117,12 +117,18 @@ std::vector<ExpressionToken> tokenize(std::string_view expression) {
     }
 }
 
+bool is_assignment(const ExpressionToken& token) {
+    const std::string_view text = token.text;
+    return token.kind == Kind::punctuation &&
+           (text == "++" || text == "--" || (text.ends_with('=') && !is_comparison(text)));
+}
+
 bool may_have_side_effects(std::string_view expression) {
     const std::vector<ExpressionToken> tokens = tokenize(expression);
     for (std::size_t index = 0; index < tokens.size(); ++index) {
         const std::string_view text = tokens[index].text;
         if (tokens[index].kind != Kind::punctuation) continue;
-        if (text == "++" || text == "--" || (text.ends_with('=') && !is_comparison(text))) return true;
+        if (is_assignment(tokens[index])) return true;
         if (text == "(" && index > 0 && ends_callee(tokens, index - 1)) return true;
     }
     return false;

@@ -22,6 +22,10 @@ struct ExpressionToken {
 
 std::vector<ExpressionToken> tokenize(std::string_view expression);
 
+/// 1 for an opening bracket of any kind, and -1 for a closing one.
+int depth_change(std::string_view token);
+/// An increment counts.
+bool is_assignment(const ExpressionToken& token);
 /// Whether it assigns, increments or calls. An overloaded operator is a call that this cannot see.
 bool may_have_side_effects(std::string_view expression);
 

@@ -26,8 +26,21 @@ Task<std::string> HitJudge::fill_in(std::vector<LogPiece> message, Context conte
 void HitJudge::explain_gpu_hits() {
     if (std::exchange(gpu_hits_explained_, true)) return;
     print_(
-        "In a kernel, all threads that reach a line together make one hit. A hit count counts it once, and a "
-        "logpoint prints for one of those threads: add a condition to choose it.\n");
+        "With the debugger's own conditions, all GPU threads that reach a line together make one hit. A hit count "
+        "counts it once, and a logpoint prints for one of those threads.\n");
+}
+
+Task<bool> HitJudge::meets_condition(Breakpoints::Entry& entry, Stop& stop) {
+    if (!entry.condition.withheld) co_return true;
+    const Context context{stop.thread};
+    const link::Reply reply =
+        co_await selection_.read(context, mi::commands::evaluate(as_boolean(entry.condition.text)));
+    // On the host, the debugger is the quicker.
+    const std::vector<std::uint64_t> on_gpu = co_await symbols_.on_gpu(entry.addresses);
+    if (on_gpu.empty()) breakpoints_.withhold_condition(entry, false);
+    const TestResult result = read_test(entry.condition.text, reply);
+    stop.explain(result.failure);
+    co_return result.is_met;
 }
 
 Task<bool> HitJudge::passes(Stop& stop) {
@@ -35,8 +48,11 @@ Task<bool> HitJudge::passes(Stop& stop) {
     if (stop.reason != StopReason::breakpoint || !named) co_return false;
     const Breakpoints::Entries hit = breakpoints_.take_hits(*named);
     const Context context{stop.thread};
-    bool wanted = hit.empty();
+    bool wanted = hit.empty() && !breakpoints_.was_removed(*named);
     for (const std::shared_ptr<Breakpoints::Entry>& entry : hit) {
+        if (context.gpu_thread() != nullptr && breakpoints_.is_searched(*entry)) continue;
+        const bool met = co_await meets_condition(*entry, stop);
+        if (!met) continue;
         if (entry->spec.is_quiet() && context.gpu_thread() != nullptr) explain_gpu_hits();
         if (!entry->spec.hits.admits(++entry->hits)) continue;
         if (!entry->spec.log_message.empty()) {

@@ -7,27 +7,37 @@
 
 #include "debugger/breakpoints.hpp"
 #include "debugger/stop.hpp"
+#include "debugger/symbols.hpp"
 #include "debugger/values.hpp"
 
 namespace gpudap::debugger {
 
-/// Applies hit counts and log messages, of which the debugger knows nothing.
+/// Applies what the debugger knows nothing of to the thread that stopped: hit counts, log messages, and conditions that
+/// were withheld from it. On the GPU it passes over the breakpoints that are searched.
 class HitJudge {
 public:
     using Printer = std::function<void(const std::string&)>;
 
-    HitJudge(Breakpoints& breakpoints, Values& values, Printer print)
-        : breakpoints_(breakpoints), values_(values), print_(std::move(print)) {}
+    HitJudge(Breakpoints& breakpoints, Selection& selection, Symbols& symbols, Values& values, Printer print)
+        : breakpoints_(breakpoints),
+          selection_(selection),
+          symbols_(symbols),
+          values_(values),
+          print_(std::move(print)) {}
 
     /// Counts the hit, prints its log messages, and says whether the program should go on as if nothing had happened.
     /// If not, `stop` is left naming the breakpoint that wants it. To be asked once per stop.
     Task<bool> passes(Stop& stop);
+    /// One line, which for a GPU thread starts with its coordinates.
+    Task<std::string> fill_in(std::vector<LogPiece> message, Context context);
 
 private:
-    Task<std::string> fill_in(std::vector<LogPiece> message, Context context);
+    Task<bool> meets_condition(Breakpoints::Entry& entry, Stop& stop);
     void explain_gpu_hits();
 
     Breakpoints& breakpoints_;
+    Selection& selection_;
+    Symbols& symbols_;
     Values& values_;
     Printer print_;
     bool gpu_hits_explained_ = false;

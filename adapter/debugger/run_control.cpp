@@ -43,11 +43,25 @@ const Stop& RunControl::require_stop() const {
 }
 
 Task<> RunControl::settle() {
-    while (state_ == RunState::deciding) co_await decided_.pass();
+    while (state_ == RunState::deciding && !gave_way_) co_await decided_.pass();
+}
+
+Task<bool> RunControl::give_way() {
+    if (state_ == RunState::deciding) {
+        gave_way_ = true;
+        decided_.open();
+    }
+    if (state_ == RunState::deciding && holds_ > 0) {
+        halted_.open();
+        co_await released_.pass();
+    }
+    if (state_ == RunState::ended) throw Error(ErrorId::debugger_gone, "The program has ended.");
+    co_return pause_wanted_;
 }
 
 void RunControl::enter(RunState state) {
     state_ = state;
+    gave_way_ = false;
     if (state == RunState::deciding) decided_.shut();
 }
 
@@ -70,6 +84,12 @@ Task<> RunControl::resume(Motion motion, AnyThread thread, bool asked) {
         throw Error(ErrorId::wrong_state, "A core dump cannot run or step. You can look at any thread in it.");
     }
     const Resume request{motion, {thread}};
+    if (policy_ != nullptr && policy_->takes_long_before(request)) {
+        listener_.on_running(asked);
+        enter(RunState::deciding);
+        spawn(carry_out(consult_policy(request), {.reason = StopReason::pause, .thread = thread}));
+        co_return;
+    }
     std::optional<Stop> queued;
     if (policy_ != nullptr) queued = co_await policy_->before_resume(request);
     if (!queued) {
@@ -79,6 +99,12 @@ Task<> RunControl::resume(Motion motion, AnyThread thread, bool asked) {
     listener_.on_running(asked);
     enter(RunState::deciding);
     co_await report(std::move(*queued));
+}
+
+Task<StopPolicy::Verdict> RunControl::consult_policy(Resume request) {
+    std::optional<Stop> queued = co_await policy_->before_resume(request);
+    if (queued) co_return std::move(*queued);
+    co_return request;
 }
 
 Task<bool> RunControl::try_select(AnyThread thread) {
@@ -97,6 +123,7 @@ Task<> RunControl::send(Resume resume, bool asked) {
     // On the GPU, the selected thread is the one that it prefers for the next stop.
     const bool stays_on_gpu = resume.from.gpu_thread() != nullptr && std::holds_alternative<GpuThread>(halted_thread_);
     if (resume.motion == Motion::proceed && !stays_on_gpu) resume.from = {halted_thread_};
+    if (resume.from_host) resume.from = {halted_host_thread_};
     // A GPU step is booked to whichever host thread was selected last. If that is not the one that GPU events come in
     // on, a step into a function never ends.
     if (resume.from.gpu_thread() != nullptr) co_await try_select(halted_host_thread_);
@@ -198,6 +225,7 @@ void RunControl::on_stop_record(const mi::Value& results) {
     const mi::Stop raw = mi::read_stop(results);
     if (raw.reason == mi::StopReason::exited || raw.reason == mi::StopReason::killed_by_signal) {
         enter(RunState::ended);
+        if (policy_ != nullptr) policy_->on_program_ended();
         listener_.on_exited(exit_code_of(raw), raw.signal_name);
         halted_.open();
         decided_.open();
@@ -258,8 +286,12 @@ Task<> RunControl::decide(Stop stop) {
         co_await released_.pass();
         if (state_ != RunState::deciding) co_return;
     }
+    co_await carry_out(judge(stop, was_held), stop);
+}
+
+Task<> RunControl::carry_out(Task<StopPolicy::Verdict> judgement, Stop stop) {
     try {
-        const StopPolicy::Verdict verdict = co_await judge(stop, was_held);
+        const StopPolicy::Verdict verdict = co_await judgement;
         if (const auto* shown = std::get_if<Stop>(&verdict)) {
             stop = *shown;
         } else if (pause_wanted_) {
@@ -270,7 +302,7 @@ Task<> RunControl::decide(Stop stop) {
         }
     } catch (const std::exception& error) {
         // A stop that could not be judged is shown as it came.
-        stop.explanation += (stop.explanation.empty() ? "" : " ") + std::string(error.what());
+        stop.explain(error.what());
     }
     co_await report(std::move(stop));
 }

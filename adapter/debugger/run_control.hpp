@@ -55,8 +55,11 @@ public:
     bool is_core_dump() const { return is_core_dump_; }
     /// The stop that the user sees. Throws Error, which says what the program is doing, if there is none.
     const Stop& require_stop() const;
-    /// Returns once the state is not `deciding`.
+    /// Returns once the state is not `deciding`, or the policy has given way.
     Task<> settle();
+    /// For a policy to await between the batches of long work: other requests get their turn, as they would if the
+    /// program ran. Says whether the user wants a pause. Throws Error if the run has ended.
+    Task<bool> give_way();
 
     enum class Entry : std::uint8_t { run_on, stop_at_main, stay };
     Task<> start(Entry entry);
@@ -64,6 +67,7 @@ public:
     Task<> resume(Motion motion, AnyThread thread, bool asked = true);
     /// Does nothing to a program that is not running.
     void pause();
+    bool wants_pause() const { return pause_wanted_; }
     /// Halts a running program, unseen by the user, until each `hold` has had its `release`.
     Task<> hold();
     void release();
@@ -83,6 +87,9 @@ private:
     void enter(RunState state);
     void halt(Stop stop);
     Task<> decide(Stop stop);
+    Task<StopPolicy::Verdict> consult_policy(Resume request);
+    /// `stop` is what the user sees if the verdict cannot be had or carried out.
+    Task<> carry_out(Task<StopPolicy::Verdict> judgement, Stop stop);
     Task<StopPolicy::Verdict> judge(Stop stop, bool was_held);
     Task<> report(Stop stop);
     Task<bool> try_select(AnyThread thread);
@@ -116,6 +123,7 @@ private:
     bool motion_is_known_ = true;
     bool awaiting_entry_ = false;
     bool pause_wanted_ = false;
+    bool gave_way_ = false;
     /// An interrupt was sent, but another stop came first. Its signal may still stop the next run.
     bool interrupt_outstanding_ = false;
 };

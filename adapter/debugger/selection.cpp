@@ -20,6 +20,7 @@ void add_style(const Context& context, bool on, std::vector<link::Request>& requ
     };
     if (context.hex) add(on ? "output-radix 16" : "output-radix 10");
     if (context.forbids_calls) add(on ? "may-call-functions off" : "may-call-functions on");
+    if (context.omits_arguments) add(on ? "print frame-arguments none" : "print frame-arguments scalars");
 }
 
 }  // namespace
@@ -105,7 +106,11 @@ Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits
     bool frame_may_linger = true;
     for (const Visit& each : visits) {
         starts.push_back(requests.size());
-        requests.push_back({gpu.select(each.thread), Effect::select});
+        if (each.lane) {
+            requests.push_back({gpu.select_lane(*each.lane), Effect::select, to_string(AnyThread(each.thread))});
+        } else {
+            requests.push_back({gpu.select(each.thread), Effect::select});
+        }
         const Context innermost{each.thread, 0, style.hex};
         const Context chosen{each.thread, each.frame, style.hex};
         for (const mi::Command& command : each.of_thread)

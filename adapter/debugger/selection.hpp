@@ -31,6 +31,8 @@ public:
         /// Read before the frame is selected, and in it.
         std::vector<mi::Command> of_thread;
         std::vector<mi::Command> of_frame;
+        /// If the visit before is to the same warp, this makes the select quicker.
+        std::optional<std::size_t> lane;
     };
     struct Visited {
         /// If it is false, there is nothing else.

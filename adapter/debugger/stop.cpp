@@ -9,7 +9,7 @@ namespace gpudap::debugger {
 namespace {
 
 // In the order of the enum.
-constexpr std::array<std::string_view, 5> reason_names{"entry", "breakpoint", "step", "pause", "exception"};
+constexpr std::array<std::string_view, 6> reason_names{"entry", "breakpoint", "step", "pause", "exception", "goto"};
 
 // Linux's signals on x86-64 and Arm, from number 1.
 constexpr std::array<std::string_view, 31> signal_names{
@@ -47,6 +47,10 @@ std::optional<StopReason> parse_stop_reason(std::string_view word) {
     const auto* const found = std::ranges::find(reason_names, word);
     if (found == reason_names.end()) return std::nullopt;
     return static_cast<StopReason>(found - reason_names.begin());
+}
+
+void Stop::explain(std::string_view sentences) {
+    explanation = std::string(mi::trim(explanation + " " + std::string(sentences)));
 }
 
 Stop interpret_stop(const mi::Value& results, const backend::GpuBackend* gpu, bool live) {

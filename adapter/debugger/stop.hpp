@@ -13,7 +13,7 @@
 
 namespace gpudap::debugger {
 
-enum class StopReason : std::uint8_t { entry, breakpoint, step, pause, exception };
+enum class StopReason : std::uint8_t { entry, breakpoint, step, pause, exception, go_to };
 
 /// DAP's word for the reason, which recordings hold too.
 std::string_view to_string(StopReason reason);
@@ -31,6 +31,8 @@ struct Stop {
     std::string return_variable;
     /// A console command or a call ran the program, so nobody knows how to take that up again.
     bool ends_unknown_motion = false;
+
+    void explain(std::string_view sentences);
 };
 
 /// `gpu` is null for plain gdb. A core dump is not `live`.
@@ -45,6 +47,9 @@ struct Resume {
     Motion motion = Motion::proceed;
     /// The thread that a step moves, and for `step_out` the frame that it leaves.
     Context from;
+    /// For `proceed`: the debugger steps no GPU thread off its breakpoint. One that only waits at a barrier before the
+    /// breakpoint would pass it unseen.
+    bool from_host = false;
 };
 
 /// Decides which of the debugger's stops the user sees. While it decides, the program counts as running.
@@ -57,6 +62,9 @@ public:
     /// The user asks to resume. A stop given here is reported instead, and the program does not run.
     virtual Task<std::optional<Stop>> before_resume(Resume request) = 0;
     virtual Task<Verdict> on_stop(Stop stop) = 0;
+    /// If so, the request is answered first, and `before_resume` runs while the state is `deciding`.
+    virtual bool takes_long_before(const Resume& /*request*/) const { return false; }
+    virtual void on_program_ended() {}
 };
 
 }  // namespace gpudap::debugger

@@ -82,6 +82,16 @@ Task<std::vector<Symbols::CodeSymbol>> Symbols::symbols_at(std::vector<std::uint
     co_return symbols;
 }
 
+Task<std::vector<std::uint64_t>> Symbols::on_gpu(std::vector<std::uint64_t> addresses) {
+    std::vector<std::uint64_t> unknown = addresses;
+    std::erase_if(unknown, [this](std::uint64_t address) { return gpu_ == nullptr || is_on_gpu_.contains(address); });
+    const std::vector<CodeSymbol> symbols = co_await symbols_at(unknown);
+    for (std::size_t index = 0; index < unknown.size(); ++index)
+        is_on_gpu_[unknown[index]] = gpu_->is_code_section(symbols[index].section);
+    std::erase_if(addresses, [this](std::uint64_t address) { return !is_on_gpu_[address]; });
+    co_return addresses;
+}
+
 Task<std::vector<std::string>> Symbols::completions(Context context, std::string line) {
     const link::Reply reply = co_await selection_.read(context, mi::commands::complete(line));
     co_return mi::read_each(reply.require()["matches"], [](const mi::Value& match) { return match.text(); });

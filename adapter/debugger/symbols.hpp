@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,7 +15,9 @@ namespace gpudap::debugger {
 /// What the debugger knows of the program as a whole. Paths are spelled as the debugger has them.
 class Symbols {
 public:
-    Symbols(link::Channel& channel, Selection& selection) : channel_(channel), selection_(selection) {}
+    /// `gpu` is null for plain gdb.
+    Symbols(link::Channel& channel, Selection& selection, const backend::GpuBackend* gpu)
+        : channel_(channel), selection_(selection), gpu_(gpu) {}
 
     Task<std::vector<mi::Library>> libraries();
     /// Sorted, each once.
@@ -27,6 +30,8 @@ public:
     };
     /// Both parts are empty for an address that is in no function.
     Task<std::vector<CodeSymbol>> symbols_at(std::vector<std::uint64_t> addresses);
+    /// Those of the addresses that are in GPU code. Each is looked up once.
+    Task<std::vector<std::uint64_t>> on_gpu(std::vector<std::uint64_t> addresses);
     /// The whole console lines that `line` could be the start of.
     Task<std::vector<std::string>> completions(Context context, std::string line);
 
@@ -37,6 +42,8 @@ public:
 private:
     link::Channel& channel_;
     Selection& selection_;
+    const backend::GpuBackend* gpu_;
+    std::map<std::uint64_t, bool> is_on_gpu_;
 };
 
 }  // namespace gpudap::debugger

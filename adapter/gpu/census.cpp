@@ -82,12 +82,17 @@ std::string_view to_string(Lane::State state) {
     return std::array<std::string_view, 3>{"active", "divergent", "exited"}.at(static_cast<std::size_t>(state));
 }
 
-Task<backend::Kernel> kernel_of(debugger::Debugger& debugger, backend::GpuThread thread) {
+Task<std::optional<backend::Kernel>> find_kernel(debugger::Debugger& debugger, backend::GpuThread thread) {
     const std::vector<backend::Kernel> kernels = co_await debugger.kernels();
     const auto found = std::ranges::find(kernels, thread.kernel, &backend::Kernel::id);
-    if (found == kernels.end())
-        throw Error(ErrorId::not_resident, fmt::format("Kernel {} is not running.", thread.kernel));
+    if (found == kernels.end()) co_return std::nullopt;
     co_return *found;
+}
+
+Task<backend::Kernel> kernel_of(debugger::Debugger& debugger, backend::GpuThread thread) {
+    const std::optional<backend::Kernel> kernel = co_await find_kernel(debugger, thread);
+    if (!kernel) throw Error(ErrorId::not_resident, fmt::format("Kernel {} is not running.", thread.kernel));
+    co_return *kernel;
 }
 
 Task<IndexSet> resident_blocks(debugger::Debugger& debugger, backend::Kernel kernel) {

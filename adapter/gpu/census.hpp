@@ -69,6 +69,7 @@ struct BlockCensus {
     std::vector<Warp> warps;
 };
 
+Task<std::optional<backend::Kernel>> find_kernel(debugger::Debugger& debugger, backend::GpuThread thread);
 /// Throws Error if it is not running.
 Task<backend::Kernel> kernel_of(debugger::Debugger& debugger, backend::GpuThread thread);
 Task<IndexSet> resident_blocks(debugger::Debugger& debugger, backend::Kernel kernel);

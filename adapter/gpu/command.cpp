@@ -23,11 +23,12 @@ struct Usage {
     std::string_view meaning;
 };
 
-constexpr std::array<Usage, 12> usages{{
+constexpr std::array<Usage, 13> usages{{
     {"focus", " [device D] [kernel K] [block B] [thread T | warp W lane L]",
      "Moves the GPU focus, or shows it. B and T are 5, 5,1 or (5,1,0). What is left out stays as it is."},
     {"next", " thread|warp|block", "Moves the focus to the next one that is resident."},
     {"previous", " thread|warp|block", "Moves it back."},
+    {"goto", " block B thread T", "Runs on until that thread is at the current line. It takes what 'gpu focus' takes."},
     {"pin", " [COORDINATES]", "Keeps a thread in the thread list. It takes what 'gpu focus' takes."},
     {"unpin", " [COORDINATES|all]", "Takes it out again."},
     {"where", "", "Groups all resident threads by source line."},
@@ -168,6 +169,8 @@ std::optional<Command> parse_command(std::string_view text) {
         throw Error(ErrorId::invalid_request,
                     fmt::format("There is no command 'gpu {}'. 'gpu help' lists them.", word));
     if (word == "focus") return FocusParser(tokens).parse();
+    if (word == "goto" && rest.empty()) reject(word, "Say which thread");
+    if (word == "goto") return GotoCommand{FocusParser(tokens).parse()};
     if (word == "pin") return PinCommand{FocusParser(tokens).parse()};
     if (word == "unpin") return rest == "all" ? UnpinCommand{} : UnpinCommand{FocusParser(tokens).parse()};
     if (word == "across") return parse_across(rest);
@@ -207,7 +210,7 @@ std::optional<std::vector<std::string>> keywords_after(std::string_view start) {
     std::vector<std::string> words;
     if (tokens.size() == 1) {
         for (const Usage& usage : usages) words.emplace_back(usage.word);
-    } else if (debugger::is_one_of(tokens[1].text, {"focus", "pin", "unpin"})) {
+    } else if (debugger::is_one_of(tokens[1].text, {"focus", "goto", "pin", "unpin"})) {
         words = {"device", "kernel", "block", "thread", "warp", "lane"};
     } else if (debugger::is_one_of(tokens[1].text, {"next", "previous"})) {
         words = {"thread", "warp", "block"};

@@ -41,6 +41,10 @@ struct WalkCommand {
     bool backwards = false;
 };
 
+struct GotoCommand {
+    FocusCommand thread;
+};
+
 struct PinCommand {
     FocusCommand thread;
 };
@@ -68,7 +72,7 @@ struct DumpCommand {
 struct HelpCommand {};
 
 using Command = std::variant<FocusCommand, WalkCommand, PinCommand, UnpinCommand, ListCommand, AcrossCommand,
-                             DumpCommand, HelpCommand>;
+                             DumpCommand, HelpCommand, GotoCommand>;
 
 /// Gives nothing for text that is not `gpu` and then a word, such as `gpu + 1`. Throws Error for a malformed command.
 std::optional<Command> parse_command(std::string_view text);

@@ -4,11 +4,16 @@
 
 namespace gpudap::gpu {
 
+Task<std::optional<debugger::Stop>> HostStops::parked_hit() {
+    Parking parking(debugger_);
+    co_return co_await find_parked_hit(debugger_, parking);
+}
+
 Task<std::optional<debugger::Stop>> HostStops::before_resume(debugger::Resume request) {
     proceeding_ = request.motion == debugger::Motion::proceed;
     const bool steps_gpu = !proceeding_ && request.from.gpu_thread() != nullptr;
     if (std::exchange(gpu_unchecked_, false) && !steps_gpu) {
-        std::optional<debugger::Stop> parked = co_await find_parked_hit(debugger_);
+        std::optional<debugger::Stop> parked = co_await parked_hit();
         if (parked) co_return parked;
     }
     gpu_stepped_ = gpu_stepped_ || steps_gpu;
@@ -18,7 +23,7 @@ Task<std::optional<debugger::Stop>> HostStops::before_resume(debugger::Resume re
 }
 
 Task<debugger::StopPolicy::Verdict> HostStops::on_stop(debugger::Stop stop) {
-    gpu_unchecked_ = debugger_.has_gpu() && std::holds_alternative<mi::ThreadId>(stop.thread);
+    gpu_unchecked_ = std::holds_alternative<mi::ThreadId>(stop.thread);
     if (gpu_unchecked_) {
         const std::optional<debugger::Stop> before = std::exchange(standing_, stop);
         const bool repeated = gpu_stepped_ && before && stop.breakpoint && before->breakpoint == stop.breakpoint &&
@@ -26,7 +31,7 @@ Task<debugger::StopPolicy::Verdict> HostStops::on_stop(debugger::Stop stop) {
         gpu_stepped_ = false;
         if (repeated && proceeding_) {
             standing_.reset();
-            std::optional<debugger::Stop> parked = co_await find_parked_hit(debugger_);
+            std::optional<debugger::Stop> parked = co_await parked_hit();
             gpu_unchecked_ = false;
             if (parked) co_return std::move(*parked);
             const debugger::Resume onwards;
@@ -35,7 +40,7 @@ Task<debugger::StopPolicy::Verdict> HostStops::on_stop(debugger::Stop stop) {
     }
     Verdict verdict = co_await inner_->on_stop(std::move(stop));
     if (std::holds_alternative<debugger::Resume>(verdict) && std::exchange(gpu_unchecked_, false)) {
-        std::optional<debugger::Stop> parked = co_await find_parked_hit(debugger_);
+        std::optional<debugger::Stop> parked = co_await parked_hit();
         if (parked) co_return std::move(*parked);
     }
     co_return verdict;

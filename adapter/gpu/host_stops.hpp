@@ -22,6 +22,8 @@ public:
     Task<Verdict> on_stop(debugger::Stop stop) override;
 
 private:
+    Task<std::optional<debugger::Stop>> parked_hit();
+
     debugger::Debugger& debugger_;
     std::unique_ptr<debugger::StopPolicy> inner_;
     /// The latest stop was on the host, and nobody has looked at the GPU's breakpoints since.

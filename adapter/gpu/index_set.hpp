@@ -39,6 +39,8 @@ private:
     std::vector<Range> ranges_;
 };
 
+/// As in "270,336".
+std::string with_commas(std::uint64_t number);
 /// As in "1 thread" and "270,336 threads".
 std::string count_of(std::uint64_t count, std::string_view noun);
 

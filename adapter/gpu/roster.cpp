@@ -96,8 +96,10 @@ Task<> Roster::refresh(std::optional<backend::GpuThread> focus) {
     try {
         co_await refresh_pins();
         if (focus) branches = co_await find_branches(*focus);
-    } catch (const Error&) {
-        // A stop is shown all the same: an old recording has no lanes.
+    } catch (const Error& error) {
+        // An old recording has no lanes. A stop is shown all the same, so this must not throw.
+        if (error.id() != ErrorId::not_recorded && error.id() != ErrorId::debugger_gone)
+            warn_(std::string("The pins and the warp's other branches cannot be listed: ") + error.what());
         co_return;
     }
     std::vector<Entry> newcomers;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "debugger/debugger.hpp"
@@ -30,7 +32,9 @@ public:
     };
     using Entries = std::map<int, Entry>;
 
-    explicit Roster(debugger::Debugger& debugger) : debugger_(debugger) {}
+    using Warner = std::function<void(const std::string&)>;
+
+    Roster(debugger::Debugger& debugger, Warner warn) : debugger_(debugger), warn_(std::move(warn)) {}
 
     const Entries& entries() const { return entries_; }
     /// None of these three changes anything if it is so already. `pin` throws Error if all slots are pinned.
@@ -38,7 +42,7 @@ public:
     void unpin(const backend::GpuThread& thread);
     void unpin_all();
 
-    /// Looks whether each pin is resident, and finds the branches. What cannot be read is left out.
+    /// Looks whether each pin is resident, and finds the branches. What cannot be read is left out, with a warning.
     Task<> refresh(std::optional<backend::GpuThread> focus);
     void clear() { entries_.clear(); }
 
@@ -48,6 +52,7 @@ private:
     std::optional<int> free_slot() const;
 
     debugger::Debugger& debugger_;
+    Warner warn_;
     Entries entries_;
 };
 

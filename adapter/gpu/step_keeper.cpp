@@ -19,7 +19,7 @@ using debugger::StopReason;
 constexpr int most_retries = 32;
 
 Stop with_note(Stop stop, const std::string& note) {
-    stop.explanation = std::string(mi::trim(stop.explanation + " " + note));
+    stop.explain(note);
     return stop;
 }
 
@@ -85,8 +85,16 @@ bool StepKeeper::is_cut_short(const Step& step, const Stop& stop, bool passed) {
 }
 
 Task<StepKeeper::Verdict> StepKeeper::on_stop(Stop stop) {
-    const bool passed = co_await debugger_.hits().passes(stop);
+    bool passed = false;
+    if (judge_) {
+        passed = co_await judge_(stop);
+    } else {
+        passed = co_await debugger_.hits().passes(stop);
+    }
     std::optional<Step> step = std::exchange(step_, std::nullopt);
+    if (stop.ends_unknown_motion && passed)
+        stop.explain(
+            "This breakpoint would have let the thread pass, but a command from the console cannot be taken up again.");
     if (stop.ends_unknown_motion) co_return stop;
     if (step) {
         if (is_cut_short(*step, stop, passed)) co_return co_await take_up(std::move(*step), std::move(stop), passed);

@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "debugger/debugger.hpp"
 
@@ -14,7 +16,11 @@ namespace gpudap::gpu {
 /// looks where ours is, and either reports the step as done or takes it up again.
 class StepKeeper final : public debugger::StopPolicy {
 public:
-    explicit StepKeeper(debugger::Debugger& debugger) : debugger_(debugger) {}
+    /// Has the contract of `HitJudge::passes`, which is the default.
+    using Judge = std::function<Task<bool>(debugger::Stop&)>;
+
+    explicit StepKeeper(debugger::Debugger& debugger, Judge judge = {})
+        : debugger_(debugger), judge_(std::move(judge)) {}
 
     Task<std::optional<debugger::Stop>> before_resume(debugger::Resume request) override;
     Task<Verdict> on_stop(debugger::Stop stop) override;
@@ -42,6 +48,7 @@ private:
     static std::optional<debugger::Resume> what_remains(const Step& step, const Position& now);
 
     debugger::Debugger& debugger_;
+    Judge judge_;
     std::optional<Step> step_;
     bool proceeding_ = true;
 };

@@ -1,21 +1,11 @@
 #include "gpu/thread_facts.hpp"
 
-#include <algorithm>
 #include <optional>
 
+#include "gpu/census.hpp"
 #include "gpu/geometry.hpp"
 
 namespace gpudap::gpu {
-namespace {
-
-Task<std::optional<backend::Kernel>> find_kernel(debugger::Debugger& debugger, backend::GpuThread thread) {
-    const std::vector<backend::Kernel> kernels = co_await debugger.kernels();
-    const auto found = std::ranges::find(kernels, thread.kernel, &backend::Kernel::id);
-    if (found == kernels.end()) co_return std::nullopt;
-    co_return *found;
-}
-
-}  // namespace
 
 std::string describe_position(const backend::GpuThread& thread) {
     return "block " + mi::to_string(thread.block) + " thread " + mi::to_string(thread.thread);

@@ -61,6 +61,7 @@ public:
     Task<Reply> send(mi::Command command, Effect effect);
     /// Sends a command whose answer does not matter.
     void post(mi::Command command, Effect effect);
+    void post(const Request& request) { submit({request}); }
 
     bool awaits_answer() const { return !pending_.empty(); }
     void hold_program_output(bool held) { link_->hold_program_output(held); }

@@ -38,7 +38,32 @@ void ReplayLink::start(Listener& listener) {
 }
 
 void ReplayLink::send(mi::Token first_token, std::span<const Request> requests) {
-    for (const Request& request : requests) answer(first_token++, request);
+    for (const Request& request : requests) waiting_.emplace_back(first_token++, request);
+    answer_waiting();
+}
+
+void ReplayLink::release() {
+    answer_waiting();
+    emit_unasked(held_from_);
+}
+
+// A pause or a cancel must find long work as far along as it was in the recorded run.
+bool ReplayLink::must_wait(const Request& request) const {
+    if (pace_ != Pace::as_recorded || (request.effect != Effect::read && request.effect != Effect::select))
+        return false;
+    const std::string key = index_.key(request.effect, request.context, request.command.text(), writes_);
+    const auto filed = leg().exchanges.find(key);
+    const std::size_t asked = times_asked_.contains(key) ? times_asked_.at(key) : 0;
+    return filed != leg().exchanges.end() && asked < filed->second.size() &&
+           filed->second[asked].result_position >= held_from_;
+}
+
+void ReplayLink::answer_waiting() {
+    while (!waiting_.empty() && !must_wait(waiting_.front().second)) {
+        const auto [token, request] = std::move(waiting_.front());
+        waiting_.pop_front();
+        answer(token, request);
+    }
 }
 
 void ReplayLink::close() {

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "link/event_loop.hpp"
@@ -34,10 +35,10 @@ public:
     void hold_program_output(bool /*held*/) override {}
     void close() override;
 
-    /// What came unasked from that position in the recording on must wait.
+    /// What the debugger said from that position in the recording on must wait.
     void hold_from(std::size_t position) { held_from_ = position; }
     /// Lets out all that need not wait.
-    void release() { emit_unasked(held_from_); }
+    void release();
     /// What the user saw in the recorded run before the program next ran.
     const std::vector<std::string>& shown_stops() const { return leg().shown_stops; }
     /// Each command that the recording lacked.
@@ -50,6 +51,8 @@ private:
     const Exchange* next_resume() const;
     const Exchange* find(const std::string& key);
 
+    bool must_wait(const Request& request) const;
+    void answer_waiting();
     void answer(mi::Token token, const Request& request);
     void play(mi::Token token, const Exchange& exchange);
     void resume(mi::Token token, const Exchange& exchange, bool as_asked);
@@ -72,6 +75,8 @@ private:
     std::vector<std::string> writes_;
     std::map<std::string, std::size_t> times_asked_;
     std::vector<std::string> missing_;
+    /// Commands whose answer must wait, or that came after such a one.
+    std::deque<std::pair<mi::Token, Request>> waiting_;
 
     std::deque<Entry> outbox_;
     bool closed_ = false;

@@ -170,6 +170,10 @@ Command break_enable(BreakpointNumber number) {
     return on_breakpoint("break-enable", number);
 }
 
+Command break_disable(BreakpointNumber number) {
+    return on_breakpoint("break-disable", number);
+}
+
 Command break_info(BreakpointNumber number) {
     return on_breakpoint("break-info", number);
 }
@@ -268,6 +272,10 @@ Command disassemble(std::uint64_t first, std::uint64_t end, bool with_bytes) {
         .word(hex_address(end))
         .word("--")
         .word(with_bytes ? "5" : "4");
+}
+
+Command disassemble_function(std::uint64_t address) {
+    return Command("data-disassemble").word("-a").word(hex_address(address)).word("--").word("0");
 }
 
 Command list_register_names() {

@@ -47,15 +47,15 @@ struct Encoder {
     Json operator()(const TerminatedEvent& /*event*/) const { return event_message("terminated"); }
 
     Json operator()(const ProgressStartEvent& event) const {
-        return event_message("progressStart", {{"progressId", std::to_string(event.request)},
-                                               {"title", event.title},
-                                               {"requestId", event.request},
-                                               {"cancellable", true}});
+        Json body = {{"progressId", std::to_string(event.request)}, {"title", event.title}, {"cancellable", true}};
+        if (event.request != 0) body["requestId"] = event.request;
+        return event_message("progressStart", body);
     }
 
     Json operator()(const ProgressUpdateEvent& event) const {
-        return event_message("progressUpdate",
-                             {{"progressId", std::to_string(event.request)}, {"percentage", event.percent}});
+        Json body = {{"progressId", std::to_string(event.request)}, {"percentage", event.percent}};
+        if (!event.message.empty()) body["message"] = event.message;
+        return event_message("progressUpdate", body);
     }
 
     Json operator()(const ProgressEndEvent& event) const {

@@ -11,6 +11,7 @@ using debugger::BreakpointSpec;
 
 BreakpointSpec with_options(BreakpointSpec spec, const protocol::BreakpointOptions& options) {
     spec.condition = mi::trim(options.condition);
+    spec.refusal = debugger::refusal_of_condition(spec.condition);
     try {
         spec.hits = debugger::HitCondition::parse(options.hit_condition);
         spec.log_message = debugger::parse_log_message(options.log_message);

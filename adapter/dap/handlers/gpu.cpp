@@ -15,7 +15,8 @@ namespace {
 
 /// A watch is evaluated again at every stop, and these would do something new each time.
 bool acts_anew(const gpu::Command& command) {
-    return std::holds_alternative<gpu::WalkCommand>(command) || std::holds_alternative<gpu::DumpCommand>(command);
+    return std::holds_alternative<gpu::WalkCommand>(command) || std::holds_alternative<gpu::GotoCommand>(command) ||
+           std::holds_alternative<gpu::DumpCommand>(command);
 }
 
 /// Those that move the focus or change the thread list need no frame, which may have gone stale by their own doing.

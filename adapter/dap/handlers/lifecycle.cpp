@@ -44,6 +44,8 @@ Task<EmptyResponse> disconnect(Session& session, protocol::DisconnectArguments a
 
 Task<EmptyResponse> cancel(Session& session, protocol::CancelArguments arguments) {
     if (session.activity().is(arguments.request)) session.activity().cancel();
+    if (arguments.request == SearchReporter::progress_id && session.has_debugger() && session.search().is_active())
+        session.debugger().run().pause();
     co_return {};
 }
 

@@ -58,6 +58,7 @@ Command catch_exception(ExceptionEvent event, std::string_view type_pattern);
 /// Without `force`, a condition that is valid at none of the breakpoint's locations is an error.
 Command break_condition(BreakpointNumber number, std::string_view condition, bool force);
 Command break_enable(BreakpointNumber number);
+Command break_disable(BreakpointNumber number);
 Command break_info(BreakpointNumber number);
 Command break_delete(BreakpointNumber number);
 
@@ -90,6 +91,8 @@ Command read_memory(std::uint64_t address, std::size_t size);
 Command write_memory(std::uint64_t address, std::string_view bytes);
 /// Disassembles [first, end), with source lines if the first instruction has one.
 Command disassemble(std::uint64_t first, std::uint64_t end, bool with_bytes);
+/// The whole function that holds the address, with no bytes or source lines.
+Command disassemble_function(std::uint64_t address);
 Command list_register_names();
 Command list_register_values(std::span<const std::size_t> numbers, bool hex);
 

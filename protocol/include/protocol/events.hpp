@@ -53,7 +53,7 @@ struct ExitedEvent {
 struct TerminatedEvent {};
 
 struct ProgressStartEvent {
-    /// Of the request that is slow. It names the progress too.
+    /// Of the request that is slow, or 0 if it is about none. It names the progress too.
     std::int32_t request = 0;
     std::string title;
 };
@@ -61,6 +61,7 @@ struct ProgressStartEvent {
 struct ProgressUpdateEvent {
     std::int32_t request = 0;
     std::int32_t percent = 0;
+    std::string message;
 };
 
 struct ProgressEndEvent {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+
+#include "link/channel.hpp"
+#include "mi/frame.hpp"
+#include "mi/ids.hpp"
+
+namespace gpudap::debugger {
+
+/// The adapter's own breakpoints, which the user never sees.
+class Traps {
+public:
+    explicit Traps(link::Channel& channel) : channel_(channel) {}
+
+    /// Sets and removes traps until these are all. Throws Error.
+    Task<> keep_only(std::set<std::uint64_t> addresses);
+    bool owns(mi::BreakpointNumber number) const;
+    bool empty() const { return numbers_.empty(); }
+
+    /// Where a breakpoint on the line would stop now. Throws Error.
+    Task<std::set<std::uint64_t>> addresses_of(mi::SourceLine line);
+
+private:
+    link::Channel& channel_;
+    std::map<std::uint64_t, mi::BreakpointNumber> numbers_;
+};
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,57 @@
+// C's integer arithmetic, on ranges of values. On single values it is exact.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace gpudap::gpu {
+
+using Wide = __int128;
+
+/// After promotion there are four: int and long, signed or not.
+struct IntegerType {
+    bool is_signed = true;
+    bool is_long = false;
+
+    int bits() const { return is_long ? 64 : 32; }
+    Wide lowest() const { return is_signed ? -(Wide{1} << (bits() - 1)) : 0; }
+    Wide highest() const { return lowest() + (Wide{1} << bits()) - 1; }
+};
+
+/// Both ends are included.
+struct Bounds {
+    Wide low = 0;
+    Wide high = 0;
+    IntegerType type;
+};
+
+enum class Truth : std::uint8_t { no, maybe, yes };
+
+enum class Operator : std::uint8_t {
+    add,
+    subtract,
+    multiply,
+    divide,
+    remainder,
+    shift_left,
+    shift_right,
+    bit_and,
+    bit_or,
+    bit_xor,
+    equal,
+    not_equal,
+    less,
+    at_most,
+    greater,
+    at_least,
+    logical_and,
+    logical_or,
+};
+
+/// Wraps around, as the debugger does even for a signed type.
+Bounds convert(Bounds value, IntegerType type);
+/// A missing value could be anything of any type, or an error.
+std::optional<Bounds> apply(Operator operation, std::optional<Bounds> left, std::optional<Bounds> right);
+Truth truth_of(std::optional<Bounds> value);
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,46 @@
+#include "gpu/search/code_map.hpp"
+
+#include <algorithm>
+
+#include "mi/commands.hpp"
+
+namespace gpudap::gpu {
+
+FunctionFlow::FunctionFlow(const std::vector<mi::Instruction>& instructions, const backend::GpuBackend& gpu,
+                           std::uint64_t known_address)
+    : first_(instructions.empty() ? known_address : instructions.front().address),
+      last_(instructions.empty() ? known_address : instructions.back().address) {
+    using Kind = backend::Flow::Kind;
+    for (const mi::Instruction& instruction : instructions) {
+        const backend::Flow flow = gpu.flow_of(instruction.text);
+        if (flow.kind == Kind::exit) exits_.insert(instruction.address);
+        if (flow.kind == Kind::barrier) after_barriers_.insert(instruction.address + gpu.instruction_size());
+        returns_ = returns_ || flow.kind == Kind::return_to_caller;
+        if (flow.kind != Kind::jump) continue;
+        // One that is computed could go back all the way.
+        const std::uint64_t target = flow.target.value_or(first_);
+        jumps_.emplace_back(instruction.address, target < first_ ? first_ + target : target);
+    }
+    for (const auto& [from, to] : jumps_) after_barriers_.erase(to);
+}
+
+bool FunctionFlow::may_repeat(std::uint64_t address) const {
+    return !is_kernel() || std::ranges::any_of(jumps_, [address](const auto& jump) {
+        return jump.second <= address && address <= jump.first;
+    });
+}
+
+const FunctionFlow* CodeMap::known_at(std::uint64_t address) const {
+    const auto found =
+        std::ranges::find_if(functions_, [address](const FunctionFlow& each) { return each.contains(address); });
+    return found != functions_.end() ? &*found : nullptr;
+}
+
+Task<const FunctionFlow*> CodeMap::function_at(std::uint64_t address, backend::GpuThread viewer) {
+    if (const FunctionFlow* const known = known_at(address)) co_return known;
+    const debugger::Context context{viewer};
+    const link::Reply reply = co_await debugger_.selection().read(context, mi::commands::disassemble_function(address));
+    co_return &functions_.emplace_back(mi::read_instructions(reply.record.results), *debugger_.gpu(), address);
+}
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "debugger/debugger.hpp"
+
+namespace gpudap::gpu {
+
+/// The ways through one GPU function. If its code could not be read, every answer is the cautious one.
+class FunctionFlow {
+public:
+    FunctionFlow(const std::vector<mi::Instruction>& instructions, const backend::GpuBackend& gpu,
+                 std::uint64_t known_address);
+
+    bool contains(std::uint64_t address) const { return first_ <= address && address <= last_; }
+    std::uint64_t entry() const { return first_; }
+    bool is_kernel() const { return !exits_.empty() && !returns_; }
+    const std::set<std::uint64_t>& exits() const { return exits_; }
+
+    /// Whether one thread may come there twice.
+    bool may_repeat(std::uint64_t address) const;
+    /// Whether the only way there is through a barrier just before it.
+    bool follows_barrier(std::uint64_t address) const { return after_barriers_.contains(address); }
+
+private:
+    std::uint64_t first_;
+    std::uint64_t last_;
+    bool returns_ = false;
+    std::set<std::uint64_t> exits_;
+    std::set<std::uint64_t> after_barriers_;
+    /// From where, and to where.
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> jumps_;
+};
+
+/// Disassembles each function once. The first takes over half a second, so ask only when the answer matters.
+class CodeMap {
+public:
+    explicit CodeMap(debugger::Debugger& debugger) : debugger_(debugger) {}
+
+    /// `viewer` is any resident thread.
+    Task<const FunctionFlow*> function_at(std::uint64_t address, backend::GpuThread viewer);
+    /// Null unless it has been read.
+    const FunctionFlow* known_at(std::uint64_t address) const;
+
+private:
+    debugger::Debugger& debugger_;
+    std::deque<FunctionFlow> functions_;
+};
+
+}  // namespace gpudap::gpu

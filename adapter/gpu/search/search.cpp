@@ -1,0 +1,234 @@
+#include "gpu/search/search.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/census.hpp"
+#include "gpu/geometry.hpp"
+#include "gpu/parked_threads.hpp"
+#include "gpu/thread_facts.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+/// About a second.
+constexpr std::size_t most_tests_before_a_step = 2048;
+
+debugger::Stop stop_for(const Match& match) {
+    return {.reason = debugger::StopReason::breakpoint,
+            .thread = match.thread,
+            .breakpoint = match.entry->number,
+            .explanation = match.explanation};
+}
+
+}  // namespace
+
+Task<std::optional<std::string>> Search::set_goal(backend::GpuThread origin, backend::GpuThread target) {
+    journey_ = co_await Journey::plan(workshop_, origin, target);
+    co_return journey_ ? std::optional(journey_->describe_goal()) : std::nullopt;
+}
+
+bool Search::is_active() const {
+    const debugger::Breakpoints& breakpoints = workshop_.debugger.breakpoints();
+    return journey_ || std::ranges::any_of(breakpoints.all(),
+                                           [&](const SharedEntry& entry) { return breakpoints.is_searched(*entry); });
+}
+
+void Search::update_hunts() {
+    const debugger::Breakpoints& breakpoints = workshop_.debugger.breakpoints();
+    for (Hunt& hunt : hunts_) {
+        if (!hunt.is_current()) hunt.sum_up();
+        if (!hunt.is_current())
+            std::erase_if(matches_, [&hunt](const Match& match) { return match.entry == hunt.entry(); });
+    }
+    hunts_.remove_if([](const Hunt& hunt) { return !hunt.is_current(); });
+    for (const SharedEntry& entry : breakpoints.all()) {
+        if (!breakpoints.is_searched(*entry) || std::ranges::count(hunts_, entry, &Hunt::entry) > 0) continue;
+        const auto stops = [](const Hunt& hunt) { return hunt.entry()->spec.log_message.empty(); };
+        hunts_.emplace(entry->spec.log_message.empty() ? hunts_.end() : std::ranges::find_if(hunts_, stops), workshop_,
+                       entry);
+    }
+}
+
+void Search::tell_of(Match& match, std::string_view when) {
+    if (std::exchange(match.is_told, true)) return;
+    const std::string& condition = match.entry->condition.text;
+    notes_ += fmt::format("{} this step, {} met the breakpoint {}. ", when, describe_position(match.thread),
+                          condition.empty() ? "hit count" : "condition '" + condition + "'");
+}
+
+void Search::on_halt(const debugger::Stop& stop, std::optional<backend::GpuThread> stepped) {
+    workshop_.parking.forget();
+    halted_ = stop.thread;
+    has_faulted_ =
+        stop.reason == debugger::StopReason::exception && std::holds_alternative<backend::GpuThread>(stop.thread);
+    owes_other_breakpoints_ = false;
+    has_stepped_ = stepped.has_value();
+    if (stepped) {
+        for (Hunt& hunt : hunts_) hunt.on_stepped(*stepped);
+        return;
+    }
+    // Only a step, or a command from the console, lets them go with anything left over.
+    for (Match& match : matches_) tell_of(match, "Before");
+    matches_.clear();
+    if (std::exchange(coverage_, std::nullopt).value_or(Coverage::complete) != Coverage::complete)
+        notes_ += "This step let threads go that waited at a conditional breakpoint and had not been tested yet. ";
+    for (Hunt& hunt : hunts_) hunt.on_all_ran();
+}
+
+Task<Coverage> Search::scan_all(Scope scope) {
+    for (Hunt& hunt : hunts_) {
+        const Coverage coverage = co_await hunt.scan(scope, matches_);
+        if (coverage != Coverage::complete) co_return coverage;
+    }
+    co_return Coverage::complete;
+}
+
+Task<std::optional<debugger::Stop>> Search::scan(Scope scope) {
+    update_hunts();
+    if (has_faulted_) co_return std::nullopt;
+    debugger::Stop pause{debugger::StopReason::pause, halted_};
+    try {
+        const Coverage coverage = co_await scan_all(scope);
+        if (!scope.warp) coverage_ = coverage;
+        if (coverage != Coverage::paused) co_return std::nullopt;
+        pause.explain("Paused while testing the threads that wait at a breakpoint. Continue goes on with the rest.");
+    } catch (const Error& error) {
+        if (error.id() == ErrorId::debugger_gone) throw;
+        workshop_.debugger.breakpoints().stop_searching();
+        pause.explain(error.what());
+        pause.explain(
+            "So conditions are left to the debugger from here on, and threads that wait at a breakpoint now will pass "
+            "untested.");
+    }
+    co_return pause;
+}
+
+Task<bool> Search::still_waits(Match match) {
+    if (!has_stepped_) co_return true;
+    const debugger::AnyThread thread = match.thread;
+    try {
+        const debugger::Stacks::Stack stack = co_await workshop_.debugger.stacks().stack(thread, 1);
+        co_return !stack.frames.empty() && stack.frames.front().address == match.address;
+    } catch (const Error& error) {
+        if (error.id() != ErrorId::not_resident) throw;
+        co_return false;
+    }
+}
+
+Task<std::optional<debugger::Stop>> Search::next_stop() {
+    const Scope everyone;
+    std::optional<debugger::Stop> stop;
+    if (journey_) stop = co_await journey_->check(halted_);
+    if (stop) journey_.reset();
+    if (!stop && std::exchange(owes_other_breakpoints_, false))
+        stop = co_await find_parked_hit(workshop_.debugger, workshop_.parking);
+    update_hunts();
+    while (!stop) {
+        if (matches_.empty()) stop = co_await scan(everyone);
+        // A breakpoint may have been removed meanwhile.
+        update_hunts();
+        if (stop || (matches_.empty() && coverage_ != Coverage::partial)) break;
+        if (matches_.empty()) continue;
+        Match match = std::move(matches_.front());
+        matches_.pop_front();
+        const bool waits = co_await still_waits(match);
+        if (waits) stop = stop_for(match);
+        if (!waits) tell_of(match, "Before");
+    }
+    co_return stop;
+}
+
+// Other threads' matches do not cut a step short. They wait for the next continue, if the step leaves them where they
+// are.
+Task<bool> Search::passes_in_step(debugger::Stop& stop, backend::GpuThread stepping) {
+    const Scope scope{has_stepped_ ? std::optional(stepping) : std::nullopt};
+    const std::size_t older = matches_.size();
+    const std::optional<debugger::Stop> broken_off = co_await scan(scope);
+    const auto own = std::ranges::find(matches_, stepping, &Match::thread);
+    const bool stops = broken_off || own != matches_.end();
+    if (stops) stop = broken_off ? *broken_off : stop_for(*own);
+    if (!broken_off && stops) matches_.erase(own);
+    for (std::size_t index = older; index < matches_.size(); ++index) tell_of(matches_[index], "During");
+    co_return !stops;
+}
+
+Task<bool> Search::passes(debugger::Stop& stop, std::optional<backend::GpuThread> stepping) {
+    debugger::Debugger& debugger = workshop_.debugger;
+    const std::optional<mi::BreakpointNumber> number = stop.breakpoint;
+    bool passed = number && debugger.traps().owns(*number);
+    if (!passed) passed = co_await debugger.hits().passes(stop);
+    if (!passed || !std::holds_alternative<backend::GpuThread>(stop.thread) || !is_active()) co_return passed;
+    if (stepping) co_return co_await passes_in_step(stop, *stepping);
+
+    update_hunts();
+    for (Hunt& hunt : hunts_) {
+        if (hunt.entry()->number == number) hunt.on_hit(std::get<backend::GpuThread>(stop.thread));
+    }
+    owes_other_breakpoints_ = true;
+    const std::optional<debugger::Stop> found = co_await next_stop();
+    if (found) stop = *found;
+    co_return !found;
+}
+
+Task<> Search::before_step(backend::GpuThread thread) {
+    if (!is_active()) co_return;
+    const Scope own_warp{thread};
+    const Scope quick{.tests_left = most_tests_before_a_step};
+    std::optional<debugger::Stop> broken_off = co_await scan(own_warp);
+    if (!broken_off && !coverage_) broken_off = co_await scan(quick);
+    if (broken_off) notes_ += broken_off->explanation + " ";
+
+    const backend::Kernel kernel = co_await kernel_of(workshop_.debugger, thread);
+    const auto moves_along = [&](const Match& match) {
+        return match.thread.kernel == thread.kernel && match.thread.block == thread.block &&
+               warp_of(match.thread.thread, kernel) == warp_of(thread.thread, kernel);
+    };
+    for (Match& match : matches_) {
+        if (moves_along(match) && match.thread != thread) tell_of(match, "Before");
+    }
+    std::erase_if(matches_, moves_along);
+}
+
+Task<> Search::before_run() {
+    update_hunts();
+    debugger::Breakpoints& breakpoints = workshop_.debugger.breakpoints();
+    std::set<std::uint64_t> traps;
+    if (journey_) traps = journey_->traps();
+    for (const SharedEntry& entry : breakpoints.all()) {
+        if (!breakpoints.is_searched(*entry)) breakpoints.suspend(*entry, journey_ && journey_->covers(*entry));
+    }
+    for (Hunt& hunt : hunts_) {
+        std::optional<std::uint64_t> stand_in;
+        if (!hunt.is_spent() && !has_faulted_) stand_in = co_await hunt.stand_in();
+        if (stand_in) traps.insert(*stand_in);
+        breakpoints.suspend(*hunt.entry(), stand_in || hunt.is_spent());
+    }
+    co_await workshop_.debugger.traps().keep_only(std::move(traps));
+}
+
+// While the user is in charge, the debugger holds the user's breakpoints and no others.
+Task<> Search::before_report(debugger::Stop& stop) {
+    if (journey_) notes_ += "This stop came first, and ends the run until " + journey_->describe_goal() + ". ";
+    journey_.reset();
+    stop.explain(std::exchange(notes_, {}));
+    for (Hunt& hunt : hunts_) hunt.sum_up();
+    workshop_.listener.on_search_over();
+    debugger::Breakpoints& breakpoints = workshop_.debugger.breakpoints();
+    for (const SharedEntry& entry : breakpoints.all()) breakpoints.suspend(*entry, false);
+    const std::set<std::uint64_t> none;
+    co_await workshop_.debugger.traps().keep_only(none);
+}
+
+void Search::on_program_ended() {
+    for (Hunt& hunt : hunts_) hunt.close_launches({});
+    if (journey_)
+        notes_ += "The program ended before " + journey_->describe_goal() +
+                  ": that thread had passed the line, or went another way.";
+    if (!notes_.empty()) workshop_.listener.on_search_output(std::string(mi::trim(notes_)) + "\n");
+    workshop_.listener.on_search_over();
+}
+
+}  // namespace gpudap::gpu

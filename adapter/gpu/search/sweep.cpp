@@ -1,0 +1,199 @@
+#include "gpu/search/sweep.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/census.hpp"
+#include "gpu/geometry.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+/// About 90 ms, so that a pause gets through.
+constexpr std::size_t candidates_per_batch = 256;
+/// A match waits for so many more tests, which show whether it is one of a crowd.
+constexpr std::size_t tests_after_a_match = 1024;
+
+}  // namespace
+
+Sweep::Sweep(Workshop& workshop, SharedEntry entry, backend::Kernel kernel, std::uint64_t address)
+    : workshop_(workshop),
+      entry_(std::move(entry)),
+      condition_(entry_->condition.text),
+      kernel_(std::move(kernel)),
+      address_(address),
+      predictor_(workshop, condition_, kernel_),
+      tester_(workshop.debugger, kernel_, condition_),
+      ledger_(workshop.debugger, workshop.code, kernel_, address),
+      harvest_(workshop, entry_, kernel_, address) {}
+
+Task<Sweep::Pass> Sweep::survey(const Scope& scope) {
+    Pass pass;
+    if (scope.warp) {
+        const backend::GpuThread member = *scope.warp;
+        const std::vector<Dim3> its_block{member.block};
+        pass.blocks = co_await workshop_.parking.at(kernel_, address_, its_block);
+        std::erase_if(pass.blocks, [&](ParkedBlock& block) {
+            std::erase_if(block.warps, [&](const ParkedWarp& warp) {
+                return warp.first.block != member.block || warp.number != warp_of(member.thread, kernel_);
+            });
+            return block.warps.empty();
+        });
+        co_return pass;
+    }
+    IndexSet resident = resident_.value_or(IndexSet());
+    if (!resident_) {
+        resident = co_await resident_blocks(workshop_.debugger, kernel_);
+        pass.blocks = co_await workshop_.parking.at(kernel_, address_, predictor_.blocks_to_list(resident));
+        co_await predictor_.sample(pass.blocks, resident);
+        resident_ = resident;
+    }
+    // The samples may have changed which blocks matter.
+    pass.blocks = co_await workshop_.parking.at(kernel_, address_, predictor_.blocks_to_list(resident));
+    for (const ParkedBlock& block : pass.blocks) pass.threads_left += count_threads(block);
+    co_return pass;
+}
+
+Task<> Sweep::gather(ParkedBlock block, const Scope& scope, Batch& batch) {
+    const Sieve& sieve = predictor_.sieve();
+    const Solver& solver = scope.warp ? sieve.certain() : sieve.predicted();
+    if (!solver.may_hold_in(block.warps.front().first.block)) co_return;
+    const bool some_stood_still = co_await ledger_.remove_judged(block.warps);
+
+    std::vector<Candidate> found;
+    for (std::size_t index = 0; index < block.warps.size(); ++index) {
+        for (const std::size_t lane : block.warps[index].lanes) {
+            const backend::GpuThread thread = thread_in(block.warps[index], lane, kernel_);
+            const Truth predicted = solver.in_thread(thread.block, thread.thread);
+            if (predicted == Truth::no) continue;
+            const bool is_certain = sieve.certain().in_thread(thread.block, thread.thread) == Truth::yes;
+            found.push_back({thread, batch.warps.size() + index, predicted, is_certain});
+        }
+    }
+    if (found.empty()) co_return;
+    // Warps that wait at a barrier already show the address after it. They will stop there when they have passed it.
+    if (!block.is_whole || some_stood_still) {
+        const FunctionFlow* const function = co_await workshop_.code.function_at(address_, found.front().thread);
+        if (function->follows_barrier(address_)) co_return;
+    }
+    // In a loop, that takes knowing which of the block's warps have stood still.
+    const FunctionFlow* const known = workshop_.code.known_at(address_);
+    const bool watches_all = known != nullptr && known->follows_barrier(address_) && known->may_repeat(address_);
+    for (ParkedWarp& warp : block.warps)
+        batch.warps.emplace_back(std::move(warp), watches_all ? Ledger::Stake::exact : Ledger::Stake::none);
+    batch.candidates.insert(batch.candidates.end(), found.begin(), found.end());
+}
+
+bool Sweep::needs_test(const Candidate& candidate) const {
+    if (candidate.is_certain) return false;
+    return !harvest_.only_counts() || (candidate.predicted == Truth::maybe && !harvest_.is_crowded());
+}
+
+Task<bool> Sweep::judge(Batch batch, Scope& scope, Pass& pass) {
+    Threads doubtful;
+    std::vector<Candidate> tested;
+    for (const Candidate& candidate : batch.candidates) {
+        if (!needs_test(candidate)) continue;
+        doubtful.push_back(candidate.thread);
+        tested.push_back(candidate);
+    }
+    const std::vector<debugger::TestResult> results = co_await tester_.test(doubtful);
+    threads_tested_ += tested.size();
+    scope.tests_left -= std::min(scope.tests_left, tested.size());
+    for (std::size_t index = 0; index < tested.size(); ++index) {
+        predictor_.on_tested(tested[index].thread);
+        if (tested[index].predicted == Truth::yes && !results[index].is_met) co_return false;
+    }
+
+    std::size_t next_test = 0;
+    for (const Candidate& candidate : batch.candidates) {
+        Ledger::Stake& stake = batch.warps[candidate.warp].second;
+        std::string remark;
+        if (next_test < tested.size() && tested[next_test].thread == candidate.thread) {
+            const debugger::TestResult& result = results[next_test++];
+            ++pass.tests_since_match;
+            if (!result.is_met) continue;
+            remark = result.failure.empty() ? predictor_.on_confirmed() : result.failure;
+        } else if (candidate.predicted == Truth::maybe) {
+            // It is passed over with the rest of a crowd.
+            pass.all_tested = false;
+            stake = std::max(stake, Ledger::Stake::tally);
+            continue;
+        }
+        pass.tests_since_match = 0;
+        stake = std::max(stake, harvest_.take(candidate.thread, remark));
+    }
+    co_await settle(std::move(batch));
+    co_return true;
+}
+
+Task<> Sweep::settle(Batch batch) {
+    IndexSet blocks;
+    for (const auto& [warp, stake] : batch.warps) blocks.add(flatten(warp.first.block, kernel_.grid_dim));
+    predictor_.on_passed_over(blocks);
+    co_await harvest_.print();
+    co_await ledger_.note(std::move(batch.warps));
+}
+
+void Sweep::tell_progress(const Pass& pass) {
+    if (!resident_ || resident_->empty()) return;
+    const auto block_size = static_cast<double>(volume(kernel_.block_dim));
+    const double started = static_cast<double>(resident_->ranges().back().last + 1) * block_size;
+    const double all = static_cast<double>(volume(kernel_.grid_dim)) * block_size;
+    const SearchProgress progress{condition_.empty() ? "hits" : "'" + condition_ + "'", kernel_.id, threads_tested_,
+                                  (started - static_cast<double>(pass.threads_left)) / all};
+    workshop_.listener.on_search_progress(progress);
+}
+
+Task<Coverage> Sweep::scan(Scope& scope, Matches& matches) {
+    if (scope.warp && scope.warp->kernel != kernel_.id) co_return Coverage::complete;
+    Pass pass = co_await survey(scope);
+    Coverage coverage = Coverage::complete;
+    while (pass.next_block < pass.blocks.size() && coverage == Coverage::complete) {
+        Batch batch;
+        for (; pass.next_block < pass.blocks.size() && batch.candidates.size() < candidates_per_batch;
+             ++pass.next_block) {
+            pass.threads_left -=
+                std::min<std::uint64_t>(pass.threads_left, count_threads(pass.blocks[pass.next_block]));
+            co_await gather(std::move(pass.blocks[pass.next_block]), scope, batch);
+        }
+        const bool stands = co_await judge(std::move(batch), scope, pass);
+        if (!stands) {
+            predictor_.on_refuted();
+            pass = co_await survey(scope);
+        }
+        if (!scope.warp) tell_progress(pass);
+        if (pass.next_block == pass.blocks.size()) break;
+
+        const bool has_waited =
+            harvest_.has_stops() && !harvest_.is_crowded() && pass.tests_since_match >= tests_after_a_match;
+        if (has_waited || scope.tests_left == 0) coverage = Coverage::partial;
+        const bool wants_pause = co_await workshop_.debugger.run().give_way();
+        if (wants_pause) coverage = Coverage::paused;
+        if (!workshop_.debugger.breakpoints().is_searched(*entry_) || entry_->spec.hits.admits_none_after(entry_->hits))
+            break;
+    }
+    harvest_.deliver(matches, pass.all_tested && pass.next_block == pass.blocks.size());
+    co_return coverage;
+}
+
+bool Sweep::has_hope_in(const IndexSet& blocks) const {
+    for (const IndexSet::Range& range : blocks.ranges()) {
+        for (std::uint64_t flat = range.first; flat <= range.last; ++flat) {
+            if (predictor_.sieve().lasting().may_hold_in(unflatten(flat, kernel_.grid_dim))) return true;
+        }
+    }
+    return false;
+}
+
+void Sweep::on_all_ran() {
+    ledger_.on_all_ran();
+    predictor_.on_passed_over(std::exchange(resident_, std::nullopt).value_or(IndexSet()));
+}
+
+void Sweep::on_launch_over() {
+    sum_up();
+    predictor_.on_launch_over();
+}
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "gpu/search/harvest.hpp"
+#include "gpu/search/predictor.hpp"
+#include "gpu/search/tester.hpp"
+
+namespace gpudap::gpu {
+
+struct Scope {
+    /// Only this thread's warp.
+    std::optional<backend::GpuThread> warp;
+    std::size_t tests_left = std::numeric_limits<std::size_t>::max();
+};
+
+enum class Coverage : std::uint8_t {
+    complete,
+    /// It has a stop to show, or the scope's tests are used up.
+    partial,
+    paused,
+};
+
+/// Goes through the threads of one launch that wait at one address of a breakpoint. It can break off and go on later.
+class Sweep {
+public:
+    Sweep(Workshop& workshop, SharedEntry entry, backend::Kernel kernel, std::uint64_t address);
+
+    Task<Coverage> scan(Scope& scope, Matches& matches);
+    /// Whether a thread of these blocks may meet the condition, now or at a later pass.
+    bool has_hope_in(const IndexSet& blocks) const;
+
+    void on_all_ran();
+    void on_stepped(const backend::GpuThread& thread) { ledger_.on_stepped(thread); }
+    void sum_up() { harvest_.sum_up(ledger_.has_guessed()); }
+    void on_launch_over();
+
+private:
+    struct Candidate {
+        backend::GpuThread thread;
+        /// Its warp's index in the batch.
+        std::size_t warp = 0;
+        Truth predicted = Truth::maybe;
+        bool is_certain = false;
+    };
+    struct Batch {
+        Ledger::Judged warps;
+        std::vector<Candidate> candidates;
+    };
+    /// How far one call of `scan` has come.
+    struct Pass {
+        std::vector<ParkedBlock> blocks;
+        std::size_t next_block = 0;
+        std::uint64_t threads_left = 0;
+        std::size_t tests_since_match = 0;
+        bool all_tested = true;
+    };
+
+    Task<Pass> survey(const Scope& scope);
+    Task<> gather(ParkedBlock block, const Scope& scope, Batch& batch);
+    bool needs_test(const Candidate& candidate) const;
+    /// False if the batch has refuted the prediction, and so counts for nothing.
+    Task<bool> judge(Batch batch, Scope& scope, Pass& pass);
+    Task<> settle(Batch batch);
+    void tell_progress(const Pass& pass);
+
+    Workshop& workshop_;
+    SharedEntry entry_;
+    std::string condition_;
+    backend::Kernel kernel_;
+    std::uint64_t address_;
+    Predictor predictor_;
+    Tester tester_;
+    Ledger ledger_;
+    Harvest harvest_;
+    /// Missing until it has been read, and samples taken, at this halt.
+    std::optional<IndexSet> resident_;
+    std::uint64_t threads_tested_ = 0;
+};
+
+}  // namespace gpudap::gpu

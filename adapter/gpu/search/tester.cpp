@@ -1,0 +1,75 @@
+#include "gpu/search/tester.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "debugger/expression.hpp"
+#include "mi/commands.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+constexpr std::size_t fewest_threads_worth_rewriting = 64;
+
+}  // namespace
+
+Task<std::string> Tester::by_register(std::string name, Threads witnesses) {
+    const debugger::Context context{.thread = witnesses.front(), .forbids_calls = true};
+    const link::Reply refusal = co_await debugger_.selection().read(context, mi::commands::evaluate("&" + name));
+    const std::string& words = refusal.record.error_message();
+    const std::size_t found = words.find("is in register $");
+    if (found == std::string::npos) co_return name;
+    const std::vector<std::string> names{name};
+    const std::vector<std::optional<IntegerType>> types = co_await read_types(debugger_, witnesses.front(), names);
+    const std::optional<IntegerType> type = types.front();
+    if (!type) co_return name;
+
+    // A narrower type, or a wider one, does not fill exactly one register.
+    const std::string form =
+        fmt::format("(({}){})", type->is_signed ? "int" : "unsigned", mi::trim(words.substr(words.find('$', found))));
+    const std::vector<debugger::TestResult> results =
+        co_await test_each(debugger_, kernel_, witnesses, fmt::format("sizeof({0}) == 4 && {0} == {1}", name, form));
+    const bool agrees = std::ranges::all_of(
+        results, [](const debugger::TestResult& each) { return each.is_met && each.failure.empty(); });
+    co_return agrees ? form : name;
+}
+
+Task<std::string> Tester::rewrite(Threads witnesses) {
+    const std::vector<debugger::ExpressionToken> tokens = debugger::tokenize(condition_);
+    std::string text;
+    std::size_t copied = 0;
+    for (std::size_t index = 0; index < tokens.size(); ++index) {
+        const std::string name(tokens[index].text);
+        const bool is_member = index > 0 && debugger::is_one_of(tokens[index - 1].text, {".", "->"});
+        if (tokens[index].kind != debugger::ExpressionToken::Kind::name || is_member) continue;
+        const auto start = static_cast<std::size_t>(tokens[index].text.data() - condition_.data());
+        text += condition_.substr(copied, start - copied);
+        text += co_await by_register(name, witnesses);
+        copied = start + name.size();
+    }
+    co_return text + condition_.substr(copied);
+}
+
+Task<std::vector<debugger::TestResult>> Tester::test(Threads threads) {
+    if (!quick_form_ && threads.size() >= fewest_threads_worth_rewriting) {
+        const Threads witnesses{threads.front(), threads[threads.size() / 3], threads.back()};
+        quick_form_ = co_await rewrite(witnesses);
+    }
+    const std::string quick = quick_form_.value_or(condition_);
+    std::vector<debugger::TestResult> results = co_await test_each(debugger_, kernel_, threads, quick);
+    if (quick == condition_) co_return results;
+
+    Threads left;
+    for (std::size_t index = 0; index < threads.size(); ++index) {
+        if (results[index].is_met) left.push_back(threads[index]);
+    }
+    const std::vector<debugger::TestResult> confirmed = co_await test_each(debugger_, kernel_, left, condition_);
+    auto next = confirmed.begin();
+    for (debugger::TestResult& result : results) {
+        if (result.is_met) result = *next++;
+    }
+    co_return results;
+}
+
+}  // namespace gpudap::gpu
