@@ -12,7 +12,7 @@ add_dependencies(test_client gpu-dap)
 add_executable(gpu-dap-demo demo/demo.cpp)
 target_link_libraries(gpu-dap-demo PRIVATE test_client)
 
-add_executable(gpu-dap-bench benchmarks/views.cpp)
+add_executable(gpu-dap-bench benchmarks/main.cpp benchmarks/raw_debugger.cpp benchmarks/search.cpp benchmarks/views.cpp)
 target_link_libraries(gpu-dap-bench PRIVATE test_client)
 
 add_library(test_support OBJECT support/schema.cpp support/needs.cpp)
@@ -41,9 +41,10 @@ add_test_program(unit-tests
   backend/discovery_test.cpp
   debugger/breakpoint_spec_test.cpp debugger/device_memory_test.cpp debugger/expression_test.cpp
   debugger/memory_test.cpp debugger/run_control_test.cpp debugger/selection_test.cpp
-  gpu/census_test.cpp gpu/command_test.cpp gpu/pattern_test.cpp gpu/step_keeper_test.cpp
+  gpu/census_test.cpp gpu/command_test.cpp gpu/pattern_test.cpp gpu/search_test.cpp gpu/solver_test.cpp
+  gpu/step_keeper_test.cpp
   dap/env_file_test.cpp dap/launch_config_test.cpp dap/source_map_test.cpp)
-target_link_libraries(unit-tests PRIVATE adapter_dap)
+target_link_libraries(unit-tests PRIVATE adapter_dap ${GPU_DAP_FMT})
 
 add_test_program(end-to-end-tests
   end-to-end/attach_test.cpp end-to-end/breakpoint_kinds_test.cpp end-to-end/breakpoints_test.cpp
@@ -54,9 +55,10 @@ add_test_program(end-to-end-tests
   end-to-end/whole_gpu_test.cpp)
 add_dependencies(end-to-end-tests subject gpu-dap-demo)
 
-add_test_program(gpu-tests 
-  on-gpu/gpu_run.cpp on-gpu/focus_test.cpp on-gpu/machine_test.cpp on-gpu/running_test.cpp on-gpu/stepping_test.cpp
-  on-gpu/ways_in_test.cpp on-gpu/whole_gpu_test.cpp)
+add_test_program(gpu-tests
+  on-gpu/gpu_run.cpp on-gpu/focus_test.cpp on-gpu/goto_test.cpp on-gpu/logpoint_test.cpp on-gpu/machine_test.cpp
+  on-gpu/running_test.cpp on-gpu/search_test.cpp on-gpu/stepping_test.cpp on-gpu/ways_in_test.cpp
+  on-gpu/whole_gpu_test.cpp)
 
 add_test(NAME "the GPU scenarios pass on a live GPU"
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/on-gpu/record" "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/live-recordings")

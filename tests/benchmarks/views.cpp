@@ -1,6 +1,6 @@
-// Times the whole-GPU views on a GPU, each beside the same MI commands sent raw: gpu-dap-bench SAMPLES
+// Times the whole-GPU views, each beside the same MI commands sent raw.
 #include <algorithm>
-#include <array>
+
 #include <chrono>
 #include <cstdio>
 #include <functional>
@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "link/child_process.hpp"
+#include "benchmarks/benchmarks.hpp"
+#include "benchmarks/raw_debugger.hpp"
 #include "support/debug.hpp"
 #include "support/fixtures.hpp"
 
@@ -31,42 +32,6 @@ double median_milliseconds(const std::function<void()>& action) {
     std::ranges::sort(times);
     return times[times.size() / 2];
 }
-
-/// cuda-gdb with nothing in between. It parses no answer, and only looks for the end of the last.
-class RawDebugger {
-public:
-    RawDebugger(const std::string& program, const std::string& arguments, const std::string& place)
-        : process_({"/usr/bin/env", "cuda-gdb", "-q", "--interpreter=mi3", "--tty=/dev/null", program}, {}),
-          input_(process_.take_input()),
-          output_(process_.take_output()) {
-        if (!place.empty()) send({"-break-insert -f " + place});
-        send({"-gdb-set max-value-size unlimited", "-exec-arguments " + arguments, "-exec-run"}, "*stopped");
-    }
-
-    /// In batches small enough for the pipe.
-    std::string send(const std::vector<std::string>& commands, const std::string& ending = "\n1^") {
-        std::string text;
-        for (const std::string& command : commands) text += (&command == &commands.back() ? "1" : "") + command + "\n";
-        if (::write(input_.get(), text.data(), text.size()) < 0) throw std::runtime_error("cuda-gdb has gone");
-        std::string answer = "\n";
-        std::array<char, 1 << 16> buffer;
-        for (std::size_t end = std::string::npos, searched = 0;
-             end == std::string::npos || !answer.ends_with("(gdb) \n");) {
-            const ssize_t size = ::read(output_.get(), buffer.data(), buffer.size());
-            if (size <= 0) throw std::runtime_error("cuda-gdb has gone: " + answer);
-            answer.append(buffer.data(), static_cast<std::size_t>(size));
-            if (end == std::string::npos) end = answer.find(ending, searched);
-            searched = answer.size() - std::min(answer.size(), ending.size());
-        }
-        if (answer.find("^error") != std::string::npos) throw std::runtime_error(answer);
-        return answer;
-    }
-
-private:
-    link::ChildProcess process_;
-    link::Descriptor input_;
-    link::Descriptor output_;
-};
 
 void across_raw(RawDebugger& raw, int threads) {
     constexpr int per_batch = 512;
@@ -150,16 +115,10 @@ void bench_where(const std::string& samples) {
 }
 
 }  // namespace
-}  // namespace gpudap::test
 
-int main(int argc, char** argv) {
-    try {
-        if (argc != 2)
-            throw std::runtime_error("Give the folder that the samples are built in. './dev bench' does it all.");
-        gpudap::test::bench_buffers(argv[1]);
-        gpudap::test::bench_where(argv[1]);
-    } catch (const std::exception& error) {
-        std::fprintf(stderr, "%s\n", error.what());
-        return 1;
-    }
+void bench_views(const std::string& samples) {
+    bench_buffers(samples);
+    bench_where(samples);
 }
+
+}  // namespace gpudap::test

@@ -1,7 +1,10 @@
 #include "on-gpu/gpu_run.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
+
+#include "link/recording.hpp"
 
 namespace gpudap::test {
 
@@ -42,6 +45,29 @@ Frame GpuRun::main_frame() {
         if (each.name == "main") return each;
     }
     throw std::runtime_error("The main thread's stack has no 'main'");
+}
+
+std::string GpuRun::recording() const {
+    return live_ ? folder_ + "/" + scenario_ + ".rec" : fixture("recordings/" + scenario_ + ".rec");
+}
+
+std::string GpuRun::recorded_messages() const {
+    std::string text;
+    const link::Recording whole = link::load_recording(recording());
+    for (const link::Entry& entry : whole.entries) {
+        if (entry.kind != link::Entry::Kind::answer) continue;
+        const Json message = Json::parse(entry.text);
+        if (message.value("event", "") == "output" && message["body"]["category"] != "stdout")
+            text += message["body"]["output"].get<std::string>();
+    }
+    return text;
+}
+
+int GpuRun::recorded_halts() const {
+    const link::Recording whole = link::load_recording(recording());
+    return static_cast<int>(std::ranges::count_if(whole.entries, [](const link::Entry& entry) {
+        return entry.kind == link::Entry::Kind::mi && entry.text.starts_with("*stopped,CudaFocus");
+    }));
 }
 
 }  // namespace gpudap::test

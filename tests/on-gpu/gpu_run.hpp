@@ -29,7 +29,13 @@ public:
     /// The innermost frame of the host's main thread that is in `main`.
     Frame main_frame();
 
+    /// The adapter's messages, and how often the debugger halted, in the run on the GPU. Both are final after `finish`.
+    std::string recorded_messages() const;
+    int recorded_halts() const;
+
 private:
+    std::string recording() const;
+
     std::string scenario_;
     std::string sample_;
     std::string folder_;

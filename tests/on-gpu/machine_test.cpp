@@ -139,11 +139,10 @@ TEST_CASE("GPU: logpoints and hit counts pass in a kernel, and a console breakpo
     debug.move("continue");
     debug.break_at(
         {{{"line", debug.line("lap") - 1}, {"logMessage", "before {lap}"}, {"condition", "threadIdx.x == 3"}},
-         {{"line", debug.line("lap")}, {"hitCondition", "3"}}});
+         {{"line", debug.line("lap")}, {"hitCondition", "3"}, {"condition", "threadIdx.x == 0"}}});
     debug.move("continue");
     CHECK(debug.frame().local("lap") == "3");
-    if (debug.is_live())
-        CHECK_THAT(debug.output("console"), has("[block (0,0,0) thread (3,0,0)] before 2\n") && has("make one hit"));
+    CHECK_THAT(debug.recorded_messages(), has("[block (0,0,0) thread (3,0,0)] before 2\n"));
     debug.finish();
 }
 

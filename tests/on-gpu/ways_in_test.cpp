@@ -104,4 +104,25 @@ TEST_CASE("GPU: terminate ends a program that is stopped in a kernel, and restar
     CHECK(survivors_of(processes) == nobody);
 }
 
+TEST_CASE("GPU: a kernel runs with no debugger, and under one in the editor's terminal", "[.live]") {
+    const std::string program = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/reduce";
+    Debug plain;
+    plain.launch({{"program", program}, {"noDebug", true}});
+    plain.start();
+    CHECK(plain.wait_for_exit() == 0);
+    CHECK_THAT(plain.output(), has("block 0 sums to 8128"));
+    plain.finish();
+
+    Debug debug(Json{{"supportsRunInTerminalRequest", true}});
+    const int launch = debug.send("launch", {{"program", program}, {"console", "integratedTerminal"}});
+    Background terminal(debug.answer_request("runInTerminal", true)["args"].get<std::vector<std::string>>());
+    CHECK(debug.response_to(launch)["success"] == true);
+    debug.break_at(program + ".cu", {mark(fixture("samples/reduce.cu"), "filled")});
+    CHECK(debug.run_to_stop()["threadId"] == Debug::gpu_thread);
+    debug.break_at(program + ".cu", {});
+    CHECK(debug.run_to_exit() == 0);
+    CHECK_THAT(terminal.wait_for("sums to 8128"), has("first tile value 1"));
+    debug.finish();
+}
+
 }  // namespace gpudap::test

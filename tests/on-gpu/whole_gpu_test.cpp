@@ -110,4 +110,29 @@ TEST_CASE("GPU: two kernels at once, dynamic shared memory, a text log, exits an
     debug.finish();
 }
 
+TEST_CASE("GPU: the lists answer as commands and as requests, beside modules and completions") {
+    GpuRun debug("lists", "reduce");
+    debug.launch();
+    debug.break_at({debug.line("filled")});
+    debug.run_to_stop();
+    debug.console("gpu focus block 2 thread 37");
+    CHECK_THAT(debug.console("gpu kernels"), has("reduce (kernel 0, device 0)") && has("(128,1,1)"));
+    CHECK_THAT(debug.console("gpu warps"), has("warp 3") && has("reduce.cu:30"));
+    CHECK(debug.console("gpu previous warp") == "reduce block (2,0,0) thread (5,0,0)");
+
+    CHECK(debug.request("gpu/kernels")["kernels"][0]["residentBlocks"] == Json::parse("[[0, 3]]"));
+    CHECK(debug.request("gpu/warps")["warps"].size() == 4);
+    CHECK(debug.request("gpu/next", {{"unit", "block"}})["block"] == Json{3, 0, 0});
+    CHECK(debug.request("gpu/lanes")["lanes"][31]["thread"] == Json{31, 0, 0});
+    CHECK(debug.request("gpu/across", {{"expression", "i"}})["summary"]["text"] == "384 + threadIdx.x");
+    CHECK(debug.request("gpu/pin", {{"block", {1}}})["pins"][0]["resident"] == true);
+    CHECK(debug.request("gpu/unpin", {{"all", true}})["pins"].empty());
+    CHECK(debug.request("gpu/memory")["shared"][0]["name"] == "tile");
+
+    CHECK_THAT(debug.request("modules", Json::object()).dump(), has("libcuda.so"));
+    CHECK_THAT(debug.request("completions", {{"text", "til"}, {"column", 4}, {"frameId", debug.frame().id}}).dump(),
+               has(R"("tile")"));
+    debug.finish();
+}
+
 }  // namespace gpudap::test

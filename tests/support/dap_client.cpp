@@ -98,6 +98,14 @@ Json DapClient::take_event(const std::string& name) {
     }
 }
 
+std::string DapClient::await_either(const std::string& one, const std::string& other) {
+    for (std::size_t index = std::min(taken_until_[one], taken_until_[other]);; ++index) {
+        while (index == messages_.size()) read_or_throw("the event '" + one + "' or '" + other + "'");
+        std::string name = messages_[index].value("event", "");
+        if ((name == one || name == other) && index >= taken_until_[name]) return name;
+    }
+}
+
 Json DapClient::answer_request(const std::string& command, bool success) {
     for (std::size_t index = 0;; ++index) {
         while (index == messages_.size()) read_or_throw("the request '" + command + "'");

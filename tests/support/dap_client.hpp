@@ -28,6 +28,8 @@ public:
     Json response_to(int seq);
     /// The body of the oldest event of that name that has not been taken yet.
     Json take_event(const std::string& name);
+    /// Reads until there is one of those events that has not been taken yet, and gives its name.
+    std::string await_either(const std::string& one, const std::string& other);
     /// Waits for the adapter's own request, answers it, and gives its arguments.
     Json answer_request(const std::string& command, bool success);
     /// Reads until the output of that category holds `part`.

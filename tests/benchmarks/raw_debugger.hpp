@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "link/child_process.hpp"
+
+namespace gpudap::test {
+
+/// cuda-gdb with nothing in between. It parses no answer, and only looks for the end of the last.
+class RawDebugger {
+public:
+    /// Returns at the first stop. `place` and `condition` may be empty.
+    RawDebugger(const std::string& program, const std::string& arguments, const std::string& place,
+                const std::string& condition = "");
+
+    /// In batches small enough for the pipe.
+    std::string send(const std::vector<std::string>& commands, const std::string& ending = "\n1^");
+
+private:
+    link::ChildProcess process_;
+    link::Descriptor input_;
+    link::Descriptor output_;
+};
+
+}  // namespace gpudap::test

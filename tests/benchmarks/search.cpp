@@ -1,0 +1,137 @@
+// Times conditional breakpoints from launch to stop, beside cuda-gdb's own condition.
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "benchmarks/benchmarks.hpp"
+#include "benchmarks/raw_debugger.hpp"
+#include "support/debug.hpp"
+#include "support/fixtures.hpp"
+
+namespace gpudap::test {
+namespace {
+
+class Stopwatch {
+public:
+    double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+private:
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+struct Quest {
+    std::string sample;
+    std::string arguments;
+    std::string mark;
+    std::string condition;
+    /// The value of `i` at the stop.
+    std::string index;
+    std::string mode = "predict";
+};
+
+int line_of(const Quest& quest) {
+    return mark(fixture("samples/" + quest.sample + ".cu"), quest.mark);
+}
+
+void begin(Debug& debug, const std::string& samples, const Quest& quest) {
+    const std::string program = samples + "/" + quest.sample;
+    debug.launch({{"program", program}, {"args", quest.arguments}, {"gpuSearch", quest.mode}});
+    debug.break_at(program + ".cu", {{{"line", line_of(quest)}, {"condition", quest.condition}}});
+    debug.start();
+}
+
+double time_ours(const std::string& samples, const Quest& quest) {
+    const Stopwatch watch;
+    Debug debug;
+    begin(debug, samples, quest);
+    debug.wait_for_stop();
+    const double seconds = watch.seconds();
+    if (!quest.index.empty() && debug.frame().local("i") != quest.index)
+        throw std::runtime_error("A wrong stop for " + quest.condition);
+    debug.finish();
+    return seconds;
+}
+
+double time_raw(const std::string& samples, const Quest& quest) {
+    const Stopwatch watch;
+    RawDebugger raw(samples + "/" + quest.sample, quest.arguments,
+                    quest.sample + ".cu:" + std::to_string(line_of(quest)), quest.condition);
+    const double seconds = watch.seconds();
+    if (!quest.index.empty() &&
+        raw.send({"-data-evaluate-expression i"}).find('"' + quest.index + '"') == std::string::npos)
+        throw std::runtime_error("cuda-gdb made a wrong stop for " + quest.condition);
+    return seconds;
+}
+
+/// Prints them all, and gives the median.
+double repeat(const std::string& label, std::size_t runs, const std::function<double()>& action) {
+    std::vector<double> times(runs);
+    std::ranges::generate(times, action);
+    std::ranges::sort(times);
+    std::printf("%-64s %6.2f s (%.2f to %.2f in %zu)\n", label.c_str(), times[runs / 2], times.front(), times.back(),
+                runs);
+    std::fflush(stdout);
+    return times[runs / 2];
+}
+
+double time_goto(const std::string& samples) {
+    Debug debug;
+    begin(debug, samples, {"reduce", "8192", "call"});
+    debug.wait_for_stop();
+    const Stopwatch watch;
+    debug.console("gpu goto block 7812 thread 64");
+    debug.wait_for_stop();
+    const double seconds = watch.seconds();
+    if (debug.frame().local("i") != "1000000") throw std::runtime_error("A wrong stop for goto");
+    debug.finish();
+    return seconds;
+}
+
+/// From the request to its effect, in the middle of testing a full GPU thread by thread.
+double time_interruption(const std::string& samples, bool disconnects) {
+    Debug debug(Json{{"supportsProgressReporting", true}});
+    begin(debug, samples, {"reduce", "8192", "call", "in[i] < 0"});
+    debug.take_event("progressUpdate");
+    const Stopwatch watch;
+    if (!disconnects) debug.move("pause", 1);
+    const double to_pause = watch.seconds();
+    debug.finish();
+    return disconnects ? watch.seconds() : to_pause;
+}
+
+}  // namespace
+
+void bench_search(const std::string& samples) {
+    const auto ours = [&](const Quest& quest, std::size_t runs) {
+        return repeat(quest.arguments + ": " + quest.condition + " (" + quest.mode + ")", runs,
+                      [&] { return time_ours(samples, quest); });
+    };
+    const auto raw = [&](const Quest& quest, std::size_t runs) {
+        return repeat(quest.arguments + ": " + quest.condition + " (cuda-gdb)", runs,
+                      [&] { return time_raw(samples, quest); });
+    };
+    raw({"reduce", "512", "call"}, 3);
+    Quest small{"reduce", "512", "call", "i == 65000", "65000"};
+    const double predicted = ours(small, 5);
+    const double baseline = raw(small, 1);
+    small.mode = "exhaustive";
+    const double exhaustive = ours(small, 1);
+    std::printf("  predicted is %.1f times as fast; exhaustive takes %.2f times as long\n", baseline / predicted,
+                exhaustive / baseline);
+
+    ours({"reduce", "8192", "call", "i == 1000000", "1000000"}, 3);
+    const Quest coordinates{"reduce", "8192", "call", "blockIdx.x == 7812 && threadIdx.x == 64", "1000000"};
+    ours(coordinates, 3);
+    raw(coordinates, 1);
+    repeat("8192: gpu goto, from the first stop", 1, [&] { return time_goto(samples); });
+    ours({"search", "eighth", "flat", "i == 10", "10"}, 3);
+    raw({"search", "eighth", "flat"}, 3);
+    repeat("pause during an exhaustive search", 1, [&] { return time_interruption(samples, false); });
+    repeat("disconnect during an exhaustive search", 1, [&] { return time_interruption(samples, true); });
+}
+
+}  // namespace gpudap::test

@@ -1,0 +1,152 @@
+// The search against a constructed GPU, whose schedule is random. tests/on-gpu runs it on a real one.
+#include <set>
+
+#include "backend/sass.hpp"
+#include "gpu/search/search_policy.hpp"
+#include "support/catch.hpp"
+#include "support/scripted_debugger.hpp"
+#include "support/simulated_gpu.hpp"
+
+namespace gpudap::test {
+namespace {
+
+struct SearchBench : DebuggerBench, gpu::SearchListener {
+    SimulatedGpu device;
+    gpu::Search search{debugger, *this};
+    gpu::SearchPolicy policy{debugger, search};
+    std::string output;
+    std::function<void()> at_progress = [] {};
+
+    explicit SearchBench(unsigned seed)
+        : DebuggerBench(R"(*stopped,thread-id="1",reason="end-stepping-range")"), device(seed) {
+        debugger.run().set_policy(policy);
+        stops.clear();
+        script->answer = [this](const std::string& command) {
+            if (command.find("info symbol") != std::string::npos) script->say(R"(~"k + 256 in section .text.k\n")");
+            if (command == "-exec-continue") loop.post([this] { script->say(device.run()); });
+            return device.answer(command);
+        };
+    }
+
+    void break_with(debugger::BreakpointSpec spec) {
+        spec.place = mi::SourceLine{"k.cu", 9};
+        finish(breakpoints.attach(channel, debugger.gpu(), true));
+        finish(breakpoints.replace("k.cu", {spec}));
+    }
+    void proceed() { finish(debugger.run().resume(debugger::Motion::proceed, mi::ThreadId{1})); }
+    /// The `i` of each stop but the pauses.
+    std::multiset<int> run_to_end() {
+        std::multiset<int> seen;
+        for (proceed(); debugger.run().state() == debugger::RunState::stopped; proceed()) {
+            if (stops.back().reason == debugger::StopReason::pause) continue;
+            const auto thread = std::get<backend::GpuThread>(stops.back().thread);
+            seen.insert(static_cast<int>((thread.block.x * SimulatedGpu::block_size) + thread.thread.x));
+        }
+        return seen;
+    }
+    std::multiset<int> brute_force() const {
+        std::multiset<int> all;
+        for (int arrival = 0; arrival < device.blocks * SimulatedGpu::block_size * device.passes; ++arrival) {
+            if (device.meets(arrival / device.passes, arrival % device.passes)) all.insert(arrival / device.passes);
+        }
+        return all;
+    }
+
+    void on_search_output(const std::string& text) override { output += text; }
+    void on_search_progress(const gpu::SearchProgress& /*progress*/) override { at_progress(); }
+    void on_search_over() override {}
+};
+
+std::pair<std::string, std::function<bool(int, int)>> random_condition(Random& random, unsigned family) {
+    const int one = static_cast<int>(random.below(480));
+    const int other = static_cast<int>(random.below(480));
+    const std::string flat = "blockIdx.x * blockDim.x + threadIdx.x";
+    switch (family) {
+        case 0: return {fmt::format("({}) % 50 == {}", flat, one % 50), [=](int i, int) { return i % 50 == one % 50; }};
+        case 1:
+            return {fmt::format("i == {} || i == {}", one, other), [=](int i, int) { return i == one || i == other; }};
+        case 2: return {fmt::format("i == {} && pass > 0", one), [=](int i, int pass) { return i == one && pass > 0; }};
+        default:
+            return {fmt::format("blockIdx.x >= 9 && hash == {}", SimulatedGpu::hash_of(one)),
+                    [=](int i, int) { return i >= 360 && SimulatedGpu::hash_of(i) == SimulatedGpu::hash_of(one); }};
+    }
+}
+
+}  // namespace
+
+TEST_CASE("search: each arrival that meets the condition stops once, whatever the schedule") {
+    Random random(8);
+    for (unsigned seed = 0; seed < 24; ++seed) {
+        SearchBench bench(seed);
+        bench.device.passes = seed % 3 == 0 ? 1 : 3;
+        const auto [condition, meets] = random_condition(random, seed % 4);
+        INFO("seed " << seed << ": " << condition);
+        bench.device.meets = meets;
+        bench.break_with({.condition = condition});
+        CHECK(bench.run_to_end() == bench.brute_force());
+        if (seed % 4 == 0) CHECK(bench.device.tests == 0);
+        if (seed % 4 == 1) CHECK(bench.device.tests <= 2 * bench.device.passes);
+    }
+}
+
+TEST_CASE("search: hits and left-out lines are counted exactly") {
+    SearchBench counted(1);
+    counted.device.passes = 2;
+    counted.break_with({.hits = debugger::HitCondition::parse("% 96")});
+    CHECK(counted.run_to_end().size() == 10);
+
+    SearchBench logged(2);
+    logged.device.blocks = 60;
+    logged.break_with({.log_message = debugger::parse_log_message("here")});
+    CHECK(logged.run_to_end().empty());
+    CHECK(std::ranges::count(logged.output, '[') == 1000);
+    CHECK_THAT(logged.output, has("The logpoint at k.cu:9 left out 1,400 lines"));
+}
+
+TEST_CASE("search: a loop halts once per wave until the block that matters is resident") {
+    SearchBench bench(3);
+    bench.device.passes = 30;
+    bench.device.meets = [](int i, int pass) { return i == 479 && pass == 0; };
+    bench.break_with({.condition = "blockIdx.x == 11 && threadIdx.x == 39 && pass == 0"});
+    bench.proceed();
+    CHECK(bench.stops.at(0).thread == debugger::AnyThread(backend::GpuThread{0, 0, {11, 0, 0}, {39, 0, 0}}));
+    CHECK(bench.device.halts < 12);
+}
+
+TEST_CASE("search: a pause loses no match") {
+    SearchBench bench(4);
+    bench.device.meets = [](int i, int) { return SimulatedGpu::hash_of(i) == 4; };
+    bench.break_with({.condition = "hash == 4"});
+    bench.at_progress = [&bench, pauses_left = 8]() mutable {
+        if (pauses_left-- > 0) bench.debugger.run().pause();
+    };
+    CHECK(bench.run_to_end() == bench.brute_force());
+    CHECK(std::ranges::count(bench.stops, debugger::StopReason::pause, &debugger::Stop::reason) > 0);
+}
+
+TEST_CASE("search: a debugger that cannot list its warps gets its conditions back") {
+    SearchBench bench(5);
+    bench.device.refuses_warps = true;
+    bench.break_with({.condition = "i == 5"});
+    bench.proceed();
+    CHECK(bench.stops.at(0).reason == debugger::StopReason::pause);
+    CHECK_THAT(bench.stops[0].explanation, has("Incorrect filter") && has("conditions are left to the debugger"));
+    CHECK(bench.script->times_sent(R"(-break-condition --force 1 "i == 5")") == 2);
+    bench.proceed();
+    CHECK(bench.stops.at(1).reason == debugger::StopReason::breakpoint);
+}
+
+TEST_CASE("sass: jumps, exits and whole-block barriers are told apart") {
+    using Kind = backend::Flow::Kind;
+    CHECK(backend::flow_of_sass("@!P0 BRA 0x7ffddb7ada50").target == 0x7ffddb7ada50U);
+    CHECK(backend::flow_of_sass("BRA.DIV UR4,0x3d0").target == 0x3d0U);
+    CHECK(backend::flow_of_sass("BRX R4 -0x120").kind == Kind::jump);
+    CHECK_FALSE(backend::flow_of_sass("BRX R4 -0x120").target);
+    CHECK(backend::flow_of_sass("BAR.SYNC.DEFER_BLOCKING 0x0").kind == Kind::barrier);
+    CHECK(backend::flow_of_sass("EXIT").kind == Kind::exit);
+    CHECK(backend::flow_of_sass("RET.ABS.NODEC R20 0x0").kind == Kind::return_to_caller);
+    for (const char* other : {"BAR.SYNC 0x1,0x40", "@P0 EXIT", "BSSY B0,0x7ffddb7adb00", "ERRBAR", "@", ""})
+        CHECK(backend::flow_of_sass(other).kind == Kind::onwards);
+}
+
+}  // namespace gpudap::test
