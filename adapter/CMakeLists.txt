@@ -24,6 +24,7 @@ add_layer(debugger adapter_backend
 add_layer(gpu adapter_debugger
   across.cpp block_memory.cpp census.cpp command.cpp dump.cpp element_type.cpp focus.cpp host_stops.cpp index_set.cpp
   outline.cpp parked_threads.cpp pattern.cpp roster.cpp step_keeper.cpp thread_facts.cpp
+  diagnosis/barriers.cpp diagnosis/culprit.cpp diagnosis/diagnosis.cpp diagnosis/outliers.cpp
   search/bounds.cpp search/code_map.cpp search/formula.cpp search/harvest.cpp search/hunt.cpp search/journey.cpp
   search/ledger.cpp search/linear.cpp search/parking.cpp search/predictor.cpp search/probe.cpp search/search.cpp
   search/search_policy.cpp search/sieve.cpp search/solver.cpp search/sweep.cpp search/tester.cpp)

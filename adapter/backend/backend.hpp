@@ -25,6 +25,7 @@ public:
     virtual mi::Command open_core(const std::string& path, const std::string& host_path) const = 0;
     /// Only what differs from the debugger's defaults.
     virtual std::vector<mi::Command> settings_for(const GpuOptions& options) const = 0;
+    virtual mi::Command on_api_error(ApiErrors action) const = 0;
     /// Has a kernel's printf output flushed at each stop. Where it fails, the user should hear the notice.
     virtual mi::Command flush_printf() const = 0;
     virtual std::string_view buffered_printf_notice() const = 0;
@@ -75,6 +76,11 @@ public:
 
     virtual std::uint64_t instruction_size() const = 0;
     virtual Flow flow_of(std::string_view instruction) const = 0;
+    /// Nothing if the instruction has no address, or one of a form that is not understood.
+    virtual std::optional<Access> access_of(std::string_view instruction) const = 0;
+    virtual bool may_overwrite(std::string_view instruction, int general_register) const = 0;
+    /// Whether a thread that shows at `at` is waiting at a barrier for its block.
+    virtual bool waits_at_barrier(std::string_view before, std::string_view at, std::string_view after) const = 0;
     /// Expressions that together give all the general registers of a thread.
     virtual std::vector<std::string> all_registers() const = 0;
     /// Whether an object file's section of that name holds GPU code.
@@ -89,6 +95,15 @@ public:
     /// Whether variables in registers read wrongly in the frames that called `callee`.
     virtual bool overwrites_callers_registers(const mi::Frame& callee) const = 0;
     virtual bool is_in_register(std::string_view type) const = 0;
+    /// In the results of a stop or of opening a core dump.
+    virtual std::optional<Fault> read_fault(const mi::Value& results) const = 0;
+    virtual std::optional<ApiError> read_api_error(const mi::Value& results) const = 0;
+    /// The reason that the driver gives in this console text, just before such an error. Else empty.
+    virtual std::string_view read_api_reason(std::string_view console) const = 0;
+    /// The vendor's own headers, and what its compiler generates.
+    virtual bool is_toolkit_source(std::string_view file) const = 0;
+    /// Its caller is generated too, though it bears the kernel's name and line.
+    virtual bool is_launch_stub(const mi::Frame& frame) const = 0;
     /// If this warning tells the host of a GPU fault that the debugger did not stop at, what the user can do. Else
     /// empty.
     virtual std::string_view advice_on_missed_fault(std::string_view warning) const = 0;

@@ -24,12 +24,17 @@ bool is_host_only_source(std::string_view file) {
     return std::ranges::any_of(extensions, [file](std::string_view extension) { return file.ends_with(extension); });
 }
 
-/// One value from text such as " kernel 0, block (2,0,0), sm 124".
-std::string_view announced(std::string_view text, std::string_view label) {
+/// Empty if the label is missing, and the whole rest if the ending is.
+std::string_view text_between(std::string_view text, std::string_view label, std::string_view ending) {
     const std::size_t found = text.find(label);
     if (found == std::string_view::npos) return {};
     text.remove_prefix(found + label.size());
-    return text.substr(0, text.find(", "));
+    return text.substr(0, text.find(ending));
+}
+
+/// One value from text such as " kernel 0, block (2,0,0), sm 124".
+std::string_view announced(std::string_view text, std::string_view label) {
+    return text_between(text, label, ", ");
 }
 
 constexpr std::array<std::pair<std::string_view, MemorySpace>, 7> space_qualifiers{{
@@ -57,6 +62,22 @@ bool is_numbered(std::string_view name, std::string_view prefix) {
     return name.starts_with(prefix) && mi::to_number<int>(name.substr(prefix.size())).has_value();
 }
 
+// By name, as the numbers differ between versions. A core dump spells some in its own way.
+Fault::Kind kind_of_fault(std::string_view words) {
+    constexpr std::array<std::pair<std::string_view, Fault::Kind>, 6> signs{{
+        {"Stack Overflow", Fault::Kind::stack_overflow},
+        {"exceeds stack memory", Fault::Kind::stack_overflow},
+        {"Illegal Address", Fault::Kind::illegal_address},
+        {"Out-of-range Address", Fault::Kind::out_of_range},
+        {"Out of range Address", Fault::Kind::out_of_range},
+        {"Misaligned Address", Fault::Kind::misaligned},
+    }};
+    for (const auto& [sign, kind] : signs) {
+        if (words.find(sign) != std::string_view::npos) return kind;
+    }
+    return Fault::Kind::other;
+}
+
 mi::Command table_of(std::string_view operation, const Kernel& kernel, std::optional<Dim3> block = std::nullopt) {
     mi::Command command(operation);
     command.word("device").number(kernel.device).word("kernel").number(kernel.id);
@@ -78,9 +99,13 @@ public:
     std::vector<mi::Command> settings_for(const GpuOptions& options) const override {
         std::vector<mi::Command> settings;
         if (options.break_on_launch) settings.push_back(mi::commands::set("cuda break_on_launch application"));
-        if (options.api_errors == ApiErrors::hide) settings.push_back(mi::commands::set("cuda api_failures hide"));
-        if (options.api_errors == ApiErrors::stop) settings.push_back(mi::commands::set("cuda api_failures stop"));
+        if (options.api_errors != ApiErrors::warn) settings.push_back(on_api_error(options.api_errors));
         return settings;
+    }
+
+    mi::Command on_api_error(ApiErrors action) const override {
+        return mi::commands::set(std::string("cuda api_failures ") +
+                                 std::array{"ignore", "hide", "stop"}.at(static_cast<std::size_t>(action)));
     }
 
     mi::Command flush_printf() const override { return mi::commands::set("cuda printf_flushing on"); }
@@ -255,6 +280,17 @@ public:
     std::uint64_t instruction_size() const override { return 16; }
 
     Flow flow_of(std::string_view instruction) const override { return flow_of_sass(instruction); }
+    std::optional<Access> access_of(std::string_view instruction) const override { return access_of_sass(instruction); }
+
+    bool may_overwrite(std::string_view instruction, int general_register) const override {
+        return sass_may_overwrite(instruction, general_register);
+    }
+
+    // The lanes of a divergent warp wait one instruction earlier, for each other.
+    bool waits_at_barrier(std::string_view before, std::string_view at, std::string_view after) const override {
+        const auto is_barrier = [](std::string_view text) { return flow_of_sass(text).kind == Flow::Kind::barrier; };
+        return is_barrier(before) || is_barrier(at) || (at.starts_with("WARPSYNC") && is_barrier(after));
+    }
 
     // In two halves, since the debugger prints only 200 elements of an array.
     std::vector<std::string> all_registers() const override {
@@ -290,6 +326,46 @@ public:
 
     bool is_in_register(std::string_view type) const override {
         return type.find("@register") != std::string_view::npos;
+    }
+
+    // "Cuda Runtime API error detected: cudaMemcpy returned cudaErrorInvalidValue(CUresult=1): invalid argument"
+    std::optional<ApiError> read_api_error(const mi::Value& results) const override {
+        if (results["signal-name"].text() != "CUDA API ERROR") return std::nullopt;
+        const std::string_view text = results["signal-meaning"].text();
+        ApiError error{std::string(text_between(text, "detected: ", " ")),
+                       std::string(text_between(text, " returned ", "(")),
+                       std::string(text_between(text, "): ", "\n"))};
+        if (error.call.empty() || error.code.empty()) return std::nullopt;
+        error.is_echo = error.call == "cudaGetLastError" || error.call == "cudaPeekAtLastError";
+        return error;
+    }
+
+    std::string_view read_api_reason(std::string_view console) const override {
+        const std::string_view reason = text_between(console, "Cuda Driver error detected: ", "\n");
+        return reason.starts_with("Returning ") ? std::string_view() : reason;
+    }
+
+    bool is_toolkit_source(std::string_view file) const override {
+        const std::string_view name = file.substr(file.rfind('/') + 1);
+        const bool is_header = name.starts_with("device_") || name.starts_with("sm_") || name.starts_with("cuda_");
+        return name.ends_with(".stub.c") || (is_header && file.find("/include/") != std::string_view::npos);
+    }
+
+    bool is_launch_stub(const mi::Frame& frame) const override { return frame.function.starts_with("__device_stub_"); }
+
+    std::optional<Fault> read_fault(const mi::Value& results) const override {
+        const mi::Stop stop = mi::read_stop(results);
+        const std::optional<GpuPlace> place = read_place(results);
+        // A core dump tells of an assert only by where it stands.
+        const bool is_dumped_assert = stop.reason == mi::StopReason::other && !stop.thread && stop.frame &&
+                                      overwrites_callers_registers(*stop.frame);
+        if (place && (stop.signal_meaning == "Warp Assert" || is_dumped_assert))
+            return Fault{Fault::Kind::failed_assert, "Warp Assert", place->thread};
+        if (!place || !stop.gpu_exception) return std::nullopt;
+        const mi::GpuException& raised = *stop.gpu_exception;
+        return Fault{
+            kind_of_fault(raised.name + " " + results["message"].text()), raised.name,  place->thread, raised.pc,
+            raised.function.substr(0, raised.function.find('(')),         raised.source};
     }
 
     std::string_view advice_on_missed_fault(std::string_view warning) const override {

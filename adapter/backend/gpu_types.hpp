@@ -101,6 +101,43 @@ enum class MemorySpace : std::uint8_t {
     generic,
 };
 
+struct Fault {
+    enum class Kind : std::uint8_t { illegal_address, out_of_range, misaligned, failed_assert, stack_overflow, other };
+
+    Kind kind = Kind::other;
+    /// The debugger's word for it.
+    std::string name;
+    /// One of the warp's threads.
+    GpuThread thread;
+    /// Of the instruction at fault, which the warp may have left behind. All three may be missing.
+    std::optional<std::uint64_t> address;
+    std::string function;
+    std::optional<mi::SourceLine> source;
+};
+
+/// A call of the host's that the GPU's runtime has refused.
+struct ApiError {
+    std::string call;
+    std::string code;
+    std::string meaning;
+    /// The call only fetches the error of an earlier one.
+    bool is_echo = false;
+    /// The driver's own, fuller reason, if it gave one.
+    std::string reason;
+};
+
+/// What an instruction does to memory.
+struct Access {
+    bool writes = false;
+    std::uint64_t size = 4;
+    MemorySpace space = MemorySpace::generic;
+    /// An expression on a thread's registers.
+    std::string address;
+    std::vector<int> address_registers;
+    /// Some lanes may have skipped it.
+    bool is_predicated = false;
+};
+
 enum class ApiErrors : std::uint8_t { warn, hide, stop };
 
 /// How the threads that meet a breakpoint's condition are found.

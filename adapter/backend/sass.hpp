@@ -1,12 +1,16 @@
+// Reads NVIDIA's instructions as cuda-gdb prints them, such as "@P0 ST.E desc[UR4][R4.64+0x10],R10".
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "backend/gpu_types.hpp"
 
 namespace gpudap::backend {
 
-/// Reads one NVIDIA instruction as cuda-gdb prints it, such as "@P0 BRA 0x7ffddb7ada50".
 Flow flow_of_sass(std::string_view instruction);
+std::optional<Access> access_of_sass(std::string_view instruction);
+/// It errs towards yes.
+bool sass_may_overwrite(std::string_view instruction, int general_register);
 
 }  // namespace gpudap::backend

@@ -104,6 +104,11 @@ Task<GpuResult> carry_out(Session& session, gpu::DumpCommand command, debugger::
     co_return dumped;
 }
 
+Task<GpuResult> carry_out(Session& session, gpu::WhyCommand /*command*/, debugger::Context /*frame*/) {
+    if (const std::optional<gpu::Diagnosis> known = session.reporter().diagnosis()) co_return *known;
+    co_return co_await gpu::diagnose(session.debugger(), session.debugger().run().require_stop().thread);
+}
+
 Task<GpuResult> carry_out(Session& /*session*/, gpu::HelpCommand /*command*/, debugger::Context /*frame*/) {
     co_return gpu::help_text();
 }
@@ -111,6 +116,7 @@ Task<GpuResult> carry_out(Session& /*session*/, gpu::HelpCommand /*command*/, de
 struct Outliner {
     gpu::Outline operator()(const std::string& help) const { return {.value = help}; }
     gpu::Outline operator()(const Focused& focused) const { return {.value = focused.name}; }
+    gpu::Outline operator()(const gpu::Diagnosis& diagnosis) const { return {.value = diagnosis.text}; }
     gpu::Outline operator()(const Going& going) const { return {.value = going.text}; }
     gpu::Outline operator()(const WarpCensus& census) const {
         return gpu::outline_of(census.block, census.block.warps.at(census.warp));

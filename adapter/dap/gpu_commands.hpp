@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "gpu/diagnosis/diagnosis.hpp"
 #include "gpu/outline.hpp"
 
 namespace gpudap::dap {
@@ -29,9 +30,9 @@ struct WarpCensus {
 };
 
 /// The string is the help.
-using GpuResult =
-    std::variant<std::string, Focused, gpu::Roster::Entries, std::vector<gpu::Whereabouts>,
-                 std::vector<gpu::KernelCensus>, gpu::BlockCensus, WarpCensus, gpu::Across, gpu::Dumped, Going>;
+using GpuResult = std::variant<std::string, Focused, gpu::Roster::Entries, std::vector<gpu::Whereabouts>,
+                               std::vector<gpu::KernelCensus>, gpu::BlockCensus, WarpCensus, gpu::Across, gpu::Dumped,
+                               Going, gpu::Diagnosis>;
 
 /// `frame` is the one that the editor shows. Throws Error.
 Task<GpuResult> run_gpu_command(Session& session, gpu::Command command, debugger::Context frame);

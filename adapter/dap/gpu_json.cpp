@@ -110,6 +110,20 @@ struct ResultEncoder {
     Json operator()(const std::string& help) const { return {{"text", help}}; }
     Json operator()(const Focused& focused) const { return encode_thread(focused.thread); }
 
+    Json operator()(const gpu::Diagnosis& diagnosis) const {
+        constexpr std::array<const char*, 4> kinds{"nothing", "fault", "barrier", "apiError"};
+        Json object = {{"kind", kinds.at(static_cast<std::size_t>(diagnosis.kind))}, {"text", diagnosis.text}};
+        if (diagnosis.name.empty()) return object;
+        object["name"] = diagnosis.name;
+        if (diagnosis.kind == gpu::Diagnosis::Kind::fault)
+            object.update({{"kernel", encode_kernel(diagnosis.kernel)},
+                           {"thread", encode_thread(diagnosis.thread)},
+                           {"culprits", encode_set(diagnosis.blame.threads)},
+                           {"confidence", to_string(diagnosis.blame.confidence)},
+                           {"evidence", diagnosis.blame.evidence}});
+        return at({diagnosis.source, diagnosis.function}, object);
+    }
+
     Json operator()(const Going& going) const {
         Json object = encode_thread(going.thread);
         object["running"] = going.running;

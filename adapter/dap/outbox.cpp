@@ -12,7 +12,7 @@ std::size_t unfinished_tail(std::string_view text) {
     for (std::size_t size = 1; size < 4 && size <= text.size(); ++size) {
         const auto byte = static_cast<unsigned char>(text[text.size() - size]);
         if (byte < 0x80) return 0;
-        if (byte >= 0xc0) return static_cast<std::size_t>(std::countl_one(byte)) > size ? size : 0;
+        if (byte >= 0xc0) return std::cmp_greater(std::countl_one(byte), size) ? size : 0;
     }
     return 0;
 }

@@ -109,12 +109,38 @@ void Reporter::invalidate() {
     }
 }
 
-Task<> Reporter::before_report(debugger::Stop stop) {
+Task<> Reporter::diagnose(debugger::Stop& stop) {
+    diagnosis_.reset();
+    debugger::Debugger& debugger = session_.debugger();
+    // A pause that explains itself has cut short a search, and that is why the GPU stands still.
+    const bool may_hang = stop.reason == debugger::StopReason::pause && stop.explanation.empty();
+    const bool on_gpu = std::holds_alternative<backend::GpuThread>(stop.thread);
+    const bool has_failed = stop.reason == debugger::StopReason::exception || debugger.run().is_core_dump();
+    const bool is_fault = has_failed && (on_gpu ? debugger.fault().has_value() : debugger.api_error().has_value());
+    if (!is_fault && !(may_hang && on_gpu)) co_return;
+    try {
+        const gpu::Diagnosis found = co_await gpu::diagnose(debugger, stop.thread);
+        if (found.kind == gpu::Diagnosis::Kind::nothing) co_return;
+        stop.explanation = found.text;
+        if (found.kind == gpu::Diagnosis::Kind::barrier) co_return;
+        if (found.kind == gpu::Diagnosis::Kind::fault) stop.thread = found.thread;
+        stop.reason = debugger::StopReason::exception;
+        stop.summary = found.name;
+        diagnosis_ = found;
+    } catch (const Error& error) {
+        // The stop is shown as the debugger gave it, as it must be in an older recording.
+        if (error.id() != ErrorId::not_recorded && is_fault)
+            stop.explain(std::string("It could not be examined further: ") + error.what());
+    }
+}
+
+Task<> Reporter::before_report(debugger::Stop& stop) {
+    co_await diagnose(stop);
     const auto* const on_gpu = std::get_if<backend::GpuThread>(&stop.thread);
     const std::optional<backend::GpuThread> focus = on_gpu != nullptr ? std::optional(*on_gpu) : std::nullopt;
     co_await session_.roster().refresh(focus);
     if (session_.takes_snapshots())
-        co_await record_stop(session_.debugger(), std::move(stop), session_.journal(), session_.sources());
+        co_await record_stop(session_.debugger(), stop, session_.journal(), session_.sources());
 }
 
 void Reporter::on_stopped(const debugger::Stop& stop) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "debugger/debugger.hpp"
+#include "gpu/diagnosis/diagnosis.hpp"
 #include "gpu/roster.hpp"
 #include "protocol/events.hpp"
 
@@ -17,6 +19,9 @@ public:
     explicit Reporter(Session& session) : session_(session) {}
 
     protocol::Breakpoint describe(const debugger::BreakpointStatus& status) const;
+    const protocol::StoppedEvent& last_stop() const { return last_stop_; }
+    /// Of the fault or API error that the program is stopped at.
+    const std::optional<gpu::Diagnosis>& diagnosis() const { return diagnosis_; }
     /// One sentence, where every client shows it.
     void warn(const std::string& sentence);
     /// If either changes anything, the client is made to fetch threads, stacks and variables again.
@@ -31,7 +36,7 @@ public:
     std::string debugger_path(const std::string& users_path) override;
     std::string users_path(const std::string& debugger_path) override;
 
-    Task<> before_report(debugger::Stop stop) override;
+    Task<> before_report(debugger::Stop& stop) override;
     void on_stopped(const debugger::Stop& stop) override;
     void on_running(bool asked) override;
     void on_exited(int code, const std::string& signal_name) override;
@@ -41,6 +46,7 @@ public:
     void on_debugger_lost(const std::string& reason) override;
 
 private:
+    Task<> diagnose(debugger::Stop& stop);
     void set_focus(const backend::GpuThread* thread);
     /// Tells of the pins and branches that have come or gone, and says whether any has changed.
     bool announce_roster();
@@ -51,6 +57,7 @@ private:
     protocol::StoppedEvent last_stop_{.thread = protocol::ThreadId{1}};
     bool terminated_ = false;
     gpu::Roster::Entries announced_;
+    std::optional<gpu::Diagnosis> diagnosis_;
 };
 
 }  // namespace gpudap::dap

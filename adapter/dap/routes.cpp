@@ -28,9 +28,9 @@ Task<protocol::Json> typed(Session& session, const protocol::Field& arguments) {
 }
 
 constexpr std::string_view gpu_prefix = "gpu/";
-constexpr std::array<std::string_view, 12> gpu_requests{"gpu/focus", "gpu/goto",  "gpu/next",   "gpu/previous",
-                                                        "gpu/pin",   "gpu/unpin", "gpu/where",  "gpu/kernels",
-                                                        "gpu/warps", "gpu/lanes", "gpu/across", "gpu/dump"};
+constexpr std::array<std::string_view, 13> gpu_requests{
+    "gpu/why",   "gpu/focus",   "gpu/goto",  "gpu/next",  "gpu/previous", "gpu/pin", "gpu/unpin",
+    "gpu/where", "gpu/kernels", "gpu/warps", "gpu/lanes", "gpu/across",   "gpu/dump"};
 
 std::vector<Route> with_gpu_requests(std::vector<Route> table) {
     for (const std::string_view command : gpu_requests) {
@@ -82,6 +82,7 @@ const std::vector<Route>& routes() {
         {"pause", When::at_once, typed<on::pause>},
         {"threads", When::in_turn, typed<on::threads>},
         {"stackTrace", When::at_a_stop, typed<on::stack_trace>, {"supportsDelayedStackTraceLoading"}},
+        {"exceptionInfo", When::at_a_stop, typed<on::exception_info>, {"supportsExceptionInfoRequest"}},
         {"source", When::in_turn, typed<on::source>},
         {"loadedSources", When::in_turn, typed<on::loaded_sources>, {"supportsLoadedSourcesRequest"}},
         {"modules", When::in_turn, typed<on::modules>, {"supportsModulesRequest"}},

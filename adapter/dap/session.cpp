@@ -88,6 +88,7 @@ Task<> Session::begin_run(LaunchConfig config) {
 
     search_reporter_.begin_run(connection.recording == nullptr);
     co_await run->load(breakpoints_, search_reporter_, recorder);
+    stop_at_api_errors(stops_at_api_errors_);
     if (!client_.ignores_new_breakpoints()) breakpoints_.adopt_from_console();
     ready_ = true;
 }
@@ -175,6 +176,11 @@ Task<> Session::restart(std::optional<LaunchConfig> config) {
         throw;
     }
     co_await start_when_ready();
+}
+
+void Session::stop_at_api_errors(bool stops) {
+    stops_at_api_errors_ = stops;
+    if (has_debugger()) debugger().stop_at_api_errors(stops);
 }
 
 void Session::terminate() {

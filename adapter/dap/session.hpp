@@ -58,6 +58,8 @@ public:
     /// With no configuration, it takes the last one.
     Task<> restart(std::optional<LaunchConfig> config);
     void terminate();
+    /// In this run and all later ones.
+    void stop_at_api_errors(bool stops);
     /// Lets the program run on, and ends the session.
     Task<> detach();
     /// Ends the debugger, and by default any program that it started.
@@ -96,6 +98,7 @@ private:
 
     bool initialized_ = false;
     bool configured_ = false;
+    bool stops_at_api_errors_ = false;
     /// A loaded program waits to be started.
     bool ready_ = false;
     bool shutting_down_ = false;

@@ -37,7 +37,7 @@ Task<> Debugger::load(Target target) {
         if (target.host_core_file.empty() && !target.through_pipe) stacks_.hide_host_threads();
         const Loader::CoreDump dump = co_await loader.open_core();
         if (!dump.has_host_threads) stacks_.hide_host_threads();
-        note_place(dump.results);
+        note_stop(dump.results);
         run_.use_core_dump(dump.stop);
         co_return;
     }
@@ -79,8 +79,18 @@ Task<> Debugger::ask_to_end() {
     return run_.ask_to_end();
 }
 
-void Debugger::note_place(const mi::Value& stop_results) {
+void Debugger::stop_at_api_errors(bool stops) {
+    if (!gpu_ || target_.ignores_breakpoints || std::exchange(stops_at_api_errors_, stops) == stops) return;
+    channel_.post(gpu_->on_api_error(stops ? backend::ApiErrors::stop : target_.gpu_options.api_errors),
+                  link::Effect::control);
+}
+
+void Debugger::note_stop(const mi::Value& stop_results) {
     if (!gpu_) return;
+    fault_ = gpu_->read_fault(stop_results);
+    api_error_ = gpu_->read_api_error(stop_results);
+    if (api_error_) api_error_->reason = api_reason_;
+    api_reason_.clear();
     if (const std::optional<backend::GpuPlace> place = gpu_->read_place(stop_results)) selection_.note_place(*place);
 }
 
@@ -111,7 +121,7 @@ Task<std::vector<backend::WarpLanes>> Debugger::warps(backend::Kernel kernel, st
 void Debugger::on_record(const mi::AsyncRecord& record) {
     const int id = record.results["id"].number<int>().value_or(0);
     if (record.is_stop()) {
-        note_place(record.results);
+        note_stop(record.results);
         run_.on_stop_record(record.results);
     } else if (record.name == "thread-created") {
         if (stacks_.on_thread_created(mi::ThreadId{id})) events_.on_host_thread(mi::ThreadId{id}, true);
@@ -132,6 +142,11 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
     }
 }
 
+void Debugger::on_console(std::string_view text) {
+    if (const std::string_view reason = gpu_ ? gpu_->read_api_reason(text) : ""; !reason.empty()) api_reason_ = reason;
+    events_.on_message(chatter_.pass(text));
+}
+
 void Debugger::on_notice(std::string_view text) {
     if (!has_process_ && run_.state() == RunState::loaded) first_words_ += text;
     events_.on_message(without_source_lines(text));
@@ -140,13 +155,13 @@ void Debugger::on_notice(std::string_view text) {
     events_.on_message(advice);
 }
 
-Task<> Debugger::before_report(Stop stop) {
+Task<> Debugger::before_report(Stop& stop) {
     values_.note_return(stop.thread, stop.return_variable);
     fault_is_told_ =
         fault_is_told_ || (stop.reason == StopReason::exception && std::holds_alternative<GpuThread>(stop.thread));
     if (std::holds_alternative<GpuThread>(stop.thread) && std::exchange(owes_printf_notice_, false))
         events_.on_message(gpu_->buffered_printf_notice());
-    return events_.before_report(std::move(stop));
+    return events_.before_report(stop);
 }
 
 void Debugger::on_lost(const std::string& reason) {

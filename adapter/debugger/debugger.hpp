@@ -30,8 +30,8 @@ namespace gpudap::debugger {
 class Events {
 public:
     virtual ~Events() = default;
-    /// The last chance to read before the user sees this stop. It must not throw.
-    virtual Task<> before_report(Stop stop) = 0;
+    /// The last chance to read, and to improve on this stop, before the user sees it. It must not throw.
+    virtual Task<> before_report(Stop& stop) = 0;
     virtual void on_stopped(const Stop& stop) = 0;
     /// `asked` is false if a console command did it.
     virtual void on_running(bool asked) = 0;
@@ -73,6 +73,11 @@ public:
     Breakpoints& breakpoints() { return breakpoints_; }
     Traps& traps() { return traps_; }
 
+    /// Beyond what the target asks for.
+    void stop_at_api_errors(bool stops);
+    /// Each is set if the debugger's latest stop was for one.
+    const std::optional<backend::ApiError>& api_error() const { return api_error_; }
+    const std::optional<backend::Fault>& fault() const { return fault_; }
     bool has_gpu() const { return gpu_ != nullptr; }
     /// Null for plain gdb.
     const backend::GpuBackend* gpu() const { return gpu_.get(); }
@@ -86,18 +91,18 @@ public:
 
 private:
     const backend::GpuBackend& require_gpu() const { return backend::require(gpu_.get()); }
-    void note_place(const mi::Value& stop_results);
+    void note_stop(const mi::Value& stop_results);
 
     void on_record(const mi::AsyncRecord& record) override;
     void on_resumed() override { run_.on_resumed(); }
     void on_resume_failed(const std::string& message) override { run_.on_resume_failed(message); }
-    void on_console(std::string_view text) override { events_.on_message(chatter_.pass(text)); }
+    void on_console(std::string_view text) override;
     void on_notice(std::string_view text) override;
     void on_program_output(std::string_view bytes) override { events_.on_program_output(bytes); }
     void on_lost(const std::string& reason) override;
 
     void on_halted() override;
-    Task<> before_report(Stop stop) override;
+    Task<> before_report(Stop& stop) override;
     void on_stopped(const Stop& stop) override { events_.on_stopped(stop); }
     void on_running(bool asked) override { events_.on_running(asked); }
     void on_exited(int code, const std::string& signal_name) override;
@@ -124,6 +129,10 @@ private:
     bool owes_printf_notice_ = false;
     bool fault_is_told_ = false;
     ChatterFilter chatter_;
+    std::optional<backend::Fault> fault_;
+    std::optional<backend::ApiError> api_error_;
+    std::string api_reason_;
+    bool stops_at_api_errors_ = false;
     std::optional<std::vector<backend::Kernel>> kernels_;
 };
 

@@ -30,7 +30,7 @@ public:
         /// The program has run: all that was read before is void. Called for hidden stops too.
         virtual void on_halted() = 0;
         /// The last chance to read before the user sees this stop.
-        virtual Task<> before_report(Stop stop) = 0;
+        virtual Task<> before_report(Stop& stop) = 0;
         virtual void on_stopped(const Stop& stop) = 0;
         /// `asked` is false if a console command did it.
         virtual void on_running(bool asked) = 0;

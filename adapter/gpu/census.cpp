@@ -114,25 +114,31 @@ Task<std::vector<KernelCensus>> list_kernels(debugger::Debugger& debugger) {
     co_return all;
 }
 
+Task<std::vector<Gathering>> gather_runs(debugger::Debugger& debugger, backend::Kernel kernel,
+                                         const std::vector<backend::ThreadRun>& runs) {
+    const Places places = co_await places_of(debugger, runs);
+    std::vector<Tally> tallies;
+    for (const backend::ThreadRun& run : runs) {
+        const CodePlace& place = places.at(run.address);
+        const auto known = std::ranges::find(tallies, place, &Tally::place);
+        (known != tallies.end() ? *known : tallies.emplace_back(Tally{place})).add(run, kernel);
+    }
+    std::vector<Gathering> gatherings;
+    gatherings.reserve(tallies.size());
+    for (const Tally& tally : tallies) gatherings.push_back(tally.finish(kernel));
+    sort_largest_first(gatherings, &Gathering::thread_count);
+    co_return gatherings;
+}
+
 Task<std::vector<Whereabouts>> locate_threads(debugger::Debugger& debugger, Work& work) {
     const std::vector<KernelCensus> kernels = co_await list_kernels(debugger);
     std::vector<Whereabouts> all;
     for (const KernelCensus& census : kernels) {
         work.advance(all.size(), kernels.size());
         const std::vector<backend::ThreadRun> runs = co_await debugger.thread_runs(census.kernel);
-        const Places places = co_await places_of(debugger, runs);
-        std::vector<Tally> tallies;
-        for (const backend::ThreadRun& run : runs) {
-            const CodePlace& place = places.at(run.address);
-            const auto known = std::ranges::find(tallies, place, &Tally::place);
-            (known != tallies.end() ? *known : tallies.emplace_back(Tally{place})).add(run, census.kernel);
-        }
         Whereabouts found{census};
-        for (const Tally& tally : tallies) {
-            found.thread_count += tally.thread_count;
-            found.gatherings.push_back(tally.finish(census.kernel));
-        }
-        sort_largest_first(found.gatherings, &Gathering::thread_count);
+        found.gatherings = co_await gather_runs(debugger, census.kernel, runs);
+        for (const Gathering& gathering : found.gatherings) found.thread_count += gathering.thread_count;
         all.push_back(std::move(found));
     }
     co_return all;

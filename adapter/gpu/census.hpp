@@ -74,6 +74,9 @@ Task<std::optional<backend::Kernel>> find_kernel(debugger::Debugger& debugger, b
 Task<backend::Kernel> kernel_of(debugger::Debugger& debugger, backend::GpuThread thread);
 Task<IndexSet> resident_blocks(debugger::Debugger& debugger, backend::Kernel kernel);
 Task<std::vector<KernelCensus>> list_kernels(debugger::Debugger& debugger);
+/// By source line, the largest first.
+Task<std::vector<Gathering>> gather_runs(debugger::Debugger& debugger, backend::Kernel kernel,
+                                         const std::vector<backend::ThreadRun>& runs);
 Task<std::vector<Whereabouts>> locate_threads(debugger::Debugger& debugger, Work& work);
 /// The block that this thread is in.
 Task<BlockCensus> survey_block(debugger::Debugger& debugger, backend::GpuThread thread);

@@ -23,7 +23,7 @@ struct Usage {
     std::string_view meaning;
 };
 
-constexpr std::array<Usage, 13> usages{{
+constexpr std::array<Usage, 14> usages{{
     {"focus", " [device D] [kernel K] [block B] [thread T | warp W lane L]",
      "Moves the GPU focus, or shows it. B and T are 5, 5,1 or (5,1,0). What is left out stays as it is."},
     {"next", " thread|warp|block", "Moves the focus to the next one that is resident."},
@@ -39,6 +39,7 @@ constexpr std::array<Usage, 13> usages{{
      "Shows a value in every thread of the warp or the block, and what stands out."},
     {"dump", " EXPRESSION COUNT FILE [overwrite]",
      "Writes a buffer to a .npy file, a .csv file, or any other as raw bytes."},
+    {"why", "", "Explains the fault, or who keeps whom waiting at a barrier."},
     {"help", "", "Shows this list."},
 }};
 
@@ -181,6 +182,7 @@ std::optional<Command> parse_command(std::string_view text) {
         reject(word, "Say which");
     }
     if (!rest.empty()) reject(word, "Nothing may follow it");
+    if (word == "why") return WhyCommand{};
     if (word == "where") return ListCommand::where;
     if (word == "kernels") return ListCommand::kernels;
     return word == "warps" ? ListCommand::warps : ListCommand::lanes;

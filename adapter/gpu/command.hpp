@@ -69,10 +69,12 @@ struct DumpCommand {
     bool overwrites = false;
 };
 
+struct WhyCommand {};
+
 struct HelpCommand {};
 
 using Command = std::variant<FocusCommand, WalkCommand, PinCommand, UnpinCommand, ListCommand, AcrossCommand,
-                             DumpCommand, HelpCommand, GotoCommand>;
+                             DumpCommand, HelpCommand, GotoCommand, WhyCommand>;
 
 /// Gives nothing for text that is not `gpu` and then a word, such as `gpu + 1`. Throws Error for a malformed command.
 std::optional<Command> parse_command(std::string_view text);

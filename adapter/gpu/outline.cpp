@@ -48,20 +48,6 @@ std::string residency(const KernelCensus& census) {
            " resident";
 }
 
-Outline outline_of(const Gathering& gathering, const backend::Kernel& kernel) {
-    Outline outline{.name = to_string(gathering.place), .folded = true};
-    std::vector<std::string> parts;
-    for (const Cohort& cohort : gathering.cohorts) {
-        const bool everyone = cohort.threads.size() == volume(kernel.block_dim);
-        const Outline& part = outline.children.emplace_back(
-            Outline{cohort.blocks.describe("block", kernel.grid_dim),
-                    everyone ? "all threads" : cohort.threads.describe("thread", kernel.block_dim)});
-        parts.push_back(everyone ? "all of " + part.name : part.name + " " + part.value);
-    }
-    outline.value = count_of(gathering.thread_count, "thread") + ": " + joined(parts);
-    return outline;
-}
-
 /// As in "lanes 0-15 active at a.cu:3; lanes 16-31 exited".
 std::string describe_lanes(const Warp& warp) {
     std::vector<std::pair<std::string, IndexSet>> groups;
@@ -126,6 +112,20 @@ std::string headline(const Across& across) {
 }
 
 }  // namespace
+
+Outline outline_of(const Gathering& gathering, const backend::Kernel& kernel) {
+    Outline outline{.name = to_string(gathering.place), .folded = true};
+    std::vector<std::string> parts;
+    for (const Cohort& cohort : gathering.cohorts) {
+        const bool everyone = cohort.threads.size() == volume(kernel.block_dim);
+        const Outline& part = outline.children.emplace_back(
+            Outline{cohort.blocks.describe("block", kernel.grid_dim),
+                    everyone ? "all threads" : cohort.threads.describe("thread", kernel.block_dim)});
+        parts.push_back(everyone ? "all of " + part.name : part.name + " " + part.value);
+    }
+    outline.value = count_of(gathering.thread_count, "thread") + ": " + joined(parts);
+    return outline;
+}
 
 std::string to_text(const Outline& outline) {
     std::string text = outline.name.empty() ? outline.value : outline.name + ": " + outline.value;

@@ -34,4 +34,6 @@ Outline outline_of(const Roster::Entries& entries);
 /// Its name in the thread list, after "GPU ".
 std::string describe(const Roster::Entry& entry);
 
+Outline outline_of(const Gathering& gathering, const backend::Kernel& kernel);
+
 }  // namespace gpudap::gpu

@@ -26,7 +26,7 @@ char read_escape(std::string_view text, std::size_t& at) {
     if (!is_octal(text[at])) return escaped_character(text[at++]);
     int code = 0;
     for (int digits = 0; digits < 3 && at < text.size() && is_octal(text[at]); ++digits) {
-        code = code * 8 + (text[at++] - '0');
+        code = (code * 8) + (text[at++] - '0');
     }
     return static_cast<char>(code);
 }

@@ -12,7 +12,8 @@ Json encode(const Source& source) {
 }
 
 Json encode(const Breakpoint& breakpoint) {
-    Json object = {{"id", breakpoint.id}, {"verified", breakpoint.verified}};
+    Json object = {{"verified", breakpoint.verified}};
+    if (breakpoint.id != 0) object["id"] = breakpoint.id;
     put_if_set(object, "message", breakpoint.message);
     put_if_set(object, "reason", breakpoint.reason);
     put_if_set(object, "source", breakpoint.source);

@@ -9,6 +9,8 @@ namespace {
 
 using debugger::BreakpointSpec;
 
+constexpr const char* api_filter = "gpu-api";
+
 BreakpointSpec with_options(BreakpointSpec spec, const protocol::BreakpointOptions& options) {
     spec.condition = mi::trim(options.condition);
     spec.refusal = debugger::refusal_of_condition(spec.condition);
@@ -123,7 +125,9 @@ Task<protocol::DataBreakpointInfoResponse> data_breakpoint_info(Session& session
 
 std::vector<protocol::ExceptionFilter> exception_filters() {
     const std::string condition = "A regular expression for the exception's type";
-    return {{"throw", "C++: on throw", condition}, {"catch", "C++: on catch", condition}};
+    return {{"throw", "C++: on throw", condition},
+            {"catch", "C++: on catch", condition},
+            {api_filter, "GPU: on a failed API call or launch"}};
 }
 
 Task<protocol::BreakpointsResponse> set_exception_breakpoints(Session& session,
@@ -131,12 +135,22 @@ Task<protocol::BreakpointsResponse> set_exception_breakpoints(Session& session,
     using mi::commands::ExceptionEvent;
     std::vector<BreakpointSpec> specs;
     for (const auto& [filter, condition] : arguments.filters) {
+        if (filter == api_filter) continue;
         const ExceptionEvent event = filter == "catch" ? ExceptionEvent::caught : ExceptionEvent::thrown;
         specs.push_back({debugger::CppException{event, std::string(mi::trim(condition))}});
         if (filter != "throw" && filter != "catch")
             specs.back().refusal = "There is no exception filter '" + filter + "'.";
     }
-    co_return co_await replace(session, "exceptions", std::move(specs));
+    session.stop_at_api_errors(specs.size() < arguments.filters.size());
+    protocol::BreakpointsResponse response = co_await replace(session, "exceptions", std::move(specs));
+    // It is a setting of the debugger's, and no breakpoint.
+    for (std::size_t index = 0; index < arguments.filters.size(); ++index) {
+        const auto& [filter, condition] = arguments.filters[index];
+        if (filter == api_filter)
+            response.breakpoints.insert(response.breakpoints.begin() + static_cast<std::ptrdiff_t>(index),
+                                        {.verified = true});
+    }
+    co_return response;
 }
 
 Task<protocol::BreakpointLocationsResponse> breakpoint_locations(Session& session,

@@ -39,4 +39,11 @@ Task<EmptyResponse> pause(Session& session, protocol::NoArguments /*arguments*/)
     co_return {};
 }
 
+Task<protocol::ExceptionInfoResponse> exception_info(Session& session, protocol::ThreadArguments /*arguments*/) {
+    const protocol::StoppedEvent& stop = session.reporter().last_stop();
+    if (stop.reason != "exception") throw Error(ErrorId::wrong_state, "The program has not stopped for an exception.");
+    protocol::ExceptionInfoResponse response{stop.description, stop.text.empty() ? stop.description : stop.text};
+    co_return response;
+}
+
 }  // namespace gpudap::dap::handlers

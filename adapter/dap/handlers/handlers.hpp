@@ -40,6 +40,7 @@ Task<protocol::EmptyResponse> next(Session& session, protocol::ThreadArguments a
 Task<protocol::EmptyResponse> step_in(Session& session, protocol::ThreadArguments arguments);
 Task<protocol::EmptyResponse> step_out(Session& session, protocol::ThreadArguments arguments);
 Task<protocol::EmptyResponse> pause(Session& session, protocol::NoArguments arguments);
+Task<protocol::ExceptionInfoResponse> exception_info(Session& session, protocol::ThreadArguments arguments);
 
 // stacks.cpp
 Task<protocol::ThreadsResponse> threads(Session& session, protocol::NoArguments arguments);

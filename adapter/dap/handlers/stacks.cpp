@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dap/handlers/handlers.hpp"
+#include "gpu/geometry.hpp"
 #include "gpu/thread_facts.hpp"
 
 namespace gpudap::dap::handlers {
@@ -16,6 +17,31 @@ std::string name_of(const mi::Frame& frame) {
     std::string name = fmt::format("{:#x}", frame.address.value_or(0));
     if (!frame.library.empty()) name += " in " + frame.library.substr(frame.library.rfind('/') + 1);
     return name;
+}
+
+/// The GPU stops some instructions after a fault, and the editor should open where that was.
+void rewind_to_fault(const gpu::Diagnosis& fault, const debugger::AnyThread& thread, std::vector<mi::Frame>& frames) {
+    const auto* const on_gpu = std::get_if<backend::GpuThread>(&thread);
+    const bool is_in_warp =
+        on_gpu != nullptr && on_gpu->kernel == fault.thread.kernel && on_gpu->block == fault.thread.block &&
+        gpu::warp_of(on_gpu->thread, fault.kernel) == gpu::warp_of(fault.thread.thread, fault.kernel);
+    if (!is_in_warp || !fault.source || frames.empty()) return;
+    if (fault.frame) {
+        // A lane that waits in another branch had no part in it.
+        const auto level = static_cast<std::size_t>(*fault.frame);
+        if (level < frames.size() && fault.active.contains(gpu::flatten(on_gpu->thread, fault.kernel.block_dim)))
+            frames[level].source = fault.source;
+    } else if (*on_gpu == fault.thread) {
+        frames.insert(frames.begin(), {.function = fault.function + " (has returned; the variables are those below)",
+                                       .source = fault.source});
+    }
+}
+
+/// An editor opens the first frame that has a source.
+void fade_library_frames(const gpu::Diagnosis& error, std::vector<mi::Frame>& frames) {
+    for (mi::Frame& frame : frames) {
+        if (frame.level < error.frame.value_or(0)) frame.source.reset();
+    }
 }
 
 protocol::StackFrame present_frame(Session& session, const debugger::AnyThread& thread, const mi::Frame& frame) {
@@ -62,7 +88,14 @@ Task<protocol::StackTraceResponse> stack_trace(Session& session, protocol::Stack
     protocol::StackTraceResponse response{.total_frames = 0};
     const auto listed = session.roster().entries().find(slot_of(arguments.thread));
     if (listed != session.roster().entries().end() && !listed->second.resident) co_return response;
-    const debugger::Stacks::Stack stack = co_await session.debugger().stacks().stack(thread, first + asked);
+    debugger::Stacks::Stack stack = co_await session.debugger().stacks().stack(thread, first + asked);
+    if (const std::optional<gpu::Diagnosis>& diagnosis = session.reporter().diagnosis()) {
+        if (diagnosis->kind == gpu::Diagnosis::Kind::fault) {
+            rewind_to_fault(*diagnosis, thread, stack.frames);
+        } else if (arguments.thread == session.reporter().last_stop().thread) {
+            fade_library_frames(*diagnosis, stack.frames);
+        }
+    }
 
     for (std::size_t level = first; level < std::min(first + asked, stack.frames.size()); ++level) {
         response.frames.push_back(present_frame(session, thread, stack.frames[level]));

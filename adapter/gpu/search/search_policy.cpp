@@ -33,6 +33,11 @@ bool SearchPolicy::takes_long_before(const debugger::Resume& request) const {
     return !gpu_thread_stepped_by(request) && search_.is_active();
 }
 
+bool SearchPolicy::echoes_shown_error() {
+    const std::optional<backend::ApiError>& error = debugger_.api_error();
+    return error && std::exchange(shown_api_error_, error->code) == error->code && error->is_echo;
+}
+
 Task<std::optional<debugger::Stop>> SearchPolicy::prepare_run(debugger::AnyThread thread) {
     co_await search_.before_run();
     if (!debugger_.run().wants_pause()) co_return std::nullopt;
@@ -62,7 +67,9 @@ Task<debugger::StopPolicy::Verdict> SearchPolicy::on_stop(debugger::Stop stop) {
     search_.on_halt(stop, stepping_ && moved_alone(*stepping_, motion_, stop) ? stepping_ : std::nullopt);
     const debugger::AnyThread halted = stop.thread;
     const bool on_gpu = std::holds_alternative<backend::GpuThread>(halted);
+    const bool is_echo = echoes_shown_error() && motion_ == debugger::Motion::proceed && !stop.ends_unknown_motion;
     Verdict verdict = co_await inner_.on_stop(std::move(stop));
+    if (is_echo) verdict = debugger::Resume();
     if (std::holds_alternative<debugger::Resume>(verdict) && !stepping_ && !on_gpu) {
         std::optional<debugger::Stop> waiting = co_await search_.next_stop();
         if (waiting) verdict = std::move(*waiting);

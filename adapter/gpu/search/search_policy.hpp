@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "gpu/host_stops.hpp"
 #include "gpu/search/search.hpp"
@@ -19,12 +20,15 @@ public:
     void on_program_ended() override { search_.on_program_ended(); }
 
 private:
+    /// A failed launch stops the debugger a second time, when the program asks for its last error.
+    bool echoes_shown_error();
     /// Readies the breakpoints for a run, unless the user has meanwhile asked for a pause: then it gives that stop.
     Task<std::optional<debugger::Stop>> prepare_run(debugger::AnyThread thread);
 
     debugger::Debugger& debugger_;
     Search& search_;
     HostStops inner_;
+    std::string shown_api_error_;
     /// The GPU thread that the user is stepping.
     std::optional<backend::GpuThread> stepping_;
     /// The last to be sent, which for one step of the user's may be one of several.

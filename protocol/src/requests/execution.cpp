@@ -14,6 +14,10 @@ StackTraceArguments StackTraceArguments::decode(const Field& arguments) {
             .levels = arguments["levels"].count_or(0)};
 }
 
+Json encode(const ExceptionInfoResponse& response) {
+    return {{"exceptionId", response.id}, {"description", response.description}, {"breakMode", "always"}};
+}
+
 Json encode(const ContinueResponse& response) {
     return {{"allThreadsContinued", response.all_threads_continued}};
 }

@@ -44,7 +44,7 @@ Json encode(const Capabilities& response) {
     for (const ExceptionFilter& filter : response.exception_filters) {
         body["exceptionBreakpointFilters"].push_back({{"filter", filter.id},
                                                       {"label", filter.label},
-                                                      {"supportsCondition", true},
+                                                      {"supportsCondition", !filter.condition_description.empty()},
                                                       {"conditionDescription", filter.condition_description}});
     }
     return body;

@@ -11,7 +11,7 @@
 
 namespace gpudap::protocol {
 
-/// Of continue, next, stepIn and stepOut.
+/// Of continue, next, stepIn, stepOut and exceptionInfo.
 struct ThreadArguments {
     ThreadId thread{};
     bool by_instruction = false;
@@ -41,6 +41,12 @@ struct StackTraceResponse {
     std::optional<std::int32_t> total_frames;
 };
 
+struct ExceptionInfoResponse {
+    std::string id;
+    std::string description;
+};
+
+Json encode(const ExceptionInfoResponse& response);
 Json encode(const ContinueResponse& response);
 Json encode(const ThreadsResponse& response);
 Json encode(const StackTraceResponse& response);

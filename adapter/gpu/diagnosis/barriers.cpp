@@ -1,0 +1,110 @@
+#include "gpu/diagnosis/barriers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "gpu/geometry.hpp"
+#include "gpu/outline.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+using Runs = std::vector<backend::ThreadRun>;
+
+/// Those with the most threads. A hung kernel has few, and a busy one thousands.
+constexpr std::size_t most_addresses_examined = 64;
+constexpr std::size_t most_places_named = 4;
+
+/// For each address where threads wait, the barrier's own line. A whole warp that waits shows the next.
+Task<std::map<std::uint64_t, std::optional<mi::SourceLine>>> find_barriers(debugger::Debugger& debugger,
+                                                                           const Runs& runs) {
+    std::map<std::uint64_t, std::uint64_t> threads_at;
+    for (const backend::ThreadRun& run : runs) threads_at[run.address] += run.count;
+    std::multimap<std::uint64_t, std::uint64_t, std::greater<>> by_size;
+    for (const auto& [address, count] : threads_at) by_size.emplace(count, address);
+
+    std::map<std::uint64_t, std::optional<mi::SourceLine>> barriers;
+    const debugger::Context viewer{runs.front().first};
+    Work work;
+    std::size_t examined = 0;
+    for (const auto& place : by_size) {
+        if (examined++ == most_addresses_examined) break;
+        const std::vector<mi::Instruction> near =
+            co_await debugger.disassembler().around(viewer, place.second, -1, 3, work);
+        if (!debugger.gpu()->waits_at_barrier(near[0].text, near[1].text, near[2].text)) continue;
+        const bool is_past = debugger.gpu()->flow_of(near[0].text).kind == backend::Flow::Kind::barrier;
+        barriers[place.second] = near[is_past ? 0 : 1].source;
+    }
+    co_return barriers;
+}
+
+IndexSet blocks_of(const Runs& runs, const backend::Kernel& kernel) {
+    IndexSet blocks;
+    for (const backend::ThreadRun& run : runs)
+        blocks.add(flatten(run.first.block, kernel.grid_dim), flatten(run.last.block, kernel.grid_dim));
+    return blocks;
+}
+
+/// The parts of the runs that lie in these blocks. Only a run's first and last block can have other threads.
+Runs parts_within(const Runs& runs, const IndexSet& blocks, const backend::Kernel& kernel) {
+    const std::uint64_t block_size = volume(kernel.block_dim);
+    Runs parts;
+    for (const backend::ThreadRun& run : runs) {
+        backend::ThreadRun head = run;
+        backend::ThreadRun tail = run;
+        if (run.first.block != run.last.block) {
+            head.last = {kernel.device, kernel.id, run.first.block, unflatten(block_size - 1, kernel.block_dim)};
+            head.count = block_size - flatten(run.first.thread, kernel.block_dim);
+            tail.first = {kernel.device, kernel.id, run.last.block};
+            tail.count = flatten(run.last.thread, kernel.block_dim) + 1;
+        }
+        if (blocks.contains(flatten(run.first.block, kernel.grid_dim))) parts.push_back(head);
+        if (run.first.block != run.last.block && blocks.contains(flatten(run.last.block, kernel.grid_dim)))
+            parts.push_back(tail);
+    }
+    return parts;
+}
+
+Task<std::string> list_places(debugger::Debugger& debugger, backend::Kernel kernel, const Runs& runs,
+                              std::string label) {
+    const std::vector<Gathering> gatherings = co_await gather_runs(debugger, kernel, runs);
+    std::string lines;
+    for (std::size_t index = 0; index < std::min(gatherings.size(), most_places_named); ++index) {
+        const Outline outline = outline_of(gatherings[index], kernel);
+        lines += fmt::format("\n{} {}: {}.", label, outline.name, outline.value);
+    }
+    if (gatherings.size() > most_places_named) lines += "\n'gpu where' shows the rest.";
+    co_return lines;
+}
+
+}  // namespace
+
+Task<std::string> describe_barriers(debugger::Debugger& debugger) {
+    std::string text;
+    const std::vector<backend::Kernel> kernels = co_await debugger.kernels();
+    for (const backend::Kernel& kernel : kernels) {
+        const Runs runs = co_await debugger.thread_runs(kernel);
+        if (runs.size() < 2) continue;
+        const auto barriers = co_await find_barriers(debugger, runs);
+        Runs waiting;
+        Runs absent;
+        for (const backend::ThreadRun& run : runs) {
+            const auto barrier = barriers.find(run.address);
+            (barrier != barriers.end() ? waiting : absent).push_back(run);
+            if (barrier != barriers.end()) waiting.back().source = barrier->second;
+        }
+        absent = parts_within(absent, blocks_of(waiting, kernel), kernel);
+        if (absent.empty()) continue;
+        waiting = parts_within(waiting, blocks_of(absent, kernel), kernel);
+        text += fmt::format("In {}, threads wait at a barrier for others of their block.", kernel.name);
+        text += co_await list_places(debugger, kernel, waiting, "Waiting at");
+        text += co_await list_places(debugger, kernel, absent, "Not arrived, and at");
+        text += "\n";
+    }
+    co_return text.empty() ? text : text + "That is a hang only if those never arrive.";
+}
+
+}  // namespace gpudap::gpu

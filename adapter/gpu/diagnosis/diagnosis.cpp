@@ -1,0 +1,151 @@
+#include "gpu/diagnosis/diagnosis.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "gpu/census.hpp"
+#include "gpu/diagnosis/barriers.hpp"
+#include "gpu/diagnosis/culprit.hpp"
+#include "gpu/geometry.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+using FaultKind = backend::Fault::Kind;
+
+std::string_view base_name(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
+void place_fault(const backend::GpuBackend& gpu, const backend::Fault& fault, const std::vector<mi::Frame>& stack,
+                 Diagnosis& diagnosis) {
+    if (!fault.source || gpu.is_toolkit_source(fault.source->file)) {
+        const auto own = std::ranges::find_if(stack, [&gpu](const mi::Frame& frame) {
+            return frame.source && !gpu.is_toolkit_source(frame.source->file);
+        });
+        if (own != stack.end()) diagnosis.frame = own->level;
+        diagnosis.source = own != stack.end() ? own->source : std::nullopt;
+        diagnosis.function = own != stack.end() ? own->function : fault.function;
+        return;
+    }
+    mi::SourceLine source = *fault.source;
+    diagnosis.function = fault.function;
+    for (const mi::Frame& frame : stack) {
+        // The debugger gives the fault's file as the compiler was given it.
+        if (!frame.source || base_name(frame.source->file) != base_name(source.file)) continue;
+        source.file = frame.source->file;
+        // A template's name comes with its return type, and any name may come with its namespace.
+        if (!diagnosis.frame && !frame.function.empty() && fault.function.ends_with(frame.function))
+            diagnosis.frame = frame.level;
+    }
+    diagnosis.source = source;
+}
+
+std::string describe_deed(const backend::Fault& fault, const std::optional<backend::Access>& access) {
+    std::string deed = "A memory access";
+    if (access) deed = fmt::format("A {} of {}", access->writes ? "write" : "read", count_of(access->size, "byte"));
+    switch (fault.kind) {
+        case FaultKind::illegal_address: return deed + " went to an address where there is no memory";
+        case FaultKind::out_of_range:
+            return deed + " went outside the block's shared memory, or the thread's local memory";
+        case FaultKind::misaligned: return deed + " used an address that is not a multiple of its size";
+        case FaultKind::failed_assert: return "An assert failed";
+        case FaultKind::stack_overflow: return "A thread ran out of stack";
+        case FaultKind::other: break;
+    }
+    return "The GPU raised an exception";
+}
+
+std::string describe_blame(const Diagnosis& diagnosis) {
+    const Blame& blame = diagnosis.blame;
+    const std::string block = "block " + mi::to_string(diagnosis.thread.block);
+    const std::string evidence = fmt::to_string(fmt::join(blame.evidence, "; "));
+    if (blame.confidence == Blame::Confidence::unknown) {
+        return fmt::format("It was in warp {} of {}, where no thread stands out{}. compute-sanitizer would name it.",
+                           warp_of(diagnosis.thread.thread, diagnosis.kernel), block,
+                           evidence.empty() ? "" : ": " + evidence);
+    }
+    return fmt::format(
+        "{}: {} {}{}{}.", blame.confidence == Blame::Confidence::certain ? "At fault" : "At fault, as a guess", block,
+        blame.threads.describe("thread", diagnosis.kernel.block_dim), evidence.empty() ? "" : ". Evidence: ", evidence);
+}
+
+Task<Diagnosis> diagnose_api_error(debugger::Debugger& debugger, backend::ApiError error, debugger::AnyThread caller) {
+    Diagnosis diagnosis{.kind = Diagnosis::Kind::api_error, .name = error.code};
+    const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(caller, 1);
+    bool follows_stub = false;
+    for (const mi::Frame& frame : stack.frames) {
+        const bool is_generated = std::exchange(follows_stub, debugger.gpu()->is_launch_stub(frame));
+        if (is_generated || !frame.source || debugger.gpu()->is_toolkit_source(frame.source->file)) continue;
+        diagnosis.source = frame.source;
+        diagnosis.function = frame.function;
+        diagnosis.frame = frame.level;
+        break;
+    }
+    diagnosis.text = fmt::format("{} failed with {}{}{}.", error.call, error.code,
+                                 error.meaning.empty() ? "" : " (" + error.meaning + ")",
+                                 diagnosis.source ? ", at " + to_string(CodePlace{diagnosis.source}) : "");
+    if (!error.reason.empty()) diagnosis.text += "\nThe driver says: " + error.reason;
+    if (!diagnosis.source) diagnosis.text += "\nThere is no source line: build with -g for that.";
+    diagnosis.text += "\nIf you continue, the call returns that error to the program.";
+    co_return diagnosis;
+}
+
+Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault fault) {
+    Diagnosis diagnosis{.kind = Diagnosis::Kind::fault, .name = fault.name, .thread = fault.thread};
+    diagnosis.kernel = co_await kernel_of(debugger, fault.thread);
+    const debugger::AnyThread reported = fault.thread;
+    const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(reported, 1);
+    place_fault(*debugger.gpu(), fault, stack.frames, diagnosis);
+    const Inquest inquest = co_await find_culprit(debugger, fault, diagnosis.kernel, stack.frames);
+    diagnosis.blame = inquest.blame;
+    diagnosis.active = inquest.active;
+    if (inquest.blame.likeliest)
+        diagnosis.thread.thread = unflatten(*inquest.blame.likeliest, diagnosis.kernel.block_dim);
+
+    const std::string function = diagnosis.function.empty() ? diagnosis.kernel.name : diagnosis.function;
+    std::string& text = diagnosis.text;
+    text = fmt::format("{} ({}), in {}{}.\nThe kernel is {}<<<{}, {}>>>.\n{}", describe_deed(fault, inquest.access),
+                       fault.name, function, diagnosis.source ? " at " + to_string(CodePlace{diagnosis.source}) : "",
+                       diagnosis.kernel.name, mi::to_string(diagnosis.kernel.grid_dim),
+                       mi::to_string(diagnosis.kernel.block_dim), describe_blame(diagnosis));
+    if (!diagnosis.source)
+        text += "\nThere is no source line: build with -lineinfo for that, or with -G for variables too.";
+    if (fault.kind == FaultKind::failed_assert && diagnosis.frame == 0)
+        text += "\nIn optimised code, that line may be just past the assert, whose own message gives the true one.";
+    if (fault.kind == FaultKind::stack_overflow) text += "\nLook for endless recursion, or raise cudaLimitStackSize.";
+    if (fault.address && !stack.frames.empty() &&
+        (stack.frames.front().source != diagnosis.source || diagnosis.frame != 0))
+        text += "\nThe warp has run on a little since, so its variables may have changed.";
+    if (!debugger.run().is_core_dump())
+        text += fault.kind == FaultKind::failed_assert
+                    ? "\nIf you continue, the program is told that the kernel succeeded."
+                    : "\nIf you continue, the program is killed.";
+    co_return diagnosis;
+}
+
+}  // namespace
+
+std::string_view to_string(Blame::Confidence confidence) {
+    return std::array<std::string_view, 3>{"unknown", "guess", "certain"}.at(static_cast<std::size_t>(confidence));
+}
+
+Task<Diagnosis> diagnose(debugger::Debugger& debugger, debugger::AnyThread stopped) {
+    if (const std::optional<backend::ApiError> error = debugger.api_error())
+        co_return co_await diagnose_api_error(debugger, *error, stopped);
+    if (const std::optional<backend::Fault> fault = debugger.fault())
+        co_return co_await diagnose_fault(debugger, *fault);
+    Diagnosis diagnosis;
+    diagnosis.text = co_await describe_barriers(debugger);
+    if (!diagnosis.text.empty()) diagnosis.kind = Diagnosis::Kind::barrier;
+    if (diagnosis.text.empty())
+        diagnosis.text =
+            "No GPU fault has stopped the program, and no thread is seen to wait for another at a barrier.";
+    co_return diagnosis;
+}
+
+}  // namespace gpudap::gpu
