@@ -41,14 +41,14 @@ add_test_program(unit-tests
   backend/discovery_test.cpp
   debugger/breakpoint_spec_test.cpp debugger/device_memory_test.cpp debugger/expression_test.cpp
   debugger/memory_test.cpp debugger/run_control_test.cpp debugger/selection_test.cpp
-  gpu/census_test.cpp gpu/command_test.cpp gpu/pattern_test.cpp gpu/search_test.cpp gpu/solver_test.cpp
-  gpu/step_keeper_test.cpp
+  gpu/census_test.cpp gpu/command_test.cpp gpu/diagnosis_test.cpp gpu/pattern_test.cpp gpu/search_test.cpp
+  gpu/solver_test.cpp gpu/step_keeper_test.cpp
   dap/env_file_test.cpp dap/launch_config_test.cpp dap/source_map_test.cpp)
 target_link_libraries(unit-tests PRIVATE adapter_dap ${GPU_DAP_FMT})
 
 add_test_program(end-to-end-tests
   end-to-end/attach_test.cpp end-to-end/breakpoint_kinds_test.cpp end-to-end/breakpoints_test.cpp
-  end-to-end/console_test.cpp end-to-end/core_dump_test.cpp end-to-end/execution_test.cpp
+  end-to-end/console_test.cpp end-to-end/core_dump_test.cpp end-to-end/diagnosis_test.cpp end-to-end/execution_test.cpp
   end-to-end/launch_keys_test.cpp end-to-end/launch_test.cpp end-to-end/lifetime_test.cpp
   end-to-end/machine_test.cpp end-to-end/protocol_test.cpp end-to-end/recording_test.cpp end-to-end/remote_test.cpp
   end-to-end/socket_test.cpp end-to-end/sources_test.cpp end-to-end/values_test.cpp end-to-end/variables_test.cpp
@@ -56,7 +56,8 @@ add_test_program(end-to-end-tests
 add_dependencies(end-to-end-tests subject gpu-dap-demo)
 
 add_test_program(gpu-tests
-  on-gpu/gpu_run.cpp on-gpu/focus_test.cpp on-gpu/goto_test.cpp on-gpu/logpoint_test.cpp on-gpu/machine_test.cpp
+  on-gpu/gpu_run.cpp on-gpu/diagnosis_test.cpp on-gpu/focus_test.cpp on-gpu/goto_test.cpp on-gpu/logpoint_test.cpp
+  on-gpu/machine_test.cpp
   on-gpu/running_test.cpp on-gpu/search_test.cpp on-gpu/stepping_test.cpp on-gpu/ways_in_test.cpp
   on-gpu/whole_gpu_test.cpp)
 

@@ -133,7 +133,7 @@ TEST_CASE("host core dump: beside a GPU one, each side keeps its own threads") {
     CHECK(debug.threads().size() == 2);
     const Frame main = debug.stack(1).back();
     CHECK(main.local("argc") == "2");
-    CHECK(debug.frame(2).local("i") == "288");
+    CHECK(debug.frame(2).local("i") == "301");
     CHECK(debug.read_memory(main.evaluate("argv[1]").memory, 2) == "63 72");
     CHECK(debug.read_memory(debug.frame(2).variable("in").memory, 4, 4) == "00 00 00 3f");
     debug.finish();

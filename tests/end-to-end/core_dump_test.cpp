@@ -8,7 +8,9 @@ TEST_CASE("core dump: it opens as a stopped program, and each frame of each thre
     CHECK(debug.stop["reason"] == "exception");
     CHECK_THAT(debug.stop.value("text", ""), has("Warp Illegal Address") && has("crowd.cu:6"));
     CHECK(debug.threads() ==
-          Json::array({{{"id", Debug::gpu_thread}, {"name", "GPU: scatter block (2,0,0) thread (32,0,0)"}}}));
+          Json::array({{{"id", Debug::gpu_thread}, {"name", "GPU: scatter block (2,0,0) thread (45,0,0)"}}}));
+    debug.console("gpu focus thread 32");
+    debug.take_event("invalidated");
     const Frame before = debug.frame(1);
     CHECK(before.local("slot") == "288");
 
@@ -60,7 +62,7 @@ TEST_CASE("core dump: a thread that is not there is explained, and the focus sta
     CHECK_THROWS_WITH(debug.console("gpu focus thread 64"), has("measures (64,1,1)"));
     CHECK_THROWS_WITH(debug.console("gpu focus kernel 3"), has("kernel 0 (write_global) on device 0"));
     CHECK_THROWS_WITH(debug.console("cuda block 1"), has("Resident blocks of write_global"));
-    CHECK(debug.frame().local("i") == "192");
+    CHECK(debug.frame().local("i") == "197");
     debug.finish();
     CHECK(debug.count_events("invalidated") == 0);
 }

@@ -117,6 +117,7 @@ TEST_CASE("registers: the host's come in groups, and can be set") {
 
 TEST_CASE("registers: each GPU thread has its own") {
     Core debug("global");
+    debug.console("gpu focus thread 0");
     const auto address_register = [&debug] { return debug.frame().scope("Registers")["General"]["R5"].value; };
     const std::string innocent = address_register();
     CHECK(debug.frame().scope("Registers")["Special"]["pc"].value == debug.frame().address);

@@ -128,17 +128,18 @@ TEST_CASE("gpu pin: one that is not resident is marked, and a watch does not ref
     Core debug("global", Json::object(), {{"clientID", "QtCreator"}, {"supportsInvalidatedEvent", false}});
     for (int round = 0; round < 3; ++round)
         CHECK(debug.frame().evaluate("gpu pin block 1", "variables").value == "1 thread pinned");
-    CHECK_THAT(debug.thread_name(Debug::gpu_thread + 1), has("block (1,0,0) thread (0,0,0) (not resident)"));
+    CHECK_THAT(debug.thread_name(Debug::gpu_thread + 1), has("block (1,0,0) thread (5,0,0) (not resident)"));
     CHECK(debug.stack(Debug::gpu_thread + 1).empty());
     CHECK_THROWS_WITH(debug.console("gpu pin block 9"), has("the grid measures"));
     for (int round = 0; round < 3; ++round) debug.frame().evaluate("gpu next thread", "variables");
-    CHECK(debug.frame().local("i") == "193");
+    CHECK(debug.frame().local("i") == "198");
     debug.finish();
     CHECK(debug.count_events("stopped") == 3);
 }
 
 TEST_CASE("gpu next and previous: they walk threads, warps and blocks, and stop at the ends") {
     Core debug("crowd");
+    debug.console("gpu focus thread 32");
     const std::vector<std::pair<std::string, std::string>> moves{
         {"previous thread", "287"}, {"next warp", "319"},   {"next block", "447"},    {"previous warp", "415"},
         {"previous warp", "383"},   {"next thread", "384"}, {"previous block", "256"}};

@@ -137,16 +137,15 @@ TEST_CASE("search: a debugger that cannot list its warps gets its conditions bac
 }
 
 TEST_CASE("sass: jumps, exits and whole-block barriers are told apart") {
-    using Kind = backend::Flow::Kind;
     CHECK(backend::flow_of_sass("@!P0 BRA 0x7ffddb7ada50").target == 0x7ffddb7ada50U);
     CHECK(backend::flow_of_sass("BRA.DIV UR4,0x3d0").target == 0x3d0U);
-    CHECK(backend::flow_of_sass("BRX R4 -0x120").kind == Kind::jump);
+    CHECK(backend::flow_of_sass("BRX R4 -0x120").kind == backend::Flow::Kind::jump);
     CHECK_FALSE(backend::flow_of_sass("BRX R4 -0x120").target);
-    CHECK(backend::flow_of_sass("BAR.SYNC.DEFER_BLOCKING 0x0").kind == Kind::barrier);
-    CHECK(backend::flow_of_sass("EXIT").kind == Kind::exit);
-    CHECK(backend::flow_of_sass("RET.ABS.NODEC R20 0x0").kind == Kind::return_to_caller);
+    CHECK(backend::flow_of_sass("BAR.SYNC.DEFER_BLOCKING 0x0").kind == backend::Flow::Kind::barrier);
+    CHECK(backend::flow_of_sass("EXIT").kind == backend::Flow::Kind::exit);
+    CHECK(backend::flow_of_sass("RET.ABS.NODEC R20 0x0").kind == backend::Flow::Kind::return_to_caller);
     for (const char* other : {"BAR.SYNC 0x1,0x40", "@P0 EXIT", "BSSY B0,0x7ffddb7adb00", "ERRBAR", "@", ""})
-        CHECK(backend::flow_of_sass(other).kind == Kind::onwards);
+        CHECK(backend::flow_of_sass(other).kind == backend::Flow::Kind::onwards);
 }
 
 }  // namespace gpudap::test

@@ -45,35 +45,4 @@ TEST_CASE("GPU: a step that a barrier blocks for ever is explained, and the sess
     CHECK(survivors_of(processes) == nobody);
 }
 
-TEST_CASE("GPU: a fault stops in the kernel, and names the line that the stack has passed") {
-    GpuRun debug("fault", "faults");
-    debug.launch({"global"});
-    const Json stop = debug.run_to_stop();
-    CHECK(stop["reason"] == "exception");
-    CHECK(stop["description"] == "Warp Illegal Address");
-    CHECK_THAT(stop.value("text", ""), has("faults.cu:9") && has("may not be the one at fault"));
-    debug.console("gpu focus block 3 thread 5");
-    CHECK(debug.frame().local("index") == "52881784832");
-    CHECK(debug.run_to_exit() != 0);
-    debug.finish();
-}
-
-TEST_CASE("GPU: onApiError stops at a launch that the driver refuses") {
-    GpuRun debug("api-error", "faults");
-    debug.begin("launch", {{"args", "config"}, {"onAPIError", "stop"}});
-    CHECK(debug.run_to_stop()["reason"] == "exception");
-    CHECK(debug.main_frame().line == debug.line("config"));
-    debug.finish();
-}
-
-TEST_CASE("GPU: a failed assert stops in its thread, and warns about continuing") {
-    GpuRun debug("assert", "faults");
-    debug.launch({"assert"});
-    CHECK_THAT(debug.run_to_stop().value("text", ""), has("Warp Assert") && has("told that the kernel succeeded"));
-    CHECK(debug.thread_name() == "GPU: check block (2,0,0) thread (5,0,0)");
-    CHECK(debug.frame(1).line == debug.line("assert"));
-    CHECK(debug.frame(1).local("limit") == "133");
-    debug.finish();
-}
-
 }  // namespace gpudap::test

@@ -99,8 +99,9 @@ Json DapClient::take_event(const std::string& name) {
 }
 
 std::string DapClient::await_either(const std::string& one, const std::string& other) {
+    const std::string awaited = "the event '" + one + "' or '" + other + "'";
     for (std::size_t index = std::min(taken_until_[one], taken_until_[other]);; ++index) {
-        while (index == messages_.size()) read_or_throw("the event '" + one + "' or '" + other + "'");
+        while (index == messages_.size()) read_or_throw(awaited);
         std::string name = messages_[index].value("event", "");
         if ((name == one || name == other) && index >= taken_until_[name]) return name;
     }

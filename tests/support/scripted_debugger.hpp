@@ -46,7 +46,7 @@ struct DebuggerBench : Bench, debugger::Events, debugger::Breakpoints::Listener 
 
     void on_breakpoint(const debugger::BreakpointStatus& /*status*/,
                        debugger::Breakpoints::Change /*change*/) override {}
-    Task<> before_report(debugger::Stop /*stop*/) override { co_return; }
+    Task<> before_report(debugger::Stop& /*stop*/) override { co_return; }
     void on_stopped(const debugger::Stop& stop) override { stops.push_back(stop); }
     void on_running(bool /*asked*/) override { ++times_running; }
     void on_exited(int /*code*/, const std::string& /*signal_name*/) override {}
