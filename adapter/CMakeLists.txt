@@ -7,7 +7,7 @@ function(add_layer name below)
 endfunction()
 
 add_layer(link mi_parser
-  channel.cpp child_process.cpp event_loop.cpp files.cpp pipe_transport.cpp plain_run.cpp process_link.cpp
+  channel.cpp child_process.cpp event_loop.cpp files.cpp mi_log.cpp pipe_transport.cpp plain_run.cpp process_link.cpp
   process_tree.cpp recorder.cpp recording.cpp replay_index.cpp replay_link.cpp socket.cpp stream.cpp terminal.cpp
   terminal_relay.cpp)
 target_link_libraries(adapter_link PRIVATE Boost::headers Threads::Threads)
@@ -37,7 +37,7 @@ add_layer(dap "adapter_gpu;protocol"
   handlers/lifecycle.cpp handlers/memory.cpp handlers/sources.cpp handlers/stacks.cpp handlers/variables.cpp)
 
 add_layer(cli adapter_dap
-  listen.cpp local_client.cpp replay.cpp replay_check.cpp replay_walk.cpp serve.cpp)
+  expectation.cpp listen.cpp local_client.cpp log_summary.cpp replay.cpp replay_check.cpp replay_walk.cpp serve.cpp)
 
 add_executable(gpu-dap cli/main.cpp)
 target_compile_definitions(gpu-dap PRIVATE GPU_DAP_VERSION="${PROJECT_VERSION}")

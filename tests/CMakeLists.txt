@@ -49,7 +49,7 @@ target_link_libraries(unit-tests PRIVATE adapter_dap ${GPU_DAP_FMT})
 add_test_program(end-to-end-tests
   end-to-end/attach_test.cpp end-to-end/breakpoint_kinds_test.cpp end-to-end/breakpoints_test.cpp
   end-to-end/console_test.cpp end-to-end/core_dump_test.cpp end-to-end/diagnosis_test.cpp end-to-end/execution_test.cpp
-  end-to-end/launch_keys_test.cpp end-to-end/launch_test.cpp end-to-end/lifetime_test.cpp
+  end-to-end/launch_keys_test.cpp end-to-end/launch_test.cpp end-to-end/lifetime_test.cpp end-to-end/logs_test.cpp
   end-to-end/machine_test.cpp end-to-end/protocol_test.cpp end-to-end/recording_test.cpp end-to-end/remote_test.cpp
   end-to-end/socket_test.cpp end-to-end/sources_test.cpp end-to-end/values_test.cpp end-to-end/variables_test.cpp
   end-to-end/whole_gpu_test.cpp)

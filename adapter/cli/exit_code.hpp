@@ -4,7 +4,7 @@ namespace gpudap::cli {
 
 // Scripts depend on these. docs/recordings.md lists them.
 inline constexpr int exit_success = 0;
-/// A strict replay differs from its recording.
+/// A strict replay differs from its recording, or any from its expectation.
 inline constexpr int exit_mismatch = 1;
 /// Bad usage, a file that cannot be read, or input that is not DAP.
 inline constexpr int exit_bad_input = 2;

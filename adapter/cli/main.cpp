@@ -38,10 +38,16 @@ int run(int argc, char** argv) {
 
     ReplayOptions replay_options;
     CLI::App* const replay_command =
-        app.add_subcommand("replay", "Print each stop of a recording, with no editor or GPU");
-    replay_command->add_option("FILE", replay_options.files, "A file written by the launch key 'record'")->required();
+        app.add_subcommand("replay", "Print each stop of a recording or an MI log, with no editor or GPU");
+    replay_command
+        ->add_option("FILE", replay_options.files,
+                     "A file written by the launch key 'record', or another tool's MI log")
+        ->required();
     replay_command->add_flag("--strict", replay_options.strict,
                              "Fail if the adapter now asks or answers anything but what was recorded");
+    CLI::Option* const expect_option = replay_command->add_option(
+        "--expect", replay_options.expect, "Fail if the stops differ from the summary in this file");
+    replay_command->add_flag("--update", replay_options.update, "Write that file instead")->needs(expect_option);
 
     try {
         app.parse(argc, argv);

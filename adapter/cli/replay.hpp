@@ -8,6 +8,9 @@ namespace gpudap::cli {
 struct ReplayOptions {
     std::vector<std::string> files;
     bool strict = false;
+    /// The expectation file, if any.
+    std::string expect;
+    bool update = false;
 };
 
 /// `gpu-dap replay`. Returns the exit code.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cli/local_client.hpp"
+#include "cli/printable.hpp"
 
 namespace gpudap::cli {
 namespace {
@@ -15,16 +16,6 @@ using protocol::Json;
 
 /// A recording holds the first range of each stack.
 constexpr int frames_shown = 64;
-
-/// A recording is someone else's text, and must not drive the reader's terminal.
-std::string printable(const std::string& text) {
-    std::string shown;
-    for (const char c : text) {
-        const auto byte = static_cast<unsigned char>(c);
-        shown += (byte < 0x20 && c != '\t') || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
-    }
-    return shown;
-}
 
 class Walk {
 public:
