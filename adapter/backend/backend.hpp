@@ -97,9 +97,8 @@ public:
     virtual bool is_in_register(std::string_view type) const = 0;
     /// In the results of a stop or of opening a core dump.
     virtual std::optional<Fault> read_fault(const mi::Value& results) const = 0;
-    virtual std::optional<ApiError> read_api_error(const mi::Value& results) const = 0;
-    /// The reason that the driver gives in this console text, just before such an error. Else empty.
-    virtual std::string_view read_api_reason(std::string_view console) const = 0;
+    /// `console` is the last of what the debugger printed before that stop.
+    virtual std::optional<ApiError> read_api_error(const mi::Value& results, std::string_view console) const = 0;
     /// The vendor's own headers, and what its compiler generates.
     virtual bool is_toolkit_source(std::string_view file) const = 0;
     /// Its caller is generated too, though it bears the kernel's name and line.

@@ -32,6 +32,19 @@ std::string_view text_between(std::string_view text, std::string_view label, std
     return text.substr(0, text.find(ending));
 }
 
+// The driver logs its reason, and then the result that it returns. It logs harmless failures of libraries too.
+std::string_view drivers_reason(std::string_view console, std::string_view result) {
+    constexpr std::string_view label = "Cuda Driver error detected: ";
+    const std::size_t last = console.rfind(label);
+    if (last == std::string_view::npos ||
+        !console.substr(last + label.size()).starts_with(fmt::format("Returning {} ", result)))
+        return {};
+    const std::size_t before = console.substr(0, last).rfind(label);
+    const std::string_view reason =
+        before == std::string_view::npos ? "" : text_between(console.substr(before), label, "\n");
+    return reason.starts_with("Returning ") ? "" : reason;
+}
+
 /// One value from text such as " kernel 0, block (2,0,0), sm 124".
 std::string_view announced(std::string_view text, std::string_view label) {
     return text_between(text, label, ", ");
@@ -329,7 +342,7 @@ public:
     }
 
     // "Cuda Runtime API error detected: cudaMemcpy returned cudaErrorInvalidValue(CUresult=1): invalid argument"
-    std::optional<ApiError> read_api_error(const mi::Value& results) const override {
+    std::optional<ApiError> read_api_error(const mi::Value& results, std::string_view console) const override {
         if (results["signal-name"].text() != "CUDA API ERROR") return std::nullopt;
         const std::string_view text = results["signal-meaning"].text();
         ApiError error{std::string(text_between(text, "detected: ", " ")),
@@ -337,12 +350,8 @@ public:
                        std::string(text_between(text, "): ", "\n"))};
         if (error.call.empty() || error.code.empty()) return std::nullopt;
         error.is_echo = error.call == "cudaGetLastError" || error.call == "cudaPeekAtLastError";
+        error.reason = drivers_reason(console, text_between(text, "CUresult=", ")"));
         return error;
-    }
-
-    std::string_view read_api_reason(std::string_view console) const override {
-        const std::string_view reason = text_between(console, "Cuda Driver error detected: ", "\n");
-        return reason.starts_with("Returning ") ? std::string_view() : reason;
     }
 
     bool is_toolkit_source(std::string_view file) const override {

@@ -11,6 +11,7 @@
 
 #include "backend/cuda.hpp"
 #include "cli/printable.hpp"
+#include "debugger/recent_text.hpp"
 #include "debugger/stop.hpp"
 #include "gpu/census.hpp"
 #include "gpu/thread_facts.hpp"
@@ -43,9 +44,7 @@ public:
         const std::string text = line.text.substr(is_buried ? stop_at : 0);
         const mi::Record record = mi::parse_line(text);
         if (const auto* result = std::get_if<mi::ResultRecord>(&record)) on_result(*result, line.seconds);
-        if (const auto* stream = std::get_if<mi::StreamRecord>(&record);
-            stream != nullptr && !gpu_->read_api_reason(stream->text).empty())
-            say("The driver says: " + std::string(gpu_->read_api_reason(stream->text)));
+        if (const auto* stream = std::get_if<mi::StreamRecord>(&record)) recent_console_.add(stream->text);
         if (const auto* async = std::get_if<mi::AsyncRecord>(&record); async != nullptr && async->is_stop())
             on_stop(async->results, line.seconds);
         if (std::holds_alternative<mi::ParseError>(record) && text.starts_with("*stopped") && !is_last)
@@ -119,8 +118,9 @@ private:
         say(fmt::format("Stop {}, {}, {}{}", ++stops_, to_string(stop.reason),
                         on_gpu != nullptr ? "in " + gpu::describe_position(*on_gpu) : "on the host",
                         describe_frame(raw.frame)));
-        if (const std::optional<backend::ApiError> error = gpu_->read_api_error(results)) {
+        if (const std::optional<backend::ApiError> error = gpu_->read_api_error(results, recent_console_.take())) {
             say(fmt::format("  {} failed with {} ({}).", error->call, error->code, error->meaning));
+            if (!error->reason.empty()) say("  The driver says: " + error->reason);
         } else if (!stop.explanation.empty()) {
             say("  " + stop.explanation);
         }
@@ -129,6 +129,7 @@ private:
     /// It reads plain gdb's records as well.
     std::unique_ptr<backend::GpuBackend> gpu_ = backend::make_cuda_backend();
     LogSummary summary_;
+    debugger::RecentText recent_console_;
     std::map<std::optional<mi::Token>, link::LogLine> sent_;
     /// The command that the program runs because of.
     std::optional<link::LogLine> running_;

@@ -224,6 +224,7 @@ void Breakpoints::try_to_adopt(const mi::Breakpoint& breakpoint) {
     const std::shared_ptr<Entry> entry = new_entry({line, breakpoint.condition});
     entry->number = breakpoint.number;
     entry->made_in_console = true;
+    entry->is_temporary = breakpoint.temporary;
     entry->condition = {breakpoint.condition};
     update(*entry, breakpoint);
     groups_[group_of_file(line.file)].push_back(entry);
@@ -299,7 +300,8 @@ bool Breakpoints::any_quiet() const {
 }
 
 bool Breakpoints::is_searched(const Entry& entry) const {
-    if (!searches_ || channel_ == nullptr || !entry.number || entry_of(*entry.number) != &entry) return false;
+    if (!searches_ || channel_ == nullptr || entry.is_temporary || !entry.number || entry_of(*entry.number) != &entry)
+        return false;
     return entry.spec.is_on_code() &&
            (entry.condition.text.empty() ? entry.spec.is_quiet() : entry.condition.can_be_withheld());
 }

@@ -50,6 +50,8 @@ public:
         /// What its hit condition is tested on.
         std::uint64_t hits = 0;
         bool made_in_console = false;
+        /// The debugger deletes it at its first hit, and so must be the one to judge that.
+        bool is_temporary = false;
         /// That of the spec, unless the console has changed it.
         Condition condition;
         /// Disabled for now, unknown to the user.

@@ -88,9 +88,7 @@ void Debugger::stop_at_api_errors(bool stops) {
 void Debugger::note_stop(const mi::Value& stop_results) {
     if (!gpu_) return;
     fault_ = gpu_->read_fault(stop_results);
-    api_error_ = gpu_->read_api_error(stop_results);
-    if (api_error_) api_error_->reason = api_reason_;
-    api_reason_.clear();
+    api_error_ = gpu_->read_api_error(stop_results, recent_console_.take());
     if (const std::optional<backend::GpuPlace> place = gpu_->read_place(stop_results)) selection_.note_place(*place);
 }
 
@@ -143,7 +141,7 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
 }
 
 void Debugger::on_console(std::string_view text) {
-    if (const std::string_view reason = gpu_ ? gpu_->read_api_reason(text) : ""; !reason.empty()) api_reason_ = reason;
+    recent_console_.add(text);
     events_.on_message(chatter_.pass(text));
 }
 

@@ -14,6 +14,7 @@
 #include "debugger/disassembler.hpp"
 #include "debugger/hit_judge.hpp"
 #include "debugger/memory.hpp"
+#include "debugger/recent_text.hpp"
 #include "debugger/registers.hpp"
 #include "debugger/run_control.hpp"
 #include "debugger/selection.hpp"
@@ -131,7 +132,7 @@ private:
     ChatterFilter chatter_;
     std::optional<backend::Fault> fault_;
     std::optional<backend::ApiError> api_error_;
-    std::string api_reason_;
+    RecentText recent_console_;
     bool stops_at_api_errors_ = false;
     std::optional<std::vector<backend::Kernel>> kernels_;
 };

@@ -52,6 +52,7 @@ TEST_CASE("logs: a transcript gives its stops, errors, diagnosis and slowest com
     CHECK_THAT(summary("leapfrog-512"), has("The focus moves to block (507,0,0) thread (104,0,0)"));
     CHECK_THAT(summary("cond-million"), has("The log ends with the program running."));
     CHECK_THAT(summary("tour"), has("Error in -"));
+    CHECK_THAT(summary("python-torch"), !has("The driver says"));
     for (const auto& file : std::filesystem::directory_iterator(fixture("transcripts")))
         CHECK(replay(file.path(), false).exit_code == 0);
 }

@@ -1,5 +1,7 @@
+#include "backend/cuda.hpp"
 #include "backend/sass.hpp"
 #include "gpu/diagnosis/outliers.hpp"
+#include "mi/parser.hpp"
 #include "support/catch.hpp"
 #include "support/random.hpp"
 
@@ -44,6 +46,24 @@ TEST_CASE("outliers: a few wild values are found, and an even spread has none") 
         }
         CHECK(gpu::find_outliers(values).threads == wild);
     }
+}
+
+TEST_CASE("API error: only the reason that goes with it is taken") {
+    const mi::Record record = mi::parse_line(
+        R"(*stopped,signal-name="CUDA API ERROR",signal-meaning="error detected: cudaMemcpy returned cudaErrorX(CUresult=1): bad")");
+    const auto reason_after = [&record](const std::vector<std::string>& lines) {
+        std::string console;
+        for (const std::string& line : lines)
+            console.append("warning: Cuda Driver error detected: ").append(line).append("\n");
+        const auto error =
+            backend::make_cuda_backend()->read_api_error(std::get<mi::AsyncRecord>(record).results, console);
+        return error ? error->reason : "no error";
+    };
+    CHECK(reason_after({"No context", "Returning 201 (A) from f", "Too large", "Returning 1 (B) from g"}) ==
+          "Too large");
+    CHECK(reason_after({"No context", "Returning 201 (A) from f", "Returning 1 (B) from g"}).empty());
+    CHECK(reason_after({"No context", "Returning 201 (A) from f"}).empty());
+    CHECK(reason_after({}).empty());
 }
 
 }  // namespace gpudap::test

@@ -136,6 +136,19 @@ TEST_CASE("search: a debugger that cannot list its warps gets its conditions bac
     CHECK(bench.stops.at(1).reason == debugger::StopReason::breakpoint);
 }
 
+TEST_CASE("search: a temporary breakpoint from the console keeps its own condition") {
+    SearchBench bench(6);
+    bench.finish(bench.breakpoints.attach(bench.channel, bench.debugger.gpu(), true));
+    bench.breakpoints.on_program_started();
+    bench.breakpoints.adopt_from_console();
+    bench.hear(R"(=breakpoint-created,bkpt={number="1",type="breakpoint",disp="del",enabled="y",addr="0x7f0000001100",)"
+               R"(file="k.cu",line="9",cond="i == 5"})");
+    REQUIRE(bench.breakpoints.all().size() == 1);
+    bench.proceed();
+    CHECK(bench.stops.at(0).reason == debugger::StopReason::breakpoint);
+    CHECK(bench.device.tests == 0);
+}
+
 TEST_CASE("sass: jumps, exits and whole-block barriers are told apart") {
     CHECK(backend::flow_of_sass("@!P0 BRA 0x7ffddb7ada50").target == 0x7ffddb7ada50U);
     CHECK(backend::flow_of_sass("BRA.DIV UR4,0x3d0").target == 0x3d0U);

@@ -88,7 +88,10 @@ Task<Coverage> Search::scan_all(Scope scope) {
 
 Task<std::optional<debugger::Stop>> Search::scan(Scope scope) {
     update_hunts();
-    if (has_faulted_) co_return std::nullopt;
+    if (has_faulted_) {
+        coverage_ = Coverage::complete;
+        co_return std::nullopt;
+    }
     debugger::Stop pause{debugger::StopReason::pause, halted_};
     try {
         const Coverage coverage = co_await scan_all(scope);
@@ -206,7 +209,13 @@ Task<> Search::before_run() {
         if (stand_in) traps.insert(*stand_in);
         breakpoints.suspend(*hunt.entry(), stand_in || hunt.is_spent());
     }
-    co_await workshop_.debugger.traps().keep_only(std::move(traps));
+    try {
+        co_await workshop_.debugger.traps().keep_only(std::move(traps));
+    } catch (const Error&) {
+        // Or every later continue would fail in the same way.
+        journey_.reset();
+        throw;
+    }
 }
 
 // While the user is in charge, the debugger holds the user's breakpoints and no others.
