@@ -13,7 +13,7 @@ add_layer(link mi_parser
 target_link_libraries(adapter_link PRIVATE Boost::headers Threads::Threads)
 
 add_layer(backend adapter_link
-  backend.cpp cuda.cpp discovery.cpp file_kind.cpp sass.cpp)
+  backend.cpp cuda.cpp cuda_messages.cpp discovery.cpp file_kind.cpp sass.cpp)
 
 add_layer(debugger adapter_backend
   breakpoint_setter.cpp breakpoint_spec.cpp breakpoints.cpp chatter_filter.cpp condition.cpp console.cpp context.cpp

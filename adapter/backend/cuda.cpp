@@ -7,6 +7,7 @@
 #include <cctype>
 #include <utility>
 
+#include "backend/cuda_messages.hpp"
 #include "backend/sass.hpp"
 #include "link/error.hpp"
 #include "mi/commands.hpp"
@@ -22,27 +23,6 @@ constexpr std::uint64_t lowest_code_address = 0x400000;
 bool is_host_only_source(std::string_view file) {
     constexpr std::array<std::string_view, 4> extensions{".c", ".cc", ".cpp", ".cxx"};
     return std::ranges::any_of(extensions, [file](std::string_view extension) { return file.ends_with(extension); });
-}
-
-/// Empty if the label is missing, and the whole rest if the ending is.
-std::string_view text_between(std::string_view text, std::string_view label, std::string_view ending) {
-    const std::size_t found = text.find(label);
-    if (found == std::string_view::npos) return {};
-    text.remove_prefix(found + label.size());
-    return text.substr(0, text.find(ending));
-}
-
-// The driver logs its reason, and then the result that it returns. It logs harmless failures of libraries too.
-std::string_view drivers_reason(std::string_view console, std::string_view result) {
-    constexpr std::string_view label = "Cuda Driver error detected: ";
-    const std::size_t last = console.rfind(label);
-    if (last == std::string_view::npos ||
-        !console.substr(last + label.size()).starts_with(fmt::format("Returning {} ", result)))
-        return {};
-    const std::size_t before = console.substr(0, last).rfind(label);
-    const std::string_view reason =
-        before == std::string_view::npos ? "" : text_between(console.substr(before), label, "\n");
-    return reason.starts_with("Returning ") ? "" : reason;
 }
 
 /// One value from text such as " kernel 0, block (2,0,0), sm 124".
@@ -73,22 +53,6 @@ std::string_view qualifier_at(std::string_view type, std::size_t at) {
 
 bool is_numbered(std::string_view name, std::string_view prefix) {
     return name.starts_with(prefix) && mi::to_number<int>(name.substr(prefix.size())).has_value();
-}
-
-// By name, as the numbers differ between versions. A core dump spells some in its own way.
-Fault::Kind kind_of_fault(std::string_view words) {
-    constexpr std::array<std::pair<std::string_view, Fault::Kind>, 6> signs{{
-        {"Stack Overflow", Fault::Kind::stack_overflow},
-        {"exceeds stack memory", Fault::Kind::stack_overflow},
-        {"Illegal Address", Fault::Kind::illegal_address},
-        {"Out-of-range Address", Fault::Kind::out_of_range},
-        {"Out of range Address", Fault::Kind::out_of_range},
-        {"Misaligned Address", Fault::Kind::misaligned},
-    }};
-    for (const auto& [sign, kind] : signs) {
-        if (words.find(sign) != std::string_view::npos) return kind;
-    }
-    return Fault::Kind::other;
 }
 
 mi::Command table_of(std::string_view operation, const Kernel& kernel, std::optional<Dim3> block = std::nullopt) {
@@ -334,24 +298,15 @@ public:
     }
 
     bool overwrites_callers_registers(const mi::Frame& callee) const override {
-        return callee.function == "__assert_fail";
+        return callee.function == cuda_assert_handler;
     }
 
     bool is_in_register(std::string_view type) const override {
         return type.find("@register") != std::string_view::npos;
     }
 
-    // "Cuda Runtime API error detected: cudaMemcpy returned cudaErrorInvalidValue(CUresult=1): invalid argument"
     std::optional<ApiError> read_api_error(const mi::Value& results, std::string_view console) const override {
-        if (results["signal-name"].text() != "CUDA API ERROR") return std::nullopt;
-        const std::string_view text = results["signal-meaning"].text();
-        ApiError error{std::string(text_between(text, "detected: ", " ")),
-                       std::string(text_between(text, " returned ", "(")),
-                       std::string(text_between(text, "): ", "\n"))};
-        if (error.call.empty() || error.code.empty()) return std::nullopt;
-        error.is_echo = error.call == "cudaGetLastError" || error.call == "cudaPeekAtLastError";
-        error.reason = drivers_reason(console, text_between(text, "CUresult=", ")"));
-        return error;
+        return read_cuda_api_error(results, console);
     }
 
     bool is_toolkit_source(std::string_view file) const override {
@@ -363,18 +318,8 @@ public:
     bool is_launch_stub(const mi::Frame& frame) const override { return frame.function.starts_with("__device_stub_"); }
 
     std::optional<Fault> read_fault(const mi::Value& results) const override {
-        const mi::Stop stop = mi::read_stop(results);
         const std::optional<GpuPlace> place = read_place(results);
-        // A core dump tells of an assert only by where it stands.
-        const bool is_dumped_assert = stop.reason == mi::StopReason::other && !stop.thread && stop.frame &&
-                                      overwrites_callers_registers(*stop.frame);
-        if (place && (stop.signal_meaning == "Warp Assert" || is_dumped_assert))
-            return Fault{Fault::Kind::failed_assert, "Warp Assert", place->thread};
-        if (!place || !stop.gpu_exception) return std::nullopt;
-        const mi::GpuException& raised = *stop.gpu_exception;
-        return Fault{
-            kind_of_fault(raised.name + " " + results["message"].text()), raised.name,  place->thread, raised.pc,
-            raised.function.substr(0, raised.function.find('(')),         raised.source};
+        return place ? read_cuda_fault(results, place->thread) : std::nullopt;
     }
 
     std::string_view advice_on_missed_fault(std::string_view warning) const override {
