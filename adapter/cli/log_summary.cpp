@@ -34,7 +34,8 @@ public:
         const std::size_t token_size = std::min(line.text.find_first_not_of("0123456789"), line.text.size());
         if (line.is_command) {
             const auto token = mi::to_number<mi::Token>(std::string_view(line.text).substr(0, token_size));
-            sent_[token] = {true, line.text.substr(token_size, longest_command_shown), line.seconds};
+            sent_[token] = {true, std::string(mi::trim(line.text.substr(token_size, longest_command_shown))),
+                            line.seconds};
             return;
         }
         // A program that shares the debugger's output may leave a line of its own unfinished.

@@ -52,6 +52,9 @@ TEST_CASE("logs: a transcript gives its stops, errors, diagnosis and slowest com
     CHECK_THAT(summary("leapfrog-512"), has("The focus moves to block (507,0,0) thread (104,0,0)"));
     CHECK_THAT(summary("cond-million"), has("The log ends with the program running."));
     CHECK_THAT(summary("tour"), has("Error in -"));
+    const TemporaryFolder folder;
+    write_text(folder / "padded", "1-exec-next  \n1^error,msg=\"No.\"  \n");
+    CHECK_THAT(replay(folder / "padded", false).output, has("Error in -exec-next: No.\n"));
     CHECK_THAT(summary("python-torch"), !has("The driver says"));
     for (const auto& file : std::filesystem::directory_iterator(fixture("transcripts")))
         CHECK(replay(file.path(), false).exit_code == 0);
