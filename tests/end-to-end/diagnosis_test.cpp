@@ -8,6 +8,7 @@ TEST_CASE("diagnosis: a core dump opens in the thread at fault, on the line at f
          "At fault: block (3,0,0) thread 5. Evidence: thread 5 used the address 0x"},
         {"shared", "write_shared block (0,0,0) thread (37,0,0)", 0, 15,
          "as a guess: block (0,0,0) thread 37. Evidence: 'slot' in write_shared is 2424832"},
+        {"shared-lineinfo", "write_shared block (0,0,0) thread (37,0,0)", 0, 15, "thread 37 used the address 0x940400"},
         {"misaligned", "read_misaligned block (0,0,0) thread (5,0,0)", 0, 22, "1, which is not a multiple of 4"},
         {"assert", "check block (2,0,0) thread (5,0,0)", 1, 31, "An assert failed"},
         {"crowd", "scatter block (2,0,0) thread (45,0,0)", 1, 6, "'slot' in put is 68719476736 in thread 45"},
