@@ -212,4 +212,19 @@ TEST_CASE("sieve: samples give back any linear function, and one odd sample ends
     }
 }
 
+TEST_CASE("sieve: the exact mode predicts nothing, and the exhaustive one does not even solve") {
+    const backend::Kernel kernel = kernel_shaped({4, 1, 1}, {8, 1, 1});
+    const std::string condition = "blockIdx.x >= 2 && i == 20";
+    CHECK(gpu::Sieve(condition, kernel, backend::SearchMode::predict).variables() == std::vector<std::string>{"i"});
+
+    const gpu::Sieve exact(condition, kernel, backend::SearchMode::exact);
+    CHECK(exact.variables().empty());
+    CHECK(exact.predicted().in_thread({1, 0, 0}, {}) == Truth::no);
+    CHECK(exact.predicted().in_thread({2, 0, 0}, {}) == Truth::maybe);
+
+    const gpu::Sieve exhaustive(condition, kernel, backend::SearchMode::exhaustive);
+    CHECK(exhaustive.variables().empty());
+    CHECK(exhaustive.predicted().in_thread({1, 0, 0}, {}) == Truth::maybe);
+}
+
 }  // namespace gpudap::test
