@@ -1,0 +1,84 @@
+import * as vscode from "vscode";
+import type { PanelAction, PanelState } from "../shared/panel-state";
+import type { Sessions } from "./sessions";
+
+const VIEW_TYPE = "gpu-dap.panel";
+/** How long after a move of the focus VS Code may still take the keyboard to the source. */
+const KEYBOARD_GRAB_MS = 1500;
+
+/** The editor tab that holds the page of src/webview. */
+export class Panel {
+    private tab: vscode.WebviewPanel | undefined;
+    private sent: Partial<PanelState> = {};
+    private keepsKeyboardUntil = 0;
+
+    constructor(
+        private readonly context: vscode.ExtensionContext,
+        private readonly sessions: Sessions,
+    ) {
+        context.subscriptions.push(
+            sessions.onChange(() => this.sendChanges()),
+            vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+                deserializeWebviewPanel: (tab) => Promise.resolve(this.tab ? void tab.dispose() : this.adopt(tab)),
+            }),
+        );
+    }
+
+    show({ preserveFocus }: { preserveFocus: boolean }): void {
+        if (this.tab) return this.tab.reveal(undefined, preserveFocus);
+        const place = { viewColumn: vscode.ViewColumn.Beside, preserveFocus };
+        this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, "GPU", place));
+    }
+
+    private adopt(tab: vscode.WebviewPanel): void {
+        this.tab = tab;
+        tab.webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [this.context.extensionUri] };
+        tab.webview.html = this.page(tab.webview);
+        tab.webview.onDidReceiveMessage((message: PanelAction) => this.carryOut(message));
+        tab.onDidChangeViewState(() => {
+            if (tab.visible && !tab.active && Date.now() < this.keepsKeyboardUntil) tab.reveal();
+            this.sessions.setPanelVisible(tab.visible);
+        });
+        tab.onDidDispose(() => {
+            this.tab = undefined;
+            this.sessions.setPanelVisible(false);
+        });
+        this.sessions.setPanelVisible(tab.visible);
+    }
+
+    private async carryOut(message: PanelAction): Promise<void> {
+        switch (message.action) {
+            case "ready":
+                this.sent = {};
+                return this.sendChanges();
+            case "choose":
+                return this.sessions.choose(message.choices);
+            case "focus":
+                await this.sessions.active?.moveFocus(message.target);
+                if (message.byKeyboard) this.keepsKeyboardUntil = Date.now() + KEYBOARD_GRAB_MS;
+        }
+    }
+
+    /** Only the parts that changed, so that a large buffer crosses a remote link once. */
+    private sendChanges(): void {
+        if (!this.tab?.visible) return;
+        const { state } = this.sessions;
+        const changed = Object.entries(state).filter(([part, value]) => this.sent[part as keyof PanelState] !== value);
+        this.sent = state;
+        void this.tab.webview.postMessage(Object.fromEntries(changed));
+    }
+
+    private page(webview: vscode.Webview): string {
+        const address = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(this.context.extensionUri, file)).toString();
+        return `<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${webview.cspSource}; script-src ${webview.cspSource}">
+<title>GPU</title>
+<link rel="stylesheet" href="${address("panel.css")}">
+</head>
+<body><script src="${address("panel.js")}"></script></body>
+</html>`;
+    }
+}

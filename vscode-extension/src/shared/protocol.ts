@@ -1,0 +1,102 @@
+// The gpu/... requests, as docs/protocol.md gives them.
+
+export type Dim3 = [x: number, y: number, z: number];
+/** Ranges of flat indices, with both ends included. */
+export type IndexSet = [first: number, last: number][];
+export type Unit = "thread" | "warp" | "block";
+
+export const FOCUS_THREAD_ID = 1_000_000_000;
+
+export interface KernelId {
+    device: number;
+    kernel: number;
+}
+
+export interface GpuThread extends KernelId {
+    block: Dim3;
+    thread: Dim3;
+}
+
+/** What is left out stays as it is. */
+export interface Coordinates extends Partial<KernelId> {
+    block?: number[];
+    thread?: number[];
+    warp?: number;
+    lane?: number;
+}
+
+export interface Kernel extends KernelId {
+    name: string;
+    gridDim: Dim3;
+    blockDim: Dim3;
+    warpSize: number;
+}
+
+export interface Place {
+    source?: { name?: string; path?: string; sourceReference?: number };
+    line?: number;
+    function?: string;
+}
+
+export interface Gathering extends Place {
+    threadCount: number;
+    groups: { blocks: IndexSet; threads: IndexSet }[];
+}
+
+/** `gpu/kernels` gives no count and no places. */
+export interface Census extends Kernel {
+    residentBlocks: IndexSet;
+    threadCount?: number;
+    places?: Gathering[];
+}
+
+export interface Lane extends Place {
+    thread: Dim3;
+    state: "active" | "divergent" | "exited";
+}
+
+export interface Block {
+    kernel: Kernel;
+    block: Dim3;
+    warps: { warp: number; lanes: Lane[] }[];
+}
+
+export interface Sample {
+    thread: Dim3;
+    value?: string;
+    number?: number;
+    problem?: string;
+}
+
+export interface Across {
+    kernel: Kernel;
+    block: Dim3;
+    function: string;
+    summary: { text: string; outliers: IndexSet; nans: IndexSet; infinities: IndexSet };
+    values: Sample[];
+}
+
+export interface Diagnosis extends Place {
+    kind: "nothing" | "fault" | "apiError" | "barrier";
+    text: string;
+    name?: string;
+    kernel?: Kernel;
+    thread?: GpuThread;
+    culprits?: IndexSet;
+    confidence?: "certain" | "guess" | "unknown";
+}
+
+export interface GpuRequests {
+    "gpu/focus": [Coordinates, GpuThread];
+    "gpu/goto": [Coordinates, GpuThread];
+    "gpu/next": [{ unit: Unit }, GpuThread];
+    "gpu/previous": [{ unit: Unit }, GpuThread];
+    "gpu/kernels": [object, { kernels: Census[] }];
+    "gpu/where": [object, { kernels: Census[] }];
+    "gpu/warps": [object, Block];
+    "gpu/why": [object, Diagnosis];
+    "gpu/across": [{ expression: string; unit: Unit; frameId?: number }, Across];
+    "gpu/dump": [{ expression: string; count: number; path: string; frameId?: number }, { type: string }];
+}
+
+export type Ask = <Name extends keyof GpuRequests>(name: Name, given: GpuRequests[Name][0]) => Promise<GpuRequests[Name][1]>;

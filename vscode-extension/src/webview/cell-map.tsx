@@ -1,0 +1,81 @@
+import type { ComponentChildren, CSSProperties, VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Painter } from "./painter";
+import { useTheme } from "./theme";
+import type { Cursor } from "./use-cursor";
+
+const LARGEST_CELL = 32;
+const TALLEST_MAP = 260;
+/** Room for the marks of the outer cells. */
+const MARGIN = 5;
+
+interface Props {
+    label: string;
+    columns: number;
+    count: number;
+    cursor: Cursor;
+    focusCell?: number;
+    /** Called again only when it is another function. */
+    paint: (painter: Painter) => void;
+    readout: string;
+    legend: ComponentChildren;
+    pick?: (cell: number, byKeyboard: boolean) => void;
+}
+
+/** Thousands of cells on one canvas. The cursor lies over it, so that moving it draws nothing. */
+export function CellMap({ label, columns, count, cursor, focusCell, paint, readout, legend, pick }: Props): VNode {
+    const frame = useRef<HTMLDivElement>(null);
+    const canvas = useRef<HTMLCanvasElement>(null);
+    const [room, setRoom] = useState(0);
+    const theme = useTheme();
+    const rows = Math.ceil(count / columns);
+    const size = Math.max(1, Math.floor(Math.min(LARGEST_CELL, (room - 2 * MARGIN) / columns, TALLEST_MAP / rows)));
+    const [width, height] = [columns * size + 2 * MARGIN, rows * size + 2 * MARGIN];
+
+    useLayoutEffect(() => {
+        const measure = (): void => setRoom(frame.current?.clientWidth ?? 0);
+        const observer = new ResizeObserver(measure);
+        observer.observe(frame.current!);
+        measure();
+        return () => observer.disconnect();
+    }, []);
+    useLayoutEffect(() => {
+        const context = canvas.current?.getContext("2d");
+        if (!context || room === 0) return;
+        context.canvas.width = width * devicePixelRatio;
+        context.canvas.height = height * devicePixelRatio;
+        context.scale(devicePixelRatio, devicePixelRatio);
+        context.translate(MARGIN, MARGIN);
+        paint(new Painter(context, theme, columns, size));
+    }, [paint, theme, columns, size, height, room === 0]);
+
+    const withCellUnder = (event: MouseEvent, act: (cell: number) => void): void => {
+        const [column, row] = [Math.floor((event.offsetX - MARGIN) / size), Math.floor((event.offsetY - MARGIN) / size)];
+        if (column >= 0 && column < columns && row >= 0 && row * columns + column < count) act(row * columns + column);
+    };
+    const boxAround = (cell: number): CSSProperties => ({
+        left: `${MARGIN + (cell % columns) * size - 1}px`,
+        top: `${MARGIN + Math.floor(cell / columns) * size - 1}px`,
+        width: `${size}px`,
+        height: `${size}px`,
+    });
+    return (
+        <div ref={frame}>
+            <div class="cell-map" role="application" aria-label={label} tabIndex={0} onKeyDown={cursor.onKeyDown}>
+                <canvas
+                    ref={canvas}
+                    class={pick && "pickable"}
+                    style={{ width: `${width}px`, height: `${height}px` }}
+                    onMouseMove={(event) => withCellUnder(event, cursor.moveTo)}
+                    onClick={(event) => withCellUnder(event, (cell) => pick?.(cell, false))}
+                />
+                {focusCell !== undefined && <div class="box focused" style={boxAround(focusCell)} />}
+                <div class="box cursor" style={boxAround(cursor.index)} />
+            </div>
+            <div class="legend">{legend}</div>
+            <p class="readout" aria-live="polite">
+                {readout}
+            </p>
+        </div>
+    );
+}

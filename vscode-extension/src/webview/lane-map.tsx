@@ -1,0 +1,169 @@
+import type { VNode } from "preact";
+import { useEffect, useMemo, useRef } from "preact/hooks";
+import { contains, flatten, sameDim3, sameKernel } from "../shared/geometry";
+import type { Across, Block, Diagnosis, GpuThread, Lane } from "../shared/protocol";
+import { formatDim3, formatPlace } from "../shared/wording";
+import { moveFocus } from "./host";
+import { placeKey, type Tagger } from "./model/places";
+import { suspectsIn } from "./model/suspects";
+import { type Oddity, ODDITY_MARKS, showValues, type ShownValue, type ShownValues } from "./model/values";
+import { Scale, Swatch } from "./parts";
+import { useCursor } from "./use-cursor";
+
+const LANES_PER_LABEL = 4;
+
+interface Props {
+    block: Block;
+    focus: GpuThread | undefined;
+    diagnosis: Diagnosis | undefined;
+    tagOf: Tagger;
+    /** Empty to colour by source line. */
+    expression: string;
+    across: Across | undefined;
+    /** The map of the grid already names each letter. */
+    hasLegendAbove: boolean;
+}
+
+interface Look {
+    classes: string;
+    mark: string;
+    level?: number;
+}
+
+function lookOfValue(value: ShownValue | undefined): Look {
+    if (value?.oddity) return { classes: value.oddity === "no value" ? "blank" : "odd", mark: ODDITY_MARKS[value.oddity] };
+    if (value?.level !== undefined) return { classes: "level", mark: "", level: value.level };
+    return { classes: "blank", mark: value ? "…" : "" };
+}
+
+function ValueLegend({ across, values }: { across: Across; values: ShownValues }): VNode {
+    const oddities = new Set([...values.byThread.values()].map(({ oddity }) => oddity));
+    const entry = (oddity: Oddity): VNode => {
+        const { classes, mark } = lookOfValue({ text: "", oddity });
+        return (
+            <span key={oddity}>
+                <span class={`swatch ${classes}`}>{mark}</span> {oddity}
+            </span>
+        );
+    };
+    return (
+        <>
+            <span>
+                In <code>{across.function}</code>: <code>{across.summary.text || "no thread has a value"}</code>
+            </span>
+            {values.ends && <Scale least={values.ends[0]} greatest={values.ends[1]} />}
+            {(Object.keys(ODDITY_MARKS) as Oddity[]).filter((oddity) => oddities.has(oddity)).map(entry)}
+        </>
+    );
+}
+
+/** The block as one row for each warp, and one column for each lane. */
+export function LaneMap({ block, focus, diagnosis, tagOf, expression, across, hasLegendAbove }: Props): VNode {
+    const { device, kernel, warpSize, blockDim, gridDim } = block.kernel;
+    const lanes = useMemo(() => block.warps.flatMap((warp) => warp.lanes), [block]);
+    const values = useMemo(() => across && showValues(across), [across]);
+    const isFocusHere = focus && sameKernel(focus, block.kernel) && sameDim3(focus.block, block.block);
+    const focusIndex = isFocusHere ? flatten(focus.thread, blockDim) : undefined;
+    const anySuspects = suspectsIn(block.kernel, diagnosis);
+    const suspects = anySuspects?.block === flatten(block.block, gridDim) ? anySuspects : undefined;
+    const isSuspect = (index: number): boolean => suspects !== undefined && contains(suspects.threads, index);
+
+    const pick = (index: number, byKeyboard: boolean): void =>
+        moveFocus({ device, kernel, block: block.block, thread: lanes[index]?.thread }, byKeyboard);
+    const cursor = useCursor(focusIndex ?? 0, warpSize, lanes.length, pick);
+    const table = useRef<HTMLDivElement>(null);
+    useEffect(() => {
+        if (table.current?.matches(":focus-visible")) table.current.querySelector(".cursor")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    }, [cursor.index]);
+
+    const describe = (lane: Lane, index: number): string => {
+        const value = values?.byThread.get(index);
+        const facts = [lane.state === "exited" ? "exited" : `${lane.state} at ${formatPlace(lane)}`];
+        if (value) facts.push(value.oddity === "no value" ? `${expression}: ${value.text}` : `${expression} = ${value.text}`);
+        if (value?.oddity === "outlier") facts.push("an outlier");
+        if (suspects && isSuspect(index)) facts.push(suspects.label);
+        return `Warp ${Math.floor(index / warpSize)} lane ${index % warpSize}, thread ${formatDim3(lane.thread)}: ${facts.join("; ")}`;
+    };
+    const lookOf = (lane: Lane, index: number): Look => {
+        if (lane.state === "exited") return { classes: "exited", mark: "·" };
+        if (expression) return lookOfValue(values?.byThread.get(index));
+        const { colour, letter } = tagOf(lane);
+        return { classes: `place-${colour}`, mark: letter };
+    };
+    const cell = (lane: Lane): VNode => {
+        const index = flatten(lane.thread, blockDim);
+        const { classes, mark, level } = lookOf(lane, index);
+        const flags = [lane.state === "divergent" && "divergent", isSuspect(index) && "suspect", index === focusIndex && "focused"];
+        return (
+            <div
+                role="gridcell"
+                id={`lane-${index}`}
+                class={["lane", classes, ...flags, index === cursor.index && "cursor"].filter(Boolean).join(" ")}
+                style={{ "--level": level ?? 0 }}
+                aria-label={describe(lane, index)}
+                aria-selected={index === focusIndex}
+                onMouseEnter={() => cursor.moveTo(index)}
+                onClick={() => pick(index, false)}
+            >
+                {isSuspect(index) ? "✕" : mark}
+            </div>
+        );
+    };
+
+    const places = new Map(lanes.filter(({ state }) => state !== "exited").map((lane) => [placeKey(lane), lane]));
+    const underCursor = lanes[cursor.index];
+    return (
+        <>
+            <div class="scrolls">
+                <div
+                    ref={table}
+                    class="lanes"
+                    role="grid"
+                    aria-label="Warps by lanes. Arrow keys move, and Enter focuses."
+                    aria-activedescendant={`lane-${cursor.index}`}
+                    tabIndex={0}
+                    style={{ "--lanes": warpSize }}
+                    onKeyDown={cursor.onKeyDown}
+                    onMouseLeave={() => cursor.moveTo(focusIndex ?? 0)}
+                >
+                    <div class="warp" aria-hidden="true">
+                        <div class="axis">lane</div>
+                        {Array.from({ length: warpSize }, (_, lane) => (
+                            <div class="axis top">{lane % LANES_PER_LABEL === 0 ? lane : ""}</div>
+                        ))}
+                    </div>
+                    {block.warps.map((warp) => (
+                        <div class="warp" role="row" key={warp.warp}>
+                            <div class="axis" role="rowheader">
+                                warp {warp.warp}
+                            </div>
+                            {warp.lanes.map(cell)}
+                        </div>
+                    ))}
+                </div>
+            </div>
+            <div class="legend">
+                {across && values && <ValueLegend across={across} values={values} />}
+                {expression === "" &&
+                    !hasLegendAbove &&
+                    [...places].map(([key, lane]) => (
+                        <span key={key}>
+                            <Swatch tag={tagOf(lane)} /> {formatPlace(lane)}
+                        </span>
+                    ))}
+                {suspects && (
+                    <span>
+                        <span class="swatch suspect">✕</span> {suspects.label}
+                    </span>
+                )}
+                {lanes.some(({ state }) => state === "divergent") && (
+                    <span>
+                        <span class="swatch blank divergent" /> waits in another branch
+                    </span>
+                )}
+                {lanes.some(({ state }) => state === "exited") && <span class="hint">· exited</span>}
+            </div>
+            <p class="readout">{underCursor && describe(underCursor, cursor.index)}</p>
+        </>
+    );
+}

@@ -1,0 +1,159 @@
+import { execFileSync } from "node:child_process";
+import { closeSync, copyFileSync, mkdirSync, mkdtempSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { afterAll, afterEach, beforeAll, vi } from "vitest";
+import { openBrowser } from "./browser";
+import { startCodeServer } from "./code-server";
+import { needs, repository } from "./needs";
+import { PanelPage, plain } from "./panel-page";
+
+/** What a user does in VS Code, and what they see there. */
+class Editor {
+    page;
+    folder;
+
+    get panel() {
+        return new PanelPage(this.page.frameLocator("iframe.webview").frameLocator("#active-frame"));
+    }
+
+    write(name, text) {
+        mkdirSync(dirname(join(this.folder, name)), { recursive: true });
+        writeFileSync(join(this.folder, name), text);
+    }
+
+    copyFixture(path) {
+        copyFileSync(join(repository, "fixtures", path), join(this.folder, basename(path)));
+    }
+
+    unpackCore(name) {
+        const file = openSync(join(this.folder, `${name}.cudacore`), "w");
+        execFileSync("xz", ["-dc", join(repository, `fixtures/cores/${name}.cudacore.xz`)], { stdio: ["ignore", file, "inherit"] });
+        closeSync(file);
+    }
+
+    /** Types into the open picker, and takes the first row that has `row` in it. */
+    async pick(typed, row = typed) {
+        await this.page.locator(".quick-input-box input").fill(typed);
+        await this.page.locator(".quick-input-list .monaco-list-row", { hasText: row }).first().click();
+    }
+
+    async waitForPicker(title) {
+        await this.page.locator(".quick-input-title", { hasText: title }).waitFor();
+    }
+
+    async openPalette() {
+        await this.page.locator(".command-center-center").click();
+    }
+
+    async command(title) {
+        await this.openPalette();
+        await this.pick(`>${title}`, title);
+    }
+
+    async openFile(name) {
+        await this.openPalette();
+        await this.pick(name);
+        await this.page.locator(".tab.active", { hasText: name }).waitFor();
+    }
+
+    /** Answers the file dialog of "Open Core Dump" or "Open Recording". */
+    async browseTo(title, name) {
+        await this.waitForPicker(title);
+        await this.page.locator(".quick-input-list .monaco-list-row", { hasText: name }).first().click();
+    }
+
+    async openCore(name) {
+        await this.command("GPU Debug: Open Core Dump");
+        await this.browseTo("Open a core dump", `${name}.cudacore`);
+    }
+
+    async openRecording(name) {
+        await this.command("GPU Debug: Open Recording");
+        await this.browseTo("Open a recording", name);
+    }
+
+    async press(toolbarButton) {
+        await this.page.locator(`.sidebar .codicon-debug-${toolbarButton}:not(.disabled)`).first().click();
+    }
+
+    async selectFrame(name) {
+        await this.page.locator(".debug-call-stack .stack-frame", { hasText: name }).click();
+    }
+
+    async typeInConsole(text) {
+        await this.command("Debug Console: Focus on Debug Console View");
+        await this.page.locator(".repl-input-wrapper").click();
+        await this.page.keyboard.insertText(text);
+        await this.page.keyboard.press("Enter");
+    }
+
+    isDebugging = () => this.page.locator(".statusbar.debugging").isVisible();
+
+    async stopDebugging() {
+        if (!(await this.isDebugging())) return;
+        await this.page.locator(".sidebar .title-actions :is(.codicon-debug-stop, .codicon-debug-disconnect)").first().click();
+        await this.page.locator(".statusbar.debugging").waitFor({ state: "detached" });
+    }
+
+    async texts(selector) {
+        return (await this.page.locator(selector).allInnerTexts()).map(plain);
+    }
+
+    variables = () => this.texts(".debug-variables .expression");
+    stack = () => this.texts(".debug-call-stack .stack-frame");
+    notifications = async () => (await this.texts(".notification-list-item-message")).join("\n");
+    focusInStatusBar = async () => (await this.texts('[id="gpu-dap.gpu-dap.focus"]')).join();
+
+    /** The text of each line that ends in a thread count, and that count. */
+    threadCounts = () =>
+        this.page.locator(".view-line").evaluateAll((lines) =>
+            lines.flatMap((line) =>
+                [...line.querySelectorAll("span")]
+                    .map((span) => getComputedStyle(span, "::after").content)
+                    .filter((content) => content.includes("GPU thread"))
+                    .map((content) => [line.textContent.replace(/\s+/g, " ").trim(), JSON.parse(content)]),
+            ),
+        );
+}
+
+/** One VS Code for the tests of a file, on a folder that `prepare` has filled. */
+export function useEditor({ tools = [], settings = {}, viewport = undefined, prepare }) {
+    const editor = new Editor();
+    if (!needs("vsix", "chromium", "code-server", ...tools)) return editor;
+    let home, server, browser;
+    beforeAll(async () => {
+        home = mkdtempSync(join(tmpdir(), "gpu-dap-editor-"));
+        editor.folder = join(home, "samples");
+        mkdirSync(editor.folder);
+        prepare(editor);
+        const defaults = { "gpu-dap.defaults": { sourceMap: { "/src/samples": editor.folder } } };
+        server = await startCodeServer(home, { ...defaults, ...settings });
+        ({ browser, page: editor.page } = await openBrowser(viewport));
+        await editor.page.goto(`${server.url}?folder=${editor.folder}`);
+        await editor.page.locator(".explorer-item").first().waitFor();
+        // The palette lists only the commands that are known when it opens.
+        await vi.waitFor(async () => {
+            await editor.page.keyboard.press("Escape");
+            await editor.openPalette();
+            await editor.page.locator(".quick-input-box input").fill(">GPU Debug: Run Doctor");
+            await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: "Run Doctor" }).waitFor({ timeout: 2000 });
+        }, 90_000);
+        await editor.page.keyboard.press("Escape");
+    });
+    afterEach(async ({ task }) => {
+        if (task.result?.state === "fail") {
+            const path = join(tmpdir(), `gpu-dap-failed-${task.name.replace(/\W+/g, "-")}.png`);
+            await editor.page.screenshot({ path });
+            console.log(`The screen is in ${path}`);
+            await editor.page.keyboard.press("Escape");
+        }
+    });
+    afterAll(async () => {
+        if (editor.page) await editor.stopDebugging().catch(console.error);
+        await browser?.close();
+        await server?.stop();
+        rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+    });
+    return editor;
+}
