@@ -161,4 +161,23 @@ TEST_CASE("sass: jumps, exits and whole-block barriers are told apart") {
         CHECK(backend::flow_of_sass(other).kind == backend::Flow::Kind::onwards);
 }
 
+TEST_CASE("search: blocks that ran with no halt are told of, if one of them might have matched") {
+    const auto is_told = [](int first_to_slip, int wanted) {
+        std::string output;
+        // It shows only at a halt for stragglers, which not every run has.
+        for (unsigned seed = 0; seed < 10; ++seed) {
+            SearchBench bench(seed);
+            bench.device.first_to_slip = first_to_slip;
+            bench.device.meets = [wanted](int i, int) { return i / SimulatedGpu::block_size == wanted; };
+            bench.break_with({.condition = fmt::format("blockIdx.x == {}", wanted)});
+            bench.run_to_end();
+            output += bench.output;
+        }
+        return output.find("with no halt at the breakpoint") != std::string::npos;
+    };
+    CHECK(is_told(4, 10));
+    CHECK_FALSE(is_told(4, 2));
+    CHECK_FALSE(is_told(12, 10));
+}
+
 }  // namespace gpudap::test

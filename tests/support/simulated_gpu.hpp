@@ -27,6 +27,8 @@ public:
     /// The breakpoint's condition. The kernel's variables are `i`, `pass`, and `hash`, which is `hash_of(i)`.
     std::function<bool(int i, int pass)> meets;
     bool refuses_warps = false;
+    /// From this block on, all pass the breakpoint unseen.
+    int first_to_slip = 1000;
     int halts = 0;
     int tests = 0;
 
@@ -66,7 +68,7 @@ private:
 
     bool start_blocks() {
         const int before = next_block_;
-        for (; next_block_ < blocks && warps_.size() + 2 <= resident_warps; ++next_block_)
+        for (; next_block_ < std::min(blocks, first_to_slip) && warps_.size() + 2 <= resident_warps; ++next_block_)
             warps_.insert({{{next_block_, 0}, {}}, {{next_block_, 1}, {}}});
         return next_block_ > before;
     }

@@ -1,5 +1,7 @@
 #include "gpu/search/sweep.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -47,11 +49,39 @@ Task<Sweep::Pass> Sweep::survey(const Scope& scope) {
         pass.blocks = co_await workshop_.parking.at(kernel_, address_, predictor_.blocks_to_list(resident));
         co_await predictor_.sample(pass.blocks, resident);
         resident_ = resident;
+        look_for_unseen_blocks(resident_before_, resident);
     }
     // The samples may have changed which blocks matter.
     pass.blocks = co_await workshop_.parking.at(kernel_, address_, predictor_.blocks_to_list(resident));
     for (const ParkedBlock& block : pass.blocks) pass.threads_left += count_threads(block);
     co_return pass;
+}
+
+// Blocks start in order, as soon as there is room. A few at the end of a grid often return early, and do not count.
+void Sweep::look_for_unseen_blocks(const IndexSet& before, const IndexSet& now) {
+    if (before.empty() || now.empty()) return;
+    const auto matter = [&](const IndexSet& blocks) {
+        return blocks.size() * 2 >= before.size() && has_hope_in(blocks);
+    };
+    IndexSet skipped;
+    std::uint64_t next = before.ranges().back().last + 1;
+    for (const IndexSet::Range& range : now.ranges()) {
+        if (range.first > next) skipped.add(next, range.first - 1);
+        if (range.last >= next) rest_is_overdue_ = false;
+        next = std::max(next, range.last + 1);
+    }
+    if (matter(skipped)) tell_of_unseen_blocks();
+    IndexSet rest;
+    if (next < volume(kernel_.grid_dim)) rest.add(next, volume(kernel_.grid_dim) - 1);
+    rest_is_overdue_ = rest_is_overdue_ || (now.size() * 2 < before.size() && matter(rest));
+}
+
+void Sweep::tell_of_unseen_blocks() {
+    workshop_.say_once(
+        fmt::format("Some blocks of {} ran to their end with no halt at the breakpoint. Either they do not come to its "
+                    "line, or the "
+                    "debugger let them pass, as it sometimes does on a full GPU. If a stop is missing, run again.",
+                    kernel_.name));
 }
 
 Task<> Sweep::gather(ParkedBlock block, const Scope& scope, Batch& batch) {
@@ -188,11 +218,13 @@ bool Sweep::has_hope_in(const IndexSet& blocks) const {
 
 void Sweep::on_all_ran() {
     ledger_.on_all_ran();
-    predictor_.on_passed_over(std::exchange(resident_, std::nullopt).value_or(IndexSet()));
+    resident_before_ = std::exchange(resident_, std::nullopt).value_or(IndexSet());
+    predictor_.on_passed_over(resident_before_);
 }
 
 void Sweep::on_launch_over() {
     sum_up();
+    if (rest_is_overdue_) tell_of_unseen_blocks();
     predictor_.on_launch_over();
 }
 

@@ -61,6 +61,8 @@ private:
     };
 
     Task<Pass> survey(const Scope& scope);
+    void look_for_unseen_blocks(const IndexSet& before, const IndexSet& now);
+    void tell_of_unseen_blocks();
     Task<> gather(ParkedBlock block, const Scope& scope, Batch& batch);
     bool needs_test(const Candidate& candidate) const;
     /// False if the batch has refuted the prediction, and so counts for nothing.
@@ -79,6 +81,10 @@ private:
     Harvest harvest_;
     /// Missing until it has been read, and samples taken, at this halt.
     std::optional<IndexSet> resident_;
+    /// Empty unless it was read at the halt before this one.
+    IndexSet resident_before_;
+    /// There has been room for the rest of the grid, and none of it has shown.
+    bool rest_is_overdue_ = false;
     std::uint64_t threads_tested_ = 0;
 };
 
