@@ -25,6 +25,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Threads REQUIRED)
+find_package(pugixml REQUIRED)
 
 add_subdirectory(mi-parser)
 add_subdirectory(protocol)

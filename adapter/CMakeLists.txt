@@ -7,13 +7,16 @@ function(add_layer name below)
 endfunction()
 
 add_layer(link mi_parser
-  channel.cpp child_process.cpp event_loop.cpp files.cpp mi_log.cpp pipe_transport.cpp plain_run.cpp process_link.cpp
+  captured_run.cpp channel.cpp child_process.cpp event_loop.cpp files.cpp mi_log.cpp
+  pipe_transport.cpp plain_run.cpp process_link.cpp
   process_tree.cpp recorder.cpp recording.cpp replay_index.cpp replay_link.cpp socket.cpp stream.cpp terminal.cpp
   terminal_relay.cpp)
 target_link_libraries(adapter_link PRIVATE Boost::headers Threads::Threads)
 
 add_layer(backend adapter_link
-  backend.cpp cuda.cpp cuda_messages.cpp discovery.cpp file_kind.cpp sass.cpp)
+  backend.cpp cuda.cpp cuda_messages.cpp discovery.cpp elf_file.cpp file_kind.cpp gpu_code.cpp sanitizer.cpp sass.cpp
+  checkup/checkup.cpp checkup/cuda_checks.cpp checkup/host_checks.cpp)
+target_link_libraries(adapter_backend PRIVATE ${GPU_DAP_PUGIXML})
 
 add_layer(debugger adapter_backend
   breakpoint_setter.cpp breakpoint_spec.cpp breakpoints.cpp chatter_filter.cpp condition.cpp console.cpp context.cpp
@@ -24,7 +27,7 @@ add_layer(debugger adapter_backend
 add_layer(gpu adapter_debugger
   across.cpp block_memory.cpp census.cpp command.cpp dump.cpp element_type.cpp focus.cpp host_stops.cpp index_set.cpp
   outline.cpp parked_threads.cpp pattern.cpp roster.cpp step_keeper.cpp thread_facts.cpp
-  diagnosis/barriers.cpp diagnosis/culprit.cpp diagnosis/diagnosis.cpp diagnosis/outliers.cpp
+  diagnosis/barriers.cpp diagnosis/culprit.cpp diagnosis/diagnosis.cpp diagnosis/findings.cpp diagnosis/outliers.cpp
   search/bounds.cpp search/code_map.cpp search/formula.cpp search/harvest.cpp search/hunt.cpp search/journey.cpp
   search/ledger.cpp search/linear.cpp search/parking.cpp search/predictor.cpp search/probe.cpp search/search.cpp
   search/search_policy.cpp search/sieve.cpp search/solver.cpp search/sweep.cpp search/tester.cpp)
@@ -32,12 +35,16 @@ add_layer(gpu adapter_debugger
 add_layer(dap "adapter_gpu;protocol"
   activity.cpp connection.cpp env_file.cpp gpu_commands.cpp gpu_json.cpp journal.cpp launch_config.cpp launch_keys.cpp
   local_files.cpp local_target.cpp outbox.cpp recorded_launch.cpp recorded_stops.cpp reporter.cpp routes.cpp run.cpp
-  search_reporter.cpp server.cpp session.cpp shell_words.cpp source_map.cpp source_paths.cpp sources.cpp
+  sanitizer_run.cpp search_reporter.cpp server.cpp session.cpp shell_words.cpp source_map.cpp source_paths.cpp
+  sources.cpp unbound_breakpoints.cpp
   handlers/breakpoints.cpp handlers/completions.cpp handlers/evaluate.cpp handlers/execution.cpp handlers/gpu.cpp
   handlers/lifecycle.cpp handlers/memory.cpp handlers/sources.cpp handlers/stacks.cpp handlers/variables.cpp)
 
 add_layer(cli adapter_dap
-  expectation.cpp listen.cpp local_client.cpp log_summary.cpp replay.cpp replay_check.cpp replay_walk.cpp serve.cpp)
+  doctor.cpp expectation.cpp junit.cpp listen.cpp local_client.cpp log_summary.cpp replay.cpp replay_check.cpp
+  replay_walk.cpp serve.cpp
+  triage/examination.cpp triage/merge.cpp triage/ranks.cpp triage/report.cpp triage/snapshot.cpp triage/triage.cpp)
+target_link_libraries(adapter_cli PRIVATE ${GPU_DAP_PUGIXML})
 
 add_executable(gpu-dap cli/main.cpp)
 target_compile_definitions(gpu-dap PRIVATE GPU_DAP_VERSION="${PROJECT_VERSION}")

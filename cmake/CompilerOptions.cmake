@@ -22,6 +22,8 @@ if(GPU_DAP_STATIC)
   add_link_options(-static)
   # Distributions ship fmt as a shared library only.
   set(GPU_DAP_FMT fmt::fmt-header-only)
+  find_library(GPU_DAP_PUGIXML libpugixml.a REQUIRED)
 else()
   set(GPU_DAP_FMT fmt::fmt)
+  set(GPU_DAP_PUGIXML pugixml::pugixml)
 endif()

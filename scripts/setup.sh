@@ -51,7 +51,7 @@ install_clang_tidy() {
 }
 
 install_build_tools() {
-    local packages=(g++ cmake ninja-build nlohmann-json3-dev libfmt-dev libcli11-dev libvalijson-dev)
+    local packages=(g++ cmake ninja-build nlohmann-json3-dev libfmt-dev libcli11-dev libpugixml-dev libvalijson-dev)
     # Any Boost will do, and installing a second one would remove the first.
     [[ -e /usr/include/boost/asio.hpp ]] || packages+=(libboost-dev)
     # Catch2 3 has a library, which is in a package of its own.
@@ -81,7 +81,7 @@ install_ssh() {
 
 # cuda-gdb opens core dumps with no GPU, driver or toolkit, and conda-forge has it by itself.
 install_debuggers() {
-    install_packages gdb gdbserver python3-numpy xz-utils
+    install_packages gdb gdbserver python3-numpy xz-utils openmpi-bin libopenmpi-dev
     local folder=$PWD/.deps/cuda-gdb
     if ! command -v cuda-gdb >/dev/null && [[ ! -x $folder/bin/cuda-gdb ]]; then
         install_from_conda "$folder" cuda-gdb=13.2 cuda-cuobjdump cuda-nvdisasm ||

@@ -103,6 +103,10 @@ public:
     virtual bool is_toolkit_source(std::string_view file) const = 0;
     /// Its caller is generated too, though it bears the kernel's name and line.
     virtual bool is_launch_stub(const mi::Frame& frame) const = 0;
+    /// The innermost that has a line, and is neither of those.
+    std::vector<mi::Frame>::const_iterator first_users_frame(const std::vector<mi::Frame>& stack) const;
+    /// Whether this text of the debugger's says that it cannot debug the GPU with this driver.
+    virtual bool means_gpu_is_out_of_reach(std::string_view warning) const = 0;
     /// If this warning tells the host of a GPU fault that the debugger did not stop at, what the user can do. Else
     /// empty.
     virtual std::string_view advice_on_missed_fault(std::string_view warning) const = 0;

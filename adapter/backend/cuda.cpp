@@ -322,6 +322,16 @@ public:
         return place ? read_cuda_fault(results, place->thread) : std::nullopt;
     }
 
+    bool means_gpu_is_out_of_reach(std::string_view warning) const override {
+        constexpr std::array<std::string_view, 7> signs{
+            "Incompatible CUDA driver",          "The CUDA driver is not compatible",
+            "CUDA driver initialization failed", "CUDA driver failed initialization",
+            "CUDBG_ERROR_INCOMPATIBLE",          "returned cudaErrorInsufficientDriver",
+            "returned cudaErrorNoDevice"};
+        return std::ranges::any_of(
+            signs, [warning](std::string_view sign) { return warning.find(sign) != std::string_view::npos; });
+    }
+
     std::string_view advice_on_missed_fault(std::string_view warning) const override {
         if (warning.find("returned cudaErrorIllegalAddress") == std::string_view::npos) return {};
         return "A kernel used an illegal address, and cuda-gdb missed it. That happens when other warps reach a "

@@ -34,17 +34,7 @@ std::vector<std::string> matches(const fs::path& pattern) {
 }
 
 std::optional<std::string> find_cuda_gdb(const SearchPlaces& places) {
-    if (std::optional<std::string> path = find_on_path("cuda-gdb", places)) return path;
-    for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-        const fs::path toolkit = places.variable(name);
-        if (!toolkit.empty() && is_executable(toolkit / "bin/cuda-gdb")) return toolkit / "bin/cuda-gdb";
-    }
-    for (const char* toolkit : {"usr/local/cuda", "opt/cuda", "usr/local/cuda-*", "opt/nvidia/hpc_sdk/*/*/compilers"}) {
-        for (const std::string& path : matches(fs::path(places.root) / toolkit / "bin/cuda-gdb")) {
-            if (is_executable(path)) return path;
-        }
-    }
-    return std::nullopt;
+    return find_cuda_tool("cuda-gdb", places);
 }
 
 FoundDebugger require_cuda_gdb(const std::string& reason, const std::string& alternative, const SearchPlaces& places) {
@@ -94,6 +84,30 @@ std::optional<std::string> find_on_path(const std::string& name, const SearchPla
         if (!folder.empty() && is_executable(fs::path(folder) / name)) return fs::absolute(fs::path(folder) / name);
     }
     return std::nullopt;
+}
+
+std::optional<std::string> find_cuda_tool(const std::string& tool, const SearchPlaces& places) {
+    if (std::optional<std::string> path = find_on_path(tool, places)) return path;
+    for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+        const fs::path toolkit = places.variable(name);
+        if (!toolkit.empty() && is_executable(toolkit / "bin" / tool)) return toolkit / "bin" / tool;
+    }
+    for (const char* toolkit : {"usr/local/cuda", "opt/cuda", "usr/local/cuda-*", "opt/nvidia/hpc_sdk/*/*/compilers"}) {
+        for (const std::string& path : matches(fs::path(places.root) / toolkit / "bin" / tool)) {
+            if (is_executable(path)) return path;
+        }
+    }
+    return std::nullopt;
+}
+
+std::string require_sanitizer(const std::string& debugger_path, const SearchPlaces& places) {
+    const fs::path beside = fs::path(debugger_path).parent_path() / "compute-sanitizer";
+    if (!debugger_path.empty() && is_executable(beside)) return beside;
+    if (const std::optional<std::string> path = find_cuda_tool("compute-sanitizer", places)) return *path;
+    throw Error(
+        ErrorId::launch_failed,
+        "compute-sanitizer is not on PATH, under CUDA_HOME, or in /usr/local/cuda* or /opt/cuda. Install it with "
+        "the CUDA Toolkit.");
 }
 
 std::vector<std::string> debugger_names(DebuggerChoice choice) {

@@ -29,6 +29,11 @@ struct FoundDebugger {
 /// The executable of that name on PATH.
 std::optional<std::string> find_on_path(const std::string& name, const SearchPlaces& places);
 
+/// A program of the CUDA Toolkit, on PATH or wherever that is usually installed.
+std::optional<std::string> find_cuda_tool(const std::string& tool, const SearchPlaces& places);
+/// The one beside the debugger comes first, if that is given. Throws Error.
+std::string require_sanitizer(const std::string& debugger_path, const SearchPlaces& places);
+
 /// What to look for on a machine that we cannot see, best first. Throws Error.
 std::vector<std::string> debugger_names(DebuggerChoice choice);
 

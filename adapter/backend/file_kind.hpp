@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace gpudap::backend {
 
@@ -15,5 +16,8 @@ FileKind inspect_process(int process);
 
 /// Whether this is the name of a Python interpreter, such as python3.12.
 bool is_python(const std::string& path);
+
+/// By its name. Any other file may hold kernels too.
+bool is_gpu_source(std::string_view path);
 
 }  // namespace gpudap::backend

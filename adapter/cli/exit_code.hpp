@@ -2,11 +2,14 @@
 
 namespace gpudap::cli {
 
-// Scripts depend on these. docs/recordings.md lists them.
+// Scripts depend on these. docs/ci.md lists them.
 inline constexpr int exit_success = 0;
-/// A strict replay differs from its recording, or any from its expectation.
-inline constexpr int exit_mismatch = 1;
-/// Bad usage, a file that cannot be read, or input that is not DAP.
+/// A replay differs, the doctor has found a problem, or a program under triage has failed by itself.
+inline constexpr int exit_failure = 1;
+/// Bad usage, a file that cannot be read, input that is not DAP, or a debugger that does not work.
 inline constexpr int exit_bad_input = 2;
+inline constexpr int exit_fault = 3;
+inline constexpr int exit_hang = 4;
+inline constexpr int exit_inconclusive = 5;
 
 }  // namespace gpudap::cli

@@ -9,27 +9,38 @@ using protocol::Json;
 
 LocalClient::LocalClient(dap::Connector connector)
     : server_(
-          loop_, [this](const std::string& message) { messages_.push_back(Json::parse(message)); }, [] {},
+          loop_,
+          [this](const std::string& message) {
+              messages_.push_back(Json::parse(message));
+              wake();
+          },
+          [this] {
+              is_finished_ = true;
+              wake();
+          },
           std::move(connector)) {}
 
 LocalClient::~LocalClient() {
     try {
         server_.end_of_input();
-        loop_.run();
+        while (!is_finished_ && wait()) messages_.clear();
     } catch (const std::exception&) {
-        // Only memory is at stake: a replay has no process to leave behind.
+        // The debugger dies with its link.
         return;
     }
 }
 
-Json LocalClient::request(const std::string& command, Json arguments) {
+int LocalClient::send(const std::string& command, Json arguments) {
     const int seq = ++last_seq_;
     send(protocol::serialize(
         {{"seq", seq}, {"type", "request"}, {"command", command}, {"arguments", std::move(arguments)}}));
-    run_until_idle();
+    return seq;
+}
+
+std::optional<Json> LocalClient::take_response(int seq) {
     const auto found =
         std::ranges::find_if(messages_, [seq](const Json& message) { return message.value("request_seq", 0) == seq; });
-    if (found == messages_.end()) throw Error(ErrorId::internal, "The replay gave no answer to '" + command + "'.");
+    if (found == messages_.end()) return std::nullopt;
     Json response = std::move(*found);
     messages_.erase(found);
     return response;
@@ -37,6 +48,29 @@ Json LocalClient::request(const std::string& command, Json arguments) {
 
 std::vector<Json> LocalClient::take_messages() {
     return std::exchange(messages_, {});
+}
+
+bool LocalClient::wait() {
+    if (!is_woken_) loop_.run();
+    return std::exchange(is_woken_, false);
+}
+
+void LocalClient::wake() {
+    is_woken_ = true;
+    loop_.stop();
+}
+
+void LocalClient::run_until_idle() {
+    while (wait()) {
+    }
+}
+
+Json LocalClient::request(const std::string& command, Json arguments) {
+    const int seq = send(command, std::move(arguments));
+    run_until_idle();
+    std::optional<Json> response = take_response(seq);
+    if (!response) throw Error(ErrorId::internal, "The replay gave no answer to '" + command + "'.");
+    return std::move(*response);
 }
 
 }  // namespace gpudap::cli

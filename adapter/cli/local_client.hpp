@@ -1,7 +1,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
-
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,26 +10,36 @@
 
 namespace gpudap::cli {
 
-/// A DAP server inside this process, for replays. A replay waits on nothing outside, so when the event loop has run
-/// dry, the server has said all that it will.
+/// A DAP server inside this process.
 class LocalClient {
 public:
     explicit LocalClient(dap::Connector connector);
     LocalClient(const LocalClient&) = delete;
     LocalClient& operator=(const LocalClient&) = delete;
+    /// Ends the debugger, as an editor that goes away does.
     ~LocalClient();
 
+    link::EventLoop& loop() { return loop_; }
     void send(const std::string& request) { server_.receive(request); }
-    void run_until_idle() { loop_.run(); }
-    /// Sends a request, runs until idle and gives its response.
-    protocol::Json request(const std::string& command, protocol::Json arguments);
-
-    /// What has arrived since the last call, but for the responses that `request` gave.
+    /// Gives its `seq`.
+    int send(const std::string& command, protocol::Json arguments);
+    std::optional<protocol::Json> take_response(int seq);
+    /// What has arrived since the last call, but for the responses that have been taken.
     std::vector<protocol::Json> take_messages();
+
+    /// Runs until a message comes, or `wake` is called. False if nothing is left to wait for.
+    bool wait();
+    void wake();
+
+    /// These two are for a replay, which waits on nothing outside: once the loop has run dry, all has been said.
+    void run_until_idle();
+    protocol::Json request(const std::string& command, protocol::Json arguments);
 
 private:
     link::EventLoop loop_;
     std::vector<protocol::Json> messages_;
+    bool is_woken_ = false;
+    bool is_finished_ = false;
     dap::Server server_;
     int last_seq_ = 0;
 };

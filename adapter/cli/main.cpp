@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdint>
 #include <exception>
@@ -7,17 +8,83 @@
 #include <optional>
 #include <string>
 
+#include "backend/sanitizer.hpp"
+#include "cli/doctor.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/listen.hpp"
 #include "cli/replay.hpp"
 #include "cli/serve.hpp"
+#include "cli/triage/triage.hpp"
 #include "link/terminal_relay.hpp"
 
 namespace {
 
-int run(int argc, char** argv) {
-    using namespace gpudap::cli;
+using namespace gpudap::cli;
+using gpudap::backend::sanitizer_tools;
 
+const CLI::App* add_replay(CLI::App& app, ReplayOptions& options) {
+    CLI::App* const command =
+        app.add_subcommand("replay", "Print each stop of a recording or an MI log, with no editor or GPU");
+    command->add_option("FILE", options.files, "A file written by the launch key 'record', or another tool's MI log")
+        ->required();
+    command->add_flag("--strict", options.strict,
+                      "Fail if the adapter now asks or answers anything but what was recorded");
+    CLI::Option* const expect =
+        command->add_option("--expect", options.expect, "Fail if the stops differ from the summary in this file");
+    command->add_flag("--update", options.update, "Write that file instead")->needs(expect);
+    command->add_flag("--json", options.json, "Print JSON in place of text");
+    command->add_option("--junit", options.junit, "Write a JUnit report to this file too");
+    return command;
+}
+
+const CLI::App* add_triage(CLI::App& app, TriageOptions& options) {
+    constexpr double longest_wait = 1e7;
+    CLI::App* const command = app.add_subcommand(
+        "triage", "Say why a program faults or hangs, with no editor: triage [OPTIONS] -- PROGRAM ARGS...");
+    command->footer(
+        "Exit codes: 0 clean, 1 the program failed by itself, 2 tool error, 3 fault, 4 hang, 5 inconclusive.");
+    command->prefix_command();
+    CLI::Option* const core =
+        command->add_option("--core", options.core_files, "Open this core dump; twice for the host's and the GPU's")
+            ->allow_extra_args(false);
+    CLI::Option* const pid = command->add_option("--pid", options.process, "Look at this process, and let it run on")
+                                 ->check(CLI::PositiveNumber.description("PID"))
+                                 ->excludes(core);
+    CLI::Option* const replay =
+        command->add_option("--replay", options.replay, "Read this recording")->excludes(core, pid);
+    CLI::Option* const merge =
+        command->add_option("--merge", options.merge, "Merge these reports of MPI ranks, or folders of them")
+            ->excludes(core, pid, replay);
+    command->add_option("--timeout", options.timeout, "Diagnose a hang after so many seconds")
+        ->check(CLI::Range(0.001, longest_wait).description("SECONDS"))
+        ->excludes(core, replay, merge);
+    command->add_option("--sanitizer", options.sanitizer, "Run under this tool of compute-sanitizer")
+        ->check(CLI::IsMember(std::vector<std::string>(sanitizer_tools.begin(), sanitizer_tools.end())))
+        ->excludes(core, pid, replay, merge);
+    command->add_flag("--ignore-api-errors", options.ignores_api_errors,
+                      "Run on when a call to the GPU's runtime fails");
+    command->add_option("--debugger-path", options.debugger_path, "The debugger to run");
+    command->add_option("--record", options.record, "Record the run in this file, for an editor to open");
+    command->add_flag("--json", options.json, "Print JSON in place of text");
+    command->add_option("--junit", options.junit, "Write a JUnit report to this file too");
+    command->add_option("--reports", options.reports, "Under mpirun or srun, the folder for the ranks' reports")
+        ->capture_default_str();
+    command->add_option("--grace", options.grace, "How long a failed rank waits for the others' reports")
+        ->check(CLI::Range(0.0, longest_wait).description("SECONDS"))
+        ->capture_default_str();
+    return command;
+}
+
+const CLI::App* add_doctor(CLI::App& app, DoctorOptions& options) {
+    CLI::App* const command =
+        app.add_subcommand("doctor", "Check that kernels can be debugged here, and say how to fix what is not");
+    command->add_option("PROGRAM", options.program, "Check how this program or library was built too");
+    command->add_option("--debugger-path", options.debugger_path, "The debugger to check");
+    command->add_flag("--json", options.json, "Print JSON in place of text");
+    return command;
+}
+
+int run(int argc, char** argv) {
     CLI::App app("A debug adapter for GPU code. With no subcommand, it serves DAP on stdin and stdout.", "gpu-dap");
     app.set_version_flag("--version", "gpu-dap " GPU_DAP_VERSION);
     app.add_option("-i", "Takes 'dap' and changes nothing, for editors that start their adapter as gdb")
@@ -37,24 +104,29 @@ int run(int argc, char** argv) {
     terminal_command->add_option("SOCKET", socket_path)->required();
 
     ReplayOptions replay_options;
-    CLI::App* const replay_command =
-        app.add_subcommand("replay", "Print each stop of a recording or an MI log, with no editor or GPU");
-    replay_command
-        ->add_option("FILE", replay_options.files,
-                     "A file written by the launch key 'record', or another tool's MI log")
-        ->required();
-    replay_command->add_flag("--strict", replay_options.strict,
-                             "Fail if the adapter now asks or answers anything but what was recorded");
-    CLI::Option* const expect_option = replay_command->add_option(
-        "--expect", replay_options.expect, "Fail if the stops differ from the summary in this file");
-    replay_command->add_flag("--update", replay_options.update, "Write that file instead")->needs(expect_option);
+    TriageOptions triage_options;
+    DoctorOptions doctor_options;
+    const CLI::App* const replay_command = add_replay(app, replay_options);
+    const CLI::App* const triage_command = add_triage(app, triage_options);
+    const CLI::App* const doctor_command = add_doctor(app, doctor_options);
+    app.require_subcommand(0, 1);
+
+    // The parser would split an argument such as "[a,b]".
+    char** const end = argv + argc;
+    char** const dashes =
+        argc > 1 && argv[1] == triage_command->get_name() ? std::find(argv, end, std::string_view("--")) : end;
+    if (dashes != end) triage_options.command.assign(dashes + 1, end);
 
     try {
-        app.parse(argc, argv);
+        app.parse(static_cast<int>(dashes - argv), argv);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? exit_success : exit_bad_input;
     }
     if (replay_command->parsed()) return replay(replay_options);
+    if (const std::vector<std::string> stray = triage_command->remaining(); !stray.empty())
+        throw std::invalid_argument("'" + stray.front() + "' is not an option of triage. Put '--' before the program.");
+    if (triage_command->parsed()) return triage(triage_options);
+    if (doctor_command->parsed()) return doctor(doctor_options);
     if (terminal_command->parsed()) {
         gpudap::link::relay_this_terminal(socket_path);
         return exit_success;

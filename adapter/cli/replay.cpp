@@ -1,38 +1,53 @@
 #include "cli/replay.hpp"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <iostream>
 #include <optional>
 #include <sstream>
 
 #include "cli/exit_code.hpp"
 #include "cli/expectation.hpp"
+#include "cli/junit.hpp"
 #include "cli/log_summary.hpp"
 #include "cli/replay_check.hpp"
 #include "cli/replay_walk.hpp"
 #include "link/error.hpp"
 #include "link/files.hpp"
 #include "link/recording.hpp"
+#include "protocol/message.hpp"
 
 namespace gpudap::cli {
 namespace {
 
 constexpr std::size_t most_differences_shown = 10;
 
-int check(const std::string& file) {
-    const std::vector<std::string> differences = find_differences(file);
+/// How one file, or the expectation, has fared.
+struct Replayed {
+    std::string name;
+    int exit_code = exit_success;
+    std::string text;
+    std::string complaint;
+    /// The part of the text that does not depend on timing.
+    std::string summary;
+};
+
+void check(Replayed& replayed) {
+    const std::vector<std::string> differences = find_differences(replayed.name);
+    replayed.exit_code = differences.empty() ? exit_success : exit_failure;
     if (differences.empty()) {
-        std::cout << "Strict: the adapter asked and answered just what was recorded.\n";
-        return exit_success;
+        replayed.text += "Strict: the adapter asked and answered just what was recorded.\n";
+        return;
     }
-    std::cerr << fmt::format("gpu-dap: {} differs from this adapter in {} place(s):\n", file, differences.size());
-    for (std::size_t index = 0; index < std::min(differences.size(), most_differences_shown); ++index) {
-        std::cerr << "- " << differences[index] << '\n';
-    }
-    std::cerr << "If the adapter is meant to have changed, record the run again.\n";
-    return exit_mismatch;
+    replayed.complaint =
+        fmt::format("{} differs from this adapter in {} place(s):\n", replayed.name, differences.size());
+    for (std::size_t index = 0; index < std::min(differences.size(), most_differences_shown); ++index)
+        replayed.complaint += "- " + differences[index] + "\n";
+    replayed.complaint += "If the adapter is meant to have changed, record the run again.";
 }
 
 /// Nothing for a recording of our own.
@@ -51,58 +66,82 @@ std::optional<link::MiLog> read_foreign_log(const std::string& file) {
             "'engineLogging', and under Nsight, 'verboseLogging' and 'logFile'.");
 }
 
-/// Prints the file, and adds what does not depend on timing to `summary`.
-int replay_file(const std::string& file, bool strict, std::string& summary) {
-    if (const std::optional<link::MiLog> log = read_foreign_log(file)) {
+void read_into(Replayed& replayed, bool strict) {
+    if (const std::optional<link::MiLog> log = read_foreign_log(replayed.name)) {
         if (strict)
             throw Error(ErrorId::bad_recording,
-                        fmt::format("{} is {}. --strict takes only gpu-dap's own recordings; use --expect.", file,
-                                    log->format));
+                        fmt::format("{} is {}. --strict takes only gpu-dap's own recordings; use --expect.",
+                                    replayed.name, log->format));
         const LogSummary read = summarise(*log);
-        std::cout << "This is " << log->format << ".\n" << read.story << read.slowest_commands;
-        summary += read.story;
-        return exit_success;
+        replayed.text = fmt::format("This is {}.\n{}{}", log->format, read.story, read.slowest_commands);
+        replayed.summary = read.story;
+        return;
     }
     std::ostringstream walk;
-    const bool launched = print_stops(file, walk);
-    std::cout << walk.str();
-    summary += walk.str();
-    if (strict) return check(file);
-    return launched ? exit_success : exit_bad_input;
+    replayed.exit_code = print_stops(replayed.name, walk) ? exit_success : exit_bad_input;
+    replayed.text = replayed.summary = walk.str();
+    if (strict) check(replayed);
 }
 
-int meet_expectation(const ReplayOptions& options, const std::string& summary) {
-    if (options.update) {
-        write_expectation(options.expect, summary);
-        std::cout << "Wrote " << options.expect << ".\n";
-        return exit_success;
+void meet_expectation(Replayed& expectation, bool updates, const std::string& summary) {
+    if (updates) {
+        write_expectation(expectation.name, summary);
+        expectation.text = "Wrote " + expectation.name + ".\n";
+    } else if (const std::string diff = compare_with_expectation(expectation.name, summary); diff.empty()) {
+        expectation.text = "That is as " + expectation.name + " expects.\n";
+    } else {
+        expectation.complaint =
+            fmt::format("this differs from {}:\n{}If that is meant, add --update.", expectation.name, diff);
+        expectation.exit_code = exit_failure;
     }
-    const std::string diff = compare_with_expectation(options.expect, summary);
-    if (diff.empty()) {
-        std::cout << "That is as " << options.expect << " expects.\n";
-        return exit_success;
+}
+
+Replayed attempt(const std::string& name, bool prints, const std::function<void(Replayed&)>& work) {
+    Replayed replayed{name};
+    try {
+        work(replayed);
+    } catch (const Error& error) {
+        replayed.complaint = error.what();
+        replayed.exit_code = exit_bad_input;
     }
-    std::cerr << fmt::format("gpu-dap: this differs from {}:\n{}If that is meant, add --update.\n", options.expect,
-                             diff);
-    return exit_mismatch;
+    if (prints) std::cout << replayed.text << std::flush;
+    if (!replayed.complaint.empty()) std::cerr << "gpu-dap: " << replayed.complaint << '\n';
+    return replayed;
+}
+
+void report_replays(const std::vector<Replayed>& all, const ReplayOptions& options) {
+    constexpr std::array<const char*, 3> results{"passed", "differs", "error"};
+    protocol::Json json = {{"format", "gpu-dap-replay"}, {"version", 1}};
+    std::vector<JunitCase> cases;
+    for (const Replayed& each : all) {
+        json["files"].push_back({{"file", each.name},
+                                 {"result", results.at(each.exit_code)},
+                                 {"summary", each.summary},
+                                 {"complaint", each.complaint}});
+        cases.push_back({each.name, static_cast<JunitCase::Result>(each.exit_code),
+                         each.complaint.substr(0, each.complaint.find('\n')), each.complaint, each.text});
+    }
+    if (options.json) std::cout << protocol::serialize(json) << '\n';
+    if (!options.junit.empty()) write_junit(options.junit, "gpu-dap replay", cases);
 }
 
 }  // namespace
 
 int replay(const ReplayOptions& options) {
-    int exit_code = exit_success;
+    if (!options.junit.empty()) require_junit_path(options.junit);
+    std::vector<Replayed> all;
     std::string summary;
+    const auto worst = [&all] { return std::ranges::max(all, {}, &Replayed::exit_code).exit_code; };
     for (const std::string& file : options.files) {
-        if (options.files.size() > 1) std::cout << "== " << file << '\n';
-        try {
-            exit_code = std::max(exit_code, replay_file(file, options.strict, summary));
-        } catch (const Error& error) {
-            std::cerr << "gpu-dap: " << error.what() << '\n';
-            exit_code = exit_bad_input;
-        }
+        if (options.files.size() > 1 && !options.json) std::cout << "== " << file << '\n';
+        all.push_back(attempt(file, !options.json, [&options](Replayed& each) { read_into(each, options.strict); }));
+        summary += all.back().summary;
     }
-    if (options.expect.empty() || exit_code == exit_bad_input) return exit_code;
-    return std::max(exit_code, meet_expectation(options, summary));
+    if (!options.expect.empty() && worst() != exit_bad_input)
+        all.push_back(attempt(options.expect, !options.json,
+                              [&](Replayed& each) { meet_expectation(each, options.update, summary); }));
+    report_replays(all, options);
+    return worst();
 }
 
 }  // namespace gpudap::cli

@@ -11,6 +11,8 @@ struct ReplayOptions {
     /// The expectation file, if any.
     std::string expect;
     bool update = false;
+    bool json = false;
+    std::string junit;
 };
 
 /// `gpu-dap replay`. Returns the exit code.

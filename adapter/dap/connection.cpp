@@ -22,19 +22,6 @@ namespace {
 
 constexpr const char* defaults_variable = "GPU_DAP_CONFIG";
 
-LaunchConfig apply_defaults(const LaunchConfig& given, std::optional<int> process) {
-    const protocol::Json from_flags =
-        process && given.target.attaches ? protocol::Json{{"pid", *process}} : protocol::Json();
-    const std::string path = resolve_path(search_places(given.target).variable(defaults_variable), given.target);
-    protocol::Json from_file;
-    if (!path.empty()) {
-        const std::string content = read_named_file(path, defaults_variable);
-        const std::string_view text = link::as_utf8(content, path, ErrorId::launch_failed);
-        if (!mi::trim(text).empty()) from_file = protocol::parse_json(text, path, true);
-    }
-    return given.with_defaults({{&from_flags, "-p"}, {&from_file, defaults_variable}});
-}
-
 void require_something_to_debug(const debugger::Target& target) {
     if (!target.is_started_by_us()) return;
     if (target.attaches) {
@@ -66,17 +53,6 @@ void settle_recording(LaunchConfig& config) {
     config.record.clear();
 }
 
-backend::FoundDebugger choose_debugger(const LaunchConfig& config, backend::FileKind kind) {
-    if (config.debugger_path.empty())
-        return backend::find_debugger(config.debugger, kind, search_places(config.target));
-    const std::string path = resolve_executable(config.debugger_path, config.target);
-    if (!link::read_file(path, 1)) {
-        throw Error(ErrorId::launch_failed, fmt::format("Cannot run the debugger {}: {}. Check 'debuggerPath'.", path,
-                                                        link::why_unreadable(path)));
-    }
-    return {path, "'debuggerPath' names it"};
-}
-
 /// Fills in the command, and gives a sentence on it.
 std::string aim_through_pipe(const LaunchConfig& config, link::PipeTransport pipe, link::DebuggerCommand& command) {
     // The target's folder and environment are those of the other machine.
@@ -92,10 +68,30 @@ std::string aim_through_pipe(const LaunchConfig& config, link::PipeTransport pip
     return fmt::format("Using {} through {}.", fmt::join(command.paths, " or else "), pipe.program);
 }
 
+Connection connect_sanitizer(link::EventLoop& loop, LaunchConfig config) {
+    if (!config.target.is_started_by_us() || config.pipe)
+        throw Error(
+            ErrorId::launch_failed,
+            "A sanitizer starts the program itself, on this machine, so it cannot be used with a process, a core "
+            "dump, a server or a pipe. Remove 'sanitizer'.");
+    // It can run a script, as it follows child processes.
+    config.target.ignores_breakpoints = true;
+    resolve_target(config.target);
+    if (!std::exchange(config.record, {}).empty())
+        config.warnings.emplace_back("'record' has no effect with 'sanitizer'.");
+    Connection connection{.sanitizer =
+                              std::make_unique<SanitizerRun>(config.sanitizer, config.target, config.debugger_path)};
+    connection.plain_run = std::make_unique<link::PlainRun>(loop, connection.sanitizer->script());
+    connection.description = connection.sanitizer->description();
+    connection.config = std::move(config);
+    return connection;
+}
+
 Connection connect_live(link::EventLoop& loop, LaunchConfig config) {
     debugger::Target& target = config.target;
     require_something_to_debug(target);
     add_environment_file(config);
+    if (!config.sanitizer.empty()) return connect_sanitizer(loop, std::move(config));
     if (!target.remote.empty() && !target.arguments.empty())
         config.warnings.emplace_back("'args' has no effect with 'remote': give the arguments to the server.");
 
@@ -126,6 +122,30 @@ Connection connect_live(link::EventLoop& loop, LaunchConfig config) {
 }
 
 }  // namespace
+
+LaunchConfig apply_defaults(const LaunchConfig& given, std::optional<int> process) {
+    const protocol::Json from_flags =
+        process && given.target.attaches ? protocol::Json{{"pid", *process}} : protocol::Json();
+    const std::string path = resolve_path(search_places(given.target).variable(defaults_variable), given.target);
+    protocol::Json from_file;
+    if (!path.empty()) {
+        const std::string content = read_named_file(path, defaults_variable);
+        const std::string_view text = link::as_utf8(content, path, ErrorId::launch_failed);
+        if (!mi::trim(text).empty()) from_file = protocol::parse_json(text, path, true);
+    }
+    return given.with_defaults({{&from_flags, "-p"}, {&from_file, defaults_variable}});
+}
+
+backend::FoundDebugger choose_debugger(const LaunchConfig& config, backend::FileKind kind) {
+    if (config.debugger_path.empty())
+        return backend::find_debugger(config.debugger, kind, search_places(config.target));
+    const std::string path = resolve_executable(config.debugger_path, config.target);
+    if (!link::read_file(path, 1)) {
+        throw Error(ErrorId::launch_failed, fmt::format("Cannot run the debugger {}: {}. Check 'debuggerPath'.", path,
+                                                        link::why_unreadable(path)));
+    }
+    return {path, "'debuggerPath' names it"};
+}
 
 Connection connect_replay(link::EventLoop& loop, const LaunchConfig& config) {
     if (!config.record.empty())

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "dap/launch_config.hpp"
+#include "dap/sanitizer_run.hpp"
 #include "link/event_loop.hpp"
 #include "link/link.hpp"
 #include "link/plain_run.hpp"
@@ -31,12 +32,18 @@ struct Connection {
     const link::ReplayLink* replay = nullptr;
     /// Read at each stop all that a recording holds of it.
     bool takes_snapshots = false;
+    /// Set if `plain_run` is of a sanitizer.
+    std::unique_ptr<SanitizerRun> sanitizer;
 };
 
 /// Each throws Error, naming the key to change.
 using Connector = std::function<Connection(link::EventLoop&, const LaunchConfig&)>;
 
-/// Applies the user's defaults. `process` is what to attach to if the configuration names nothing.
+/// With what GPU_DAP_CONFIG adds. `process` is what to attach to if the configuration names nothing.
+LaunchConfig apply_defaults(const LaunchConfig& given, std::optional<int> process);
+backend::FoundDebugger choose_debugger(const LaunchConfig& config, backend::FileKind kind);
+
+/// Applies the user's defaults.
 Connector user_connector(std::optional<int> process = std::nullopt);
 /// For a configuration with `replay`, and with no defaults.
 Connection connect_replay(link::EventLoop& loop, const LaunchConfig& config);

@@ -113,8 +113,12 @@ struct ResultEncoder {
     Json operator()(const gpu::Diagnosis& diagnosis) const {
         constexpr std::array<const char*, 4> kinds{"nothing", "fault", "barrier", "apiError"};
         Json object = {{"kind", kinds.at(static_cast<std::size_t>(diagnosis.kind))}, {"text", diagnosis.text}};
-        if (diagnosis.name.empty()) return object;
-        object["name"] = diagnosis.name;
+        if (diagnosis.kind == gpu::Diagnosis::Kind::nothing) return object;
+        if (diagnosis.kind == gpu::Diagnosis::Kind::barrier) {
+            object.update({{"kernel", encode_kernel(diagnosis.kernel)}, {"thread", encode_thread(diagnosis.thread)}});
+        } else {
+            object["name"] = diagnosis.name;
+        }
         if (diagnosis.kind == gpu::Diagnosis::Kind::fault)
             object.update({{"kernel", encode_kernel(diagnosis.kernel)},
                            {"thread", encode_thread(diagnosis.thread)},
@@ -221,6 +225,30 @@ gpu::Command decode_gpu_request(std::string_view word, const Field& arguments) {
 
 Json encode_gpu_result(Session& session, const GpuResult& result) {
     return std::visit(ResultEncoder{session}, result);
+}
+
+Json encode_finding(Session& session, const gpu::Finding& finding) {
+    constexpr std::array<const char*, 3> kinds{"fault", "race", "apiError"};
+    const backend::SanitizerRecord& first = finding.first;
+    const auto at = [&session](const mi::Frame& frame, Json object) {
+        object["function"] = frame.function;
+        if (!frame.source) return object;
+        object["source"] = encode(session.sources().describe_as_named(frame.source->file));
+        object["line"] = session.client().to_client_line(frame.source->line);
+        return object;
+    };
+    std::string text;
+    for (const gpu::Finding::Line& line : finding.lines) text += line.text + "\n";
+    Json object = {
+        {"kind", kinds.at(static_cast<std::size_t>(first.kind))}, {"name", first.what}, {"text", mi::trim(text)}};
+    if (first.thread)
+        object.update(
+            {{"thread", {{"block", encode_dim3(first.thread->block)}, {"thread", encode_dim3(first.thread->thread)}}},
+             {"threadCount", finding.threads.size()},
+             {"confidence", "certain"}});
+    for (const backend::SanitizerRecord::RaceSide& side : first.sides)
+        object["accesses"].push_back(at(side.frame, {{"direction", side.direction}}));
+    return at(first.frame, object);
 }
 
 }  // namespace gpudap::dap

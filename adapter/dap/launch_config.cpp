@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backend/sanitizer.hpp"
 #include "dap/launch_keys.hpp"
 #include "dap/shell_words.hpp"
 #include "mi/text.hpp"
@@ -176,6 +177,12 @@ backend::SearchMode read_search_mode(const Field& field) {
     return static_cast<backend::SearchMode>(found - search_mode_names.begin());
 }
 
+std::string read_sanitizer(const Field& field) {
+    if (field.present() && std::ranges::count(backend::sanitizer_tools, field.string()) == 0)
+        field.reject(R"("memcheck", "racecheck", "initcheck" or "synccheck")");
+    return field.string_or("");
+}
+
 backend::DebuggerChoice read_debugger(const Field& field) {
     const std::string name = field.string_or("auto");
     if (name == "auto") return backend::DebuggerChoice::automatic;
@@ -225,6 +232,7 @@ LaunchConfig read_config(const LaunchKeys& keys) {
                         .record = read_optional_text(keys["record"]),
                         .record_is_log_file = is_spelled(keys["record"], "logFile"),
                         .replay = read_optional_text(keys["replay"]),
+                        .sanitizer = read_sanitizer(keys["sanitizer"]),
                         .warnings = keys.warnings()};
     if (const Field far_path = keys["pipeTransport"]["debuggerPath"]; far_path.present())
         config.debugger_path = read_text(far_path);

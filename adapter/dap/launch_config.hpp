@@ -41,6 +41,8 @@ struct LaunchConfig {
     /// Whatever the keys and their defaults say.
     bool forbids_recording = false;
     std::string replay;
+    /// The tool to run the program under, in place of a debugger.
+    std::string sanitizer;
     /// Sentences on what was given and has no effect.
     std::vector<std::string> warnings;
     std::shared_ptr<const protocol::Json> given;

@@ -17,7 +17,7 @@ using debugger::is_one_of;
 
 /// Our name first, and then cppdbg's, Nsight's, cdt-gdb-adapter's, gdb's and Qt Creator's.
 using Spellings = std::array<std::string_view, 3>;
-constexpr std::array<Spellings, 24> known_keys{{
+constexpr std::array<Spellings, 25> known_keys{{
     {"program"},
     {"args", "arguments"},
     {"cwd"},
@@ -42,6 +42,7 @@ constexpr std::array<Spellings, 24> known_keys{{
     {"gpuSearch"},
     {"record", "logFile"},
     {"replay"},
+    {"sanitizer"},
 }};
 
 /// Editors' own keys, and other adapters' that ask for nothing but what we do anyway.

@@ -1,5 +1,7 @@
 #include "dap/local_files.hpp"
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <utility>
 
@@ -42,6 +44,18 @@ const std::string& LocalFiles::saved_source(const std::string& path, const std::
         const std::string saved = cache_folder + path.substr(path.rfind('/'));
         return link::read_file(saved, 0) ? saved : "";
     });
+}
+
+std::optional<backend::DebugDetail> LocalFiles::gpu_debug_detail(const std::string& program,
+                                                                 const std::string& source) {
+    static constexpr std::array<std::string_view, 3> names{"none", "lines", "full"};
+    const std::string& name = ask("detail " + source, "full", [&] {
+        const std::vector<backend::CodeUnit> units = backend::read_gpu_code(program);
+        return std::string(units.empty() ? "unknown" : names.at(static_cast<std::size_t>(detail_for(units, source))));
+    });
+    const auto* const found = std::ranges::find(names, name);
+    if (found == names.end()) return std::nullopt;
+    return static_cast<backend::DebugDetail>(found - names.begin());
 }
 
 const std::string& LocalFiles::place_for(const std::string& name, const std::string& path) {

@@ -3,8 +3,10 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "backend/gpu_code.hpp"
 #include "dap/journal.hpp"
 #include "link/recording.hpp"
 
@@ -23,6 +25,9 @@ public:
     bool exists(const std::string& path);
     /// Where CuPy has saved the source of a kernel that it compiled as `path`, or an empty string.
     const std::string& saved_source(const std::string& path, const std::string& cache_folder);
+
+    /// What the GPU code in a program has for the source of that name. Nothing if it holds no GPU code.
+    std::optional<backend::DebugDetail> gpu_debug_detail(const std::string& program, const std::string& source);
 
     /// For a file that is to be written: its absolute path, and whether something is there already.
     const std::string& place_for(const std::string& name, const std::string& path);

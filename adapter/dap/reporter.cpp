@@ -6,6 +6,7 @@
 
 #include "dap/recorded_stops.hpp"
 #include "dap/session.hpp"
+#include "dap/unbound_breakpoints.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -38,6 +39,10 @@ protocol::Breakpoint Reporter::describe(const debugger::BreakpointStatus& status
         breakpoint.source = session_.sources().describe_as_named(status.source->file);
         breakpoint.line = session_.client().to_client_line(status.source->line);
     }
+    const bool can_foresee = session_.has_debugger() && session_.debugger().has_gpu() &&
+                             session_.debugger().run().state() != debugger::RunState::ended;
+    if (pending && status.source && can_foresee)
+        breakpoint.message = mi::trim(foresee_unbound(session_, status.source->file) + " " + breakpoint.message);
     if (status.address) breakpoint.instruction_reference = fmt::format("{:#x}", *status.address);
     return breakpoint;
 }
@@ -158,6 +163,11 @@ void Reporter::on_stopped(const debugger::Stop& stop) {
 void Reporter::on_running(bool asked) {
     session_.handles().clear();
     if (!asked) session_.outbox().send(protocol::ContinuedEvent{last_stop_.thread});
+}
+
+Task<> Reporter::before_exit() {
+    session_.outbox().flush_program_output();
+    if (!session_.is_walk()) co_await explain_unbound_breakpoints(session_);
 }
 
 void Reporter::on_exited(int code, const std::string& signal_name) {

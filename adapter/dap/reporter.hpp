@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "dap/sanitizer_run.hpp"
 #include "debugger/debugger.hpp"
 #include "gpu/diagnosis/diagnosis.hpp"
 #include "gpu/roster.hpp"
@@ -24,6 +25,7 @@ public:
     const std::optional<gpu::Diagnosis>& diagnosis() const { return diagnosis_; }
     /// One sentence, where every client shows it.
     void warn(const std::string& sentence);
+    void show_findings(const SanitizerRun& run) { run.report(session_); }
     /// If either changes anything, the client is made to fetch threads, stacks and variables again.
     Task<> move_focus(backend::GpuThread thread);
     Task<> refresh_roster();
@@ -39,6 +41,7 @@ public:
     Task<> before_report(debugger::Stop& stop) override;
     void on_stopped(const debugger::Stop& stop) override;
     void on_running(bool asked) override;
+    Task<> before_exit() override;
     void on_exited(int code, const std::string& signal_name) override;
     void on_host_thread(mi::ThreadId thread, bool started) override;
     void on_program_output(std::string_view bytes) override;

@@ -26,7 +26,8 @@ link::Terminal* Run::terminal() const {
 Task<> Run::load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listener, link::Recorder* recorder) {
     if (ending_) throw Error(ErrorId::debugger_gone, "The debug session has ended.");
     if (connection_.plain_run) {
-        breakpoints.detach("The program runs without debugging.");
+        breakpoints.detach(connection_.sanitizer ? "The program runs under a sanitizer, which stops at no breakpoint."
+                                                 : "The program runs without debugging.");
         co_return;
     }
     std::unique_ptr<link::Link> link = std::move(connection_.link);
@@ -58,7 +59,10 @@ Task<> Run::start() {
         co_await debugger_->start();
     } else {
         connection_.plain_run->start([this](std::string_view bytes) { reporter_.on_program_output(bytes); },
-                                     [this](int code) { reporter_.on_exited(code, {}); });
+                                     [this](int code) {
+                                         if (connection_.sanitizer) reporter_.show_findings(*connection_.sanitizer);
+                                         reporter_.on_exited(code, {});
+                                     });
     }
 }
 

@@ -43,6 +43,8 @@ public:
     gpu::Roster& roster();
     gpu::Search& search();
     bool is_replay() const { return run_ && run_->connection().recording; }
+    /// The user walks through a recording, whose stops come whatever breakpoints there are.
+    bool is_walk() const { return run_ && run_->connection().replay != nullptr; }
     bool takes_snapshots() const { return run_ && run_->connection().takes_snapshots; }
     /// The GPU focus, or else the thread that stopped. Throws Error unless the program is stopped.
     debugger::AnyThread current_thread();

@@ -1,8 +1,12 @@
 #include "dap/source_map.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+
+#include "protocol/message.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -76,6 +80,22 @@ std::optional<SourceMap::Rule> wsl_rule_for(std::string_view path) {
 std::string wsl_path(const std::string& path) {
     const std::optional<SourceMap::Rule> rule = wsl_rule_for(path);
     return rule ? move_path(path, rule->here, rule->built_at).value_or(path) : path;
+}
+
+SourceMap::Rule rule_between(const std::string& built_at, const std::string& here) {
+    std::filesystem::path from = normal(built_at);
+    std::filesystem::path to = normal(wsl_path(here));
+    // A rule for the root would move the system's headers too.
+    while (from.filename() == to.filename() && from.parent_path().has_relative_path() &&
+           to.parent_path().has_relative_path()) {
+        from = from.parent_path();
+        to = to.parent_path();
+    }
+    return {from, to};
+}
+
+std::string spell_rule(const SourceMap::Rule& rule) {
+    return R"("sourceMap": )" + protocol::serialize({{rule.built_at, rule.here}});
 }
 
 }  // namespace gpudap::dap

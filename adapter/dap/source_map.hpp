@@ -38,6 +38,11 @@ private:
 /// with either slash.
 std::optional<std::string> move_path(std::string_view path, std::string_view from, std::string_view to);
 
+/// The widest rule that leads from one path of a file to the other.
+SourceMap::Rule rule_between(const std::string& built_at, const std::string& here);
+/// As a launch configuration has it.
+std::string spell_rule(const SourceMap::Rule& rule);
+
 /// For a Windows path, the rule by which WSL reaches its drive or its `\\wsl$` share.
 std::optional<SourceMap::Rule> wsl_rule_for(std::string_view path);
 /// The path as WSL has it. Any but a Windows path stays as it is.

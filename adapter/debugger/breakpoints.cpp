@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "backend/file_kind.hpp"
 #include "debugger/breakpoint_setter.hpp"
 #include "link/error.hpp"
 #include "mi/commands.hpp"
@@ -205,6 +206,15 @@ void Breakpoints::update(Entry& entry, const mi::Breakpoint& breakpoint) const {
         if (gpu_ != nullptr) status.message += " A kernel loads when it is first launched.";
         if (found.slid_to) status.message += fmt::format(" If this is host code, it stops at line {}.", *found.slid_to);
     }
+    // A kernel's line slides to the host's stub for that kernel.
+    if (gpu_ == nullptr && asked != nullptr && backend::is_gpu_source(asked->file) && status.state != State::failed &&
+        (!found.source || found.source->line != asked->line))
+        status.message = plain_gdb_limit;
+}
+
+void Breakpoints::explain(Entry& entry, std::string message) {
+    entry.status.message = std::move(message);
+    listener_.on_breakpoint(entry.status, Change::changed);
 }
 
 void Breakpoints::on_created(const mi::Breakpoint& breakpoint) {

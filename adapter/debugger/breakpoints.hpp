@@ -20,6 +20,9 @@ namespace gpudap::debugger {
 /// Ours, and never reused. A breakpoint has one before the debugger has given it a number, or if it never does.
 enum class BreakpointId : std::int32_t {};
 
+inline constexpr std::string_view plain_gdb_limit =
+    R"(Plain gdb is in use, which stops only in host code. For a kernel, set "debugger": "cuda-gdb".)";
+
 struct BreakpointStatus {
     enum class State : std::uint8_t { pending, bound, failed };
 
@@ -94,6 +97,8 @@ public:
     void on_created(const mi::Breakpoint& breakpoint);
     void on_modified(const mi::Breakpoint& breakpoint);
     void on_deleted(mi::BreakpointNumber number);
+
+    void explain(Entry& entry, std::string message);
 
     /// Null for one that the user does not know of.
     const Entry* find(mi::BreakpointNumber number) const { return entry_of(number); }

@@ -140,13 +140,19 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
     }
 }
 
+void Debugger::note_gpu_trouble(std::string_view text) {
+    if (gpu_ && gpu_trouble_.empty() && gpu_->means_gpu_is_out_of_reach(text)) gpu_trouble_ = mi::trim(text);
+}
+
 void Debugger::on_console(std::string_view text) {
     recent_console_.add(text);
+    note_gpu_trouble(text);
     events_.on_message(chatter_.pass(text));
 }
 
 void Debugger::on_notice(std::string_view text) {
     if (!has_process_ && run_.state() == RunState::loaded) first_words_ += text;
+    note_gpu_trouble(text);
     events_.on_message(without_source_lines(text));
     const std::string_view advice = gpu_ && !fault_is_told_ ? gpu_->advice_on_missed_fault(text) : "";
     fault_is_told_ = fault_is_told_ || !advice.empty();
@@ -178,6 +184,16 @@ void Debugger::on_halted() {
 void Debugger::on_exited(int code, const std::string& signal_name) {
     breakpoints_.detach("The program has ended.");
     stacks_.hide_host_threads();
+    spawn(report_exit(code, signal_name));
+}
+
+Task<> Debugger::report_exit(int code, std::string signal_name) {
+    try {
+        co_await events_.before_exit();
+    } catch (const Error& error) {
+        // The run has been ended or replaced meanwhile.
+        if (error.id() == ErrorId::debugger_gone) co_return;
+    }
     events_.on_exited(code, signal_name);
 }
 

@@ -36,6 +36,8 @@ public:
     virtual void on_stopped(const Stop& stop) = 0;
     /// `asked` is false if a console command did it.
     virtual void on_running(bool asked) = 0;
+    /// The program has ended, and the debugger can still be asked about its symbols.
+    virtual Task<> before_exit() = 0;
     /// `signal_name` is set if a signal ended the program.
     virtual void on_exited(int code, const std::string& signal_name) = 0;
     virtual void on_host_thread(mi::ThreadId thread, bool started) = 0;
@@ -79,6 +81,9 @@ public:
     /// Each is set if the debugger's latest stop was for one.
     const std::optional<backend::ApiError>& api_error() const { return api_error_; }
     const std::optional<backend::Fault>& fault() const { return fault_; }
+    /// The debugger's words, if it has said that it cannot debug the GPU.
+    const std::string& gpu_trouble() const { return gpu_trouble_; }
+
     bool has_gpu() const { return gpu_ != nullptr; }
     /// Null for plain gdb.
     const backend::GpuBackend* gpu() const { return gpu_.get(); }
@@ -93,6 +98,8 @@ public:
 private:
     const backend::GpuBackend& require_gpu() const { return backend::require(gpu_.get()); }
     void note_stop(const mi::Value& stop_results);
+    void note_gpu_trouble(std::string_view text);
+    Task<> report_exit(int code, std::string signal_name);
 
     void on_record(const mi::AsyncRecord& record) override;
     void on_resumed() override { run_.on_resumed(); }
@@ -126,6 +133,7 @@ private:
     Target target_;
     /// What the debugger said before it had a program, which is why if it never gets one.
     std::string first_words_;
+    std::string gpu_trouble_;
     bool has_process_ = false;
     bool owes_printf_notice_ = false;
     bool fault_is_told_ = false;

@@ -216,7 +216,7 @@ void RunControl::on_resume_failed(const std::string& message) {
     if (state_ != RunState::running) return;
     halt({.reason = StopReason::exception,
           .thread = halted_thread_,
-          .summary = "Could not resume",
+          .summary = failed_resume_summary,
           .explanation = "The debugger could not resume the program: " + std::string(mi::trim(message))});
 }
 

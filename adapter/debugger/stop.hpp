@@ -19,6 +19,9 @@ enum class StopReason : std::uint8_t { entry, breakpoint, step, pause, exception
 std::string_view to_string(StopReason reason);
 std::optional<StopReason> parse_stop_reason(std::string_view word);
 
+/// Of the stop that takes back a resume, which is no fault of the program's.
+inline constexpr const char* failed_resume_summary = "Could not resume";
+
 struct Stop {
     StopReason reason = StopReason::pause;
     AnyThread thread;

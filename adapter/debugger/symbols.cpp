@@ -7,6 +7,7 @@
 #include <sstream>
 #include <utility>
 
+#include "debugger/breakpoint_setter.hpp"
 #include "link/files.hpp"
 #include "mi/commands.hpp"
 
@@ -37,6 +38,10 @@ Task<std::vector<std::string>> Symbols::source_files() {
     const std::vector<std::string> listed = mi::read_source_files(reply.require());
     const std::set<std::string> unique(listed.begin(), listed.end());
     co_return std::vector<std::string>(unique.begin(), unique.end());
+}
+
+Task<std::vector<std::string>> Symbols::namesakes_of(std::string path) {
+    return debugger::namesakes_of(channel_, std::move(path));
 }
 
 // `-symbol-list-lines` is quicker, but sees only the first of a file's line tables: the host's, and not the GPU's.

@@ -22,6 +22,8 @@ public:
     Task<std::vector<mi::Library>> libraries();
     /// Sorted, each once.
     Task<std::vector<std::string>> source_files();
+    /// Those with the same name as `path`, in whatever folder.
+    Task<std::vector<std::string>> namesakes_of(std::string path);
     /// Those in [first, last] that have loaded code.
     Task<std::vector<int>> lines_with_code(std::string file, int first, int last, Work& work);
     struct CodeSymbol {

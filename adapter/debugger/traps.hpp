@@ -18,7 +18,6 @@ public:
     /// Sets and removes traps until these are all. Throws Error.
     Task<> keep_only(std::set<std::uint64_t> addresses);
     bool owns(mi::BreakpointNumber number) const;
-    bool empty() const { return numbers_.empty(); }
 
     /// Where a breakpoint on the line would stop now. Throws Error.
     Task<std::set<std::uint64_t>> addresses_of(mi::SourceLine line);

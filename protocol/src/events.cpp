@@ -31,7 +31,10 @@ struct Encoder {
     }
 
     Json operator()(const OutputEvent& event) const {
-        return event_message("output", {{"category", event.category}, {"output", event.output}});
+        Json body = {{"category", event.category}, {"output", event.output}};
+        if (event.source) body.update({{"source", encode(*event.source)}, {"line", event.line}});
+        if (event.data) body["data"] = *event.data;
+        return event_message("output", body);
     }
 
     Json operator()(const BreakpointChangedEvent& event) const {

@@ -35,8 +35,7 @@ struct Score {
         certain += static_cast<int>(why["confidence"] == "certain");
         if (truth.mode != "recursion" && why.contains("line")) {
             CHECK(why["line"] == debug.line(truth.mode));
-            // Under an atomic, the toolkit's header has a frame above the user's.
-            CHECK((truth.mode == "atomic" ? debug.frame(2) : first_with_source(debug)).line == debug.line(truth.mode));
+            CHECK(first_with_source(debug).line == debug.line(truth.mode));
         }
         debug.finish();
     }
@@ -83,13 +82,8 @@ TEST_CASE("GPU: a failed assert stops in its thread, and warns about continuing"
     debug.finish();
 }
 
-TEST_CASE("GPU: the culprit is found with -G, and with no debug information") {
-    check_build("");
-    check_build("-plain");
-}
-
-TEST_CASE("GPU: the culprit is found with -lineinfo", "[.live]") {
-    check_build("-lineinfo");
+TEST_CASE("GPU: the culprit is found with -G, with -lineinfo, and with no debug information") {
+    check_build(GENERATE(as<std::string>{}, "", "-lineinfo", "-plain"));
 }
 
 TEST_CASE("GPU: of faults of many shapes, most are traced and none is confidently wrong") {

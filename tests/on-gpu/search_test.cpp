@@ -288,6 +288,41 @@ TEST_CASE("GPU: a long search shows progress, takes requests, and can be paused"
     debug.finish();
 }
 
+TEST_CASE("GPU: cancelling a search's progress pauses it") {
+    GpuRun debug("search-cancel", "reduce", {{"supportsProgressReporting", true}});
+    debug.launch({"64"});
+    debug.break_at({debug.when("call", "in[i] < 0")});
+    debug.start();
+    if (debug.is_live()) debug.request("cancel", {{"progressId", debug.take_event("progressStart")["progressId"]}});
+    CHECK(debug.wait_for_stop()["reason"] == "pause");
+    debug.finish();
+}
+
+TEST_CASE("GPU: with no progress bar a search tells the console, and a disconnect ends it", "[.live]") {
+    const std::string folder = environment_variable("GPU_DAP_LIVE_SAMPLES");
+    Debug debug;
+    debug.launch({{"program", folder + "/reduce"}, {"args", "512"}});
+    debug.break_at(folder + "/reduce.cu",
+                   {{{"line", mark(folder + "/reduce.cu", "call")}, {"condition", "in[i] < 0"}}});
+    debug.start();
+    debug.wait_for_output("console", " threads tested");
+    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+    debug.finish();
+    CHECK(survivors_of(processes) == nobody);
+}
+
+TEST_CASE("GPU: the modes that predict nothing find the same thread") {
+    const std::string mode = GENERATE("exact", "exhaustive");
+    GpuRun debug("search-" + mode, "reduce");
+    debug.begin("launch", {{"gpuSearch", mode}});
+    debug.break_at({debug.when("call", "i == 300")});
+    debug.run_to_stop();
+    CHECK(debug.frame().local("i") == "300");
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+    CHECK_THAT(debug.recorded_messages(), !has("redict"));
+}
+
 TEST_CASE("GPU: the debugger's own conditions can be had, and a host condition goes back to it") {
     GpuRun own("search-debugger", "reduce");
     own.begin("launch", {{"gpuSearch", "debugger"}});

@@ -79,8 +79,13 @@ Outcome run(const std::vector<std::string>& arguments) {
 }
 
 std::string unpack_core(const std::string& name, const TemporaryFolder& folder) {
-    std::string path = folder / (name + ".cudacore");
-    fs::copy_file(fixture("cores/" + name + ".cudacore.xz"), path + ".xz");
+    return unpack_fixture("cores/" + name + ".cudacore", folder);
+}
+
+std::string unpack_fixture(const std::string& packed, const TemporaryFolder& folder) {
+    std::string path = folder / fs::path(packed).filename().string();
+    fs::copy_file(fixture(packed + ".xz"), path + ".xz");
+    fs::permissions(path + ".xz", fs::perms::owner_all);
     const Outcome unpacked = run({"xz", "--decompress", path + ".xz"});
     if (unpacked.exit_code != 0) throw std::runtime_error("xz failed: " + unpacked.errors);
     return path;

@@ -31,6 +31,8 @@ public:
     std::string script(const std::string& name, const std::string& body) const;
 };
 
+/// Unpacks fixtures/PATH.xz as an executable file, and gives its path.
+std::string unpack_fixture(const std::string& packed, const TemporaryFolder& folder);
 /// Unpacks fixtures/cores/NAME.cudacore.xz, and gives its path.
 std::string unpack_core(const std::string& name, const TemporaryFolder& folder);
 

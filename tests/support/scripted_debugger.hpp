@@ -32,6 +32,7 @@ inline std::string usual_answer(const std::string& command) {
 }
 
 struct DebuggerBench : Bench, debugger::Events, debugger::Breakpoints::Listener {
+    Task<> before_exit() override { co_return; }
     std::vector<debugger::Stop> stops;
     int times_running = 0;
     debugger::Breakpoints breakpoints{*this};

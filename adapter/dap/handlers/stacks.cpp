@@ -22,9 +22,7 @@ std::string name_of(const mi::Frame& frame) {
 /// The GPU stops some instructions after a fault, and the editor should open where that was.
 void rewind_to_fault(const gpu::Diagnosis& fault, const debugger::AnyThread& thread, std::vector<mi::Frame>& frames) {
     const auto* const on_gpu = std::get_if<backend::GpuThread>(&thread);
-    const bool is_in_warp =
-        on_gpu != nullptr && on_gpu->kernel == fault.thread.kernel && on_gpu->block == fault.thread.block &&
-        gpu::warp_of(on_gpu->thread, fault.kernel) == gpu::warp_of(fault.thread.thread, fault.kernel);
+    const bool is_in_warp = on_gpu != nullptr && gpu::share_a_warp(*on_gpu, fault.thread, fault.kernel);
     if (!is_in_warp || !fault.source || frames.empty()) return;
     if (fault.frame) {
         // A lane that waits in another branch had no part in it.
@@ -38,9 +36,13 @@ void rewind_to_fault(const gpu::Diagnosis& fault, const debugger::AnyThread& thr
 }
 
 /// An editor opens the first frame that has a source.
-void fade_library_frames(const gpu::Diagnosis& error, std::vector<mi::Frame>& frames) {
+void fade_library_frames(const backend::GpuBackend& gpu, const gpu::Diagnosis& diagnosis,
+                         std::vector<mi::Frame>& frames) {
     for (mi::Frame& frame : frames) {
-        if (frame.level < error.frame.value_or(0)) frame.source.reset();
+        // After a fault, the warp may have gone on into one of the user's own functions.
+        const bool is_library = diagnosis.kind != gpu::Diagnosis::Kind::fault ||
+                                (frame.source && gpu.is_toolkit_source(frame.source->file));
+        if (is_library && frame.level < diagnosis.frame.value_or(0)) frame.source.reset();
     }
 }
 
@@ -90,13 +92,11 @@ Task<protocol::StackTraceResponse> stack_trace(Session& session, protocol::Stack
     if (listed != session.roster().entries().end() && !listed->second.resident) co_return response;
     debugger::Stacks::Stack stack = co_await session.debugger().stacks().stack(thread, first + asked);
     if (const std::optional<gpu::Diagnosis>& diagnosis = session.reporter().diagnosis()) {
-        if (diagnosis->kind == gpu::Diagnosis::Kind::fault) {
-            rewind_to_fault(*diagnosis, thread, stack.frames);
-        } else if (arguments.thread == session.reporter().last_stop().thread) {
-            fade_library_frames(*diagnosis, stack.frames);
-        }
+        if (diagnosis->kind == gpu::Diagnosis::Kind::fault) rewind_to_fault(*diagnosis, thread, stack.frames);
+        if (arguments.thread == session.reporter().last_stop().thread &&
+            (diagnosis->kind != gpu::Diagnosis::Kind::fault || thread == debugger::AnyThread(diagnosis->thread)))
+            fade_library_frames(*session.debugger().gpu(), *diagnosis, stack.frames);
     }
-
     for (std::size_t level = first; level < std::min(first + asked, stack.frames.size()); ++level) {
         response.frames.push_back(present_frame(session, thread, stack.frames[level]));
     }

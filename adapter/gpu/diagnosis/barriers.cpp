@@ -82,8 +82,9 @@ Task<std::string> list_places(debugger::Debugger& debugger, backend::Kernel kern
 
 }  // namespace
 
-Task<std::string> describe_barriers(debugger::Debugger& debugger) {
-    std::string text;
+Task<Diagnosis> diagnose_barriers(debugger::Debugger& debugger) {
+    Diagnosis diagnosis;
+    std::string& text = diagnosis.text;
     const std::vector<backend::Kernel> kernels = co_await debugger.kernels();
     for (const backend::Kernel& kernel : kernels) {
         const Runs runs = co_await debugger.thread_runs(kernel);
@@ -99,12 +100,18 @@ Task<std::string> describe_barriers(debugger::Debugger& debugger) {
         absent = parts_within(absent, blocks_of(waiting, kernel), kernel);
         if (absent.empty()) continue;
         waiting = parts_within(waiting, blocks_of(absent, kernel), kernel);
+        if (text.empty())
+            diagnosis = {.kind = Diagnosis::Kind::barrier,
+                         .kernel = kernel,
+                         .thread = absent.front().first,
+                         .source = absent.front().source};
         text += fmt::format("In {}, threads wait at a barrier for others of their block.", kernel.name);
         text += co_await list_places(debugger, kernel, waiting, "Waiting at");
         text += co_await list_places(debugger, kernel, absent, "Not arrived, and at");
         text += "\n";
     }
-    co_return text.empty() ? text : text + "That is a hang only if those never arrive.";
+    if (!text.empty()) text += "That is a hang only if those never arrive.";
+    co_return diagnosis;
 }
 
 }  // namespace gpudap::gpu

@@ -29,13 +29,6 @@ struct Suspect {
     IndexSet threads;
 };
 
-std::optional<Wide> whole_number_in(const std::string& text) {
-    const std::string word = text.substr(0, text.find(' '));
-    if (const auto number = mi::to_number<std::int64_t>(word)) return *number;
-    if (const auto number = mi::to_number<std::uint64_t>(word, word.starts_with("0x") ? 16 : 10)) return *number;
-    return std::nullopt;
-}
-
 IndexSet threads_where(const LaneValues& values, const std::function<bool(Wide)>& holds) {
     IndexSet found;
     for (const auto& [thread, value] : values) {

@@ -24,9 +24,7 @@ std::string_view base_name(std::string_view path) {
 void place_fault(const backend::GpuBackend& gpu, const backend::Fault& fault, const std::vector<mi::Frame>& stack,
                  Diagnosis& diagnosis) {
     if (!fault.source || gpu.is_toolkit_source(fault.source->file)) {
-        const auto own = std::ranges::find_if(stack, [&gpu](const mi::Frame& frame) {
-            return frame.source && !gpu.is_toolkit_source(frame.source->file);
-        });
+        const auto own = gpu.first_users_frame(stack);
         if (own != stack.end()) diagnosis.frame = own->level;
         diagnosis.source = own != stack.end() ? own->source : std::nullopt;
         diagnosis.function = own != stack.end() ? own->function : fault.function;
@@ -77,14 +75,10 @@ std::string describe_blame(const Diagnosis& diagnosis) {
 Task<Diagnosis> diagnose_api_error(debugger::Debugger& debugger, backend::ApiError error, debugger::AnyThread caller) {
     Diagnosis diagnosis{.kind = Diagnosis::Kind::api_error, .name = error.code};
     const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(caller, 1);
-    bool follows_stub = false;
-    for (const mi::Frame& frame : stack.frames) {
-        const bool is_generated = std::exchange(follows_stub, debugger.gpu()->is_launch_stub(frame));
-        if (is_generated || !frame.source || debugger.gpu()->is_toolkit_source(frame.source->file)) continue;
-        diagnosis.source = frame.source;
-        diagnosis.function = frame.function;
-        diagnosis.frame = frame.level;
-        break;
+    if (const auto own = debugger.gpu()->first_users_frame(stack.frames); own != stack.frames.end()) {
+        diagnosis.source = own->source;
+        diagnosis.function = own->function;
+        diagnosis.frame = own->level;
     }
     diagnosis.text = fmt::format("{} failed with {}{}{}.", error.call, error.code,
                                  error.meaning.empty() ? "" : " (" + error.meaning + ")",
@@ -139,9 +133,7 @@ Task<Diagnosis> diagnose(debugger::Debugger& debugger, debugger::AnyThread stopp
         co_return co_await diagnose_api_error(debugger, *error, stopped);
     if (const std::optional<backend::Fault> fault = debugger.fault())
         co_return co_await diagnose_fault(debugger, *fault);
-    Diagnosis diagnosis;
-    diagnosis.text = co_await describe_barriers(debugger);
-    if (!diagnosis.text.empty()) diagnosis.kind = Diagnosis::Kind::barrier;
+    Diagnosis diagnosis = co_await diagnose_barriers(debugger);
     if (diagnosis.text.empty())
         diagnosis.text =
             "No GPU fault has stopped the program, and no thread is seen to wait for another at a barrier.";

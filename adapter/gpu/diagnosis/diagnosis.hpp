@@ -35,6 +35,7 @@ struct Diagnosis {
     std::string text;
 
     // The rest is for a fault. An API error has only `name`, `source`, `function` and `frame`.
+    // A barrier has `kernel`, and the `thread` and `source` of the first that has not arrived.
     std::string name;
     backend::Kernel kernel;
     /// The likeliest culprit, or else any thread of the warp.

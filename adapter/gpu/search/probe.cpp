@@ -12,15 +12,8 @@
 namespace gpudap::gpu {
 namespace {
 
-bool share_a_warp(const backend::GpuThread& one, const backend::GpuThread& other, const backend::Kernel& kernel) {
-    return one.block == other.block && warp_of(one.thread, kernel) == warp_of(other.thread, kernel);
-}
-
 std::optional<Wide> integer_in(const link::Reply& reply) {
-    const std::string& text = reply.record.results["value"].text();
-    if (const auto number = mi::to_number<std::int64_t>(text)) return *number;
-    if (const auto number = mi::to_number<std::uint64_t>(text)) return *number;
-    return std::nullopt;
+    return whole_number_in(reply.record.results["value"].text());
 }
 
 /// Whether the debugger's own text for it is what any view of ours would show.
@@ -30,6 +23,13 @@ bool is_plain_value(const std::string& text) {
 }
 
 }  // namespace
+
+std::optional<Wide> whole_number_in(const std::string& text) {
+    const std::string word = text.substr(0, text.find(' '));
+    if (const auto number = mi::to_number<std::int64_t>(word)) return *number;
+    if (const auto number = mi::to_number<std::uint64_t>(word, word.starts_with("0x") ? 16 : 10)) return *number;
+    return std::nullopt;
+}
 
 Task<std::vector<std::vector<link::Reply>>> read_in_each(debugger::Debugger& debugger, backend::Kernel kernel,
                                                          Threads threads, std::vector<mi::Command> commands) {

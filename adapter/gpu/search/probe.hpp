@@ -28,4 +28,7 @@ Task<std::vector<Sieve::Reading>> read_samples(debugger::Debugger& debugger, bac
 Task<std::string> fill_in_each(debugger::Debugger& debugger, backend::Kernel kernel, Threads threads,
                                std::vector<debugger::LogPiece> message);
 
+/// The integer or the pointer that the debugger's text for a value starts with.
+std::optional<Wide> whole_number_in(const std::string& text);
+
 }  // namespace gpudap::gpu

@@ -185,10 +185,7 @@ Task<> Search::before_step(backend::GpuThread thread) {
     if (broken_off) notes_ += broken_off->explanation + " ";
 
     const backend::Kernel kernel = co_await kernel_of(workshop_.debugger, thread);
-    const auto moves_along = [&](const Match& match) {
-        return match.thread.kernel == thread.kernel && match.thread.block == thread.block &&
-               warp_of(match.thread.thread, kernel) == warp_of(thread.thread, kernel);
-    };
+    const auto moves_along = [&](const Match& match) { return share_a_warp(match.thread, thread, kernel); };
     for (Match& match : matches_) {
         if (moves_along(match) && match.thread != thread) tell_of(match, "Before");
     }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -34,6 +36,10 @@ struct OutputEvent {
     /// "stdout", "stderr" or "console".
     std::string category;
     std::string output;
+    /// The place that a click on it opens.
+    std::optional<Source> source;
+    std::int32_t line = 0;
+    std::shared_ptr<const Json> data;
 };
 
 struct BreakpointChangedEvent {

@@ -1,0 +1,128 @@
+#include "backend/sanitizer.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "backend/cuda.hpp"
+#include "mi/text.hpp"
+
+namespace gpudap::backend {
+namespace {
+
+mi::Frame frame_in(pugi::xml_node node) {
+    mi::Frame frame{.function = node.child_value("func")};
+    const int line = node.child("line").text().as_int();
+    if (line > 0 && !node.child("path").empty()) frame.source = {node.child_value("path"), line};
+    return frame;
+}
+
+std::vector<mi::Frame> frames_in(pugi::xml_node stack, std::vector<mi::Frame> frames = {}) {
+    for (const pugi::xml_node frame : stack.children("frame")) frames.push_back(frame_in(frame));
+    return frames;
+}
+
+std::optional<mi::Frame> first_own_frame(const std::vector<mi::Frame>& frames) {
+    const auto own = make_cuda_backend()->first_users_frame(frames);
+    return own != frames.end() ? std::optional(*own) : std::nullopt;
+}
+
+Dim3 dim3_in(pugi::xml_node node) {
+    return {node.child("x").text().as_uint(), node.child("y").text().as_uint(), node.child("z").text().as_uint()};
+}
+
+std::string describe_what(pugi::xml_node record) {
+    const pugi::xml_node what = record.child("what");
+    if (!what.child("api").empty())
+        return std::string(what.child_value("api")) + " failed with " + what.child_value("error") + " (" +
+               what.child_value("message") + ")";
+    std::string text = what.child_value(what.child("text").empty() ? "exception" : "text");
+    if (!what.child("type").empty()) text.append(": ").append(what.child_value("type"));
+    return text.empty() ? record.child_value("kind") : text;
+}
+
+SanitizerRecord record_in(pugi::xml_node node) {
+    const pugi::xml_node what = node.child("what");
+    const std::optional<mi::Frame> on_host = first_own_frame(frames_in(node.child("hostStack")));
+    SanitizerRecord record{.what = describe_what(node),
+                           .address = mi::to_number<std::uint64_t>(what.child_value("address"), 16)};
+    if (const pugi::xml_node who = node.child("who"); !who.empty())
+        record.thread = GpuThread{.block = dim3_in(who.child("blockIdx")), .thread = dim3_in(who.child("threadIdx"))};
+    for (const pugi::xml_node side : what.children()) {
+        if (side.child("where").empty()) continue;
+        std::string direction = side.child_value("direction");
+        for (char& letter : direction) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+        record.sides.push_back({direction, frame_in(side.child("where"))});
+    }
+    if (!record.sides.empty()) {
+        record.kind = SanitizerRecord::Kind::race;
+        record.frame = record.sides.front().frame;
+    } else if (node.child("where").empty()) {
+        if (!what.child("api").empty()) record.kind = SanitizerRecord::Kind::api_error;
+        record.frame = on_host.value_or(mi::Frame{});
+    } else {
+        const mi::Frame innermost = frame_in(node.child("where"));
+        record.frame = first_own_frame(frames_in(node.child("deviceStack"), {innermost}))
+                           .value_or(mi::Frame{.function = innermost.function});
+        record.launch = on_host;
+    }
+    return record;
+}
+
+bool is_echo(pugi::xml_node what, const std::vector<SanitizerRecord>& earlier) {
+    // After a kernel's fault, every call returns one of these.
+    constexpr int first_sticky_error = 700;
+    constexpr int last_sticky_error = 719;
+    const std::string_view call = what.child_value("api");
+    const int result = what.child("result").text().as_int();
+    if (result >= first_sticky_error && result <= last_sticky_error && !earlier.empty()) return true;
+    return (call == "cudaGetLastError" || call == "cudaPeekAtLastError") && !earlier.empty() &&
+           earlier.back().what.find(what.child_value("error")) != std::string::npos;
+}
+
+/// The tool's own failures show only in its log, beside a report that looks clean.
+std::string complaint_in(std::string_view log) {
+    std::istringstream lines{std::string(log)};
+    for (std::string line; std::getline(lines, line);) {
+        const std::string_view text = mi::trim(std::string_view(line).substr(std::min(line.find(' '), line.size())));
+        const bool is_error = text.starts_with("Error: ") || text.starts_with("Internal Sanitizer Error");
+        // These are about the program.
+        if (is_error && !text.starts_with("Error: Race") && !text.starts_with("Error: process didn't terminate"))
+            return std::string(text);
+    }
+    return {};
+}
+
+}  // namespace
+
+std::vector<std::string> sanitizer_arguments(const std::string& tool, const std::string& xml_file,
+                                             const std::string& log_file) {
+    return {"--tool",
+            tool,
+            "--xml",
+            "--save",
+            xml_file,
+            "--log-file",
+            log_file,
+            "--print-limit",
+            std::to_string(most_sanitizer_records)};
+}
+
+SanitizerReport read_sanitizer_report(std::string_view xml, std::string_view log) {
+    pugi::xml_document document;
+    const bool is_whole = document.load_buffer(xml.data(), xml.size());
+    pugi::xml_node root = document.child("ComputeSanitizerOutput");
+    if (!is_whole) root.remove_child(root.last_child());
+
+    SanitizerReport report{.trouble = complaint_in(log)};
+    if (report.trouble.empty() && (!is_whole || root.empty())) report.trouble = "Its report is missing or cut short.";
+    std::size_t count = 0;
+    for (const pugi::xml_node node : root.children("record")) {
+        report.reached_limit = ++count >= most_sanitizer_records;
+        if (!is_echo(node.child("what"), report.records)) report.records.push_back(record_in(node));
+    }
+    return report;
+}
+
+}  // namespace gpudap::backend

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+namespace gpudap::cli {
+
+struct DoctorOptions {
+    std::string program;
+    std::string debugger_path;
+    bool json = false;
+};
+
+/// `gpu-dap doctor`. Returns the exit code.
+int doctor(const DoctorOptions& options);
+
+}  // namespace gpudap::cli

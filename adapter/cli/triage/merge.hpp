@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/triage/report.hpp"
+
+namespace gpudap::cli {
+
+/// One report or many, in each form that can be asked for.
+struct Rendering {
+    Outcome outcome = Outcome::clean;
+    protocol::Json json;
+    std::string text;
+    std::vector<JunitCase> cases;
+};
+
+/// Groups the ranks that ended alike. Each path is a report, or a folder of them. Throws Error.
+Rendering merge_reports(const std::vector<std::string>& paths);
+
+}  // namespace gpudap::cli

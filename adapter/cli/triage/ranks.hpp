@@ -1,0 +1,31 @@
+// Triage under mpirun or srun, where each rank leaves a report in a folder that all share.
+#pragma once
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+
+#include "protocol/field.hpp"
+
+namespace gpudap::cli {
+
+struct Rank {
+    int index = 0;
+    int count = 1;
+    /// The same in all ranks of one run. Empty if the launcher names none.
+    std::string job;
+};
+
+/// From the launcher's environment.
+std::optional<Rank> find_rank();
+
+/// Gives the file's path. Throws Error.
+std::string write_rank_report(const std::string& folder, const Rank& rank, protocol::Json report, bool is_final);
+/// Throws Error, naming the file, unless it is a report that this release can read.
+protocol::Json read_rank_report(const std::string& path);
+
+/// A launcher kills all ranks as soon as one fails, so that one waits for their reports, up to `grace`.
+void wait_for_other_ranks(const std::string& folder, const Rank& rank, std::chrono::milliseconds grace);
+
+}  // namespace gpudap::cli

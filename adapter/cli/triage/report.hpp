@@ -1,0 +1,31 @@
+// A triage report, as docs/ci.md describes it. Users store these, and their scripts read them.
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "cli/junit.hpp"
+#include "protocol/field.hpp"
+
+namespace gpudap::cli {
+
+inline constexpr const char* report_format = "gpu-dap-triage";
+inline constexpr int report_version = 1;
+
+/// Of several ranks', the last one here is the job's.
+enum class Outcome : std::uint8_t { clean, inconclusive, hang, failed, error, fault };
+
+const char* to_string(Outcome outcome);
+int exit_code_of(Outcome outcome);
+
+/// `subject` is the command line, dump or process. `summary` is one sentence.
+protocol::Json new_report(const std::string& subject, Outcome outcome, const std::string& summary);
+
+// These throw protocol::InvalidField.
+Outcome outcome_of(const protocol::Field& report);
+std::string to_text(const protocol::Field& report);
+JunitCase to_junit(const protocol::Field& report, std::string name);
+
+}  // namespace gpudap::cli

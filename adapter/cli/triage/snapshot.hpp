@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "protocol/field.hpp"
+
+namespace gpudap::cli {
+
+/// Sends a DAP request, and gives its response's body. Throws Error.
+using Asker = std::function<protocol::Json(const std::string& command, protocol::Json arguments)>;
+
+/// Adds to the report the diagnosis of this stop, its stacks with their locals, and where the GPU's threads are.
+/// What cannot be read becomes a note.
+void take_snapshot(const Asker& ask, const protocol::Json& stop, protocol::Json& report);
+
+}  // namespace gpudap::cli

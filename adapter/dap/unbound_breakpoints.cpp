@@ -1,0 +1,96 @@
+#include "dap/unbound_breakpoints.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "backend/gpu_code.hpp"
+#include "dap/session.hpp"
+
+namespace gpudap::dap {
+namespace {
+
+using backend::DebugDetail;
+
+std::string file_name_of(const std::string& path) {
+    return path.substr(path.find_last_of("/\\") + 1);
+}
+
+/// Nothing if the program is on another machine, or holds no GPU code itself.
+std::optional<DebugDetail> detail_of(Session& session, const std::string& editors_path) {
+    const debugger::Target& target = session.debugger().target();
+    if (target.through_pipe || session.is_walk() || !backend::is_gpu_source(editors_path)) return std::nullopt;
+    return session.sources().files().gpu_debug_detail(target.program, file_name_of(editors_path));
+}
+
+struct Reason {
+    std::string text;
+    /// An editor sends the breakpoints of all the programs in a project, most of which need no word in the console.
+    bool is_worth_a_warning = true;
+};
+
+Task<Reason> find_reason(Session& session, std::string path) {
+    debugger::Debugger& debugger = session.debugger();
+    const bool is_gpu = backend::is_gpu_source(path);
+    if (is_gpu && !debugger.has_gpu()) co_return Reason{std::string(debugger::plain_gdb_limit)};
+    if (is_gpu && !debugger.gpu_trouble().empty())
+        co_return Reason{"The debugger could not reach the GPU: " + debugger.gpu_trouble() +
+                         " 'gpu-dap doctor' checks the driver."};
+
+    const std::vector<std::string> namesakes =
+        co_await debugger.symbols().namesakes_of(session.sources().paths().to_debugger(path));
+    const bool is_known = std::ranges::any_of(
+        namesakes, [&](const std::string& known) { return session.sources().paths().to_editor(known) == path; });
+    if (!is_known && !namesakes.empty())
+        co_return Reason{fmt::format("The program was built from {}. If that is this file, add {} to the launch.",
+                                     namesakes.front(), spell_rule(rule_between(namesakes.front(), path)))};
+    if (const std::string foreseen = foresee_unbound(session, path); !foreseen.empty()) co_return Reason{foreseen};
+    if (detail_of(session, path) == DebugDetail::full && (is_known || path.ends_with(".cu")))
+        co_return Reason{path.ends_with(".cu")
+                             ? "The file has its debug information, but no kernel with code at this line was launched."
+                             : "Either no kernel with code at this line was launched, or the file that includes it was "
+                               "built without -G."};
+    if (is_gpu)
+        co_return Reason{
+            "Either no kernel with code at this line was launched, or it has no debug information. 'gpu-dap doctor "
+            "PROGRAM' tells which."};
+    co_return Reason{
+        is_known ? "No code for this line was loaded." : "The program has no debug information for this file.", false};
+}
+
+}  // namespace
+
+std::string foresee_unbound(Session& session, const std::string& editors_path) {
+    const DebugDetail detail = detail_of(session, editors_path).value_or(DebugDetail::full);
+    if (detail == DebugDetail::full) return {};
+    const std::string program = file_name_of(session.debugger().target().program);
+    if (detail == DebugDetail::lines)
+        return fmt::format("{} was built with -lineinfo and not -G, so many lines have no code of their own. {}",
+                           program, backend::cuda_debug_flags);
+    return fmt::format("No GPU code in {} was built from this file with -G. {}", program, backend::cuda_debug_flags);
+}
+
+Task<> explain_unbound_breakpoints(Session& session) {
+    std::map<std::string, Reason> reasons;
+    const debugger::Breakpoints::Entries entries = session.breakpoints().all();
+    for (const std::shared_ptr<debugger::Breakpoints::Entry>& entry : entries) {
+        const auto* const line = std::get_if<mi::SourceLine>(&entry->spec.place);
+        const bool is_pending = entry->status.state == debugger::BreakpointStatus::State::pending;
+        if (line == nullptr || !entry->number || (!is_pending && entry->status.message != debugger::plain_gdb_limit))
+            continue;
+        const bool is_first = !reasons.contains(line->file);
+        if (is_first) {
+            const Reason found = co_await find_reason(session, line->file);
+            reasons[line->file] = found;
+        }
+        const Reason& reason = reasons[line->file];
+        if (is_pending) session.breakpoints().explain(*entry, reason.text);
+        if (is_first && reason.is_worth_a_warning)
+            session.reporter().warn(fmt::format("The breakpoint at {}:{} found no code. {}", file_name_of(line->file),
+                                                line->line, reason.text));
+    }
+}
+
+}  // namespace gpudap::dap
