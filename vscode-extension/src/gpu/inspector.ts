@@ -1,5 +1,5 @@
 import { type Choices, IDLE, type PanelState, type Reading } from "../shared/panel-state";
-import { type Across, type Ask, type Census, type Coordinates, FOCUS_THREAD_ID, type Unit } from "../shared/protocol";
+import { type Across, type Ask, type Census, type Coordinates, FOCUS_THREAD_ID, type GpuThread, type Unit } from "../shared/protocol";
 import { isNotRecorded, messageOf } from "../shared/wording";
 import { readBuffer } from "./read-buffer";
 import { PENDING, type Question, ReadingQueue } from "./reading-queue";
@@ -42,15 +42,18 @@ export class Inspector {
         return state;
     }
 
-    async moveFocus(target: Coordinates): Promise<void> {
+    /** Gives the new focus, or undefined if the move is refused. */
+    async moveFocus(target: Coordinates): Promise<GpuThread | undefined> {
         const at = this.focusKey();
         this.refusal = undefined;
         try {
-            await this.ask("gpu/focus", target);
+            return await this.ask("gpu/focus", target);
         } catch (error) {
             this.refusal = { message: messageOf(error), at };
+            return undefined;
+        } finally {
+            this.onChange();
         }
-        this.onChange();
     }
 
     requestBuffer(interest: Interest): void {

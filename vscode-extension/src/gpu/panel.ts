@@ -1,16 +1,15 @@
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { PanelAction, PanelState } from "../shared/panel-state";
+import { type PanelAction, type PanelState, valueOf } from "../shared/panel-state";
+import { KeyboardKeeper } from "./keyboard-keeper";
 import type { Sessions } from "./sessions";
 
 const VIEW_TYPE = "gpu-dap.panel";
-/** How long after a move of the focus VS Code may still take the keyboard to the source. */
-const KEYBOARD_GRAB_MS = 1500;
 
 /** The editor tab that holds the page of src/webview. */
 export class Panel {
     private tab: vscode.WebviewPanel | undefined;
     private sent: Partial<PanelState> = {};
-    private keepsKeyboardUntil = 0;
 
     constructor(
         private readonly context: vscode.ExtensionContext,
@@ -34,11 +33,9 @@ export class Panel {
         this.tab = tab;
         tab.webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [this.context.extensionUri] };
         tab.webview.html = this.page(tab.webview);
-        tab.webview.onDidReceiveMessage((message: PanelAction) => this.carryOut(message));
-        tab.onDidChangeViewState(() => {
-            if (tab.visible && !tab.active && Date.now() < this.keepsKeyboardUntil) tab.reveal();
-            this.sessions.setPanelVisible(tab.visible);
-        });
+        const keyboard = new KeyboardKeeper(tab);
+        tab.webview.onDidReceiveMessage((message: PanelAction) => this.carryOut(message, keyboard));
+        tab.onDidChangeViewState(() => this.sessions.setPanelVisible(tab.visible));
         tab.onDidDispose(() => {
             this.tab = undefined;
             this.sessions.setPanelVisible(false);
@@ -46,16 +43,20 @@ export class Panel {
         this.sessions.setPanelVisible(tab.visible);
     }
 
-    private async carryOut(message: PanelAction): Promise<void> {
+    private async carryOut(message: PanelAction, keyboard: KeyboardKeeper): Promise<void> {
         switch (message.action) {
             case "ready":
                 this.sent = {};
                 return this.sendChanges();
             case "choose":
                 return this.sessions.choose(message.choices);
-            case "focus":
-                await this.sessions.active?.moveFocus(message.target);
-                if (message.byKeyboard) this.keepsKeyboardUntil = Date.now() + KEYBOARD_GRAB_MS;
+            case "focus": {
+                const before = valueOf(this.sessions.state.focus);
+                if (message.byKeyboard) keyboard.keep();
+                else keyboard.release();
+                const after = await this.sessions.active?.moveFocus(message.target);
+                if (!after || isDeepStrictEqual(before, after)) keyboard.release();
+            }
         }
     }
 

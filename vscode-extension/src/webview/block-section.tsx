@@ -34,7 +34,6 @@ export function BlockSection({ state, focus, tagOf }: Props): VNode {
             )}
         </form>
     );
-    const hasLegendAbove = state.kernels?.state !== "failed" && (valueOf(state.kernels)?.every(({ places }) => places) ?? true);
     return (
         <Section name="Focused block" title={block ? `Block ${formatDim3(block.block)}` : "Block"} {...{ controls, isOld }}>
             {block && (
@@ -42,7 +41,7 @@ export function BlockSection({ state, focus, tagOf }: Props): VNode {
                     diagnosis={valueOf(state.diagnosis)}
                     expression={colourBy}
                     across={valueOf(state.colouring)}
-                    {...{ block, focus, tagOf, hasLegendAbove }}
+                    {...{ block, focus, tagOf }}
                 />
             )}
             {state.block?.state === "failed" && <Failure message={state.block.message} />}

@@ -20,8 +20,6 @@ interface Props {
     /** Empty to colour by source line. */
     expression: string;
     across: Across | undefined;
-    /** The map of the grid already names each letter. */
-    hasLegendAbove: boolean;
 }
 
 interface Look {
@@ -58,7 +56,7 @@ function ValueLegend({ across, values }: { across: Across; values: ShownValues }
 }
 
 /** The block as one row for each warp, and one column for each lane. */
-export function LaneMap({ block, focus, diagnosis, tagOf, expression, across, hasLegendAbove }: Props): VNode {
+export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: Props): VNode {
     const { device, kernel, warpSize, blockDim, gridDim } = block.kernel;
     const lanes = useMemo(() => block.warps.flatMap((warp) => warp.lanes), [block]);
     const values = useMemo(() => across && showValues(across), [across]);
@@ -145,8 +143,7 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across, ha
             <div class="legend">
                 {across && values && <ValueLegend across={across} values={values} />}
                 {expression === "" &&
-                    !hasLegendAbove &&
-                    [...places].map(([key, lane]) => (
+                    [...places].sort(([one], [other]) => (one < other ? -1 : 1)).map(([key, lane]) => (
                         <span key={key}>
                             <Swatch tag={tagOf(lane)} /> {formatPlace(lane)}
                         </span>

@@ -48,4 +48,9 @@ window.addEventListener("message", ({ data: changed }: MessageEvent<Partial<Pane
     state = { ...state, ...changed };
     render(state.phase === "idle" ? NO_SESSION : <SessionView state={state} />, document.body);
 });
+// When VS Code gives the keyboard back to the page, it gives it to no control.
+let lastControl: HTMLElement | undefined;
+document.addEventListener("focusin", ({ target }) => (lastControl = target as HTMLElement));
+document.addEventListener("pointerdown", () => (lastControl = undefined));
+window.addEventListener("focus", () => lastControl?.focus({ preventScroll: true }));
 send({ action: "ready" });

@@ -1,7 +1,7 @@
 import { chromium } from "playwright-core";
 import { chromiumPath } from "./needs";
 
-export async function openBrowser(viewport = { width: 1600, height: 1000 }) {
+export async function openBrowser(viewport = { width: 1400, height: 900 }) {
     const browser = await chromium.launch({
         executablePath: chromiumPath,
         args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],

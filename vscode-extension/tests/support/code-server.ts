@@ -12,6 +12,8 @@ const SETTINGS = {
     "chat.disableAIFeatures": true,
     "telemetry.telemetryLevel": "off",
     "extensions.ignoreRecommendations": true,
+    "workbench.reduceMotion": "on",
+    "editor.cursorBlinking": "solid",
     "git.enabled": false,
     "json.schemaDownload.enable": false,
     "editor.minimap.enabled": false,

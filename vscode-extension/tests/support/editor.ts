@@ -2,16 +2,19 @@ import { execFileSync } from "node:child_process";
 import { closeSync, copyFileSync, mkdirSync, mkdtempSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { afterAll, afterEach, beforeAll, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, vi } from "vitest";
 import { openBrowser } from "./browser";
 import { startCodeServer } from "./code-server";
 import { needs, repository } from "./needs";
 import { PanelPage, plain } from "./panel-page";
 
+const STOP_BUTTON = ".sidebar .title-actions :is(.codicon-debug-stop, .codicon-debug-disconnect)";
+
 /** What a user does in VS Code, and what they see there. */
 class Editor {
     page;
     folder;
+    canStart;
 
     get panel() {
         return new PanelPage(this.page.frameLocator("iframe.webview").frameLocator("#active-frame"));
@@ -60,7 +63,12 @@ class Editor {
     /** Answers the file dialog of "Open Core Dump" or "Open Recording". */
     async browseTo(title, name) {
         await this.waitForPicker(title);
-        await this.page.locator(".quick-input-list .monaco-list-row", { hasText: name }).first().click();
+        const field = this.page.locator(".quick-input-box input");
+        await expect.poll(() => field.inputValue()).toBe(`${this.folder}/`);
+        await this.page.locator(".quick-input-list .monaco-list-row").first().waitFor();
+        // Typed, since a row far down the list is not in the page.
+        await field.fill(join(this.folder, name));
+        await field.press("Enter");
     }
 
     async openCore(name) {
@@ -69,6 +77,7 @@ class Editor {
     }
 
     async openRecording(name) {
+        this.copyFixture(`recordings/${name}`);
         await this.command("GPU Debug: Open Recording");
         await this.browseTo("Open a recording", name);
     }
@@ -88,12 +97,12 @@ class Editor {
         await this.page.keyboard.press("Enter");
     }
 
-    isDebugging = () => this.page.locator(".statusbar.debugging").isVisible();
+    isDebugging = () => this.page.locator(STOP_BUTTON).isVisible();
 
     async stopDebugging() {
         if (!(await this.isDebugging())) return;
-        await this.page.locator(".sidebar .title-actions :is(.codicon-debug-stop, .codicon-debug-disconnect)").first().click();
-        await this.page.locator(".statusbar.debugging").waitFor({ state: "detached" });
+        await this.page.locator(STOP_BUTTON).click();
+        await this.page.locator(STOP_BUTTON).waitFor({ state: "detached" });
     }
 
     async texts(selector) {
@@ -102,6 +111,7 @@ class Editor {
 
     variables = () => this.texts(".debug-variables .expression");
     stack = () => this.texts(".debug-call-stack .stack-frame");
+    expectLine = (place) => expect.poll(async () => (await this.stack())[0]).toContain(place);
     notifications = async () => (await this.texts(".notification-list-item-message")).join("\n");
     focusInStatusBar = async () => (await this.texts('[id="gpu-dap.gpu-dap.focus"]')).join();
 
@@ -120,7 +130,8 @@ class Editor {
 /** One VS Code for the tests of a file, on a folder that `prepare` has filled. */
 export function useEditor({ tools = [], settings = {}, viewport = undefined, prepare }) {
     const editor = new Editor();
-    if (!needs("vsix", "chromium", "code-server", ...tools)) return editor;
+    editor.canStart = needs("vsix", "chromium", "code-server", ...tools);
+    if (!editor.canStart) return editor;
     let home, server, browser;
     beforeAll(async () => {
         home = mkdtempSync(join(tmpdir(), "gpu-dap-editor-"));

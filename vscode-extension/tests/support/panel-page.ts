@@ -31,7 +31,7 @@ export class PanelPage {
         await button.waitFor({ state: "detached" });
     }
 
-    hasKeyboard = () => this.frame.locator("body").evaluate(() => document.hasFocus());
+    controlWithKeyboard = () => this.frame.locator("body").evaluate(() => (document.hasFocus() && document.activeElement.ariaLabel) || "");
 
     /** The middle of a cell on a section's canvas, whose cursor has the size of one. */
     async middleOf(section, column, row) {
@@ -43,8 +43,8 @@ export class PanelPage {
         await this.section("Grid").locator("canvas").click({ position: await this.middleOf("Grid", column, row) });
     }
 
-    /** As "r,g,b", from a little off the middle, where a letter may be. */
-    async colourOf(section, column, row, offset = -4) {
+    /** As "r,g,b", from near the corner of a large cell, clear of any letter. */
+    async colourOf(section, column, row, offset = -12) {
         const { x, y } = await this.middleOf(section, column, row);
         const read = (canvas, [left, top]) => canvas.getContext("2d").getImageData(left, top, 1, 1).data.slice(0, 3).join();
         return this.section(section).locator("canvas").evaluate(read, [x + offset, y + offset]);

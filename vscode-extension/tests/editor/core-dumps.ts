@@ -1,32 +1,28 @@
-// Real VS Code on core dumps, through real cuda-gdb.
-import { describe, expect, test } from "vitest";
-import { useEditor } from "../support/editor";
+import { beforeAll, expect, test } from "vitest";
+import { needs } from "../support/needs";
 
-const editor = useEditor({
-    tools: ["cuda-gdb", "xz"],
-    prepare: (editor) => {
-        editor.copyFixture("samples/crowd.cu");
-        editor.copyFixture("samples/faults.cu");
-        editor.unpackCore("crowd");
-        editor.unpackCore("hang");
-    },
-});
+export function testCoreDumps(editor) {
+    if (needs("cuda-gdb", "xz") && editor.canStart) {
+        beforeAll(() => {
+            for (const name of ["crowd", "faults"]) editor.copyFixture(`samples/${name}.cu`);
+            for (const name of ["crowd", "hang"]) editor.unpackCore(name);
+        });
+    }
 
-/** Waits for all that follows a move of the focus, so that the next action finds the editor at rest. */
-async function expectFocus(block, thread, variable) {
-    const name = `block (${block},0,0) thread (${thread},0,0)`;
-    await expect.poll(editor.panel.headline).toBe(`Focus: ${name}`);
-    await expect.poll(editor.focusInStatusBar).toBe(name);
-    await expect.poll(editor.variables).toContain(variable);
-}
+    /** Waits for all that follows a move of the focus, so that the next action finds the editor at rest. */
+    async function expectFocus(block, thread, variable) {
+        const name = `block (${block},0,0) thread (${thread},0,0)`;
+        await expect.poll(editor.panel.headline).toBe(`Focus: ${name}`);
+        await expect.poll(editor.focusInStatusBar).toBe(name);
+        await expect.poll(editor.variables).toContain(variable);
+    }
 
-async function openCrowd() {
-    if (await editor.isDebugging()) await editor.panel.frame.getByRole("button", { name: "Go to block" }).click();
-    else await editor.openCore("crowd");
-    await expectFocus(2, 45, "slot = 68719476736");
-}
+    async function openCrowd() {
+        if (await editor.isDebugging()) await editor.panel.frame.getByRole("button", { name: "Go to block" }).click();
+        else await editor.openCore("crowd");
+        await expectFocus(2, 45, "slot = 68719476736");
+    }
 
-describe("the crowd core dump", () => {
     test("opens with the fault marked, and threads counted at their lines", async () => {
         const { panel } = editor;
         await openCrowd();
@@ -56,10 +52,10 @@ describe("the crowd core dump", () => {
         await panel.section("Focused block").locator("input").focus();
         for (const key of ["Tab", "ArrowDown", "ArrowRight", "Enter"]) await page.keyboard.press(key);
         await expectFocus(2, 78, "i = 334");
-        await expect.poll(panel.hasKeyboard).toBe(true);
+        await expect.poll(panel.controlWithKeyboard).toContain("Warps by lanes");
         for (const key of ["Home", "Space"]) await page.keyboard.press(key);
         await expectFocus(2, 64, "i = 320");
-        await expect.poll(panel.hasKeyboard).toBe(true);
+        await expect.poll(panel.controlWithKeyboard).toContain("Warps by lanes");
         await panel.section("Grid").getByRole("application").focus();
         for (const key of ["ArrowLeft", "Enter"]) await page.keyboard.press(key);
         await expectFocus(1, 64, "i = 192");
@@ -121,7 +117,7 @@ describe("the crowd core dump", () => {
         await expect.poll(() => panel.text("Buffer")).toContain("in[33] = 16.5");
 
         // Read a byte early, the last element, 255.5 or 0x437f8000, gives 0x7f800043.
-        await panel.readBuffer("(float*)((char*)in + 3)", 511, 32);
+        await panel.readBuffer("(float*)((long)in + 3)", 511, 32);
         await panel.section("Buffer").getByRole("button", { name: "1 NaN" }).click();
         await expect.poll(() => panel.text("Buffer")).toContain("[510] = NaN");
         await panel.readBuffer("nothing", 4);
@@ -137,13 +133,13 @@ describe("the crowd core dump", () => {
         await expect.poll(editor.focusInStatusBar).toBe("");
         await expect.poll(editor.threadCounts).toEqual([]);
     });
-});
 
-test("a hang shows who keeps whom waiting", async () => {
-    const { panel } = editor;
-    await editor.stopDebugging();
-    await editor.openCore("hang");
-    await panel.frame.getByRole("button", { name: "Go to block (0,0,0) thread (33,0,0)" }).click();
-    await expect.poll(() => panel.laneLabel(33)).toMatch(/faults.cu:37; the first that is not at the barrier/);
-    await expect.poll(editor.threadCounts).toContainEqual([expect.any(String), "2 GPU threads"]);
-});
+    test("a hang shows who keeps whom waiting", async () => {
+        const { panel } = editor;
+        await editor.stopDebugging();
+        await editor.openCore("hang");
+        await panel.frame.getByRole("button", { name: "Go to block (0,0,0) thread (33,0,0)" }).click();
+        await expect.poll(() => panel.laneLabel(33)).toMatch(/faults.cu:37; the first that is not at the barrier/);
+        await expect.poll(editor.threadCounts).toContainEqual([expect.any(String), "2 GPU threads"]);
+    });
+}

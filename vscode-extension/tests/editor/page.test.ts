@@ -1,0 +1,85 @@
+// The panel's page on constructed data.
+import { expect, test } from "vitest";
+import { useBarePanel } from "../support/bare-panel";
+import { acrossOf, at, blockOf, kernelOf, npyOf, ready, stopIn } from "../support/constructed";
+
+const panel = useBarePanel();
+const small = kernelOf([4, 1, 1], [32, 1, 1]);
+const PENDING = { state: "pending" };
+
+function withValues(across, expression = "x") {
+    return { choices: { colourBy: expression, watches: [expression], buffer: null }, colouring: across, watches: [{ expression, reading: across }] };
+}
+
+test("a warp of 64 is one row, and a click names its thread in three dimensions", async () => {
+    const kernel = kernelOf([1, 1, 1], [10, 5, 2], { warpSize: 64 });
+    const laneAt = (index) => (index === 99 ? { state: "exited" } : index % 2 ? { state: "divergent", ...at(2) } : { state: "active", ...at(1) });
+    await panel.show(stopIn(kernel, { block: ready(blockOf(kernel, laneAt)) }));
+    expect(await panel.laneMarks(0)).toBe("AB".repeat(32));
+    expect(await panel.laneMarks(1)).toBe(`${"AB".repeat(17)}A·`);
+    expect(await panel.laneLabel(73)).toBe("Warp 1 lane 9, thread (3,2,1): divergent at k.cu:2");
+    expect(await panel.text("Focused block")).toContain("B k.cu:2");
+    await panel.lane(73).click();
+    expect((await panel.lastAction()).target).toEqual({ device: 0, kernel: 0, block: [0, 0, 0], thread: [3, 2, 1] });
+});
+
+test("text from the program stays text", async () => {
+    const markup = "<b id=injected>x</b>";
+    const kernel = { ...small, name: markup };
+    await panel.show({
+        ...stopIn(kernel, withValues(ready(acrossOf(kernel, [markup], { text: markup })), markup)),
+        block: ready(blockOf(kernel, () => ({ state: "active", ...at(1, markup) }))),
+        diagnosis: ready({ kind: "fault", name: markup, text: markup, function: markup }),
+        buffer: { state: "failed", message: markup },
+        refusal: markup,
+    });
+    expect(await panel.watchRow(0)).toEqual([markup]);
+    expect(await panel.text("Grid")).toContain(`${markup}<<<`);
+    expect(await panel.frame.locator("#injected").count()).toBe(0);
+});
+
+test("NaNs, infinities, outliers and missing values each have a mark", async () => {
+    const across = acrossOf(small, [1, NaN, Infinity, 900, { problem: "optimised out" }], { nans: [[1, 1]], infinities: [[2, 2]], outliers: [[3, 3]] });
+    await panel.show(stopIn(small, withValues(ready(across))));
+    expect((await panel.laneMarks(0)).slice(0, 5)).toBe(" N∞!–");
+    expect(await panel.watchRow(4)).toEqual(["optimised out"]);
+});
+
+test("once the program runs, values are gone and the maps are called out of date", async () => {
+    await panel.show(stopIn(small, withValues(ready(acrossOf(small, [4242])))));
+    expect(await panel.text()).toContain("4242");
+    expect(await panel.text()).not.toContain("out of date");
+    for (const [phase, reading] of [["running", null], ["stopped", PENDING]]) {
+        await panel.show({ phase, focus: reading, kernels: reading, block: reading, ...withValues(reading) });
+        expect(await panel.frame.locator("main").innerHTML()).not.toContain("4242");
+        expect(await panel.text("Grid")).toContain("out of date");
+        expect(await panel.text("Focused block")).toContain("out of date");
+    }
+});
+
+test("what a recording lacks replaces the last picture", async () => {
+    const lacking = { state: "failed", message: "not recorded: -cuda-info-warps" };
+    await panel.show(stopIn(small));
+    await panel.show({ kernels: lacking, block: lacking });
+    expect(await panel.text("Grid")).toContain("Not recorded");
+    expect(await panel.text("Focused block")).toContain("Not recorded");
+    expect(await panel.frame.locator(".lane, canvas").count()).toBe(0);
+});
+
+test("at a stop on the host, a block of either kernel can be picked", async () => {
+    const censusOf = (kernel) => stopIn(kernel).kernels.value[0];
+    const other = kernelOf([3, 2, 1], [8, 1, 1], { kernel: 7, name: "other" });
+    await panel.show(stopIn(small, { focus: null, block: null, kernels: ready([censusOf(small), censusOf(other)]) }));
+    expect(await panel.headline()).toContain("Stopped on the host. Pick a block");
+    await panel.section("Grid of other").locator("canvas").click({ position: await panel.middleOf("Grid of other", 2, 1) });
+    expect((await panel.lastAction()).target).toEqual({ device: 0, kernel: 7, block: [2, 1, 0], thread: [0, 0, 0] });
+});
+
+test("the canvas draws a NaN in the theme's colour, and follows a change of theme", async () => {
+    const npy = npyOf(new Float32Array([0, NaN, 2, 3]));
+    await panel.show(stopIn(small, { buffer: ready({ expression: "p", count: 4, type: "float", npy }) }));
+    await expect.poll(() => panel.colourOf("Buffer", 1, 0)).toBe("248,81,73");
+    expect(await panel.colourOf("Buffer", 0, 0)).not.toBe(await panel.colourOf("Buffer", 1, 1));
+    await panel.setTheme({ errorForeground: "#a00000" });
+    await expect.poll(() => panel.colourOf("Buffer", 1, 0)).toBe("160,0,0");
+});

@@ -1,0 +1,165 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { expect, test } from "vitest";
+import { Inspector } from "../../src/gpu/inspector";
+import { FOCUS_THREAD_ID } from "../../src/shared/protocol";
+
+/** An inspector whose every request waits until the test answers it. */
+function session(wishes = {}) {
+    const interest = { showsPanel: true, showsThreadCounts: true, choices: { colourBy: "", watches: ["x"], buffer: null }, ...wishes };
+    const waiting = [];
+    const asked = [];
+    const inspector = new Inspector(
+        (name, given) =>
+            new Promise((resolve, reject) => {
+                asked.push(name);
+                waiting.push({ name, given, resolve, reject });
+            }),
+        () => state(),
+    );
+    const state = () => inspector.inspect(interest);
+    const hear = (message) => inspector.run.hearAdapter(message) && state();
+    const event = (name, body) => hear({ type: "event", event: name, body });
+    const response = (command, more) => hear({ type: "response", command, success: true, ...more });
+    const showFrame = (frameId, threadId = FOCUS_THREAD_ID) => {
+        response("stackTrace", { body: { stackFrames: [{ id: frameId }] } });
+        interest.selectedFrame = { threadId, frameId };
+        state();
+    };
+    const stop = (frameId, reason = "breakpoint") => {
+        event("thread", { threadId: FOCUS_THREAD_ID, reason: "started" });
+        event("stopped", { reason });
+        showFrame(frameId);
+    };
+    const answer = async (body) => {
+        const request = waiting.shift();
+        if (body instanceof Error) request.reject(body);
+        else request.resolve(body ?? { kernels: [], given: request.given });
+        await new Promise(setImmediate);
+    };
+    const answerUntil = async (name) => {
+        while (waiting.length > 0 && waiting[0].name !== name) await answer();
+    };
+    return { inspector, interest, waiting, asked, state, event, response, showFrame, stop, answer, answerUntil };
+}
+
+test("nothing is asked before the editor has its stack, and then one thing at a time", async () => {
+    const { event, showFrame, asked, answerUntil } = session();
+    event("thread", { threadId: FOCUS_THREAD_ID, reason: "started" });
+    event("stopped", { reason: "exception" });
+    expect(asked).toEqual([]);
+    showFrame(1);
+    expect(asked).toEqual(["gpu/focus"]);
+    await answerUntil();
+    expect(asked).toEqual(["gpu/focus", "gpu/why", "gpu/where", "gpu/warps", "gpu/across"]);
+});
+
+test.each([
+    ["a step", ({ response, stop }) => (response("next"), stop(2))],
+    ["a move of the focus", ({ event, showFrame }) => (event("invalidated"), showFrame(2))],
+    ["another frame", ({ showFrame }) => showFrame(2)],
+    ["an assignment", ({ response }) => response("setVariable")],
+    [
+        "a console command",
+        ({ inspector, response }) => {
+            inspector.run.hearEditor({ seq: 9, type: "request", command: "evaluate", arguments: { context: "repl" } });
+            response("evaluate", { request_seq: 9 });
+        },
+    ],
+])("an answer from before %s is never shown", async (_, happen) => {
+    const debug = session();
+    debug.stop(1);
+    await debug.answerUntil("gpu/across");
+    happen(debug);
+    await debug.answer("stale");
+    expect(debug.state().watches[0].reading).toEqual({ state: "pending" });
+    await debug.answerUntil("gpu/across");
+    await debug.answer("fresh");
+    expect(debug.state().watches[0].reading).toEqual({ state: "ready", value: "fresh" });
+});
+
+test("a resume drops all readings, and a refused one drops none", async () => {
+    const { stop, answerUntil, response, state, event } = session();
+    stop(1);
+    await answerUntil();
+    response("continue", { success: false });
+    expect(state()).toMatchObject({ phase: "stopped", block: { state: "ready" } });
+    response("continue");
+    expect(state()).toMatchObject({ phase: "running", focus: null, kernels: null, block: null, watches: [{ reading: null }] });
+    event("exited");
+    expect(state().phase).toBe("idle");
+});
+
+test("a move of the focus does not count the threads again, or use the old frame", async () => {
+    const { stop, answerUntil, event, asked } = session();
+    stop(1);
+    await answerUntil();
+    asked.length = 0;
+    event("invalidated");
+    await answerUntil();
+    expect(asked).toEqual(["gpu/focus", "gpu/warps"]);
+});
+
+test("a stop on the host does not ask for the focus, which would create one", async () => {
+    const { event, showFrame, answerUntil, asked } = session();
+    event("stopped", { reason: "breakpoint" });
+    showFrame(1, 1);
+    await answerUntil();
+    expect(asked).toEqual(["gpu/where"]);
+});
+
+test("the frame of another thread is not used for the focused warp", async () => {
+    const { stop, showFrame, answerUntil, state } = session();
+    stop(1);
+    await answerUntil();
+    expect(state().watches[0].reading.value.given.frameId).toBe(1);
+    showFrame(2, FOCUS_THREAD_ID + 1);
+    await answerUntil();
+    expect(state().watches[0].reading.value.given).toEqual({ expression: "x", unit: "warp" });
+    expect(state().showsOtherThread).toBe(true);
+});
+
+test("with the panel hidden and the counts off, only the focus is read", async () => {
+    const { stop, answerUntil, asked } = session({ showsPanel: false, showsThreadCounts: false });
+    stop(1, "exception");
+    await answerUntil();
+    expect(asked).toEqual(["gpu/focus"]);
+});
+
+test("a refusal to move is shown until the next stop", async () => {
+    const { inspector, stop, answer, answerUntil, state } = session();
+    stop(1);
+    await answerUntil();
+    inspector.moveFocus({ block: [9] });
+    await answer(new Error("Not resident."));
+    expect(state().refusal).toBe("Not resident.");
+    stop(2);
+    expect(state().refusal).toBeNull();
+});
+
+test("a large buffer is read only on request, and leaves no file", async () => {
+    const { inspector, interest, stop, answer, answerUntil, waiting, state } = session();
+    interest.choices.buffer = { expression: "p", count: 1 << 20 };
+    stop(1);
+    await answerUntil();
+    expect(state().buffer).toBeNull();
+    inspector.requestBuffer(interest);
+    state();
+    await expect.poll(() => waiting[0]?.name).toBe("gpu/dump");
+    const { path } = waiting[0].given;
+    writeFileSync(path, "\x01\x02");
+    await answer({ type: "char" });
+    await expect.poll(() => state().buffer.value?.npy).toEqual(new Uint8Array([1, 2]));
+    expect(existsSync(dirname(path))).toBe(false);
+    stop(2);
+    expect(state().buffer).toBeNull();
+});
+
+test("a dump that writes no file, as in a replay, is a failure", async () => {
+    const { stop, answer, answerUntil, waiting, state } = session({ choices: { colourBy: "", watches: [], buffer: { expression: "p", count: 4 } } });
+    stop(1);
+    await answerUntil("gpu/dump");
+    await expect.poll(() => waiting[0]?.name).toBe("gpu/dump");
+    await answer({ type: "float" });
+    await expect.poll(() => state().buffer.message).toContain("wrote no file");
+});
