@@ -6,7 +6,10 @@ export default defineConfig(
     { ignores: ["dist"] },
     js.configs.recommended,
     typescript.configs.recommended,
-    { files: ["**/*.mjs"], languageOptions: { globals: { console: "readonly", process: "readonly", URL: "readonly" } } },
+    {
+        files: ["**/*.mjs"],
+        languageOptions: { globals: { console: "readonly", process: "readonly", URL: "readonly" } },
+    },
     {
         files: ["src/**"],
         extends: [typescript.configs.recommendedTypeChecked],
@@ -16,7 +19,8 @@ export default defineConfig(
             "no-restricted-syntax": [
                 "error",
                 {
-                    selector: ":matches(Identifier, JSXIdentifier)[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML|MarkdownString)$/]",
+                    selector:
+                        ":matches(Identifier, JSXIdentifier)[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML|MarkdownString)$/]",
                     message: "Text from the program must never become markup.",
                 },
             ],

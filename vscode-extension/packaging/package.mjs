@@ -15,10 +15,14 @@ function fail(message) {
 }
 
 function targetOf(adapter) {
-    if (!fs.statSync(adapter, { throwIfNoEntry: false })?.isFile()) fail(`There is no file ${adapter}. Build gpu-dap first.`);
+    if (!fs.statSync(adapter, { throwIfNoEntry: false })?.isFile())
+        fail(`There is no file ${adapter}. Build gpu-dap first.`);
     const bytes = fs.readFileSync(adapter);
     const isElf = bytes.length > 20 && bytes.toString("latin1", 0, 4) === "\x7fELF";
-    return (isElf && targetsByElfMachine[bytes.readUInt16LE(18)]) || fail(`${adapter} is not a Linux program for x64 or arm64. Name the built gpu-dap.`);
+    return (
+        (isElf && targetsByElfMachine[bytes.readUInt16LE(18)]) ||
+        fail(`${adapter} is not a Linux program for x64 or arm64. Name the built gpu-dap.`)
+    );
 }
 
 function licencesOfBundledLibraries() {
@@ -38,7 +42,13 @@ const target = targetOf(adapter);
 fs.rmSync(stage, { recursive: true, force: true });
 const common = { absWorkingDir: root, outdir: stage, bundle: true, target: "es2022", logLevel: "warning" };
 // The main file of jsonc-parser loads its parts in a way that cannot be bundled.
-await build({ ...common, entryPoints: ["src/extension.ts"], platform: "node", external: ["vscode"], mainFields: ["module", "main"] });
+await build({
+    ...common,
+    entryPoints: ["src/extension.ts"],
+    platform: "node",
+    external: ["vscode"],
+    mainFields: ["module", "main"],
+});
 await build({ ...common, entryPoints: { panel: "src/webview/main.tsx" } });
 
 fs.copyFileSync(adapter, path.join(stage, "gpu-dap"));
@@ -50,4 +60,10 @@ fs.writeFileSync(path.join(stage, ".vscodeignore"), "");
 fs.writeFileSync(path.join(stage, "package.json"), JSON.stringify(manifest(), null, 2));
 
 fs.mkdirSync(path.dirname(output), { recursive: true });
-await createVSIX({ cwd: stage, packagePath: path.resolve(output), target, dependencies: false, allowMissingRepository: true });
+await createVSIX({
+    cwd: stage,
+    packagePath: path.resolve(output),
+    target,
+    dependencies: false,
+    allowMissingRepository: true,
+});

@@ -5,7 +5,9 @@ import * as vscode from "vscode";
 export async function findAdapter(context: vscode.ExtensionContext): Promise<string> {
     const chosen = vscode.workspace.getConfiguration("gpu-dap").get("adapterPath", "");
     if (!chosen && process.platform !== "linux")
-        throw new Error("gpu-dap runs on Linux. Open the folder through SSH, WSL or a container, and install the extension there.");
+        throw new Error(
+            "gpu-dap runs on Linux. Open the folder through SSH, WSL or a container, and install the extension there.",
+        );
     const path = chosen || context.asAbsolutePath("gpu-dap");
     try {
         await access(path, constants.X_OK);

@@ -43,7 +43,8 @@ export async function runDoctor(adapter: string, output: vscode.OutputChannel): 
         output.appendLine(`${level.padEnd(8)} ${topic}: ${finding}`);
         if (fix) output.appendLine(`${"".padEnd(8)} Fix: ${fix}`);
     }
-    const tally = (level: Check["level"]): string => counted(checks.filter((check) => check.level === level).length, level);
+    const tally = (level: Check["level"]): string =>
+        counted(checks.filter((check) => check.level === level).length, level);
     output.appendLine(`\nDoctor found ${tally("problem")} and ${tally("warning")}.`);
     output.show(true);
 }

@@ -32,7 +32,9 @@ export function activate(context: vscode.ExtensionContext): void {
         vscode.debug.registerDebugConfigurationProvider("gpu-dap", launchWithoutConfiguration),
         vscode.debug.registerDebugAdapterDescriptorFactory("gpu-dap", {
             createDebugAdapterDescriptor: async (session) =>
-                new vscode.DebugAdapterExecutable(await findAdapter(context), [], { cwd: session.workspaceFolder?.uri.fsPath }),
+                new vscode.DebugAdapterExecutable(await findAdapter(context), [], {
+                    cwd: session.workspaceFolder?.uri.fsPath,
+                }),
         }),
         openPanelAtFirstGpuStop(sessions, panel),
         showFocusInStatusBar(sessions),

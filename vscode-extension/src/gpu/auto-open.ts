@@ -26,6 +26,7 @@ export function openPanelAtFirstGpuStop(sessions: Sessions, panel: Panel): vscod
         const { active } = sessions;
         if (focus?.state !== "ready" || !active || served.has(active)) return;
         served.add(active);
-        if (vscode.workspace.getConfiguration("gpu-dap").get("openPanel")) whenSourceIsOpen(() => panel.show({ preserveFocus: true }));
+        if (vscode.workspace.getConfiguration("gpu-dap").get("openPanel"))
+            whenSourceIsOpen(() => panel.show({ preserveFocus: true }));
     });
 }

@@ -29,7 +29,12 @@ function typedMoves(text: string): Move[] {
     if (!target) return [{ label: "These are not coordinates", detail: HINT, alwaysShow: true }];
     return [
         { label: `Focus ${text}`, alwaysShow: true, make: (ask) => ask("gpu/focus", target) },
-        { label: `Run on to ${text}`, description: "until it is at this line", alwaysShow: true, make: (ask) => ask("gpu/goto", target) },
+        {
+            label: `Run on to ${text}`,
+            description: "until it is at this line",
+            alwaysShow: true,
+            make: (ask) => ask("gpu/goto", target),
+        },
     ];
 }
 

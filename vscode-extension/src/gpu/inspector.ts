@@ -1,5 +1,13 @@
 import { type Choices, IDLE, type PanelState, type Reading } from "../shared/panel-state";
-import { type Across, type Ask, type Census, type Coordinates, FOCUS_THREAD_ID, type GpuThread, type Unit } from "../shared/protocol";
+import {
+    type Across,
+    type Ask,
+    type Census,
+    type Coordinates,
+    FOCUS_THREAD_ID,
+    type GpuThread,
+    type Unit,
+} from "../shared/protocol";
 import { isNotRecorded, messageOf } from "../shared/wording";
 import { readBuffer } from "./read-buffer";
 import { PENDING, type Question, ReadingQueue } from "./reading-queue";
@@ -93,7 +101,10 @@ export class Inspector {
             state.watches = choices.watches.map((expression) => ({ expression, reading: across(expression, "warp") }));
         }
         const { buffer } = choices;
-        if (buffer && (buffer.count <= MOST_ELEMENTS_READ_UNASKED || this.bufferRequest.at === this.valuesKey(interest))) {
+        if (
+            buffer &&
+            (buffer.count <= MOST_ELEMENTS_READ_UNASKED || this.bufferRequest.at === this.valuesKey(interest))
+        ) {
             const key = `buffer ${this.bufferRequest.serial} ${buffer.count} ${buffer.expression}`;
             state.buffer = inFrame(key, () => readBuffer(ask, buffer, frame?.frameId));
         }

@@ -10,7 +10,8 @@ export class KeyboardKeeper {
 
     constructor(tab: vscode.WebviewPanel) {
         const listener = vscode.debug.onDidChangeActiveStackItem((item) => {
-            if (item instanceof vscode.DebugStackFrame) this.until = Math.min(this.until, Date.now() + WAIT_AFTER_FRAME_MS);
+            if (item instanceof vscode.DebugStackFrame)
+                this.until = Math.min(this.until, Date.now() + WAIT_AFTER_FRAME_MS);
         });
         tab.onDidDispose(() => void listener.dispose());
         tab.onDidChangeViewState(() => {

@@ -13,7 +13,10 @@ function decorationsFor(document: vscode.TextDocument, kernels: Census[]): vscod
         .filter(([line]) => line <= document.lineCount)
         .map(([line, count]) => {
             const { end } = document.lineAt(line - 1).range;
-            return { range: new vscode.Range(end, end), renderOptions: { after: { contentText: counted(count, "GPU thread") } } };
+            return {
+                range: new vscode.Range(end, end),
+                renderOptions: { after: { contentText: counted(count, "GPU thread") } },
+            };
         });
 }
 
@@ -27,12 +30,15 @@ export function showThreadCounts(sessions: Sessions): vscode.Disposable {
     });
     let shown: Census[] | undefined;
     const draw = (): void => {
-        for (const editor of vscode.window.visibleTextEditors) editor.setDecorations(style, decorationsFor(editor.document, shown ?? []));
+        for (const editor of vscode.window.visibleTextEditors)
+            editor.setDecorations(style, decorationsFor(editor.document, shown ?? []));
     };
     return vscode.Disposable.from(
         style,
         sessions.onChange((state) => {
-            const wanted = vscode.workspace.getConfiguration("gpu-dap").get("threadCounts") ? valueOf(state.kernels) : undefined;
+            const wanted = vscode.workspace.getConfiguration("gpu-dap").get("threadCounts")
+                ? valueOf(state.kernels)
+                : undefined;
             if (wanted === shown) return;
             shown = wanted;
             draw();

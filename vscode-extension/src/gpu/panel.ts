@@ -31,7 +31,11 @@ export class Panel {
 
     private adopt(tab: vscode.WebviewPanel): void {
         this.tab = tab;
-        tab.webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [this.context.extensionUri] };
+        tab.webview.options = {
+            enableScripts: true,
+            enableForms: true,
+            localResourceRoots: [this.context.extensionUri],
+        };
         tab.webview.html = this.page(tab.webview);
         const keyboard = new KeyboardKeeper(tab);
         tab.webview.onDidReceiveMessage((message: PanelAction) => this.carryOut(message, keyboard));
@@ -70,7 +74,8 @@ export class Panel {
     }
 
     private page(webview: vscode.Webview): string {
-        const address = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(this.context.extensionUri, file)).toString();
+        const address = (file: string): string =>
+            webview.asWebviewUri(vscode.Uri.joinPath(this.context.extensionUri, file)).toString();
         return `<!DOCTYPE html>
 <html lang="en">
 <head>

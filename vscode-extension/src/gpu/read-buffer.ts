@@ -14,7 +14,9 @@ export async function readBuffer(ask: Ask, choice: BufferChoice, frameId: number
         const path = join(folder, "buffer.npy");
         const { type } = await ask("gpu/dump", { ...choice, path, frameId });
         if (!existsSync(path))
-            throw new Error("The adapter wrote no file to draw from, as in a replay. Watch POINTER,COUNT to see the elements.");
+            throw new Error(
+                "The adapter wrote no file to draw from, as in a replay. Watch POINTER,COUNT to see the elements.",
+            );
         if ((await stat(path)).size > MOST_MEBIBYTES << 20)
             throw new Error(`That is more than ${MOST_MEBIBYTES} MiB. Give a smaller count.`);
         // A Node buffer would reach the page as a list of numbers.

@@ -60,7 +60,8 @@ export class Sessions implements vscode.DebugAdapterTrackerFactory {
 
     private interest(): Interest {
         const item = vscode.debug.activeStackItem;
-        const isActiveFrame = item instanceof vscode.DebugStackFrame && item.session.id === vscode.debug.activeDebugSession?.id;
+        const isActiveFrame =
+            item instanceof vscode.DebugStackFrame && item.session.id === vscode.debug.activeDebugSession?.id;
         return {
             choices: this.choices,
             showsPanel: this.showsPanel,

@@ -1,11 +1,30 @@
 // Turns a cppdbg or Nsight configuration into ours, as text, so that its comments and layout carry over.
-import { applyEdits, type Edit, findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import {
+    applyEdits,
+    type Edit,
+    findNodeAtLocation,
+    type Node,
+    type ParseError,
+    parseTree,
+    printParseErrorCode,
+} from "jsonc-parser";
 import launchKeys from "../../packaging/launch-keys.json";
 
 const FOREIGN_TYPES = new Set(["cppdbg", "cuda-gdb"]);
 const FOREIGN_PICKERS = /^\$\{command:(cuda\.pickProcess|extension\.pickNativeProcess)\}$/;
 const EDITOR_KEYS = [
-    ...["name", "type", "request", "preLaunchTask", "postDebugTask", "presentation", "debugServer", "linux", "osx", "windows"],
+    ...[
+        "name",
+        "type",
+        "request",
+        "preLaunchTask",
+        "postDebugTask",
+        "presentation",
+        "debugServer",
+        "linux",
+        "osx",
+        "windows",
+    ],
     ...["internalConsoleOptions", "serverReadyAction", "suppressMultipleSessionWarning"],
 ];
 const KNOWN_KEYS = new Set([
@@ -40,7 +59,11 @@ function convert(text: string, configuration: Node, takenNames: Set<string>): Co
     for (const property of configuration.children ?? []) {
         const [{ value: key }, value] = property.children as [{ value: string }, Node] & Node[];
         const replace = (replacement: string): void =>
-            void edits.push({ offset: value.offset - configuration.offset, length: value.length, content: JSON.stringify(replacement) });
+            void edits.push({
+                offset: value.offset - configuration.offset,
+                length: value.length,
+                content: JSON.stringify(replacement),
+            });
         if (key === "type") replace("gpu-dap");
         else if (key === "name") replace(newName);
         else if (FOREIGN_PICKERS.test(String(value.value))) replace("${command:pickProcess}");
@@ -59,9 +82,13 @@ export function planConversions(text: string): Conversion[] {
     const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
     if (errors[0]) {
         const line = text.slice(0, errors[0].offset).split("\n").length;
-        throw new Error(`Line ${line} of launch.json is not valid JSON (${printParseErrorCode(errors[0].error)}). Correct it, and convert again.`);
+        throw new Error(
+            `Line ${line} of launch.json is not valid JSON (${printParseErrorCode(errors[0].error)}). Correct it, and convert again.`,
+        );
     }
     const configurations = (root && findNodeAtLocation(root, ["configurations"])?.children) ?? [];
     const names = new Set(configurations.map((each) => textOf(each, "name")));
-    return configurations.filter((each) => FOREIGN_TYPES.has(textOf(each, "type"))).map((each) => convert(text, each, names));
+    return configurations
+        .filter((each) => FOREIGN_TYPES.has(textOf(each, "type")))
+        .map((each) => convert(text, each, names));
 }

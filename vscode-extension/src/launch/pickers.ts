@@ -31,9 +31,13 @@ export async function pickProgram(title = "Which program?"): Promise<string | un
         {
             path: undefined,
             label: "Browse...",
-            description: programs.length > 0 ? "" : "No program was found here. Build one with nvcc -g -G, or hipcc -g -O0.",
+            description:
+                programs.length > 0 ? "" : "No program was found here. Build one with nvcc -g -G, or hipcc -g -O0.",
         },
     ]);
-    const choice = await vscode.window.showQuickPick<vscode.QuickPickItem & { path?: string }>(items, { title, matchOnDescription: true });
+    const choice = await vscode.window.showQuickPick<vscode.QuickPickItem & { path?: string }>(items, {
+        title,
+        matchOnDescription: true,
+    });
     return choice && (choice.path ?? browseForFile(title));
 }

@@ -16,7 +16,12 @@ async function readProcess(proc: string, pid: string): Promise<Process | undefin
         const commandLine = (await read("cmdline")).replaceAll("\0", " ").trim();
         // Kernel threads and zombies have none.
         if (!commandLine) return undefined;
-        return { pid: Number(pid), name: (await read("comm")).trim(), commandLine, usesGpu: GPU_LIBRARY.test(await read("maps")) };
+        return {
+            pid: Number(pid),
+            name: (await read("comm")).trim(),
+            commandLine,
+            usesGpu: GPU_LIBRARY.test(await read("maps")),
+        };
     } catch {
         // It has exited, or is another user's, whose maps are closed to us as an attach would be.
         return undefined;

@@ -32,5 +32,7 @@ export async function findPrograms(root: string, likelyName: string): Promise<st
         seen += entries.length;
     }
     const likelihood = ({ path }: { path: string }): number => Number(basename(path) === likelyName);
-    return found.sort((one, other) => likelihood(other) - likelihood(one) || other.time - one.time).map(({ path }) => path);
+    return found
+        .sort((one, other) => likelihood(other) - likelihood(one) || other.time - one.time)
+        .map(({ path }) => path);
 }

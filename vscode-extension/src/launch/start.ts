@@ -5,7 +5,11 @@ import { isHostCoreDump } from "./elf";
 import { pickProgram } from "./pickers";
 import { browseForFile, currentFolder, defaultsFor } from "./workspace";
 
-function configurationFor(folder: vscode.WorkspaceFolder | undefined, file: string, keys: object): vscode.DebugConfiguration {
+function configurationFor(
+    folder: vscode.WorkspaceFolder | undefined,
+    file: string,
+    keys: object,
+): vscode.DebugConfiguration {
     return { ...defaultsFor(folder), ...keys, type: "gpu-dap", request: "launch", name: basename(file) };
 }
 

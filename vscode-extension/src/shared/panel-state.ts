@@ -1,7 +1,8 @@
 // What the extension and the panel's page tell each other.
 import type { Across, Block, Census, Coordinates, Diagnosis, GpuThread } from "./protocol";
 
-export type Reading<Value> = { state: "pending" } | { state: "ready"; value: Value } | { state: "failed"; message: string };
+export type Reading<Value> =
+    { state: "pending" } | { state: "ready"; value: Value } | { state: "failed"; message: string };
 
 export const MOST_BUFFER_ELEMENTS = 1 << 22;
 

@@ -99,4 +99,7 @@ export interface GpuRequests {
     "gpu/dump": [{ expression: string; count: number; path: string; frameId?: number }, { type: string }];
 }
 
-export type Ask = <Name extends keyof GpuRequests>(name: Name, given: GpuRequests[Name][0]) => Promise<GpuRequests[Name][1]>;
+export type Ask = <Name extends keyof GpuRequests>(
+    name: Name,
+    given: GpuRequests[Name][0],
+) => Promise<GpuRequests[Name][1]>;

@@ -19,7 +19,13 @@ export function BlockSection({ state, focus, tagOf }: Props): VNode {
     const controls = (
         <form onSubmit={onSubmit((form) => choose({ colourBy: fieldOf(form, "expression") }))}>
             <label>
-                Colour by <input name="expression" defaultValue={colourBy} placeholder="line, or an expression" spellcheck={false} />
+                Colour by{" "}
+                <input
+                    name="expression"
+                    defaultValue={colourBy}
+                    placeholder="line, or an expression"
+                    spellcheck={false}
+                />
             </label>
             {colourBy && (
                 <button
@@ -35,7 +41,11 @@ export function BlockSection({ state, focus, tagOf }: Props): VNode {
         </form>
     );
     return (
-        <Section name="Focused block" title={block ? `Block ${formatDim3(block.block)}` : "Block"} {...{ controls, isOld }}>
+        <Section
+            name="Focused block"
+            title={block ? `Block ${formatDim3(block.block)}` : "Block"}
+            {...{ controls, isOld }}
+        >
             {block && (
                 <LaneMap
                     diagnosis={valueOf(state.diagnosis)}

@@ -8,7 +8,9 @@ import { Failure, fieldOf, onSubmit, Section } from "./parts";
 function hintFor({ buffer, choices, phase }: PanelState): string | undefined {
     if (buffer) return buffer.state === "pending" ? "Reading…" : undefined;
     if (!choices.buffer) return "Name a pointer or an array to see it as a heat map.";
-    return phase === "stopped" ? "So large a buffer is read only when you press Read." : "It is read when the program stops.";
+    return phase === "stopped"
+        ? "So large a buffer is read only when you press Read."
+        : "It is read when the program stops.";
 }
 
 export function BufferSection({ state }: { state: PanelState }): VNode {
@@ -21,7 +23,13 @@ export function BufferSection({ state }: { state: PanelState }): VNode {
     };
     const controls = (
         <form onSubmit={onSubmit(read)}>
-            <input name="expression" aria-label="Pointer or array" placeholder="Pointer" defaultValue={choices.buffer?.expression} spellcheck={false} />
+            <input
+                name="expression"
+                aria-label="Pointer or array"
+                placeholder="Pointer"
+                defaultValue={choices.buffer?.expression}
+                spellcheck={false}
+            />
             <input
                 name="count"
                 aria-label="Elements"

@@ -1,13 +1,13 @@
 import type { ComponentChildren, CSSProperties, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Painter } from "./painter";
+import { Painter, SMALLEST_MARK } from "./painter";
 import { useTheme } from "./theme";
 import type { Cursor } from "./use-cursor";
 
 const LARGEST_CELL = 32;
 const TALLEST_MAP = 260;
 /** Room for the marks of the outer cells. */
-const MARGIN = 5;
+const MARGIN = 8;
 
 interface Props {
     label: string;
@@ -50,15 +50,17 @@ export function CellMap({ label, columns, count, cursor, focusCell, paint, reado
     }, [paint, theme, columns, size, height, room === 0]);
 
     const withCellUnder = (event: MouseEvent, act: (cell: number) => void): void => {
-        const [column, row] = [Math.floor((event.offsetX - MARGIN) / size), Math.floor((event.offsetY - MARGIN) / size)];
+        const [column, row] = [
+            Math.floor((event.offsetX - MARGIN) / size),
+            Math.floor((event.offsetY - MARGIN) / size),
+        ];
         if (column >= 0 && column < columns && row >= 0 && row * columns + column < count) act(row * columns + column);
     };
-    const boxAround = (cell: number): CSSProperties => ({
-        left: `${MARGIN + (cell % columns) * size - 1}px`,
-        top: `${MARGIN + Math.floor(cell / columns) * size - 1}px`,
-        width: `${size}px`,
-        height: `${size}px`,
-    });
+    const boxAround = (cell: number, side: number): CSSProperties => {
+        const start = MARGIN + (size - side) / 2 - (size > SMALLEST_MARK ? 1 : 0.5);
+        const [left, top] = [start + (cell % columns) * size, start + Math.floor(cell / columns) * size];
+        return { left: `${left}px`, top: `${top}px`, width: `${side}px`, height: `${side}px` };
+    };
     return (
         <div ref={frame}>
             <div class="cell-map" role="application" aria-label={label} tabIndex={0} onKeyDown={cursor.onKeyDown}>
@@ -69,8 +71,10 @@ export function CellMap({ label, columns, count, cursor, focusCell, paint, reado
                     onMouseMove={(event) => withCellUnder(event, cursor.moveTo)}
                     onClick={(event) => withCellUnder(event, (cell) => pick?.(cell, false))}
                 />
-                {focusCell !== undefined && <div class="box focused" style={boxAround(focusCell)} />}
-                <div class="box cursor" style={boxAround(cursor.index)} />
+                {focusCell !== undefined && (
+                    <div class="box focused" style={boxAround(focusCell, Math.max(size, SMALLEST_MARK))} />
+                )}
+                <div class="box cursor" style={boxAround(cursor.index, size)} />
             </div>
             <div class="legend">{legend}</div>
             <p class="readout" aria-live="polite">

@@ -29,12 +29,20 @@ function nameBlocks({ gridDim }: Census, first: number, last: number): string {
 }
 
 function describeCell(census: Census, { firstBlock, lastBlock, isResident, places }: GridCell): string {
-    const parts = places.slice(0, MOST_PLACES_READ_OUT).map(({ place, threadCount }) => `${formatNumber(threadCount)} at ${formatPlace(place)}`);
+    const parts = places
+        .slice(0, MOST_PLACES_READ_OUT)
+        .map(({ place, threadCount }) => `${counted(threadCount, "thread")} at ${formatPlace(place)}`);
     if (places.length > parts.length) parts.push(`and ${counted(places.length - parts.length, "more line")}`);
     return `${nameBlocks(census, firstBlock, lastBlock)}: ${parts.join(", ") || (isResident ? "resident" : "not resident")}`;
 }
 
-function paintCell(painter: Painter, index: number, { isResident, places }: GridCell, tagOf: Tagger, singledOut: string | undefined): void {
+function paintCell(
+    painter: Painter,
+    index: number,
+    { isResident, places }: GridCell,
+    tagOf: Tagger,
+    singledOut: string | undefined,
+): void {
     const shown = singledOut === undefined ? places[0] : places.find(({ place }) => placeKey(place) === singledOut);
     if (!isResident) return painter.dot(index);
     if (!shown) return painter.fill(index, painter.theme.faint, singledOut === undefined ? PLACE_OPACITY : 0.12);
@@ -53,7 +61,8 @@ export function GridMap({ census, focus: anyFocus, diagnosis, tagOf, isOld }: Pr
     const suspects = suspectsIn(census, diagnosis);
     const suspectCell = suspects && cellOfBlock(grid, suspects.block);
 
-    const pick = (index: number, byKeyboard: boolean): void => moveFocus(threadInCell(census, grid.cells[index]!, focus), byKeyboard);
+    const pick = (index: number, byKeyboard: boolean): void =>
+        moveFocus(threadInCell(census, grid.cells[index]!, focus), byKeyboard);
     const cursor = useCursor(focusCell ?? 0, grid.columns, grid.cells.length, pick);
     const paint = useCallback(
         (painter: Painter) => {
@@ -73,7 +82,8 @@ export function GridMap({ census, focus: anyFocus, diagnosis, tagOf, isOld }: Pr
             onMouseLeave={() => pointAt(undefined)}
             onBlur={() => pointAt(undefined)}
         >
-            <Swatch tag={tagOf(place)} /> {formatPlace(place)} <span class="hint">{counted(place.threadCount, "thread")}</span>
+            <Swatch tag={tagOf(place)} /> {formatPlace(place)}{" "}
+            <span class="hint">({counted(place.threadCount, "thread")})</span>
         </button>
     );
 
@@ -88,7 +98,9 @@ export function GridMap({ census, focus: anyFocus, diagnosis, tagOf, isOld }: Pr
             {grid.cells.some(({ places }) => places.length > 1) && <span class="hint">◢ at several lines</span>}
             {grid.cells.some(({ isResident }) => !isResident) && <span class="hint">· not resident</span>}
             {grid.lastBlock - grid.firstBlock + 1 < total && (
-                <span class="hint">{nameBlocks(census, grid.firstBlock, grid.lastBlock)} drawn; no other is resident.</span>
+                <span class="hint">
+                    {nameBlocks(census, grid.firstBlock, grid.lastBlock)} drawn; no other is resident.
+                </span>
             )}
             {grid.blocksPerCell > 1 && <span class="hint">{counted(grid.blocksPerCell, "block")} to a cell</span>}
         </>
@@ -104,7 +116,10 @@ export function GridMap({ census, focus: anyFocus, diagnosis, tagOf, isOld }: Pr
                 label="Blocks. Arrow keys move, and Enter focuses."
                 columns={grid.columns}
                 count={grid.cells.length}
-                readout={describeCell(census, grid.cells[cursor.index]!) + (cursor.index === suspectCell ? `; has a thread ${suspects?.label}` : "")}
+                readout={
+                    describeCell(census, grid.cells[cursor.index]!) +
+                    (cursor.index === suspectCell ? `; ✕ ${suspects?.label}` : "")
+                }
                 {...{ cursor, focusCell, paint, pick, legend }}
             />
         </Section>

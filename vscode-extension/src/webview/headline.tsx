@@ -10,7 +10,9 @@ function statusOf({ phase, focus, kernels }: PanelState): string {
     if (focus) return focus.state === "pending" ? "Focus: reading…" : `The focus is unknown: ${focus.message}`;
     const running = valueOf(kernels);
     if (!running) return "Stopped on the host.";
-    return running.length > 0 ? "Stopped on the host. Pick a block to look into the GPU." : "Stopped on the host. No kernel is running.";
+    return running.length > 0
+        ? "Stopped on the host. Pick a block to look into the GPU."
+        : "Stopped on the host. No kernel is running.";
 }
 
 function Finding({ diagnosis }: { diagnosis: Diagnosis }): VNode {
@@ -24,7 +26,11 @@ function Finding({ diagnosis }: { diagnosis: Diagnosis }): VNode {
                 </summary>
                 <p>{text}</p>
             </details>
-            {thread && <button onClick={(click) => moveFocus(thread, isByKeyboard(click))}>Go to {formatThread(thread)}</button>}
+            {thread && (
+                <button onClick={(click) => moveFocus(thread, isByKeyboard(click))}>
+                    Go to {formatThread(thread)}
+                </button>
+            )}
         </div>
     );
 }
@@ -34,8 +40,14 @@ export function Headline({ state }: { state: PanelState }): VNode {
     return (
         <>
             <h1 aria-live="polite">{statusOf(state)}</h1>
-            {showsOtherThread && <p class="hint">Variables shows another thread. Select the GPU thread in Call Stack to see this one's.</p>}
-            {diagnosis?.state === "ready" && diagnosis.value.kind !== "nothing" && <Finding diagnosis={diagnosis.value} />}
+            {showsOtherThread && (
+                <p class="hint">
+                    Variables shows another thread. Select the GPU thread in Call Stack to see this one's.
+                </p>
+            )}
+            {diagnosis?.state === "ready" && diagnosis.value.kind !== "nothing" && (
+                <Finding diagnosis={diagnosis.value} />
+            )}
             {diagnosis?.state === "failed" && state.focus && !isNotRecorded(diagnosis.message) && (
                 <p class="failure">The stop could not be examined: {diagnosis.message}</p>
             )}

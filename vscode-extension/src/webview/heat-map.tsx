@@ -3,7 +3,16 @@ import { useCallback, useMemo } from "preact/hooks";
 import type { BufferContents } from "../shared/panel-state";
 import { counted, formatNumber } from "../shared/wording";
 import { CellMap } from "./cell-map";
-import { formatIndex, formatScalar, type HeatCell, type HeatCells, heatCells, naturalWidth, type Numbers, readNumbers } from "./model/heat-cells";
+import {
+    formatIndex,
+    formatScalar,
+    type HeatCell,
+    type HeatCells,
+    heatCells,
+    naturalWidth,
+    type Numbers,
+    readNumbers,
+} from "./model/heat-cells";
 import { levelOf } from "./model/values";
 import type { Painter } from "./painter";
 import { Scale } from "./parts";
@@ -12,11 +21,16 @@ import { useCursor } from "./use-cursor";
 /** Of more, the badges would hide the picture, and the cells are only filled. */
 const MOST_BADGES = 512;
 
-function describeCell(name: string, numbers: Numbers, { first, count, nans, firstNan, infinities, least, greatest }: HeatCell): string {
+function describeCell(
+    name: string,
+    numbers: Numbers,
+    { first, count, nans, firstNan, infinities, least, greatest }: HeatCell,
+): string {
     const at = (index: number): string => name + formatIndex(numbers, index);
     if (count === 1) return `${at(first)} = ${formatScalar(numbers, first)}`;
     const facts = [];
-    if (least !== undefined && greatest !== undefined) facts.push(`${formatScalar(numbers, least)} to ${formatScalar(numbers, greatest)}`);
+    if (least !== undefined && greatest !== undefined)
+        facts.push(`${formatScalar(numbers, least)} to ${formatScalar(numbers, greatest)}`);
     if (firstNan !== undefined) facts.push(`${counted(nans, "NaN")}, the first at ${at(firstNan)}`);
     if (infinities > 0) facts.push(`${formatNumber(infinities)} infinite`);
     return `${counted(count, "value")} from ${at(first)}: ${facts.join("; ")}`;
@@ -68,11 +82,18 @@ export function HeatMap({ contents, rowLength }: { contents: BufferContents; row
                 </span>
             )}
             <span class="hint">
-                {formatNumber(contents.count)} × {contents.type}, in rows of {formatNumber(Math.min(contents.count, width / numbers.components))}
+                {formatNumber(contents.count)} × {contents.type}, in rows of{" "}
+                {formatNumber(Math.min(contents.count, width / numbers.components))}
                 {span[0] * span[1] > 1 && `; a cell is the mean of ${span[0]} × ${span[1]}`}
             </span>
         </>
     );
     const readout = describeCell(name, numbers, cells[cursor.index]!);
-    return <CellMap label="Buffer. Arrow keys move." count={cells.length} {...{ columns, cursor, paint, readout, legend }} />;
+    return (
+        <CellMap
+            label="Buffer. Arrow keys move."
+            count={cells.length}
+            {...{ columns, cursor, paint, readout, legend }}
+        />
+    );
 }

@@ -29,7 +29,8 @@ interface Look {
 }
 
 function lookOfValue(value: ShownValue | undefined): Look {
-    if (value?.oddity) return { classes: value.oddity === "no value" ? "blank" : "odd", mark: ODDITY_MARKS[value.oddity] };
+    if (value?.oddity)
+        return { classes: value.oddity === "no value" ? "blank" : "odd", mark: ODDITY_MARKS[value.oddity] };
     if (value?.level !== undefined) return { classes: "level", mark: "", level: value.level };
     return { classes: "blank", mark: value ? "…" : "" };
 }
@@ -47,7 +48,7 @@ function ValueLegend({ across, values }: { across: Across; values: ShownValues }
     return (
         <>
             <span>
-                In <code>{across.function}</code>: <code>{across.summary.text || "no thread has a value"}</code>
+                In <code>{across.function}</code>: <code>{across.summary.text || "no ordinary value"}</code>
             </span>
             {values.ends && <Scale least={values.ends[0]} greatest={values.ends[1]} />}
             {(Object.keys(ODDITY_MARKS) as Oddity[]).filter((oddity) => oddities.has(oddity)).map(entry)}
@@ -71,13 +72,15 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: 
     const cursor = useCursor(focusIndex ?? 0, warpSize, lanes.length, pick);
     const table = useRef<HTMLDivElement>(null);
     useEffect(() => {
-        if (table.current?.matches(":focus-visible")) table.current.querySelector(".cursor")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+        if (table.current?.matches(":focus-visible"))
+            table.current.querySelector(".cursor")?.scrollIntoView({ block: "nearest", inline: "nearest" });
     }, [cursor.index]);
 
     const describe = (lane: Lane, index: number): string => {
         const value = values?.byThread.get(index);
         const facts = [lane.state === "exited" ? "exited" : `${lane.state} at ${formatPlace(lane)}`];
-        if (value) facts.push(value.oddity === "no value" ? `${expression}: ${value.text}` : `${expression} = ${value.text}`);
+        if (value)
+            facts.push(value.oddity === "no value" ? `${expression}: ${value.text}` : `${expression} = ${value.text}`);
         if (value?.oddity === "outlier") facts.push("an outlier");
         if (suspects && isSuspect(index)) facts.push(suspects.label);
         return `Warp ${Math.floor(index / warpSize)} lane ${index % warpSize}, thread ${formatDim3(lane.thread)}: ${facts.join("; ")}`;
@@ -88,15 +91,19 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: 
         const { colour, letter } = tagOf(lane);
         return { classes: `place-${colour}`, mark: letter };
     };
-    const cell = (lane: Lane): VNode => {
+    const cell = (lane: Lane, cursorIndex: number | undefined): VNode => {
         const index = flatten(lane.thread, blockDim);
         const { classes, mark, level } = lookOf(lane, index);
-        const flags = [lane.state === "divergent" && "divergent", isSuspect(index) && "suspect", index === focusIndex && "focused"];
+        const flags = [
+            lane.state === "divergent" && "divergent",
+            isSuspect(index) && "suspect",
+            index === focusIndex && "focused",
+        ];
         return (
             <div
                 role="gridcell"
                 id={`lane-${index}`}
-                class={["lane", classes, ...flags, index === cursor.index && "cursor"].filter(Boolean).join(" ")}
+                class={["lane", classes, ...flags, index === cursorIndex && "cursor"].filter(Boolean).join(" ")}
                 style={{ "--level": level ?? 0 }}
                 aria-label={describe(lane, index)}
                 aria-selected={index === focusIndex}
@@ -108,7 +115,25 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: 
         );
     };
 
-    const places = new Map(lanes.filter(({ state }) => state !== "exited").map((lane) => [placeKey(lane), lane]));
+    const row = (warp: Block["warps"][number], cursorIndex?: number): VNode => (
+        <div class="warp" role="row" key={warp.warp}>
+            <div class="axis" role="rowheader">
+                warp {warp.warp}
+            </div>
+            {warp.lanes.map((lane) => cell(lane, cursorIndex))}
+        </div>
+    );
+    // A move of the cursor then draws its own row again, and not a thousand lanes.
+    const rows = useMemo(
+        () => block.warps.map((warp) => row(warp)),
+        [block, focusIndex, diagnosis, tagOf, expression, values],
+    );
+    const cursorWarp = Math.floor(cursor.index / warpSize);
+
+    const places = useMemo(
+        () => new Map(lanes.filter(({ state }) => state !== "exited").map((lane) => [placeKey(lane), lane])),
+        [lanes],
+    );
     const underCursor = lanes[cursor.index];
     return (
         <>
@@ -130,24 +155,19 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: 
                             <div class="axis top">{lane % LANES_PER_LABEL === 0 ? lane : ""}</div>
                         ))}
                     </div>
-                    {block.warps.map((warp) => (
-                        <div class="warp" role="row" key={warp.warp}>
-                            <div class="axis" role="rowheader">
-                                warp {warp.warp}
-                            </div>
-                            {warp.lanes.map(cell)}
-                        </div>
-                    ))}
+                    {rows.map((kept, warp) => (warp === cursorWarp ? row(block.warps[warp]!, cursor.index) : kept))}
                 </div>
             </div>
             <div class="legend">
                 {across && values && <ValueLegend across={across} values={values} />}
                 {expression === "" &&
-                    [...places].sort(([one], [other]) => (one < other ? -1 : 1)).map(([key, lane]) => (
-                        <span key={key}>
-                            <Swatch tag={tagOf(lane)} /> {formatPlace(lane)}
-                        </span>
-                    ))}
+                    [...places]
+                        .sort(([one], [other]) => (one < other ? -1 : 1))
+                        .map(([key, lane]) => (
+                            <span key={key}>
+                                <Swatch tag={tagOf(lane)} /> {formatPlace(lane)}
+                            </span>
+                        ))}
                 {suspects && (
                     <span>
                         <span class="swatch suspect">✕</span> {suspects.label}

@@ -20,11 +20,19 @@ function SessionView({ state }: { state: PanelState }): VNode {
         <main>
             <Headline state={state} />
             {kernels?.map((census) => (
-                <GridMap key={`${census.device} ${census.kernel}`} diagnosis={valueOf(state.diagnosis)} {...{ census, focus, tagOf, isOld }} />
+                <GridMap
+                    key={`${census.device} ${census.kernel}`}
+                    diagnosis={valueOf(state.diagnosis)}
+                    {...{ census, focus, tagOf, isOld }}
+                />
             ))}
             {!kernels && state.kernels && (
                 <Section name="Grid" title="Grid">
-                    {state.kernels.state === "failed" ? <Failure message={state.kernels.message} /> : <p class="hint">Reading…</p>}
+                    {state.kernels.state === "failed" ? (
+                        <Failure message={state.kernels.message} />
+                    ) : (
+                        <p class="hint">Reading…</p>
+                    )}
                 </Section>
             )}
             {(state.block ?? focus) && <BlockSection {...{ state, focus, tagOf }} />}

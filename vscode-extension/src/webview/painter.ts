@@ -1,6 +1,6 @@
 import type { Theme } from "./theme";
 
-const SMALLEST_MARK = 11;
+export const SMALLEST_MARK = 11;
 const SMALLEST_LETTERED_CELL = 14;
 
 /** Draws square cells, which are numbered row by row. */
@@ -13,7 +13,7 @@ export class Painter {
         private readonly columns: number,
         private readonly size: number,
     ) {
-        this.inner = size - (size >= 14 ? 2 : size >= 5 ? 1 : 0);
+        this.inner = size - (size >= 14 ? 2 : size >= 4 ? 1 : 0);
         canvas.textAlign = "center";
         canvas.textBaseline = "middle";
     }
@@ -41,8 +41,10 @@ export class Painter {
 
     foldCorner(cell: number): void {
         const [x, y] = this.cornerOf(cell).map((start) => start + this.inner) as [number, number];
-        const side = Math.min(this.inner, Math.max(4, this.inner * 0.4));
+        const side = Math.ceil(this.inner * 0.4);
         this.canvas.fillStyle = this.theme.foreground;
+        // So small a triangle would be a blur, and thousands of them are slow.
+        if (side < 4) return this.canvas.fillRect(x - side, y - side, side, side);
         this.canvas.beginPath();
         this.canvas.moveTo(x, y);
         this.canvas.lineTo(x - side, y);

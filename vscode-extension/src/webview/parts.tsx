@@ -27,7 +27,10 @@ export function Scale({ least, greatest }: { least: string; greatest: string }):
 }
 
 /** Keeps the last picture while the next is read, so that the page does not jump at each step. Its Section must say so. */
-export function useLastValue<Value>(reading: Reading<Value> | null, isRunning: boolean): { value?: Value; isOld: boolean } {
+export function useLastValue<Value>(
+    reading: Reading<Value> | null,
+    isRunning: boolean,
+): { value?: Value; isOld: boolean } {
     const last = useRef<Value | undefined>(undefined);
     const isAwaited = isRunning || reading?.state === "pending";
     if (!isAwaited) last.current = reading?.state === "ready" ? reading.value : undefined;

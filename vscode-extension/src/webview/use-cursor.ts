@@ -8,7 +8,12 @@ export interface Cursor {
 }
 
 /** The cell that the pointer or the keys are on. It goes back to `home` when that moves. */
-export function useCursor(home: number, columns: number, count: number, pick?: (index: number, byKeyboard: boolean) => void): Cursor {
+export function useCursor(
+    home: number,
+    columns: number,
+    count: number,
+    pick?: (index: number, byKeyboard: boolean) => void,
+): Cursor {
     const [moved, moveTo] = useState<number>();
     useEffect(() => moveTo(undefined), [home, count]);
     const index = Math.min(moved ?? home, count - 1);

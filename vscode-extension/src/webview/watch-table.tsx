@@ -10,7 +10,8 @@ import { fieldOf, onSubmit, Section } from "./parts";
 import { useCursor } from "./use-cursor";
 
 function summaryOf(reading: Reading<Across> | null): string {
-    if (reading?.state === "ready") return `${reading.value.summary.text || "no value"} in ${reading.value.function}`;
+    if (reading?.state === "ready")
+        return `${reading.value.summary.text || "no ordinary value"}\nin ${reading.value.function}`;
     if (reading?.state === "failed") return isNotRecorded(reading.message) ? "not recorded" : reading.message;
     return reading ? "reading…" : "needs a stopped GPU thread";
 }
@@ -36,10 +37,16 @@ function threadsOfWarp(focusIndex: number, { warpSize, blockDim }: Kernel): numb
 
 export function WatchTable({ state, focus }: { state: PanelState; focus: GpuThread | undefined }): VNode {
     const { watches, choices } = state;
-    const columns = useMemo(() => watches.map(({ reading }) => valueOf(reading)).map((across) => across && showValues(across)), [watches]);
+    const columns = useMemo(
+        () => watches.map(({ reading }) => valueOf(reading)).map((across) => across && showValues(across)),
+        [watches],
+    );
     // Only the lanes' numbers outlast a reading, which keeps the table in its place.
     const lastKernel = useRef<Kernel | undefined>(undefined);
-    lastKernel.current = watches.map(({ reading }) => valueOf(reading)?.kernel).find(Boolean) ?? valueOf(state.block)?.kernel ?? lastKernel.current;
+    lastKernel.current =
+        watches.map(({ reading }) => valueOf(reading)?.kernel).find(Boolean) ??
+        valueOf(state.block)?.kernel ??
+        lastKernel.current;
     const kernel = lastKernel.current;
     const focusIndex = focus && kernel ? flatten(focus.thread, kernel.blockDim) : 0;
     const threads = focus && kernel ? threadsOfWarp(focusIndex, kernel) : [];
@@ -63,7 +70,8 @@ export function WatchTable({ state, focus }: { state: PanelState; focus: GpuThre
             <input name="expression" aria-label="Add a watch" placeholder="Add an expression" spellcheck={false} />
         </form>
     );
-    const title = kernel && threads.length > 0 ? `Across warp ${Math.floor(focusIndex / kernel.warpSize)}` : "Across the warp";
+    const title =
+        kernel && threads.length > 0 ? `Across warp ${Math.floor(focusIndex / kernel.warpSize)}` : "Across the warp";
     return (
         <Section name="Watches" {...{ title, controls }}>
             {watches.length === 0 && <p class="hint">Add an expression to see it in each lane.</p>}
@@ -84,11 +92,15 @@ export function WatchTable({ state, focus }: { state: PanelState; focus: GpuThre
                                     <button
                                         class="plain"
                                         aria-label={`Remove ${expression}`}
-                                        onClick={() => choose({ watches: choices.watches.filter((each) => each !== expression) })}
+                                        onClick={() =>
+                                            choose({ watches: choices.watches.filter((each) => each !== expression) })
+                                        }
                                     >
                                         ×
                                     </button>
-                                    <div class={reading?.state === "failed" ? "failure" : "hint"}>{summaryOf(reading)}</div>
+                                    <div class={reading?.state === "failed" ? "failure" : "hint"}>
+                                        {summaryOf(reading)}
+                                    </div>
                                 </th>
                             ))}
                         </tr>
@@ -101,7 +113,9 @@ export function WatchTable({ state, focus }: { state: PanelState; focus: GpuThre
                                 aria-selected={thread === focusIndex}
                                 onClick={() => pick(lane, false)}
                             >
-                                <th title={kernel && `Thread ${formatDim3(unflatten(thread, kernel.blockDim))}`}>{lane}</th>
+                                <th title={kernel && `Thread ${formatDim3(unflatten(thread, kernel.blockDim))}`}>
+                                    {lane}
+                                </th>
                                 {columns.map((column) => (
                                     <ValueCell value={column?.byThread.get(thread)} />
                                 ))}

@@ -16,7 +16,8 @@ function timeClick(lane) {
     return lane.evaluate(async (element) => {
         const start = performance.now();
         element.click();
-        while (element.ariaSelected !== "true" || document.querySelector("[aria-busy=true]")) await new Promise(requestAnimationFrame);
+        while (element.ariaSelected !== "true" || document.querySelector("[aria-busy=true]"))
+            await new Promise(requestAnimationFrame);
         return performance.now() - start;
     });
 }

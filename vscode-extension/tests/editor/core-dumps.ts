@@ -30,8 +30,10 @@ export function testCoreDumps(editor) {
         expect(await panel.laneMarks(0)).toBe("A".repeat(32));
         expect(await panel.laneLabel(45)).toContain("at fault, as a guess");
         expect(await panel.text()).toContain("Warp Illegal Address at crowd.cu:6");
-        expect(await panel.text("Grid")).toMatch(/4 of 4 blocks resident, 512 threads.*A crowd.cu:16 480 threads/);
-        await expect.poll(editor.threadCounts).toEqual([[expect.stringContaining("while (*go == 0)"), "480 GPU threads"]]);
+        expect(await panel.text("Grid")).toMatch(/4 of 4 blocks resident, 512 threads.*A crowd.cu:16 \(480 threads\)/);
+        await expect
+            .poll(editor.threadCounts)
+            .toEqual([[expect.stringContaining("while (*go == 0)"), "480 GPU threads"]]);
     });
 
     test("a click on a lane or a block changes the variables", async () => {

@@ -59,7 +59,11 @@ export function testLaunching(editor) {
 
     test("F5 with no launch.json stops at breakpoints in .cu, .cuh and .hip, under plain gdb", async () => {
         const { page, panel } = editor;
-        for (const [file, text] of [["twice.cuh", "2 * number"], ["thrice.hip", "3 * number"], ["sums.cu", "int doubled"]]) {
+        for (const [file, text] of [
+            ["twice.cuh", "2 * number"],
+            ["thrice.hip", "3 * number"],
+            ["sums.cu", "int doubled"],
+        ]) {
             await editor.openFile(file);
             await page.locator(".view-line", { hasText: text }).click();
             await page.keyboard.press("F9");
@@ -121,11 +125,15 @@ export function testLaunching(editor) {
             expect(await editor.notifications()).toContain("no effect in gpu-dap: visualizerFile.");
             const end = CPPDBG.indexOf("        },") + "        }".length;
             const converted = readFileSync(join(editor.folder, ".vscode/launch.json"), "utf8");
-            expect([converted.slice(0, end), converted.slice(end - CPPDBG.length)]).toEqual([CPPDBG.slice(0, end), CPPDBG.slice(end)]);
+            expect([converted.slice(0, end), converted.slice(end - CPPDBG.length)]).toEqual([
+                CPPDBG.slice(0, end),
+                CPPDBG.slice(end),
+            ]);
 
             await editor.command("Notifications: Clear All Notifications");
             await editor.command("Problems: Focus on Problems View");
-            const problems = async () => (await editor.texts(".markers-panel .marker-message-details-container")).join("\n");
+            const problems = async () =>
+                (await editor.texts(".markers-panel .marker-message-details-container")).join("\n");
             await expect.poll(problems).toContain('Valid values: "memcheck", "racecheck", "initcheck", "synccheck"');
             expect(await problems()).toContain("visualizerFile");
             expect(await problems()).not.toMatch(/stopAtEntry|MIMode|program/);
@@ -142,6 +150,14 @@ export function testLaunching(editor) {
             await editor.waitForPicker("Attach to which process?");
             await editor.pick(String(waiter.pid), "build/waiter");
             await expect.poll(editor.stack).toContainEqual(expect.stringContaining("main waiter.c 8"));
+        });
+
+        test("a snippet adds a configuration, with its variables intact", async () => {
+            await editor.command("Debug: Add Configuration");
+            await editor.page.locator(".suggest-widget .monaco-list-row", { hasText: "gpu-dap: Core dump" }).click();
+            await expect
+                .poll(() => editor.texts(".view-line"))
+                .toContain('"coreFile": "${workspaceFolder}/core.cudacore"');
         });
     });
 }

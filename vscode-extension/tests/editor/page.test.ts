@@ -8,18 +8,31 @@ const small = kernelOf([4, 1, 1], [32, 1, 1]);
 const PENDING = { state: "pending" };
 
 function withValues(across, expression = "x") {
-    return { choices: { colourBy: expression, watches: [expression], buffer: null }, colouring: across, watches: [{ expression, reading: across }] };
+    return {
+        choices: { colourBy: expression, watches: [expression], buffer: null },
+        colouring: across,
+        watches: [{ expression, reading: across }],
+    };
 }
 
 test("a warp of 64 is one row, and a click names its thread in three dimensions", async () => {
     const kernel = kernelOf([1, 1, 1], [10, 5, 2], { warpSize: 64 });
-    const laneAt = (index) => (index === 99 ? { state: "exited" } : index % 2 ? { state: "divergent", ...at(2) } : { state: "active", ...at(1) });
+    const laneAt = (index) =>
+        index === 99
+            ? { state: "exited" }
+            : index % 2
+              ? { state: "divergent", ...at(2) }
+              : { state: "active", ...at(1) };
     await panel.show(stopIn(kernel, { block: ready(blockOf(kernel, laneAt)) }));
     expect(await panel.laneMarks(0)).toBe("AB".repeat(32));
     expect(await panel.laneMarks(1)).toBe(`${"AB".repeat(17)}A·`);
     expect(await panel.laneLabel(73)).toBe("Warp 1 lane 9, thread (3,2,1): divergent at k.cu:2");
     expect(await panel.text("Focused block")).toContain("B k.cu:2");
+    await panel.lane(3).hover();
     await panel.lane(73).click();
+    expect(await panel.frame.locator(".lane.cursor").evaluateAll((lanes) => lanes.map(({ id }) => id))).toEqual([
+        "lane-73",
+    ]);
     expect((await panel.lastAction()).target).toEqual({ device: 0, kernel: 0, block: [0, 0, 0], thread: [3, 2, 1] });
 });
 
@@ -39,7 +52,11 @@ test("text from the program stays text", async () => {
 });
 
 test("NaNs, infinities, outliers and missing values each have a mark", async () => {
-    const across = acrossOf(small, [1, NaN, Infinity, 900, { problem: "optimised out" }], { nans: [[1, 1]], infinities: [[2, 2]], outliers: [[3, 3]] });
+    const across = acrossOf(small, [1, NaN, Infinity, 900, { problem: "optimised out" }], {
+        nans: [[1, 1]],
+        infinities: [[2, 2]],
+        outliers: [[3, 3]],
+    });
     await panel.show(stopIn(small, withValues(ready(across))));
     expect((await panel.laneMarks(0)).slice(0, 5)).toBe(" N∞!–");
     expect(await panel.watchRow(4)).toEqual(["optimised out"]);
@@ -49,7 +66,10 @@ test("once the program runs, values are gone and the maps are called out of date
     await panel.show(stopIn(small, withValues(ready(acrossOf(small, [4242])))));
     expect(await panel.text()).toContain("4242");
     expect(await panel.text()).not.toContain("out of date");
-    for (const [phase, reading] of [["running", null], ["stopped", PENDING]]) {
+    for (const [phase, reading] of [
+        ["running", null],
+        ["stopped", PENDING],
+    ]) {
         await panel.show({ phase, focus: reading, kernels: reading, block: reading, ...withValues(reading) });
         expect(await panel.frame.locator("main").innerHTML()).not.toContain("4242");
         expect(await panel.text("Grid")).toContain("out of date");
@@ -71,7 +91,10 @@ test("at a stop on the host, a block of either kernel can be picked", async () =
     const other = kernelOf([3, 2, 1], [8, 1, 1], { kernel: 7, name: "other" });
     await panel.show(stopIn(small, { focus: null, block: null, kernels: ready([censusOf(small), censusOf(other)]) }));
     expect(await panel.headline()).toContain("Stopped on the host. Pick a block");
-    await panel.section("Grid of other").locator("canvas").click({ position: await panel.middleOf("Grid of other", 2, 1) });
+    await panel
+        .section("Grid of other")
+        .locator("canvas")
+        .click({ position: await panel.middleOf("Grid of other", 2, 1) });
     expect((await panel.lastAction()).target).toEqual({ device: 0, kernel: 7, block: [2, 1, 0], thread: [0, 0, 0] });
 });
 

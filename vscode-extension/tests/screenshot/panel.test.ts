@@ -7,7 +7,11 @@ import { repository } from "../support/needs";
 const editor = useEditor({
     tools: ["cuda-gdb", "xz"],
     viewport: { width: 1600, height: 900 },
-    settings: { "workbench.colorTheme": process.env.GPU_DAP_THEME ?? "Default Dark Modern", "breadcrumbs.enabled": false, "editor.fontSize": 12 },
+    settings: {
+        "workbench.colorTheme": process.env.GPU_DAP_THEME ?? "Default Dark Modern",
+        "breadcrumbs.enabled": false,
+        "editor.fontSize": 12,
+    },
     prepare: (editor) => {
         editor.copyFixture("samples/crowd.cu");
         editor.unpackCore("crowd");
@@ -24,8 +28,6 @@ test("the panel beside the source", async () => {
     await panel.readBuffer("in", 512, 32);
     await expect.poll(() => panel.text("Buffer")).toContain("no NaNs");
     await expect.poll(() => panel.watchRow(13)).toEqual(["301", "! 68719476736"]);
-    await panel.colourBy(process.env.GPU_DAP_COLOUR_BY ?? "");
-    await expect.poll(panel.text).not.toContain("Reading");
     await expect.poll(editor.variables).toContain("slot = 68719476736");
     await panel.frame.locator("h1").click();
     await page.screenshot({ path: process.env.GPU_DAP_SCREENSHOT ?? join(repository, "docs/images/panel.png") });

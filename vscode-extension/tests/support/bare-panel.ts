@@ -23,11 +23,13 @@ const THEME = {
 };
 
 class BarePanel extends PanelPage {
-    show = (changes) => this.frame.evaluate((data) => window.dispatchEvent(new MessageEvent("message", { data })), changes);
+    show = (changes) =>
+        this.frame.evaluate((data) => window.dispatchEvent(new MessageEvent("message", { data })), changes);
     lastAction = () => this.frame.evaluate(() => window.actions.at(-1));
     setTheme = (theme) =>
         this.frame.evaluate((colours) => {
-            for (const [name, value] of Object.entries(colours)) document.documentElement.style.setProperty(`--vscode-${name}`, value);
+            for (const [name, value] of Object.entries(colours))
+                document.documentElement.style.setProperty(`--vscode-${name}`, value);
         }, theme);
 }
 

@@ -28,9 +28,22 @@ export async function startCodeServer(home, settings) {
     const node = join(codeServer, "bin/node");
     const common = [
         join(codeServer, "share/code-server/out/node/entry.js"),
-        ...["--config", join(home, "config.yaml"), "--user-data-dir", join(home, "data"), "--extensions-dir", join(home, "extensions")],
+        ...[
+            "--config",
+            join(home, "config.yaml"),
+            "--user-data-dir",
+            join(home, "data"),
+            "--extensions-dir",
+            join(home, "extensions"),
+        ],
     ];
-    const env = { ...process.env, XDG_DATA_HOME: home, XDG_CONFIG_HOME: home, XDG_CACHE_HOME: home, EXTENSIONS_GALLERY: "{}" };
+    const env = {
+        ...process.env,
+        XDG_DATA_HOME: home,
+        XDG_CONFIG_HOME: home,
+        XDG_CACHE_HOME: home,
+        EXTENSIONS_GALLERY: "{}",
+    };
     // Keeps it from taking PATH and CUDA_HOME from a login shell.
     env.VSCODE_CLI = "1";
     // In a terminal of VS Code, this would hand the command to that editor.

@@ -11,14 +11,20 @@ export function kernelOf(gridDim, blockDim, more = {}) {
 }
 
 export function blockOf(kernel, laneAt = () => ({ state: "active", ...at(1) })) {
-    const lanes = Array.from({ length: volume(kernel.blockDim) }, (_, index) => ({ thread: unflatten(index, kernel.blockDim), ...laneAt(index) }));
+    const lanes = Array.from({ length: volume(kernel.blockDim) }, (_, index) => ({
+        thread: unflatten(index, kernel.blockDim),
+        ...laneAt(index),
+    }));
     const warps = [];
     while (lanes.length > 0) warps.push({ warp: warps.length, lanes: lanes.splice(0, kernel.warpSize) });
     return { kernel, block: [0, 0, 0], warps };
 }
 
 export function acrossOf(kernel, values, summary = {}) {
-    const sample = (value) => (typeof value === "object" ? value : { value: String(value), number: Number.isFinite(value) ? value : undefined });
+    const sample = (value) =>
+        typeof value === "object"
+            ? value
+            : { value: String(value), number: Number.isFinite(value) ? value : undefined };
     return {
         kernel,
         block: [0, 0, 0],
@@ -38,7 +44,14 @@ export function stopIn(kernel, more = {}) {
         ...IDLE,
         phase: "stopped",
         focus: ready({ device: 0, kernel: 0, block: [0, 0, 0], thread: [0, 0, 0] }),
-        kernels: ready([{ ...kernel, residentBlocks: blocks, threadCount, places: [{ ...at(1), threadCount, groups: [{ blocks, threads }] }] }]),
+        kernels: ready([
+            {
+                ...kernel,
+                residentBlocks: blocks,
+                threadCount,
+                places: [{ ...at(1), threadCount, groups: [{ blocks, threads }] }],
+            },
+        ]),
         block: ready(blockOf(kernel)),
         ...more,
     };

@@ -31,7 +31,9 @@ class Editor {
 
     unpackCore(name) {
         const file = openSync(join(this.folder, `${name}.cudacore`), "w");
-        execFileSync("xz", ["-dc", join(repository, `fixtures/cores/${name}.cudacore.xz`)], { stdio: ["ignore", file, "inherit"] });
+        execFileSync("xz", ["-dc", join(repository, `fixtures/cores/${name}.cudacore.xz`)], {
+            stdio: ["ignore", file, "inherit"],
+        });
         closeSync(file);
     }
 
@@ -148,7 +150,9 @@ export function useEditor({ tools = [], settings = {}, viewport = undefined, pre
             await editor.page.keyboard.press("Escape");
             await editor.openPalette();
             await editor.page.locator(".quick-input-box input").fill(">GPU Debug: Run Doctor");
-            await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: "Run Doctor" }).waitFor({ timeout: 2000 });
+            await editor.page
+                .locator(".quick-input-list .monaco-list-row", { hasText: "Run Doctor" })
+                .waitFor({ timeout: 2000 });
         }, 90_000);
         await editor.page.keyboard.press("Escape");
     });

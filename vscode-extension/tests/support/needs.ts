@@ -17,7 +17,10 @@ const TOOLS = {
     vsix: [vsix, "GPU_DAP_VSIX names no packaged extension"],
     chromium: [chromiumPath, "chromium is not on PATH, and GPU_DAP_CHROMIUM is not set"],
     "code-server": [existsSync(join(codeServer, "bin/code-server")), "code-server is not in .deps"],
-    "cuda-gdb": [onPath("cuda-gdb", join(process.env.CUDA_HOME ?? "", "bin")), "cuda-gdb is not on PATH or under CUDA_HOME"],
+    "cuda-gdb": [
+        onPath("cuda-gdb", join(process.env.CUDA_HOME ?? "", "bin")),
+        "cuda-gdb is not on PATH or under CUDA_HOME",
+    ],
     gdb: [onPath("gdb"), "gdb is not on PATH"],
     gcc: [onPath("gcc"), "gcc is not on PATH"],
     xz: [onPath("xz"), "xz is not on PATH"],

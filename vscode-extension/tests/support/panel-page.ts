@@ -1,3 +1,5 @@
+const CANVAS_MARGIN = 8;
+
 export const plain = (text) => text.replace(/\s+/g, " ").trim();
 
 /** What a user does in the GPU panel, and what they see there. */
@@ -5,15 +7,20 @@ export class PanelPage {
     constructor(readonly frame) {}
 
     section = (name) => this.frame.locator(`section[aria-label^="${name}"]`);
-    text = async (name) => plain((await (name ? this.section(name) : this.frame.locator("main")).allInnerTexts()).join(" "));
+    text = async (name) =>
+        plain((await (name ? this.section(name) : this.frame.locator("main")).allInnerTexts()).join(" "));
     headline = async () => (await this.frame.locator("h1").allInnerTexts()).join();
     lane = (index) => this.frame.locator(`#lane-${index}`);
     laneLabel = (index) => this.lane(index).getAttribute("aria-label");
-    laneMarks = async (warp) => (await this.frame.locator(".lanes [role=row]").nth(warp).locator(".lane").allTextContents()).map((mark) => mark || " ").join("");
+    laneMarks = async (warp) =>
+        (await this.frame.locator(".lanes [role=row]").nth(warp).locator(".lane").allTextContents())
+            .map((mark) => mark || " ")
+            .join("");
     watchRow = async (lane) => (await this.frame.locator(`#watch-row-${lane} td`).allInnerTexts()).map(plain);
 
     async submit(section, fields) {
-        for (const [name, text] of Object.entries(fields)) await this.section(section).locator(`input[name=${name}]`).fill(String(text));
+        for (const [name, text] of Object.entries(fields))
+            await this.section(section).locator(`input[name=${name}]`).fill(String(text));
         await this.section(section).locator("input").first().press("Enter");
     }
 
@@ -31,22 +38,30 @@ export class PanelPage {
         await button.waitFor({ state: "detached" });
     }
 
-    controlWithKeyboard = () => this.frame.locator("body").evaluate(() => (document.hasFocus() && document.activeElement.ariaLabel) || "");
+    controlWithKeyboard = () =>
+        this.frame.locator("body").evaluate(() => (document.hasFocus() && document.activeElement.ariaLabel) || "");
 
     /** The middle of a cell on a section's canvas, whose cursor has the size of one. */
     async middleOf(section, column, row) {
-        const size = await this.section(section).locator(".box.cursor").evaluate((box) => box.offsetWidth);
-        return { x: 5 + (column + 0.5) * size, y: 5 + (row + 0.5) * size };
+        const size = await this.section(section)
+            .locator(".box.cursor")
+            .evaluate((box) => box.offsetWidth);
+        return { x: CANVAS_MARGIN + (column + 0.5) * size, y: CANVAS_MARGIN + (row + 0.5) * size };
     }
 
     async clickBlock(column, row = 0) {
-        await this.section("Grid").locator("canvas").click({ position: await this.middleOf("Grid", column, row) });
+        await this.section("Grid")
+            .locator("canvas")
+            .click({ position: await this.middleOf("Grid", column, row) });
     }
 
     /** As "r,g,b", from near the corner of a large cell, clear of any letter. */
     async colourOf(section, column, row, offset = -12) {
         const { x, y } = await this.middleOf(section, column, row);
-        const read = (canvas, [left, top]) => canvas.getContext("2d").getImageData(left, top, 1, 1).data.slice(0, 3).join();
-        return this.section(section).locator("canvas").evaluate(read, [x + offset, y + offset]);
+        const read = (canvas, [left, top]) =>
+            canvas.getContext("2d").getImageData(left, top, 1, 1).data.slice(0, 3).join();
+        return this.section(section)
+            .locator("canvas")
+            .evaluate(read, [x + offset, y + offset]);
     }
 }

@@ -31,14 +31,23 @@ test("only the keys that the adapter does not know are reported", () => {
 
 test("a second copy gets another name, and CRLF stays CRLF", () => {
     const twice = convert(convert(NSIGHT.replaceAll("\n", "\r\n")));
-    expect(parse(twice).configurations.map(({ name }) => name)).toEqual(['Attach "it"', 'Attach "it" (gpu-dap 2)', 'Attach "it" (gpu-dap)']);
+    expect(parse(twice).configurations.map(({ name }) => name)).toEqual([
+        'Attach "it"',
+        'Attach "it" (gpu-dap 2)',
+        'Attach "it" (gpu-dap)',
+    ]);
     expect(twice).not.toMatch(/[^\r]\n/);
 });
 
-test.each(["", "[]", '{"configurations": 3}', '{"configurations": [null, {"type": "node"}]}'])("%j has nothing to convert", (text) => {
-    expect(planConversions(text)).toEqual([]);
-});
+test.each(["", "[]", '{"configurations": 3}', '{"configurations": [null, {"type": "node"}]}'])(
+    "%j has nothing to convert",
+    (text) => {
+        expect(planConversions(text)).toEqual([]);
+    },
+);
 
 test("a broken file is refused, with its line", () => {
-    expect(() => planConversions('{\n"configurations": [\n{"type": "cppdbg" "name": 1}]}')).toThrow("Line 3 of launch.json");
+    expect(() => planConversions('{\n"configurations": [\n{"type": "cppdbg" "name": 1}]}')).toThrow(
+        "Line 3 of launch.json",
+    );
 });

@@ -35,19 +35,38 @@ test("programs come by name and then by age, without scripts, libraries or CMake
     write("build/CMakeFiles/a.out", elfHeader(3));
     write("not-executable", elfHeader(3), { mode: 0o644 });
     symlinkSync(root, join(root, "build/loop"));
-    expect((await findPrograms(root, "reduce")).map((path) => relative(root, path))).toEqual(["build/reduce", "build/deep/new", "old"]);
+    expect((await findPrograms(root, "reduce")).map((path) => relative(root, path))).toEqual([
+        "build/reduce",
+        "build/deep/new",
+        "old",
+    ]);
 });
 
 test("only a dump of the host needs a program", async () => {
-    const files = [write("host", elfHeader(4)), write("cuda", elfHeader(4, 190)), write("empty", ""), join(root, "missing"), root];
+    const files = [
+        write("host", elfHeader(4)),
+        write("cuda", elfHeader(4, 190)),
+        write("empty", ""),
+        join(root, "missing"),
+        root,
+    ];
     expect(await Promise.all(files.map(isHostCoreDump))).toEqual([true, false, false, false, false]);
 });
 
 test("processes that use a GPU come first, and kernel threads not at all", async () => {
-    for (const [pid, cmdline, maps] of [[5, "train\0--small\0", "/usr/lib/libcuda.so.1"], [6, "hip\0", "/opt/libamdhip64.so"], [70, "sh\0", ""], [2, "", ""]]) {
+    for (const [pid, cmdline, maps] of [
+        [5, "train\0--small\0", "/usr/lib/libcuda.so.1"],
+        [6, "hip\0", "/opt/libamdhip64.so"],
+        [70, "sh\0", ""],
+        [2, "", ""],
+    ]) {
         for (const [file, text] of Object.entries({ cmdline, maps, comm: "name\n" })) write(`${pid}/${file}`, text);
     }
     mkdirSync(join(root, "99"));
     const listed = (await listProcesses(root)).map(({ pid, commandLine, usesGpu }) => [pid, commandLine, usesGpu]);
-    expect(listed).toEqual([[6, "hip", true], [5, "train --small", true], [70, "sh", false]]);
+    expect(listed).toEqual([
+        [6, "hip", true],
+        [5, "train --small", true],
+        [70, "sh", false],
+    ]);
 });

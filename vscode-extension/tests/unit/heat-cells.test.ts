@@ -14,7 +14,10 @@ test("one NaN in a million is kept, and stays out of the scale", () => {
 });
 
 test("a cell is the mean of a patch, and the last in a row does not reach into the next", () => {
-    const { cells, columns, span } = heatCells(readNumbers(npyOf(Float64Array.from({ length: 258 }, (_, index) => index))), 129);
+    const { cells, columns, span } = heatCells(
+        readNumbers(npyOf(Float64Array.from({ length: 258 }, (_, index) => index))),
+        129,
+    );
     expect([columns, span]).toEqual([65, [2, 1]]);
     expect([cells[0].mean, cells[64].mean, cells[65].mean]).toEqual([0.5, 128, 129.5]);
 });

@@ -8,10 +8,18 @@ test("coordinates are read as the gpu commands take them", () => {
     expect(parseCoordinates("device 1 kernel 4 warp 0 lane 63")).toEqual({ device: 1, kernel: 4, warp: 0, lane: 63 });
 });
 
-test.each(["", "5", "block", "block -1", "block (1", "block 1,2,3,4", "lane 1,2", "block 1 block 2", "thread 1 warp 0", "block 1 x"])(
-    "%j is not coordinates",
-    (text) => expect(parseCoordinates(text)).toBeUndefined(),
-);
+test.each([
+    "",
+    "5",
+    "block",
+    "block -1",
+    "block (1",
+    "block 1,2,3,4",
+    "lane 1,2",
+    "block 1 block 2",
+    "thread 1 warp 0",
+    "block 1 x",
+])("%j is not coordinates", (text) => expect(parseCoordinates(text)).toBeUndefined());
 
 test.each([
     ["ArrowRight", 3, 4],

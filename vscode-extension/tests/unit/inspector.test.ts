@@ -6,7 +6,12 @@ import { FOCUS_THREAD_ID } from "../../src/shared/protocol";
 
 /** An inspector whose every request waits until the test answers it. */
 function session(wishes = {}) {
-    const interest = { showsPanel: true, showsThreadCounts: true, choices: { colourBy: "", watches: ["x"], buffer: null }, ...wishes };
+    const interest = {
+        showsPanel: true,
+        showsThreadCounts: true,
+        choices: { colourBy: "", watches: ["x"], buffer: null },
+        ...wishes,
+    };
     const waiting = [];
     const asked = [];
     const inspector = new Inspector(
@@ -85,7 +90,13 @@ test("a resume drops all readings, and a refused one drops none", async () => {
     response("continue", { success: false });
     expect(state()).toMatchObject({ phase: "stopped", block: { state: "ready" } });
     response("continue");
-    expect(state()).toMatchObject({ phase: "running", focus: null, kernels: null, block: null, watches: [{ reading: null }] });
+    expect(state()).toMatchObject({
+        phase: "running",
+        focus: null,
+        kernels: null,
+        block: null,
+        watches: [{ reading: null }],
+    });
     event("exited");
     expect(state().phase).toBe("idle");
 });
@@ -156,7 +167,9 @@ test("a large buffer is read only on request, and leaves no file", async () => {
 });
 
 test("a dump that writes no file, as in a replay, is a failure", async () => {
-    const { stop, answer, answerUntil, waiting, state } = session({ choices: { colourBy: "", watches: [], buffer: { expression: "p", count: 4 } } });
+    const { stop, answer, answerUntil, waiting, state } = session({
+        choices: { colourBy: "", watches: [], buffer: { expression: "p", count: 4 } },
+    });
     stop(1);
     await answerUntil("gpu/dump");
     await expect.poll(() => waiting[0]?.name).toBe("gpu/dump");

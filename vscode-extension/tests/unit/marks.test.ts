@@ -15,19 +15,46 @@ test("an outlier does not flatten the scale", () => {
 
 test("letters go in the order of the source, and never run out", () => {
     const tagOf = tagPlaces([{ function: "f" }, ...Array.from({ length: 27 }, (_, index) => at(27 - index))]);
-    expect([at(1), at(10), at(27), { function: "f" }, at(1, "late.cu")].map((place) => tagOf(place).letter)).toEqual(["A", "J", "AA", "AB", "AC"]);
+    expect([at(1), at(10), at(27), { function: "f" }, at(1, "late.cu")].map((place) => tagOf(place).letter)).toEqual([
+        "A",
+        "J",
+        "AA",
+        "AB",
+        "AC",
+    ]);
 });
 
 test("a thread is blamed no more surely than the diagnosis blames it", () => {
-    const fault = { kind: "fault", kernel, thread: { device: 0, kernel: 0, block: [1, 1, 0], thread: [70, 0, 0] }, culprits: [[70, 71]] };
-    expect(suspectsIn(kernel, { ...fault, confidence: "certain" })).toEqual({ block: 5, threads: [[70, 71]], label: "at fault" });
+    const fault = {
+        kind: "fault",
+        kernel,
+        thread: { device: 0, kernel: 0, block: [1, 1, 0], thread: [70, 0, 0] },
+        culprits: [[70, 71]],
+    };
+    expect(suspectsIn(kernel, { ...fault, confidence: "certain" })).toEqual({
+        block: 5,
+        threads: [[70, 71]],
+        label: "at fault",
+    });
     expect(suspectsIn(kernel, { ...fault, confidence: "guess" }).label).toBe("at fault, as a guess");
-    expect(suspectsIn(kernel, { ...fault, confidence: "unknown" })).toMatchObject({ threads: [[64, 127]], label: "in the warp that faulted" });
+    expect(suspectsIn(kernel, { ...fault, confidence: "unknown" })).toMatchObject({
+        threads: [[64, 127]],
+        label: "in the warp that faulted",
+    });
     expect(suspectsIn({ device: 0, kernel: 1 }, fault)).toBeUndefined();
 });
 
 test("a line's count adds up the kernels, and keeps to the very file", () => {
-    const kernels = [{ places: [{ ...at(3), threadCount: 5 }, { ...at(3, "other.cu"), threadCount: 9 }] }, { places: [{ ...at(3), threadCount: 2 }] }, {}];
+    const kernels = [
+        {
+            places: [
+                { ...at(3), threadCount: 5 },
+                { ...at(3, "other.cu"), threadCount: 9 },
+            ],
+        },
+        { places: [{ ...at(3), threadCount: 2 }] },
+        {},
+    ];
     expect([...countThreadsByLine(kernels, "/src/k.cu", false)]).toEqual([[3, 7]]);
     expect([...countThreadsByLine(kernels, "/src/k.cu", true)]).toEqual([]);
 });

@@ -14,7 +14,9 @@ const { properties } = debuggerType.configurationAttributes.launch;
 test("the schema has the adapter's keys under all their names, and no others", () => {
     const [, table] = /known_keys\{\{(.*?)\}\};/s.exec(source("adapter/dap/launch_keys.cpp"));
     const theirs = [...table.matchAll(/\{(.*?)\}/gs)].map(([, row]) => stringsIn(row));
-    const ours = Object.entries(launchKeys).filter(([, key]) => !key.ignored).map(([name, key]) => [name, ...(key.aliases ?? [])]);
+    const ours = Object.entries(launchKeys)
+        .filter(([, key]) => !key.ignored)
+        .map(([name, key]) => [name, ...(key.aliases ?? [])]);
     expect(ours.toSorted()).toEqual(theirs.toSorted());
     expect(Object.keys(properties)).toEqual(expect.arrayContaining(theirs.flat()));
     expect(debuggerType.configurationAttributes.attach.properties).toEqual(properties);
@@ -22,7 +24,9 @@ test("the schema has the adapter's keys under all their names, and no others", (
 
 test("the adapter passes over the keys that the schema says have no effect", () => {
     const [body] = /bool needs_no_answer.*?\n\}/s.exec(source("adapter/dap/launch_keys.cpp"));
-    expect(stringsIn(body)).toEqual(expect.arrayContaining(Object.keys(launchKeys).filter((name) => launchKeys[name].ignored)));
+    expect(stringsIn(body)).toEqual(
+        expect.arrayContaining(Object.keys(launchKeys).filter((name) => launchKeys[name].ignored)),
+    );
 });
 
 test.each([
@@ -39,7 +43,11 @@ test.each([
 });
 
 test("every key is described", () => {
-    const undescribed = (keys) => Object.entries(keys ?? {}).flatMap(([name, key]) => [...(key.description ? [] : [name]), ...undescribed(key.properties)]);
+    const undescribed = (keys) =>
+        Object.entries(keys ?? {}).flatMap(([name, key]) => [
+            ...(key.description ? [] : [name]),
+            ...undescribed(key.properties),
+        ]);
     expect(undescribed(properties)).toEqual([]);
 });
 

@@ -31,16 +31,25 @@ function layOut({ gridDim, residentBlocks }: Census): Omit<GridCells, "cells"> {
 
     const [width] = gridDim;
     const [firstRow, lastRow] = [Math.floor(firstBlock / width), Math.floor(lastBlock / width)];
-    const keepsShape = width > 1 && width < total && width <= MOST_COLUMNS && lastRow - firstRow < MOST_GRID_CELLS / MOST_COLUMNS;
-    if (keepsShape) return { firstBlock: firstRow * width, lastBlock: (lastRow + 1) * width - 1, blocksPerCell: 1, columns: width };
+    const keepsShape =
+        width > 1 && width < total && width <= MOST_COLUMNS && lastRow - firstRow < MOST_GRID_CELLS / MOST_COLUMNS;
+    if (keepsShape)
+        return { firstBlock: firstRow * width, lastBlock: (lastRow + 1) * width - 1, blocksPerCell: 1, columns: width };
 
     const count = lastBlock - firstBlock + 1;
-    const wide = Math.max(16, 2 ** Math.ceil(Math.log2(Math.sqrt(4 * count))));
-    return { firstBlock, lastBlock, blocksPerCell: Math.ceil(count / MOST_GRID_CELLS), columns: Math.min(count, wide, MOST_COLUMNS) };
+    const wide = Math.max(16, 2 ** Math.round(Math.log2(Math.sqrt(3 * count))));
+    return {
+        firstBlock,
+        lastBlock,
+        blocksPerCell: Math.ceil(count / MOST_GRID_CELLS),
+        columns: Math.min(count, wide, MOST_COLUMNS),
+    };
 }
 
 export function cellOfBlock(grid: Omit<GridCells, "cells">, block: number): number | undefined {
-    return block < grid.firstBlock || block > grid.lastBlock ? undefined : Math.floor((block - grid.firstBlock) / grid.blocksPerCell);
+    return block < grid.firstBlock || block > grid.lastBlock
+        ? undefined
+        : Math.floor((block - grid.firstBlock) / grid.blocksPerCell);
 }
 
 export function gridCells(census: Census): GridCells {
@@ -48,7 +57,12 @@ export function gridCells(census: Census): GridCells {
     const { firstBlock, lastBlock, blocksPerCell } = layout;
     const cells: GridCell[] = [];
     for (let block = firstBlock; block <= lastBlock; block += blocksPerCell)
-        cells.push({ firstBlock: block, lastBlock: Math.min(block + blocksPerCell - 1, lastBlock), isResident: false, places: [] });
+        cells.push({
+            firstBlock: block,
+            lastBlock: Math.min(block + blocksPerCell - 1, lastBlock),
+            isResident: false,
+            places: [],
+        });
     const cellsOver = (first: number, last: number): GridCell[] =>
         cells.slice(cellOfBlock(layout, first) ?? cells.length, (cellOfBlock(layout, last) ?? cells.length) + 1);
 
@@ -60,7 +74,8 @@ export function gridCells(census: Census): GridCells {
             const threadsPerBlock = sizeOf(threads);
             for (const [first, last] of blocks) {
                 for (const cell of cellsOver(first, last)) {
-                    const threadCount = threadsPerBlock * (Math.min(last, cell.lastBlock) - Math.max(first, cell.firstBlock) + 1);
+                    const threadCount =
+                        threadsPerBlock * (Math.min(last, cell.lastBlock) - Math.max(first, cell.firstBlock) + 1);
                     const latest = cell.places.at(-1);
                     if (latest?.place === place) latest.threadCount += threadCount;
                     else cell.places.push({ place, threadCount });

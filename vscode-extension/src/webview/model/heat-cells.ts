@@ -91,5 +91,10 @@ export function heatCells({ data }: Numbers, wantedWidth: number): HeatCells {
         for (let column = 0; column < width && row * width + column < data.length; column += across)
             cells.push(summarise(data, width, row * width + column, Math.min(across, width - column), down));
     }
-    return { columns: Math.ceil(width / across), cells, span: [across, down], whole: summarise(data, data.length, 0, data.length, 1) };
+    return {
+        columns: Math.ceil(width / across),
+        cells,
+        span: [across, down],
+        whole: summarise(data, data.length, 0, data.length, 1),
+    };
 }

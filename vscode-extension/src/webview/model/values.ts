@@ -34,11 +34,14 @@ export function showValues({ kernel, summary, values }: Across): ShownValues {
         else if (contains(summary.outliers, index)) oddity = "outlier";
         return { index, text: problem ?? value ?? "", oddity, number: oddity ? NaN : (number ?? NaN) };
     });
-    const ordinary = samples.filter(({ number }) => !Number.isNaN(number)).sort((one, other) => one.number - other.number);
+    const ordinary = samples
+        .filter(({ number }) => !Number.isNaN(number))
+        .sort((one, other) => one.number - other.number);
     const [least, greatest] = [ordinary[0], ordinary.at(-1)];
     const byThread = new Map<number, ShownValue>();
     for (const { index, text, oddity, number } of samples) {
-        const level = least && greatest && !Number.isNaN(number) ? levelOf(number, least.number, greatest.number) : undefined;
+        const level =
+            least && greatest && !Number.isNaN(number) ? levelOf(number, least.number, greatest.number) : undefined;
         byThread.set(index, { text, oddity, level });
     }
     return { byThread, ends: least && greatest && [least.text, greatest.text] };
