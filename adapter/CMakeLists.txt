@@ -15,18 +15,20 @@ target_link_libraries(adapter_link PRIVATE Boost::headers Threads::Threads)
 
 add_layer(backend adapter_link
   backend.cpp cuda.cpp cuda_messages.cpp discovery.cpp elf_file.cpp file_kind.cpp gpu_code.cpp sanitizer.cpp sass.cpp
-  checkup/checkup.cpp checkup/cuda_checks.cpp checkup/host_checks.cpp)
+  checkup/checkup.cpp checkup/cuda_checks.cpp checkup/host_checks.cpp checkup/rocm_checks.cpp
+  rocm/amdgcn.cpp rocm/built_ins.cpp rocm/residents.cpp rocm/rocm.cpp rocm/waves.cpp)
 target_link_libraries(adapter_backend PRIVATE ${GPU_DAP_PUGIXML})
 
 add_layer(debugger adapter_backend
   breakpoint_setter.cpp breakpoint_spec.cpp breakpoints.cpp chatter_filter.cpp condition.cpp console.cpp context.cpp
-  debugger.cpp device_memory.cpp disassembler.cpp expander.cpp expression.cpp hit_judge.cpp loader.cpp memory.cpp
+  debugger.cpp device_memory.cpp disassembler.cpp expander.cpp expression.cpp hit_judge.cpp host_threads.cpp
+  loader.cpp memory.cpp
   memory_place.cpp presenter.cpp registers.cpp run_control.cpp selection.cpp stacks.cpp stop.cpp symbols.cpp target.cpp
   traps.cpp value_text.cpp values.cpp varobjs.cpp watchable.cpp)
 
 add_layer(gpu adapter_debugger
   across.cpp block_memory.cpp census.cpp command.cpp dump.cpp element_type.cpp focus.cpp host_stops.cpp index_set.cpp
-  outline.cpp parked_threads.cpp pattern.cpp roster.cpp step_keeper.cpp thread_facts.cpp
+  outline.cpp parked_threads.cpp pattern.cpp roster.cpp step_keeper.cpp thread_facts.cpp warp_policy.cpp
   diagnosis/barriers.cpp diagnosis/culprit.cpp diagnosis/diagnosis.cpp diagnosis/findings.cpp diagnosis/outliers.cpp
   search/bounds.cpp search/code_map.cpp search/formula.cpp search/harvest.cpp search/hunt.cpp search/journey.cpp
   search/ledger.cpp search/linear.cpp search/parking.cpp search/predictor.cpp search/probe.cpp search/search.cpp

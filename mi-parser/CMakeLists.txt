@@ -1,5 +1,5 @@
 add_library(mi_parser STATIC
-  src/breakpoint.cpp
+  src/amd.cpp src/breakpoint.cpp
   src/command.cpp
   src/commands.cpp
   src/frame.cpp

@@ -81,7 +81,7 @@ install_ssh() {
 
 # cuda-gdb opens core dumps with no GPU, driver or toolkit, and conda-forge has it by itself.
 install_debuggers() {
-    install_packages gdb gdbserver python3-numpy xz-utils openmpi-bin libopenmpi-dev
+    install_packages gdb gdbserver python3-numpy xz-utils openmpi-bin libopenmpi-dev hipcc
     local folder=$PWD/.deps/cuda-gdb
     if ! command -v cuda-gdb >/dev/null && [[ ! -x $folder/bin/cuda-gdb ]]; then
         install_from_conda "$folder" cuda-gdb=13.2 cuda-cuobjdump cuda-nvdisasm ||

@@ -43,7 +43,8 @@ add_test_program(unit-tests
   debugger/memory_test.cpp debugger/run_control_test.cpp debugger/selection_test.cpp
   gpu/census_test.cpp gpu/command_test.cpp gpu/diagnosis_test.cpp gpu/pattern_test.cpp gpu/search_test.cpp
   gpu/solver_test.cpp gpu/step_keeper_test.cpp
-  dap/env_file_test.cpp dap/launch_config_test.cpp dap/source_map_test.cpp)
+  dap/env_file_test.cpp dap/launch_config_test.cpp dap/source_map_test.cpp
+  rocm/model_test.cpp)
 target_link_libraries(unit-tests PRIVATE adapter_dap ${GPU_DAP_FMT})
 
 add_test_program(end-to-end-tests
@@ -52,14 +53,20 @@ add_test_program(end-to-end-tests
   end-to-end/launch_keys_test.cpp end-to-end/launch_test.cpp end-to-end/lifetime_test.cpp end-to-end/logs_test.cpp
   end-to-end/machine_test.cpp end-to-end/protocol_test.cpp end-to-end/recording_test.cpp end-to-end/remote_test.cpp
   end-to-end/socket_test.cpp end-to-end/sources_test.cpp end-to-end/values_test.cpp end-to-end/variables_test.cpp
-  end-to-end/whole_gpu_test.cpp end-to-end/doctor_test.cpp end-to-end/sanitizer_test.cpp end-to-end/triage_test.cpp)
+  end-to-end/whole_gpu_test.cpp end-to-end/doctor_test.cpp end-to-end/sanitizer_test.cpp end-to-end/triage_test.cpp
+  rocm/hip_program_test.cpp)
 add_dependencies(end-to-end-tests subject gpu-dap-demo)
 
 add_test_program(gpu-tests
   on-gpu/gpu_run.cpp on-gpu/diagnosis_test.cpp on-gpu/focus_test.cpp on-gpu/goto_test.cpp on-gpu/logpoint_test.cpp
   on-gpu/machine_test.cpp
   on-gpu/running_test.cpp on-gpu/search_test.cpp on-gpu/stepping_test.cpp on-gpu/ways_in_test.cpp
-  on-gpu/triage_test.cpp on-gpu/whole_gpu_test.cpp)
+  on-gpu/triage_test.cpp on-gpu/whole_gpu_test.cpp rocm/scenarios_test.cpp)
+foreach(lanes 32 64)
+  set(name "the rocm scenarios pass on a constructed rocgdb, with ${lanes} lanes")
+  add_test(NAME "${name}" COMMAND gpu-tests "[rocm]")
+  set_tests_properties("${name}" PROPERTIES ENVIRONMENT "GPU_DAP_VENDOR=rocm;STAND_IN_WAVE_SIZE=${lanes}")
+endforeach()
 
 add_test(NAME "the GPU scenarios pass on a live GPU"
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/on-gpu/record" "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/live-recordings")

@@ -16,23 +16,76 @@
 
 namespace gpudap::backend {
 
+/// How one debugger differs from another, where the layers above must act on it.
+struct Habits {
+    /// Each warp is a thread of the debugger's, and reports its own hits. Else the GPU halts and resumes as one.
+    bool warps_are_threads = false;
+    /// A host frame reads the device's memory through a plain pointer.
+    bool host_reaches_device = false;
+    bool instructions_vary_in_size = false;
+    /// Until its kernel loads, a breakpoint may lie in the next host function, and stop there.
+    bool slid_breakpoints_stop = false;
+    bool can_break_on_launch = false;
+    bool catches_api_errors = false;
+};
+
+/// The parts of messages that name a vendor's tools.
+struct Wording {
+    /// The flag that gives a kernel its variables, and whole sentences on how to pass it.
+    std::string_view debug_flag;
+    std::string_view how_to_build;
+    std::string_view how_to_get_lines;
+    std::string_view how_to_name_culprit;
+    std::string_view after_assert;
+    std::string_view after_fault;
+    /// Why a shared variable cannot be read by its name. Empty if it can.
+    std::string_view shared_limit;
+};
+
 /// All that depends on a GPU vendor's debugger. Nothing above this layer knows a vendor's commands or habits.
 class GpuBackend {
 public:
     virtual ~GpuBackend() = default;
 
+    virtual const Habits& habits() const = 0;
+    virtual const Wording& wording() const = 0;
+
+    // These have defaults, for a debugger that needs no help.
+    /// Asks what else it takes to read this stop's results. All that it knew of the last stop is void.
+    virtual Task<> study_stop(link::Channel& channel, mi::Value results);
+    /// After an ordinary core dump is opened: the results of a stop at its GPU thread, if it stands at one.
+    virtual Task<std::optional<mi::Value>> study_core(link::Channel& channel, std::string signal_name);
+    /// Whether `select` can name this thread. If not, `look_up_threads` must come first, and may disturb the selection.
+    virtual bool has_looked_up(const GpuThread& /*thread*/) const { return true; }
+    virtual Task<> look_up_threads(link::Channel& channel);
+    /// The debugger's own number for the thread's warp, if it has one.
+    virtual std::optional<mi::ThreadId> id_of(const GpuThread& /*thread*/) const { return std::nullopt; }
+    /// The threads of one warp that have hit a breakpoint and met its condition, if the stop names them.
+    virtual std::vector<GpuThread> read_hits(const mi::Stop& /*stop*/) const { return {}; }
+    /// Whether what a select printed says that the thread is masked.
+    virtual bool says_masked(std::string_view /*console*/) const { return false; }
+    /// The command with this thread's coordinates in place of `threadIdx` and its kin, if the debugger may lack those.
+    virtual mi::Command for_thread(mi::Command command, const GpuThread& /*thread*/) const { return command; }
+    /// A condition that the debugger can parse, but not test, in place of one that it may not. Else empty.
+    virtual std::string stand_in_for(const std::string& /*condition*/) const { return {}; }
+    /// The space that the address in this value lies in, if its spelling says so.
+    virtual std::optional<MemorySpace> space_of_address(std::string_view /*value*/) const { return std::nullopt; }
+    /// An expression for the selected thread's part of a register.
+    virtual std::string register_expression(const std::string& name) const { return "$" + name; }
+
     /// `host_path` is empty if the GPU's dump comes alone.
     virtual mi::Command open_core(const std::string& path, const std::string& host_path) const = 0;
     /// Only what differs from the debugger's defaults.
-    virtual std::vector<mi::Command> settings_for(const GpuOptions& options) const = 0;
-    virtual mi::Command on_api_error(ApiErrors action) const = 0;
+    virtual std::vector<mi::Command> settings_for(const GpuOptions& options) = 0;
+    /// Nothing if no command is needed.
+    virtual std::optional<mi::Command> on_api_error(ApiErrors action) = 0;
     /// Has a kernel's printf output flushed at each stop. Where it fails, the user should hear the notice.
-    virtual mi::Command flush_printf() const = 0;
+    virtual std::optional<mi::Command> flush_printf() const = 0;
     virtual std::string_view buffered_printf_notice() const = 0;
 
     virtual mi::Command select(const GpuThread& thread) const = 0;
     /// Another lane of the selected warp. Unlike `select`, it takes no longer on a full GPU.
-    virtual mi::Command select_lane(std::size_t lane) const = 0;
+    virtual mi::Command select_lane(const GpuThread& thread, std::size_t lane) const = 0;
 
     /// The GPU thread in the results of a stop or of the two commands above; nothing if it is a host thread.
     virtual std::optional<GpuPlace> read_place(const mi::Value& results) const = 0;
@@ -46,14 +99,14 @@ public:
     virtual bool means_not_resident(std::string_view error) const = 0;
 
     /// What is resident. All four may disturb the debugger's selection.
-    virtual Task<std::vector<Kernel>> kernels(link::Channel& channel) const = 0;
-    virtual Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) const = 0;
+    virtual Task<std::vector<Kernel>> kernels(link::Channel& channel) = 0;
+    virtual Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) = 0;
     virtual Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel,
-                                                     std::optional<Dim3> block) const = 0;
-    virtual Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel,
-                                               std::optional<Dim3> block) const = 0;
+                                                     std::optional<Dim3> block) = 0;
+    virtual Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel, std::optional<Dim3> block) = 0;
     /// Asks where each lane of the selected thread's warp is. It is cheap, however large the grid.
-    virtual mi::Command list_lanes() const = 0;
+    /// Nothing if the debugger cannot tell.
+    virtual std::optional<mi::Command> list_lanes() const = 0;
     virtual std::vector<LanePosition> read_lanes(const mi::Value& results) const = 0;
 
     /// An expression for the object of that type at that address in device memory. Once the program uses the GPU,
@@ -74,6 +127,7 @@ public:
     /// Lists the variables in that space that lie outside any function.
     virtual mi::Command list_variables_in(MemorySpace space) const = 0;
 
+    /// The least, if they vary.
     virtual std::uint64_t instruction_size() const = 0;
     virtual Flow flow_of(std::string_view instruction) const = 0;
     /// Nothing if the instruction has no address, or one of a form that is not understood.
@@ -101,8 +155,9 @@ public:
     virtual std::optional<ApiError> read_api_error(const mi::Value& results, std::string_view console) const = 0;
     /// The vendor's own headers, and what its compiler generates.
     virtual bool is_toolkit_source(std::string_view file) const = 0;
-    /// Its caller is generated too, though it bears the kernel's name and line.
     virtual bool is_launch_stub(const mi::Frame& frame) const = 0;
+    /// Whether a stub's caller is generated too, though it bears the kernel's name and line.
+    virtual bool stub_has_wrapper() const = 0;
     /// The innermost that has a line, and is neither of those.
     std::vector<mi::Frame>::const_iterator first_users_frame(const std::vector<mi::Frame>& stack) const;
     /// Whether this text of the debugger's says that it cannot debug the GPU with this driver.
@@ -119,6 +174,12 @@ public:
 Task<std::unique_ptr<GpuBackend>> identify(link::Channel& channel);
 
 /// Throws Error, with the way out, for plain gdb.
-const GpuBackend& require(const GpuBackend* gpu);
+void require_gpu_debugger(const GpuBackend* gpu);
+
+template <typename Backend>
+Backend& require(Backend* gpu) {
+    require_gpu_debugger(gpu);
+    return *gpu;
+}
 
 }  // namespace gpudap::backend

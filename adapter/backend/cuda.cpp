@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "backend/cuda_messages.hpp"
+#include "backend/gpu_code.hpp"
 #include "backend/sass.hpp"
 #include "link/error.hpp"
 #include "mi/commands.hpp"
@@ -62,8 +63,28 @@ mi::Command table_of(std::string_view operation, const Kernel& kernel, std::opti
     return command;
 }
 
+mi::Command set_api_failures(ApiErrors action) {
+    return mi::commands::set(std::string("cuda api_failures ") +
+                             std::array{"ignore", "hide", "stop"}.at(static_cast<std::size_t>(action)));
+}
+
 class CudaBackend final : public GpuBackend {
 public:
+    const Habits& habits() const override {
+        static constexpr Habits all{.can_break_on_launch = true, .catches_api_errors = true};
+        return all;
+    }
+
+    const Wording& wording() const override {
+        static constexpr Wording all{.debug_flag = "-G",
+                                     .how_to_build = cuda_debug_flags,
+                                     .how_to_get_lines = "build with -lineinfo for that, or with -G for variables too.",
+                                     .how_to_name_culprit = " compute-sanitizer would name it.",
+                                     .after_assert = "the program is told that the kernel succeeded.",
+                                     .after_fault = "the program is killed."};
+        return all;
+    }
+
     mi::Command open_core(const std::string& path, const std::string& host_path) const override {
         if (host_path.empty()) return mi::commands::select_target("cudacore", path);
         if ((path + host_path).find_first_of(" \t") != std::string::npos) {
@@ -73,19 +94,16 @@ public:
         return mi::commands::select_target("core", host_path + " " + path);
     }
 
-    std::vector<mi::Command> settings_for(const GpuOptions& options) const override {
+    std::vector<mi::Command> settings_for(const GpuOptions& options) override {
         std::vector<mi::Command> settings;
         if (options.break_on_launch) settings.push_back(mi::commands::set("cuda break_on_launch application"));
-        if (options.api_errors != ApiErrors::warn) settings.push_back(on_api_error(options.api_errors));
+        if (options.api_errors != ApiErrors::warn) settings.push_back(set_api_failures(options.api_errors));
         return settings;
     }
 
-    mi::Command on_api_error(ApiErrors action) const override {
-        return mi::commands::set(std::string("cuda api_failures ") +
-                                 std::array{"ignore", "hide", "stop"}.at(static_cast<std::size_t>(action)));
-    }
+    std::optional<mi::Command> on_api_error(ApiErrors action) override { return set_api_failures(action); }
 
-    mi::Command flush_printf() const override { return mi::commands::set("cuda printf_flushing on"); }
+    std::optional<mi::Command> flush_printf() const override { return mi::commands::set("cuda printf_flushing on"); }
 
     std::string_view buffered_printf_notice() const override {
         return "A kernel's printf output is buffered: it may show only once the kernel has run on. cuda-gdb "
@@ -100,7 +118,7 @@ public:
         return command.word("thread").word(mi::to_string(thread.thread));
     }
 
-    mi::Command select_lane(std::size_t lane) const override {
+    mi::Command select_lane(const GpuThread& /*thread*/, std::size_t lane) const override {
         return mi::Command("cuda-focus-switch").word("lane").number(static_cast<std::int64_t>(lane));
     }
 
@@ -137,7 +155,7 @@ public:
                error.find("Request cannot be satisfied") != std::string_view::npos;
     }
 
-    Task<std::vector<Kernel>> kernels(link::Channel& channel) const override {
+    Task<std::vector<Kernel>> kernels(link::Channel& channel) override {
         const mi::Command command("cuda-info-kernels");
         const link::Reply reply = co_await channel.send(command, link::Effect::control);
         std::vector<Kernel> found;
@@ -148,7 +166,7 @@ public:
         co_return found;
     }
 
-    Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) const override {
+    Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) override {
         const mi::Command command = table_of("cuda-info-blocks", kernel);
         const link::Reply reply = co_await channel.send(command, link::Effect::control);
         std::vector<BlockRange> ranges;
@@ -159,7 +177,7 @@ public:
     }
 
     Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel,
-                                             std::optional<Dim3> block) const override {
+                                             std::optional<Dim3> block) override {
         const mi::Command command = table_of("cuda-info-threads", kernel, block);
         const link::Reply reply = co_await channel.send(command, link::Effect::control);
         std::vector<ThreadRun> runs;
@@ -174,8 +192,7 @@ public:
         co_return runs;
     }
 
-    Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel,
-                                       std::optional<Dim3> block) const override {
+    Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel, std::optional<Dim3> block) override {
         const link::Reply reply =
             co_await channel.send(table_of("cuda-info-warps", kernel, block), link::Effect::control);
         std::vector<WarpLanes> found;
@@ -188,7 +205,7 @@ public:
         co_return found;
     }
 
-    mi::Command list_lanes() const override { return mi::Command("cuda-info-lanes"); }
+    std::optional<mi::Command> list_lanes() const override { return mi::Command("cuda-info-lanes"); }
 
     std::vector<LanePosition> read_lanes(const mi::Value& results) const override {
         std::vector<LanePosition> lanes;
@@ -316,6 +333,8 @@ public:
     }
 
     bool is_launch_stub(const mi::Frame& frame) const override { return frame.function.starts_with("__device_stub_"); }
+
+    bool stub_has_wrapper() const override { return true; }
 
     std::optional<Fault> read_fault(const mi::Value& results) const override {
         const std::optional<GpuPlace> place = read_place(results);

@@ -42,13 +42,6 @@ std::string_view drivers_reason(std::string_view console, std::string_view resul
 
 }  // namespace
 
-std::string_view text_between(std::string_view text, std::string_view label, std::string_view ending) {
-    const std::size_t found = text.find(label);
-    if (found == std::string_view::npos) return {};
-    text.remove_prefix(found + label.size());
-    return text.substr(0, text.find(ending));
-}
-
 std::optional<Fault> read_cuda_fault(const mi::Value& results, const GpuThread& thread) {
     const mi::Stop stop = mi::read_stop(results);
     // A core dump tells of an assert only by where it stands.

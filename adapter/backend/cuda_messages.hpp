@@ -5,14 +5,12 @@
 #include <string_view>
 
 #include "backend/gpu_types.hpp"
+#include "backend/labelled_text.hpp"
 #include "mi/value.hpp"
 
 namespace gpudap::backend {
 
 inline constexpr std::string_view cuda_assert_handler = "__assert_fail";
-
-/// Empty if the label is missing, and the whole rest if the ending is.
-std::string_view text_between(std::string_view text, std::string_view label, std::string_view ending);
 
 /// `thread` is the one that the results name.
 std::optional<Fault> read_cuda_fault(const mi::Value& results, const GpuThread& thread);

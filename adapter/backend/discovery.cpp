@@ -52,9 +52,11 @@ FoundDebugger require_gdb(const std::string& reason, const SearchPlaces& places)
                 "gdb is needed because " + reason + ", but it is not on PATH. Install gdb, or set 'debuggerPath'.");
 }
 
-[[noreturn]] void refuse_rocgdb() {
-    throw Error(ErrorId::unsupported,
-                R"(rocgdb is not supported. To debug the host code alone, set "debugger": "gdb".)");
+FoundDebugger require_rocgdb(const std::string& reason, const SearchPlaces& places) {
+    if (const std::optional<std::string> path = find_rocgdb(places)) return {*path, reason};
+    throw Error(ErrorId::launch_failed, "rocgdb is needed because " + reason +
+                                            ", but it is not on PATH, under ROCM_PATH, or in /opt/rocm*. Install "
+                                            "ROCm's rocm-gdb package, or set 'debuggerPath'.");
 }
 
 FoundDebugger choose(FileKind target, const SearchPlaces& places) {
@@ -64,10 +66,15 @@ FoundDebugger choose(FileKind target, const SearchPlaces& places) {
                                 places);
     }
     if (target == FileKind::hip_program) {
-        return require_gdb("AMD GPUs are not supported, and only this HIP program's host code can be debugged", places);
+        if (const std::optional<std::string> path = find_rocgdb(places)) return {*path, "the program has HIP code"};
+        return require_gdb(
+            "there is no rocgdb on PATH, under ROCM_PATH or in /opt/rocm*, so only this HIP program's host code can be "
+            "debugged",
+            places);
     }
     if (target == FileKind::python) {
         if (const std::optional<std::string> path = find_cuda_gdb(places)) return {*path, "Python may load CUDA code"};
+        if (const std::optional<std::string> path = find_rocgdb(places)) return {*path, "Python may load HIP code"};
         return require_gdb("there is no cuda-gdb, without which kernels cannot be debugged", places);
     }
     if (!find_on_path("gdb", places)) {
@@ -100,6 +107,22 @@ std::optional<std::string> find_cuda_tool(const std::string& tool, const SearchP
     return std::nullopt;
 }
 
+std::optional<std::string> find_rocgdb(const SearchPlaces& places) {
+    std::string folders = places.variable("PATH");
+    for (const char* name : {"ROCM_PATH", "HIP_PATH"}) {
+        if (const std::string rocm = places.variable(name); !rocm.empty())
+            folders.append(":").append(rocm).append("/bin");
+    }
+    for (const char* rocm : {"opt/rocm", "opt/rocm-*"}) {
+        for (const std::string& folder : matches(fs::path(places.root) / rocm / "bin"))
+            folders.append(":").append(folder);
+    }
+    const SearchPlaces everywhere{[&folders](const std::string& /*name*/) { return folders; }};
+    // Some tutorials use the second name.
+    const std::optional<std::string> path = find_on_path("rocgdb", everywhere);
+    return path ? path : find_on_path("hip-gdb", everywhere);
+}
+
 std::string require_sanitizer(const std::string& debugger_path, const SearchPlaces& places) {
     const fs::path beside = fs::path(debugger_path).parent_path() / "compute-sanitizer";
     if (!debugger_path.empty() && is_executable(beside)) return beside;
@@ -111,8 +134,8 @@ std::string require_sanitizer(const std::string& debugger_path, const SearchPlac
 }
 
 std::vector<std::string> debugger_names(DebuggerChoice choice) {
-    if (choice == DebuggerChoice::rocgdb) refuse_rocgdb();
-    if (choice == DebuggerChoice::automatic) return {"cuda-gdb", "gdb"};
+    if (choice == DebuggerChoice::rocgdb) return {"rocgdb", "hip-gdb"};
+    if (choice == DebuggerChoice::automatic) return {"cuda-gdb", "rocgdb", "gdb"};
     return {choice == DebuggerChoice::gdb ? "gdb" : "cuda-gdb"};
 }
 
@@ -121,7 +144,7 @@ FoundDebugger find_debugger(DebuggerChoice choice, FileKind target, const Search
     switch (choice) {
         case DebuggerChoice::cuda_gdb: return require_cuda_gdb(asked, "", places);
         case DebuggerChoice::gdb: return require_gdb(asked, places);
-        case DebuggerChoice::rocgdb: refuse_rocgdb();
+        case DebuggerChoice::rocgdb: return require_rocgdb(asked, places);
         case DebuggerChoice::automatic: break;
     }
     return choose(target, places);

@@ -31,6 +31,7 @@ std::optional<std::string> find_on_path(const std::string& name, const SearchPla
 
 /// A program of the CUDA Toolkit, on PATH or wherever that is usually installed.
 std::optional<std::string> find_cuda_tool(const std::string& tool, const SearchPlaces& places);
+std::optional<std::string> find_rocgdb(const SearchPlaces& places);
 /// The one beside the debugger comes first, if that is given. Throws Error.
 std::string require_sanitizer(const std::string& debugger_path, const SearchPlaces& places);
 

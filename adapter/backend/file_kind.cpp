@@ -12,6 +12,7 @@ FileKind inspect_file(const std::string& path) {
     ElfFile file(path);
     const std::optional<Elf64_Ehdr> header = file.header();
     if (!header) return FileKind::not_elf;
+    if (header->e_type == ET_CORE && header->e_machine == EM_AMDGPU) return FileKind::amd_gpu_core;
     if (header->e_type == ET_CORE) return header->e_machine == cuda_machine ? FileKind::cuda_core : FileKind::host_core;
 
     const std::string names = file.linked_names();
@@ -26,6 +27,7 @@ FileKind inspect_process(int process) {
     std::ifstream mappings(folder + "/maps");
     for (std::string line; std::getline(mappings, line);) {
         if (line.find("/libcuda.so") != std::string::npos) return FileKind::cuda_program;
+        if (line.find("/libamdhip64.so") != std::string::npos) return FileKind::hip_program;
     }
     return inspect_file(folder + "/exe");
 }

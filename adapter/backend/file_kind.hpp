@@ -6,7 +6,16 @@
 
 namespace gpudap::backend {
 
-enum class FileKind : std::uint8_t { not_elf, host_program, cuda_program, hip_program, host_core, cuda_core, python };
+enum class FileKind : std::uint8_t {
+    not_elf,
+    host_program,
+    cuda_program,
+    hip_program,
+    host_core,
+    cuda_core,
+    python,
+    amd_gpu_core
+};
 
 /// Tells from its ELF headers what a file is. GPU code that a program only loads at run time cannot be seen.
 FileKind inspect_file(const std::string& path);
@@ -19,5 +28,9 @@ bool is_python(const std::string& path);
 
 /// By its name. Any other file may hold kernels too.
 bool is_gpu_source(std::string_view path);
+
+inline bool is_core(FileKind kind) {
+    return kind == FileKind::host_core || kind == FileKind::cuda_core || kind == FileKind::amd_gpu_core;
+}
 
 }  // namespace gpudap::backend

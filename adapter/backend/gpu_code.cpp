@@ -1,10 +1,12 @@
 #include "backend/gpu_code.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <sstream>
 
 #include "backend/elf_file.hpp"
+#include "backend/labelled_text.hpp"
 
 namespace gpudap::backend {
 namespace {
@@ -53,11 +55,43 @@ void read_fatbin(ElfFile& file, std::uint64_t offset, std::uint64_t end, std::ve
     }
 }
 
+// Clang's offload bundles: a count, and then for each image its offset, its size and a name such as
+// "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-". One that is compressed cannot be read.
+std::vector<CodeUnit> read_bundles(ElfFile& file, const std::string& program, const Elf64_Shdr& section) {
+    constexpr std::string_view magic = "__CLANG_OFFLOAD_BUNDLE__";
+    constexpr std::uint64_t bundle_alignment = 4096;
+    constexpr std::uint64_t most_images = 256;
+    using Entry = std::array<std::uint64_t, 3>;
+    std::vector<CodeUnit> units;
+    for (std::uint64_t start = section.sh_offset;
+         start - section.sh_offset < section.sh_size && file.bytes(start, magic.size()) == magic;) {
+        const std::uint64_t count = std::min(file.read<std::uint64_t>(start + magic.size()).value_or(0), most_images);
+        std::uint64_t at = start + magic.size() + sizeof count;
+        std::uint64_t bundle_size = 1;
+        for (std::uint64_t index = 0; index < count; ++index) {
+            const auto [offset, size, name_size] = file.read<Entry>(at).value_or(Entry{});
+            const std::string name = file.bytes(at + sizeof(Entry), std::min(name_size, bundle_alignment));
+            at += sizeof(Entry) + name_size;
+            bundle_size = std::max(bundle_size, std::min(offset + size, section.sh_size));
+            const std::string_view target = text_between(name, "-gfx", ":");
+            if (!target.empty())
+                units.push_back(
+                    {{},
+                     ElfFile(program, start + offset).has_debug_information() ? DebugDetail::full : DebugDetail::none,
+                     "gfx" + std::string(target)});
+        }
+        start += (bundle_size + bundle_alignment - 1) / bundle_alignment * bundle_alignment;
+    }
+    return units;
+}
+
 }  // namespace
 
 std::vector<CodeUnit> read_gpu_code(const std::string& program) {
     constexpr std::uint64_t alignment = 8;
     ElfFile file(program);
+    if (const std::optional<Elf64_Shdr> bundles = file.section(".hip_fatbin"))
+        return read_bundles(file, program, *bundles);
     const Elf64_Shdr section = file.section(".nv_fatbin").value_or(Elf64_Shdr{});
     std::vector<CodeUnit> units;
     for (std::uint64_t at = 0; at < section.sh_size; at = (at + alignment - 1) / alignment * alignment) {
@@ -77,7 +111,7 @@ DebugDetail detail_for(const std::vector<CodeUnit>& units, std::string_view sour
     };
     DebugDetail best = DebugDetail::none;
     for (const CodeUnit& unit : units) {
-        if (!source.ends_with(".cu") || std::ranges::any_of(unit.sources, is_namesake))
+        if (!source.ends_with(".cu") || unit.sources.empty() || std::ranges::any_of(unit.sources, is_namesake))
             best = std::max(best, unit.detail);
     }
     return best;

@@ -30,6 +30,8 @@ struct GpuPlace {
     std::optional<int> sm;
     /// Its warp's place on the SM, which says nothing about the warp's number in its block.
     std::optional<int> slot;
+    /// It waits while its warp runs another branch, and the debugger shows the warp's place as its own.
+    bool is_masked = false;
 };
 
 struct Kernel {

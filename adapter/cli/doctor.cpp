@@ -87,12 +87,15 @@ Checks check_launch(const backend::Patient& patient, const dap::LaunchConfig& co
     const backend::DebuggerProbe probe =
         backend::probe_debugger(found.path, patient.kind == backend::FileKind::python ? "" : patient.program);
     Check choice{"launch", Check::Level::fine, fmt::format("It would use {}, because {}.", found.path, found.reason)};
-    if (!probe.failure.empty() || (patient.kind == backend::FileKind::cuda_program && !probe.sees_cuda)) {
+    const bool is_blind = (patient.kind == backend::FileKind::cuda_program && !probe.sees_cuda) ||
+                          (patient.kind == backend::FileKind::hip_program && !probe.sees_rocm);
+    if (!probe.failure.empty() || is_blind) {
         choice.level = Check::Level::problem;
         choice.finding +=
-            probe.failure.empty() ? " That is plain gdb, which cannot stop in a kernel." : " That " + probe.failure;
+            probe.failure.empty() ? " That cannot stop in this program's kernels." : " That " + probe.failure;
         choice.fix =
-            "Remove 'debugger' and 'debuggerPath' from the launch and from GPU_DAP_CONFIG, or name one that works.";
+            "Install the GPU's debugger, and see that 'debugger' and 'debuggerPath' name no other, in the launch or in "
+            "GPU_DAP_CONFIG.";
     }
     Checks checks = check_sources(patient, probe, config);
     checks.push_back(choice);
@@ -113,13 +116,13 @@ Checks examine_machine(const DoctorOptions& options) {
                         fmt::format("Cannot open {}: {}.", patient.program, link::why_unreadable(patient.program)));
         const bool is_python = patient.program.ends_with(".py") || backend::is_python(patient.program);
         patient.kind = is_python ? backend::FileKind::python : backend::inspect_file(patient.program);
-        using enum backend::FileKind;
-        if (patient.kind == not_elf || patient.kind == host_core || patient.kind == cuda_core)
+        if (patient.kind == backend::FileKind::not_elf || is_core(patient.kind))
             throw Error(ErrorId::invalid_request,
                         patient.program + " is not a program or a library. Name the built binary.");
     }
     Checks checks = backend::check_host(patient);
     std::ranges::move(backend::check_cuda(patient), std::back_inserter(checks));
+    std::ranges::move(backend::check_rocm(patient), std::back_inserter(checks));
     if (!options.program.empty()) std::ranges::move(check_launch(patient, config), std::back_inserter(checks));
     return checks;
 }

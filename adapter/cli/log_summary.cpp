@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "backend/cuda.hpp"
+#include "backend/rocm/rocm.hpp"
 #include "cli/printable.hpp"
 #include "debugger/recent_text.hpp"
 #include "debugger/stop.hpp"
@@ -116,10 +117,17 @@ private:
         const debugger::Stop stop = debugger::interpret_stop(results, gpu_.get(), raw.thread.has_value());
         const auto* const on_gpu = std::get_if<backend::GpuThread>(&stop.thread);
         focus_ = on_gpu != nullptr ? std::optional(*on_gpu) : std::nullopt;
-        say(fmt::format("Stop {}, {}, {}{}", ++stops_, to_string(stop.reason),
-                        on_gpu != nullptr ? "in " + gpu::describe_position(*on_gpu) : "on the host",
-                        describe_frame(raw.frame)));
-        if (const std::optional<backend::ApiError> error = gpu_->read_api_error(results, recent_console_.take())) {
+        const std::string console = recent_console_.take();
+        std::string place = on_gpu != nullptr ? "in " + gpu::describe_position(*on_gpu) : "on the host";
+        if (raw.lane) {
+            const std::optional<backend::GpuPlace> announced = amd_->read_announced_place(console);
+            place = announced ? "in " + gpu::describe_position(announced->thread)
+                              : fmt::format("in lane {} of a wave", *raw.lane);
+        }
+        say(fmt::format("Stop {}, {}, {}{}", ++stops_, to_string(stop.reason), place, describe_frame(raw.frame)));
+        std::optional<backend::ApiError> error = gpu_->read_api_error(results, console);
+        if (!error) error = amd_->read_api_error(results, console);
+        if (error) {
             say(fmt::format("  {} failed with {} ({}).", error->call, error->code, error->meaning));
             if (!error->reason.empty()) say("  The driver says: " + error->reason);
         } else if (!stop.explanation.empty()) {
@@ -129,6 +137,7 @@ private:
 
     /// It reads plain gdb's records as well.
     std::unique_ptr<backend::GpuBackend> gpu_ = backend::make_cuda_backend();
+    std::unique_ptr<backend::GpuBackend> amd_ = backend::make_rocm_backend(true);
     LogSummary summary_;
     debugger::RecentText recent_console_;
     std::map<std::optional<mi::Token>, link::LogLine> sent_;

@@ -189,7 +189,7 @@ backend::DebuggerChoice read_debugger(const Field& field) {
     if (name == "cuda-gdb") return backend::DebuggerChoice::cuda_gdb;
     if (name == "rocgdb") return backend::DebuggerChoice::rocgdb;
     if (name == "gdb") return backend::DebuggerChoice::gdb;
-    field.reject(R"("auto", "cuda-gdb" or "gdb" (a path goes in 'debuggerPath'))");
+    field.reject(R"("auto", "cuda-gdb", "rocgdb" or "gdb" (a path goes in 'debuggerPath'))");
 }
 
 std::vector<Field> reversed(const std::vector<Field>& fields) {

@@ -35,6 +35,10 @@ FileKind resolve_cores(debugger::Target& target) {
         if (given.empty()) continue;
         const std::string path = resolve_path(given, target);
         const FileKind kind = inspect(path, "coreFile");
+        if (kind == FileKind::amd_gpu_core)
+            fail(path +
+                 " holds only an AMD GPU's part of a dump. Join it to the host's with 'roccoremerge OUT HOSTCORE "
+                 "GPUCORE', and open that.");
         if (kind != FileKind::cuda_core && kind != FileKind::host_core)
             fail(path + " is not a core dump. If it is compressed, unpack it first.");
         if (!std::exchange(kind == FileKind::cuda_core ? target.core_file : target.host_core_file, path).empty())
@@ -46,8 +50,9 @@ FileKind resolve_cores(debugger::Target& target) {
     if (target.program.empty())
         fail(target.host_core_file + " is a host core dump, which holds no symbols. Name its executable in 'program'.");
     target.program = resolve_executable(target.program, target);
-    inspect(target.program, "program");
-    return target.core_file.empty() ? FileKind::host_core : FileKind::cuda_core;
+    const FileKind program = inspect(target.program, "program");
+    if (!target.core_file.empty()) return FileKind::cuda_core;
+    return program == FileKind::hip_program ? program : FileKind::host_core;
 }
 
 FileKind resolve_running(debugger::Target& target) {
@@ -86,8 +91,7 @@ FileKind resolve_python(debugger::Target& target) {
 FileKind resolve_program(debugger::Target& target) {
     target.program = resolve_executable(target.program, target);
     const FileKind kind = inspect(target.program, "program");
-    if (kind == FileKind::cuda_core || kind == FileKind::host_core)
-        fail(target.program + " is a core dump. Name it in 'coreFile'.");
+    if (backend::is_core(kind)) fail(target.program + " is a core dump. Name it in 'coreFile'.");
     if (target.program.ends_with(".py") || backend::is_python(target.program)) return resolve_python(target);
     if (kind == FileKind::not_elf && !target.ignores_breakpoints) {
         fail(target.program +

@@ -85,9 +85,9 @@ Task<> read_stopped_thread(Debugger& debugger, AnyThread thread, Sources& source
 }
 
 Task<> read_host_stacks(Debugger& debugger) {
-    co_await debugger.stacks().refresh_threads();
+    co_await debugger.host_threads().refresh();
     std::vector<AnyThread> threads;
-    for (const auto& [id, name] : debugger.stacks().host_threads()) {
+    for (const auto& [id, name] : debugger.host_threads().names()) {
         if (threads.size() < most_other_threads) threads.emplace_back(id);
     }
     for (const AnyThread& thread : threads) co_await debugger.stacks().stack(thread, 1);

@@ -209,8 +209,8 @@ void Reporter::forget_run() {
     debugger::Debugger& debugger = session_.debugger();
     if (debugger.run().state() == debugger::RunState::stopped) on_running(false);
     drop_gpu_threads();
-    for (const auto& [thread, name] : debugger.stacks().host_threads()) on_host_thread(thread, false);
-    debugger.stacks().hide_host_threads();
+    for (const auto& [thread, name] : debugger.host_threads().names()) on_host_thread(thread, false);
+    debugger.host_threads().hide();
 }
 
 }  // namespace gpudap::dap

@@ -5,6 +5,7 @@
 #include "dap/recorded_stops.hpp"
 #include "gpu/search/search_policy.hpp"
 #include "gpu/step_keeper.hpp"
+#include "gpu/warp_policy.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -41,6 +42,8 @@ Task<> Run::load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listen
     search_ = std::make_unique<gpu::Search>(*debugger_, listener);
     if (connection_.replay != nullptr) {
         policy_ = std::make_unique<RecordedStopPolicy>(*connection_.replay);
+    } else if (debugger_->has_gpu() && debugger_->gpu()->habits().warps_are_threads) {
+        policy_ = std::make_unique<gpu::WarpPolicy>(*debugger_, listener);
     } else if (debugger_->has_gpu()) {
         policy_ = std::make_unique<gpu::SearchPolicy>(*debugger_, *search_);
     } else {

@@ -46,7 +46,7 @@ debugger::AnyThread Session::thread(protocol::ThreadId id) {
     if (const auto listed = roster().entries().find(slot_of(id)); listed != roster().entries().end())
         return listed->second.thread;
     const mi::ThreadId host{static_cast<std::int32_t>(id)};
-    if (debugger().stacks().host_threads().contains(host)) return host;
+    if (debugger().host_threads().names().contains(host)) return host;
     throw Error(ErrorId::stale_handle,
                 fmt::format("'threadId' {} is not a thread of this program. Ask for the threads again.",
                             static_cast<std::int32_t>(id)));

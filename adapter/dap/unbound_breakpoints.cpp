@@ -50,8 +50,8 @@ Task<Reason> find_reason(Session& session, std::string path) {
     if (detail_of(session, path) == DebugDetail::full && (is_known || path.ends_with(".cu")))
         co_return Reason{path.ends_with(".cu")
                              ? "The file has its debug information, but no kernel with code at this line was launched."
-                             : "Either no kernel with code at this line was launched, or the file that includes it was "
-                               "built without -G."};
+                             : "Either no kernel with code at this line was launched, or the file that includes it has "
+                               "no debug information."};
     if (is_gpu)
         co_return Reason{
             "Either no kernel with code at this line was launched, or it has no debug information. 'gpu-dap doctor "
@@ -66,10 +66,12 @@ std::string foresee_unbound(Session& session, const std::string& editors_path) {
     const DebugDetail detail = detail_of(session, editors_path).value_or(DebugDetail::full);
     if (detail == DebugDetail::full) return {};
     const std::string program = file_name_of(session.debugger().target().program);
+    const backend::Wording& wording = session.debugger().gpu()->wording();
     if (detail == DebugDetail::lines)
         return fmt::format("{} was built with -lineinfo and not -G, so many lines have no code of their own. {}",
-                           program, backend::cuda_debug_flags);
-    return fmt::format("No GPU code in {} was built from this file with -G. {}", program, backend::cuda_debug_flags);
+                           program, wording.how_to_build);
+    return fmt::format("No GPU code in {} was built from this file with {}. {}", program, wording.debug_flag,
+                       wording.how_to_build);
 }
 
 Task<> explain_unbound_breakpoints(Session& session) {
@@ -78,15 +80,14 @@ Task<> explain_unbound_breakpoints(Session& session) {
     for (const std::shared_ptr<debugger::Breakpoints::Entry>& entry : entries) {
         const auto* const line = std::get_if<mi::SourceLine>(&entry->spec.place);
         const bool is_pending = entry->status.state == debugger::BreakpointStatus::State::pending;
-        if (line == nullptr || !entry->number || (!is_pending && entry->status.message != debugger::plain_gdb_limit))
-            continue;
+        if (line == nullptr || !entry->number || !is_pending) continue;
         const bool is_first = !reasons.contains(line->file);
         if (is_first) {
             const Reason found = co_await find_reason(session, line->file);
             reasons[line->file] = found;
         }
         const Reason& reason = reasons[line->file];
-        if (is_pending) session.breakpoints().explain(*entry, reason.text);
+        session.breakpoints().explain(*entry, reason.text);
         if (is_first && reason.is_worth_a_warning)
             session.reporter().warn(fmt::format("The breakpoint at {}:{} found no code. {}", file_name_of(line->file),
                                                 line->line, reason.text));

@@ -37,7 +37,7 @@ Task<MadeBreakpoint> add_condition(link::Channel& channel, mi::BreakpointNumber 
     std::vector<link::Request> requests;
     for (const bool force : {false, true}) {
         // Its warnings are kept back, as they may be about a place that the breakpoint is only passing through.
-        requests.push_back({.command = mi::commands::break_condition(number, condition.text, force),
+        requests.push_back({.command = mi::commands::break_condition(number, condition.parsable_text(), force),
                             .effect = link::Effect::control,
                             .captures_console = true});
     }

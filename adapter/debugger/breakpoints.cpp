@@ -30,16 +30,18 @@ struct Survey {
     std::vector<std::uint64_t> addresses;
 };
 
-Survey survey(const mi::Breakpoint& breakpoint, std::optional<int> asked_line, const backend::GpuBackend* gpu,
-              bool program_started) {
-    // Once it has been hit, wherever it slid to is real.
-    const std::optional<int> expected_line = breakpoint.hits > 0 ? std::nullopt : asked_line;
+/// `expected_line` is missing if the breakpoint may lie on any.
+Survey survey(const mi::Breakpoint& breakpoint, std::optional<int> asked_line, std::optional<int> expected_line,
+              const backend::GpuBackend* gpu, bool program_started) {
     Survey found;
     for (const Location& location : breakpoint.locations) {
         if (!location.address || location.state == Location::State::disabled) continue;
         if (breakpoint.enabled && location.state == Location::State::enabled)
             found.addresses.push_back(*location.address);
-        if (gpu != nullptr && !gpu->is_settled(location, expected_line, program_started)) {
+        const bool is_settled = gpu != nullptr
+                                    ? gpu->is_settled(location, expected_line, program_started)
+                                    : !expected_line || !location.source || location.source->line == expected_line;
+        if (!is_settled) {
             if (asked_line && location.source && location.source->line != *asked_line)
                 found.slid_to = location.source->line;
         } else if (location.state == Location::State::invalid_condition) {
@@ -165,6 +167,9 @@ Task<> Breakpoints::insert(Entry& entry) {
         entry.condition = {spec.condition};
         // Nobody can tell yet whether GPU code will load here. A hit on the host gives the condition back.
         entry.condition.withheld = searches_ && spec.is_on_code() && entry.condition.can_be_withheld();
+        if (gpu_ != nullptr && entry.condition.can_be_withheld())
+            entry.condition.stand_in = gpu_->stand_in_for(spec.condition);
+        if (!entry.condition.stand_in.empty()) entry.condition.withheld = true;
         const MadeBreakpoint made = co_await make_breakpoint(channel, spec, entry.condition);
         entry.number = made.breakpoint.number;
         entry.condition_error = made.condition_error;
@@ -178,7 +183,11 @@ Task<> Breakpoints::insert(Entry& entry) {
 void Breakpoints::update(Entry& entry, const mi::Breakpoint& breakpoint) const {
     const auto* const asked = std::get_if<mi::SourceLine>(&entry.spec.place);
     const std::optional<int> asked_line = asked != nullptr ? std::optional(asked->line) : std::nullopt;
-    Survey found = survey(breakpoint, asked_line, gpu_, program_started_);
+    // Where such a location cannot stop, a hit shows that it is real.
+    const bool is_doubted =
+        may_stop_astray(entry) || (gpu_ != nullptr && !gpu_->habits().slid_breakpoints_stop && breakpoint.hits == 0);
+    Survey found = survey(breakpoint, asked_line, is_doubted ? asked_line : std::nullopt, gpu_, program_started_);
+
     entry.addresses = std::move(found.addresses);
     entry.most_addresses = std::max(entry.most_addresses, entry.addresses.size());
 
@@ -206,10 +215,20 @@ void Breakpoints::update(Entry& entry, const mi::Breakpoint& breakpoint) const {
         if (gpu_ != nullptr) status.message += " A kernel loads when it is first launched.";
         if (found.slid_to) status.message += fmt::format(" If this is host code, it stops at line {}.", *found.slid_to);
     }
-    // A kernel's line slides to the host's stub for that kernel.
-    if (gpu_ == nullptr && asked != nullptr && backend::is_gpu_source(asked->file) && status.state != State::failed &&
-        (!found.source || found.source->line != asked->line))
-        status.message = plain_gdb_limit;
+    if (gpu_ == nullptr && status.state == State::pending && may_stop_astray(entry)) status.message = plain_gdb_limit;
+}
+
+bool Breakpoints::may_stop_astray(const Entry& entry) const {
+    const auto* const asked = std::get_if<mi::SourceLine>(&entry.spec.place);
+    if (asked == nullptr || entry.slide_is_real) return false;
+    return gpu_ != nullptr ? gpu_->habits().slid_breakpoints_stop : backend::is_gpu_source(asked->file);
+}
+
+void Breakpoints::confirm_slide(Entry& entry, int line) {
+    entry.slide_is_real = true;
+    set_state(entry.status, State::bound, {});
+    if (entry.status.source) entry.status.source->line = line;
+    listener_.on_breakpoint(entry.status, Change::changed);
 }
 
 void Breakpoints::explain(Entry& entry, std::string message) {
@@ -304,8 +323,8 @@ Breakpoints::Entry* Breakpoints::entry_of(mi::BreakpointNumber number) const {
 }
 
 bool Breakpoints::any_quiet() const {
-    return first_that([](const Entry& entry) {
-               return entry.number && (entry.spec.is_quiet() || entry.condition.withheld);
+    return first_that([this](const Entry& entry) {
+               return entry.number && (entry.spec.is_quiet() || entry.condition.withheld || may_stop_astray(entry));
            }) != nullptr;
 }
 
@@ -317,6 +336,7 @@ bool Breakpoints::is_searched(const Entry& entry) const {
 }
 
 void Breakpoints::withhold_condition(Entry& entry, bool withheld) {
+    if (!entry.condition.stand_in.empty()) return;
     if (withheld && !(is_searched(entry) && entry.condition.can_be_withheld())) return;
     if (std::exchange(entry.condition.withheld, withheld) != withheld && entry.number && channel_ != nullptr)
         channel_->post(entry.condition.request(*entry.number));
@@ -331,6 +351,13 @@ void Breakpoints::suspend(Entry& entry, bool suspended) {
     if (std::exchange(entry.suspended, suspended) == suspended || !entry.number || channel_ == nullptr) return;
     channel_->post(suspended ? commands::break_disable(*entry.number) : commands::break_enable(*entry.number),
                    Effect::control);
+}
+
+void Breakpoints::ignore_hits(const Entry& entry, std::size_t count) {
+    if (entry.number && channel_ != nullptr)
+        channel_->post({.command = commands::break_ignore(*entry.number, count),
+                        .effect = Effect::control,
+                        .captures_console = true});
 }
 
 }  // namespace gpudap::debugger

@@ -21,7 +21,7 @@ namespace gpudap::debugger {
 enum class BreakpointId : std::int32_t {};
 
 inline constexpr std::string_view plain_gdb_limit =
-    R"(Plain gdb is in use, which stops only in host code. For a kernel, set "debugger": "cuda-gdb".)";
+    R"(Plain gdb is in use, which stops only in host code. A kernel needs cuda-gdb or rocgdb.)";
 
 struct BreakpointStatus {
     enum class State : std::uint8_t { pending, bound, failed };
@@ -60,6 +60,8 @@ public:
         /// Disabled for now, unknown to the user.
         bool suspended = false;
         std::size_t most_addresses = 0;
+        /// A hit has shown that its location on another line is where it belongs.
+        bool slide_is_real = false;
     };
     /// Shared, because the debugger reports on an entry while others wait with it.
     using Entries = std::vector<std::shared_ptr<Entry>>;
@@ -99,6 +101,11 @@ public:
     void on_deleted(mi::BreakpointNumber number);
 
     void explain(Entry& entry, std::string message);
+    /// Whether it may have slid from a kernel's line into a host function, where it would stop.
+    bool may_stop_astray(const Entry& entry) const;
+    void confirm_slide(Entry& entry, int line);
+    /// The debugger lets its next so many hits pass.
+    void ignore_hits(const Entry& entry, std::size_t count);
 
     /// Null for one that the user does not know of.
     const Entry* find(mi::BreakpointNumber number) const { return entry_of(number); }

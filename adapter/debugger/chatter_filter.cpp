@@ -6,7 +6,8 @@
 namespace gpudap::debugger {
 namespace {
 
-constexpr std::array<std::string_view, 27> chatter_openings{"[Thread ",
+constexpr std::array<std::string_view, 28> chatter_openings{"[Thread ",
+                                                            "[AMDGPU ",
                                                             "[New ",
                                                             "[Switching ",
                                                             "[Detaching ",

@@ -22,14 +22,15 @@ bool Condition::can_be_withheld() const {
 }
 
 link::Request Condition::request(mi::BreakpointNumber number) const {
-    return {.command = mi::commands::break_condition(number, withheld ? always_true_form(text) : text, true),
+    return {.command = mi::commands::break_condition(number, withheld ? always_true_form(parsable_text()) : text, true),
             .effect = link::Effect::control,
             .captures_console = true};
 }
 
 // Either form may be in a record that crossed our last change.
 void Condition::follow(const std::string& debuggers_text) {
-    if (debuggers_text != text && debuggers_text != always_true_form(text)) *this = {debuggers_text};
+    if (debuggers_text != parsable_text() && debuggers_text != always_true_form(parsable_text()))
+        *this = {debuggers_text};
 }
 
 std::string refusal_of_condition(std::string_view condition) {

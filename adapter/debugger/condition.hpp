@@ -13,6 +13,10 @@ struct Condition {
     std::string text;
     /// The adapter does. The debugger has a form that is always true, so that it still checks the names.
     bool withheld = false;
+    /// If set, the debugger cannot test the condition, and is given this to check the names of.
+    std::string stand_in;
+
+    const std::string& parsable_text() const { return stand_in.empty() ? text : stand_in; }
 
     /// The adapter may test a thread twice, and GPU threads can call nothing.
     bool can_be_withheld() const;

@@ -14,14 +14,15 @@ Debugger::Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> 
       events_(events),
       selection_(channel, gpu_.get()),
       run_(channel, selection_, gpu_.get(), *this),
-      stacks_(channel, selection_),
+      stacks_(selection_),
+      host_threads_(channel, selection_, gpu_ && gpu_->habits().warps_are_threads),
       values_(channel, selection_, stacks_, gpu_.get()),
       console_(selection_, values_, gpu_.get()),
-      memory_(selection_, stacks_, values_.device_memory(), gpu_.get()),
+      memory_(selection_, host_threads_, values_.device_memory(), gpu_.get()),
       disassembler_(selection_, gpu_.get()),
       registers_(selection_, gpu_.get()),
       symbols_(channel, selection_, gpu_.get()),
-      hits_(breakpoints, selection_, symbols_, values_,
+      hits_(breakpoints, selection_, stacks_, symbols_, values_,
             [&events](const std::string& text) { events.on_message(text); }),
       traps_(channel) {
     channel_.observe(*this);
@@ -29,14 +30,15 @@ Debugger::Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> 
 
 Task<> Debugger::load(Target target) {
     target_ = target;
+    if (!target.is_started_by_us()) host_threads_.expect_strangers();
     Loader loader(channel_, gpu_.get(), target, [this](const std::string& text) { events_.on_message(text); });
     co_await loader.configure();
     if (target.is_core_dump()) {
         breakpoints_.detach("A core dump does not run, so it stops at no breakpoint.");
         // For a GPU's dump alone, the debugger makes one up.
-        if (target.host_core_file.empty() && !target.through_pipe) stacks_.hide_host_threads();
+        if (target.host_core_file.empty() && !target.through_pipe) host_threads_.hide();
         const Loader::CoreDump dump = co_await loader.open_core();
-        if (!dump.has_host_threads) stacks_.hide_host_threads();
+        if (!dump.has_host_threads) host_threads_.hide();
         note_stop(dump.results);
         run_.use_core_dump(dump.stop);
         co_return;
@@ -51,8 +53,9 @@ Task<> Debugger::load(Target target) {
     if (target.ignores_breakpoints) {
         breakpoints_.detach("The program runs without debugging.");
     } else {
-        co_await breakpoints_.attach(channel_, gpu_.get(),
-                                     gpu_ && target.gpu_options.search != backend::SearchMode::debugger);
+        co_await breakpoints_.attach(
+            channel_, gpu_.get(),
+            gpu_ && !gpu_->habits().warps_are_threads && target.gpu_options.search != backend::SearchMode::debugger);
     }
 }
 
@@ -64,13 +67,13 @@ Task<> Debugger::start() {
 
 Task<> Debugger::detach() {
     breakpoints_.detach("The debugger has let go of the program.");
-    stacks_.hide_host_threads();
+    host_threads_.hide();
     return run_.leave(mi::commands::detach());
 }
 
 Task<> Debugger::kill() {
     breakpoints_.detach("The program has ended.");
-    stacks_.hide_host_threads();
+    host_threads_.hide();
     return run_.leave(mi::commands::console("kill"));
 }
 
@@ -81,8 +84,29 @@ Task<> Debugger::ask_to_end() {
 
 void Debugger::stop_at_api_errors(bool stops) {
     if (!gpu_ || target_.ignores_breakpoints || std::exchange(stops_at_api_errors_, stops) == stops) return;
-    channel_.post(gpu_->on_api_error(stops ? backend::ApiErrors::stop : target_.gpu_options.api_errors),
-                  link::Effect::control);
+    if (stops && !gpu_->habits().catches_api_errors) events_.on_message(no_api_stops_notice);
+    if (const std::optional<mi::Command> command = gpu_->on_api_error(on_api_error()))
+        channel_.post(*command, link::Effect::control);
+}
+
+void Debugger::announce(std::optional<mi::ThreadId> new_thread) {
+    if (new_thread) events_.on_host_thread(*new_thread, true);
+}
+
+Task<> Debugger::take_stop(mi::Value results) {
+    run_.on_stop_coming();
+    try {
+        if (gpu_) co_await gpu_->study_stop(channel_, results);
+    } catch (const Error& error) {
+        if (error.id() == ErrorId::debugger_gone) co_return;
+        events_.on_message(std::string("The GPU thread of this stop cannot be found: ") + error.what() + "\n");
+    }
+    const mi::Stop raw = mi::read_stop(results);
+    // A warp that could not be placed is shown as the debugger's thread.
+    if (raw.thread && gpu_ && gpu_->habits().warps_are_threads && !gpu_->read_place(results))
+        announce(host_threads_.add(*raw.thread));
+    note_stop(results);
+    run_.on_stop_record(results);
 }
 
 void Debugger::note_stop(const mi::Value& stop_results) {
@@ -116,15 +140,21 @@ Task<std::vector<backend::WarpLanes>> Debugger::warps(backend::Kernel kernel, st
     co_return co_await require_gpu().warps(channel_, std::move(kernel), block);
 }
 
+void Debugger::on_resumed() {
+    fault_.reset();
+    api_error_.reset();
+    run_.on_resumed();
+}
+
 void Debugger::on_record(const mi::AsyncRecord& record) {
     const int id = record.results["id"].number<int>().value_or(0);
     if (record.is_stop()) {
-        note_stop(record.results);
-        run_.on_stop_record(record.results);
+        spawn(take_stop(record.results));
     } else if (record.name == "thread-created") {
-        if (stacks_.on_thread_created(mi::ThreadId{id})) events_.on_host_thread(mi::ThreadId{id}, true);
+        announce(host_threads_.on_created(mi::ThreadId{id}));
     } else if (record.name == "thread-exited") {
-        if (stacks_.on_thread_exited(mi::ThreadId{id})) events_.on_host_thread(mi::ThreadId{id}, false);
+        if (host_threads_.on_exited(mi::ThreadId{id})) events_.on_host_thread(mi::ThreadId{id}, false);
+        run_.on_thread_exited(mi::ThreadId{id});
     } else if (record.name == "thread-group-started") {
         has_process_ = true;
         breakpoints_.on_program_started();
@@ -146,6 +176,7 @@ void Debugger::note_gpu_trouble(std::string_view text) {
 
 void Debugger::on_console(std::string_view text) {
     recent_console_.add(text);
+    announce(host_threads_.on_console(text));
     note_gpu_trouble(text);
     events_.on_message(chatter_.pass(text));
 }
@@ -170,20 +201,21 @@ Task<> Debugger::before_report(Stop& stop) {
 
 void Debugger::on_lost(const std::string& reason) {
     breakpoints_.detach(reason);
-    stacks_.hide_host_threads();
+    host_threads_.hide();
     events_.on_debugger_lost(reason);
     run_.on_debugger_gone();
 }
 
 void Debugger::on_halted() {
     stacks_.forget();
+    host_threads_.forget();
     values_.forget();
     kernels_.reset();
 }
 
 void Debugger::on_exited(int code, const std::string& signal_name) {
     breakpoints_.detach("The program has ended.");
-    stacks_.hide_host_threads();
+    host_threads_.hide();
     spawn(report_exit(code, signal_name));
 }
 

@@ -13,6 +13,7 @@
 #include "debugger/console.hpp"
 #include "debugger/disassembler.hpp"
 #include "debugger/hit_judge.hpp"
+#include "debugger/host_threads.hpp"
 #include "debugger/memory.hpp"
 #include "debugger/recent_text.hpp"
 #include "debugger/registers.hpp"
@@ -66,6 +67,7 @@ public:
     RunControl& run() { return run_; }
     Selection& selection() { return selection_; }
     Stacks& stacks() { return stacks_; }
+    HostThreads& host_threads() { return host_threads_; }
     Values& values() { return values_; }
     Console& console() { return console_; }
     Memory& memory() { return memory_; }
@@ -78,6 +80,10 @@ public:
 
     /// Beyond what the target asks for.
     void stop_at_api_errors(bool stops);
+    /// What the user wants done about one.
+    backend::ApiErrors on_api_error() const {
+        return stops_at_api_errors_ ? backend::ApiErrors::stop : target_.gpu_options.api_errors;
+    }
     /// Each is set if the debugger's latest stop was for one.
     const std::optional<backend::ApiError>& api_error() const { return api_error_; }
     const std::optional<backend::Fault>& fault() const { return fault_; }
@@ -96,13 +102,15 @@ public:
                                                 std::optional<backend::Dim3> block = std::nullopt);
 
 private:
-    const backend::GpuBackend& require_gpu() const { return backend::require(gpu_.get()); }
+    backend::GpuBackend& require_gpu() const { return backend::require(gpu_.get()); }
     void note_stop(const mi::Value& stop_results);
+    Task<> take_stop(mi::Value results);
+    void announce(std::optional<mi::ThreadId> new_thread);
     void note_gpu_trouble(std::string_view text);
     Task<> report_exit(int code, std::string signal_name);
 
     void on_record(const mi::AsyncRecord& record) override;
-    void on_resumed() override { run_.on_resumed(); }
+    void on_resumed() override;
     void on_resume_failed(const std::string& message) override { run_.on_resume_failed(message); }
     void on_console(std::string_view text) override;
     void on_notice(std::string_view text) override;
@@ -122,6 +130,7 @@ private:
     Selection selection_;
     RunControl run_;
     Stacks stacks_;
+    HostThreads host_threads_;
     Values values_;
     Console console_;
     Memory memory_;

@@ -184,6 +184,7 @@ std::string DeviceMemory::original_of(const std::string& expression) {
 }
 
 Task<bool> DeviceMemory::is_on_device(Context context, std::uint64_t address) {
+    if (gpu_->habits().host_reaches_device) co_return false;
     // Until the program has started the GPU, a read of any device address succeeds and gives zeros. Null shows that up.
     std::vector<mi::Command> probes{mi::commands::evaluate(gpu_->device_object("char", address, MemorySpace::global)),
                                     mi::commands::evaluate(gpu_->device_object("char", 0, MemorySpace::global))};

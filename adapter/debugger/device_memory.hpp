@@ -18,7 +18,9 @@ public:
         : selection_(selection), varobjs_(varobjs), gpu_(gpu) {}
 
     /// Whether expressions can go wrong in this context at all.
-    bool needs_redirect(const Context& context) const { return gpu_ != nullptr && context.on_host(); }
+    bool needs_redirect(const Context& context) const {
+        return gpu_ != nullptr && !gpu_->habits().host_reaches_device && context.on_host();
+    }
     /// The expression to evaluate in its place; the same text if it touches no device memory.
     Task<std::string> redirect(Context context, std::string expression);
 

@@ -67,13 +67,15 @@ Task<Disassembler::Instructions> Disassembler::backwards(Context context, std::u
                                                          Work& work) {
     Instructions found;
     std::uint64_t first = address - std::min(address, (count * longest_host_instruction) + settling_bytes);
+    const std::uint64_t alignment = context.gpu_thread() != nullptr ? gpu_->instruction_size() : 1;
+    first -= first % alignment;
     for (std::uint64_t slips = 0; first < address && slips <= longest_host_instruction;) {
         work.advance(0, count);
         Instructions tried = co_await decode(context, first, address);
         if (tried.empty()) {
             first += code_page_bytes - (first % code_page_bytes);
         } else if (end_of(tried.back()) != address) {
-            ++first;
+            first += alignment;
             ++slips;
         } else {
             found = std::move(tried);
@@ -113,7 +115,7 @@ Task<Disassembler::Instructions> Disassembler::around(Context context, std::uint
                                                       std::size_t count, Work& work) {
     Instructions all;
     if (count == 0) co_return all;
-    if (context.gpu_thread() != nullptr) {
+    if (context.gpu_thread() != nullptr && !gpu_->habits().instructions_vary_in_size) {
         all =
             co_await on_gpu(context, address + (static_cast<std::uint64_t>(offset) * gpu_->instruction_size()), count);
     } else {

@@ -43,6 +43,23 @@ Task<bool> HitJudge::meets_condition(Breakpoints::Entry& entry, Stop& stop) {
     co_return result.is_met;
 }
 
+Task<bool> HitJudge::is_astray(Breakpoints::Entry& entry, AnyThread thread) {
+    if (!breakpoints_.may_stop_astray(entry)) co_return false;
+    const int asked = std::get<mi::SourceLine>(entry.spec.place).line;
+    const Stacks::Stack stack = co_await stacks_.stack(thread, 1);
+    const mi::Frame frame = stack.frames.empty() ? mi::Frame() : stack.frames.front();
+    const int line = frame.source ? frame.source->line : asked;
+    // The compiler gives the host's stub for a kernel the kernel's lines.
+    if (frame.function.starts_with("__device_stub_")) co_return true;
+    if (line == asked) co_return false;
+    std::optional<int> start;
+    if (std::holds_alternative<mi::ThreadId>(thread))
+        start = co_await symbols_.first_line_of(frame.address.value_or(0));
+    if (start > asked) co_return true;
+    breakpoints_.confirm_slide(entry, line);
+    co_return false;
+}
+
 Task<bool> HitJudge::passes(Stop& stop) {
     const std::optional<mi::BreakpointNumber> named = stop.breakpoint;
     if (stop.reason != StopReason::breakpoint || !named) co_return false;
@@ -51,6 +68,8 @@ Task<bool> HitJudge::passes(Stop& stop) {
     bool wanted = hit.empty() && !breakpoints_.was_removed(*named);
     for (const std::shared_ptr<Breakpoints::Entry>& entry : hit) {
         if (context.gpu_thread() != nullptr && breakpoints_.is_searched(*entry)) continue;
+        const bool astray = co_await is_astray(*entry, stop.thread);
+        if (astray) continue;
         const bool met = co_await meets_condition(*entry, stop);
         if (!met) continue;
         if (entry->spec.is_quiet() && context.gpu_thread() != nullptr) explain_gpu_hits();

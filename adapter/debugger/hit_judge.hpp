@@ -18,9 +18,11 @@ class HitJudge {
 public:
     using Printer = std::function<void(const std::string&)>;
 
-    HitJudge(Breakpoints& breakpoints, Selection& selection, Symbols& symbols, Values& values, Printer print)
+    HitJudge(Breakpoints& breakpoints, Selection& selection, Stacks& stacks, Symbols& symbols, Values& values,
+             Printer print)
         : breakpoints_(breakpoints),
           selection_(selection),
+          stacks_(stacks),
           symbols_(symbols),
           values_(values),
           print_(std::move(print)) {}
@@ -28,6 +30,9 @@ public:
     /// Counts the hit, prints its log messages, and says whether the program should go on as if nothing had happened.
     /// If not, `stop` is left naming the breakpoint that wants it. To be asked once per stop.
     Task<bool> passes(Stop& stop);
+    /// Whether this hit is only of a kernel's breakpoint that has slid into host code.
+    Task<bool> is_astray(Breakpoints::Entry& entry, AnyThread thread);
+
     /// One line, which for a GPU thread starts with its coordinates.
     Task<std::string> fill_in(std::vector<LogPiece> message, Context context);
 
@@ -37,6 +42,7 @@ private:
 
     Breakpoints& breakpoints_;
     Selection& selection_;
+    Stacks& stacks_;
     Symbols& symbols_;
     Values& values_;
     Printer print_;

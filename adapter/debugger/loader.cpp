@@ -67,6 +67,10 @@ Task<> Loader::configure() {
         settings.push_back(mi::commands::console("set solib-search-path " + target_.library_path));
     if (gpu_ != nullptr) {
         for (mi::Command& setting : gpu_->settings_for(target_.gpu_options)) settings.push_back(std::move(setting));
+        if (target_.gpu_options.break_on_launch && !gpu_->habits().can_break_on_launch)
+            print_("'breakOnLaunch' has no effect with this debugger. Set a function breakpoint on the kernel.\n");
+        if (target_.gpu_options.api_errors == backend::ApiErrors::stop && !gpu_->habits().catches_api_errors)
+            print_(std::string(no_api_stops_notice));
     } else if (target_.gpu_options.break_on_launch || target_.gpu_options.api_errors == backend::ApiErrors::stop) {
         print_(
             "'breakOnLaunch' and 'onApiError' have no effect: this debugger is plain gdb, which cannot see the GPU.\n");
@@ -96,7 +100,10 @@ Task<> Loader::run_setup_command(SetupCommand command) {
 }
 
 Task<bool> Loader::ask_for_printf_flushing() {
-    const link::Reply reply = co_await quietly(gpu_->flush_printf());
+    const std::optional<mi::Command> needed = gpu_->flush_printf();
+    if (!needed) co_return true;
+    const mi::Command command = *needed;
+    const link::Reply reply = co_await quietly(command);
     co_return !reply.failed();
 }
 
@@ -179,6 +186,9 @@ Task<Loader::CoreDump> Loader::open_host_core(std::string path) {
          at = reply.console.find("warning: ", at + 1))
         print_(reply.console.substr(at, reply.console.find('\n', at) - at) + "\n");
     CoreDump dump{.stop = stop_of_host_core(reply.console), .has_host_threads = true};
+    std::optional<mi::Value> on_gpu;
+    if (gpu_ != nullptr) on_gpu = co_await gpu_->study_core(channel_, dump.stop.summary);
+    if (on_gpu) dump = {interpret_stop(*on_gpu, gpu_, false), *on_gpu, true};
     co_return dump;
 }
 

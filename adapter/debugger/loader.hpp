@@ -11,13 +11,16 @@
 
 namespace gpudap::debugger {
 
+inline constexpr std::string_view no_api_stops_notice =
+    "This debugger cannot stop at a failed API call. rocgdb can since ROCm 10.1.\n";
+
 /// The steps that make a new debugger ready for a target. Each throws Error.
 class Loader {
 public:
     using Printer = std::function<void(const std::string&)>;
 
     /// `gpu` is null for plain gdb.
-    Loader(link::Channel& channel, const backend::GpuBackend* gpu, Target target, Printer print)
+    Loader(link::Channel& channel, backend::GpuBackend* gpu, Target target, Printer print)
         : channel_(channel), gpu_(gpu), target_(std::move(target)), print_(std::move(print)) {}
 
     /// Our settings, and then the user's.
@@ -44,7 +47,7 @@ private:
     Task<CoreDump> open_host_core(std::string path);
 
     link::Channel& channel_;
-    const backend::GpuBackend* gpu_;
+    backend::GpuBackend* gpu_;
     Target target_;
     Printer print_;
 };

@@ -21,7 +21,7 @@ constexpr std::size_t write_chunk_bytes = std::size_t{4} << 10;
 Task<Memory::Route> Memory::route_to(MemoryPlace place, AnyThread current) {
     if (gpu_ == nullptr && place.space != MemorySpace::unified)
         throw Error(ErrorId::unsupported, "This debugger is plain gdb, which cannot see the GPU's memory.");
-    const auto& host_threads = stacks_.host_threads();
+    const auto& host_threads = host_threads_.names();
     // Memory that is no thread's own is reached from the host, where no kernel need be running.
     Route route{{host_threads.empty() ? current : AnyThread(host_threads.begin()->first)}, place.space};
     if (place.space == MemorySpace::unified && gpu_ != nullptr) {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "debugger/device_memory.hpp"
+#include "debugger/host_threads.hpp"
 #include "debugger/memory_place.hpp"
-#include "debugger/stacks.hpp"
 #include "link/work.hpp"
 
 namespace gpudap::debugger {
@@ -16,8 +16,9 @@ namespace gpudap::debugger {
 class Memory {
 public:
     /// `gpu` is null for plain gdb.
-    Memory(Selection& selection, Stacks& stacks, DeviceMemory& device_memory, const backend::GpuBackend* gpu)
-        : selection_(selection), stacks_(stacks), device_memory_(device_memory), gpu_(gpu) {}
+    Memory(Selection& selection, const HostThreads& host_threads, DeviceMemory& device_memory,
+           const backend::GpuBackend* gpu)
+        : selection_(selection), host_threads_(host_threads), device_memory_(device_memory), gpu_(gpu) {}
 
     /// Where a place really is. The host can read the addresses around a device buffer, as zeros, so an offset must be
     /// added only to what this gives.
@@ -44,7 +45,7 @@ private:
     Task<std::string> try_read(Route route, std::uint64_t address, std::size_t size);
 
     Selection& selection_;
-    Stacks& stacks_;
+    const HostThreads& host_threads_;
     DeviceMemory& device_memory_;
     const backend::GpuBackend* gpu_;
     bool may_use_files_ = false;

@@ -31,7 +31,7 @@ std::string_view referent_of(std::string_view value) {
 Children::Kind kind_of(const mi::Varobj& varobj) {
     if (varobj.dynamic) return Children::Kind::printed;
     if (varobj.value.starts_with('[')) return Children::Kind::elements;
-    return referent_of(varobj.value).starts_with("0x") ? Children::Kind::pointee : Children::Kind::members;
+    return starts_with_address(referent_of(varobj.value)) ? Children::Kind::pointee : Children::Kind::members;
 }
 
 bool has_children(const mi::Varobj& varobj) {
@@ -88,10 +88,14 @@ void Presenter::point_at_memory(Variable& variable, const Context& context) cons
     const std::size_t star = variable.type.rfind('*');
     const bool opens_as_pointer = variable.children && variable.children->kind == Children::Kind::pointee;
     const std::string_view value = referent_of(variable.value);
-    if ((star == std::string::npos && !opens_as_pointer) || !value.starts_with("0x")) return;
+    if ((star == std::string::npos && !opens_as_pointer) || !starts_with_address(value)) return;
     const std::string_view pointee = std::string_view(variable.type).substr(0, star == std::string::npos ? 0 : star);
-    if (const std::uint64_t address = address_in(value).value_or(0); address != 0)
-        variable.memory = MemoryPlace::in(context, address, gpu_ != nullptr ? gpu_->space_of(pointee) : std::nullopt);
+    const std::optional<MemorySpace> spelled = gpu_ != nullptr ? gpu_->space_of_address(value) : std::nullopt;
+    const std::uint64_t address = address_in(value).value_or(0);
+    // Shared and local memory start at 0.
+    if (address != 0 || (spelled && spelled != MemorySpace::generic))
+        variable.memory =
+            MemoryPlace::in(context, address, spelled || gpu_ == nullptr ? spelled : gpu_->space_of(pointee));
 }
 
 Variable Presenter::describe(Variable variable, const mi::Varobj& varobj, const Context& context,
@@ -157,15 +161,16 @@ std::optional<mi::Command> Presenter::first_question(const Variable& variable, S
 }
 
 std::optional<mi::Command> Presenter::take_first_answer(const Context& context, Variable& variable, Shape shape,
-                                                        const std::string& answer) {
+                                                        const std::string& answer) const {
     if (shape == Shape::tuple && variable.value == "{...}") {
         variable.value = answer;
         return std::nullopt;
     }
     if (shape == Shape::tuple || shape == Shape::other) {
         const std::optional<std::uint64_t> address = address_in(answer);
+        const std::optional<MemorySpace> spelled = gpu_ != nullptr ? gpu_->space_of_address(answer) : std::nullopt;
         if (address && variable.children)
-            variable.memory = MemoryPlace::in(context, *address, variable.children->space);
+            variable.memory = MemoryPlace::in(context, *address, spelled ? spelled : variable.children->space);
         return std::nullopt;
     }
 

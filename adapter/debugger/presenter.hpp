@@ -39,8 +39,8 @@ private:
     std::string plain_type(const Variable& variable) const;
     Shape shape_of(const Variable& variable) const;
     std::optional<mi::Command> first_question(const Variable& variable, Shape shape) const;
-    static std::optional<mi::Command> take_first_answer(const Context& context, Variable& variable, Shape shape,
-                                                        const std::string& answer);
+    std::optional<mi::Command> take_first_answer(const Context& context, Variable& variable, Shape shape,
+                                                 const std::string& answer) const;
 
     Task<> read_text_on_device(Context context, Variable& pointer);
 

@@ -65,9 +65,29 @@ Task<std::vector<std::string>> Registers::groups(Context context) {
     co_return headings;
 }
 
+Task<std::vector<Variable>> Registers::read_lane_parts(Context context, std::vector<Register> registers) {
+    std::vector<Variable> variables;
+    std::vector<mi::Command> commands;
+    for (const Register& each : registers) {
+        variables.push_back({.name = each.name, .path = gpu_->register_expression(each.name)});
+        commands.push_back(mi::commands::evaluate(variables.back().path));
+    }
+    context.hex = true;
+    const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(commands));
+    for (std::size_t index = 0; index < variables.size(); ++index)
+        variables[index].value = replies[index].record.results["value"].text();
+    // Only those that the kernel uses exist.
+    std::erase_if(variables, [](const Variable& variable) { return variable.value.empty(); });
+    co_return variables;
+}
+
 Task<std::vector<Variable>> Registers::in_group(Context context, std::string group) {
     std::vector<Register> registers = co_await list(context.in_decimal());
     std::erase_if(registers, [&group](const Register& each) { return each.group != group; });
+    const auto is_by_lane = [&](const Register& each) {
+        return context.gpu_thread() != nullptr && gpu_->register_expression(each.name) != "$" + each.name;
+    };
+    if (std::ranges::any_of(registers, is_by_lane)) co_return co_await read_lane_parts(context, std::move(registers));
     std::vector<std::size_t> numbers;
     numbers.reserve(registers.size());
     for (const Register& each : registers) numbers.push_back(each.number);

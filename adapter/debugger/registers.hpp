@@ -27,6 +27,7 @@ private:
     };
 
     Task<std::vector<Register>> list(Context context);
+    Task<std::vector<Variable>> read_lane_parts(Context context, std::vector<Register> registers);
     Task<std::map<std::string, std::string>> host_groups(Context context);
 
     Selection& selection_;

@@ -1,5 +1,7 @@
 #include "debugger/run_control.hpp"
 
+#include <fmt/format.h>
+
 #include <csignal>
 #include <utility>
 #include <vector>
@@ -121,7 +123,8 @@ Task<bool> RunControl::try_select(AnyThread thread) {
 Task<> RunControl::send(Resume resume, bool asked) {
     // The debugger steps only the side that is selected, host or GPU, off its breakpoint; the other would hit it again.
     // On the GPU, the selected thread is the one that it prefers for the next stop.
-    const bool stays_on_gpu = resume.from.gpu_thread() != nullptr && std::holds_alternative<GpuThread>(halted_thread_);
+    const bool stays_on_gpu = resume.from.gpu_thread() != nullptr &&
+                              std::holds_alternative<GpuThread>(halted_thread_) && !gpu_->habits().warps_are_threads;
     if (resume.motion == Motion::proceed && !stays_on_gpu) resume.from = {halted_thread_};
     if (resume.from_host) resume.from = {halted_host_thread_};
     // A GPU step is booked to whichever host thread was selected last. If that is not the one that GPU events come in
@@ -130,6 +133,11 @@ Task<> RunControl::send(Resume resume, bool asked) {
     if (resume.motion == Motion::proceed) {
         const bool selected = co_await try_select(resume.from.thread);
         if (!selected) resume.from = {};
+    }
+    if (const GpuThread* const stepped = resume.from.gpu_thread();
+        stepped != nullptr && resume.motion != Motion::proceed) {
+        co_await selection_.select(resume.from);
+        stepped_warp_ = gpu_->id_of(*stepped);
     }
     last_resume_ = resume;
     resume_asked_ = asked;
@@ -231,7 +239,7 @@ void RunControl::on_stop_record(const mi::Value& results) {
         decided_.open();
         return;
     }
-    if (raw.thread) halted_host_thread_ = *raw.thread;
+    if (raw.thread && !raw.lane) halted_host_thread_ = *raw.thread;
     Stop stop = interpret_stop(results, gpu_, true);
     if (std::holds_alternative<NoThread>(stop.thread)) stop.thread = halted_thread_;
     if (awaiting_entry_ && raw.frame && raw.frame->function == "main" && stop.reason == StopReason::breakpoint) {
@@ -249,6 +257,36 @@ void RunControl::on_stop_record(const mi::Value& results) {
     halted_.open();
 }
 
+void RunControl::on_thread_exited(mi::ThreadId thread) {
+    if (state_ == RunState::running && stepped_warp_ == thread) spawn(end_step_of_exited_warp());
+}
+
+// gdb then stops the program and sends no record of that, or in older versions lets it run on.
+Task<> RunControl::end_step_of_exited_warp() {
+    const std::uint64_t stops_before = stops_seen_;
+    const GpuThread stepped = std::get<GpuThread>(last_resume_.from.thread);
+    stepped_warp_.reset();
+    pending_explanation_ = fmt::format("The thread you stepped, block {} thread {}, has exited.",
+                                       mi::to_string(stepped.block), mi::to_string(stepped.thread));
+    try {
+        const link::Reply reply =
+            co_await channel_.send(mi::commands::describe_thread(halted_host_thread_), Effect::control);
+        if (state_ != RunState::running || stops_seen_ != stops_before) co_return;
+        const std::vector<mi::Thread> threads = mi::read_threads(reply.record.results);
+        if (threads.empty() || threads.front().running) {
+            pause();
+            co_return;
+        }
+        const mi::Value no_record;
+        co_await gpu_->study_stop(channel_, no_record);
+
+        halt({.reason = StopReason::step, .thread = halted_host_thread_});
+    } catch (const Error&) {
+        // The debugger has gone, and that has been told.
+        co_return;
+    }
+}
+
 void RunControl::on_process_gone(std::optional<int> exit_code) {
     // A running program's end is followed by a stop record that says more. A `kill` in the console has none.
     if (state_ != RunState::stopped) return;
@@ -263,6 +301,7 @@ void RunControl::on_debugger_gone() {
 }
 
 void RunControl::halt(Stop stop) {
+    if (!pending_explanation_.empty()) stop.explain(std::exchange(pending_explanation_, {}));
     halted_thread_ = stop.thread;
     enter(RunState::deciding);
     selection_.forget();

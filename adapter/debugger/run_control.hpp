@@ -37,7 +37,7 @@ public:
         virtual void on_exited(int code, const std::string& signal_name) = 0;
     };
 
-    RunControl(link::Channel& channel, Selection& selection, const backend::GpuBackend* gpu, Listener& listener)
+    RunControl(link::Channel& channel, Selection& selection, backend::GpuBackend* gpu, Listener& listener)
         : channel_(channel), selection_(selection), gpu_(gpu), listener_(listener) {
         decided_.open();
     }
@@ -77,10 +77,16 @@ public:
     Task<> ask_to_end();
 
     // What the debugger reports.
+    /// Its record is being studied, and will be passed on.
+    void on_stop_coming() {
+        stepped_warp_.reset();
+        ++stops_seen_;
+    }
     void on_stop_record(const mi::Value& results);
     void on_resumed();
     void on_resume_failed(const std::string& message);
     void on_process_gone(std::optional<int> exit_code);
+    void on_thread_exited(mi::ThreadId thread);
     void on_debugger_gone();
 
 private:
@@ -96,10 +102,11 @@ private:
     Task<> send(Resume resume, bool asked = true);
     void interrupt();
     Task<> queue_sigterm();
+    Task<> end_step_of_exited_warp();
 
     link::Channel& channel_;
     Selection& selection_;
-    const backend::GpuBackend* gpu_;
+    backend::GpuBackend* gpu_;
     Listener& listener_;
     StopPolicy* policy_ = nullptr;
 
@@ -118,6 +125,11 @@ private:
     /// The host thread that it named for that stop. Even a GPU stop has one.
     mi::ThreadId halted_host_thread_{1};
     Resume last_resume_;
+    /// The debugger's number for the warp that is being stepped, if it has one.
+    std::optional<mi::ThreadId> stepped_warp_;
+    std::uint64_t stops_seen_ = 0;
+    /// For the next stop.
+    std::string pending_explanation_;
     bool resume_asked_ = false;
     bool resume_is_ours_ = false;
     bool motion_is_known_ = true;

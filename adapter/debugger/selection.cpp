@@ -25,6 +25,18 @@ void add_style(const Context& context, bool on, std::vector<link::Request>& requ
 
 }  // namespace
 
+Task<> Selection::look_up(const GpuThread* thread) {
+    if (thread == nullptr || gpu_ == nullptr || gpu_->has_looked_up(*thread)) co_return;
+    forget();
+    co_await gpu_->look_up_threads(channel_);
+    forget();
+}
+
+mi::Command Selection::fitted(mi::Command command, const AnyThread& thread) const {
+    const auto* const on_gpu = std::get_if<GpuThread>(&thread);
+    return on_gpu != nullptr ? gpu_->for_thread(std::move(command), *on_gpu) : command;
+}
+
 std::vector<link::Request> Selection::selects_for(const Context& context) const {
     std::vector<link::Request> selects;
     if (std::holds_alternative<NoThread>(context.thread) || (in_force_ && in_force_->same_frame(context)))
@@ -37,6 +49,7 @@ std::vector<link::Request> Selection::selects_for(const Context& context) const 
         selects.push_back({gpu_thread != nullptr ? gpu_->select(*gpu_thread)
                                                  : mi::commands::select_thread(std::get<mi::ThreadId>(context.thread)),
                            Effect::select});
+        selects.back().captures_console = gpu_thread != nullptr && gpu_->habits().warps_are_threads;
     }
     // Even for frame 0: selecting the thread that is already selected keeps its frame.
     selects.push_back({mi::commands::select_frame(context.frame), Effect::select, to_string(context.thread)});
@@ -51,7 +64,8 @@ void Selection::confirm(const Context& context, const link::Reply& reply, bool i
     }
     if (gpu_->was_already_selected(reply.record.results)) return;
     const bool missing = reply.failed() && gpu_->means_not_resident(reply.record.error_message());
-    const std::optional<backend::GpuPlace> place = missing ? std::nullopt : gpu_->read_place(reply.require());
+    std::optional<backend::GpuPlace> place = missing ? std::nullopt : gpu_->read_place(reply.require());
+    if (place) place->is_masked = gpu_->says_masked(reply.console);
     if (place) last_place_ = place;
     if (!place || place->thread != *wanted) {
         throw Error(ErrorId::not_resident, "The GPU thread at " + to_string(context.thread) + " is not resident.");
@@ -60,6 +74,7 @@ void Selection::confirm(const Context& context, const link::Reply& reply, bool i
 
 Task<std::vector<link::Reply>> Selection::run_reads(Context context, std::vector<mi::Command> commands,
                                                     bool captures_console) {
+    co_await look_up(context.gpu_thread());
     std::vector<link::Request> requests = selects_for(context);
     const std::size_t select_count = requests.size();
     if (select_count > 0) forget();
@@ -68,7 +83,7 @@ Task<std::vector<link::Reply>> Selection::run_reads(Context context, std::vector
     if (!commands.empty()) add_style(context, true, requests);
     const auto first_read = static_cast<std::ptrdiff_t>(requests.size());
     for (mi::Command& command : commands)
-        requests.push_back({std::move(command), Effect::read, subject, captures_console});
+        requests.push_back({fitted(std::move(command), context.thread), Effect::read, subject, captures_console});
     if (!commands.empty()) add_style(context, false, requests);
 
     std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
@@ -100,6 +115,7 @@ Task<link::Reply> Selection::read(Context context, mi::Command command) {
 
 Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits, Context style) {
     const backend::GpuBackend& gpu = backend::require(gpu_);
+    for (const Visit& each : visits) co_await look_up(&each.thread);
     std::vector<link::Request> requests;
     add_style(style, true, requests);
     std::vector<std::size_t> starts;
@@ -107,10 +123,12 @@ Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits
     for (const Visit& each : visits) {
         starts.push_back(requests.size());
         if (each.lane) {
-            requests.push_back({gpu.select_lane(*each.lane), Effect::select, to_string(AnyThread(each.thread))});
+            requests.push_back(
+                {gpu.select_lane(each.thread, *each.lane), Effect::select, to_string(AnyThread(each.thread))});
         } else {
             requests.push_back({gpu.select(each.thread), Effect::select});
         }
+        requests.back().captures_console = gpu.habits().warps_are_threads;
         const Context innermost{each.thread, 0, style.hex};
         const Context chosen{each.thread, each.frame, style.hex};
         for (const mi::Command& command : each.of_thread)
@@ -119,7 +137,8 @@ Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits
         if (each.frame != 0 || frame_may_linger)
             requests.push_back({mi::commands::select_frame(each.frame), Effect::select, to_string(chosen.thread)});
         frame_may_linger = each.frame != 0;
-        for (const mi::Command& command : each.of_frame) requests.push_back({command, Effect::read, to_string(chosen)});
+        for (const mi::Command& command : each.of_frame)
+            requests.push_back({fitted(command, each.thread), Effect::read, to_string(chosen)});
     }
     starts.push_back(requests.size());
     add_style(style, false, requests);
@@ -130,9 +149,11 @@ Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits
     for (std::size_t index = 0; index < visits.size(); ++index) {
         const link::Reply& selected = replies[starts[index]];
         if (selected.failed() && gpu.means_not_resident(selected.record.error_message())) continue;
-        const std::optional<backend::GpuPlace> place = gpu.read_place(selected.require());
-        if (place) last_place_ = place;
         Visited& result = results[index];
+        result.is_masked = gpu.says_masked(selected.console);
+        std::optional<backend::GpuPlace> place = gpu.read_place(selected.require());
+        if (place) place->is_masked = result.is_masked;
+        if (place) last_place_ = place;
         result.resident =
             place ? place->thread == visits[index].thread : gpu.was_already_selected(selected.record.results);
         if (!result.resident) continue;
@@ -158,6 +179,7 @@ Task<link::Reply> Selection::act(Context context, link::Request request) {
     forget();
     if (request.effect == Effect::write) ++writes_;
     request.context = to_string(context);
+    request.command = fitted(std::move(request.command), context.thread);
     std::vector<link::Request> requests;
     add_style(context, true, requests);
     const std::size_t position = requests.size();

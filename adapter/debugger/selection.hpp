@@ -17,7 +17,7 @@ namespace gpudap::debugger {
 class Selection {
 public:
     /// `gpu` is null for plain gdb.
-    Selection(link::Channel& channel, const backend::GpuBackend* gpu) : channel_(channel), gpu_(gpu) {}
+    Selection(link::Channel& channel, backend::GpuBackend* gpu) : channel_(channel), gpu_(gpu) {}
 
     /// Sends the select, unless it is in force, and the reads as one batch.
     Task<std::vector<link::Reply>> read(Context context, std::vector<mi::Command> commands);
@@ -39,6 +39,7 @@ public:
         bool resident = false;
         /// The thread's innermost frame, if the debugger mentioned it.
         std::optional<mi::Frame> innermost;
+        bool is_masked = false;
         std::vector<link::Reply> replies;
     };
     /// Reads from many GPU threads in one batch. A frame may be a guess, which the caller then checks. `style` gives
@@ -54,6 +55,11 @@ public:
     /// The debugger has moved to this thread by itself, and may not say where it runs a second time.
     void note_place(const backend::GpuPlace& place) { last_place_ = place; }
 
+    /// Of the thread that was last read from.
+    bool is_masked(const Context& context) const {
+        return last_place_ && last_place_->is_masked && context.thread == AnyThread(last_place_->thread);
+    }
+
     /// How many writes have been sent. Whatever was read before the latest one may be out of date.
     std::uint64_t writes() const { return writes_; }
 
@@ -62,11 +68,13 @@ public:
 
 private:
     Task<std::vector<link::Reply>> run_reads(Context context, std::vector<mi::Command> commands, bool captures_console);
+    Task<> look_up(const GpuThread* thread);
+    mi::Command fitted(mi::Command command, const AnyThread& thread) const;
     std::vector<link::Request> selects_for(const Context& context) const;
     void confirm(const Context& context, const link::Reply& reply, bool is_thread_select);
 
     link::Channel& channel_;
-    const backend::GpuBackend* gpu_;
+    backend::GpuBackend* gpu_;
     /// Known only while no batch that changes it is on its way.
     std::optional<Context> in_force_;
     std::optional<backend::GpuPlace> last_place_;

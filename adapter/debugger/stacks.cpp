@@ -13,21 +13,6 @@ constexpr std::size_t first_range = 64;
 
 }  // namespace
 
-Task<> Stacks::refresh_threads() {
-    forget_if_written();
-    if (threads_are_fresh_ || threads_hidden_) co_return;
-    const link::Reply reply = co_await channel_.send(mi::commands::list_threads(), link::Effect::read);
-    const std::vector<mi::Thread> threads = mi::read_threads(reply.require());
-    host_threads_.clear();
-    for (const mi::Thread& thread : threads) host_threads_[thread.id] = thread.name;
-    threads_are_fresh_ = true;
-}
-
-void Stacks::hide_host_threads() {
-    threads_hidden_ = true;
-    host_threads_.clear();
-}
-
 Task<Stacks::Stack> Stacks::stack(AnyThread thread, std::size_t depth) {
     forget_if_written();
     const std::string key = to_string(thread);
@@ -63,7 +48,7 @@ void Stacks::forget_if_written() {
 
 void Stacks::forget() {
     writes_seen_ = selection_.writes();
-    threads_are_fresh_ = false;
+
     stacks_.clear();
 }
 

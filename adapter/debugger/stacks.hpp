@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "debugger/selection.hpp"
-#include "link/channel.hpp"
+
 #include "mi/frame.hpp"
 
 namespace gpudap::debugger {
 
-/// Host threads, and the stack of any thread, each read once per stop unless a write comes between.
+/// The stack of any thread, read once per stop unless a write comes between.
 class Stacks {
 public:
     struct Stack {
@@ -21,16 +21,7 @@ public:
         bool complete = false;
     };
 
-    Stacks(link::Channel& channel, Selection& selection) : channel_(channel), selection_(selection) {}
-
-    /// The name of each host thread, as last known. A name is empty until `refresh_threads` has seen its thread.
-    const std::map<mi::ThreadId, std::string>& host_threads() const { return host_threads_; }
-    Task<> refresh_threads();
-    /// Both say whether the list changed.
-    bool on_thread_created(mi::ThreadId thread) { return !threads_hidden_ && host_threads_.try_emplace(thread).second; }
-    bool on_thread_exited(mi::ThreadId thread) { return host_threads_.erase(thread) > 0; }
-    /// From now on there are none, whatever the debugger says.
-    void hide_host_threads();
+    explicit Stacks(Selection& selection) : selection_(selection) {}
 
     /// At least the innermost `depth` frames, if there are that many.
     Task<Stack> stack(AnyThread thread, std::size_t depth);
@@ -42,11 +33,7 @@ public:
 private:
     void forget_if_written();
 
-    link::Channel& channel_;
     Selection& selection_;
-    std::map<mi::ThreadId, std::string> host_threads_;
-    bool threads_are_fresh_ = false;
-    bool threads_hidden_ = false;
     std::map<std::string, Stack> stacks_;
     std::uint64_t writes_seen_ = 0;
 };

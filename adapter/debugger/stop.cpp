@@ -69,7 +69,11 @@ Stop interpret_stop(const mi::Value& results, const backend::GpuBackend* gpu, bo
     }
     if (gpu != nullptr) {
         if (const std::optional<backend::GpuPlace> place = gpu->read_place(results)) stop.thread = place->thread;
-        if (const std::string caveat = gpu->caveat(raw, live); !caveat.empty()) stop.explanation += " " + caveat;
+        if (const std::string caveat = gpu->caveat(raw, live); !caveat.empty()) stop.explain(caveat);
+        stop.hits = gpu->read_hits(raw);
+        // It may have come as a hit of a catchpoint.
+        if (stop.breakpoint && gpu->read_api_error(results, {}))
+            stop = {.reason = StopReason::exception, .thread = stop.thread, .summary = "API error"};
     }
     return stop;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "backend/backend.hpp"
 #include "debugger/context.hpp"
@@ -34,6 +35,8 @@ struct Stop {
     std::string return_variable;
     /// A console command or a call ran the program, so nobody knows how to take that up again.
     bool ends_unknown_motion = false;
+    /// Where a warp reports its own hit: those of its threads that the debugger found to meet the condition.
+    std::vector<GpuThread> hits;
 
     void explain(std::string_view sentences);
 };

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <utility>
 
+#include "backend/labelled_text.hpp"
 #include "debugger/breakpoint_setter.hpp"
 #include "link/files.hpp"
 #include "mi/commands.hpp"
@@ -85,6 +86,17 @@ Task<std::vector<Symbols::CodeSymbol>> Symbols::symbols_at(std::vector<std::uint
         symbols[index] = {text.substr(0, std::min(found, text.find(" + "))), rest.substr(0, rest.find_first_of(" \n"))};
     }
     co_return symbols;
+}
+
+Task<std::optional<int>> Symbols::first_line_of(std::uint64_t address) {
+    const Context anywhere;
+    std::vector<std::string> lines{fmt::format("info symbol {:#x}", address)};
+    const std::vector<link::Reply> symbol = co_await selection_.read_console(anywhere, lines);
+    const std::uint64_t offset =
+        mi::to_number<std::uint64_t>(backend::text_between(symbol[0].console, " + ", " in section")).value_or(0);
+    lines = {fmt::format("info line *{:#x}", address - offset)};
+    const std::vector<link::Reply> start = co_await selection_.read_console(anywhere, lines);
+    co_return mi::to_number<int>(backend::text_between(start[0].console, "Line ", " of "));
 }
 
 Task<std::vector<std::uint64_t>> Symbols::on_gpu(std::vector<std::uint64_t> addresses) {

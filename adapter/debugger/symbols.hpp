@@ -32,6 +32,8 @@ public:
     };
     /// Both parts are empty for an address that is in no function.
     Task<std::vector<CodeSymbol>> symbols_at(std::vector<std::uint64_t> addresses);
+    /// Where the function that holds this address begins, if that is known.
+    Task<std::optional<int>> first_line_of(std::uint64_t address);
     /// Those of the addresses that are in GPU code. Each is looked up once.
     Task<std::vector<std::uint64_t>> on_gpu(std::vector<std::uint64_t> addresses);
     /// The whole console lines that `line` could be the start of.

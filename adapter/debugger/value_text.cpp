@@ -102,4 +102,9 @@ std::string decode_small_floats(std::string value, std::string_view bare) {
     return value;
 }
 
+bool starts_with_address(std::string_view value) {
+    const std::size_t name_end = std::min(value.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"), value.size());
+    return value.starts_with("0x") || value.substr(name_end).starts_with("#0x");
+}
+
 }  // namespace gpudap::debugger

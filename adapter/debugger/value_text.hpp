@@ -31,4 +31,7 @@ float from_bfloat(std::uint16_t bits);
 /// Plain gdb shows a 16-bit float as the struct that holds its bits. This writes each as the number that it is.
 std::string decode_small_floats(std::string value, std::string_view bare);
 
+/// As a pointer's value does. The address may follow the name of a space and a `#`.
+bool starts_with_address(std::string_view value);
+
 }  // namespace gpudap::debugger

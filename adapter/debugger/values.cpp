@@ -17,13 +17,14 @@ namespace {
 namespace commands = mi::commands;
 
 constexpr std::size_t most_characters_shown = std::size_t{1} << 20;
+constexpr std::string_view masked_note = " (unreliable: this lane is inactive)";
 
 bool is_too_large(std::string_view message) {
     return message.find("max-value-size") != std::string_view::npos;
 }
 
 bool may_have_children(const mi::Variable& variable) {
-    return !variable.value || variable.value->starts_with("0x") || variable.value->starts_with('@') ||
+    return !variable.value || starts_with_address(*variable.value) || variable.value->starts_with('@') ||
            variable.type.ends_with('&');
 }
 
@@ -76,6 +77,7 @@ Task<std::vector<Variable>> Values::locals(Context context) {
     for (Variable& variable : variables) {
         if (!callee.empty() && gpu_->is_in_register(variable.type)) variable.value += unreliable_note(callee, "it");
     }
+    co_await mark_unreadable(context, variables);
     variables = arguments_first(std::move(variables), listed);
     if (!return_variable_.empty() && context.same_frame(returned_to_)) {
         Variable returned = co_await evaluate(context, return_variable_);
@@ -102,6 +104,46 @@ Task<> Values::attach_children(Context context, std::vector<Variable>& variables
     }
 }
 
+Task<std::vector<bool>> Values::are_misplaced(Context context, std::vector<std::string> names) {
+    std::vector<bool> misplaced(names.size());
+    if (context.gpu_thread() == nullptr || gpu_->wording().shared_limit.empty()) co_return misplaced;
+    std::vector<mi::Command> questions;
+    questions.reserve(names.size());
+    for (const std::string& name : names) questions.push_back(commands::evaluate("&" + name));
+    const std::vector<link::Reply> replies = co_await selection_.read(context.without_calls(), std::move(questions));
+    for (std::size_t index = 0; index < replies.size(); ++index) {
+        const std::string& address = replies[index].record.results["value"].text();
+        misplaced[index] = gpu_->space_of_address(address) == MemorySpace::shared && address_in(address) == 0;
+    }
+    co_return misplaced;
+}
+
+Task<> Values::require_readable(Context context, std::string expression) {
+    std::vector<std::string> names;
+    std::string_view previous;
+    for (const ExpressionToken& token : tokenize(expression)) {
+        if (token.kind == ExpressionToken::Kind::name && !is_one_of(previous, {".", "->"}))
+            names.emplace_back(token.text);
+        previous = token.text;
+    }
+    const std::vector<bool> misplaced = co_await are_misplaced(context, std::move(names));
+    if (std::ranges::count(misplaced, true) > 0)
+        throw Error(ErrorId::unsupported, std::string(gpu_->wording().shared_limit));
+}
+
+Task<> Values::mark_unreadable(Context context, std::vector<Variable>& variables) {
+    std::vector<std::string> names;
+    names.reserve(variables.size());
+    for (const Variable& variable : variables) names.push_back(variable.name);
+    const std::vector<bool> misplaced = co_await are_misplaced(context, std::move(names));
+    for (std::size_t index = 0; index < variables.size(); ++index) {
+        Variable& variable = variables[index];
+        if (selection_.is_masked(context)) variable.value += masked_note;
+        if (misplaced[index])
+            variable = {variable.name, fmt::format("<{}>", gpu_->wording().shared_limit), variable.type};
+    }
+}
+
 Task<std::string> Values::overwriting_callee(Context context) {
     if (context.gpu_thread() == nullptr || context.frame == 0) co_return "";
     const Stacks::Stack stack = co_await stacks_.stack(context.thread, 1);
@@ -120,6 +162,7 @@ Task<std::string> Values::register_variable_in(Context context, std::string expr
 }
 
 Task<> Values::mark_unreliable(Context context, std::string expression, Variable& result) {
+    if (selection_.is_masked(context)) result.value += masked_note;
     const std::string callee = co_await overwriting_callee(context);
     if (callee.empty()) co_return;
     const std::string local = co_await register_variable_in(context, std::move(expression));
@@ -127,6 +170,7 @@ Task<> Values::mark_unreliable(Context context, std::string expression, Variable
 }
 
 Task<Variable> Values::evaluate(Context context, std::string expression) {
+    co_await require_readable(context, expression);
     const std::optional<std::pair<std::string, std::string>> sides = split_at(expression, "=");
     std::string redirected;
     if (sides && device_memory_.needs_redirect(context)) {
@@ -206,6 +250,7 @@ Task<> Values::assign(Context context, Variable target, std::string value) {
         throw Error(ErrorId::unsupported,
                     "'" + target.name + "' cannot be changed: no expression reaches it from here.");
     }
+    co_await require_readable(context, target.path + " " + value);
     link::Request request{commands::assign_varobj(target.varobj, value), link::Effect::write};
     if (!target.path.empty()) {
         const std::string assignment = co_await device_memory_.assignment(context, target.path, value);

@@ -43,6 +43,9 @@ public:
     /// The first local of this GPU frame that the expression names and that lives in a register, if there is one.
     Task<std::string> register_variable_in(Context context, std::string expression);
 
+    /// Throws Error if the expression names a variable that the debugger would look for in the wrong place.
+    Task<> require_readable(Context context, std::string expression);
+
     DeviceMemory& device_memory() { return device_memory_; }
 
     /// This thread has just stepped out of a function, whose value the debugger keeps in `variable`.
@@ -56,6 +59,8 @@ private:
     /// The name of a function that this frame is in, if it has destroyed the frame's registers.
     Task<std::string> overwriting_callee(Context context);
     Task<> mark_unreliable(Context context, std::string expression, Variable& result);
+    Task<std::vector<bool>> are_misplaced(Context context, std::vector<std::string> names);
+    Task<> mark_unreadable(Context context, std::vector<Variable>& variables);
 
     Selection& selection_;
     Stacks& stacks_;

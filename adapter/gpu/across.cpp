@@ -69,8 +69,8 @@ private:
     /// Fills in the sample, or else corrects the attempt.
     bool settle(Attempt& attempt, const Visited& result) {
         Sample& sample = *attempt.sample;
-        if (!result.resident) {
-            sample.problem = "exited";
+        if (!result.resident || result.is_masked) {
+            sample.problem = result.resident ? "inactive" : "exited";
             return true;
         }
         if (!attempt.lists_stack && (!result.innermost || result.innermost->function != function_)) {
@@ -125,6 +125,7 @@ private:
 Task<Across> read_across(debugger::Debugger& debugger, debugger::Context frame, AcrossCommand command, Work& work) {
     if (debugger::may_have_side_effects(command.expression))
         throw Error(ErrorId::invalid_request, "'gpu across' only reads: its expression may not assign or call.");
+    co_await debugger.values().require_readable(frame, command.expression);
     Across across{.command = command, .origin = std::get<backend::GpuThread>(frame.thread)};
     across.kernel = co_await kernel_of(debugger, across.origin);
     const debugger::Stacks::Stack stack =

@@ -53,8 +53,8 @@ std::string describe_lanes(const Warp& warp) {
     std::vector<std::pair<std::string, IndexSet>> groups;
     for (std::size_t index = 0; index < warp.lanes.size(); ++index) {
         const Lane& lane = warp.lanes[index];
-        const std::string state = std::string(to_string(lane.state)) +
-                                  (lane.state == Lane::State::exited ? "" : " at " + to_string(lane.place));
+        const std::string state =
+            std::string(to_string(lane.state)) + (lane.place == CodePlace() ? "" : " at " + to_string(lane.place));
         const auto known = std::ranges::find(groups, state, &decltype(groups)::value_type::first);
         (known != groups.end() ? *known : groups.emplace_back(state, IndexSet())).second.add(index);
     }
@@ -69,7 +69,7 @@ std::vector<Outline> lane_rows(const Warp& warp) {
     std::vector<Outline> rows;
     for (const Lane& lane : warp.lanes) {
         std::string value = fmt::format("thread {} {}", mi::to_string(lane.thread), to_string(lane.state));
-        if (lane.state != Lane::State::exited) value += " at " + to_string(lane.place);
+        if (lane.place != CodePlace()) value += " at " + to_string(lane.place);
         rows.push_back({fmt::format("lane {}", rows.size()), value});
     }
     return rows;

@@ -62,13 +62,16 @@ Task<> Roster::refresh_pins() {
 
 Task<std::vector<Roster::Entry>> Roster::find_branches(backend::GpuThread focus) {
     const debugger::Context context{focus};
-    const link::Reply reply = co_await debugger_.selection().read(context, debugger_.gpu()->list_lanes());
+    std::vector<Entry> branches;
+    const std::optional<mi::Command> listing = debugger_.gpu()->list_lanes();
+    if (!listing) co_return branches;
+    const mi::Command command = *listing;
+    const link::Reply reply = co_await debugger_.selection().read(context, command);
     std::map<std::uint64_t, std::vector<Dim3>> by_address;
     for (const backend::LanePosition& lane : debugger_.gpu()->read_lanes(reply.require()))
         by_address[lane.address].push_back(lane.thread);
     std::erase_if(by_address,
                   [&focus](const auto& branch) { return std::ranges::count(branch.second, focus.thread) > 0; });
-    std::vector<Entry> branches;
     if (by_address.empty()) co_return branches;
 
     const backend::Kernel kernel = co_await kernel_of(debugger_, focus);

@@ -48,7 +48,9 @@ Task<std::optional<Stop>> StepKeeper::before_resume(Resume request) {
     step_.reset();
     proceeding_ = request.motion == Motion::proceed;
     const debugger::AnyThread thread = request.from.thread;
-    if (!proceeding_ && (is_on_gpu(thread) || debugger_.breakpoints().any_quiet())) {
+    const bool may_be_passed =
+        debugger_.breakpoints().any_quiet() || (debugger_.has_gpu() && debugger_.gpu()->habits().warps_are_threads);
+    if (!proceeding_ && (is_on_gpu(thread) || may_be_passed)) {
         Position origin = co_await position_of(thread);
         if (request.motion == Motion::step_out && origin.depth == 1 && is_on_gpu(thread)) {
             throw Error(ErrorId::wrong_state, "A kernel has no caller on the GPU to step out to. Continue instead.");

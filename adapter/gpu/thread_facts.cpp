@@ -33,6 +33,7 @@ Task<std::vector<debugger::Variable>> facts_about(debugger::Debugger& debugger, 
     facts.push_back({"device", std::to_string(thread.device)});
     if (place.sm) facts.push_back({"SM", std::to_string(*place.sm)});
     if (place.slot) facts.push_back({"slot", std::to_string(*place.slot)});
+    if (place.is_masked) facts.push_back({"state", "inactive: the stack shows where its warp is"});
     co_return facts;
 }
 

@@ -15,9 +15,9 @@ constexpr std::string_view unanswered_interrupt =
     "The debugger has not answered the pause. It cannot be interrupted while it tests a condition in a kernel, or "
     "while it steps a thread past a barrier that another thread never reaches. Wait, or stop debugging.\n";
 
-/// A shell that is not a login shell has seldom been told where the CUDA Toolkit is.
+/// A shell that is not a login shell has seldom been told where the CUDA Toolkit or ROCm is.
 std::vector<std::string> far_command(const std::vector<std::string>& paths) {
-    std::string script = R"(export SHELL=/bin/sh PATH="$PATH:/usr/local/cuda/bin"; )";
+    std::string script = R"(export SHELL=/bin/sh PATH="$PATH:/usr/local/cuda/bin:/opt/rocm/bin"; )";
     for (const std::string& path : paths) {
         const std::string run = "exec " + shell_quote(path) + R"( "$@")";
         script += &path == &paths.back() ? run : "command -v " + shell_quote(path) + " >/dev/null && " + run + "; ";

@@ -88,6 +88,9 @@ void ReplayIndex::read_shown_stop(const std::string& text) {
     // A call that hits a breakpoint stops before it is answered, and its leg begins only with that answer.
     const bool leg_to_come = !unanswered_.empty() && unanswered_.begin()->second.resumes;
     (leg_to_come ? early_stops_ : legs_.back().shown_stops).push_back(text);
+    // A step off the end of a kernel may stop with no record.
+    if (!leg_to_come) running_ = false;
+    if (!leg_to_come) legs_.back().stopped = true;
 }
 
 void ReplayIndex::file(Exchange exchange) {

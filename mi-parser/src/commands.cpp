@@ -166,6 +166,10 @@ Command break_condition(BreakpointNumber number, std::string_view condition, boo
     return command.number(static_cast<int>(number)).argument(condition);
 }
 
+Command break_ignore(BreakpointNumber number, std::size_t count) {
+    return Command("break-after").number(static_cast<int>(number)).number(static_cast<std::int64_t>(count));
+}
+
 Command break_enable(BreakpointNumber number) {
     return on_breakpoint("break-enable", number);
 }
@@ -184,6 +188,10 @@ Command break_delete(BreakpointNumber number) {
 
 Command list_threads() {
     return Command("thread-info");
+}
+
+Command describe_thread(ThreadId thread) {
+    return list_threads().number(static_cast<int>(thread));
 }
 
 Command select_thread(ThreadId thread) {

@@ -1,5 +1,7 @@
 #include "mi/stop.hpp"
 
+#include "mi/amd.hpp"
+
 namespace gpudap::mi {
 namespace {
 
@@ -40,6 +42,8 @@ Stop read_stop(const Value& results) {
     if (const auto number = results["bkptno"].number<int>()) stop.breakpoint = BreakpointNumber{*number};
     if (const Value* frame = results.find("frame")) stop.frame = read_frame(*frame);
     if (const Value* value = results.find("return-value")) stop.return_value = value->text();
+    stop.lane = results["lane-id"].number<std::uint32_t>();
+    stop.hit_lanes = amd::parse_lane_list(results["hit-lanes"].text());
     stop.return_variable = results["gdb-result-var"].text();
     if (stop.reason == StopReason::watchpoint) read_watch(results, stop);
     if (const Value* name = results.find("exception_name")) {

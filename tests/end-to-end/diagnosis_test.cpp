@@ -22,6 +22,9 @@ TEST_CASE("diagnosis: a core dump opens in the thread at fault, on the line at f
                has(evidence) && has(".cu:" + std::to_string(line)) && !has("If you continue"));
     CHECK(debug.request("exceptionInfo", {{"threadId", Debug::gpu_thread}})["description"] == debug.stop["text"]);
     CHECK(debug.request("gpu/why")["line"] == line);
+    debug.console("gpu next thread");
+    CHECK_THAT(debug.request("exceptionInfo", {{"threadId", Debug::gpu_thread}}).value("description", ""),
+               has("The focus has moved"));
     debug.finish();
 }
 

@@ -70,7 +70,7 @@ TEST_CASE("doctor: an old driver, a display, the wrong architecture and plain gd
     clinic.folder.script("nvidia-smi", "echo 'Driver/library version mismatch'; exit 18");
     CHECK_THAT(clinic.doctor({clinic.program, "--debugger-path", need_program("gdb")}).output,
                has("problem  GPU: nvidia-smi exited with code 18: Driver/library version mismatch") &&
-                   has("That is plain gdb"));
+                   has("That cannot stop in this program's kernels"));
     CHECK_THAT(clinic.doctor({built("subject"), "--debugger-path", "/bin/true"}).output, has("does not speak GDB/MI"));
     CHECK_THAT(clinic.doctor({fixture("samples/reduce.cu")}).errors, has("Name the built binary"));
     CHECK(clinic.doctor({clinic.folder / "missing"}).exit_code == 2);

@@ -90,7 +90,7 @@ TEST_CASE("launch: what is missing or wrong is named, with the way out") {
                       has("Permission denied"));
     CHECK_THROWS_WITH(debug.launch({{"program", subject}, {"debugger", "gdb"}, {"env", {{"PATH", folder.path()}}}}),
                       has("Install gdb"));
-    CHECK_THROWS_WITH(debug.launch({{"program", subject}, {"debugger", "rocgdb"}}), has("not supported"));
+    CHECK_THROWS_WITH(debug.launch({{"program", subject}, {"debugger", "lldb"}}), has("rocgdb"));
     CHECK_THROWS_WITH(debug.launch({{"coreFile", fixture("cores/hang.cudacore.xz")}}), has("unpack it"));
     CHECK_THROWS_WITH(debug.launch({{"replay", subject_source()}}), has("not a gpu-dap recording"));
     CHECK_THROWS_WITH(debug.request("attach", {{"program", subject}}), has("Give 'pid'"));

@@ -53,14 +53,15 @@ void check_build(const std::string& build) {
 
 }  // namespace
 
-TEST_CASE("GPU: a fault opens at its own line, in the thread at fault") {
+TEST_CASE("GPU: a fault opens at its own line, in the thread at fault", "[rocm]") {
     GpuRun debug("fault", "faults");
     debug.launch({"global"});
     const Json stop = debug.run_to_stop();
-    CHECK(stop["description"] == "Warp Illegal Address");
+    CHECK(stop["description"] == by_vendor("Warp Illegal Address", "SIGSEGV"));
     const std::string text = stop.value("text", "");
     CHECK_THAT(text, has("A write of 4 bytes") && has("faults.cu:9") && has("write_global<<<(4,1,1), (64,1,1)>>>") &&
-                         has("block (3,0,0) thread 5") && has("If you continue, the program is killed"));
+                         has("block (3,0,0) thread 5") &&
+                         has(by_vendor("If you continue, the program is killed", "is aborted")));
     CHECK(debug.thread_name() == "GPU: write_global block (3,0,0) thread (5,0,0)");
     CHECK(debug.frame().line == 9);
     CHECK(debug.frame().local("index") == "52881784832");
@@ -71,11 +72,12 @@ TEST_CASE("GPU: a fault opens at its own line, in the thread at fault") {
     debug.finish();
 }
 
-TEST_CASE("GPU: a failed assert stops in its thread, and warns about continuing") {
+TEST_CASE("GPU: a failed assert stops in its thread, and warns about continuing", "[rocm]") {
     GpuRun debug("assert", "faults");
     debug.launch({"assert"});
     CHECK_THAT(debug.run_to_stop().value("text", ""),
-               has("An assert failed") && has("faults.cu:31") && has("told that the kernel succeeded"));
+               has("An assert failed") && has("faults.cu:31") &&
+                   has(by_vendor("told that the kernel succeeded", "is aborted")));
     CHECK(debug.thread_name() == "GPU: check block (2,0,0) thread (5,0,0)");
     CHECK(debug.frame(1).line == debug.line("assert"));
     CHECK(debug.frame(1).local("limit") == "133");

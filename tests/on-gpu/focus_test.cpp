@@ -2,7 +2,7 @@
 
 namespace gpudap::test {
 
-TEST_CASE("GPU: stop in a kernel, pick a thread, read each frame, step and run to the end") {
+TEST_CASE("GPU: stop in a kernel, pick a thread, read each frame, step and run to the end", "[rocm]") {
     GpuRun debug("tour", "reduce");
     debug.launch();
     CHECK(debug.break_at({debug.line("weigh")})[0]["verified"] == false);
@@ -30,8 +30,9 @@ TEST_CASE("GPU: stop in a kernel, pick a thread, read each frame, step and run t
     const Variable facts = stack[1].scope("GPU");
     CHECK(facts["blockIdx"].value == "(2,0,0)");
     CHECK(facts["blockDim"].value == "(128,1,1)");
-    CHECK(facts["warp"].value == "1");
-    CHECK(facts["lane"].value == "5");
+    const int warp_size = is_rocm() ? debug.warp_size() : 32;
+    CHECK(facts["warp"].value == std::to_string(37 / warp_size));
+    CHECK(facts["lane"].value == std::to_string(37 % warp_size));
 
     const Frame host = debug.main_frame();
     CHECK(host.local("n") == "512");
@@ -51,12 +52,12 @@ TEST_CASE("GPU: stop in a kernel, pick a thread, read each frame, step and run t
 
     debug.break_at({});
     CHECK(debug.run_to_exit() == 0);
-    CHECK(debug.output() == "first tile value 1\nblock 0 sums to 8128 (cudaSuccess)\n");
+    CHECK(debug.output() == "first tile value 1\nblock 0 sums to 8128 (" + by_vendor("cuda", "hip") + "Success)\n");
     CHECK(debug.output("stderr").empty());
     debug.finish();
 }
 
-TEST_CASE("GPU: a condition set before the launch stops in the thread that meets it") {
+TEST_CASE("GPU: a condition set before the launch stops in the thread that meets it", "[rocm]") {
     GpuRun debug("condition", "reduce");
     debug.break_at({debug.when("call", "i == 300")});
     debug.launch();
@@ -68,7 +69,7 @@ TEST_CASE("GPU: a condition set before the launch stops in the thread that meets
     debug.finish();
 }
 
-TEST_CASE("GPU: a condition may name a device function's local, and one with a typo is reported") {
+TEST_CASE("GPU: a condition may name a device function's local, and one with a typo is reported", "[rocm]") {
     GpuRun debug("conditions-checked", "reduce");
     debug.launch();
     debug.break_at({debug.when("call", "ii == 300"), debug.when("weigh", "weighted == 131")});

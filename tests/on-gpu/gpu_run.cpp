@@ -1,6 +1,7 @@
 #include "on-gpu/gpu_run.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <stdexcept>
 #include <utility>
 
@@ -8,12 +9,23 @@
 
 namespace gpudap::test {
 
-GpuRun::GpuRun(std::string scenario, std::string sample, const Json& client)
-    : Debug(client),
+bool is_rocm() {
+    return environment_variable("GPU_DAP_VENDOR") == "rocm";
+}
+
+GpuRun::GpuRun(std::string scenario, std::string sample, const Json& client, const Environment& environment)
+    : Debug(client, environment),
       scenario_(std::move(scenario)),
       sample_(std::move(sample)),
       folder_(environment_variable("GPU_DAP_LIVE_SAMPLES")),
       live_(!folder_.empty()) {
+    if (!live_ && is_rocm()) {
+        // The stand-in needs only the program's name.
+        folder_ = stand_ins_.emplace().path();
+        std::filesystem::copy_file("/bin/true", folder_ + "/" + sample_);
+        std::filesystem::copy_file(fixture("samples/" + sample_ + ".cu"), folder_ + "/" + sample_ + ".cu");
+        live_ = true;
+    }
     if (!live_) folder_ = recorded_folder(fixture("recordings/" + scenario_ + ".rec"));
 }
 
@@ -24,6 +36,7 @@ void GpuRun::launch(const std::vector<std::string>& arguments) {
 void GpuRun::begin(const std::string& command, Json config) {
     config.emplace("program", folder_ + "/" + sample_);
     config["cwd"] = folder_;
+    if (stand_ins_) config["debuggerPath"] = fixture("../tests/rocm/stand-in/rocgdb");
     config["record"] = folder_ + "/" + scenario_ + ".rec";
     request(command, live_ ? config : Json{{"replay", fixture("recordings/" + scenario_ + ".rec")}});
 }

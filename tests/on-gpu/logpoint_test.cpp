@@ -29,7 +29,7 @@ void run_through(Debug& debug) {
 
 }  // namespace
 
-TEST_CASE("GPU: a logpoint prints one line for each thread and pass") {
+TEST_CASE("GPU: a logpoint prints one line for each thread and pass", "[rocm]") {
     GpuRun debug("log-loop", "search");
     debug.launch({"loop"});
     debug.break_at({{{"line", debug.line("loop")}, {"logMessage", "pass {pass}: {sum}"}}});
@@ -63,7 +63,7 @@ TEST_CASE("GPU: a logpoint waits for the barrier, shows structs and errors, and 
     CHECK_THAT(messages, has(log_line(2, 37, "{value = 146.5, origin = 293} <")));
 }
 
-TEST_CASE("GPU: a hit count counts each thread's each arrival") {
+TEST_CASE("GPU: a hit count counts each thread's each arrival", "[rocm]") {
     GpuRun debug("hit-counts", "search");
     debug.launch({"loop"});
     debug.break_at(

@@ -2,7 +2,7 @@
 
 namespace gpudap::test {
 
-TEST_CASE("GPU: a spinning kernel can be paused, and ends with the session") {
+TEST_CASE("GPU: a spinning kernel can be paused, and ends with the session", "[rocm]") {
     GpuRun debug("pause", "spin");
     debug.launch();
     debug.break_at({debug.line("lap")});

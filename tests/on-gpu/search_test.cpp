@@ -61,7 +61,7 @@ void check_search(const SearchCase& search) {
     const std::string messages = debug.recorded_messages();
     CHECK_THAT(messages, has(search.message));
     if (search.message.empty()) CHECK_THAT(messages, !has("redict") && !has("thread by thread"));
-    if (!debug.is_live()) return;
+    if (!debug.is_live() || is_rocm()) return;
 
     Debug exhaustive;
     exhaustive.launch({{"program", debug.folder() + "/search"}, {"args", search.mode}, {"gpuSearch", "exhaustive"}});
@@ -73,7 +73,7 @@ void check_search(const SearchCase& search) {
 
 }  // namespace
 
-TEST_CASE("GPU: conditions on coordinates are solved") {
+TEST_CASE("GPU: conditions on coordinates are solved", "[rocm]") {
     check_search({"coordinates",
                   "flat",
                   {"flat"},
@@ -89,6 +89,7 @@ TEST_CASE("GPU: conditions on coordinates are solved") {
                   "",
                   4});
     check_search({"never", "flat", {"flat"}, "blockIdx.x >= gridDim.x", {}, "", 4});
+    if (is_rocm()) return;
     check_search({"eighth",
                   "eighth",
                   {"flat"},

@@ -95,7 +95,7 @@ TEST_CASE("GPU: a host thread steps over a launch, and the kernel's breakpoint i
     debug.finish();
 }
 
-TEST_CASE("GPU: from a host stop, a running kernel's thread can be picked and stepped") {
+TEST_CASE("GPU: from a host stop, a running kernel's thread can be picked and stepped", "[rocm]") {
     GpuRun debug("kernel-from-host", "spin");
     debug.launch();
     debug.break_at({debug.line("wait")});

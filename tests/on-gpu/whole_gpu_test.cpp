@@ -40,7 +40,7 @@ TEST_CASE("GPU: where accounts for a full GPU") {
     debug.finish();
 }
 
-TEST_CASE("GPU: across singles out the thread at fault") {
+TEST_CASE("GPU: across singles out the thread at fault", "[rocm]") {
     GpuRun debug("across-fault", "faults");
     debug.launch({"global"});
     debug.run_to_stop();
@@ -48,7 +48,7 @@ TEST_CASE("GPU: across singles out the thread at fault") {
     debug.finish();
 }
 
-TEST_CASE("GPU: the views know 3-D blocks and partial warps") {
+TEST_CASE("GPU: the views know 3-D blocks and partial warps", "[rocm]") {
     GpuRun debug("views-3d", "shapes");
     debug.launch();
     debug.break_at({debug.line("twice")});
@@ -56,7 +56,9 @@ TEST_CASE("GPU: the views know 3-D blocks and partial warps") {
     debug.console("gpu focus block 2,0 thread (4,3,1)");
     CHECK(debug.frame(2).evaluate("gpu across block thread").value ==
           "threadIdx.x + 5 * threadIdx.y + 20 * threadIdx.z in all 40 threads");
-    CHECK(debug.frame().evaluate("gpu lanes").value == "lanes 0-7 active at shapes.cu:11");
+    const bool is_wide = is_rocm() && debug.warp_size() == 64;
+    CHECK(debug.frame().evaluate("gpu lanes").value ==
+          std::string(is_wide ? "lanes 0-39" : "lanes 0-7") + " active at shapes.cu:11");
     CHECK_THAT(debug.console("gpu where"), has("240 threads, 6 of 6 blocks resident"));
     CHECK(debug.console("gpu next thread") == "fill block (0,1,0) thread (0,0,0)");
     debug.finish();
@@ -110,23 +112,29 @@ TEST_CASE("GPU: two kernels at once, dynamic shared memory, a text log, exits an
     debug.finish();
 }
 
-TEST_CASE("GPU: the lists answer as commands and as requests, beside modules and completions") {
+TEST_CASE("GPU: the lists answer as commands and as requests, beside modules and completions", "[rocm]") {
     GpuRun debug("lists", "reduce");
     debug.launch();
     debug.break_at({debug.line("filled")});
     debug.run_to_stop();
-    debug.console("gpu focus block 2 thread 37");
-    CHECK_THAT(debug.console("gpu kernels"), has("reduce (kernel 0, device 0)") && has("(128,1,1)"));
-    CHECK_THAT(debug.console("gpu warps"), has("warp 3") && has("reduce.cu:30"));
+    const int size = is_rocm() ? debug.warp_size() : 32;
+    debug.console("gpu focus block 2 thread " + std::to_string(size + 5));
+    CHECK_THAT(debug.console("gpu kernels"),
+               has("reduce (kernel " + by_vendor("0, device 0)", "")) && has("(128,1,1)"));
+    CHECK_THAT(debug.console("gpu warps"), has("warp " + std::to_string((128 / size) - 1)) && has("reduce.cu:30"));
     CHECK(debug.console("gpu previous warp") == "reduce block (2,0,0) thread (5,0,0)");
-
     CHECK(debug.request("gpu/kernels")["kernels"][0]["residentBlocks"] == Json::parse("[[0, 3]]"));
-    CHECK(debug.request("gpu/warps")["warps"].size() == 4);
+    CHECK(debug.request("gpu/warps")["warps"].size() == static_cast<std::size_t>(128 / size));
     CHECK(debug.request("gpu/next", {{"unit", "block"}})["block"] == Json{3, 0, 0});
     CHECK(debug.request("gpu/lanes")["lanes"][31]["thread"] == Json{31, 0, 0});
     CHECK(debug.request("gpu/across", {{"expression", "i"}})["summary"]["text"] == "384 + threadIdx.x");
     CHECK(debug.request("gpu/pin", {{"block", {1}}})["pins"][0]["resident"] == true);
     CHECK(debug.request("gpu/unpin", {{"all", true}})["pins"].empty());
+    if (is_rocm()) {
+        CHECK_THROWS_WITH(debug.request("gpu/memory"), has("cannot read a shared variable by its name"));
+        debug.finish();
+        return;
+    }
     CHECK(debug.request("gpu/memory")["shared"][0]["name"] == "tile");
 
     CHECK_THAT(debug.request("modules", Json::object()).dump(), has("libcuda.so"));

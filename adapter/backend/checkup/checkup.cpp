@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "backend/cuda.hpp"
+#include "backend/rocm/rocm.hpp"
 #include "link/captured_run.hpp"
 #include "mi/commands.hpp"
 #include "mi/machine.hpp"
@@ -14,7 +15,8 @@ namespace gpudap::backend {
 
 DebuggerProbe probe_debugger(const std::string& path, const std::string& program) {
     namespace commands = mi::commands;
-    std::string script = "1" + commands::has_command(cuda_marker_command).text() + "\n";
+    std::string script = "1" + commands::has_command(cuda_marker_command).text() + "\n3" +
+                         commands::has_command(rocm_marker_command).text() + "\n";
     if (!program.empty())
         script += commands::load_program(program).text() + "\n2" + commands::list_source_files().text() + "\n";
     const link::Captured run =
@@ -35,6 +37,7 @@ DebuggerProbe probe_debugger(const std::string& path, const std::string& program
         if (result == nullptr) continue;
         has_answered = true;
         if (result->token == 1) probe.sees_cuda = result->results["command"]["exists"].text() == "true";
+        if (result->token == 3) probe.sees_rocm = result->results["command"]["exists"].text() == "true";
         if (result->token == 2) probe.sources = mi::read_source_files(result->results);
     }
     if (!has_answered)

@@ -27,6 +27,7 @@ struct DebuggerProbe {
     /// The first line of its banner.
     std::string version;
     bool sees_cuda = false;
+    bool sees_rocm = false;
     std::vector<std::string> sources;
     /// Empty if it answered.
     std::string failure;
@@ -53,6 +54,8 @@ struct Patient {
 Checks check_host(const Patient& patient);
 /// cuda-gdb, the driver, the GPUs and the program's kernels. Nothing if neither machine nor program has CUDA.
 Checks check_cuda(const Patient& patient);
+/// The same for rocgdb and HIP.
+Checks check_rocm(const Patient& patient);
 
 /// A small file under /proc or /sys, whose size says nothing. Empty if it is missing.
 std::string read_system_file(const SearchPlaces& places, const std::string& path);

@@ -26,7 +26,7 @@ BreakpointSpec with_options(BreakpointSpec spec, const protocol::BreakpointOptio
 /// An address is checked and a watch is set from a host thread, and gdbserver changes nothing in a running program.
 Task<> halt_for_change(debugger::Debugger& debugger, bool needs_host_thread) {
     co_await debugger.run().hold();
-    const auto& threads = debugger.stacks().host_threads();
+    const auto& threads = debugger.host_threads().names();
     if (!needs_host_thread || threads.empty()) co_return;
     const debugger::Context host{threads.begin()->first};
     try {

@@ -1,4 +1,5 @@
 #include "dap/handlers/handlers.hpp"
+#include "gpu/thread_facts.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {
@@ -43,6 +44,11 @@ Task<protocol::ExceptionInfoResponse> exception_info(Session& session, protocol:
     const protocol::StoppedEvent& stop = session.reporter().last_stop();
     if (stop.reason != "exception") throw Error(ErrorId::wrong_state, "The program has not stopped for an exception.");
     protocol::ExceptionInfoResponse response{stop.description, stop.text.empty() ? stop.description : stop.text};
+    // An editor shows this under the line of whichever thread it has open.
+    const std::optional<gpu::Diagnosis>& diagnosis = session.reporter().diagnosis();
+    if (diagnosis && diagnosis->kind == gpu::Diagnosis::Kind::fault && session.focus().thread() != diagnosis->thread)
+        response.description.insert(
+            0, "The focus has moved. The stop was in " + gpu::describe_position(diagnosis->thread) + ".\n");
     co_return response;
 }
 

@@ -21,8 +21,8 @@ Task<debugger::Context> context_for_code(Session& session, std::uint64_t address
     const gpu::FocusCommand any_thread;
     if (on_gpu) {
         other.thread = co_await session.focus().resolve(any_thread);
-    } else if (!debugger.stacks().host_threads().empty()) {
-        other.thread = debugger.stacks().host_threads().begin()->first;
+    } else if (!debugger.host_threads().names().empty()) {
+        other.thread = debugger.host_threads().names().begin()->first;
     } else {
         throw Error(ErrorId::debugger_refused,
                     fmt::format("There is no GPU code at {:#x}, and no host thread.", address));

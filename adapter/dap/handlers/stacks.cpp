@@ -74,8 +74,8 @@ Task<protocol::ThreadsResponse> threads(Session& session, protocol::NoArguments 
     }
     for (const auto& [slot, entry] : session.roster().entries())
         response.threads.push_back({id_of_slot(slot), "GPU " + gpu::describe(entry)});
-    if (stopped) co_await debugger.stacks().refresh_threads();
-    for (const auto& [thread, name] : debugger.stacks().host_threads()) {
+    if (stopped) co_await debugger.host_threads().refresh();
+    for (const auto& [thread, name] : debugger.host_threads().names()) {
         const std::string label = fmt::format("Host thread {}", static_cast<int>(thread));
         response.threads.push_back({id_of(thread), name.empty() ? label : fmt::format("{}: {}", label, name)});
     }

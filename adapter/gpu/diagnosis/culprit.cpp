@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "debugger/value_text.hpp"
 #include "gpu/diagnosis/outliers.hpp"
 #include "gpu/geometry.hpp"
 #include "gpu/search/probe.hpp"
@@ -217,7 +218,8 @@ private:
             for (const mi::Variable& variable : mi::read_variables(results[index].replies.front().record.results)) {
                 const bool is_real = variable.type.find('*') == std::string::npos &&
                                      (variable.type.ends_with("float") || variable.type.ends_with("double"));
-                const std::string value = variable.value.value_or("");
+                std::string value = variable.value.value_or("");
+                if (debugger::starts_with_address(value)) value.erase(0, value.find("0x"));
                 if (!is_real && whole_number_in(value))
                     texts[variable.name].try_emplace(flat(lanes_[index]), value.substr(0, value.find(' ')));
             }

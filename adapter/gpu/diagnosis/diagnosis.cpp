@@ -58,14 +58,14 @@ std::string describe_deed(const backend::Fault& fault, const std::optional<backe
     return "The GPU raised an exception";
 }
 
-std::string describe_blame(const Diagnosis& diagnosis) {
+std::string describe_blame(const Diagnosis& diagnosis, const backend::Wording& wording) {
     const Blame& blame = diagnosis.blame;
     const std::string block = "block " + mi::to_string(diagnosis.thread.block);
     const std::string evidence = fmt::to_string(fmt::join(blame.evidence, "; "));
     if (blame.confidence == Blame::Confidence::unknown) {
-        return fmt::format("It was in warp {} of {}, where no thread stands out{}. compute-sanitizer would name it.",
+        return fmt::format("It was in warp {} of {}, where no thread stands out{}.{}",
                            warp_of(diagnosis.thread.thread, diagnosis.kernel), block,
-                           evidence.empty() ? "" : ": " + evidence);
+                           evidence.empty() ? "" : ": " + evidence, wording.how_to_name_culprit);
     }
     return fmt::format(
         "{}: {} {}{}{}.", blame.confidence == Blame::Confidence::certain ? "At fault" : "At fault, as a guess", block,
@@ -102,23 +102,22 @@ Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault faul
         diagnosis.thread.thread = unflatten(*inquest.blame.likeliest, diagnosis.kernel.block_dim);
 
     const std::string function = diagnosis.function.empty() ? diagnosis.kernel.name : diagnosis.function;
+    const backend::Wording& wording = debugger.gpu()->wording();
     std::string& text = diagnosis.text;
     text = fmt::format("{} ({}), in {}{}.\nThe kernel is {}<<<{}, {}>>>.\n{}", describe_deed(fault, inquest.access),
                        fault.name, function, diagnosis.source ? " at " + to_string(CodePlace{diagnosis.source}) : "",
                        diagnosis.kernel.name, mi::to_string(diagnosis.kernel.grid_dim),
-                       mi::to_string(diagnosis.kernel.block_dim), describe_blame(diagnosis));
-    if (!diagnosis.source)
-        text += "\nThere is no source line: build with -lineinfo for that, or with -G for variables too.";
+                       mi::to_string(diagnosis.kernel.block_dim), describe_blame(diagnosis, wording));
+    if (!diagnosis.source) text.append("\nThere is no source line: ").append(wording.how_to_get_lines);
     if (fault.kind == FaultKind::failed_assert && diagnosis.frame == 0)
         text += "\nIn optimised code, that line may be just past the assert, whose own message gives the true one.";
     if (fault.kind == FaultKind::stack_overflow) text += "\nLook for endless recursion, or raise cudaLimitStackSize.";
-    if (fault.address && !stack.frames.empty() &&
+    if (fault.address && !stack.frames.empty() && stack.frames.front().address != fault.address &&
         (stack.frames.front().source != diagnosis.source || diagnosis.frame != 0))
         text += "\nThe warp has run on a little since, so its variables may have changed.";
     if (!debugger.run().is_core_dump())
-        text += fault.kind == FaultKind::failed_assert
-                    ? "\nIf you continue, the program is told that the kernel succeeded."
-                    : "\nIf you continue, the program is killed.";
+        text.append("\nIf you continue, ")
+            .append(fault.kind == FaultKind::failed_assert ? wording.after_assert : wording.after_fault);
     co_return diagnosis;
 }
 

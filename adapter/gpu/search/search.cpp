@@ -26,6 +26,10 @@ debugger::Stop stop_for(const Match& match) {
 }  // namespace
 
 Task<std::optional<std::string>> Search::set_goal(backend::GpuThread origin, backend::GpuThread target) {
+    if (workshop_.debugger.gpu()->habits().warps_are_threads)
+        throw Error(
+            ErrorId::unsupported,
+            "With this debugger there is no 'gpu goto'. Give a breakpoint a condition on blockIdx and threadIdx.");
     journey_ = co_await Journey::plan(workshop_, origin, target);
     co_return journey_ ? std::optional(journey_->describe_goal()) : std::nullopt;
 }

@@ -58,11 +58,14 @@ Command catch_exception(ExceptionEvent event, std::string_view type_pattern);
 /// Without `force`, a condition that is valid at none of the breakpoint's locations is an error.
 Command break_condition(BreakpointNumber number, std::string_view condition, bool force);
 Command break_enable(BreakpointNumber number);
+/// The breakpoint lets its next so many hits pass.
+Command break_ignore(BreakpointNumber number, std::size_t count);
 Command break_disable(BreakpointNumber number);
 Command break_info(BreakpointNumber number);
 Command break_delete(BreakpointNumber number);
 
 Command list_threads();
+Command describe_thread(ThreadId thread);
 Command select_thread(ThreadId thread);
 Command select_frame(int level);
 /// Both ends are included.

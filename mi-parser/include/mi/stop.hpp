@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "mi/frame.hpp"
 #include "mi/gpu.hpp"
@@ -33,7 +34,7 @@ struct GpuException {
 
 struct Stop {
     StopReason reason = StopReason::other;
-    /// A host thread, even when `gpu_focus` is set.
+    /// A host thread, even when `gpu_focus` is set; but a wave if `lane` is.
     std::optional<ThreadId> thread;
     std::optional<Frame> frame;
     /// Missing at a kernel-entry stop.
@@ -49,6 +50,9 @@ struct Stop {
     /// What a watchpoint saw. There is no old value if it was only read.
     std::optional<std::string> old_value;
     std::optional<std::string> new_value;
+    /// From rocgdb: the current lane, and at a breakpoint all those whose condition was true.
+    std::optional<std::uint32_t> lane;
+    std::vector<std::uint32_t> hit_lanes;
 };
 
 /// Reads the results of `*stopped`, or of the `^connected` that opens a GPU core dump.

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "backend/gpu_types.hpp"
+#include "link/channel.hpp"
+#include "mi/amd.hpp"
+
+namespace gpudap::backend {
+
+/// The kernel of the waves whose dispatch the debugger does not know. Each stands as a block, numbered by its wave id.
+inline constexpr std::int64_t unknown_dispatch = 0;
+
+/// Translates between rocgdb's threads and lanes, and coordinates. It holds one stop's knowledge, so that a replay asks
+/// what the recorded run did. Listing all waves makes the debugger build a frame for each, so that waits until it is
+/// needed.
+class Waves {
+public:
+    struct Wave {
+        int device = 0;
+        std::int64_t kernel = unknown_dispatch;
+        Dim3 block;
+        /// Within its block.
+        std::uint32_t number = 0;
+        mi::Frame frame;
+    };
+    struct Seat {
+        mi::ThreadId wave{};
+        std::uint32_t lane = 0;
+    };
+
+    void forget() { *this = {}; }
+    /// These may disturb the debugger's selection. They throw Error.
+    Task<> look_up(link::Channel& channel, mi::ThreadId id);
+    /// Gives the debugger's current thread.
+    Task<std::optional<mi::ThreadId>> look_up_all(link::Channel& channel);
+    Task<std::vector<Kernel>> kernels(link::Channel& channel);
+
+    bool knows_all() const { return knows_all_; }
+    const std::map<mi::ThreadId, Wave>& known() const { return waves_; }
+    /// Null until one of its waves has been looked up.
+    const Kernel* kernel(std::int64_t id) const;
+    /// Both give nothing for a wave that has not been looked up, and for a lane beyond the end of its block.
+    std::optional<GpuThread> thread_at(Seat seat) const;
+    std::optional<Seat> seat_of(const GpuThread& thread) const;
+
+private:
+    struct Launch {
+        Kernel kernel;
+        /// The grid in threads, by which a block at its edge may be cut short.
+        Dim3 extent;
+        bool has_warp_size = false;
+    };
+
+    Task<> read_dispatches(link::Channel& channel);
+    Task<> add(link::Channel& channel, mi::Thread thread);
+    Task<> measure(link::Channel& channel, mi::ThreadId id);
+    static Dim3 size_of_block(const Launch& launch, Dim3 block);
+
+    std::map<std::int64_t, Launch> launches_;
+    std::map<mi::ThreadId, Wave> waves_;
+    /// By kernel, block and number.
+    std::map<std::tuple<std::int64_t, std::uint32_t, std::uint32_t, std::uint32_t, std::uint32_t>, mi::ThreadId> ids_;
+    std::optional<mi::ThreadId> current_;
+    bool has_dispatches_ = false;
+    bool knows_all_ = false;
+};
+
+mi::Command list_lanes_of(mi::ThreadId wave);
+
+}  // namespace gpudap::backend

@@ -1,0 +1,163 @@
+#include "gpu/warp_policy.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "gpu/diagnosis/diagnosis.hpp"
+#include "gpu/geometry.hpp"
+#include "gpu/search/probe.hpp"
+#include "gpu/search/sieve.hpp"
+#include "gpu/thread_facts.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+bool is_plain(const debugger::Breakpoints::Entry& entry) {
+    return entry.condition.text.empty() && !entry.spec.is_quiet();
+}
+
+Task<std::optional<std::uint64_t>> address_of(debugger::Debugger& debugger, debugger::AnyThread thread) {
+    const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(thread, 1);
+    co_return stack.frames.empty() ? std::nullopt : stack.frames.front().address;
+}
+
+}  // namespace
+
+WarpPolicy::WarpPolicy(debugger::Debugger& debugger, SearchListener& listener)
+    : workshop_(debugger, listener), steps_(debugger, [this](debugger::Stop& stop) { return passes(stop); }) {}
+
+// The debugger holds a hit for each of them, and passes those far quicker than we could, by a stop and a resume each.
+Task<> WarpPolicy::let_waiting_warps_pass(Match shown) {
+    debugger::Debugger& debugger = workshop_.debugger;
+    const auto is_reported = [&](const backend::GpuThread& thread) {
+        const std::optional<mi::ThreadId> id = debugger.gpu()->id_of(thread);
+        return id == debugger.gpu()->id_of(shown.thread) || (step_ && id == debugger.gpu()->id_of(step_->thread));
+    };
+    std::set<std::optional<mi::ThreadId>> waiting;
+    const std::vector<backend::Kernel> kernels = co_await debugger.kernels();
+    for (const backend::Kernel& kernel : kernels) {
+        const std::vector<backend::WarpLanes> warps = co_await debugger.warps(kernel);
+        for (const backend::WarpLanes& warp : warps) {
+            const backend::GpuThread member{kernel.device, kernel.id, warp.block, warp.member};
+            if (std::ranges::count(shown.entry->addresses, warp.address) > 0 && !is_reported(member))
+                waiting.insert(debugger.gpu()->id_of(member));
+        }
+    }
+    if (!waiting.empty()) debugger.breakpoints().ignore_hits(*shown.entry, waiting.size());
+}
+
+std::optional<debugger::Stop> WarpPolicy::next_match() {
+    const debugger::Breakpoints::Entries wanted = workshop_.debugger.breakpoints().all();
+    std::erase_if(matches_, [&wanted](const Match& match) { return std::ranges::count(wanted, match.entry) == 0; });
+    if (matches_.empty()) return std::nullopt;
+    const Match match = matches_.front();
+    matches_.pop_front();
+    if (is_plain(*match.entry)) shown_ = match;
+    return debugger::Stop{.reason = debugger::StopReason::breakpoint,
+                          .thread = match.thread,
+                          .breakpoint = match.entry->number,
+                          .explanation = match.explanation};
+}
+
+Task<std::optional<debugger::Stop>> WarpPolicy::before_resume(debugger::Resume request) {
+    debugger::Debugger& debugger = workshop_.debugger;
+    step_.reset();
+    if (request.motion == debugger::Motion::proceed) {
+        if (std::optional<debugger::Stop> queued = next_match()) co_return queued;
+    } else if (const backend::GpuThread* const thread = request.from.gpu_thread()) {
+        const std::optional<std::uint64_t> origin = co_await address_of(debugger, *thread);
+        step_ = {*thread, origin};
+    }
+    // It may refuse the step.
+    co_await steps_.before_resume(request);
+    if (step_) workshop_.say_once("With this debugger, other warps run during a step, and pass plain breakpoints.");
+    for (const Match& match : std::exchange(matches_, {}))
+        workshop_.listener.on_search_output(
+            fmt::format("Before this step, {} met a breakpoint's condition too.\n", describe_position(match.thread)));
+
+    const Match shown = std::exchange(shown_, std::nullopt).value_or(Match{});
+    if (std::ranges::count(debugger.breakpoints().all(), shown.entry) > 0) co_await let_waiting_warps_pass(shown);
+    co_return std::nullopt;
+}
+
+Task<> WarpPolicy::judge_lanes(SharedEntry entry, Threads lanes, backend::Kernel kernel, std::uint64_t address,
+                               bool is_alone) {
+    const std::string condition = entry->condition.text;
+    std::vector<debugger::TestResult> results(lanes.size());
+    // With several breakpoints here, the debugger does not say whose condition a lane met.
+    if (entry->condition.withheld || (!is_alone && entry->condition.can_be_withheld())) {
+        const Sieve sieve(condition, kernel, backend::SearchMode::exact);
+        std::erase_if(lanes, [&sieve](const backend::GpuThread& lane) {
+            return sieve.certain().in_thread(lane.block, lane.thread) == Truth::no;
+        });
+        results = co_await test_each(workshop_.debugger, kernel, lanes, condition);
+    }
+    Harvest& harvest =
+        harvests_.try_emplace({entry->status.id, kernel.id}, workshop_, entry, kernel, address).first->second;
+    const auto met = static_cast<std::size_t>(std::ranges::count(results, true, &debugger::TestResult::is_met));
+    const bool is_crowd = !entry->spec.is_quiet() && met >= Harvest::most_stops_at_once;
+    for (std::size_t index = 0; index < lanes.size(); ++index) {
+        if (!results[index].is_met) continue;
+        harvest.take(lanes[index], is_crowd ? fmt::format("{} lanes of this warp match, so only the first stops. {}",
+                                                          met, results[index].failure)
+                                            : results[index].failure);
+        if (is_crowd) break;
+    }
+    co_await harvest.print();
+    harvest.deliver(matches_, true);
+}
+
+Task<bool> WarpPolicy::passes(debugger::Stop& stop) {
+    debugger::Debugger& debugger = workshop_.debugger;
+    if (debugger.api_error()) co_return co_await passes_api_error(stop);
+    const auto* const on_gpu = std::get_if<backend::GpuThread>(&stop.thread);
+    const std::optional<mi::BreakpointNumber> number = stop.breakpoint;
+    if (on_gpu == nullptr || !number || debugger.breakpoints().find(*number) == nullptr)
+        co_return co_await debugger.hits().passes(stop);
+
+    const backend::GpuThread halted = *on_gpu;
+    const debugger::Breakpoints::Entries entries = debugger.breakpoints().take_hits(*number);
+    const backend::Kernel kernel = co_await kernel_of(debugger, halted);
+    const std::uint64_t address = (co_await address_of(debugger, halted)).value_or(0);
+    const bool is_stepped = step_ && share_a_warp(step_->thread, halted, kernel);
+    const bool ends_step = is_stepped && step_->origin != address && std::ranges::count(stop.hits, step_->thread) > 0;
+    for (const SharedEntry& entry : entries) {
+        co_await debugger.hits().is_astray(*entry, halted);
+
+        Threads lanes = stop.hits.empty() ? Threads{halted} : stop.hits;
+        if (!is_plain(*entry)) co_await judge_lanes(entry, std::move(lanes), kernel, address, entries.size() == 1);
+        if (is_plain(*entry) && (!step_ || ends_step))
+            matches_.push_back({ends_step ? step_->thread : halted, address, entry});
+    }
+    std::optional<debugger::Stop> found = next_match();
+    if (!found) co_return true;
+    found->explain(stop.explanation);
+    found->ends_unknown_motion = stop.ends_unknown_motion;
+    stop = *found;
+    co_return false;
+}
+
+Task<bool> WarpPolicy::passes_api_error(debugger::Stop stop) {
+    debugger::Debugger& debugger = workshop_.debugger;
+    if (debugger.on_api_error() == backend::ApiErrors::stop) co_return false;
+    if (debugger.on_api_error() == backend::ApiErrors::hide) co_return true;
+    const Diagnosis diagnosis = co_await diagnose(debugger, stop.thread);
+    workshop_.say_once(diagnosis.text.substr(0, diagnosis.text.find('\n')));
+    co_return true;
+}
+
+Task<debugger::StopPolicy::Verdict> WarpPolicy::on_stop(debugger::Stop stop) {
+    if (stop.ends_unknown_motion) step_.reset();
+    matches_.clear();
+    Verdict verdict = co_await steps_.on_stop(std::move(stop));
+    if (std::holds_alternative<debugger::Stop>(verdict)) sum_up();
+    co_return verdict;
+}
+
+void WarpPolicy::sum_up() {
+    for (auto& [key, harvest] : harvests_) harvest.sum_up(false);
+}
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,88 @@
+// What rocgdb adds to MI. Names follow the debugger's. A value that it left out, or printed as `?`, is empty.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mi/frame.hpp"
+#include "mi/gpu.hpp"
+#include "mi/value.hpp"
+
+namespace gpudap::mi::amd {
+
+/// The target id of a wave, such as "AMDGPU Wave 1:2:1:7 (3,0,0)/1", or of a lane, "AMDGPU Lane 1:2:1:7/5
+/// (3,0,0)[69,0,0]".
+struct TargetId {
+    std::optional<int> agent;
+    std::optional<int> queue;
+    std::optional<std::int64_t> dispatch;
+    std::uint64_t wave = 0;
+    std::optional<Dim3> cluster;
+    /// In its cluster if it has one, and else in the grid.
+    std::optional<Dim3> workgroup;
+    /// Only in a wave's id.
+    std::optional<std::uint32_t> wave_in_workgroup;
+    /// Only in a lane's.
+    std::optional<std::uint32_t> lane;
+    std::optional<Dim3> work_item;
+};
+
+/// Nothing for the id of a host thread.
+std::optional<TargetId> parse_target_id(std::string_view text);
+
+/// Reads a list such as "0 2-4 10".
+std::vector<std::uint32_t> parse_lane_list(std::string_view text);
+
+struct Lane {
+    enum class State : std::uint8_t { active, inactive, unused, running };
+    std::uint32_t id = 0;
+    State state = State::unused;
+    std::optional<TargetId> target;
+    /// Only an active lane has one.
+    std::optional<Frame> frame;
+};
+
+struct Agent {
+    std::optional<int> id;
+    bool can_be_debugged = false;
+    std::string architecture;
+    std::string name;
+    std::optional<int> most_waves;
+};
+
+struct Queue {
+    std::optional<int> id;
+    std::string type;
+    std::optional<std::uint64_t> read;
+    std::optional<std::uint64_t> write;
+};
+
+struct Dispatch {
+    std::optional<int> agent;
+    std::optional<std::int64_t> id;
+    /// In work-items, not in workgroups.
+    std::optional<Dim3> grid;
+    std::optional<Dim3> workgroup;
+    std::optional<std::uint64_t> kernel_address;
+};
+
+/// The results of `-lane-info`, `-agent-info`, `-queue-info` and `-dispatch-info`.
+std::vector<Lane> read_lanes(const Value& results);
+std::vector<Agent> read_agents(const Value& results);
+std::vector<Queue> read_queues(const Value& results);
+std::vector<Dispatch> read_dispatches(const Value& results);
+
+struct Address {
+    /// Such as "private_lane" or "local". Empty for global memory.
+    std::string space;
+    std::uint64_t offset = 0;
+};
+
+/// The first address in a value, such as "(int *) private_lane#0x20".
+std::optional<Address> find_address(std::string_view text);
+
+}  // namespace gpudap::mi::amd
