@@ -105,7 +105,7 @@ Checks check_launch(const backend::Patient& patient, const dap::LaunchConfig& co
 Checks examine_machine(const DoctorOptions& options) {
     protocol::Json keys = {{"program", options.program}};
     if (!options.debugger_path.empty()) keys["debuggerPath"] = options.debugger_path;
-    dap::LaunchConfig config = dap::apply_defaults(dap::LaunchConfig::decode({&keys, "arguments"}), std::nullopt);
+    const dap::LaunchConfig config = dap::apply_defaults(dap::LaunchConfig::decode({&keys, "arguments"}), std::nullopt);
     backend::Patient patient{.places = dap::search_places(config.target)};
     if (!config.debugger_path.empty())
         patient.debugger_path = dap::resolve_executable(config.debugger_path, config.target);

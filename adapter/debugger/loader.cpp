@@ -102,7 +102,7 @@ Task<> Loader::run_setup_command(SetupCommand command) {
 Task<bool> Loader::ask_for_printf_flushing() {
     const std::optional<mi::Command> needed = gpu_->flush_printf();
     if (!needed) co_return true;
-    const mi::Command command = *needed;
+    const mi::Command& command = *needed;
     const link::Reply reply = co_await quietly(command);
     co_return !reply.failed();
 }

@@ -56,6 +56,13 @@ std::vector<link::Request> Selection::selects_for(const Context& context) const 
     return selects;
 }
 
+std::optional<backend::GpuPlace> Selection::take_place(const link::Reply& select) {
+    std::optional<backend::GpuPlace> place = gpu_->read_place(select.require());
+    if (!place) return std::nullopt;
+    place->is_masked = gpu_->says_masked(select.console);
+    return last_place_ = place;
+}
+
 void Selection::confirm(const Context& context, const link::Reply& reply, bool is_thread_select) {
     const GpuThread* const wanted = context.gpu_thread();
     if (wanted == nullptr || !is_thread_select) {
@@ -64,9 +71,7 @@ void Selection::confirm(const Context& context, const link::Reply& reply, bool i
     }
     if (gpu_->was_already_selected(reply.record.results)) return;
     const bool missing = reply.failed() && gpu_->means_not_resident(reply.record.error_message());
-    std::optional<backend::GpuPlace> place = missing ? std::nullopt : gpu_->read_place(reply.require());
-    if (place) place->is_masked = gpu_->says_masked(reply.console);
-    if (place) last_place_ = place;
+    const std::optional<backend::GpuPlace> place = missing ? std::nullopt : take_place(reply);
     if (!place || place->thread != *wanted) {
         throw Error(ErrorId::not_resident, "The GPU thread at " + to_string(context.thread) + " is not resident.");
     }
@@ -149,11 +154,9 @@ Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits
     for (std::size_t index = 0; index < visits.size(); ++index) {
         const link::Reply& selected = replies[starts[index]];
         if (selected.failed() && gpu.means_not_resident(selected.record.error_message())) continue;
+        const std::optional<backend::GpuPlace> place = take_place(selected);
         Visited& result = results[index];
         result.is_masked = gpu.says_masked(selected.console);
-        std::optional<backend::GpuPlace> place = gpu.read_place(selected.require());
-        if (place) place->is_masked = result.is_masked;
-        if (place) last_place_ = place;
         result.resident =
             place ? place->thread == visits[index].thread : gpu.was_already_selected(selected.record.results);
         if (!result.resident) continue;

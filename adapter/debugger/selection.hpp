@@ -71,6 +71,7 @@ private:
     Task<> look_up(const GpuThread* thread);
     mi::Command fitted(mi::Command command, const AnyThread& thread) const;
     std::vector<link::Request> selects_for(const Context& context) const;
+    std::optional<backend::GpuPlace> take_place(const link::Reply& select);
     void confirm(const Context& context, const link::Reply& reply, bool is_thread_select);
 
     link::Channel& channel_;

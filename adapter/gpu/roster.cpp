@@ -65,7 +65,7 @@ Task<std::vector<Roster::Entry>> Roster::find_branches(backend::GpuThread focus)
     std::vector<Entry> branches;
     const std::optional<mi::Command> listing = debugger_.gpu()->list_lanes();
     if (!listing) co_return branches;
-    const mi::Command command = *listing;
+    const mi::Command& command = *listing;
     const link::Reply reply = co_await debugger_.selection().read(context, command);
     std::map<std::uint64_t, std::vector<Dim3>> by_address;
     for (const backend::LanePosition& lane : debugger_.gpu()->read_lanes(reply.require()))

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "gpu/diagnosis/diagnosis.hpp"
-#include "gpu/geometry.hpp"
+
 #include "gpu/search/probe.hpp"
 #include "gpu/search/sieve.hpp"
 #include "gpu/thread_facts.hpp"
@@ -121,15 +121,15 @@ Task<bool> WarpPolicy::passes(debugger::Stop& stop) {
     const debugger::Breakpoints::Entries entries = debugger.breakpoints().take_hits(*number);
     const backend::Kernel kernel = co_await kernel_of(debugger, halted);
     const std::uint64_t address = (co_await address_of(debugger, halted)).value_or(0);
-    const bool is_stepped = step_ && share_a_warp(step_->thread, halted, kernel);
-    const bool ends_step = is_stepped && step_->origin != address && std::ranges::count(stop.hits, step_->thread) > 0;
+    // A warp that is stepped from a breakpoint may still owe its hit there.
+    const bool ends_step = step_ && step_->origin != address && std::ranges::count(stop.hits, step_->thread) > 0;
+    const backend::GpuThread shown = ends_step ? step_.value_or(Step{}).thread : halted;
     for (const SharedEntry& entry : entries) {
         co_await debugger.hits().is_astray(*entry, halted);
 
         Threads lanes = stop.hits.empty() ? Threads{halted} : stop.hits;
         if (!is_plain(*entry)) co_await judge_lanes(entry, std::move(lanes), kernel, address, entries.size() == 1);
-        if (is_plain(*entry) && (!step_ || ends_step))
-            matches_.push_back({ends_step ? step_->thread : halted, address, entry});
+        if (is_plain(*entry) && (!step_ || ends_step)) matches_.push_back({shown, address, entry});
     }
     std::optional<debugger::Stop> found = next_match();
     if (!found) co_return true;

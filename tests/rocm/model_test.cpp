@@ -136,7 +136,7 @@ TEST_CASE("rocm doctor: the newest ROCm is found, and the driver's GPUs are name
                                    .kind = backend::FileKind::hip_program};
     CHECK_THAT(backend::check_rocm(patient).at(1).finding, has("There is no /dev/kfd"));
     root.script("opt/rocm-6.9.0/bin/rocgdb", "");
-    const std::string newest = root.script("opt/rocm-6.10.0/bin/rocgdb", "");
+    const std::string newest = root.script("opt/rocm-6.10.0/bin/rocgdb", "read -r line");
     CHECK(backend::find_rocgdb(patient.places) == newest);
     write_text(root / "dev/kfd", "");
     write_text(root / "sys/class/kfd/kfd/topology/nodes/0/properties", "gfx_target_version 0\n");
