@@ -68,7 +68,16 @@ void Terminal::make_interactive(TerminalSize size) {
 }
 
 void Terminal::outlive_adapter() {
+    std::array<int, 2> ends{-1, -1};
+    const bool has_pipe = ::pipe2(ends.data(), O_CLOEXEC) == 0;
+    const Descriptor read_end(ends[0]);
+    Descriptor write_end(ends[1]);
     if (::fork() == 0) discard_until_closed(master_.get());
+    // The child closes its end once it has left our process group, which a client may kill as soon as we have gone.
+    write_end.close();
+    char nothing = 0;
+    while (has_pipe && ::read(read_end.get(), &nothing, 1) < 0 && errno == EINTR) {
+    }
 }
 
 }  // namespace gpudap::link
