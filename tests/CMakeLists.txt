@@ -62,11 +62,13 @@ add_test_program(gpu-tests
   on-gpu/machine_test.cpp
   on-gpu/running_test.cpp on-gpu/search_test.cpp on-gpu/stepping_test.cpp on-gpu/ways_in_test.cpp
   on-gpu/triage_test.cpp on-gpu/whole_gpu_test.cpp rocm/scenarios_test.cpp)
-foreach(lanes 32 64)
+function(add_rocm_run lanes tags)
   set(name "the rocm scenarios pass on a constructed rocgdb, with ${lanes} lanes")
-  add_test(NAME "${name}" COMMAND gpu-tests "[rocm]")
-  set_tests_properties("${name}" PROPERTIES ENVIRONMENT "GPU_DAP_VENDOR=rocm;STAND_IN_WAVE_SIZE=${lanes}")
-endforeach()
+  add_test(NAME "${name}" COMMAND gpu-tests "${tags}")
+  set_tests_properties("${name}" PROPERTIES ENVIRONMENT "GPU_DAP_VENDOR=rocm;STAND_IN_WAVE_SIZE=${lanes}" COST 100)
+endfunction()
+add_rocm_run(32 "[rocm]~[many-waves]")
+add_rocm_run(64 "[rocm]")
 
 add_test(NAME "the GPU scenarios pass on a live GPU"
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/on-gpu/record" "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/live-recordings")

@@ -132,6 +132,7 @@ bool Console::only_reads(std::string_view line) const {
 Task<std::string> Console::redirect_print(Context context, std::string line) {
     const std::size_t space = line.find(' ');
     if (!is_one_of(command_word(line), {"print", "p", "output"}) || space == std::string::npos) co_return line;
+    co_await values_.require_readable(context, line.substr(space + 1));
     const std::string expression = co_await values_.device_memory().redirect(context, line.substr(space + 1));
     co_return line.substr(0, space + 1) + expression;
 }

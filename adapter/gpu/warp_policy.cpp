@@ -82,9 +82,25 @@ Task<std::optional<debugger::Stop>> WarpPolicy::before_resume(debugger::Resume r
     co_return std::nullopt;
 }
 
+Task<> WarpPolicy::warn_of_misread_names(SharedEntry entry, backend::GpuThread lane) {
+    if (!checked_.insert(entry->status.id).second) co_return;
+    std::string expressions = entry->condition.text;
+    for (const debugger::LogPiece& piece : entry->spec.log_message)
+        expressions += piece.is_expression ? " " + piece.text : "";
+    const debugger::Context context{lane};
+    try {
+        co_await workshop_.debugger.values().require_readable(context, expressions);
+    } catch (const Error& error) {
+        if (error.id() != ErrorId::unsupported) throw;
+        workshop_.say_once(std::string("A breakpoint's condition or message may be reading the wrong values. ") +
+                           error.what());
+    }
+}
+
 Task<> WarpPolicy::judge_lanes(SharedEntry entry, Threads lanes, backend::Kernel kernel, std::uint64_t address,
                                bool is_alone) {
     const std::string condition = entry->condition.text;
+    co_await warn_of_misread_names(entry, lanes.front());
     std::vector<debugger::TestResult> results(lanes.size());
     // With several breakpoints here, the debugger does not say whose condition a lane met.
     if (entry->condition.withheld || (!is_alone && entry->condition.can_be_withheld())) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "gpu/search/harvest.hpp"
@@ -30,6 +31,7 @@ private:
     };
 
     Task<bool> passes(debugger::Stop& stop);
+    Task<> warn_of_misread_names(SharedEntry entry, backend::GpuThread lane);
     Task<> judge_lanes(SharedEntry entry, Threads lanes, backend::Kernel kernel, std::uint64_t address, bool is_alone);
     Task<> let_waiting_warps_pass(Match shown);
     std::optional<debugger::Stop> next_match();
@@ -41,6 +43,7 @@ private:
     std::optional<Step> step_;
     /// By breakpoint and launch.
     std::map<std::pair<debugger::BreakpointId, std::int64_t>, Harvest> harvests_;
+    std::set<debugger::BreakpointId> checked_;
     /// Lanes of the halted warp that are still to be shown.
     Matches matches_;
     /// The hit of a plain breakpoint that the user is looking at.

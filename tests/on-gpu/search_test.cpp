@@ -312,7 +312,7 @@ TEST_CASE("GPU: with no progress bar a search tells the console, and a disconnec
     CHECK(survivors_of(processes) == nobody);
 }
 
-TEST_CASE("GPU: the modes that predict nothing find the same thread") {
+TEST_CASE("GPU: the modes that predict nothing find the same thread", "[rocm]") {
     const std::string mode = GENERATE("exact", "exhaustive");
     GpuRun debug("search-" + mode, "reduce");
     debug.begin("launch", {{"gpuSearch", mode}});

@@ -53,7 +53,7 @@ TEST_CASE("GPU: on a full GPU a step stays on its thread, and a missing block is
     debug.finish();
 }
 
-TEST_CASE("GPU: a step out goes on past another thread's breakpoint, and says so") {
+TEST_CASE("GPU: a step out goes on past another thread's breakpoint, and says so", "[rocm]") {
     GpuRun debug("step-past-other", "shapes");
     debug.launch();
     debug.request("setFunctionBreakpoints", {{"breakpoints", {{{"name", "label"}}}}});
@@ -70,7 +70,7 @@ TEST_CASE("GPU: a step out goes on past another thread's breakpoint, and says so
     debug.finish();
 }
 
-TEST_CASE("GPU: a host thread steps over a launch, and the kernel's breakpoint is still hit") {
+TEST_CASE("GPU: a host thread steps over a launch, and the kernel's breakpoint is still hit", "[rocm]") {
     const bool conditional = GENERATE(false, true);
     GpuRun debug(conditional ? "step-over-launch-conditional" : "step-over-launch", "shapes");
     debug.launch();

@@ -4,6 +4,13 @@
 namespace gpudap::test {
 namespace {
 
+/// Constructed: gdb that owns to one of rocgdb's commands, and talks before its first record.
+std::string disguise_gdb(const TemporaryFolder& folder) {
+    return folder.script("rocm/bin/hip-gdb", R"(echo 'Checking for working Python'
+exec 3<&0
+sed -u 's/command lane-info/command thread-info/; /-gdb-exit/q' <&3 | gdb "$@")");
+}
+
 std::string build_hip(const TemporaryFolder& folder, const std::string& name, const std::string& flag) {
     const Outcome built_program =
         run({need_program("hipcc"), "-w", "-std=c++17", flag, "-O0", "--offload-arch=gfx90a", "-I" + fixture("samples"),
@@ -19,10 +26,7 @@ TEST_CASE("hip: the program is known for what it is, and a kernel's breakpoint d
     const TemporaryFolder folder;
     const std::string program = build_hip(folder, "faults", "-g");
     const std::string source = fixture("samples/faults.cu");
-    // Constructed: gdb that owns to one of rocgdb's commands, and talks before its first record.
-    folder.script("rocm/bin/hip-gdb", R"(echo 'Checking for working Python'
-exec 3<&0
-sed -u 's/command lane-info/command thread-info/; /-gdb-exit/q' <&3 | gdb "$@")");
+    disguise_gdb(folder);
 
     for (const bool has_rocgdb : {true, false}) {
         INFO(has_rocgdb);
@@ -51,6 +55,16 @@ sed -u 's/command lane-info/command thread-info/; /-gdb-exit/q' <&3 | gdb "$@")"
                                    has("built for gfx90a"));
     CHECK_THAT(run({built("gpu-dap"), "doctor", build_hip(folder, "plain", "-g0")}).output,
                has("problem  GPU code: 0 of its 1") && has("hipcc -g -O0"));
+}
+
+TEST_CASE("hip: host threads are known by what gdb prints as they start") {
+    const TemporaryFolder folder;
+    Host debug("threads", {{"debuggerPath", disguise_gdb(folder)}});
+    debug.run_to("threaded");
+    CHECK(debug.threads().size() >= 2);
+    CHECK(debug.count_events("thread") == static_cast<int>(debug.threads().size()));
+    CHECK_THAT(debug.output("console"), !has("[New Thread"));
+    debug.finish();
 }
 
 TEST_CASE("hip: a log of rocgdb says which lane stopped") {

@@ -1,6 +1,7 @@
 // What only rocgdb does. Those tagged [stand-in] need the constructed rocgdb's quirks, and the others run on hardware
 // too.
 #include "on-gpu/gpu_run.hpp"
+#include "support/background.hpp"
 #include "support/triage.hpp"
 
 namespace gpudap::test {
@@ -22,7 +23,8 @@ void finish_and_replay(GpuRun& debug) {
 
 }  // namespace
 
-TEST_CASE("rocm: thousands of waves are no threads, cost a stop nothing, and stop once", "[.][rocm][stand-in]") {
+TEST_CASE("rocm: thousands of waves are no threads, cost a stop nothing, and stop once",
+          "[.][rocm][stand-in][many-waves]") {
     GpuRun debug("many-waves", "reduce", Json::object(), {{"STAND_IN_WAVE_SIZE", "64"}});
     debug.launch({"4000"});
     debug.break_at({debug.line("call")});
@@ -76,12 +78,15 @@ TEST_CASE("rocm: a step stays on its lane, over a barrier and off the end", "[.]
 TEST_CASE("rocm: an inactive lane and a shared variable never show a value in silence", "[.][rocm]") {
     GpuRun debug("masked", "reduce");
     debug.launch({"1"});
-    debug.break_at({debug.when("even", "i == 4")});
+    debug.break_at({debug.when("even", "i == 4"),
+                    {{"line", debug.line("call")}, {"logMessage", "{tile[0]}"}, {"condition", "i == 1"}}});
     debug.run_to_stop();
     const Frame active = debug.frame();
     CHECK(active.local("i") == "4");
     CHECK_THAT(active.local("tile"), has("cannot read a shared variable"));
     CHECK_THROWS_WITH(active.evaluate("tile[1]"), has("0x0@shared"));
+    CHECK_THROWS_WITH(debug.console("print tile[1]"), has("0x0@shared"));
+    CHECK_THAT(debug.output("console"), has("may be reading the wrong values"));
     CHECK_THROWS_WITH(debug.console("gpu across tile[tid]"), has("0x0@shared"));
     CHECK_THAT(debug.console("gpu across i"), has("inactive: threads 1, 3, ..., "));
     CHECK_THAT(debug.console("gpu lanes"), has("active at reduce.cu:24; lanes 1, 3, ..., ") && has(" divergent\n"));
@@ -150,6 +155,23 @@ TEST_CASE("rocm: a failed HIP call stops, is told of, or cannot be caught", "[.]
                    has(quirk.empty() ? "at faults.cu:57" : "cannot stop at a failed API call"));
         passing.finish();
     }
+}
+
+TEST_CASE("rocm: after an attach, host threads are told from waves, and a hang names the wave that is late",
+          "[.][rocm][stand-in]") {
+    GpuRun debug("attach", "faults", Json::object(), {{"STAND_IN_WAVE_SIZE", "32"}});
+    // The stand-in reads only its command line.
+    Background program({"bash", "-c", R"(exec -a "$0" yes hang)", debug.folder() + "/faults"});
+    program.wait_for("hang");
+    debug.begin("attach", {{"pid", program.pid()}, {"stopOnEntry", true}});
+    CHECK(debug.run_to_stop()["threadId"] == 1);
+    CHECK(debug.threads().size() == 2);
+    CHECK_THAT(debug.console("gpu why"),
+               has("Waiting at faults.cu:39: 64 threads") &&
+                   has("Not arrived, and at faults.cu:37: 64 threads: blocks 0-1 threads 32-63"));
+    CHECK_THAT(debug.console("gpu focus block 1 thread 33"), has("wait_forever"));
+    debug.finish();
+    CHECK_THAT(debug.output("stderr"), !has("let go"));
 }
 
 TEST_CASE("rocm: triage reads a fault, a hang and a core dump", "[.][rocm][stand-in]") {

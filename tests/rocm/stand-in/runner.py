@@ -37,7 +37,7 @@ def ranges(lanes):
 class Breakpoint:
     def __init__(self, number, line, enabled, temporary=False):
         self.number, self.line, self.enabled, self.temporary = number, line, enabled, temporary
-        self.condition, self.times, self.ignore = None, 0, 0
+        self.condition, self.times, self.ignore, self.is_by_name = None, 0, 0, False
 
 
 class Runner:
@@ -97,6 +97,8 @@ class Runner:
         return names_in(breakpoint.condition or "") <= set(self.functions[self.location(breakpoint)[0]][3].split())
 
     def describe(self, breakpoint):
+        if breakpoint.is_by_name and not self.is_loaded:
+            return dict(number=breakpoint.number, type="breakpoint", enabled="ny"[breakpoint.enabled], addr="<PENDING>")
         function, line = self.location(breakpoint)
         place = dict(number=f"{breakpoint.number}.1", enabled="y" if self.is_valid(breakpoint) else "N",
                      addr=hex(self.code.address(function, line)), func=function, fullname=self.source, line=line)
@@ -105,7 +107,8 @@ class Runner:
 
     def breakpoints_at(self, stack):
         return [each for each in self.breakpoints.values()
-                if stack and each.enabled and self.code.address(*self.location(each)) == stack[0].address and self.is_valid(each)]
+                if stack and each.enabled and (self.is_loaded or not each.is_by_name)
+                and self.code.address(*self.location(each)) == stack[0].address and self.is_valid(each)]
 
     def frame(self, stack, level=0, on_gpu=True):
         frame = stack[level]
