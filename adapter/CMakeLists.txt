@@ -45,10 +45,11 @@ add_layer(dap "adapter_gpu;protocol"
 add_layer(cli adapter_dap
   doctor.cpp expectation.cpp junit.cpp listen.cpp local_client.cpp log_summary.cpp replay.cpp replay_check.cpp
   replay_walk.cpp serve.cpp
+  setup/qt_file_types.cpp setup/qt_kit.cpp setup/setup.cpp setup/xml_file.cpp
   triage/examination.cpp triage/merge.cpp triage/ranks.cpp triage/report.cpp triage/snapshot.cpp triage/triage.cpp)
 target_link_libraries(adapter_cli PRIVATE ${GPU_DAP_PUGIXML})
 
 add_executable(gpu-dap cli/main.cpp)
 target_compile_definitions(gpu-dap PRIVATE GPU_DAP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpu-dap PRIVATE adapter_cli CLI11::CLI11)
-install(TARGETS gpu-dap)
+

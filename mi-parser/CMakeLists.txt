@@ -20,3 +20,13 @@ install(TARGETS mi_parser EXPORT mi-parser)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT mi-parser NAMESPACE gpu-dap:: FILE mi-parser-config.cmake
         DESTINATION "${CMAKE_INSTALL_LIBDIR}/cmake/mi-parser")
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(mi-parser-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/mi-parser-config-version.cmake"
+        DESTINATION "${CMAKE_INSTALL_LIBDIR}/cmake/mi-parser")
+
+if(GPU_DAP_TESTS)
+  # Only so that the linters see it. Its own CMakeLists.txt builds it against an installed copy.
+  add_executable(print-stops EXCLUDE_FROM_ALL example/print_stops.cpp)
+  target_link_libraries(print-stops PRIVATE mi_parser)
+endif()

@@ -1,7 +1,3 @@
-find_package(Catch2 REQUIRED)
-find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
-include(Catch)
-
 # A DAP client, for the tests and the demo.
 add_library(test_client STATIC support/background.cpp support/dap_client.cpp support/debug.cpp support/fixtures.cpp)
 target_include_directories(test_client PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -11,6 +7,13 @@ add_dependencies(test_client gpu-dap)
 
 add_executable(gpu-dap-demo demo/demo.cpp)
 target_link_libraries(gpu-dap-demo PRIVATE test_client)
+
+if(NOT GPU_DAP_TESTS)
+  return()
+endif()
+find_package(Catch2 REQUIRED)
+find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
+include(Catch)
 
 add_executable(gpu-dap-bench benchmarks/main.cpp benchmarks/raw_debugger.cpp benchmarks/search.cpp benchmarks/views.cpp)
 target_link_libraries(gpu-dap-bench PRIVATE test_client)
@@ -54,7 +57,8 @@ add_test_program(end-to-end-tests
   end-to-end/machine_test.cpp end-to-end/protocol_test.cpp end-to-end/recording_test.cpp end-to-end/remote_test.cpp
   end-to-end/socket_test.cpp end-to-end/sources_test.cpp end-to-end/values_test.cpp end-to-end/variables_test.cpp
   end-to-end/whole_gpu_test.cpp end-to-end/doctor_test.cpp end-to-end/sanitizer_test.cpp end-to-end/triage_test.cpp
-  rocm/hip_program_test.cpp)
+  rocm/hip_program_test.cpp
+  editors/clients_test.cpp editors/qt_setup_test.cpp install/manual_test.cpp)
 add_dependencies(end-to-end-tests subject gpu-dap-demo)
 
 add_test_program(gpu-tests
@@ -76,3 +80,9 @@ set_tests_properties("the GPU scenarios pass on a live GPU" PROPERTIES SKIP_RETU
 
 add_test(NAME "includes point down the layers"
          COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake")
+
+if(NOT GPU_DAP_SANITIZE)
+  add_test(NAME "an installed copy works outside the checkout"
+           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install/check" build "${PROJECT_BINARY_DIR}")
+  set_tests_properties("an installed copy works outside the checkout" PROPERTIES SKIP_RETURN_CODE 77)
+endif()

@@ -14,6 +14,7 @@
 #include "cli/listen.hpp"
 #include "cli/replay.hpp"
 #include "cli/serve.hpp"
+#include "cli/setup/setup.hpp"
 #include "cli/triage/triage.hpp"
 #include "link/terminal_relay.hpp"
 
@@ -84,6 +85,14 @@ const CLI::App* add_doctor(CLI::App& app, DoctorOptions& options) {
     return command;
 }
 
+const CLI::App* add_setup(CLI::App& app, SetupOptions& options) {
+    CLI::App* const command = app.add_subcommand("setup", "Register gpu-dap with an editor");
+    command->add_option("EDITOR", "The editor: qtcreator")->required()->check(CLI::IsMember({"qtcreator"}));
+    command->add_option("--settings-dir", options.settings_folder, "Its settings, if they are not in ~/.config");
+    command->add_flag("--remove", options.remove, "Undo it");
+    return command;
+}
+
 int run(int argc, char** argv) {
     CLI::App app("A debug adapter for GPU code. With no subcommand, it serves DAP on stdin and stdout.", "gpu-dap");
     app.set_version_flag("--version", "gpu-dap " GPU_DAP_VERSION);
@@ -106,9 +115,11 @@ int run(int argc, char** argv) {
     ReplayOptions replay_options;
     TriageOptions triage_options;
     DoctorOptions doctor_options;
+    SetupOptions setup_options;
     const CLI::App* const replay_command = add_replay(app, replay_options);
     const CLI::App* const triage_command = add_triage(app, triage_options);
     const CLI::App* const doctor_command = add_doctor(app, doctor_options);
+    const CLI::App* const setup_command = add_setup(app, setup_options);
     app.require_subcommand(0, 1);
 
     // The parser would split an argument such as "[a,b]".
@@ -127,6 +138,10 @@ int run(int argc, char** argv) {
         throw std::invalid_argument("'" + stray.front() + "' is not an option of triage. Put '--' before the program.");
     if (triage_command->parsed()) return triage(triage_options);
     if (doctor_command->parsed()) return doctor(doctor_options);
+    if (setup_command->parsed()) {
+        set_up_qt_creator(setup_options);
+        return exit_success;
+    }
     if (terminal_command->parsed()) {
         gpudap::link::relay_this_terminal(socket_path);
         return exit_success;

@@ -32,6 +32,14 @@ public:
     bool drops_unverified_breakpoints() const { return is_qt_creator_; }
     /// It shows all scopes as one list, in which the later of two equal names wins.
     bool merges_scopes() const { return is_qt_creator_; }
+    /// A variable whose name has a dot may vanish.
+    bool splits_names_at_dots() const { return is_qt_creator_; }
+    /// A watch that fails would go on showing its last value, so the error must come as a value.
+    bool keeps_failed_watches() const { return is_qt_creator_; }
+    /// It lists the threads at each stop and after each thread event, and never takes one off its list.
+    bool keeps_ended_threads() const { return is_qt_creator_; }
+    /// Only `exited` ends its session.
+    bool ignores_terminated() const { return is_qt_creator_; }
 
 private:
     int line_offset_ = 0;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -121,6 +122,8 @@ inline debugger::Context& context_of(Container& container) {
 struct Handles {
     HandleTable<protocol::FrameId, debugger::Context> frames{"frameId"};
     HandleTable<protocol::VariablesReference, Container> containers{"variablesReference"};
+    /// All that have been listed to a client that keeps ended ones. They outlast `clear`.
+    std::set<protocol::ThreadId> threads_ever_listed;
 
     void clear() {
         frames.clear();

@@ -47,11 +47,27 @@ constexpr std::array<Spellings, 25> known_keys{{
 
 /// Editors' own keys, and other adapters' that ask for nothing but what we do anyway.
 bool needs_no_answer(std::string_view key) {
-    return key.starts_with("__") ||
-           is_one_of(key, {"name", "type", "request", "preLaunchTask", "postDebugTask", "presentation", "debugServer",
-                           "linux", "osx", "windows", "internalConsoleOptions", "serverReadyAction",
-                           "suppressMultipleSessionWarning", "MIMode", "targetArchitecture", "showDisplayString",
-                           "avoidWindowsConsoleRedirection"});
+    return key.starts_with("__") || is_one_of(key, {"name",
+                                                    "type",
+                                                    "request",
+                                                    "preLaunchTask",
+                                                    "postDebugTask",
+                                                    "presentation",
+                                                    "debugServer",
+                                                    "linux",
+                                                    "osx",
+                                                    "windows",
+                                                    "internalConsoleOptions",
+                                                    "serverReadyAction",
+                                                    "suppressMultipleSessionWarning",
+                                                    "MIMode",
+                                                    "targetArchitecture",
+                                                    "showDisplayString",
+                                                    "avoidWindowsConsoleRedirection",
+                                                    "label",
+                                                    "adapter",
+                                                    "gdb_path",
+                                                    "gdb_args"});
 }
 
 /// All that are given of these take effect.

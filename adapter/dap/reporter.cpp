@@ -68,18 +68,21 @@ std::string Reporter::users_path(const std::string& debugger_path) {
     return session_.sources().paths().to_editor(debugger_path);
 }
 
+void Reporter::announce_thread(protocol::ThreadId thread, bool started) {
+    if (!session_.client().keeps_ended_threads()) session_.outbox().send(protocol::ThreadEvent{thread, started});
+}
+
 void Reporter::set_focus(const backend::GpuThread* thread) {
     gpu::Focus& focus = session_.focus();
     const bool listed = thread != nullptr;
-    if (focus.thread().has_value() != listed) session_.outbox().send(protocol::ThreadEvent{gpu_focus_id, listed});
+    if (focus.thread().has_value() != listed) announce_thread(gpu_focus_id, listed);
     focus.set(listed ? std::optional(*thread) : std::nullopt);
 }
 
 bool Reporter::announce_roster() {
     const gpu::Roster::Entries& now = session_.roster().entries();
     for (int slot = 1; slot <= gpu::Roster::slots; ++slot) {
-        if (now.contains(slot) != announced_.contains(slot))
-            session_.outbox().send(protocol::ThreadEvent{id_of_slot(slot), now.contains(slot)});
+        if (now.contains(slot) != announced_.contains(slot)) announce_thread(id_of_slot(slot), now.contains(slot));
     }
     return std::exchange(announced_, now) != now;
 }
@@ -174,12 +177,11 @@ void Reporter::on_exited(int code, const std::string& signal_name) {
     session_.outbox().flush_program_output();
     if (!signal_name.empty()) warn("The program was ended by " + signal_name + ".");
     drop_gpu_threads();
-    session_.outbox().send(protocol::ExitedEvent{code});
-    end_session();
+    end_session(code);
 }
 
 void Reporter::on_host_thread(mi::ThreadId thread, bool started) {
-    session_.outbox().send(protocol::ThreadEvent{id_of(thread), started});
+    announce_thread(id_of(thread), started);
 }
 
 void Reporter::on_program_output(std::string_view bytes) {
@@ -197,7 +199,10 @@ void Reporter::on_debugger_lost(const std::string& reason) {
     end_session();
 }
 
-void Reporter::end_session() {
+void Reporter::end_session(std::optional<int> exit_code) {
+    // The program has been killed, or is out of our sight.
+    if (!exit_code && !terminated_ && session_.client().ignores_terminated()) exit_code = -1;
+    if (exit_code) session_.outbox().send(protocol::ExitedEvent{*exit_code});
     session_.handles().clear();
     if (!std::exchange(terminated_, true)) session_.outbox().send(protocol::TerminatedEvent{});
 }

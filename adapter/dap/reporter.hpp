@@ -29,8 +29,8 @@ public:
     /// If either changes anything, the client is made to fetch threads, stacks and variables again.
     Task<> move_focus(backend::GpuThread thread);
     Task<> refresh_roster();
-    /// Sends `terminated`, once.
-    void end_session();
+    /// Sends `exited` if there is a code, and `terminated` once.
+    void end_session(std::optional<int> exit_code = std::nullopt);
     /// Takes back the threads and the stop of a run that another is about to replace.
     void forget_run();
 
@@ -50,6 +50,7 @@ public:
 
 private:
     Task<> diagnose(debugger::Stop& stop);
+    void announce_thread(protocol::ThreadId thread, bool started);
     void set_focus(const backend::GpuThread* thread);
     /// Tells of the pins and branches that have come or gone, and says whether any has changed.
     bool announce_roster();

@@ -40,13 +40,18 @@ debugger::AnyThread Session::current_thread() {
     return gpu_thread ? debugger::AnyThread(*gpu_thread) : stop.thread;
 }
 
-debugger::AnyThread Session::thread(protocol::ThreadId id) {
+std::optional<debugger::AnyThread> Session::find_thread(protocol::ThreadId id) {
     const std::optional<backend::GpuThread> gpu_thread = focus().thread();
     if (id == gpu_focus_id && gpu_thread) return *gpu_thread;
     if (const auto listed = roster().entries().find(slot_of(id)); listed != roster().entries().end())
         return listed->second.thread;
     const mi::ThreadId host{static_cast<std::int32_t>(id)};
     if (debugger().host_threads().names().contains(host)) return host;
+    return std::nullopt;
+}
+
+debugger::AnyThread Session::thread(protocol::ThreadId id) {
+    if (const std::optional<debugger::AnyThread> found = find_thread(id)) return *found;
     throw Error(ErrorId::stale_handle,
                 fmt::format("'threadId' {} is not a thread of this program. Ask for the threads again.",
                             static_cast<std::int32_t>(id)));

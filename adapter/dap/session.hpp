@@ -50,6 +50,7 @@ public:
     debugger::AnyThread current_thread();
     /// The thread that the client means. Throws Error.
     debugger::AnyThread thread(protocol::ThreadId id);
+    std::optional<debugger::AnyThread> find_thread(protocol::ThreadId id);
     /// That frame, or else the innermost of the current thread, or none if there is no program. Throws Error.
     debugger::Context context(std::optional<protocol::FrameId> frame = std::nullopt);
 

@@ -18,20 +18,34 @@ ProcessStatus status_of(pid_t process) {
     const std::size_t name_end = line.rfind(')');
     if (name_end == std::string::npos) return {};
     ProcessStatus status{line.substr(name_start, name_end - name_start)};
+    std::istringstream fields(line.substr(name_end + 1));
     char state = 'X';
-    std::istringstream(line.substr(name_end + 1)) >> state >> status.parent;
+    fields >> state >> status.parent;
+    constexpr int fields_before_times = 9;
+    std::string skipped;
+    for (int field = 0; field < fields_before_times; ++field) fields >> skipped;
+    std::uint64_t in_kernel = 0;
+    fields >> status.cpu_ticks >> in_kernel;
+    status.cpu_ticks += in_kernel;
     status.alive = state != 'X' && state != 'Z';
+    status.suspended = state == 'T';
     return status;
+}
+
+std::map<pid_t, ProcessStatus> all_processes() {
+    std::map<pid_t, ProcessStatus> processes;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
+         entry.increment(error)) {
+        if (const std::optional<pid_t> process = mi::to_number<pid_t>(entry->path().filename().string()))
+            processes[*process] = status_of(*process);
+    }
+    return processes;
 }
 
 std::vector<pid_t> descendants_of(pid_t ancestor) {
     std::map<pid_t, std::vector<pid_t>> children;
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
-         entry.increment(error)) {
-        const std::optional<pid_t> process = mi::to_number<pid_t>(entry->path().filename().string());
-        if (process) children[status_of(*process).parent].push_back(*process);
-    }
+    for (const auto& [process, status] : all_processes()) children[status.parent].push_back(process);
     std::vector<pid_t> found = std::exchange(children[ancestor], {});
     for (std::size_t index = 0; index < found.size(); ++index) {
         for (const pid_t child : std::exchange(children[found[index]], {})) found.push_back(child);

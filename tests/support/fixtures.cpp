@@ -29,6 +29,8 @@ std::string built(const std::string& name) {
 }
 
 std::string fixture(const std::string& path) {
+    const fs::path installed = fs::path(built("../share/gpu-dap/fixtures")).lexically_normal() / path;
+    if (fs::exists(installed)) return installed;
     const std::string root = environment_variable("GPU_DAP_SOURCE_DIR");
     return fs::path(root.empty() ? GPU_DAP_SOURCE_DIR : root) / "fixtures" / path;
 }

@@ -14,7 +14,8 @@ namespace gpudap::test {
 
 /// A program that was built beside the running one.
 std::string built(const std::string& name);
-/// A path under fixtures/. GPU_DAP_SOURCE_DIR overrides the checkout that this was built in.
+/// A path under fixtures/, as installed or else in the checkout.
+/// GPU_DAP_SOURCE_DIR overrides the checkout that this was built in.
 std::string fixture(const std::string& path);
 std::string environment_variable(const char* name);
 

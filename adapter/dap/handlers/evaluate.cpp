@@ -58,9 +58,7 @@ Task<std::optional<EvaluateResponse>> try_console_command(Session& session, std:
     co_return co_await run_debugger_command(session, context, line);
 }
 
-}  // namespace
-
-Task<EvaluateResponse> evaluate(Session& session, protocol::EvaluateArguments arguments) {
+Task<EvaluateResponse> evaluate_text(Session& session, protocol::EvaluateArguments arguments) {
     std::string text(mi::trim(arguments.expression));
     if (text.empty()) throw Error(ErrorId::invalid_request, "'expression' is empty.");
 
@@ -84,6 +82,18 @@ Task<EvaluateResponse> evaluate(Session& session, protocol::EvaluateArguments ar
         co_await session.debugger().values().evaluate(context, debugger::expand_count_suffix(text));
     EvaluateResponse response{present(session, std::move(result))};
     co_return response;
+}
+
+}  // namespace
+
+Task<EvaluateResponse> evaluate(Session& session, protocol::EvaluateArguments arguments) {
+    const bool shows_no_error = session.client().keeps_failed_watches() && arguments.context == "variables";
+    try {
+        co_return co_await evaluate_text(session, std::move(arguments));
+    } catch (const Error& error) {
+        if (!shows_no_error) throw;
+        co_return text_response("<" + std::string(error.what()) + ">");
+    }
 }
 
 }  // namespace gpudap::dap::handlers

@@ -59,6 +59,15 @@ protocol::StackFrame present_frame(Session& session, const debugger::AnyThread& 
     return shown;
 }
 
+void add_ended(std::set<protocol::ThreadId>& ever_listed, protocol::ThreadsResponse& response) {
+    std::set<protocol::ThreadId> ended = ever_listed;
+    for (const auto& [id, name] : response.threads) {
+        ended.erase(id);
+        ever_listed.insert(id);
+    }
+    for (const protocol::ThreadId id : ended) response.threads.push_back({id, "(ended)"});
+}
+
 }  // namespace
 
 Task<protocol::ThreadsResponse> threads(Session& session, protocol::NoArguments /*arguments*/) {
@@ -79,15 +88,19 @@ Task<protocol::ThreadsResponse> threads(Session& session, protocol::NoArguments 
         const std::string label = fmt::format("Host thread {}", static_cast<int>(thread));
         response.threads.push_back({id_of(thread), name.empty() ? label : fmt::format("{}: {}", label, name)});
     }
+    if (session.client().keeps_ended_threads()) add_ended(session.handles().threads_ever_listed, response);
     co_return response;
 }
 
 Task<protocol::StackTraceResponse> stack_trace(Session& session, protocol::StackTraceArguments arguments) {
+    protocol::StackTraceResponse response{.total_frames = 0};
+    // After an error, it would go on showing another thread's stack.
+    if (session.handles().threads_ever_listed.contains(arguments.thread) && !session.find_thread(arguments.thread))
+        co_return response;
     const debugger::AnyThread thread = session.thread(arguments.thread);
     const auto first = static_cast<std::size_t>(arguments.start_frame);
     const std::size_t asked =
         arguments.levels == 0 ? most_frames_per_reply : static_cast<std::size_t>(arguments.levels);
-    protocol::StackTraceResponse response{.total_frames = 0};
     const auto listed = session.roster().entries().find(slot_of(arguments.thread));
     if (listed != session.roster().entries().end() && !listed->second.resident) co_return response;
     debugger::Stacks::Stack stack = co_await session.debugger().stacks().stack(thread, first + asked);

@@ -77,6 +77,16 @@ Task<std::vector<protocol::Variable>> own_rows(Session& session, Container conta
     co_return rows;
 }
 
+void fit_name(std::string& name, const Client& client, const Container& container) {
+    // Or our `lane` would hide the user's own.
+    if (client.merges_scopes() && std::holds_alternative<GpuScope>(container) && !name.starts_with('['))
+        name = "[" + name + "]";
+    if (!client.splits_names_at_dots()) return;
+    constexpr std::string_view one_dot_leader = "\xE2\x80\xA4";
+    for (std::size_t at = name.find('.'); at != std::string::npos; at = name.find('.', at))
+        name.replace(at, 1, one_dot_leader);
+}
+
 void require_live(Session& session) {
     if (session.debugger().run().is_core_dump()) throw Error(ErrorId::wrong_state, "A core dump cannot be changed.");
 }
@@ -101,8 +111,7 @@ Task<protocol::ScopesResponse> scopes(Session& session, protocol::ScopesArgument
     protocol::ScopesResponse response;
     response.scopes.push_back({"Locals", containers.add(LocalsScope{frame}), "locals"});
     if (frame.gpu_thread() != nullptr) response.scopes.push_back({"GPU", containers.add(GpuScope{frame})});
-    // There, the user's own `lane` must win over ours.
-    if (session.client().merges_scopes()) std::ranges::reverse(response.scopes);
+    
     response.scopes.push_back({"Registers", containers.add(RegistersScope{frame}), "registers", true});
     co_return response;
 }
@@ -129,6 +138,7 @@ Task<protocol::VariablesResponse> variables(Session& session, protocol::Variable
         response.variables.insert(response.variables.end(), rows.begin(), rows.end());
     }
     if (!indexed) response.variables = page.of(std::move(response.variables));
+    for (protocol::Variable& variable : response.variables) fit_name(variable.name, session.client(), container);
     co_return response;
 }
 

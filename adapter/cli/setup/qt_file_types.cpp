@@ -1,0 +1,108 @@
+#include "cli/setup/qt_file_types.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace gpudap::cli {
+namespace {
+
+using Patterns = std::vector<std::string>;
+
+struct TypeChange {
+    const char* type;
+    /// An entry replaces Qt Creator's own patterns, so a new one must repeat them.
+    const char* built_in;
+    const char* gained;
+    const char* lost;
+};
+
+constexpr std::array<TypeChange, 3> type_changes{{
+    {"text/vnd.nvidia.cuda.csrc", "*.cu", "", "*.cu"},
+    {"text/x-c++src", "*.cpp;*.cxx;*.cc;*.C;*.c++;*.cp", "*.cu;*.hip", ""},
+    {"text/x-c++hdr", "*.hh;*.hxx;*.h++;*.hpp;*.hp;*.h", "*.cuh", ""},
+}};
+constexpr int undo_version = 1;
+
+Patterns split_patterns(const char* text) {
+    Patterns patterns;
+    std::istringstream all(text);
+    for (std::string each; std::getline(all, each, ';');) patterns.push_back(each);
+    return patterns;
+}
+
+Patterns without(Patterns patterns, const Patterns& unwanted) {
+    for (const std::string& each : unwanted) std::erase(patterns, each);
+    return patterns;
+}
+
+Patterns with(Patterns patterns, const Patterns& wanted) {
+    for (const std::string& each : without(wanted, patterns)) patterns.push_back(each);
+    return patterns;
+}
+
+pugi::xml_node entry_for(const XmlFile& file, const TypeChange& change) {
+    return file.root().find_child_by_attribute("mime-type", "type", change.type);
+}
+
+pugi::xml_node add_entry(const XmlFile& file, const TypeChange& change) {
+    pugi::xml_node entry = file.root().append_child("mime-type");
+    entry.append_attribute("type") = change.type;
+    return entry;
+}
+
+Patterns patterns_of(pugi::xml_node entry, const TypeChange& change) {
+    return split_patterns(entry.attribute("pattern").as_string(change.built_in));
+}
+
+void set_patterns(pugi::xml_node entry, const Patterns& patterns) {
+    if (!entry.attribute("pattern")) entry.append_attribute("pattern");
+    entry.attribute("pattern") = fmt::format("{}", fmt::join(patterns, ";")).c_str();
+}
+
+void require_known_version(const XmlFile& undo) {
+    if (undo.existed() && undo.root().attribute("version").as_int() != undo_version)
+        undo.reject("a later gpu-dap wrote it");
+}
+
+}  // namespace
+
+void add_gpu_file_types(XmlFile& types, XmlFile& undo) {
+    require_known_version(undo);
+    if (!undo.existed()) undo.root().append_attribute("version") = undo_version;
+    for (const TypeChange& change : type_changes) {
+        pugi::xml_node entry = entry_for(types, change);
+        if (!entry_for(undo, change)) {
+            const pugi::xml_node before = add_entry(undo, change);
+            if (!entry.empty()) set_patterns(before, patterns_of(entry, change));
+        }
+        if (!entry) entry = add_entry(types, change);
+        set_patterns(entry, without(with(patterns_of(entry, change), split_patterns(change.gained)),
+                                    split_patterns(change.lost)));
+    }
+}
+
+void remove_gpu_file_types(XmlFile& types, const XmlFile& undo) {
+    require_known_version(undo);
+    for (const TypeChange& change : type_changes) {
+        const pugi::xml_node entry = entry_for(types, change);
+        const pugi::xml_node before = entry_for(undo, change);
+        if (!entry || !before) continue;
+        const Patterns earlier = patterns_of(before, change);
+        const Patterns taken = without(earlier, without(earlier, split_patterns(change.lost)));
+        const Patterns restored =
+            with(without(patterns_of(entry, change), without(split_patterns(change.gained), earlier)), taken);
+        if (!before.attribute("pattern") && restored == earlier && !entry.first_child()) {
+            types.root().remove_child(entry);
+        } else {
+            set_patterns(entry, restored);
+        }
+    }
+}
+
+}  // namespace gpudap::cli
