@@ -4,6 +4,7 @@ project(gpu-dap VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A debug adapter for GPU
 option(GPU_DAP_TESTS "Build the tests" ON)
 option(GPU_DAP_STATIC "Link statically, so that the binaries run on a machine with no libraries installed" OFF)
 option(GPU_DAP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GPU_DAP_FUZZ "Build the fuzzers, with clang" OFF)
 option(GPU_DAP_WERROR "Treat warnings as errors" OFF)
 # Most of the time goes on the standard library's headers, so compiling each target as one unit is several times faster.
 # Names in unnamed namespaces must therefore be unique within a target.

@@ -7,10 +7,9 @@ function(add_layer name below)
 endfunction()
 
 add_layer(link mi_parser
-  captured_run.cpp channel.cpp child_process.cpp event_loop.cpp files.cpp mi_log.cpp
-  pipe_transport.cpp plain_run.cpp process_link.cpp
-  process_tree.cpp recorder.cpp recording.cpp replay_index.cpp replay_link.cpp socket.cpp stream.cpp terminal.cpp
-  terminal_relay.cpp)
+  captured_run.cpp channel.cpp child_process.cpp event_loop.cpp files.cpp mi_lines.cpp mi_log.cpp pipe_transport.cpp
+  plain_run.cpp process_link.cpp process_tree.cpp recorder.cpp recording.cpp replay_index.cpp replay_link.cpp socket.cpp
+  stream.cpp terminal.cpp terminal_relay.cpp text_lines.cpp warden.cpp watchdog.cpp)
 target_link_libraries(adapter_link PRIVATE Boost::headers Threads::Threads)
 
 add_layer(backend adapter_link

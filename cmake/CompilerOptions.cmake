@@ -18,6 +18,10 @@ if(GPU_DAP_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(GPU_DAP_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 if(GPU_DAP_STATIC)
   add_link_options(-static)
   # Distributions ship fmt as a shared library only.

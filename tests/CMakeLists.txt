@@ -14,6 +14,7 @@ endif()
 find_package(Catch2 REQUIRED)
 find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
 include(Catch)
+add_subdirectory(fuzz)
 
 add_executable(gpu-dap-bench benchmarks/main.cpp benchmarks/raw_debugger.cpp benchmarks/search.cpp benchmarks/views.cpp)
 target_link_libraries(gpu-dap-bench PRIVATE test_client)
@@ -60,6 +61,12 @@ add_test_program(end-to-end-tests
   rocm/hip_program_test.cpp
   editors/clients_test.cpp editors/qt_setup_test.cpp install/manual_test.cpp)
 add_dependencies(end-to-end-tests subject gpu-dap-demo)
+
+add_test_program(reliability-tests
+  reliability/limits_test.cpp reliability/monkey.cpp reliability/monkey_test.cpp reliability/quoting_test.cpp
+  reliability/real_faults_test.cpp reliability/recorded_faults_test.cpp fuzz/corpus_test.cpp)
+target_link_libraries(reliability-tests PRIVATE adapter_dap fuzz_targets)
+add_dependencies(reliability-tests subject)
 
 add_test_program(gpu-tests
   on-gpu/gpu_run.cpp on-gpu/diagnosis_test.cpp on-gpu/focus_test.cpp on-gpu/goto_test.cpp on-gpu/logpoint_test.cpp

@@ -75,6 +75,8 @@ public:
 
     /// `host_path` is empty if the GPU's dump comes alone.
     virtual mi::Command open_core(const std::string& path, const std::string& host_path) const = 0;
+    /// The cause and the way out, if the debugger's words on a dump show them.
+    virtual std::optional<std::string_view> why_unopened(std::string_view /*said*/) const { return std::nullopt; }
     /// Only what differs from the debugger's defaults.
     virtual std::vector<mi::Command> settings_for(const GpuOptions& options) = 0;
     /// Nothing if no command is needed.

@@ -85,6 +85,12 @@ public:
         return all;
     }
 
+    std::optional<std::string_view> why_unopened(std::string_view said) const override {
+        if (said.find("unknown ABI version") == std::string_view::npos) return std::nullopt;
+        return "This cuda-gdb is too old for the GPU code in it. Point 'debuggerPath' at version 12.4 or later, and at "
+               "best one as new as the driver that wrote the dump.";
+    }
+
     mi::Command open_core(const std::string& path, const std::string& host_path) const override {
         if (host_path.empty()) return mi::commands::select_target("cudacore", path);
         if ((path + host_path).find_first_of(" \t") != std::string::npos) {

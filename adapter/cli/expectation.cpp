@@ -10,8 +10,7 @@
 
 #include "cli/printable.hpp"
 #include "link/files.hpp"
-#include "link/mi_log.hpp"
-#include "mi/parser.hpp"
+#include "link/text_lines.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::cli {
@@ -36,12 +35,9 @@ std::string steadied(std::string line) {
     return line;
 }
 
-std::vector<std::string> steady_lines(const std::string& text) {
-    mi::LineSplitter splitter;
-    splitter.feed(text);
-    splitter.finish();
+std::vector<std::string> steady_lines(link::TextLines text) {
     std::vector<std::string> lines;
-    while (const std::optional<std::string_view> line = splitter.next()) {
+    while (const std::optional<std::string_view> line = text.next()) {
         if (!mi::trim(*line).empty())
             lines.push_back(steadied(std::string(line->substr(0, line->find_last_not_of(" \t") + 1))));
     }
@@ -49,11 +45,10 @@ std::vector<std::string> steady_lines(const std::string& text) {
 }
 
 std::vector<std::string> read_expectation(const std::string& path) {
-    const std::optional<std::string> bytes = link::read_file(path);
-    if (!bytes)
+    if (!link::read_file(path, 0))
         throw Error(ErrorId::bad_recording,
                     fmt::format("Cannot read {}: {}. --update writes it.", path, link::why_unreadable(path)));
-    std::vector<std::string> lines = steady_lines(link::decode_text(*bytes));
+    std::vector<std::string> lines = steady_lines(link::TextLines::of_file(path));
     const std::string_view header = lines.empty() ? std::string_view() : lines.front();
     const std::optional<int> version = header.starts_with(expectation_signature)
                                            ? mi::to_number<int>(header.substr(expectation_signature.size()))
@@ -74,14 +69,15 @@ void write_expectation(const std::string& path, const std::string& summary) {
     if (!link::read_file(path, 1).value_or("").empty()) read_expectation(path);
     link::OutputFile file(path, true);
     file.write(fmt::format("{}{}\n", expectation_signature, expectation_version));
-    for (const std::string& line : steady_lines(summary)) file.write(line + "\n");
+    for (const std::string& line : steady_lines(link::TextLines::of_text(summary, "The summary")))
+        file.write(line + "\n");
     file.commit();
 }
 
 // Line by line, as stops are numbered, so one more or fewer changes all that follow.
 std::string compare_with_expectation(const std::string& path, const std::string& summary) {
     std::vector<std::string> expected = read_expectation(path);
-    std::vector<std::string> found = steady_lines(summary);
+    std::vector<std::string> found = steady_lines(link::TextLines::of_text(summary, "The summary"));
     while (!expected.empty() && !found.empty() && expected.back() == found.back()) {
         expected.pop_back();
         found.pop_back();

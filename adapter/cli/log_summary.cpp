@@ -23,6 +23,7 @@ namespace {
 
 constexpr std::size_t most_commands_ranked = 5;
 constexpr std::size_t longest_command_shown = 100;
+constexpr std::size_t most_commands_unanswered = 10'000;
 
 std::string describe_frame(const std::optional<mi::Frame>& frame) {
     if (!frame || frame->function.empty()) return {};
@@ -31,12 +32,14 @@ std::string describe_frame(const std::optional<mi::Frame>& frame) {
 
 class Summariser {
 public:
+    explicit Summariser(std::ostream& story) : story_(story) {}
     void read(const link::LogLine& line, bool is_last) {
         const std::size_t token_size = std::min(line.text.find_first_not_of("0123456789"), line.text.size());
         if (line.is_command) {
             const auto token = mi::to_number<mi::Token>(std::string_view(line.text).substr(0, token_size));
             sent_[token] = {true, std::string(mi::trim(line.text.substr(token_size, longest_command_shown))),
                             line.seconds};
+            if (sent_.size() > most_commands_unanswered) sent_.erase(sent_.begin());
             return;
         }
         // A program that shares the debugger's output may leave a line of its own unfinished.
@@ -53,19 +56,20 @@ public:
             on_cut_stop(text, line.seconds);
     }
 
-    LogSummary finish() {
+    std::string finish() {
         if (running_) say("The log ends with the program running.");
-        if (summary_.story.empty()) say("It holds no stop and no error.");
-        std::size_t ranked = 0;
-        for (const auto& [seconds, command] : durations_) {
-            if (ranked++ == 0) summary_.slowest_commands = "The slowest commands:\n";
-            summary_.slowest_commands += printable(fmt::format("{:9.3f} s  {}", seconds, command)) + "\n";
-        }
-        return summary_;
+        if (!has_spoken_) say("It holds no stop and no error.");
+        std::string slowest = durations_.empty() ? "" : "The slowest commands:\n";
+        for (const auto& [seconds, command] : durations_)
+            slowest += printable(fmt::format("{:9.3f} s  {}", seconds, command)) + "\n";
+        return slowest;
     }
 
 private:
-    void say(const std::string& line) { summary_.story += printable(line) + "\n"; }
+    void say(const std::string& line) {
+        story_ << printable(line) << '\n';
+        has_spoken_ = true;
+    }
 
     void note_duration(const link::LogLine& command, std::optional<double> now, std::string_view remark) {
         if (!command.seconds || !now || *now < *command.seconds) return;
@@ -94,14 +98,8 @@ private:
     }
 
     /// Shows the fields that are whole.
-    void on_cut_stop(std::string text, std::optional<double> seconds) {
-        while (true) {
-            text.resize(std::min(text.rfind(','), text.size()));
-            const mi::Record record = mi::parse_line(text);
-            const auto* const async = std::get_if<mi::AsyncRecord>(&record);
-            if (async != nullptr) on_stop(async->results, seconds);
-            if (async != nullptr || text.find(',') == std::string::npos) break;
-        }
+    void on_cut_stop(const std::string& text, std::optional<double> seconds) {
+        if (const std::optional<mi::AsyncRecord> stop = mi::parse_cut_stop(text)) on_stop(stop->results, seconds);
         say("  The log holds only part of this stop.");
     }
 
@@ -138,7 +136,8 @@ private:
     /// It reads plain gdb's records as well.
     std::unique_ptr<backend::GpuBackend> gpu_ = backend::make_cuda_backend();
     std::unique_ptr<backend::GpuBackend> amd_ = backend::make_rocm_backend(true);
-    LogSummary summary_;
+    std::ostream& story_;
+    bool has_spoken_ = false;
     debugger::RecentText recent_console_;
     std::map<std::optional<mi::Token>, link::LogLine> sent_;
     /// The command that the program runs because of.
@@ -150,9 +149,10 @@ private:
 
 }  // namespace
 
-LogSummary summarise(const link::MiLog& log) {
-    Summariser summariser;
-    for (const link::LogLine& line : log.lines) summariser.read(line, &line == &log.lines.back());
+std::string summarise(link::TextLines text, const link::LogFormat& format, std::ostream& story) {
+    Summariser summariser(story);
+    link::read_log(std::move(text), format,
+                   [&summariser](const link::LogLine& line, bool is_last) { summariser.read(line, is_last); });
     return summariser.finish();
 }
 

@@ -1,18 +1,14 @@
 #pragma once
 
+#include <ostream>
 #include <string>
 
 #include "link/mi_log.hpp"
 
 namespace gpudap::cli {
 
-struct LogSummary {
-    /// The stops, moves of the focus and errors, in order.
-    std::string story;
-    /// Empty if the log has no times.
-    std::string slowest_commands;
-};
-
-LogSummary summarise(const link::MiLog& log);
+/// Prints the stops, moves of the focus and errors as it reads them. Gives the slowest commands, or nothing if the log
+/// has no times. Throws Error.
+std::string summarise(link::TextLines text, const link::LogFormat& format, std::ostream& story);
 
 }  // namespace gpudap::cli

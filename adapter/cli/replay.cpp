@@ -50,15 +50,16 @@ void check(Replayed& replayed) {
     replayed.complaint += "If the adapter is meant to have changed, record the run again.";
 }
 
-/// Nothing for a recording of our own.
-std::optional<link::MiLog> read_foreign_log(const std::string& file) {
+/// Null for a recording of our own.
+const link::LogFormat* foreign_format_of(const std::string& file) {
     constexpr std::size_t room_for_comments = 4096;
-    const std::optional<std::string> bytes = link::read_file(file);
-    if (!bytes)
-        throw Error(ErrorId::bad_recording, fmt::format("Cannot read {}: {}.", file, link::why_unreadable(file)));
-    const std::string text = link::decode_text(*bytes);
-    if (text.substr(0, room_for_comments).find(link::recording_signature) != std::string::npos) return std::nullopt;
-    if (std::optional<link::MiLog> log = link::parse_mi_log(text)) return log;
+    link::TextLines start = link::TextLines::of_file(file);
+    for (std::size_t seen = 0; seen < room_for_comments;) {
+        const std::string_view line = start.next().value_or("").substr(0, room_for_comments - seen);
+        if (line.find(link::recording_signature) != std::string_view::npos) return nullptr;
+        seen += line.size() + 1;
+    }
+    if (const link::LogFormat* const format = link::recognise_log(link::TextLines::of_file(file))) return format;
     throw Error(
         ErrorId::bad_recording,
         file +
@@ -66,21 +67,26 @@ std::optional<link::MiLog> read_foreign_log(const std::string& file) {
             "'engineLogging', and under Nsight, 'verboseLogging' and 'logFile'.");
 }
 
-void read_into(Replayed& replayed, bool strict) {
-    if (const std::optional<link::MiLog> log = read_foreign_log(replayed.name)) {
-        if (strict)
+void read_into(Replayed& replayed, const ReplayOptions& options) {
+    // Unless something needs it afterwards, the summary is printed as it is made, so that a log may be of any length.
+    const bool is_kept = options.json || !options.junit.empty() || !options.expect.empty();
+    std::ostringstream kept;
+    std::ostream& out = is_kept ? kept : std::cout;
+    if (const link::LogFormat* const format = foreign_format_of(replayed.name)) {
+        if (options.strict)
             throw Error(ErrorId::bad_recording,
                         fmt::format("{} is {}. --strict takes only gpu-dap's own recordings; use --expect.",
-                                    replayed.name, log->format));
-        const LogSummary read = summarise(*log);
-        replayed.text = fmt::format("This is {}.\n{}{}", log->format, read.story, read.slowest_commands);
-        replayed.summary = read.story;
+                                    replayed.name, format->name));
+        out << "This is " << format->name << ".\n";
+        const std::size_t title_size = kept.str().size();
+        const std::string slowest = summarise(link::TextLines::of_file(replayed.name), *format, out);
+        replayed.summary = kept.str().substr(title_size);
+        replayed.text = kept.str() + slowest;
         return;
     }
-    std::ostringstream walk;
-    replayed.exit_code = print_stops(replayed.name, walk) ? exit_success : exit_bad_input;
-    replayed.text = replayed.summary = walk.str();
-    if (strict) check(replayed);
+    replayed.exit_code = print_stops(replayed.name, out) ? exit_success : exit_bad_input;
+    replayed.text = replayed.summary = kept.str();
+    if (options.strict) check(replayed);
 }
 
 void meet_expectation(Replayed& expectation, bool updates, const std::string& summary) {
@@ -134,7 +140,7 @@ int replay(const ReplayOptions& options) {
     const auto worst = [&all] { return std::ranges::max(all, {}, &Replayed::exit_code).exit_code; };
     for (const std::string& file : options.files) {
         if (options.files.size() > 1 && !options.json) std::cout << "== " << file << '\n';
-        all.push_back(attempt(file, !options.json, [&options](Replayed& each) { read_into(each, options.strict); }));
+        all.push_back(attempt(file, !options.json, [&options](Replayed& each) { read_into(each, options); }));
         summary += all.back().summary;
     }
     if (!options.expect.empty() && worst() != exit_bad_input)

@@ -12,7 +12,9 @@ namespace gpudap::cli {
 namespace {
 
 /// Past this much unsent, the program's output is left unread until the client catches up.
-constexpr std::size_t largest_backlog_bytes = std::size_t{1} << 20;
+constexpr std::size_t largest_backlog_bytes = std::size_t{256} << 10;
+/// Past this much, a client that asks and never reads is given up.
+constexpr std::size_t hopeless_backlog_bytes = std::size_t{64} << 20;
 constexpr std::chrono::seconds last_write_patience{2};
 
 class StreamServer {
@@ -30,7 +32,11 @@ public:
 
     int run() {
         reader_.start([this](std::string_view bytes) { receive(bytes); }, [this] { server_.end_of_input(); });
+        writer_.when_broken([this] { hang_up(); });
         loop_.run();
+        if (writer_.backlog() + unsent_bytes_ > 0)
+            fmt::print(stderr, "gpu-dap: the client has not read the last {} bytes.\n",
+                       writer_.backlog() + unsent_bytes_);
         return exit_code_;
     }
 
@@ -42,12 +48,22 @@ private:
         } catch (const protocol::FramingError& error) {
             fmt::print(stderr, "gpu-dap: the input is not DAP: {}\n", error.what());
             exit_code_ = exit_bad_input;
-            reader_.hold(true);
-            server_.end_of_input();
+            hang_up();
         }
     }
 
+    void hang_up() {
+        reader_.hold(true);
+        server_.end_of_input();
+    }
+
     void send(const std::string& message) {
+        if (unsent_bytes_ > 0 || writer_.backlog() > hopeless_backlog_bytes) {
+            if (unsent_bytes_ == 0) loop_.post([this] { hang_up(); });
+            unsent_bytes_ += message.size();
+            exit_code_ = exit_bad_input;
+            return;
+        }
         writer_.write(protocol::frame(message));
         if (writer_.backlog() > largest_backlog_bytes) server_.hold_program_output(true);
     }
@@ -71,6 +87,7 @@ private:
     protocol::FrameReader frames_;
     dap::Server server_;
     bool finished_ = false;
+    std::size_t unsent_bytes_ = 0;
     int exit_code_ = exit_success;
 };
 

@@ -68,6 +68,20 @@ std::string aim_through_pipe(const LaunchConfig& config, link::PipeTransport pip
     return fmt::format("Using {} through {}.", fmt::join(command.paths, " or else "), pipe.program);
 }
 
+link::ReplayIndex::Source entries_in(const std::string& path) {
+    return [reader = std::make_shared<link::EntryReader>(link::TextLines::of_file(path))]() mutable {
+        std::optional<link::Entry> entry;
+        try {
+            if (reader) entry = reader->next();
+        } catch (const Error& error) {
+            // It was whole when it was opened, and has been changed since.
+            entry = {link::Entry::Kind::notice, error.what() + std::string("\n")};
+            reader.reset();
+        }
+        return entry;
+    };
+}
+
 Connection connect_sanitizer(link::EventLoop& loop, LaunchConfig config) {
     if (!config.target.is_started_by_us() || config.pipe)
         throw Error(
@@ -151,12 +165,13 @@ Connection connect_replay(link::EventLoop& loop, const LaunchConfig& config) {
     if (!config.record.empty())
         throw Error(ErrorId::launch_failed, "'record' and 'replay' cannot be used together. Remove one.");
     const std::string path = resolve_path(config.replay, config.target);
-    auto recording = std::make_shared<const link::Recording>(link::load_recording(path));
+    auto recording = std::make_shared<const link::Recording>(link::load_outline(path));
     // Only the target is taken, and it only ever reaches the replay link: nothing in a recording is run or written to.
     LaunchConfig replayed{.target = recorded_config(*recording, path).target,
                           .source_map = config.source_map,
                           .warnings = config.warnings};
-    auto link = std::make_unique<link::ReplayLink>(loop, recording, link::ReplayLink::Pace::stop_to_stop);
+    auto link =
+        std::make_unique<link::ReplayLink>(loop, recording, entries_in(path), link::ReplayLink::Pace::stop_to_stop);
     const link::ReplayLink* const replay = link.get();
     return {.link = std::move(link),
             .config = std::move(replayed),

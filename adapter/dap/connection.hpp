@@ -27,7 +27,8 @@ struct Connection {
     std::string description;
     /// `link`, if that is a real debugger.
     link::ProcessLink* process = nullptr;
-    /// Set for any replay, and `replay` is `link` too when it is the user who walks through it.
+    /// Set for any replay, and `replay` is `link` too when it is the user who walks through it. Then this is
+    /// only its outline.
     std::shared_ptr<const link::Recording> recording;
     const link::ReplayLink* replay = nullptr;
     /// Read at each stop all that a recording holds of it.

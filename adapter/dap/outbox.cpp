@@ -7,6 +7,8 @@
 namespace gpudap::dap {
 namespace {
 
+constexpr std::size_t most_output_bytes_held = std::size_t{256} << 10;
+
 /// How many bytes at the end of `text` start a UTF-8 character without finishing it.
 std::size_t unfinished_tail(std::string_view text) {
     for (std::size_t size = 1; size < 4 && size <= text.size(); ++size) {
@@ -24,6 +26,7 @@ void Outbox::respond(const protocol::Request& request, protocol::Json response) 
     journal_.note_response(request, text);
     sink_(text);
     if (--open_requests_ > 0) return;
+    held_output_bytes_ = 0;
     for (const protocol::Event& event : std::exchange(held_, {})) transmit(event);
 }
 
@@ -32,8 +35,22 @@ void Outbox::send(protocol::Event event) {
     const bool may_pass = held_.empty() && std::holds_alternative<protocol::OutputEvent>(event);
     if (open_requests_ == 0 || may_pass) {
         transmit(event);
-    } else {
-        held_.push_back(std::move(event));
+        return;
+    }
+    if (const auto* const output = std::get_if<protocol::OutputEvent>(&event))
+        held_output_bytes_ += sizeof event + output->output.size();
+    held_.push_back(std::move(event));
+    if (held_output_bytes_ > most_output_bytes_held) let_output_overtake();
+}
+
+void Outbox::let_output_overtake() {
+    held_output_bytes_ = 0;
+    for (protocol::Event& event : std::exchange(held_, {})) {
+        if (std::holds_alternative<protocol::OutputEvent>(event)) {
+            transmit(event);
+        } else {
+            held_.push_back(std::move(event));
+        }
     }
 }
 

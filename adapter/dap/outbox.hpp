@@ -38,6 +38,8 @@ public:
 
 private:
     std::string number(protocol::Json message);
+    /// Or a program that prints during a slow request would fill the memory.
+    void let_output_overtake();
     void transmit(const protocol::Event& event);
 
     Sink sink_;
@@ -45,6 +47,7 @@ private:
     std::int32_t last_seq_ = 0;
     int open_requests_ = 0;
     std::vector<protocol::Event> held_;
+    std::size_t held_output_bytes_ = 0;
     std::string unfinished_character_;
 };
 

@@ -52,6 +52,7 @@ Task<> Run::load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listen
     debugger_->run().set_policy(*policy_);
     if (connection_.process != nullptr && recorder == nullptr && !connection_.config.pipe)
         debugger_->memory().allow_files();
+    if (connection_.process != nullptr && recorder == nullptr) debugger_->spare_reads();
     co_await debugger_->load(connection_.config.target);
 }
 
@@ -77,6 +78,11 @@ void Run::hold_program_output(bool held) {
 void Run::abort_command() {
     const bool stopped = debugger_ && debugger_->run().state() == debugger::RunState::stopped;
     if (stopped && connection_.process != nullptr && channel_->awaits_answer()) connection_.process->abort_command();
+}
+
+void Run::cancel_command() {
+    abort_command();
+    if (connection_.process != nullptr) connection_.process->lose_patience();
 }
 
 void Run::unless_done_in(std::chrono::seconds patience, link::Callback callback) {
@@ -112,6 +118,8 @@ Task<> Run::end_unasked(std::shared_ptr<Run> self) {
 
 Task<> Run::leave_program(bool ends_program) {
     unless_done_in(ends_program ? sigterm_patience : detach_patience, [this] { spawn(close()); });
+    if (connection_.process != nullptr) connection_.process->rouse();
+    channel_->forget_stall();
     abort_command();
     try {
         if (ends_program) co_await debugger_->kill();

@@ -32,8 +32,8 @@ public:
     Task<> load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listener, link::Recorder* recorder);
     Task<> start();
     void hold_program_output(bool held);
-    /// Gives up the debugger's current command, if the program is stopped and there is one.
-    void abort_command();
+    /// Aborts the debugger's current command, or failing that soon stops waiting for it.
+    void cancel_command();
 
     /// Asks the program to end, and ends it if it does not.
     void terminate();
@@ -41,6 +41,8 @@ public:
     Task<> end(std::optional<bool> ends_program);
 
 private:
+    /// It does nothing unless the program is stopped.
+    void abort_command();
     /// A replay waits on nothing, and so has no deadlines.
     void unless_done_in(std::chrono::seconds patience, link::Callback callback);
     static Task<> ask_to_end(std::shared_ptr<Run> self);

@@ -11,6 +11,8 @@ namespace {
 
 /// With the time that a debugger gets to exit, this keeps an abandoned program off the GPU within two seconds.
 constexpr std::chrono::milliseconds grace_period{800};
+constexpr std::size_t most_requests_waiting = 10'000;
+constexpr std::size_t most_bytes_waiting = std::size_t{16} << 20;
 
 /// The one place where an exception becomes an error reply.
 protocol::Failure describe_failure(const std::exception& error, const std::string& command) {
@@ -35,7 +37,7 @@ Server::Server(link::EventLoop& loop, Outbox::Sink sink, link::Callback on_finis
 }
 
 void Server::receive(std::string_view body) {
-    Job job{protocol::parse_request(body)};
+    Job job{.request = protocol::parse_request(body), .size = body.size()};
     if (const std::optional<protocol::ClientResponse> response = protocol::as_client_response(job.request)) {
         session_.on_client_response(*response);
         return;
@@ -46,9 +48,15 @@ void Server::receive(std::string_view body) {
         spawn(handle(std::move(job), false));
         return;
     }
+    if (queue_.size() >= most_requests_waiting || (queue_.size() > 1 && bytes_waiting_ > most_bytes_waiting)) {
+        job.request.fault = "Too many requests are waiting. Send this one again when they have been answered.";
+        spawn(handle(std::move(job), false));
+        return;
+    }
     // A call that never returns looks like a running program, and the user reaches for pause.
     if (job.request.command == "pause" && session_.activity().is_slow() && session_.activity().command() == "evaluate")
         session_.activity().cancel();
+    bytes_waiting_ += job.size;
     queue_.push_back(std::move(job));
     if (queue_.size() == 1) spawn(work_through_queue());
 }
@@ -77,6 +85,7 @@ Task<> Server::work_through_queue() {
     for (; !queue_.empty(); queue_.pop_front()) {
         if (session_.has_debugger()) co_await session_.debugger().run().settle();
         co_await handle(queue_.front(), true);
+        bytes_waiting_ -= queue_.front().size;
     }
     idle_.open();
     if (input_ended_) spawn(finish());
@@ -119,7 +128,7 @@ Task<> Server::handle(Job job, bool in_turn) {
 }
 
 void Server::end_of_input() {
-    input_ended_ = true;
+    if (std::exchange(input_ended_, true)) return;
     if (queue_.empty()) {
         spawn(finish());
     } else {

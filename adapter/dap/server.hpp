@@ -28,6 +28,7 @@ private:
         protocol::Request request;
         const Route* route = nullptr;
         bool cancelled = false;
+        std::size_t size = 0;
     };
 
     bool goes_ahead(const Job& job);
@@ -42,6 +43,7 @@ private:
     link::Timer grace_period_;
     /// The front one is being handled.
     std::deque<Job> queue_;
+    std::size_t bytes_waiting_ = 0;
     Gate idle_;
     bool input_ended_ = false;
     bool finishing_ = false;

@@ -207,7 +207,7 @@ void Session::abort_activity() {
     if (is_launch(activity_.command()) || activity_.command() == "restart") {
         terminate();
     } else if (run_) {
-        run_->abort_command();
+        run_->cancel_command();
     }
 }
 

@@ -61,6 +61,7 @@ void set_state(BreakpointStatus& status, State state, std::string message) {
 
 /// An editor that was told of a breakpoint from the console sends it back without its condition.
 bool is_still_wanted(const Breakpoints::Entry& entry, const BreakpointSpec& spec) {
+    if (entry.went_unanswered) return false;
     return entry.spec == spec || (entry.made_in_console && spec == BreakpointSpec{entry.spec.place});
 }
 
@@ -174,6 +175,9 @@ Task<> Breakpoints::insert(Entry& entry) {
         entry.number = made.breakpoint.number;
         entry.condition_error = made.condition_error;
         update(entry, made.breakpoint);
+    } catch (const Error& error) {
+        entry.went_unanswered = error.id() == ErrorId::not_answering;
+        set_state(entry.status, State::failed, error.what());
     } catch (const std::exception& error) {
         // One bad breakpoint does not fail the rest.
         set_state(entry.status, State::failed, error.what());

@@ -53,6 +53,8 @@ public:
         /// What its hit condition is tested on.
         std::uint64_t hits = 0;
         bool made_in_console = false;
+        /// So it is worth setting again.
+        bool went_unanswered = false;
         /// The debugger deletes it at its first hit, and so must be the one to judge that.
         bool is_temporary = false;
         /// That of the spec, unless the console has changed it.

@@ -1,5 +1,7 @@
 #include "debugger/debugger.hpp"
 
+#include <algorithm>
+
 #include "debugger/loader.hpp"
 #include "link/error.hpp"
 #include "mi/commands.hpp"
@@ -124,6 +126,19 @@ Task<std::vector<backend::Kernel>> Debugger::kernels() {
     co_return found;
 }
 
+Task<std::optional<backend::Kernel>> Debugger::kernel(std::int64_t id) {
+    if (stepped_kernel_ && stepped_kernel_->id == id) co_return stepped_kernel_;
+    const std::vector<backend::Kernel> all = co_await kernels();
+    const auto found = std::ranges::find(all, id, &backend::Kernel::id);
+    if (found == all.end()) co_return std::nullopt;
+    co_return *found;
+}
+
+void Debugger::spare_reads() {
+    spares_reads_ = true;
+    values_.remember_shapes();
+}
+
 Task<std::vector<backend::BlockRange>> Debugger::resident_blocks(backend::Kernel kernel) {
     selection_.forget();
     co_return co_await require_gpu().resident_blocks(channel_, std::move(kernel));
@@ -202,15 +217,22 @@ Task<> Debugger::before_report(Stop& stop) {
 void Debugger::on_lost(const std::string& reason) {
     breakpoints_.detach(reason);
     host_threads_.hide();
-    events_.on_debugger_lost(reason);
+    const bool leaves_program = target_.attaches && has_process_;
+    events_.on_debugger_lost(reason + (leaves_program ? "\nAny breakpoints that it had set remain in the program, "
+                                                        "which will die of SIGTRAP at the first that it reaches."
+                                                      : ""));
     run_.on_debugger_gone();
 }
 
 void Debugger::on_halted() {
     stacks_.forget();
-    host_threads_.forget();
     values_.forget();
-    kernels_.reset();
+    const std::optional<GpuThread> stepped = spares_reads_ ? run_.stepped_gpu_thread() : std::nullopt;
+    if (!stepped) host_threads_.forget();
+    for (const backend::Kernel& each : std::exchange(kernels_, std::nullopt).value_or(std::vector<backend::Kernel>())) {
+        if (stepped && each.id == stepped->kernel) stepped_kernel_ = each;
+    }
+    if (!stepped || (stepped_kernel_ && stepped_kernel_->id != stepped->kernel)) stepped_kernel_.reset();
 }
 
 void Debugger::on_exited(int code, const std::string& signal_name) {

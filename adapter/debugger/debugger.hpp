@@ -78,6 +78,9 @@ public:
     Breakpoints& breakpoints() { return breakpoints_; }
     Traps& traps() { return traps_; }
 
+    /// From now on, what a GPU step cannot have changed is not read again. Not for a recording, each of whose stops
+    /// must stand by itself.
+    void spare_reads();
     /// Beyond what the target asks for.
     void stop_at_api_errors(bool stops);
     /// What the user wants done about one.
@@ -95,6 +98,8 @@ public:
     const backend::GpuBackend* gpu() const { return gpu_.get(); }
     /// These throw Error under plain gdb. The kernels are read once per stop.
     Task<std::vector<backend::Kernel>> kernels();
+    /// Nothing if it is not running.
+    Task<std::optional<backend::Kernel>> kernel(std::int64_t id);
     Task<std::vector<backend::BlockRange>> resident_blocks(backend::Kernel kernel);
     Task<std::vector<backend::ThreadRun>> thread_runs(backend::Kernel kernel,
                                                       std::optional<backend::Dim3> block = std::nullopt);
@@ -116,6 +121,7 @@ private:
     void on_notice(std::string_view text) override;
     void on_program_output(std::string_view bytes) override { events_.on_program_output(bytes); }
     void on_lost(const std::string& reason) override;
+    void on_stalled(const std::string& reason) override { run_.on_stalled(reason); }
 
     void on_halted() override;
     Task<> before_report(Stop& stop) override;
@@ -152,6 +158,9 @@ private:
     RecentText recent_console_;
     bool stops_at_api_errors_ = false;
     std::optional<std::vector<backend::Kernel>> kernels_;
+    /// As known from before the step that it has halted in.
+    std::optional<backend::Kernel> stepped_kernel_;
+    bool spares_reads_ = false;
 };
 
 }  // namespace gpudap::debugger

@@ -60,7 +60,19 @@ std::vector<Variable> pair_up(std::vector<Variable> halves, std::size_t first) {
 
 }  // namespace
 
+Task<Children> Expander::with_varobj(Children parent) {
+    const link::Reply reply = co_await selection_.read(parent.context, mi::commands::create_varobj(parent.expression));
+    reply.require();
+    const mi::Varobj varobj = varobjs_.adopt(reply).value_or(mi::Varobj());
+    parent.varobj = parent.root = varobj.name;
+    parent.count = varobj.child_count;
+    parent.writes_when_read = selection_.writes();
+    parent.is_deferred = false;
+    co_return parent;
+}
+
 Task<std::vector<Variable>> Expander::children(Children parent, Page page) {
+    if (parent.is_deferred) parent = co_await with_varobj(parent);
     if (!parent.root.empty() && parent.writes_when_read != selection_.writes()) {
         const link::Reply updated = co_await selection_.read(parent.context, mi::commands::update_varobj(parent.root));
         updated.require();

@@ -19,6 +19,7 @@ public:
     Task<std::vector<Variable>> children(Children parent, Page page);
 
 private:
+    Task<Children> with_varobj(Children parent);
     Task<std::vector<Variable>> members(Children parent);
     Task<std::vector<Variable>> pointee(Children parent);
     Task<std::vector<Variable>> printed(Children parent);

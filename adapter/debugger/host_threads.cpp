@@ -33,7 +33,9 @@ void HostThreads::hide() {
 }
 
 std::optional<mi::ThreadId> HostThreads::add(mi::ThreadId thread) {
-    return !is_hidden_ && names_.try_emplace(thread).second ? std::optional(thread) : std::nullopt;
+    if (is_hidden_ || !names_.try_emplace(thread).second) return std::nullopt;
+    forget();
+    return thread;
 }
 
 // The record is the same for a warp. But the debugger prints a line after it for each host thread but the first.

@@ -159,10 +159,11 @@ Task<Loader::CoreDump> Loader::open_gpu_core() {
         dump.results = reply.require();
     } catch (const Error& error) {
         // A dump that is cut short can even crash the debugger.
+        const std::string_view why =
+            gpu.why_unopened(error.what())
+                .value_or("Either the dump is damaged, or it needs a debugger as new as the driver that wrote it.");
         throw Error(ErrorId::launch_failed,
-                    "The debugger cannot open " + target_.core_file +
-                        ". Either the dump is damaged, or it needs a debugger as new as the driver that wrote it.\n" +
-                        error.what());
+                    fmt::format("The debugger cannot open {}. {}\n{}", target_.core_file, why, error.what()));
     }
     if (!gpu.read_place(dump.results))
         throw Error(ErrorId::launch_failed, "The core dump " + target_.core_file + " holds no running GPU thread.");

@@ -120,7 +120,8 @@ Variable Presenter::describe(Variable variable, const mi::Varobj& varobj, const 
                              .writes_when_read = selection_.writes(),
                              .path = variable.path,
                              .expression = variable.expression,
-                             .space = space};
+                             .space = space,
+                             .is_deferred = varobj.name.empty()};
     }
     point_at_memory(variable, context);
     if (variable.children && variable.memory) variable.children->space = variable.memory->space;

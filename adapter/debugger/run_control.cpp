@@ -44,6 +44,14 @@ const Stop& RunControl::require_stop() const {
     throw Error(ErrorId::wrong_state, "The program is running. Pause it first.");
 }
 
+std::optional<GpuThread> RunControl::stepped_gpu_thread() const {
+    const GpuThread* const from = last_resume_.from.gpu_thread();
+    const auto* const halted = std::get_if<GpuThread>(&halted_thread_);
+    const bool frees_others = last_resume_.motion == Motion::proceed || last_resume_.motion == Motion::step_out;
+    if (from == nullptr || halted == nullptr || frees_others || from->kernel != halted->kernel) return std::nullopt;
+    return *halted;
+}
+
 Task<> RunControl::settle() {
     while (state_ == RunState::deciding && !gave_way_) co_await decided_.pass();
 }
@@ -115,7 +123,7 @@ Task<bool> RunControl::try_select(AnyThread thread) {
         co_await selection_.select(context);
         co_return true;
     } catch (const Error& error) {
-        if (error.id() == ErrorId::debugger_gone) throw;
+        if (error.is_of_link()) throw;
         co_return false;
     }
 }
@@ -159,6 +167,9 @@ Task<> RunControl::hold() {
     if (is_first) halted_.shut();
     if (is_first && state_ == RunState::running && !pause_wanted_) interrupt();
     co_await halted_.pass();
+    if (stall_.empty()) co_return;
+    release();
+    throw Error(ErrorId::not_answering, stall_);
 }
 
 void RunControl::release() {
@@ -230,7 +241,12 @@ void RunControl::on_resume_failed(const std::string& message) {
 
 void RunControl::on_stop_record(const mi::Value& results) {
     if (state_ == RunState::ended) return;
-    const mi::Stop raw = mi::read_stop(results);
+    mi::Stop raw = mi::read_stop(results);
+    // The record may have been cut short.
+    if (std::exchange(is_process_gone_, false) && !raw.thread && !raw.frame) {
+        raw.reason = mi::StopReason::exited;
+        if (!raw.exit_code) raw.exit_code = announced_exit_code_;
+    }
     if (raw.reason == mi::StopReason::exited || raw.reason == mi::StopReason::killed_by_signal) {
         enter(RunState::ended);
         if (policy_ != nullptr) policy_->on_program_ended();
@@ -288,10 +304,22 @@ Task<> RunControl::end_step_of_exited_warp() {
 }
 
 void RunControl::on_process_gone(std::optional<int> exit_code) {
+    is_process_gone_ = true;
+    announced_exit_code_ = exit_code;
     // A running program's end is followed by a stop record that says more. A `kill` in the console has none.
     if (state_ != RunState::stopped) return;
     enter(RunState::ended);
     listener_.on_exited(exit_code.value_or(128 + SIGKILL), exit_code ? "" : "SIGKILL");
+}
+
+void RunControl::on_stalled(const std::string& reason) {
+    // If it resumes after all, the client has to be told.
+    resume_asked_ = false;
+    if (state_ != RunState::running) return;
+    stall_ = reason;
+    halted_.open();
+    stall_.clear();
+    halted_.shut();
 }
 
 void RunControl::on_debugger_gone() {

@@ -53,6 +53,8 @@ public:
     RunState state() const { return state_; }
     bool is_running() const { return state_ == RunState::running || state_ == RunState::deciding; }
     bool is_core_dump() const { return is_core_dump_; }
+    /// The GPU thread that has halted, if all that has run since the stop before is a step within its kernel.
+    std::optional<GpuThread> stepped_gpu_thread() const;
     /// The stop that the user sees. Throws Error, which says what the program is doing, if there is none.
     const Stop& require_stop() const;
     /// Returns once the state is not `deciding`, or the policy has given way.
@@ -69,6 +71,7 @@ public:
     void pause();
     bool wants_pause() const { return pause_wanted_; }
     /// Halts a running program, unseen by the user, until each `hold` has had its `release`.
+    /// If the debugger stalls, it throws Error and needs none.
     Task<> hold();
     void release();
     /// Halts the program for good, and sends the command that lets go of it or kills it. Throws Error.
@@ -87,6 +90,7 @@ public:
     void on_resume_failed(const std::string& message);
     void on_process_gone(std::optional<int> exit_code);
     void on_thread_exited(mi::ThreadId thread);
+    void on_stalled(const std::string& reason);
     void on_debugger_gone();
 
 private:
@@ -120,6 +124,11 @@ private:
     Gate halted_;
     Gate released_;
     int holds_ = 0;
+    /// Set while those that wait for a halt are being sent away.
+    std::string stall_;
+    /// The debugger has said that the process is gone, with this code if it gave one.
+    bool is_process_gone_ = false;
+    std::optional<int> announced_exit_code_;
     /// The thread that the debugger stopped in, whichever the user was shown.
     AnyThread halted_thread_ = mi::ThreadId{1};
     /// The host thread that it named for that stop. Even a GPU stop has one.

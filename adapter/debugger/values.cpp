@@ -88,14 +88,20 @@ Task<std::vector<Variable>> Values::locals(Context context) {
 }
 
 Task<> Values::attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices) {
+    KnownShapes* const shapes = shapes_ && context.gpu_thread() != nullptr ? &*shapes_ : nullptr;
+    std::vector<std::optional<mi::Varobj>> known;
     std::vector<std::string> names;
-    names.reserve(indices.size());
-    for (const std::size_t index : indices) names.push_back(variables[index].name);
+    for (const std::size_t index : indices) {
+        known.push_back(shapes != nullptr ? shapes->find(variables[index]) : std::nullopt);
+        if (!known.back()) names.push_back(variables[index].name);
+    }
     const std::vector<std::optional<mi::Varobj>> created = co_await varobjs_.create(context, std::move(names));
-    for (std::size_t position = 0; position < created.size(); ++position) {
-        const std::optional<mi::Varobj>& varobj = created[position];
+    auto next_created = created.begin();
+    for (std::size_t position = 0; position < indices.size(); ++position) {
+        const std::optional<mi::Varobj>& varobj = known[position] ? known[position] : *next_created++;
         Variable& variable = variables[indices[position]];
         if (!varobj || variable.value == "<optimized out>") continue;
+        if (shapes != nullptr) shapes->learn(variable, *varobj);
         const Variable described = presenter_.describe(variable, *varobj, context, nullptr);
         variable.children = described.children;
         variable.memory = described.memory;

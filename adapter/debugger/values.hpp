@@ -9,6 +9,7 @@
 #include "backend/backend.hpp"
 #include "debugger/device_memory.hpp"
 #include "debugger/expander.hpp"
+#include "debugger/known_shapes.hpp"
 #include "debugger/presenter.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/stacks.hpp"
@@ -47,6 +48,8 @@ public:
     Task<> require_readable(Context context, std::string expression);
 
     DeviceMemory& device_memory() { return device_memory_; }
+    /// For GPU frames, where each variable object takes as long as a listing of all locals.
+    void remember_shapes() { shapes_.emplace(); }
 
     /// This thread has just stepped out of a function, whose value the debugger keeps in `variable`.
     void note_return(const AnyThread& thread, const std::string& variable);
@@ -69,6 +72,7 @@ private:
     DeviceMemory device_memory_;
     Presenter presenter_;
     Expander expander_;
+    std::optional<KnownShapes> shapes_;
     Context returned_to_;
     std::string return_variable_;
 };

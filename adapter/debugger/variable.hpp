@@ -37,6 +37,8 @@ struct Children {
     std::string expression;
     /// Where the children lie, if their own types do not say.
     std::optional<MemorySpace> space;
+    /// The variable object is yet to be made, from `expression`.
+    bool is_deferred = false;
 };
 
 struct Variable {

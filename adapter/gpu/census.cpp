@@ -83,10 +83,7 @@ std::string_view to_string(Lane::State state) {
 }
 
 Task<std::optional<backend::Kernel>> find_kernel(debugger::Debugger& debugger, backend::GpuThread thread) {
-    const std::vector<backend::Kernel> kernels = co_await debugger.kernels();
-    const auto found = std::ranges::find(kernels, thread.kernel, &backend::Kernel::id);
-    if (found == kernels.end()) co_return std::nullopt;
-    co_return *found;
+    return debugger.kernel(thread.kernel);
 }
 
 Task<backend::Kernel> kernel_of(debugger::Debugger& debugger, backend::GpuThread thread) {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "link/error.hpp"
-#include "mi/parser.hpp"
+#include "link/mi_lines.hpp"
 
 namespace gpudap::link {
 namespace {
@@ -15,6 +15,15 @@ mi::ResultRecord failure(std::optional<mi::Token> token, std::string message) {
     std::vector<mi::Field> fields;
     fields.push_back({"msg", mi::Value(std::move(message))});
     return {token, "error", mi::Value(mi::Value::Kind::tuple, std::move(fields))};
+}
+
+/// One that is cut within its name must not pass for a success with no results.
+mi::ResultRecord with_whole_name(mi::ResultRecord result) {
+    if (std::string_view("running").starts_with(result.name)) result.name = "running";
+    for (const char* name : {"done", "running", "connected", "error", "exit"}) {
+        if (result.name == name) return result;
+    }
+    return failure(result.token, "The debugger's answer was cut short, at '^" + result.name.substr(0, 40) + "'.");
 }
 
 std::vector<Request> only(mi::Command command, Effect effect) {
@@ -40,8 +49,10 @@ void Channel::observe(Observer& observer) {
 }
 
 Task<std::vector<Reply>> Channel::send(std::vector<Request> requests) {
+    if (frozen_ && !ended_) throw Error(ErrorId::not_answering, *frozen_);
     const std::shared_ptr<Batch> batch = submit(requests);
     co_await batch->answered.pass();
+    if (const std::optional<std::string>& reason = batch->given_up) throw Error(ErrorId::not_answering, *reason);
     if (batch->replies.size() < batch->size) throw Error(ErrorId::debugger_gone, ended_.value_or(""));
     co_return std::move(batch->replies);
 }
@@ -79,29 +90,61 @@ Task<> Channel::close() {
 
 void Channel::on_line(std::string_view line) {
     if (ended_) return;
+    if (std::exchange(frozen_, std::nullopt)) on_notice("The debugger answers again.\n");
     mi::Record record = mi::parse_line(line);
     if (auto* result = std::get_if<mi::ResultRecord>(&record)) {
-        on_result(std::move(*result));
+        on_result(with_whole_name(std::move(*result)));
     } else if (const auto* async = std::get_if<mi::AsyncRecord>(&record)) {
-        if (observer_ != nullptr) {
-            observer_->on_record(*async);
-        } else {
-            early_records_.push_back(*async);
-        }
+        on_async(async->is_stop() ? *async : mi::parse_cut_stop(line).value_or(*async));
     } else if (const auto* stream = std::get_if<mi::StreamRecord>(&record)) {
         on_stream(*stream);
     } else if (const auto* text = std::get_if<mi::TextLine>(&record)) {
         on_stream({mi::StreamRecord::Kind::log, text->text + "\n"});
     } else if (const auto* error = std::get_if<mi::ParseError>(&record)) {
-        constexpr std::size_t longest_shown = 200;
-        std::string message = fmt::format("The debugger sent a line that is not valid MI (column {}: {}): {}",
-                                          error->column, error->message, error->text.substr(0, longest_shown));
-        if (error->result_token) {
-            on_result(failure(error->result_token, std::move(message)));
-        } else {
-            on_notice(message + "\n");
-        }
+        on_malformed(*error);
     }
+}
+
+void Channel::on_async(const mi::AsyncRecord& record) {
+    if (observer_ != nullptr) {
+        observer_->on_record(record);
+    } else {
+        early_records_.push_back(record);
+    }
+}
+
+void Channel::on_malformed(const mi::ParseError& error) {
+    constexpr std::size_t longest_shown = 200;
+    std::string message = fmt::format("The debugger sent a line that is not valid MI (column {}: {}): {}", error.column,
+                                      error.message, error.text.substr(0, longest_shown));
+    if (error.result_token) {
+        on_result(failure(error.result_token, std::move(message)));
+        return;
+    }
+    on_notice(message + "\n");
+    ask_for_sign_of_life();
+    if (const std::optional<mi::AsyncRecord> stop = mi::parse_cut_stop(error.text)) on_async(*stop);
+}
+
+// An answer may have been lost in a damaged line. The answer to a later command shows that.
+void Channel::ask_for_sign_of_life() {
+    if (!pending_.empty() && pending_.back().token != sign_of_life_) {
+        sign_of_life_ = next_token_;
+        post(mi::Command("list-features"), Effect::unrecorded);
+    }
+}
+
+void Channel::on_stalled(const Stall& stall) {
+    if (ended_) return;
+    if (stall.is_frozen && !std::exchange(frozen_, stall.reason)) on_notice(stall.reason + "\n");
+    ask_for_sign_of_life();
+    // They stay pending, so that late answers are known for what they are.
+    std::vector<std::shared_ptr<Batch>> batches;
+    for (const Pending& pending : pending_) {
+        if (!std::exchange(pending.batch->given_up, stall.reason)) batches.push_back(pending.batch);
+    }
+    for (const std::shared_ptr<Batch>& batch : batches) batch->answered.open();
+    if (observer_ != nullptr && !ended_) observer_->on_stalled(stall.reason);
 }
 
 void Channel::on_result(mi::ResultRecord result) {
@@ -120,6 +163,13 @@ void Channel::on_result(mi::ResultRecord result) {
 void Channel::answer_oldest(mi::ResultRecord result) {
     Pending pending = std::move(pending_.front());
     pending_.pop_front();
+    if (pending.is_too_long) {
+        result = failure(pending.token, fmt::format("The debugger printed more than {} MiB, which is left out. Ask for "
+                                                    "less at a time.",
+                                                    max_line_bytes >> 20));
+        pending.console.clear();
+        pending.log.clear();
+    }
     // A failed command logs its error before it returns it.
     const std::string echo = result.error_message() + "\n";
     if (result.failed() && pending.log.ends_with(echo)) pending.log.resize(pending.log.size() - echo.size());
@@ -137,6 +187,10 @@ void Channel::answer_oldest(mi::ResultRecord result) {
 
 void Channel::on_stream(const mi::StreamRecord& stream) {
     Pending* const oldest = pending_.empty() ? nullptr : &pending_.front();
+    if (oldest != nullptr && oldest->console.size() + oldest->log.size() > max_line_bytes) {
+        oldest->is_too_long = true;
+        return;
+    }
     switch (stream.kind) {
         case mi::StreamRecord::Kind::target: on_program_output(stream.text); break;
         case mi::StreamRecord::Kind::log:
@@ -171,7 +225,9 @@ void Channel::on_notice(std::string_view text) {
 void Channel::on_closed(std::string_view reason) {
     if (!ended_) {
         std::string last_words = std::exchange(early_notices_, {});
-        for (const Pending& pending : pending_) last_words += pending.log;
+        for (const Pending& pending : pending_) last_words += pending.console + pending.log;
+        constexpr std::size_t most_bytes_told = 8192;
+        last_words.erase(0, last_words.size() - std::min(last_words.size(), most_bytes_told));
         ended_ = std::string(reason);
         if (!mi::trim(last_words).empty()) ended_->append(" It said: ").append(mi::trim(last_words));
         if (observer_ != nullptr) observer_->on_lost(*ended_);

@@ -45,6 +45,8 @@ public:
         /// Warnings and other text that the user should see.
         virtual void on_notice(std::string_view text) = 0;
         virtual void on_program_output(std::string_view bytes) = 0;
+        /// All that waited for an answer have been failed.
+        virtual void on_stalled(const std::string& /*reason*/) {}
         /// The debugger went away unasked.
         virtual void on_lost(const std::string& reason) = 0;
     };
@@ -56,7 +58,7 @@ public:
     void observe(Observer& observer);
 
     /// Sends the requests as one pipelined batch that nothing interleaves. A command that fails is a failed reply;
-    /// this throws only if the debugger is gone.
+    /// this throws only if the debugger is gone or stalled.
     Task<std::vector<Reply>> send(std::vector<Request> requests);
     Task<Reply> send(mi::Command command, Effect effect);
     /// Sends a command whose answer does not matter.
@@ -64,6 +66,8 @@ public:
     void post(const Request& request) { submit({request}); }
 
     bool awaits_answer() const { return !pending_.empty(); }
+    /// Lets the next command wait for a frozen debugger, in place of failing at once.
+    void forget_stall() { frozen_.reset(); }
     void hold_program_output(bool held) { link_->hold_program_output(held); }
     /// Fails all that waits, and ends the debugger. Afterwards the channel may be destroyed.
     Task<> close();
@@ -73,6 +77,8 @@ private:
         std::size_t size = 0;
         std::vector<Reply> replies;
         Gate answered;
+        /// Why nobody waits for it any more.
+        std::optional<std::string> given_up;
     };
     struct Pending {
         mi::Token token = 0;
@@ -80,14 +86,19 @@ private:
         std::shared_ptr<Batch> batch;
         std::string console;
         std::string log;
+        bool is_too_long = false;
     };
 
     void on_line(std::string_view line) override;
     void on_program_output(std::string_view bytes) override;
     void on_notice(std::string_view text) override;
+    void on_stalled(const Stall& stall) override;
     void on_closed(std::string_view reason) override;
 
     std::shared_ptr<Batch> submit(const std::vector<Request>& requests);
+    void on_async(const mi::AsyncRecord& record);
+    void on_malformed(const mi::ParseError& error);
+    void ask_for_sign_of_life();
     void on_result(mi::ResultRecord result);
     void on_stream(const mi::StreamRecord& stream);
     void answer_oldest(mi::ResultRecord result);
@@ -97,11 +108,13 @@ private:
     std::unique_ptr<Link> link_;
     Observer* observer_ = nullptr;
     mi::Token next_token_ = 1;
+    mi::Token sign_of_life_ = 0;
     std::deque<Pending> pending_;
     std::string early_notices_;
     std::vector<mi::AsyncRecord> early_records_;
     /// Why no more commands can be sent.
     std::optional<std::string> ended_;
+    std::optional<std::string> frozen_;
     Gate closed_;
 };
 

@@ -28,11 +28,23 @@ PipeEnds open_pipe() {
     return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+void send_number(const Descriptor& pipe, int number) {
+    [[maybe_unused]] const ssize_t ignored = ::write(pipe.get(), &number, sizeof number);
+}
+
+/// 0 at the end.
+int receive_number(const Descriptor& pipe) {
+    int number = 0;
+    while (::read(pipe.get(), &number, sizeof number) < 0 && errno == EINTR) {
+    }
+    return number;
+}
+
 }  // namespace
 
 ChildProcess::ChildProcess(const std::vector<std::string>& arguments,
                            const std::map<std::string, std::string>& extra_environment, const std::string& directory,
-                           int death_signal) {
+                           int death_signal, Ward ward) {
     std::vector<std::string> owned_arguments = arguments;
     std::vector<char*> argv;
     argv.reserve(owned_arguments.size() + 1);
@@ -42,16 +54,18 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments,
     PipeEnds input = open_pipe();
     PipeEnds output = open_pipe();
     PipeEnds errors = open_pipe();
-    // Closed by a successful exec; carries errno after a failed one.
-    PipeEnds exec_failure = open_pipe();
+    // Carries the id of the process. Then a successful exec closes it, and a failed one sends errno.
+    PipeEnds progress = open_pipe();
 
-    const pid_t parent = ::getpid();
-    pid_ = ::fork();
-    if (pid_ < 0) throw Error(ErrorId::launch_failed, "Cannot start a process: " + system_message() + ".");
-    if (pid_ == 0) {
+    pid_t parent = ::getpid();
+    child_ = ::fork();
+    if (child_ < 0) throw Error(ErrorId::launch_failed, "Cannot start a process: " + system_message() + ".");
+    if (child_ == 0) {
+        if (ward != Ward::none) parent = fork_under_warden(parent, ward, death_signal);
         ::setsid();
         ::prctl(PR_SET_PDEATHSIG, death_signal);
         if (::getppid() != parent) ::_exit(EXIT_FAILURE);
+        send_number(progress.write_end, ::getpid());
         // An ignored signal stays ignored across exec, all the way into the program under test.
         for (const int number : {SIGPIPE, SIGINT}) std::signal(number, SIG_DFL);
         ::dup2(input.read_end.get(), STDIN_FILENO);
@@ -59,14 +73,13 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments,
         ::dup2(errors.write_end.get(), STDERR_FILENO);
         for (const auto& [name, value] : extra_environment) ::setenv(name.c_str(), value.c_str(), 1);
         if (directory.empty() || ::chdir(directory.c_str()) == 0) ::execv(argv[0], argv.data());
-        const int code = errno;
-        [[maybe_unused]] const ssize_t ignored = ::write(exec_failure.write_end.get(), &code, sizeof code);
+        send_number(progress.write_end, errno);
         ::_exit(EXIT_FAILURE);
     }
 
-    exec_failure.write_end.close();
-    int code = 0;
-    if (::read(exec_failure.read_end.get(), &code, sizeof code) > 0) {
+    progress.write_end.close();
+    pid_ = receive_number(progress.read_end);
+    if (const int code = pid_ == 0 ? EAGAIN : receive_number(progress.read_end); code != 0) {
         end();
         throw Error(ErrorId::launch_failed, "Cannot run " + arguments[0] + ": " + system_message(code) + ".");
     }
@@ -76,27 +89,32 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments,
 }
 
 bool ChildProcess::has_ended() const noexcept {
-    if (pid_ <= 0) return true;
+    if (child_ <= 0) return true;
     siginfo_t ended{};
-    ::waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOHANG | WNOWAIT);
+    ::waitid(P_PID, static_cast<id_t>(child_), &ended, WEXITED | WNOHANG | WNOWAIT);
     return ended.si_pid != 0;
 }
 
 void ChildProcess::signal(int number) const noexcept {
-    if (pid_ > 0) ::kill(pid_, number);
+    if (!has_ended()) ::kill(pid_, number);
+}
+
+void ChildProcess::spare_descendants() const {
+    if (child_ != pid_) ask_warden_to_spare_descendants(child_);
 }
 
 int ChildProcess::end() noexcept {
-    if (pid_ > 0) {
-        // A debugger that must be killed cannot clean up, and the GPU driver's helper process would be left behind.
-        if (!spares_descendants_ && !has_ended()) {
-            for (const pid_t descendant : descendants_of(pid_)) ::kill(descendant, SIGKILL);
-        }
+    if (child_ <= 0) return status_;
+    if (child_ != pid_) {
+        ask_warden_to_end(child_);
+    } else {
+        for (const pid_t descendant : has_ended() ? std::vector<pid_t>() : descendants_of(pid_))
+            ::kill(descendant, SIGKILL);
         ::kill(-pid_, SIGKILL);
-        while (::waitpid(pid_, &status_, 0) < 0 && errno == EINTR) {
-        }
-        pid_ = 0;
     }
+    while (::waitpid(child_, &status_, 0) < 0 && errno == EINTR) {
+    }
+    child_ = pid_ = 0;
     return status_;
 }
 

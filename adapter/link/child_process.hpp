@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "link/descriptor.hpp"
+#include "link/warden.hpp"
 
 namespace gpudap::link {
 
@@ -17,8 +18,9 @@ class ChildProcess {
 public:
     /// `arguments[0]` is the program's path. Throws Error if it cannot be run.
     /// It starts in `directory`, if that is given, and gets `death_signal` if this process ends first.
+    /// With a `ward`, all that it has started ends with it, whoever dies first.
     ChildProcess(const std::vector<std::string>& arguments, const std::map<std::string, std::string>& extra_environment,
-                 const std::string& directory = {}, int death_signal = SIGKILL);
+                 const std::string& directory = {}, int death_signal = SIGKILL, Ward ward = Ward::none);
     ChildProcess(const ChildProcess&) = delete;
     ChildProcess& operator=(const ChildProcess&) = delete;
     ~ChildProcess() { end(); }
@@ -32,13 +34,14 @@ public:
     void signal(int number) const noexcept;
     /// Kills what is left of it, and returns its status as `waitpid` gives it.
     int end() noexcept;
-    /// From now on, what it has started in other sessions is not killed with it.
-    void spare_descendants() { spares_descendants_ = true; }
+    /// From now on, what a ward has started in other sessions is not killed with it.
+    void spare_descendants() const;
 
 private:
     pid_t pid_ = 0;
     int status_ = 0;
-    bool spares_descendants_ = false;
+    /// Our own child: the warden if there is one, and else `pid_`.
+    pid_t child_ = 0;
     Descriptor input_;
     Descriptor output_;
     Descriptor errors_;

@@ -20,6 +20,7 @@ enum class ErrorId : std::int16_t {
     not_recorded = 1009,
     bad_recording = 1010,
     cancelled = 1011,
+    not_answering = 1012,
 };
 
 /// A failure whose text is meant for the user: it names the cause and, where there is one, the way out.
@@ -28,6 +29,8 @@ public:
     Error(ErrorId id, const std::string& message) : std::runtime_error(message), id_(id) {}
 
     ErrorId id() const { return id_; }
+    /// It says nothing about the command that met it.
+    bool is_of_link() const { return id_ == ErrorId::debugger_gone || id_ == ErrorId::not_answering; }
 
 private:
     ErrorId id_;

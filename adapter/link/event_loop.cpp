@@ -94,6 +94,14 @@ void Watch::when_writable(Callback callback) {
     state_->wait(AsioDescriptor::wait_write, std::move(callback));
 }
 
+void Watch::when_broken(Callback callback) {
+    state_->descriptor.async_wait(
+        AsioDescriptor::wait_error,
+        [weak = std::weak_ptr(state_), callback = std::move(callback)](const boost::system::error_code& error) {
+            if (!error && !weak.expired()) callback();
+        });
+}
+
 struct SignalWatch::State : std::enable_shared_from_this<State> {
     State(asio::io_context& io, int number, Callback on_signal) : signals(io, number), callback(std::move(on_signal)) {}
 

@@ -54,6 +54,8 @@ public:
 
     void when_readable(Callback callback);
     void when_writable(Callback callback);
+    /// Never, for a file.
+    void when_broken(Callback callback);
 
 private:
     struct State;

@@ -39,6 +39,13 @@ struct Request {
     bool captures_console = false;
 };
 
+/// The debugger owes an answer, and nobody should go on waiting for it.
+struct Stall {
+    std::string reason;
+    /// If not, it is only busy, and later commands are worth waiting for.
+    bool is_frozen = true;
+};
+
 class Link {
 public:
     class Listener {
@@ -50,6 +57,7 @@ public:
         virtual void on_program_output(std::string_view bytes) = 0;
         /// Text for the user: the debugger's stderr, or a word from the link itself.
         virtual void on_notice(std::string_view text) = 0;
+        virtual void on_stalled(const Stall& /*stall*/) {}
         /// The last call.
         virtual void on_closed(std::string_view reason) = 0;
     };

@@ -1,14 +1,10 @@
 #include "link/mi_log.hpp"
 
-#include <boost/locale/encoding_utf.hpp>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <utility>
 
-#include "link/files.hpp"
-#include "mi/parser.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::link {
@@ -73,7 +69,8 @@ void read_nsight_line(std::string_view line, LogLines& lines) {
         skip_prefix(line, "] ");
     }
     if (skip_prefix(line, "GDB -cont-: ") && !lines.empty()) {
-        std::string_view earlier = lines.back().text;
+        constexpr std::size_t longest_token = 20;
+        std::string_view earlier = std::string_view(lines.back().text).substr(0, longest_token);
         const std::string token(take_digits(earlier));
         if (!token.empty()) skip_prefix(line, token + " ");
         lines.back().text += line;
@@ -114,11 +111,6 @@ void read_bare_line(std::string_view line, LogLines& lines) {
     lines.push_back({looks_like_command(line), std::string(line)});
 }
 
-struct LogFormat {
-    std::string_view name;
-    void (*read_line)(std::string_view, LogLines&);
-};
-
 constexpr std::array<LogFormat, 6> log_formats{{
     {"a timed transcript", read_transcript_line},
     {"a cppdbg log", read_cppdbg_line},
@@ -139,39 +131,31 @@ bool is_surely_mi(const LogLine& line) {
 
 }  // namespace
 
-std::string decode_text(std::string_view bytes) {
-    const bool is_big_endian = bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == '\0');
-    const bool is_little_endian = bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == '\0');
-    std::string text(bytes);
-    if (is_big_endian || is_little_endian) {
-        std::u16string units(bytes.size() / 2, u'\0');
-        const std::size_t high = is_big_endian ? 0 : 1;
-        for (std::size_t index = 0; index < units.size(); ++index) {
-            const auto byte = [&](std::size_t part) { return static_cast<unsigned char>(bytes[(2 * index) + part]); };
-            units[index] = static_cast<char16_t>((byte(high) << 8) | byte(1 - high));
+const LogFormat* recognise_log(TextLines text) {
+    constexpr std::size_t enough_records = 1000;
+    std::array<std::size_t, log_formats.size()> records{};
+    LogLines lines;
+    while (const std::optional<std::string_view> line = text.next()) {
+        for (std::size_t index = 0; index < log_formats.size(); ++index) {
+            lines.clear();
+            log_formats.at(index).read_line(*line, lines);
+            records.at(index) += std::ranges::count_if(lines, is_surely_mi);
         }
-        text = boost::locale::conv::utf_to_utf<char>(units);
+        if (std::ranges::max(records) >= enough_records) break;
     }
-    return std::string(as_utf8(text, "The text", ErrorId::bad_recording));
+    const auto* const most = std::ranges::max_element(records);
+    return *most > 0 ? &log_formats.at(most - records.begin()) : nullptr;
 }
 
-std::optional<MiLog> parse_mi_log(std::string_view text) {
-    std::optional<MiLog> best;
-    std::ptrdiff_t most_records = 0;
-    for (const LogFormat& format : log_formats) {
-        MiLog log{format.name};
-        mi::LineSplitter splitter;
-        splitter.feed(text);
-        splitter.finish();
-        while (const std::optional<std::string_view> line = splitter.next()) {
-            if (!mi::trim(*line).empty()) format.read_line(*line, log.lines);
-        }
-        const std::ptrdiff_t records = std::ranges::count_if(log.lines, is_surely_mi);
-        if (records <= most_records) continue;
-        most_records = records;
-        best = std::move(log);
+void read_log(TextLines text, const LogFormat& format, const std::function<void(const LogLine&, bool)>& on_line) {
+    LogLines lines;
+    while (const std::optional<std::string_view> line = text.next()) {
+        if (!mi::trim(*line).empty()) format.read_line(*line, lines);
+        if (lines.size() < 2) continue;
+        on_line(lines.front(), false);
+        lines.erase(lines.begin());
     }
-    return best;
+    if (!lines.empty()) on_line(lines.front(), true);
 }
 
 }  // namespace gpudap::link

@@ -1,10 +1,13 @@
 // Reads the MI logs that other tools write. Nothing in one is ever run.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "link/text_lines.hpp"
 
 namespace gpudap::link {
 
@@ -16,15 +19,16 @@ struct LogLine {
     std::optional<double> seconds;
 };
 
-struct MiLog {
+struct LogFormat {
     /// As in "a cppdbg log".
-    std::string_view format;
-    std::vector<LogLine> lines;
+    std::string_view name;
+    /// It adds a line, or goes on with the last, or does nothing.
+    void (*read_line)(std::string_view, std::vector<LogLine>&);
 };
 
-/// Bytes as UTF-8 with no byte-order mark, from that or from UTF-16.
-std::string decode_text(std::string_view bytes);
-/// Recognises the format. Nothing if the text holds no MI record.
-std::optional<MiLog> parse_mi_log(std::string_view text);
+/// Null if the text holds no MI record. Both throw Error.
+const LogFormat* recognise_log(TextLines text);
+void read_log(TextLines text, const LogFormat& format,
+              const std::function<void(const LogLine& line, bool is_last)>& on_line);
 
 }  // namespace gpudap::link

@@ -10,7 +10,7 @@ namespace gpudap::link {
 PlainRun::PlainRun(EventLoop& loop, std::string script)
     : script_(std::move(script)),
       terminal_(loop),
-      process_({"/bin/sh", "-s"}, {}),
+      process_({"/bin/sh", "-s"}, {}, {}, SIGKILL, Ward::program),
       shell_input_(loop, process_.take_input()),
       child_signals_(loop, SIGCHLD, [this] { check_for_exit(); }) {}
 

@@ -49,12 +49,16 @@ ProcessLink::ProcessLink(EventLoop& loop, const DebuggerCommand& command)
     : through_pipe_(command.pipe.has_value()),
       terminal_(loop),
       process_(command_line(command, terminal_), environment_for(command), command.pipe ? command.pipe->directory : "",
-               command.attaches ? SIGTERM : SIGKILL),
+               command.attaches ? SIGTERM : SIGKILL,
+               // ssh may leave a shared connection behind on purpose.
+               command.pipe ? Ward::none : Ward::debugger),
       commands_(loop, process_.take_input()),
       replies_(loop, process_.take_output()),
       errors_(loop, process_.take_errors()),
       interrupt_deadline_(loop),
-      exit_deadline_(loop) {}
+      exit_deadline_(loop),
+      watchdog_(loop, through_pipe_ ? std::nullopt : std::optional(process_.pid()),
+                [this](const Stall& stall) { listener_->on_stalled(stall); }) {}
 
 void ProcessLink::start(Listener& listener) {
     listener_ = &listener;
@@ -81,9 +85,15 @@ void ProcessLink::abort_command() const {
     if (!through_pipe_) process_.signal(SIGINT);
 }
 
+void ProcessLink::rouse() {
+    watchdog_.stop();
+    process_.signal(SIGCONT);
+}
+
 void ProcessLink::send(mi::Token first_token, std::span<const Request> requests) {
     std::string batch;
     for (const Request& request : requests) {
+        watchdog_.on_sent(first_token, request.effect);
         batch.append(std::to_string(first_token++)).append(request.command.text()).append("\n");
         if (request.effect == Effect::interrupt) {
             interrupt_deadline_.start(interrupt_patience, [this] { listener_->on_notice(unanswered_interrupt); });
@@ -94,6 +104,7 @@ void ProcessLink::send(mi::Token first_token, std::span<const Request> requests)
 
 void ProcessLink::close() {
     if (finished_) return;
+    rouse();
     commands_.write(mi::commands::exit().text() + "\n");
     exit_deadline_.start(exit_patience, [this] { finish(); });
 }
@@ -101,11 +112,10 @@ void ProcessLink::close() {
 void ProcessLink::receive(std::string_view bytes) {
     if (finished_) return;
     lines_.feed(bytes);
-    deliver_lines();
-}
-
-void ProcessLink::deliver_lines() {
     while (const std::optional<std::string_view> line = lines_.next()) {
+        watchdog_.on_line(*line);
+        // What a program leaves behind when all has gone well is meant to live on.
+        if (line->starts_with(R"(*stopped,reason="exited-normally")")) process_.spare_descendants();
         if (line->starts_with("*stopped")) {
             interrupt_deadline_.cancel();
             program_output().drain();
@@ -121,8 +131,10 @@ void ProcessLink::deliver_lines() {
 void ProcessLink::finish() {
     if (finished_) return;
     const int status = process_.end();
-    lines_.finish();
-    deliver_lines();
+    // A record that is cut between two fields would pass for a whole one.
+    constexpr std::size_t longest_last_words = 1000;
+    if (!lines_.rest().empty()) listener_->on_notice(std::string(lines_.rest().substr(0, longest_last_words)) + "\n");
+    watchdog_.stop();
     terminal_.output().drain();
     errors_.drain();
     finished_ = true;

@@ -7,10 +7,11 @@
 #include "link/child_process.hpp"
 #include "link/event_loop.hpp"
 #include "link/link.hpp"
+#include "link/mi_lines.hpp"
 #include "link/pipe_transport.hpp"
 #include "link/stream.hpp"
 #include "link/terminal.hpp"
-#include "mi/parser.hpp"
+#include "link/watchdog.hpp"
 
 namespace gpudap::link {
 
@@ -33,6 +34,10 @@ public:
     Terminal* terminal() { return through_pipe_ ? nullptr : &terminal_; }
     /// Makes the debugger give up the command that it is busy with, as Ctrl-C would. A pipe cannot carry that.
     void abort_command() const;
+    /// If it does not answer soon, that counts as a stall.
+    void lose_patience() { watchdog_.on_cancel(); }
+    /// Wakes a suspended debugger for its last commands, and reports no more stalls.
+    void rouse();
     /// The debugger has let go of a program that it started, which is to outlive us both.
     void spare_program();
 
@@ -44,7 +49,7 @@ public:
 private:
     Reader& program_output() { return through_pipe_ ? errors_ : terminal_.output(); }
     void receive(std::string_view bytes);
-    void deliver_lines();
+
     void finish();
 
     bool through_pipe_;
@@ -55,7 +60,8 @@ private:
     Reader errors_;
     Timer interrupt_deadline_;
     Timer exit_deadline_;
-    mi::LineSplitter lines_;
+    Watchdog watchdog_;
+    MiLines lines_;
     Listener* listener_ = nullptr;
     bool debugger_has_spoken_ = false;
     bool finished_ = false;

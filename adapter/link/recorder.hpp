@@ -56,6 +56,7 @@ private:
     void on_line(std::string_view line) override;
     void on_program_output(std::string_view bytes) override;
     void on_notice(std::string_view text) override;
+    void on_stalled(const Stall& stall) override { listener_->on_stalled(stall); }
     void on_closed(std::string_view reason) override;
 
     bool belongs_in_recording(std::string_view line);

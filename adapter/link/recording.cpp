@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "link/error.hpp"
-#include "link/files.hpp"
+
 #include "mi/parser.hpp"
 
 namespace gpudap::link {
@@ -103,6 +103,19 @@ void check_header(std::string_view line, const std::string& name) {
     }
 }
 
+Recording collect_entries(TextLines lines, bool only_outline) {
+    EntryReader reader(std::move(lines));
+    Recording recording;
+    bool has_launched = false;
+    while (std::optional<Entry> entry = reader.next()) {
+        has_launched = has_launched || entry->kind == Kind::command;
+        if (!only_outline || !has_launched || entry->kind == Kind::source || entry->kind == Kind::closed)
+            recording.entries.push_back(std::move(*entry));
+    }
+    recording.cut_short = reader.is_cut_short();
+    return recording;
+}
+
 }  // namespace
 
 const Entry* Recording::find(Entry::Kind kind) const {
@@ -130,41 +143,44 @@ std::string format_entry(double seconds, const Entry& entry) {
     return line + (is_verbatim(entry.kind) ? entry.text : mi::quote(entry.text)) + "\n";
 }
 
-Recording parse_recording(std::string_view content, const std::string& name) {
-    content = as_utf8(content, name, ErrorId::bad_recording);
-    mi::LineSplitter lines;
-    lines.feed(content);
+EntryReader::EntryReader(TextLines lines) : lines_(std::move(lines)) {
+    if (lines_.is_utf16())
+        throw Error(ErrorId::bad_recording, lines_.name() + " has been saved as UTF-16. Save it as UTF-8.");
+    check_header(next_line().value_or(""), lines_.name());
+    is_cut_short_ = lines_.is_unfinished();
+}
 
-    Recording recording;
-    recording.cut_short = !mi::trim(content.substr(content.rfind('\n') + 1)).empty();
-    bool has_header = false;
-    std::size_t number = 0;
-    while (const std::optional<std::string_view> line = lines.next()) {
-        ++number;
-        if (mi::trim(*line).empty() || line->starts_with('#')) continue;
-        if (!std::exchange(has_header, true)) {
-            check_header(*line, name);
-            continue;
-        }
-        try {
-            recording.entries.push_back(parse_entry(*line));
-        } catch (const std::invalid_argument& fault) {
-            throw Error(ErrorId::bad_recording,
-                        fmt::format("{}:{}: {}. The recording is damaged; the lines above this one open by themselves.",
-                                    name, number, fault.what()));
-        }
+std::optional<std::string_view> EntryReader::next_line() {
+    while (const std::optional<std::string_view> line = lines_.next()) {
+        ++line_number_;
+        if (!mi::trim(*line).empty() && !line->starts_with('#')) return line;
     }
-    if (!has_header) check_header(content, name);
-    return recording;
+    return std::nullopt;
+}
+
+std::optional<Entry> EntryReader::next() {
+    const std::optional<std::string_view> line = next_line();
+    is_cut_short_ = is_cut_short_ || (line && lines_.is_unfinished());
+    if (!line || is_cut_short_) return std::nullopt;
+    try {
+        return parse_entry(*line);
+    } catch (const std::invalid_argument& fault) {
+        throw Error(ErrorId::bad_recording,
+                    fmt::format("{}:{}: {}. The recording is damaged; the lines above this one open by themselves.",
+                                lines_.name(), line_number_, fault.what()));
+    }
+}
+
+Recording parse_recording(std::string_view content, const std::string& name) {
+    return collect_entries(TextLines::of_text(content, name), false);
 }
 
 Recording load_recording(const std::string& path) {
-    const std::optional<std::string> content = read_file(path);
-    if (!content) {
-        throw Error(ErrorId::bad_recording,
-                    fmt::format("Cannot read the recording {}: {}.", path, why_unreadable(path)));
-    }
-    return parse_recording(*content, path);
+    return collect_entries(TextLines::of_file(path), false);
+}
+
+Recording load_outline(const std::string& path) {
+    return collect_entries(TextLines::of_file(path), true);
 }
 
 }  // namespace gpudap::link

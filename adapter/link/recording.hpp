@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "link/link.hpp"
+#include "link/text_lines.hpp"
 #include "mi/record.hpp"
 
 namespace gpudap::link {
@@ -59,12 +61,30 @@ struct Recording {
     const Entry* find(Entry::Kind kind, std::string_view subject) const;
 };
 
+/// Reads a recording one entry at a time.
+class EntryReader {
+public:
+    /// Both throw Error.
+    explicit EntryReader(TextLines lines);
+    std::optional<Entry> next();
+    bool is_cut_short() const { return is_cut_short_; }
+
+private:
+    std::optional<std::string_view> next_line();
+
+    TextLines lines_;
+    std::size_t line_number_ = 0;
+    bool is_cut_short_ = false;
+};
+
 /// Both end in a newline.
 std::string format_header();
 std::string format_entry(double seconds, const Entry& entry);
 
-/// `name` is for error messages. Both throw Error.
+/// `name` is for error messages. All three throw Error.
 Recording parse_recording(std::string_view content, const std::string& name);
 Recording load_recording(const std::string& path);
+/// Checks all of it, and keeps only what does not grow with the run: the launch, the sources and the end.
+Recording load_outline(const std::string& path);
 
 }  // namespace gpudap::link

@@ -27,28 +27,60 @@ bool makes_breakpoint(const std::string& command) {
 
 }  // namespace
 
-ReplayIndex::ReplayIndex(const Recording& recording) {
-    for (std::size_t position = 0; position < recording.entries.size(); ++position) {
-        const Entry& entry = recording.entries[position];
-        switch (entry.kind) {
-            case Entry::Kind::command:
-                unanswered_[entry.token] = {.effect = entry.effect, .context = entry.subject, .command = entry.text};
-                break;
-            case Entry::Kind::mi: read_line(entry.text, position); break;
-            case Entry::Kind::stop: read_shown_stop(entry.text); break;
-            case Entry::Kind::output:
-            case Entry::Kind::notice:
-            case Entry::Kind::closed: legs_.back().unasked.push_back(position); break;
-            default: break;
-        }
-    }
-    for (auto& [token, exchange] : std::exchange(unanswered_, {})) {
-        exchange.resumes = false;
-        file(std::move(exchange));
+ReplayIndex::ReplayIndex(Source source) : source_(std::move(source)) {
+    complete_leg();
+}
+
+const ReplayIndex::Exchange* ReplayIndex::next_resume() const {
+    if (current_ + 1 == legs_.size()) return nullptr;
+    const std::optional<Exchange>& resume = legs_[current_ + 1].resume;
+    return resume ? &*resume : nullptr;
+}
+
+void ReplayIndex::enter_next_leg() {
+    ++current_;
+    complete_leg();
+}
+
+void ReplayIndex::forget_past_legs() {
+    for (; current_ > 1; --current_) {
+        for (const std::string& name : legs_.front().varobjs) varobj_origins_.erase(name);
+        legs_.pop_front();
     }
 }
 
-void ReplayIndex::read_line(const std::string& line, std::size_t position) {
+// Entries only ever go into the last leg.
+void ReplayIndex::complete_leg() {
+    while (current_ + 1 == legs_.size()) {
+        std::optional<Entry> entry = source_();
+        if (entry) {
+            read_entry(std::move(*entry), next_position_++);
+            continue;
+        }
+        for (auto& [token, exchange] : std::exchange(unanswered_, {})) {
+            exchange.resumes = false;
+            file(std::move(exchange));
+        }
+        return;
+    }
+}
+
+void ReplayIndex::read_entry(Entry entry, std::size_t position) {
+    switch (entry.kind) {
+        case Entry::Kind::command:
+            unanswered_[entry.token] = {.effect = entry.effect, .context = entry.subject, .command = entry.text};
+            break;
+        case Entry::Kind::mi: read_line(std::move(entry), position); break;
+        case Entry::Kind::stop: read_shown_stop(entry.text); break;
+        case Entry::Kind::output:
+        case Entry::Kind::notice:
+        case Entry::Kind::closed: legs_.back().unasked.emplace_back(position, std::move(entry)); break;
+        default: break;
+    }
+}
+
+void ReplayIndex::read_line(Entry entry, std::size_t position) {
+    const std::string& line = entry.text;
     const mi::Record record = mi::parse_line(line);
     const auto* result = std::get_if<mi::ResultRecord>(&record);
     const auto* async = std::get_if<mi::AsyncRecord>(&record);
@@ -77,7 +109,7 @@ void ReplayIndex::read_line(const std::string& line, std::size_t position) {
             return;
         }
     }
-    legs_.back().unasked.push_back(position);
+    legs_.back().unasked.emplace_back(position, std::move(entry));
     if (ends_run) {
         running_ = false;
         legs_.back().stopped = true;
@@ -113,7 +145,7 @@ void ReplayIndex::learn_names(const Exchange& exchange, const std::string& excha
     const auto* result = std::get_if<mi::ResultRecord>(&record);
     if (result == nullptr || result->failed()) return;
     if (makes_varobj) {
-        varobj_origins_[result->results["name"].text()] = exchange_key;
+        varobj_origins_[legs_.back().varobjs.emplace_back(result->results["name"].text())] = exchange_key;
     } else {
         for (const mi::Breakpoint& made : mi::read_breakpoints(result->results))
             breakpoint_origins_[std::to_string(static_cast<int>(made.number))] = exchange_key;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -12,7 +14,7 @@
 namespace gpudap::link {
 
 /// A recording, sorted so that a command's answer is found by what was asked, not by when.
-/// A position is an index into the recording's entries.
+/// It reads only as far as it is asked to. A position counts the recording's entries.
 class ReplayIndex {
 public:
     struct Exchange {
@@ -31,8 +33,8 @@ public:
     /// From one resume to the next: a run, and the stop that ended it. The first leg is the set-up.
     struct Leg {
         std::optional<Exchange> resume;
-        /// Positions of what came unasked: records, program output, notices, the debugger's end.
-        std::vector<std::size_t> unasked;
+        /// What came unasked, after its position: records, program output, notices, the debugger's end.
+        std::vector<std::pair<std::size_t, Entry>> unasked;
         /// Every other exchange, under its `key`. One that was made more than once has each answer, in order.
         std::map<std::string, std::vector<Exchange>> exchanges;
         std::vector<std::string> writes;
@@ -40,24 +42,39 @@ public:
         /// The stops that the user saw here: none if the adapter kept this one to itself, and more than one if it
         /// reported a waiting thread without resuming.
         std::vector<std::string> shown_stops;
+        std::vector<std::string> varobjs;
     };
 
-    explicit ReplayIndex(const Recording& recording);
+    /// Gives the entries in order, and then nothing.
+    using Source = std::function<std::optional<Entry>()>;
 
-    const std::vector<Leg>& legs() const { return legs_; }
+    explicit ReplayIndex(Source source);
+
+    /// The current one, which is complete.
+    const Leg& leg() const { return legs_[current_]; }
+    /// What starts the next, or null if there is none.
+    const Exchange* next_resume() const;
+    void enter_next_leg();
+    /// Until this is called, references into earlier legs stay valid.
+    void forget_past_legs();
 
     /// What a command is filed under within its leg, after `writes`.
     std::string key(Effect effect, const std::string& context, const std::string& command,
                     const std::vector<std::string>& writes) const;
 
 private:
-    void read_line(const std::string& line, std::size_t position);
+    void complete_leg();
+    void read_entry(Entry entry, std::size_t position);
+    void read_line(Entry entry, std::size_t position);
     void read_shown_stop(const std::string& text);
     void file(Exchange exchange);
     void learn_names(const Exchange& exchange, const std::string& exchange_key);
     std::string without_ids(const std::string& command) const;
 
-    std::vector<Leg> legs_{1};
+    Source source_;
+    std::size_t next_position_ = 0;
+    std::deque<Leg> legs_{1};
+    std::size_t current_ = 0;
     /// The debugger's name for each variable object and breakpoint, and what made it. Two runs that make the same
     /// things in another order get other names.
     std::map<std::string, std::string> varobj_origins_;

@@ -18,6 +18,12 @@ std::string describe(const std::string& command, const std::string& context) {
     return context.empty() ? command : command + " in " + context;
 }
 
+ReplayIndex::Source entries_of(const std::shared_ptr<const Recording>& recording) {
+    return [recording, next = std::size_t{0}]() mutable {
+        return next < recording->entries.size() ? std::optional(recording->entries[next++]) : std::nullopt;
+    };
+}
+
 bool ends_run(const std::string& line) {
     const mi::Record record = mi::parse_line(line);
     return mi::may_end_run(record) || std::holds_alternative<mi::ResultRecord>(record);
@@ -25,9 +31,13 @@ bool ends_run(const std::string& line) {
 
 }  // namespace
 
-ReplayLink::ReplayLink(EventLoop& loop, std::shared_ptr<const Recording> recording, Pace pace)
-    : recording_(std::move(recording)),
-      index_(*recording_),
+ReplayLink::ReplayLink(EventLoop& loop, const std::shared_ptr<const Recording>& recording, Pace pace)
+    : ReplayLink(loop, recording, entries_of(recording), pace) {}
+
+ReplayLink::ReplayLink(EventLoop& loop, std::shared_ptr<const Recording> outline, ReplayIndex::Source entries,
+                       Pace pace)
+    : recording_(std::move(outline)),
+      index_(std::move(entries)),
       pace_(pace),
       held_from_(pace == Pace::stop_to_stop ? everything : 0),
       delivery_(loop) {}
@@ -71,12 +81,6 @@ void ReplayLink::close() {
     emit(Entry::Kind::closed, "The replay has ended.");
 }
 
-const ReplayLink::Exchange* ReplayLink::next_resume() const {
-    if (leg_ + 1 == index_.legs().size()) return nullptr;
-    const std::optional<Exchange>& resume = index_.legs()[leg_ + 1].resume;
-    return resume ? &*resume : nullptr;
-}
-
 const ReplayLink::Exchange* ReplayLink::find(const std::string& key) {
     const auto found = leg().exchanges.find(key);
     if (found == leg().exchanges.end()) return nullptr;
@@ -89,6 +93,7 @@ void ReplayLink::answer(mi::Token token, const Request& request) {
         emit_line(std::to_string(token) + "^done");
         return;
     }
+    index_.forget_past_legs();
     const Exchange* const next = next_resume();
     const bool is_next = next != nullptr && next->command == request.command.text() && next->context == request.context;
     // A resume that first failed and later worked is filed both ways; the failures come first.
@@ -162,16 +167,16 @@ void ReplayLink::refuse(mi::Token token, const Request& request) {
 }
 
 void ReplayLink::enter_next_leg() {
-    ++leg_;
+    index_.enter_next_leg();
     next_unasked_ = 0;
     writes_.clear();
     times_asked_.clear();
 }
 
 void ReplayLink::emit_unasked(std::size_t before_position) {
-    const std::vector<std::size_t>& positions = leg().unasked;
-    for (; next_unasked_ < positions.size() && positions[next_unasked_] < before_position; ++next_unasked_) {
-        const Entry& entry = recording_->entries[positions[next_unasked_]];
+    const auto& unasked = leg().unasked;
+    for (; next_unasked_ < unasked.size() && unasked[next_unasked_].first < before_position; ++next_unasked_) {
+        const Entry& entry = unasked[next_unasked_].second;
         if (entry.kind == Entry::Kind::mi) {
             // A late result's recorded token could be mistaken for one of this run's.
             emit_line(entry.text.substr(ends_run(entry.text) ? entry.text.find_first_of("*^") : 0));
@@ -183,7 +188,7 @@ void ReplayLink::emit_unasked(std::size_t before_position) {
 
 void ReplayLink::emit_line(std::string line) {
     const bool passing_through =
-        pace_ == Pace::stop_to_stop && leg_ > 0 && shown_stops().empty() && next_resume() != nullptr;
+        pace_ == Pace::stop_to_stop && leg().resume && shown_stops().empty() && next_resume() != nullptr;
     if (passing_through && ends_run(line)) return;
     emit(Entry::Kind::mi, std::move(line));
 }

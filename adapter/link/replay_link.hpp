@@ -28,7 +28,9 @@ public:
         as_recorded,
     };
 
-    ReplayLink(EventLoop& loop, std::shared_ptr<const Recording> recording, Pace pace);
+    ReplayLink(EventLoop& loop, const std::shared_ptr<const Recording>& recording, Pace pace);
+    /// This one holds only the stop at hand in memory. `outline` is from `load_outline`.
+    ReplayLink(EventLoop& loop, std::shared_ptr<const Recording> outline, ReplayIndex::Source entries, Pace pace);
 
     void start(Listener& listener) override;
     void send(mi::Token first_token, std::span<const Request> requests) override;
@@ -47,8 +49,8 @@ public:
 private:
     using Exchange = ReplayIndex::Exchange;
 
-    const ReplayIndex::Leg& leg() const { return index_.legs()[leg_]; }
-    const Exchange* next_resume() const;
+    const ReplayIndex::Leg& leg() const { return index_.leg(); }
+    const Exchange* next_resume() const { return index_.next_resume(); }
     const Exchange* find(const std::string& key);
 
     bool must_wait(const Request& request) const;
@@ -69,7 +71,6 @@ private:
     Pace pace_;
     Listener* listener_ = nullptr;
 
-    std::size_t leg_ = 0;
     std::size_t next_unasked_ = 0;
     std::size_t held_from_;
     std::vector<std::string> writes_;

@@ -97,6 +97,9 @@ void Writer::flush() {
         }
         written_ += size < 0 ? backlog() : static_cast<std::size_t>(size);
     }
+    queued_.clear();
+    written_ = 0;
+    if (queued_.capacity() > 16 * chunk_bytes) queued_.shrink_to_fit();
 }
 
 }  // namespace gpudap::link

@@ -61,6 +61,8 @@ public:
 
     void write(std::string_view bytes);
     std::size_t backlog() const { return queued_.size() - written_; }
+    /// Runs once the other end has gone, even if there is nothing to write.
+    void when_broken(Callback callback) { watch_.when_broken(std::move(callback)); }
 
 private:
     void flush();

@@ -1,5 +1,7 @@
 #include "mi/parser.hpp"
 
+#include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -7,17 +9,19 @@
 namespace gpudap::mi {
 namespace {
 
-bool is_letter(char c) {
+constexpr bool is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
-bool is_digit(char c) {
+constexpr bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-bool is_name_character(char c) {
-    return is_letter(c) || is_digit(c) || c == '-' || c == '_';
-}
+constexpr std::array<bool, 256> name_characters = [] {
+    std::array<bool, 256> table{};
+    for (char c = '-'; c <= 'z'; ++c) table[c] = is_letter(c) || is_digit(c) || c == '-' || c == '_';
+    return table;
+}();
 
 class Malformed : public std::runtime_error {
     using std::runtime_error::runtime_error;
@@ -26,29 +30,32 @@ class Malformed : public std::runtime_error {
 /// Recursive descent over one line. Where it throws, `position()` is the place of the fault.
 class Scanner {
 public:
-    Scanner(std::string_view line, std::size_t position) : line_(line), at_(position) {}
+    Scanner(std::string_view line, std::size_t position) : line_(line), at_(position), backslash_(line.find('\\')) {}
 
     std::size_t position() const { return at_; }
 
-    std::string name() {
+    std::string_view name() {
         const std::size_t start = at_;
-        while (is_name_character(peek())) ++at_;
-        return std::string(line_.substr(start, at_ - start));
+        std::size_t end = start;
+        while (end < line_.size() && name_characters[static_cast<unsigned char>(line_[end])]) ++end;
+        at_ = end;
+        return {line_.data() + start, end - start};
     }
 
     std::string string() {
         std::optional<std::string> text = unquote(line_, at_);
         if (!text) throw Malformed("the string that starts here has no closing quote");
+        backslash_ = backslash_ < at_ ? line_.find('\\', at_) : backslash_;
         return std::move(*text);
     }
 
-    Value results() {
-        std::vector<Field> fields;
-        while (take(',')) fields.push_back(field(0));
+    /// Where it throws, `fields` has those that were whole.
+    void results(std::vector<Field>& fields) {
+        if (peek() == ',') fields.reserve(usual_size);
+        while (take(',')) fields.emplace_back(NextField{this, 0});
         // Some targets put bare words after a complete record. A quote or bracket there means that a value was cut.
         const bool bare_words = line_.find_first_of("\",{}[]=", at_) == std::string_view::npos;
         if (fields.empty() || !bare_words) expect_end();
-        return {Value::Kind::tuple, std::move(fields)};
     }
 
     void expect_end() {
@@ -57,6 +64,15 @@ public:
     }
 
 private:
+    static constexpr std::size_t usual_size = 8;
+
+    /// Lets a vector build a field in its place. Moving short strings costs as much as reading them.
+    struct NextField {
+        Scanner* scanner;
+        std::size_t depth;
+        operator Field() const { return scanner->field(depth); }
+    };
+
     char peek() const { return at_ < line_.size() ? line_[at_] : '\0'; }
 
     bool take(char c) {
@@ -71,40 +87,56 @@ private:
 
     // Any field may be nameless: mi2 lists breakpoint locations so, and `script` is a tuple of strings until mi4.
     Field field(std::size_t depth) {
+        if (++values_ > max_values) throw Malformed("more than " + std::to_string(max_values) + " values");
         skip_spaces();
+        const std::string_view field_name = name();
+        if (field_name.empty()) return nameless_field(depth);
+        if (!take('=')) throw Malformed("expected '=' after '" + std::string(field_name.substr(0, 40)) + "'");
+        return {std::string(field_name), value(depth)};
+    }
+
+    Field nameless_field(std::size_t depth) {
         if (peek() == '{' || peek() == '[') return {{}, value(depth)};
-        if (peek() == '"') {
-            std::string text = string();
-            // Some front ends' logs quote the names too.
-            if (take('=')) return {std::move(text), value(depth)};
-            return {{}, Value(std::move(text))};
-        }
-        std::string field_name = name();
-        if (field_name.empty()) throw Malformed("expected a name or a value");
-        if (!take('=')) throw Malformed("expected '=' after '" + field_name + "'");
-        return {std::move(field_name), value(depth)};
+        if (peek() != '"') throw Malformed("expected a name or a value");
+        std::string text = string();
+        // Some front ends' logs quote the names too.
+        if (take('=')) return {std::move(text), value(depth)};
+        return {{}, Value(std::move(text))};
     }
 
     Value value(std::size_t depth) {
-        if (peek() == '"') return Value(string());
-        if (peek() == '{') return container(Value::Kind::tuple, '}', depth + 1);
-        if (peek() == '[') return container(Value::Kind::list, ']', depth + 1);
+        if (peek() == '"') {
+            const std::size_t end = line_.find('"', at_ + 1);
+            if (end >= backslash_) return Value(string());
+            const std::size_t start = std::exchange(at_, end + 1) + 1;
+            return {line_.data() + start, end - start};
+        }
+        if (peek() == '{') return {Value::Kind::tuple, container('}', depth + 1)};
+        if (peek() == '[') return {Value::Kind::list, container(']', depth + 1)};
         throw Malformed("expected a string, a tuple or a list");
     }
 
-    Value container(Value::Kind kind, char closer, std::size_t depth) {
+    std::vector<Field> container(char closer, std::size_t depth) {
         if (depth > max_nesting) throw Malformed("nested more than " + std::to_string(max_nesting) + " deep");
         ++at_;
         std::vector<Field> fields;
-        if (take(closer)) return {kind, {}};
-        fields.push_back(field(depth));
-        while (take(',')) fields.push_back(field(depth));
+        if (take(closer)) return fields;
+        // The rows of a table are all of one size.
+        const bool is_shallow = depth < last_sizes_.size();
+        if (is_shallow) fields.reserve(last_sizes_[depth] > 0 ? last_sizes_[depth] : usual_size);
+        do fields.emplace_back(NextField{this, depth});
+        while (take(','));
         if (!take(closer)) throw Malformed(std::string("expected ',' or '") + closer + "'");
-        return {kind, std::move(fields)};
+        if (is_shallow) last_sizes_[depth] = fields.size();
+        return fields;
     }
 
     std::string_view line_;
     std::size_t at_;
+    /// The next one, so that a string with no escape is copied at once.
+    std::size_t backslash_;
+    std::size_t values_ = 0;
+    std::array<std::size_t, 8> last_sizes_{};
 };
 
 }  // namespace
@@ -133,8 +165,10 @@ Record parse_line(std::string_view line, std::size_t line_number) {
             scanner.expect_end();
             return StreamRecord{static_cast<StreamRecord::Kind>(sigil), std::move(text)};
         }
-        std::string name = scanner.name();
-        Value results = scanner.results();
+        std::string name(scanner.name());
+        std::vector<Field> fields;
+        scanner.results(fields);
+        Value results(Value::Kind::tuple, std::move(fields));
         if (sigil == '^') return ResultRecord{token, std::move(name), std::move(results)};
         return AsyncRecord{token, static_cast<AsyncRecord::Kind>(sigil), std::move(name), std::move(results)};
     } catch (const Malformed& fault) {
@@ -143,8 +177,21 @@ Record parse_line(std::string_view line, std::size_t line_number) {
     }
 }
 
+std::optional<AsyncRecord> parse_cut_stop(std::string_view line) {
+    constexpr std::string_view opening = "*stopped,";
+    if (line.size() < 2 || !opening.starts_with(line.substr(0, opening.size()))) return std::nullopt;
+    std::vector<Field> fields;
+    try {
+        Scanner(line, std::min(line.size(), opening.size() - 1)).results(fields);
+    } catch (const Malformed&) {  // NOLINT(bugprone-empty-catch): that is where it was cut.
+    }
+    return AsyncRecord{{}, AsyncRecord::Kind::exec, "stopped", {Value::Kind::tuple, std::move(fields)}};
+}
+
 void LineSplitter::feed(std::string_view bytes) {
+    constexpr std::size_t long_line = std::size_t{1} << 20;
     buffer_.erase(0, line_start_);
+    if (line_start_ > long_line) buffer_.shrink_to_fit();
     scanned_ -= line_start_;
     line_start_ = 0;
     buffer_ += bytes;

@@ -55,6 +55,7 @@ std::optional<std::string> unquote(std::string_view text, std::size_t& position)
     if (position >= text.size() || text[position] != '"') return std::nullopt;
     std::string result;
     std::size_t at = position + 1;
+    if (const std::size_t quote = text.find('"', at); quote != std::string_view::npos) result.reserve(quote - at);
     while (at < text.size()) {
         const std::size_t start = at;
         while (at < text.size() && text[at] != '"' && text[at] != '\\') ++at;

@@ -8,8 +8,6 @@ Value::Value() = default;
 
 Value::Value(std::string text) : kind_(Kind::text), text_(std::move(text)) {}
 
-Value::Value(Kind kind, std::vector<Field> fields) : kind_(kind), fields_(std::move(fields)) {}
-
 const Value* Value::find(std::string_view name) const {
     for (const Field& field : fields_) {
         if (field.name == name) return &field.value;

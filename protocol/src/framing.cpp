@@ -50,7 +50,9 @@ std::string frame(std::string_view body) {
 }
 
 void FrameReader::feed(std::string_view bytes) {
+    constexpr std::size_t large_message = std::size_t{1} << 20;
     buffer_.erase(0, consumed_);
+    if (consumed_ > large_message) buffer_.shrink_to_fit();
     consumed_ = 0;
     buffer_ += bytes;
 }

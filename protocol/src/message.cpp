@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 namespace gpudap::protocol {
 namespace {
 
@@ -9,15 +11,22 @@ Json response(const Request& request, bool success) {
     return {{"type", "response"}, {"request_seq", request.seq}, {"command", request.command}, {"success", success}};
 }
 
+bool is_deeper_than(const Json& value, int depth) {
+    if (!value.is_structured()) return false;
+    return std::ranges::any_of(value,
+                               [depth](const Json& part) { return depth == 0 || is_deeper_than(part, depth - 1); });
+}
+
 }  // namespace
 
 Json parse_json(std::string_view body, const std::string& name, bool allows_comments) {
-    const auto limit_depth = [&name](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-        if (depth <= max_json_nesting) return true;
-        throw InvalidField(name + " is nested more than " + std::to_string(max_json_nesting) + " deep.");
-    };
+    // The library's own way to stop early, a callback, takes quadratic time on a list of objects.
+    if (std::ranges::count_if(body, [](char c) { return c == ',' || c == '[' || c == '{'; }) > max_json_values)
+        throw InvalidField(name + " has more than " + std::to_string(max_json_values) + " commas and brackets.");
     try {
-        return Json::parse(body, limit_depth, true, allows_comments);
+        Json parsed = Json::parse(body, nullptr, true, allows_comments);
+        if (!is_deeper_than(parsed, max_json_nesting)) return parsed;
+        throw InvalidField(name + " is nested more than " + std::to_string(max_json_nesting) + " deep.");
     } catch (const Json::exception& error) {
         throw InvalidField(name + " is not JSON: " + error.what());
     }

@@ -72,10 +72,15 @@ TEST_CASE("core dump: Qt Creator's watch moves the focus, and refreshes it only 
     CHECK(debug.stop["reason"] == "pause");
     for (int round = 0; round < 3; ++round) debug.frame().evaluate("gpu focus block 1 thread 33", "variables");
     CHECK(debug.frame().line == 37);
-    CHECK(debug.frame().scope_names() == std::vector<std::string>{"GPU", "Locals", "Registers"});
+    CHECK(debug.frame().scope_names() == std::vector<std::string>{"Locals", "GPU", "Registers"});
     CHECK_THROWS(debug.frame().evaluate("gpu focus thread 0", "hover"));
     debug.finish();
     CHECK(debug.count_events("stopped") == 2);
+}
+
+// `./dev debuggers` runs this, with cuda-gdb 12.1 first on PATH.
+TEST_CASE("a cuda-gdb that is too old for a dump is called that", "[.old-debugger]") {
+    CHECK_THROWS_WITH(Core("global"), has("is too old") && has("12.4"));
 }
 
 TEST_CASE("core dump: registers that an assert has overwritten are marked") {

@@ -132,27 +132,4 @@ TEST_CASE("launch: disconnect does not wait for a debugger that never answers") 
     CHECK(survivors_of(processes) == nobody);
 }
 
-TEST_CASE("launch: however the session ends, the debugger and the program end with it") {
-    const std::string ending = GENERATE("disconnect", "close the pipe", "kill the adapter", "kill the debugger");
-    Host debug("spin");
-    debug.start();
-    debug.wait_for_output("stdout", "spinning");
-    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
-    REQUIRE(processes.size() >= 2);
-    if (ending == "close the pipe") {
-        debug.close_input();
-        CHECK(debug.wait_for_end() == 0);
-    } else if (ending == "kill the adapter") {
-        ::kill(debug.pid(), SIGKILL);
-    } else if (ending == "kill the debugger") {
-        ::kill(processes[0], SIGKILL);
-        debug.take_event("terminated");
-        CHECK_THAT(debug.output("stderr"), has("The debugger was ended by a signal"));
-        debug.finish();
-    } else {
-        debug.finish();
-    }
-    CHECK(survivors_of(processes) == nobody);
-}
-
 }  // namespace gpudap::test

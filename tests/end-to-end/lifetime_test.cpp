@@ -120,7 +120,8 @@ TEST_CASE("noDebug: the program ends with the session") {
     debug.start();
     debug.wait_for_output("stdout", "spinning");
     const std::vector<pid_t> processes = link::descendants_of(debug.pid());
-    CHECK(processes.size() == 1);
+    CHECK(link::status_of(processes.at(1)).name == "subject");
+    CHECK(processes.size() == 2);
     if (kill_adapter) ::kill(debug.pid(), SIGKILL);
     if (!kill_adapter) debug.finish();
     CHECK(survivors_of(processes) == nobody);

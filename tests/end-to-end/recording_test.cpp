@@ -147,7 +147,7 @@ TEST_CASE("recordings: one is whole after the adapter or the debugger is killed"
     const TemporaryFolder folder;
     Host debug("values", {{"record", folder / "run.rec"}});
     debug.run_to("inner");
-    ::kill(kill_adapter ? debug.pid() : link::descendants_of(debug.pid()).at(0), SIGKILL);
+    ::kill(kill_adapter ? debug.pid() : debugger_of(debug), SIGKILL);
     if (!kill_adapter) debug.take_event("terminated");
     check_strict(folder / "run.rec");
     CHECK_THAT(replay(folder / "run.rec").output, has("total = -1") && has("ends at this stop"));

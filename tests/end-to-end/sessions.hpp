@@ -6,6 +6,7 @@
 #include "support/background.hpp"
 #include "support/catch.hpp"
 #include "support/debug.hpp"
+#include "support/endings.hpp"
 #include "support/fixtures.hpp"
 #include "support/needs.hpp"
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 #include <stdexcept>
+#include <utility>
 
 #include "support/fixtures.hpp"
 
@@ -23,8 +24,10 @@ std::string read_some(const link::Descriptor& descriptor) {
 
 }  // namespace
 
-DapClient::DapClient(const Environment& environment)
-    : process_({built("gpu-dap")}, environment),
+DapClient::DapClient(const Environment& environment) : DapClient({built("gpu-dap")}, environment) {}
+
+DapClient::DapClient(const std::vector<std::string>& command, const Environment& environment)
+    : process_(command, environment),
       input_(process_.take_input()),
       output_(process_.take_output()),
       errors_(process_.take_errors()) {
@@ -124,6 +127,12 @@ Json DapClient::answer_request(const std::string& command, bool success) {
 
 void DapClient::wait_for_output(const std::string& category, const std::string& part) {
     while (output(category).find(part) == std::string::npos) read_or_throw("the output '" + part + "'");
+}
+
+std::deque<Json> DapClient::take_messages() {
+    taken_until_.clear();
+    terminations_survived_ = 0;
+    return std::exchange(messages_, {});
 }
 
 int DapClient::count_events(const std::string& name) const {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "link/child_process.hpp"
 #include "protocol/framing.hpp"
@@ -21,6 +22,8 @@ public:
     static inline void (*inspector)(const Json&) = nullptr;
 
     explicit DapClient(const Environment& environment = {});
+    /// For another adapter. `command[0]` is a path.
+    DapClient(const std::vector<std::string>& command, const Environment& environment);
 
     void send_bytes(const std::string& bytes);
     /// Gives the request's `seq`. Not for requests that are malformed on purpose.
@@ -32,16 +35,20 @@ public:
     std::string await_either(const std::string& one, const std::string& other);
     /// Waits for the adapter's own request, answers it, and gives its arguments.
     Json answer_request(const std::string& command, bool success);
+    void read_or_throw(const std::string& waiting_for);
     /// Reads until the output of that category holds `part`.
     void wait_for_output(const std::string& category, const std::string& part);
 
     /// All that has been read so far.
     const std::deque<Json>& messages() const { return messages_; }
+    /// Forgets them too, so that a long session stays quick.
+    std::deque<Json> take_messages();
     int count_events(const std::string& name) const;
     std::string output(const std::string& category = "stdout") const;
 
     pid_t pid() const { return process_.pid(); }
     void close_input() { input_.close(); }
+    void close_output() { output_.close(); }
     /// Reads to the end, and gives the status as `waitpid` does.
     int wait_for_end();
     const std::string& error_text() const { return error_text_; }
@@ -49,7 +56,6 @@ public:
 private:
     /// False at the end of the adapter's output.
     bool read_more(const std::string& waiting_for);
-    void read_or_throw(const std::string& waiting_for);
 
     link::ChildProcess process_;
     link::Descriptor input_;

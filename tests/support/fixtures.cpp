@@ -93,6 +93,15 @@ std::string unpack_fixture(const std::string& packed, const TemporaryFolder& fol
     return path;
 }
 
+double peak_megabytes(pid_t process) {
+    std::ifstream status("/proc/" + std::to_string(process) + "/status");
+    for (std::string word; status >> word && word != "VmHWM:";) {
+    }
+    double kibibytes = 0;
+    status >> kibibytes;
+    return kibibytes * 1024 / 1e6;
+}
+
 std::string survivors_of(const std::vector<pid_t>& processes) {
     for (int attempt = 0;; ++attempt) {
         std::string survivors;

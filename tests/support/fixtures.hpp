@@ -50,5 +50,7 @@ Outcome run(const std::vector<std::string>& arguments);
 inline const std::string nobody;
 /// Waits a good while for all of them to end, and names those that do not.
 std::string survivors_of(const std::vector<pid_t>& processes);
+/// The most memory that it has held at once, or 0 if it has ended.
+double peak_megabytes(pid_t process);
 
 }  // namespace gpudap::test

@@ -15,6 +15,11 @@ public:
     /// From 0 to `limit` - 1. Not a distribution, since those differ between standard libraries.
     std::size_t below(std::size_t limit) { return engine_() % limit; }
 
+    template <typename Range>
+    const auto& one_of(const Range& choices) {
+        return choices[below(std::size(choices))];
+    }
+
     /// Any bytes but NUL, and often those that quoting must deal with.
     std::string text(std::size_t longest = 12) {
         constexpr std::string_view awkward = "\"'\\\n\r\t {}[],=-07$`";

@@ -9,7 +9,7 @@
 #include "cli/triage/report.hpp"
 #include "dap/local_target.hpp"
 #include "link/files.hpp"
-#include "link/mi_log.hpp"
+#include "link/text_lines.hpp"
 #include "mi/text.hpp"
 #include "protocol/message.hpp"
 
@@ -68,8 +68,11 @@ protocol::Json read_rank_report(const std::string& path) {
     const std::optional<std::string> bytes = link::read_file(path);
     if (!bytes)
         throw Error(ErrorId::invalid_request, fmt::format("Cannot read {}: {}.", path, link::why_unreadable(path)));
+    std::string text;
+    link::TextLines lines = link::TextLines::of_text(*bytes, path);
+    while (const std::optional<std::string_view> line = lines.next()) text.append(*line) += '\n';
     try {
-        protocol::Json report = protocol::parse_json(link::decode_text(*bytes), "It");
+        protocol::Json report = protocol::parse_json(text, "It");
         const protocol::Field fields(&report, "report");
         if (fields["format"].string_or("") != report_format) fields["format"].reject(report_format);
         if (fields["version"].count() > report_version)

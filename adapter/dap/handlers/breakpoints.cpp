@@ -41,8 +41,13 @@ Task<protocol::BreakpointsResponse> replace(Session& session, std::string group,
                                             bool by_address = false) {
     const bool halts = session.has_debugger() && (by_address || !session.debugger().target().remote.empty());
     if (halts) co_await halt_for_change(session.debugger(), by_address && !specs.empty());
-    const std::vector<debugger::BreakpointStatus> statuses =
-        co_await session.breakpoints().replace(std::move(group), std::move(specs));
+    std::vector<debugger::BreakpointStatus> statuses;
+    try {
+        statuses = co_await session.breakpoints().replace(std::move(group), std::move(specs));
+    } catch (const Error&) {
+        if (halts) session.debugger().run().release();
+        throw;
+    }
     if (halts) session.debugger().run().release();
     protocol::BreakpointsResponse response;
     for (const debugger::BreakpointStatus& status : statuses)

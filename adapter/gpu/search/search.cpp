@@ -103,7 +103,7 @@ Task<std::optional<debugger::Stop>> Search::scan(Scope scope) {
         if (coverage != Coverage::paused) co_return std::nullopt;
         pause.explain("Paused while testing the threads that wait at a breakpoint. Continue goes on with the rest.");
     } catch (const Error& error) {
-        if (error.id() == ErrorId::debugger_gone) throw;
+        if (error.is_of_link()) throw;
         workshop_.debugger.breakpoints().stop_searching();
         pause.explain(error.what());
         pause.explain(

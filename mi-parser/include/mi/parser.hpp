@@ -12,9 +12,14 @@ namespace gpudap::mi {
 
 /// Tuples and lists nested deeper than this are a parse error, not a stack overflow.
 inline constexpr std::size_t max_nesting = 200;
+/// So is a record with more values than this, since each takes about 100 bytes.
+inline constexpr std::size_t max_values = 2'000'000;
 
 /// Parses one line, given without its line ending.
 Record parse_line(std::string_view line, std::size_t line_number = 1);
+
+/// The fields that are whole in a `*stopped` record that has been cut short. Nothing for any other line.
+std::optional<AsyncRecord> parse_cut_stop(std::string_view line);
 
 /// Cuts a byte stream into lines that end in LF or CRLF, however the stream is split.
 class LineSplitter {
@@ -24,6 +29,8 @@ public:
     void finish();
     /// The next whole line, valid until the next `feed` or `finish`.
     std::optional<std::string_view> next();
+    /// What follows the lines that have been taken.
+    std::string_view rest() const { return std::string_view(buffer_).substr(line_start_); }
 
 private:
     std::string buffer_;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "mi/text.hpp"
@@ -21,6 +22,7 @@ public:
     /// An empty tuple.
     Value();
     explicit Value(std::string text);
+    Value(const char* text, std::size_t size);
     Value(Kind kind, std::vector<Field> fields);
 
     Kind kind() const { return kind_; }
@@ -55,6 +57,9 @@ struct Field {
 
     bool operator==(const Field&) const = default;
 };
+
+inline Value::Value(const char* text, std::size_t size) : kind_(Kind::text), text_(text, size) {}
+inline Value::Value(Kind kind, std::vector<Field> fields) : kind_(kind), fields_(std::move(fields)) {}
 
 /// Reads each field of a list or tuple with `read`.
 template <typename Read>

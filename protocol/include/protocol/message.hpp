@@ -13,6 +13,8 @@ namespace gpudap::protocol {
 
 /// JSON nested deeper than this is refused, since copying or printing it would overflow the stack.
 inline constexpr int max_json_nesting = 100;
+/// A value of two bytes can take fifty times that in memory.
+inline constexpr int max_json_values = 500'000;
 
 /// Throws InvalidField, which calls the text `name`.
 Json parse_json(std::string_view body, const std::string& name = "The message", bool allows_comments = false);

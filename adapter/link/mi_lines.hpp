@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "mi/parser.hpp"
+
+namespace gpudap::link {
+
+inline constexpr std::size_t max_line_bytes = std::size_t{64} << 20;
+
+/// Cuts the debugger's output into lines. One that is too long is dropped as it comes, and a short one stands for it.
+class MiLines {
+public:
+    void feed(std::string_view bytes);
+    /// Valid until the next call.
+    std::optional<std::string_view> next();
+    /// The start of a line that has no end yet.
+    std::string_view rest() const { return lines_.rest(); }
+
+private:
+    mi::LineSplitter lines_;
+    bool is_dropping_ = false;
+    std::string stand_in_;
+};
+
+}  // namespace gpudap::link

@@ -1,0 +1,64 @@
+#include "link/watchdog.hpp"
+
+#include <fmt/format.h>
+
+#include "link/process_tree.hpp"
+
+namespace gpudap::link {
+namespace {
+
+constexpr int seconds_of_grace = 2;
+constexpr int most_idle_seconds_reading = 10;
+/// A call in the program, a shell command or a connection may well sleep.
+constexpr int most_idle_seconds = 120;
+
+}  // namespace
+
+void Watchdog::on_sent(mi::Token token, Effect effect) {
+    owed_.push_back({token, effect == Effect::read || effect == Effect::select || effect == Effect::interrupt});
+    if (!is_ticking_) start_timer();
+}
+
+void Watchdog::on_line(std::string_view line) {
+    silent_seconds_ = idle_seconds_ = 0;
+    const std::size_t digits = line.find_first_not_of("0123456789");
+    if (digits == std::string_view::npos || line[digits] != '^') return;
+    const mi::Token token = mi::to_number<mi::Token>(line.substr(0, digits)).value_or(0);
+    while (!owed_.empty() && owed_.front().token <= token) owed_.pop_front();
+    seconds_since_cancel_.reset();
+}
+
+void Watchdog::start_timer() {
+    is_ticking_ = true;
+    timer_.start(std::chrono::seconds(1), [this] { tick(); });
+}
+
+void Watchdog::tick() {
+    is_ticking_ = false;
+    if (owed_.empty() || is_stopped_) {
+        seconds_since_cancel_.reset();
+        return;
+    }
+    start_timer();
+    std::optional<Stall> stall;
+    if (++silent_seconds_ >= seconds_of_grace && debugger_) stall = examine(*debugger_);
+    if (seconds_since_cancel_ && ++*seconds_since_cancel_ > seconds_of_grace) {
+        seconds_since_cancel_.reset();
+        if (!stall) stall = Stall{"The debugger is still busy with a command that was cancelled.", false};
+    }
+    if (stall) on_stall_(*stall);
+}
+
+std::optional<Stall> Watchdog::examine(pid_t debugger) {
+    constexpr std::string_view way_out = "What it was last asked may yet take effect. Wait, or stop debugging.";
+    const ProcessStatus status = status_of(debugger);
+    if (status.suspended)
+        return Stall{fmt::format("The debugger is suspended; 'kill -CONT {}' wakes it. {}", debugger, way_out)};
+    std::uint64_t ticks = status.cpu_ticks;
+    for (const pid_t helper : descendants_of(debugger)) ticks += status_of(helper).cpu_ticks;
+    idle_seconds_ = std::exchange(cpu_ticks_, ticks) == ticks ? idle_seconds_ + 1 : 0;
+    if (idle_seconds_ < (owed_.front().is_quick ? most_idle_seconds_reading : most_idle_seconds)) return std::nullopt;
+    return Stall{fmt::format("The debugger has neither answered nor worked for {} s. {}", idle_seconds_, way_out)};
+}
+
+}  // namespace gpudap::link

@@ -1,0 +1,16 @@
+add_library(fuzz_targets STATIC targets.cpp)
+target_include_directories(fuzz_targets PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(fuzz_targets PRIVATE adapter_cli)
+
+if(GPU_DAP_FUZZ)
+  foreach(name mi_parser framing log_readers gpu_grammar solver)
+    add_executable(fuzz_${name} main.cpp)
+    target_compile_definitions(fuzz_${name} PRIVATE GPU_DAP_FUZZ_TARGET=fuzz_${name})
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_targets -fsanitize=fuzzer)
+  endforeach()
+else()
+  # Only so that it is compiled and linted with the rest.
+  add_library(fuzz_main OBJECT main.cpp)
+  target_compile_definitions(fuzz_main PRIVATE GPU_DAP_FUZZ_TARGET=fuzz_solver)
+  target_link_libraries(fuzz_main PRIVATE fuzz_targets)
+endif()

@@ -1,0 +1,144 @@
+#include "fuzz/targets.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "cli/log_summary.hpp"
+#include "dap/routes.hpp"
+#include "dap/session.hpp"
+#include "gpu/command.hpp"
+#include "gpu/geometry.hpp"
+#include "gpu/search/solver.hpp"
+#include "link/recording.hpp"
+#include "mi/parser.hpp"
+#include "protocol/framing.hpp"
+#include "protocol/message.hpp"
+
+namespace gpudap::test {
+namespace {
+
+void expect(bool holds, const char* rule) {
+    if (!holds) throw std::logic_error(std::string("This does not hold: ") + rule);
+}
+
+void read_into_model(const mi::Value& results) {
+    mi::read_stop(results);
+    mi::read_threads(results);
+    mi::read_breakpoints(results);
+    mi::read_source_files(results);
+}
+
+/// The last is empty if the stream was refused.
+std::vector<std::optional<std::string>> bodies_of(std::string_view stream, std::size_t piece) {
+    protocol::FrameReader reader;
+    std::vector<std::optional<std::string>> bodies;
+    try {
+        for (std::size_t at = 0; at < stream.size(); at += piece) {
+            reader.feed(stream.substr(at, piece));
+            while (std::optional<std::string> body = reader.next()) bodies.push_back(std::move(body));
+        }
+    } catch (const protocol::FramingError&) {
+        bodies.emplace_back();
+    }
+    return bodies;
+}
+
+/// The handler is made, and never run.
+void decode_request(std::string_view body) {
+    const protocol::Request request = protocol::parse_request(body);
+    const std::string refusal = protocol::serialize(protocol::error_response(request, {1001, request.fault}));
+    expect(protocol::Json::accept(refusal), "a reply is JSON");
+    const dap::Route* const route = request.fault.empty() ? dap::find_route(request.command) : nullptr;
+    if (route == nullptr) return;
+    link::EventLoop loop;
+    dap::Session session(loop, {}, {});
+    try {
+        const Task<protocol::Json> unstarted = route->prepare(session, request.arguments());
+    } catch (const protocol::InvalidField& error) {
+        expect(*error.what() != '\0', "a refusal has a reason");
+    } catch (const Error& error) {
+        expect(error.id() != ErrorId::internal, "no input is an internal error");
+    }
+}
+
+}  // namespace
+
+void fuzz_mi_parser(std::string_view input) {
+    std::size_t end = 0;
+    const std::string quoted = mi::quote(input);
+    expect(mi::unquote(quoted, end) == input && end == quoted.size(), "quoting loses nothing");
+    expect(quoted.find_first_of("\r\n") == std::string::npos, "quoted text is one line");
+
+    mi::LineSplitter lines;
+    lines.feed(input);
+    lines.finish();
+    while (const std::optional<std::string_view> line = lines.next()) {
+        const mi::Record record = mi::parse_line(*line);
+        if (const auto* const result = std::get_if<mi::ResultRecord>(&record)) read_into_model(result->results);
+        if (const auto* const async = std::get_if<mi::AsyncRecord>(&record)) read_into_model(async->results);
+        if (const auto* const error = std::get_if<mi::ParseError>(&record))
+            expect(error->column <= line->size() + 1, "a fault lies within its line");
+        if (const std::optional<mi::AsyncRecord> stop = mi::parse_cut_stop(*line)) read_into_model(stop->results);
+    }
+}
+
+void fuzz_framing(std::string_view input) {
+    const std::vector<std::optional<std::string>> bodies = bodies_of(input, input.size());
+    expect(bodies == bodies_of(input, 1 + (input.size() % 7)), "it does not matter how a stream is split");
+    const std::string framed = protocol::frame(input);
+    expect(bodies_of(framed, framed.size()).at(0) == input, "framing loses nothing");
+    for (const std::optional<std::string>& body : bodies) decode_request(body.value_or(""));
+    decode_request(input);
+}
+
+void fuzz_log_readers(std::string_view input) {
+    if (const link::LogFormat* const format = link::recognise_log(link::TextLines::of_text(input, "log"))) {
+        std::ostringstream story;
+        cli::summarise(link::TextLines::of_text(input, "log"), *format, story);
+        expect(!story.str().empty(), "every log has a summary");
+        expect(story.str().find_first_of("\x1b\r") == std::string::npos, "a log cannot steer the terminal");
+    }
+    link::Recording recording;
+    try {
+        recording = link::parse_recording(input, "recording");
+    } catch (const Error& error) {
+        expect(error.id() == ErrorId::bad_recording, "a damaged recording is called that");
+        return;
+    }
+    std::string rewritten = link::format_header();
+    for (const link::Entry& entry : recording.entries) rewritten += link::format_entry(0, entry);
+    expect(link::parse_recording(rewritten, "rewritten").entries.size() == recording.entries.size(),
+           "what was read can be written");
+}
+
+void fuzz_gpu_grammar(std::string_view input) {
+    gpu::keywords_after(input);
+    try {
+        const bool is_command = gpu::parse_command(input).has_value();
+        expect(!is_command || input.find("gpu") != std::string_view::npos, "only 'gpu' starts a command");
+    } catch (const Error& error) {
+        expect(error.id() == ErrorId::invalid_request, "a malformed command is called that");
+    }
+}
+
+void fuzz_solver(std::string_view input) {
+    const backend::Kernel kernel{.grid_dim = {3, 2, 1}, .block_dim = {4, 1, 2}, .warp_size = 32};
+    const gpu::Solver solver(input, kernel);
+    const std::optional<std::vector<backend::Dim3>> blocks = solver.blocks(100);
+    const std::uint64_t block_size = gpu::volume(kernel.block_dim);
+    for (std::uint64_t flat = 0; flat < gpu::volume(kernel.grid_dim) * block_size; ++flat) {
+        const backend::Dim3 block = gpu::unflatten(flat / block_size, kernel.grid_dim);
+        if (solver.in_thread(block, gpu::unflatten(flat % block_size, kernel.block_dim)) != gpu::Truth::yes) continue;
+        expect(solver.may_hold_in(block), "no block with a match is ruled out");
+        expect(!blocks || std::ranges::count(*blocks, block) == 1, "each block with a match is listed");
+    }
+    const backend::Kernel largest{.grid_dim = {2147483647, 65535, 65535}, .block_dim = {1024, 1, 1}, .warp_size = 32};
+    gpu::Solver(input, largest).may_hold_in({2147483646, 65534, 65534});
+}
+
+}  // namespace gpudap::test
