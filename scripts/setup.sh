@@ -90,3 +90,17 @@ install_debuggers() {
     # Last, so that the system's gdb is the one that is tested, not the one that comes with cuda-gdb.
     PATH=$PATH:$folder/bin
 }
+
+# Prints the folder of the adapter that the benchmarks compare with, or nothing if there is no npm.
+install_cdt() {
+    local folder=$PWD/.deps/cdt
+    if ! command -v npm >/dev/null; then
+        echo "There is no npm, so cdt-gdb-adapter is not compared." >&2
+        return
+    fi
+    if [[ ! -d $folder/node_modules/cdt-gdb-adapter ]]; then
+        echo "Installing cdt-gdb-adapter with npm into $folder" >&2
+        npm install --prefix "$folder" --loglevel=error cdt-gdb-adapter@1.7.0 >&2 || return 0
+    fi
+    echo "$folder/node_modules/cdt-gdb-adapter"
+}

@@ -16,7 +16,9 @@ find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
 include(Catch)
 add_subdirectory(fuzz)
 
-add_executable(gpu-dap-bench benchmarks/main.cpp benchmarks/raw_debugger.cpp benchmarks/search.cpp benchmarks/views.cpp)
+add_executable(gpu-dap-bench
+  benchmarks/interruptions.cpp benchmarks/main.cpp benchmarks/raw_debugger.cpp benchmarks/reading.cpp
+  benchmarks/search.cpp benchmarks/steps.cpp benchmarks/views.cpp)
 target_link_libraries(gpu-dap-bench PRIVATE test_client)
 
 add_library(test_support OBJECT support/schema.cpp support/needs.cpp)
@@ -27,6 +29,7 @@ target_link_libraries(test_support PUBLIC test_client Catch2::Catch2WithMain)
 add_executable(subject "${PROJECT_SOURCE_DIR}/fixtures/host/subject.cpp" "${PROJECT_SOURCE_DIR}/fixtures/host/modes.cpp")
 set_target_properties(subject PROPERTIES COMPILE_OPTIONS "-g3;-O0" LINK_OPTIONS "" UNITY_BUILD OFF)
 target_link_libraries(subject PRIVATE Threads::Threads)
+add_dependencies(gpu-dap-bench subject)
 
 function(add_test_program name)
   add_executable(${name} ${ARGN})

@@ -1,18 +1,25 @@
-// Times the adapter on a GPU, beside raw cuda-gdb: gpu-dap-bench SAMPLES [views|search]
+// Times the adapter beside its baselines: gpu-dap-bench SAMPLES GROUP...
 #include <cstdio>
+#include <map>
 #include <stdexcept>
 #include <string>
 
 #include "benchmarks/benchmarks.hpp"
 
 int main(int argc, char** argv) {
+    using namespace gpudap::test;
     try {
-        const std::string group = argc > 2 ? argv[2] : "";
-        if (argc < 2 || (argc > 2 && group != "views" && group != "search"))
-            throw std::runtime_error(
-                "Give the samples' folder, and perhaps 'views' or 'search'. './dev bench' does it all.");
-        if (group != "search") gpudap::test::bench_views(argv[1]);
-        if (group != "views") gpudap::test::bench_search(argv[1]);
+        const std::map<std::string, void (*)(const std::string&)> groups{
+            {"steps", bench_steps}, {"endings", bench_endings}, {"views", bench_views},   {"search", bench_search},
+            {"host", bench_host},   {"flood", bench_flood},     {"parser", bench_parser}, {"replay", bench_replay}};
+        if (argc < 3) throw std::runtime_error("Give the samples' folder and the groups. './dev bench' does it all.");
+        for (int index = 2; index < argc; ++index) {
+            const auto group = groups.find(argv[index]);
+            if (group == groups.end())
+                throw std::runtime_error(std::string("There is no group '") + argv[index] + "'. './dev' lists them.");
+            std::printf("== %s\n", argv[index]);
+            group->second(argv[1]);
+        }
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());
         return 1;

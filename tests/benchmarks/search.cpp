@@ -1,6 +1,5 @@
 // Times conditional breakpoints from launch to stop, beside cuda-gdb's own condition.
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <functional>
 #include <stdexcept>
@@ -9,19 +8,12 @@
 
 #include "benchmarks/benchmarks.hpp"
 #include "benchmarks/raw_debugger.hpp"
+#include "benchmarks/timing.hpp"
 #include "support/debug.hpp"
 #include "support/fixtures.hpp"
 
 namespace gpudap::test {
 namespace {
-
-class Stopwatch {
-public:
-    double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-
-private:
-    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 struct Quest {
     std::string sample;

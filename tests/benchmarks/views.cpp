@@ -1,37 +1,20 @@
 // Times the whole-GPU views, each beside the same MI commands sent raw.
 #include <algorithm>
-
-#include <chrono>
 #include <cstdio>
-#include <functional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "benchmarks/benchmarks.hpp"
 #include "benchmarks/raw_debugger.hpp"
+#include "benchmarks/timing.hpp"
 #include "support/debug.hpp"
 #include "support/fixtures.hpp"
 
 namespace gpudap::test {
 namespace {
 
-constexpr int rounds = 15;
 constexpr std::size_t dump_bytes = std::size_t{16} << 20;
-
-double median_milliseconds(const std::function<void()>& action) {
-    std::vector<double> times;
-    for (int round = 0; round <= rounds; ++round) {
-        const auto start = std::chrono::steady_clock::now();
-        action();
-        // The first warms the debugger's caches.
-        if (round > 0)
-            times.push_back(
-                std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-    }
-    std::ranges::sort(times);
-    return times[times.size() / 2];
-}
 
 void across_raw(RawDebugger& raw, int threads) {
     constexpr int per_batch = 512;
@@ -72,10 +55,6 @@ double time_command(Debug& debug, const std::string& command, const std::string&
         const std::string text = debug.console(command);
         if (text.find(expected) == std::string::npos) throw std::runtime_error(command + " gave " + text);
     });
-}
-
-void report(const char* name, double ours, double raw) {
-    std::printf("%-36s %8.1f ms %8.1f ms raw %6.2f times\n", name, ours, raw, ours / raw);
 }
 
 void bench_buffers(const std::string& samples) {

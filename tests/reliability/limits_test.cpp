@@ -105,13 +105,11 @@ TEST_CASE(
 
 TEST_CASE("limits: memory and gdb's variable objects stay flat over many steps") {
     const TemporaryFolder folder;
-    write_text(folder / "a.cpp",
-               "struct P { int x[3]; };\nint main() {\n    P p{}, *q = &p;\n    for (int i = 0;; ++i)\n"
-               "        q->x[i % 3] = i;\n}\n");
+    const std::string source = fixture("host/walk.cpp");
     Debug debug(Json::object(), without_quarantine);
-    debug.launch({{"program", compile(folder.path(), "a.cpp")},
+    debug.launch({{"program", compile(folder.path(), source)},
                   {"debuggerPath", folder.script("gdb", "tee " + folder / "sent" + " | gdb \"$@\"")}});
-    debug.break_at(folder / "a.cpp", {5});
+    debug.break_at(source, {mark(source, "step")});
     debug.run_to_stop();
     const auto step = [&debug](int times) {
         for (; times > 0; --times) {
@@ -119,8 +117,8 @@ TEST_CASE("limits: memory and gdb's variable objects stay flat over many steps")
             debug.move("next");
             debug.threads();
             const Frame frame = debug.frame();
-            frame.variable("p")["x"].children();
-            frame.evaluate("*q").children();
+            frame.variable("point")["x"].children();
+            frame.evaluate("*pointer").children();
         }
         return peak_megabytes(debug.pid());
     };
