@@ -72,8 +72,8 @@ target_link_libraries(reliability-tests PRIVATE adapter_dap fuzz_targets)
 add_dependencies(reliability-tests subject)
 
 add_test_program(gpu-tests
-  on-gpu/gpu_run.cpp on-gpu/diagnosis_test.cpp on-gpu/focus_test.cpp on-gpu/goto_test.cpp on-gpu/logpoint_test.cpp
-  on-gpu/machine_test.cpp
+  on-gpu/gpu_run.cpp on-gpu/diagnosis_test.cpp on-gpu/endings_test.cpp on-gpu/focus_test.cpp on-gpu/goto_test.cpp
+  on-gpu/logpoint_test.cpp on-gpu/machine_test.cpp
   on-gpu/running_test.cpp on-gpu/search_test.cpp on-gpu/stepping_test.cpp on-gpu/ways_in_test.cpp
   on-gpu/triage_test.cpp on-gpu/whole_gpu_test.cpp rocm/scenarios_test.cpp)
 function(add_rocm_run lanes tags)

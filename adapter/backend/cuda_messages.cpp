@@ -58,7 +58,7 @@ std::optional<Fault> read_cuda_fault(const mi::Value& results, const GpuThread& 
 // "Cuda Runtime API error detected: cudaMemcpy returned cudaErrorInvalidValue(CUresult=1): invalid argument"
 std::optional<ApiError> read_cuda_api_error(const mi::Value& results, std::string_view console) {
     if (results["signal-name"].text() != "CUDA API ERROR") return std::nullopt;
-    const std::string_view text = results["signal-meaning"].text();
+    const std::string_view text = results["signal-meaning"].view();
     ApiError error{std::string(text_between(text, "detected: ", " ")),
                    std::string(text_between(text, " returned ", "(")), std::string(text_between(text, "): ", "\n"))};
     if (error.call.empty() || error.code.empty()) return std::nullopt;

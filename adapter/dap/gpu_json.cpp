@@ -215,9 +215,10 @@ gpu::Command decode_gpu_request(std::string_view word, const Field& arguments) {
     if (word == "next" || word == "previous")
         return gpu::WalkCommand{decode_unit(arguments["unit"], gpu::Unit::thread), word == "previous"};
     if (word == "across")
-        return gpu::AcrossCommand{decode_unit(arguments["unit"], gpu::Unit::warp), arguments["expression"].string()};
+        return gpu::AcrossCommand{decode_unit(arguments["unit"], gpu::Unit::warp),
+                                  arguments["expression"].typed_text()};
     if (word == "dump") {
-        return gpu::DumpCommand{arguments["expression"].string(), std::to_string(arguments["count"].long_integer()),
+        return gpu::DumpCommand{arguments["expression"].typed_text(), std::to_string(arguments["count"].long_integer()),
                                 arguments["path"].string(), arguments["overwrite"].boolean_or(false)};
     }
     return gpu::parse_command("gpu " + std::string(word)).value_or(gpu::HelpCommand{});

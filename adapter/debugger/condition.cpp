@@ -57,7 +57,7 @@ std::string as_boolean(const std::string& condition) {
 
 TestResult read_test(const std::string& condition, const link::Reply& reply) {
     if (reply.not_recorded()) reply.require();
-    const std::string& value = reply.record.results["value"].text();
+    const std::string value = reply.record.results["value"].text();
     if (is_one_of(value, {"true", "1", "false", "0"})) return {is_one_of(value, {"true", "1"})};
     const std::string reason =
         reply.failed() ? std::string(mi::trim(reply.record.error_message())) : "It gave " + value;

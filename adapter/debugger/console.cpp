@@ -91,7 +91,7 @@ std::string_view command_word(std::string_view line) {
 Task<bool> Console::is_variable(Context context, std::string name) {
     const link::Reply reply = co_await selection_.read(context, mi::commands::evaluate(name));
     // A function prints as its type and address, and glibc has ones named `step` and `advance`.
-    const std::string& value = reply.record.results["value"].text();
+    const std::string value = reply.record.results["value"].text();
     const bool is_function = value.starts_with('{') && value.ends_with('>') && value.find("} 0x") != std::string::npos;
     const bool too_large = reply.record.error_message().find("max-value-size") != std::string::npos;
     co_return too_large || (!reply.failed() && !is_function);

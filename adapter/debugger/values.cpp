@@ -118,7 +118,7 @@ Task<std::vector<bool>> Values::are_misplaced(Context context, std::vector<std::
     for (const std::string& name : names) questions.push_back(commands::evaluate("&" + name));
     const std::vector<link::Reply> replies = co_await selection_.read(context.without_calls(), std::move(questions));
     for (std::size_t index = 0; index < replies.size(); ++index) {
-        const std::string& address = replies[index].record.results["value"].text();
+        const std::string address = replies[index].record.results["value"].text();
         misplaced[index] = gpu_->space_of_address(address) == MemorySpace::shared && address_in(address) == 0;
     }
     co_return misplaced;

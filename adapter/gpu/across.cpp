@@ -100,7 +100,7 @@ private:
         sample.value = reply.record.results["value"].text();
         // That text is read from the host's memory.
         if (debugger::shows_text_behind_pointer(sample.value)) sample.value.resize(sample.value.find(' '));
-        const std::string& error = reply.record.error_message();
+        const std::string error = reply.record.error_message();
         if (reply.failed()) sample.problem = error.starts_with(unknown_name) ? "out of scope" : mi::trim(error);
         if (sample.value == "<optimized out>" || error.find("optimized out") != std::string::npos)
             sample.problem = "optimised out";

@@ -11,10 +11,8 @@
 namespace gpudap::link {
 namespace {
 
-mi::ResultRecord failure(std::optional<mi::Token> token, std::string message) {
-    std::vector<mi::Field> fields;
-    fields.push_back({"msg", mi::Value(std::move(message))});
-    return {token, "error", mi::Value(mi::Value::Kind::tuple, std::move(fields))};
+mi::ResultRecord failure(std::optional<mi::Token> token, std::string_view message) {
+    return {token, "error", mi::Value(mi::Value::Kind::tuple, {{"msg", mi::Value(message)}})};
 }
 
 /// One that is cut within its name must not pass for a success with no results.

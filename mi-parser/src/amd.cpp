@@ -34,7 +34,7 @@ std::optional<Dim3> parse_size(std::string_view text) {
 /// Ids in these lists are "inferior.number".
 template <typename Number>
 std::optional<Number> bare_id(const Value& row) {
-    const std::string& id = row["id"].text();
+    const std::string id = row["id"].text();
     return to_number<Number>(std::string_view(id).substr(id.find('.') + 1));
 }
 
@@ -85,7 +85,7 @@ std::vector<Lane> read_lanes(const Value& results) {
     return read_each(results["lanes"], [](const Value& row) {
         Lane lane{.id = row["id"].number<std::uint32_t>().value_or(0),
                   .target = parse_target_id(row["target-id"].text())};
-        const std::string& state = row["state"].text();
+        const std::string state = row["state"].text();
         if (state == "A") lane.state = Lane::State::active;
         if (state == "I") lane.state = Lane::State::inactive;
         if (state == "R") lane.state = Lane::State::running;
@@ -111,7 +111,7 @@ std::vector<Queue> read_queues(const Value& results) {
 std::vector<Dispatch> read_dispatches(const Value& results) {
     return read_each(results["dispatches"], [](const Value& row) {
         // As in "AMDGPU Dispatch 1:2:1 (PKID 0)".
-        std::string_view id = row["target-id"].text();
+        std::string_view id = row["target-id"].view();
         take_until(id, " ");
         take_until(id, " ");
         return Dispatch{to_number<int>(take_until(id, ":")), bare_id<std::int64_t>(row), parse_size(row["grid"].text()),

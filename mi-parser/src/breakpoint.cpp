@@ -9,7 +9,7 @@ BreakpointLocation read_place(const Value& tuple) {
 
 BreakpointLocation read_location(const Value& tuple) {
     BreakpointLocation location = read_place(tuple);
-    const std::string& enabled = tuple["enabled"].text();
+    const std::string enabled = tuple["enabled"].text();
     if (enabled.starts_with('n')) location.state = BreakpointLocation::State::disabled;
     // gdb 11 spells this "N*".
     if (enabled.starts_with('N')) location.state = BreakpointLocation::State::invalid_condition;

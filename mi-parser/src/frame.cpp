@@ -18,13 +18,13 @@ std::optional<SourceLine> read_source_line(const Value& tuple) {
     const int line = tuple["line"].number<int>().value_or(0);
     if (line <= 0) return std::nullopt;
     for (const char* key : {"fullname", "file", "filename"}) {
-        if (const std::string& file = tuple[key].text(); !file.empty()) return SourceLine{file, line};
+        if (const std::string file = tuple[key].text(); !file.empty()) return SourceLine{file, line};
     }
     return std::nullopt;
 }
 
 Frame read_frame(const Value& tuple) {
-    const std::string& function = tuple["func"].text();
+    const std::string function = tuple["func"].text();
     return {.level = tuple["level"].number<int>().value_or(0),
             .address = tuple["addr"].address(),
             .function = function == "??" ? std::string() : function,

@@ -143,7 +143,7 @@ std::vector<WarpRow> read_warp_table(const Value& results) {
 
 std::vector<LaneRow> read_lane_table(const Value& results) {
     return read_each(rows(results, "InfoCudaLanesTable"), [](const Value& row) {
-        const std::string& exception = row["exception"].text();
+        const std::string exception = row["exception"].text();
         return LaneRow{.current = is_current(row),
                        .lane = row["lane"].number<int>(),
                        .state = row["state"].text(),

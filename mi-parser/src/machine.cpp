@@ -36,7 +36,7 @@ std::string read_memory_bytes(const Value& results) {
     if (results["memory"].fields().empty()) return bytes;
     const Value& block = results["memory"].fields().front().value;
     if (block["offset"].address().value_or(0) != 0) return bytes;
-    const std::string_view contents = block["contents"].text();
+    const std::string_view contents = block["contents"].view();
     for (std::size_t at = 0; at + 1 < contents.size(); at += 2) {
         if (!append_byte(bytes, contents.substr(at, 2))) break;
     }
@@ -62,7 +62,7 @@ std::map<std::size_t, std::string> read_register_values(const Value& results) {
 std::vector<Library> read_libraries(const Value& results) {
     return read_each(results["shared-libraries"], [](const Value& tuple) {
         Library library{tuple["target-name"].text()};
-        if (const std::vector<Field>& ranges = tuple["ranges"].fields(); !ranges.empty()) {
+        if (const std::span<const Field> ranges = tuple["ranges"].fields(); !ranges.empty()) {
             library.first_address = ranges.front().value["from"].address().value_or(0);
             library.end_address = ranges.back().value["to"].address().value_or(0);
         }

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
+#include <memory>
 #include <stdexcept>
 #include <utility>
 #include <vector>
+
+#include "value_store.hpp"
 
 namespace gpudap::mi {
 namespace {
@@ -30,7 +34,7 @@ class Malformed : public std::runtime_error {
 /// Recursive descent over one line. Where it throws, `position()` is the place of the fault.
 class Scanner {
 public:
-    Scanner(std::string_view line, std::size_t position) : line_(line), at_(position), backslash_(line.find('\\')) {}
+    Scanner(std::string_view line, std::size_t position) : line_(line), at_(position) {}
 
     std::size_t position() const { return at_; }
 
@@ -45,17 +49,26 @@ public:
     std::string string() {
         std::optional<std::string> text = unquote(line_, at_);
         if (!text) throw Malformed("the string that starts here has no closing quote");
-        backslash_ = backslash_ < at_ ? line_.find('\\', at_) : backslash_;
         return std::move(*text);
     }
 
-    /// Where it throws, `fields` has those that were whole.
-    void results(std::vector<Field>& fields) {
-        if (peek() == ',') fields.reserve(usual_size);
-        while (take(',')) fields.emplace_back(NextField{this, 0});
+    void read_results() {
+        if (peek() != ',') return expect_end();
+        if (line_.size() > std::numeric_limits<std::uint32_t>::max()) throw Malformed("longer than 4 GiB");
+        store_ = std::make_unique<ValueStore>(line_.size());
+        line_ = store_->keep(line_);
+        backslash_ = line_.find('\\');
+        drafts_.reserve(usual_drafts);
+        for (; take(','); ++whole_results_) field(0);
         // Some targets put bare words after a complete record. A quote or bracket there means that a value was cut.
-        const bool bare_words = line_.find_first_of("\",{}[]=", at_) == std::string_view::npos;
-        if (fields.empty() || !bare_words) expect_end();
+        if (line_.find_first_of("\",{}[]=", at_) != std::string_view::npos) expect_end();
+    }
+
+    /// After a fault, those that were whole.
+    Value take_results() {
+        if (!store_) return {};
+        const Draft root = store_->keep(Value::Kind::tuple, std::span(drafts_).first(whole_results_));
+        return ValueStore::finish(std::move(store_), root);
     }
 
     void expect_end() {
@@ -64,14 +77,9 @@ public:
     }
 
 private:
-    static constexpr std::size_t usual_size = 8;
+    using Draft = ValueStore::Draft;
 
-    /// Lets a vector build a field in its place. Moving short strings costs as much as reading them.
-    struct NextField {
-        Scanner* scanner;
-        std::size_t depth;
-        operator Field() const { return scanner->field(depth); }
-    };
+    static constexpr std::size_t usual_drafts = 24;
 
     char peek() const { return at_ < line_.size() ? line_[at_] : '\0'; }
 
@@ -86,57 +94,67 @@ private:
     }
 
     // Any field may be nameless: mi2 lists breakpoint locations so, and `script` is a tuple of strings until mi4.
-    Field field(std::size_t depth) {
+    void field(std::size_t depth) {
         if (++values_ > max_values) throw Malformed("more than " + std::to_string(max_values) + " values");
         skip_spaces();
         const std::string_view field_name = name();
         if (field_name.empty()) return nameless_field(depth);
         if (!take('=')) throw Malformed("expected '=' after '" + std::string(field_name.substr(0, 40)) + "'");
-        return {std::string(field_name), value(depth)};
+        value(field_name, depth);
     }
 
-    Field nameless_field(std::size_t depth) {
-        if (peek() == '{' || peek() == '[') return {{}, value(depth)};
+    void nameless_field(std::size_t depth) {
+        if (peek() == '{' || peek() == '[') return value({}, depth);
         if (peek() != '"') throw Malformed("expected a name or a value");
-        std::string text = string();
+        const std::string_view text = kept_string();
         // Some front ends' logs quote the names too.
-        if (take('=')) return {std::move(text), value(depth)};
-        return {{}, Value(std::move(text))};
+        if (take('=')) return value(text, depth);
+        drafts_.push_back(ValueStore::draft_of(text));
     }
 
-    Value value(std::size_t depth) {
-        if (peek() == '"') {
-            const std::size_t end = line_.find('"', at_ + 1);
-            if (end >= backslash_) return Value(string());
+    std::string_view kept_string() {
+        const std::size_t end = line_.find('"', at_ + 1);
+        if (end < backslash_) {
             const std::size_t start = std::exchange(at_, end + 1) + 1;
             return {line_.data() + start, end - start};
         }
-        if (peek() == '{') return {Value::Kind::tuple, container('}', depth + 1)};
-        if (peek() == '[') return {Value::Kind::list, container(']', depth + 1)};
-        throw Malformed("expected a string, a tuple or a list");
+        const std::string_view text = store_->keep(string());
+        backslash_ = line_.find('\\', at_);
+        return text;
     }
 
-    std::vector<Field> container(char closer, std::size_t depth) {
+    void value(std::string_view field_name, std::size_t depth) {
+        const char opener = peek();
+        if (opener != '"' && opener != '{' && opener != '[') throw Malformed("expected a string, a tuple or a list");
+        const Draft draft = opener == '"' ? ValueStore::draft_of(kept_string()) : container(opener == '[', depth + 1);
+        drafts_.push_back({field_name, draft.data, draft.size, draft.kind});
+    }
+
+    Draft container(bool is_list, std::size_t depth) {
         if (depth > max_nesting) throw Malformed("nested more than " + std::to_string(max_nesting) + " deep");
         ++at_;
-        std::vector<Field> fields;
-        if (take(closer)) return fields;
-        // The rows of a table are all of one size.
-        const bool is_shallow = depth < last_sizes_.size();
-        if (is_shallow) fields.reserve(last_sizes_[depth] > 0 ? last_sizes_[depth] : usual_size);
-        do fields.emplace_back(NextField{this, depth});
-        while (take(','));
-        if (!take(closer)) throw Malformed(std::string("expected ',' or '") + closer + "'");
-        if (is_shallow) last_sizes_[depth] = fields.size();
-        return fields;
+        const char closer = is_list ? ']' : '}';
+        const std::size_t first = drafts_.size();
+        if (!take(closer)) {
+            do field(depth);
+            while (take(','));
+            if (!take(closer)) throw Malformed(std::string("expected ',' or '") + closer + "'");
+        }
+        const Draft whole =
+            store_->keep(is_list ? Value::Kind::list : Value::Kind::tuple, std::span(drafts_).subspan(first));
+        drafts_.resize(first);
+        return whole;
     }
 
     std::string_view line_;
     std::size_t at_;
-    /// The next one, so that a string with no escape is copied at once.
-    std::size_t backslash_;
+    /// The next one, so that a string with no escape needs no copy.
+    std::size_t backslash_ = 0;
     std::size_t values_ = 0;
-    std::array<std::size_t, 8> last_sizes_{};
+    std::size_t whole_results_ = 0;
+    std::unique_ptr<ValueStore> store_;
+    /// The fields so far of every container that is open, outermost first.
+    std::vector<Draft> drafts_;
 };
 
 }  // namespace
@@ -166,9 +184,8 @@ Record parse_line(std::string_view line, std::size_t line_number) {
             return StreamRecord{static_cast<StreamRecord::Kind>(sigil), std::move(text)};
         }
         std::string name(scanner.name());
-        std::vector<Field> fields;
-        scanner.results(fields);
-        Value results(Value::Kind::tuple, std::move(fields));
+        scanner.read_results();
+        Value results = scanner.take_results();
         if (sigil == '^') return ResultRecord{token, std::move(name), std::move(results)};
         return AsyncRecord{token, static_cast<AsyncRecord::Kind>(sigil), std::move(name), std::move(results)};
     } catch (const Malformed& fault) {
@@ -180,12 +197,12 @@ Record parse_line(std::string_view line, std::size_t line_number) {
 std::optional<AsyncRecord> parse_cut_stop(std::string_view line) {
     constexpr std::string_view opening = "*stopped,";
     if (line.size() < 2 || !opening.starts_with(line.substr(0, opening.size()))) return std::nullopt;
-    std::vector<Field> fields;
+    Scanner scanner(line, std::min(line.size(), opening.size() - 1));
     try {
-        Scanner(line, std::min(line.size(), opening.size() - 1)).results(fields);
+        scanner.read_results();
     } catch (const Malformed&) {  // NOLINT(bugprone-empty-catch): that is where it was cut.
     }
-    return AsyncRecord{{}, AsyncRecord::Kind::exec, "stopped", {Value::Kind::tuple, std::move(fields)}};
+    return AsyncRecord{{}, AsyncRecord::Kind::exec, "stopped", scanner.take_results()};
 }
 
 void LineSplitter::feed(std::string_view bytes) {

@@ -72,6 +72,12 @@ std::string Field::string() const {
     return value_->get<std::string>();
 }
 
+std::string Field::typed_text() const {
+    std::string text = string();
+    if (text.size() > max_typed_bytes) reject("at most " + std::to_string(max_typed_bytes) + " bytes long");
+    return text;
+}
+
 bool Field::boolean() const {
     if (!present() || !value_->is_boolean()) reject("true or false");
     return value_->get<bool>();

@@ -33,13 +33,13 @@ double time_pause(const std::vector<std::string>& arguments, const std::string& 
 }  // namespace
 
 void bench_endings(const std::string& samples) {
+    const std::string source = samples + "/spin.cu";
     for (const std::string_view ending : endings) {
         Debug debug;
         debug.launch({{"program", samples + "/spin"}});
-        debug.start();
-        debug.wait_for_output("stdout", "spinning");
-        // Only a kernel that runs can be caught in it.
-        if (debug.move("pause", 1)["threadId"] != Debug::gpu_thread) throw std::runtime_error("No kernel is spinning");
+        debug.break_at(source, {mark(source, "lap")});
+        if (debug.run_to_stop()["threadId"] != Debug::gpu_thread) throw std::runtime_error("No kernel is spinning");
+        debug.break_at(source, {});
         debug.request("continue", {{"threadId", 1}});
         const std::vector<pid_t> processes = link::descendants_of(debug.pid());
         const Stopwatch watch;

@@ -127,4 +127,21 @@ TEST_CASE("core dump: a damaged one, or plain gdb, is a launch error") {
     plain.finish();
 }
 
+TEST_CASE("core: locals whose shapes are known from other threads read as if each were asked for") {
+    const auto walk = [](const Json& config) {
+        Core debug("crowd", config);
+        std::string seen;
+        for (const char* thread : {"45", "0", "63", "44"}) {
+            debug.console(std::string("gpu focus thread ") + thread);
+            for (const Frame& frame : debug.stack()) seen += outline_of(frame.scope("Locals"));
+        }
+        debug.finish();
+        return seen;
+    };
+    const TemporaryFolder folder;
+    const std::string spared = walk(Json::object());
+    CHECK_THAT(spared, has("*in"));
+    CHECK(spared == walk({{"record", folder / "run.rec"}}));
+}
+
 }  // namespace gpudap::test

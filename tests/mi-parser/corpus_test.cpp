@@ -27,9 +27,9 @@ Json to_json(const mi::Value& value) {
     for (const mi::Field& field : value.fields()) {
         const Json item = to_json(field.value);
         if (json.is_array()) {
-            json.push_back(field.name.empty() ? item : Json{{field.name, item}});
+            json.push_back(field.name.empty() ? item : Json{{std::string(field.name), item}});
         } else {
-            by_name[field.name].push_back(item);
+            by_name[std::string(field.name)].push_back(item);
         }
     }
     for (const auto& [name, items] : by_name) json[name] = items.size() == 1 ? items[0] : items;

@@ -35,12 +35,12 @@ mi::Value random_value(Random& random, int depth, std::string& text) {
     text += list ? '[' : '{';
     for (std::size_t count = random.below(4); count > 0; --count) {
         if (!fields.empty()) text += ',';
-        const std::string name = std::vector<std::string>{"", "a", "a", "thread-id", "x_1"}[random.below(5)];
-        if (!name.empty()) text += name + "=";
+        const std::string_view name = std::vector<std::string_view>{"", "a", "a", "thread-id", "x_1"}[random.below(5)];
+        if (!name.empty()) text += std::string(name) + "=";
         fields.push_back({name, random_value(random, depth - 1, text)});
     }
     text += list ? ']' : '}';
-    return {list ? mi::Value::Kind::list : mi::Value::Kind::tuple, std::move(fields)};
+    return {list ? mi::Value::Kind::list : mi::Value::Kind::tuple, fields};
 }
 
 }  // namespace
@@ -48,11 +48,22 @@ mi::Value random_value(Random& random, int depth, std::string& text) {
 TEST_CASE("parser: repeated keys and nameless values are kept in order") {
     const auto record = std::get<mi::ResultRecord>(mi::parse_line(R"(7^done,ids={id="3",id="2"},{n="1"},"bare")"));
     CHECK(record.token == 7U);
-    const std::vector<mi::Field>& fields = record.results.fields();
+    const std::span<const mi::Field> fields = record.results.fields();
     REQUIRE(fields.size() == 3);
-    CHECK(fields[0].value.fields().at(1).value.text() == "2");
+    CHECK(fields[0].value.fields()[1].value.text() == "2");
     CHECK(fields[1].value["n"].text() == "1");
     CHECK(fields[2].value.text() == "bare");
+}
+
+TEST_CASE("parser: a copy of a part outlives its line and its record") {
+    mi::Field copy;
+    {
+        const std::string line = R"(^done,a_name_of_some_length={b=["plain","esc\"aped"]})";
+        copy = std::get<mi::ResultRecord>(mi::parse_line(line)).results.fields()[0];
+    }
+    CHECK(copy.name == "a_name_of_some_length");
+    CHECK(copy.value["b"] ==
+          mi::Value(mi::Value::Kind::list, {{"", mi::Value("plain")}, {"", mi::Value("esc\"aped")}}));
 }
 
 TEST_CASE("parser: escapes become bytes, whether or not those are UTF-8") {

@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "on-gpu/gpu_run.hpp"
 
 namespace gpudap::test {
@@ -32,6 +34,30 @@ TEST_CASE("GPU: step in, over a barrier and off the end, from a function breakpo
     debug.break_at({});
     CHECK(debug.run_to_exit() == 0);
     debug.finish();
+}
+
+// A run that is not recorded spares some reads, which no recording can therefore test.
+TEST_CASE("GPU: steps show the same whether or not they are recorded", "[.live]") {
+    const std::string program = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/reduce";
+    const auto walk = [&program](Json config) {
+        config["program"] = program;
+        Debug debug;
+        debug.launch(config);
+        debug.break_at(program + ".cu", {{{"line", mark(program + ".cu", "call")}, {"condition", "i == 0"}}});
+        debug.run_to_stop();
+        debug.break_at(program + ".cu", {});
+        std::string seen;
+        for (const char* step : {"stepIn", "next", "stepOut", "next", "next", "next", "next", "next"}) {
+            debug.move(step);
+            seen += debug.threads().dump() + outline_of(debug.frame().scope("Locals"), "tile");
+        }
+        debug.finish();
+        return std::regex_replace(seen, std::regex("0x[0-9a-f]+|[0-9]{4,}"), "N");
+    };
+    const TemporaryFolder folder;
+    const std::string spared = walk(Json::object());
+    CHECK_THAT(spared, has("origin"));
+    CHECK(spared == walk({{"record", folder / "run.rec"}}));
 }
 
 TEST_CASE("GPU: on a full GPU a step stays on its thread, and a missing block is explained") {

@@ -35,7 +35,7 @@ TEST_CASE("messages: an ill-typed argument is named by its path") {
 TEST_CASE("messages: a broken envelope keeps what can be answered") {
     CHECK_THAT(protocol::parse_request("{").fault, has("not JSON"));
     CHECK_THAT(protocol::parse_request("[]").fault, has("must be an object"));
-    CHECK_THAT(protocol::parse_request(std::string(100'000, '[')).fault, has("nested"));
+    CHECK_THAT(protocol::parse_request(std::string(100'000, '[') + std::string(100'000, ']')).fault, has("nested"));
     const protocol::Request request = protocol::parse_request(R"({"seq":4,"type":"request","command":7})");
     CHECK(request.seq == 4);
     CHECK_THAT(request.fault, has("'command' must be a string"));

@@ -144,7 +144,7 @@ TEST_CASE("monkey: on core dumps") {
 }
 
 TEST_CASE("monkey: on recordings") {
-    set_monkey_loose("recording", length(2, 42));
+    set_monkey_loose("recording", length(7, 42));
 }
 
 TEST_CASE("monkey: on a constructed rocgdb") {

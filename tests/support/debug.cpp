@@ -45,6 +45,20 @@ Variable Variable::set(const std::string& child, const std::string& new_value) c
         debug->request("setVariable", {{"variablesReference", reference}, {"name", child}, {"value", new_value}}));
 }
 
+std::string outline_of(const Variable& parent, const std::string& closed) {
+    std::string text;
+    for (const Variable& child : parent.children()) {
+        const bool opens = child.reference != 0;
+        text += Json::array({child.name, child.type, opens, child.indexed, child.evaluate_name, child.memory}).dump() +
+                "\n";
+        if (child.name == closed) continue;
+        text += child.value + "\n";
+        if (!opens) continue;
+        for (const Variable& inner : child.children({{"count", 3}})) text += "  " + inner.name + inner.value + "\n";
+    }
+    return text;
+}
+
 std::vector<std::string> Frame::scope_names() const {
     const Json body = debug->request("scopes", {{"frameId", id}});
     std::vector<std::string> names;

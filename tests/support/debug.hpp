@@ -25,6 +25,9 @@ struct Variable {
     Variable set(const std::string& child, const std::string& new_value) const;
 };
 
+/// All that an editor shows of its children, and of theirs, but for those of `closed`.
+std::string outline_of(const Variable& parent, const std::string& closed = "");
+
 struct Frame {
     Debug* debug = nullptr;
     int id = 0;

@@ -94,7 +94,7 @@ public:
         const mi::ThreadId current = (co_await waves_.look_up_all(channel)).value_or(mi::ThreadId{});
         if (!waves_.known().contains(current)) co_return std::nullopt;
         const link::Reply reply = co_await channel.send(list_lanes_of(current), link::Effect::control);
-        const std::vector<mi::Field>& lanes = reply.require()["lanes"].fields();
+        const std::span<const mi::Field> lanes = reply.require()["lanes"].fields();
         const auto active = std::ranges::find_if(lanes, [](const mi::Field& lane) { return lane.value.has("frame"); });
         if (active == lanes.end()) co_return std::nullopt;
         std::vector<mi::Field> fields{{"thread-id", mi::Value(std::to_string(static_cast<int>(current)))},
@@ -103,7 +103,7 @@ public:
         if (!signal_name.empty())
             fields.insert(fields.end(),
                           {{"reason", mi::Value("signal-received")}, {"signal-name", mi::Value(signal_name)}});
-        co_return mi::Value(mi::Value::Kind::tuple, std::move(fields));
+        co_return mi::Value(mi::Value::Kind::tuple, fields);
     }
 
     bool has_looked_up(const GpuThread& thread) const override { return waves_.knows_all() || waves_.seat_of(thread); }
@@ -300,7 +300,7 @@ public:
 
     std::optional<ApiError> read_api_error(const mi::Value& results, std::string_view /*console*/) const override {
         if (results["frame"]["func"].text() != "__hipOnError") return std::nullopt;
-        const std::string& name = results["hiperr-name"].text();
+        const std::string name = results["hiperr-name"].text();
         return ApiError{"A HIP call", name.empty() ? "an error" : name, results["hiperr-text"].text()};
     }
 

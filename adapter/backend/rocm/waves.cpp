@@ -36,7 +36,7 @@ Task<std::optional<Dim3>> ask_for_block(link::Channel& channel, mi::ThreadId wav
     mi::Command command("data-evaluate-expression");
     command.word("--thread").number(static_cast<int>(wave)).argument("blockIdx");
     const link::Reply reply = co_await channel.send(command, link::Effect::control);
-    const std::string& text = reply.record.results["value"].text();
+    const std::string text = reply.record.results["value"].text();
     co_return mi::parse_dim3(fmt::format("({},{},{})", text_between(text, "x = ", ","), text_between(text, "y = ", ","),
                                          text_between(text, "z = ", "}")));
 }

@@ -117,7 +117,7 @@ Task<std::string> fill_in_each(debugger::Debugger& debugger, backend::Kernel ker
     for (std::size_t index = 0; index < threads.size(); ++index) {
         std::vector<debugger::LogPiece> pieces = message;
         for (std::size_t part = 0; part < batched.size(); ++part) {
-            const std::string& value = replies[index][part].record.results["value"].text();
+            const std::string value = replies[index][part].record.results["value"].text();
             if (is_plain_value(value)) pieces[batched[part]] = {value};
         }
         const debugger::Context context{threads[index]};

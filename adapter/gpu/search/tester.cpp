@@ -17,7 +17,7 @@ constexpr std::size_t fewest_threads_worth_rewriting = 64;
 Task<std::string> Tester::by_register(std::string name, Threads witnesses) {
     const debugger::Context context{.thread = witnesses.front(), .forbids_calls = true};
     const link::Reply refusal = co_await debugger_.selection().read(context, mi::commands::evaluate("&" + name));
-    const std::string& words = refusal.record.error_message();
+    const std::string words = refusal.record.error_message();
     const std::size_t found = words.find("is in register $");
     if (found == std::string::npos) co_return name;
     const std::vector<std::string> names{name};

@@ -12,7 +12,7 @@ namespace gpudap::mi {
 
 /// Tuples and lists nested deeper than this are a parse error, not a stack overflow.
 inline constexpr std::size_t max_nesting = 200;
-/// So is a record with more values than this, since each takes about 100 bytes.
+/// So is a record with more values than this, since each takes about 100 bytes while it is read.
 inline constexpr std::size_t max_values = 2'000'000;
 
 /// Parses one line, given without its line ending.

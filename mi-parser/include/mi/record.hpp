@@ -21,7 +21,7 @@ struct ResultRecord {
 
     bool failed() const { return name == "error"; }
     bool resumed() const { return name == "running"; }
-    const std::string& error_message() const { return results["msg"].text(); }
+    std::string error_message() const { return results["msg"].text(); }
     bool operator==(const ResultRecord&) const = default;
 };
 

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "mi/text.hpp"
@@ -12,23 +12,35 @@
 namespace gpudap::mi {
 
 struct Field;
+class ValueStore;
 
 /// A string, a tuple or a list. Tuples and lists both keep their fields in order, because gdb repeats names and
-/// leaves them out in either.
+/// leaves them out in either. A copy is cheap: it shares the memory of its whole record, and keeps that alive.
 class Value {
 public:
     enum class Kind : std::uint8_t { text, tuple, list };
 
     /// An empty tuple.
-    Value();
-    explicit Value(std::string text);
-    Value(const char* text, std::size_t size);
-    Value(Kind kind, std::vector<Field> fields);
+    Value() = default;
+    explicit Value(std::string_view text);
+    /// The fields are copied, with their names.
+    Value(Kind kind, const std::vector<Field>& fields);
+
+    Value(const Value& other);
+    Value(Value&& other) noexcept { swap(other); }
+    Value& operator=(Value other) noexcept {
+        swap(other);
+        return *this;
+    }
+    ~Value();
 
     Kind kind() const { return kind_; }
-    /// Empty unless this is a string.
-    const std::string& text() const { return text_; }
-    const std::vector<Field>& fields() const { return fields_; }
+    /// Both are empty unless this is a string.
+    std::string text() const { return std::string(view()); }
+    std::string_view view() const {
+        return kind_ == Kind::text ? std::string_view(static_cast<const char*>(data_), size_) : std::string_view();
+    }
+    std::span<const Field> fields() const;
 
     /// The first field of that name, or null.
     const Value* find(std::string_view name) const;
@@ -38,28 +50,39 @@ public:
 
     template <typename Number>
     std::optional<Number> number(int base = 10) const {
-        return to_number<Number>(text_, base);
+        return to_number<Number>(view(), base);
     }
     std::optional<std::uint64_t> address() const { return number<std::uint64_t>(16); }
 
     bool operator==(const Value& other) const;
 
 private:
+    friend class ValueStore;
+
+    Value(ValueStore* store, Kind kind, const void* data, std::uint32_t size)
+        : store_(store), data_(data), size_(size), kind_(kind) {}
+    void swap(Value& other) noexcept;
+
+    /// Each value counts as one of its users, but for those that lie inside it.
+    ValueStore* store_ = nullptr;
+    /// Characters or fields.
+    const void* data_ = nullptr;
+    std::uint32_t size_ = 0;
     Kind kind_ = Kind::tuple;
-    std::string text_;
-    std::vector<Field> fields_;
 };
 
 struct Field {
-    /// Empty for a nameless value.
-    std::string name;
+    /// Empty for a nameless value. It lasts as long as `value`.
+    std::string_view name;
     Value value;
 
     bool operator==(const Field&) const = default;
 };
 
-inline Value::Value(const char* text, std::size_t size) : kind_(Kind::text), text_(text, size) {}
-inline Value::Value(Kind kind, std::vector<Field> fields) : kind_(kind), fields_(std::move(fields)) {}
+inline std::span<const Field> Value::fields() const {
+    if (kind_ == Kind::text) return {};
+    return {static_cast<const Field*>(data_), size_};
+}
 
 /// Reads each field of a list or tuple with `read`.
 template <typename Read>

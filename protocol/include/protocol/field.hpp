@@ -13,6 +13,8 @@ namespace gpudap::protocol {
 
 using Json = nlohmann::json;
 
+inline constexpr std::size_t max_typed_bytes = 65536;
+
 /// A message lacks a field or has one of the wrong type. The text names the field.
 class InvalidField : public std::runtime_error {
     using std::runtime_error::runtime_error;
@@ -40,6 +42,8 @@ public:
     std::vector<std::string> keys() const;
 
     std::string string() const;
+    /// A string that a user types, such as an expression.
+    std::string typed_text() const;
     bool boolean() const;
     std::int32_t integer() const;
     std::int64_t long_integer() const;
@@ -47,6 +51,7 @@ public:
     std::int32_t count() const;
 
     std::string string_or(std::string fallback) const { return present() ? string() : std::move(fallback); }
+    std::string typed_text_or_empty() const { return present() ? typed_text() : std::string(); }
     bool boolean_or(bool fallback) const { return present() ? boolean() : fallback; }
     std::int32_t count_or(std::int32_t fallback) const { return present() ? count() : fallback; }
 

@@ -6,9 +6,9 @@ namespace gpudap::protocol {
 namespace {
 
 BreakpointOptions decode_options(const Field& item) {
-    return {.condition = item["condition"].string_or(""),
-            .hit_condition = item["hitCondition"].string_or(""),
-            .log_message = item["logMessage"].string_or("")};
+    return {.condition = item["condition"].typed_text_or_empty(),
+            .hit_condition = item["hitCondition"].typed_text_or_empty(),
+            .log_message = item["logMessage"].typed_text_or_empty()};
 }
 
 }  // namespace
@@ -27,7 +27,7 @@ SetBreakpointsArguments SetBreakpointsArguments::decode(const Field& arguments) 
 SetFunctionBreakpointsArguments SetFunctionBreakpointsArguments::decode(const Field& arguments) {
     SetFunctionBreakpointsArguments decoded;
     for (const Field& item : arguments["breakpoints"].items()) {
-        decoded.breakpoints.push_back({item["name"].string(), decode_options(item)});
+        decoded.breakpoints.push_back({item["name"].typed_text(), decode_options(item)});
     }
     return decoded;
 }
@@ -46,7 +46,7 @@ SetDataBreakpointsArguments SetDataBreakpointsArguments::decode(const Field& arg
         const std::string access = item["accessType"].string_or("write");
         if (access != "write" && access != "read" && access != "readWrite")
             item["accessType"].reject(R"("write", "read" or "readWrite")");
-        decoded.breakpoints.push_back({item["dataId"].string(), access, decode_options(item)});
+        decoded.breakpoints.push_back({item["dataId"].typed_text(), access, decode_options(item)});
     }
     return decoded;
 }
@@ -55,12 +55,12 @@ SetExceptionBreakpointsArguments SetExceptionBreakpointsArguments::decode(const 
     SetExceptionBreakpointsArguments decoded;
     for (const Field& filter : arguments["filters"].items()) decoded.filters.push_back({filter.string()});
     for (const Field& option : arguments["filterOptions"].items())
-        decoded.filters.push_back({option["filterId"].string(), option["condition"].string_or("")});
+        decoded.filters.push_back({option["filterId"].string(), option["condition"].typed_text_or_empty()});
     return decoded;
 }
 
 DataBreakpointInfoArguments DataBreakpointInfoArguments::decode(const Field& arguments) {
-    return {VariablesReference{arguments["variablesReference"].count_or(0)}, arguments["name"].string(),
+    return {VariablesReference{arguments["variablesReference"].count_or(0)}, arguments["name"].typed_text(),
             frame_in(arguments)};
 }
 

@@ -40,24 +40,24 @@ VariablesArguments VariablesArguments::decode(const Field& arguments) {
 }
 
 EvaluateArguments EvaluateArguments::decode(const Field& arguments) {
-    return {.expression = arguments["expression"].string(),
+    return {.expression = arguments["expression"].typed_text(),
             .frame = frame_in(arguments),
             .context = arguments["context"].string_or(""),
             .hex = hex_in(arguments).value_or(false)};
 }
 
 SetVariableArguments SetVariableArguments::decode(const Field& arguments) {
-    return {VariablesReference{arguments["variablesReference"].integer()}, arguments["name"].string(),
-            arguments["value"].string(), hex_in(arguments)};
+    return {VariablesReference{arguments["variablesReference"].integer()}, arguments["name"].typed_text(),
+            arguments["value"].typed_text(), hex_in(arguments)};
 }
 
 SetExpressionArguments SetExpressionArguments::decode(const Field& arguments) {
-    return {arguments["expression"].string(), arguments["value"].string(), frame_in(arguments),
+    return {arguments["expression"].typed_text(), arguments["value"].typed_text(), frame_in(arguments),
             hex_in(arguments).value_or(false)};
 }
 
 CompletionsArguments CompletionsArguments::decode(const Field& arguments) {
-    return {arguments["text"].string(), arguments["column"].count(), frame_in(arguments)};
+    return {arguments["text"].typed_text(), arguments["column"].count(), frame_in(arguments)};
 }
 
 Json encode(const ScopesResponse& response) {
