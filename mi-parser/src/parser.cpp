@@ -127,7 +127,12 @@ private:
         const char opener = peek();
         if (opener != '"' && opener != '{' && opener != '[') throw Malformed("expected a string, a tuple or a list");
         const Draft draft = opener == '"' ? ValueStore::draft_of(kept_string()) : container(opener == '[', depth + 1);
-        drafts_.push_back({field_name, draft.data, draft.size, draft.kind});
+        // Member by member, because a whole copy stalls on the stores that have just made `draft`.
+        Draft& added = drafts_.emplace_back();
+        added.name = field_name;
+        added.data = draft.data;
+        added.size = draft.size;
+        added.kind = draft.kind;
     }
 
     Draft container(bool is_list, std::size_t depth) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/mman.h>
+
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstring>
@@ -24,7 +27,13 @@ public:
         Value::Kind kind = Value::Kind::text;
     };
 
-    explicit ValueStore(std::size_t text_size) : memory_((3 * text_size) + 64) {}
+    explicit ValueStore(std::size_t text_size) : memory_(room_for(text_size)) {
+        // Or a very large record spends half of its time in page faults.
+        constexpr std::size_t huge_page = std::size_t{2} << 20;
+        std::size_t room = room_for(text_size);
+        void* start = memory_.allocate(1, 1);
+        if (std::align(huge_page, huge_page, start, room) != nullptr) ::madvise(start, room, MADV_HUGEPAGE);
+    }
 
     std::string_view keep(std::string_view text) {
         if (text.empty()) return {};
@@ -54,6 +63,10 @@ public:
     }
 
 private:
+    /// A table's fields take twice as much as its text.
+    static std::size_t room_for(std::size_t text_size) {
+        return text_size + std::min(2 * text_size, std::size_t{32} << 20) + 64;
+    }
     Value value_of(const Draft& draft) {
         return {this, draft.kind, draft.data, static_cast<std::uint32_t>(draft.size)};
     }
