@@ -8,6 +8,7 @@
 
 int main(int argc, char** argv) {
     using namespace gpudap::test;
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
     try {
         const std::map<std::string, void (*)(const std::string&)> groups{
             {"steps", bench_steps}, {"endings", bench_endings}, {"views", bench_views},   {"search", bench_search},

@@ -66,7 +66,7 @@ double repeat(const std::string& label, std::size_t runs, const std::function<do
     std::ranges::sort(times);
     std::printf("%-64s %6.2f s (%.2f to %.2f in %zu)\n", label.c_str(), times[runs / 2], times.front(), times.back(),
                 runs);
-    std::fflush(stdout);
+
     return times[runs / 2];
 }
 

@@ -76,7 +76,8 @@ void walk_raw(const Walk& walk, WalkTimes& times) {
     times.launches.push_back(launch.milliseconds());
     raw.send({"-break-delete"});
     const auto refresh_raw = [&] {
-        raw.send({walk.debugger == "gdb" ? "-thread-info" : "-cuda-focus-query"});
+        raw.send({walk.debugger == "gdb" ? "-thread-info"
+                                         : "-cuda-focus-query kernel grid block thread device sm warp lane"});
         raw.send({"-stack-list-frames"});
         raw.send({"-stack-list-variables --all-values"});
     };
@@ -117,7 +118,7 @@ void compare_walks(const std::string& title, const Walk& walk, const std::string
 
 void bench_steps(const std::string& samples) {
     const std::string source = samples + "/reduce.cu";
-    compare_walks("512 threads", {"cuda-gdb", samples + "/reduce", "4", source, mark(source, "call"), 7});
+    compare_walks("512 threads", {"cuda-gdb", samples + "/reduce", "4", source, mark(source, "call"), 3});
     compare_walks("A full GPU", {"cuda-gdb", samples + "/reduce", "8192", source, mark(source, "call"), 3});
 }
 

@@ -41,7 +41,6 @@ inline void report(const std::string& name, double ours, double baseline, const 
                    const char* baseline_name = "raw") {
     std::printf("%-52s %8.2f %s %8.2f %s %s %6.2f times\n", name.c_str(), ours, unit, baseline, unit, baseline_name,
                 ours / baseline);
-    std::fflush(stdout);
 }
 
 }  // namespace gpudap::test
