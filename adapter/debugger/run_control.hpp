@@ -48,7 +48,6 @@ public:
     void use_core_dump(Stop stop);
     /// Returns once the debugger has stopped a program that it attached or connected to, or has gone.
     Task<> await_first_stop();
-    bool has_first_stop() const { return first_stop_.has_value(); }
 
     RunState state() const { return state_; }
     bool is_running() const { return state_ == RunState::running || state_ == RunState::deciding; }

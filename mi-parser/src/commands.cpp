@@ -246,10 +246,6 @@ Command delete_varobj(std::string_view name) {
     return Command("var-delete").argument(name);
 }
 
-Command varobj_expression(std::string_view name) {
-    return Command("var-info-path-expression").argument(name);
-}
-
 Command list_children(std::string_view name, std::size_t first, std::size_t end) {
     return Command("var-list-children")
         .word("--all-values")

@@ -86,7 +86,6 @@ Command update_varobj(std::string_view name);
 Command limit_varobj_updates(std::string_view name, std::size_t count);
 Command assign_varobj(std::string_view name, std::string_view value);
 Command delete_varobj(std::string_view name);
-Command varobj_expression(std::string_view name);
 /// Lists children [first, end).
 Command list_children(std::string_view name, std::size_t first, std::size_t end);
 
