@@ -113,10 +113,10 @@ void Channel::on_async(const mi::AsyncRecord& record) {
 
 void Channel::on_malformed(const mi::ParseError& error) {
     constexpr std::size_t longest_shown = 200;
-    std::string message = fmt::format("The debugger sent a line that is not valid MI (column {}: {}): {}", error.column,
-                                      error.message, error.text.substr(0, longest_shown));
+    const std::string message = fmt::format("The debugger sent a line that is not valid MI (column {}: {}): {}",
+                                            error.column, error.message, error.text.substr(0, longest_shown));
     if (error.result_token) {
-        on_result(failure(error.result_token, std::move(message)));
+        on_result(failure(error.result_token, message));
         return;
     }
     on_notice(message + "\n");

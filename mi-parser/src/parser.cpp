@@ -53,7 +53,10 @@ public:
     }
 
     void read_results() {
-        if (peek() != ',') return expect_end();
+        if (peek() != ',') {
+            expect_end();
+            return;
+        }
         if (line_.size() > std::numeric_limits<std::uint32_t>::max()) throw Malformed("longer than 4 GiB");
         store_ = std::make_unique<ValueStore>(line_.size());
         line_ = store_->keep(line_);
@@ -98,18 +101,27 @@ private:
         if (++values_ > max_values) throw Malformed("more than " + std::to_string(max_values) + " values");
         skip_spaces();
         const std::string_view field_name = name();
-        if (field_name.empty()) return nameless_field(depth);
+        if (field_name.empty()) {
+            nameless_field(depth);
+            return;
+        }
         if (!take('=')) throw Malformed("expected '=' after '" + std::string(field_name.substr(0, 40)) + "'");
         value(field_name, depth);
     }
 
     void nameless_field(std::size_t depth) {
-        if (peek() == '{' || peek() == '[') return value({}, depth);
+        if (peek() == '{' || peek() == '[') {
+            value({}, depth);
+            return;
+        }
         if (peek() != '"') throw Malformed("expected a name or a value");
         const std::string_view text = kept_string();
         // Some front ends' logs quote the names too.
-        if (take('=')) return value(text, depth);
-        drafts_.push_back(ValueStore::draft_of(text));
+        if (take('=')) {
+            value(text, depth);
+        } else {
+            drafts_.push_back(ValueStore::draft_of(text));
+        }
     }
 
     std::string_view kept_string() {

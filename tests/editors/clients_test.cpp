@@ -53,7 +53,8 @@ TEST_CASE("editors: each one's own requests reach the breakpoint and show its va
                                         "qtcreator-16-engine-512", "qtcreator-20-engine-1024", "vscode-1.114");
     INFO(client);
     const TemporaryFolder folder;
-    write_text(folder / "demo.cpp", "int main() {\n int n = 41;\n int m = 0;\n\n\n\n\n m += 1;\n for (;;) m += 1;\n}\n");
+    write_text(folder / "demo.cpp",
+               "int main() {\n int n = 41;\n int m = 0;\n\n\n\n\n m += 1;\n for (;;) m += 1;\n}\n");
     CapturedEditor editor(compile(folder.path(), "demo.cpp"), folder / "demo.cpp");
     std::istringstream lines(read_text(fixture("clients/" + client + ".requests.jsonl")));
     bool is_ending = false;

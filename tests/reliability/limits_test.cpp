@@ -59,7 +59,7 @@ TEST_CASE("limits: a request that is too deep, too full or too greedy is refused
 
 TEST_CASE("limits: an answer that is too long, too deep or too full fails its request alone, under a memory cap") {
     const auto [start, filling, megabytes, complaint] = GENERATE(table<std::string, std::string, int, std::string>({
-        {"value=\\\"", "x", length(70, 1000), "more than 64 MiB"},
+        {R"(value=\")", "x", length(70, 1000), "more than 64 MiB"},
         {"value=", "[", 1, "nested more than 200 deep"},
         {"value=[", "{},", 7, "more than 2000000 values"},
     }));

@@ -81,7 +81,7 @@ void Monkey::collect(const Json& value, const std::string& key) {
         for (auto item = value.rbegin(); item != value.rend(); ++item) collect(*item, key);
     } else if (value.is_object()) {
         for (const auto& [name, member] : value.items())
-            collect(member, name == "id" || name == "name" ? key + "." + name : name);
+            collect(member, name == "id" || name == "name" ? std::string(key).append(".").append(name) : name);
     } else if (!value.is_null() && value != 0) {
         seen_[key].push_back(value);
     }

@@ -76,7 +76,7 @@ public:
         ++last_;
         debug_.finish();
         await_responses();
-        CHECK(miscounted_responses(responses_, last_) == std::string());
+        CHECK(miscounted_responses(responses_, last_) == no_faults);
         CHECK(survivors_of(processes) == nobody);
     }
 

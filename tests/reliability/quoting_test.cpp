@@ -132,7 +132,7 @@ TEST_CASE("quoting: paths, arguments and variables arrive as they are, or the la
 }
 
 TEST_CASE("quoting: bytes that are not UTF-8 pass through a command line, and are refused in JSON") {
-    QuotingTrap trap("gdb");
+    const QuotingTrap trap("gdb");
     const std::string text = "\xff\xc3'\x80\"; touch sprung; \xe2";
     const std::string program = trap.folder().script("writer", R"(printf %s "$1" > "$2")");
     std::filesystem::create_symlink("/bin/sh", trap.folder() / text);

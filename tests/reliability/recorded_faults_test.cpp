@@ -162,7 +162,7 @@ TEST_CASE("faults: at any line of a recorded run, each request gets one reply, a
     for (int line = 0; line < lines; ++line) {
         INFO(kind << " at line " << line << " of " << name);
         const FaultyRun run(recording, {kind, line});
-        REQUIRE(run.faults + miscounted_responses(run.messages, run.last_seq) == std::string());
+        REQUIRE(run.faults + miscounted_responses(run.messages, run.last_seq) == no_faults);
         REQUIRE(run.is_finished);
         REQUIRE(run.debugger->is_closed);
         const auto was_told = [&run](const char* text) { return run.text_sent.find(text) != std::string::npos; };

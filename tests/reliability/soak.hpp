@@ -16,6 +16,9 @@ inline unsigned first_seed() {
     return static_cast<unsigned>(std::stoul("0" + environment_variable("GPU_DAP_SEED")));
 }
 
+/// To compare with, so that a failure shows them.
+inline const std::string no_faults;
+
 /// What is wrong with the responses to the requests numbered 1 to `last`.
 template <typename Messages>
 std::string miscounted_responses(const Messages& messages, int last) {

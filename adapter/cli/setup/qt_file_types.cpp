@@ -42,7 +42,9 @@ Patterns without(Patterns patterns, const Patterns& unwanted) {
 }
 
 Patterns with(Patterns patterns, const Patterns& wanted) {
-    for (const std::string& each : without(wanted, patterns)) patterns.push_back(each);
+    for (const std::string& each : wanted) {
+        if (std::ranges::find(patterns, each) == patterns.end()) patterns.push_back(each);
+    }
     return patterns;
 }
 

@@ -111,7 +111,7 @@ Task<protocol::ScopesResponse> scopes(Session& session, protocol::ScopesArgument
     protocol::ScopesResponse response;
     response.scopes.push_back({"Locals", containers.add(LocalsScope{frame}), "locals"});
     if (frame.gpu_thread() != nullptr) response.scopes.push_back({"GPU", containers.add(GpuScope{frame})});
-    
+
     response.scopes.push_back({"Registers", containers.add(RegistersScope{frame}), "registers", true});
     co_return response;
 }
