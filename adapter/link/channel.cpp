@@ -98,6 +98,9 @@ void Channel::on_line(std::string_view line) {
         on_stream(*stream);
     } else if (const auto* text = std::get_if<mi::TextLine>(&record)) {
         on_stream({mi::StreamRecord::Kind::log, text->text + "\n"});
+        const bool may_be_cut_answer = !text->text.empty() && !pending_.empty() &&
+                                       fmt::format("{}^", pending_.front().token).starts_with(text->text);
+        if (may_be_cut_answer) ask_for_sign_of_life();
     } else if (const auto* error = std::get_if<mi::ParseError>(&record)) {
         on_malformed(*error);
     }

@@ -26,6 +26,14 @@ TEST_CASE("channel: a result that is cut short fails its command, and the next o
     CHECK(second.get().require()["value"].text() == "5");
 }
 
+TEST_CASE("channel: the last answer, cut before it looks like one, is not waited for") {
+    SilentBench bench;
+    const auto only = bench.ask();
+    bench.script->answer = [](const std::string&) { return "^done"; };
+    bench.hear(GENERATE("1", "1^"));
+    CHECK_THROWS_WITH(only.get().require(), has("no answer"));
+}
+
 TEST_CASE("channel: a command that the debugger passes over is not left waiting") {
     SilentBench bench;
     const auto first = bench.ask();
