@@ -38,7 +38,7 @@ with_debugger() {
 }
 
 test_debuggers() {
-    local version on_dumps='[#core_dump_test],[#diagnosis_test],[#whole_gpu_test]'
+    local version on_dumps='[#core_dump_test]~[.],[#diagnosis_test],[#whole_gpu_test]'
     install_debuggers
     install_ssh
     build default end-to-end-tests

@@ -89,9 +89,22 @@ Task<Diagnosis> diagnose_api_error(debugger::Debugger& debugger, backend::ApiErr
     co_return diagnosis;
 }
 
+/// cuda-gdb 12.4 gives a fault's address and line, but not its function.
+Task<std::string> function_at(debugger::Debugger& debugger, std::uint64_t address) {
+    try {
+        std::vector<std::uint64_t> addresses{address};
+        const auto symbols = co_await debugger.symbols().symbols_at(std::move(addresses));
+        co_return symbols[0].function.substr(0, symbols[0].function.find('('));
+    } catch (const Error&) {
+        co_return std::string();
+    }
+}
+
 Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault fault) {
     Diagnosis diagnosis{.kind = Diagnosis::Kind::fault, .name = fault.name, .thread = fault.thread};
     diagnosis.kernel = co_await kernel_of(debugger, fault.thread);
+    if (fault.function.empty() && fault.source && fault.address)
+        fault.function = co_await function_at(debugger, *fault.address);
     const debugger::AnyThread reported = fault.thread;
     const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(reported, 1);
     place_fault(*debugger.gpu(), fault, stack.frames, diagnosis);
