@@ -274,7 +274,28 @@ void RunControl::on_stop_record(const mi::Value& results) {
 }
 
 void RunControl::on_thread_exited(mi::ThreadId thread) {
-    if (state_ == RunState::running && stepped_warp_ == thread) spawn(end_step_of_exited_warp());
+    if (state_ != RunState::running) return;
+    if (stepped_warp_ == thread) spawn(end_step_of_exited_warp());
+    const auto* const from = std::get_if<mi::ThreadId>(&last_resume_.from.thread);
+    if (last_resume_.motion != Motion::proceed && from != nullptr && *from == thread)
+        spawn(end_step_of_exited_thread());
+}
+
+// gdb 18 then stops the program and sends no record of that.
+Task<> RunControl::end_step_of_exited_thread() {
+    const std::uint64_t stops_before = stops_seen_;
+    try {
+        const link::Reply reply = co_await channel_.send(mi::commands::list_threads(), Effect::control);
+        const std::vector<mi::Thread> threads = mi::read_threads(reply.record.results);
+        if (state_ != RunState::running || stops_seen_ != stops_before || threads.empty() || threads.front().running)
+            co_return;
+        halted_host_thread_ = threads.front().id;
+        pending_explanation_ = "The thread you stepped has exited.";
+        halt({.reason = StopReason::step, .thread = halted_host_thread_});
+    } catch (const Error&) {
+        // The debugger has gone, and that has been told.
+        co_return;
+    }
 }
 
 // gdb then stops the program and sends no record of that, or in older versions lets it run on.

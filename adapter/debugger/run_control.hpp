@@ -106,6 +106,7 @@ private:
     void interrupt();
     Task<> queue_sigterm();
     Task<> end_step_of_exited_warp();
+    Task<> end_step_of_exited_thread();
 
     link::Channel& channel_;
     Selection& selection_;
