@@ -35,7 +35,10 @@ TEST_CASE("values: vectors and strings read well, with Python or without") {
 }
 
 TEST_CASE("values: pretty-printed containers open a page at a time") {
-    Host debug("containers");
+    // A gdb from conda-forge does not look for the system's printers.
+    Host debug("containers", {{"debuggerArgs",
+                               {"-nx", "-iex", "add-auto-load-scripts-directory /usr/share/gdb/auto-load", "-iex",
+                                "add-auto-load-safe-path /usr/share/gdb/auto-load"}}});
     const Frame frame = debug.run_to_mode("containers");
     const Variable names = frame.variable("names");
     CHECK_THAT(names.value, has("std::map with 2 elements"));
