@@ -36,7 +36,9 @@ DapClient::DapClient(const std::vector<std::string>& command, const Environment&
 
 void DapClient::send_bytes(const std::string& bytes) {
     if (::write(input_.get(), bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size())) {
-        throw std::runtime_error("gpu-dap has stopped reading");
+        const int status = wait_for_end();
+        throw std::runtime_error("gpu-dap has stopped reading, and " + link::describe_exit_status(status) + ": " +
+                                 error_text_);
     }
 }
 
