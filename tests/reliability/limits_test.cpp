@@ -70,7 +70,7 @@ TEST_CASE("limits: an answer that is too long, too deep or too full fails its re
         "exec 3>&1; while read -r line; do case $line in *-evaluate-expression*424242*|*-var-create*424242*) "
         "{ printf %s \"${line%%-*}^done," +
             start + "\"; yes '" + filling + "' | tr -d '\\n' | head -c " + std::to_string(megabytes) +
-            "000000; echo; } >&3 ;; *) printf '%s\\n' \"$line\" ;; esac; done | gdb \"$@\"");
+            R"(000000; echo; } >&3 ;; *) printf '%s\n' "$line" ;; esac; done | gdb "$@")");
     Host debug("values", {{"debuggerPath", gdb}});
     const Frame frame = debug.run_to("return");
     cap_memory(debug);
