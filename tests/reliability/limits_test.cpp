@@ -63,14 +63,12 @@ TEST_CASE("limits: an answer that is too long, too deep or too full fails its re
         {"value=", "[", 1, "nested more than 200 deep"},
         {"value=[", "{},", 7, "more than 2000000 values"},
     }));
-    // A constructed fault: the answer to one expression is made here, and gdb gets all else.
+    // A constructed fault: gdb's answers about one expression are replaced.
     const TemporaryFolder folder;
     const std::string gdb = folder.script(
-        "gdb",
-        "exec 3>&1; while read -r line; do case $line in *-evaluate-expression*424242*|*-var-create*424242*) "
-        "{ printf %s \"${line%%-*}^done," +
-            start + "\"; yes '" + filling + "' | tr -d '\\n' | head -c " + std::to_string(megabytes) +
-            R"(000000; echo; } >&3 ;; *) printf '%s\n' "$line" ;; esac; done | gdb "$@")");
+        "gdb", R"(gdb "$@" | while read -r line; do case $line in *^done,*\"424242\"*) printf %s "${line%%^*}^done,)" +
+                   start + "\"; yes '" + filling + "' | tr -d '\\n' | head -c " + std::to_string(megabytes) +
+                   R"(000000; echo ;; *) printf '%s\n' "$line" ;; esac; done)");
     Host debug("values", {{"debuggerPath", gdb}});
     const Frame frame = debug.run_to("return");
     cap_memory(debug);
