@@ -1,5 +1,6 @@
 #include "reliability/monkey.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <thread>
@@ -11,6 +12,7 @@ namespace gpudap::test {
 namespace {
 
 constexpr int requests_per_session = 500;
+constexpr int spare_sessions = 10;
 
 Habitat on_host(unsigned seed) {
     const std::array modes{"values", "spin", "threads", "throws", "writes", "crash"};
@@ -119,7 +121,13 @@ private:
 
 void set_monkey_loose(const std::string& kind, int sessions) {
     std::map<std::string, int> successes;
-    for (unsigned seed = first_seed(); seed < first_seed() + sessions; ++seed) {
+    // Or it has only been testing refusals. A session's program may end before the monkey has looked at it.
+    const auto has_read_values = [&successes] {
+        return std::ranges::all_of(std::array{"stackTrace", "scopes", "variables", "evaluate"},
+                                   [&successes](const char* command) { return successes[command] > 0; });
+    };
+    for (int played = 0; played < sessions + (has_read_values() ? 0 : spare_sessions); ++played) {
+        const unsigned seed = first_seed() + played;
         INFO("GPU_DAP_SEED=" << seed);
         const TemporaryFolder folder;
         MonkeySession session(make_habitat(kind, seed, folder), seed, successes);
@@ -129,8 +137,7 @@ void set_monkey_loose(const std::string& kind, int sessions) {
             FAIL_CHECK(error.what() << "\n" << session.last_requests());
         }
     }
-    // Or it has only been testing refusals.
-    for (const char* command : {"stackTrace", "scopes", "variables", "evaluate"}) CHECK(successes[command] > 0);
+    CHECK(has_read_values());
 }
 
 }  // namespace
