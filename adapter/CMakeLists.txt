@@ -21,9 +21,8 @@ target_link_libraries(adapter_backend PRIVATE ${GPU_DAP_PUGIXML})
 add_layer(debugger adapter_backend
   breakpoint_setter.cpp breakpoint_spec.cpp breakpoints.cpp chatter_filter.cpp condition.cpp console.cpp context.cpp
   debugger.cpp device_memory.cpp disassembler.cpp expander.cpp expression.cpp hit_judge.cpp host_threads.cpp
-  loader.cpp memory.cpp
-  memory_place.cpp presenter.cpp registers.cpp run_control.cpp selection.cpp stacks.cpp stop.cpp symbols.cpp target.cpp
-  traps.cpp value_text.cpp values.cpp varobjs.cpp watchable.cpp)
+  loader.cpp local_listing.cpp memory.cpp memory_place.cpp presenter.cpp registers.cpp run_control.cpp selection.cpp
+  stacks.cpp stop.cpp symbols.cpp target.cpp traps.cpp value_text.cpp values.cpp varobjs.cpp watchable.cpp)
 
 add_layer(gpu adapter_debugger
   across.cpp block_memory.cpp census.cpp command.cpp dump.cpp element_type.cpp focus.cpp host_stops.cpp index_set.cpp

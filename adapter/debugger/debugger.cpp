@@ -136,7 +136,7 @@ Task<std::optional<backend::Kernel>> Debugger::kernel(std::int64_t id) {
 
 void Debugger::spare_reads() {
     spares_reads_ = true;
-    values_.remember_shapes();
+    values_.spare_reads();
 }
 
 Task<std::vector<backend::BlockRange>> Debugger::resident_blocks(backend::Kernel kernel) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "debugger/expression.hpp"
+#include "debugger/local_listing.hpp"
 #include "debugger/value_text.hpp"
 #include "link/error.hpp"
 #include "mi/commands.hpp"
@@ -50,12 +51,9 @@ std::string unreliable_note(const std::string& callee, const std::string& subjec
 }  // namespace
 
 Task<std::vector<Variable>> Values::locals(Context context) {
-    // One listing has the types, and the other the text of structs and arrays.
-    std::vector<mi::Command> listings{commands::list_variables(commands::Values::simple),
-                                      commands::list_variables(commands::Values::all)};
-    const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(listings));
-    const std::vector<mi::Variable> listed = mi::read_variables(replies[0].require());
-    const std::vector<mi::Variable> printed = mi::read_variables(replies[1].record.results);
+    const auto list = spares_reads(context) ? list_locals_sparingly : list_locals;
+    const LocalListing listing = co_await list(selection_, context);
+    const auto& [listed, printed] = listing;
 
     std::vector<Variable> variables;
     std::vector<std::size_t> expandable;
@@ -88,7 +86,7 @@ Task<std::vector<Variable>> Values::locals(Context context) {
 }
 
 Task<> Values::attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices) {
-    KnownShapes* const shapes = shapes_ && context.gpu_thread() != nullptr ? &*shapes_ : nullptr;
+    KnownShapes* const shapes = spares_reads(context) ? &shapes_ : nullptr;
     std::vector<std::optional<mi::Varobj>> known;
     std::vector<std::string> names;
     for (const std::size_t index : indices) {

@@ -48,14 +48,15 @@ public:
     Task<> require_readable(Context context, std::string expression);
 
     DeviceMemory& device_memory() { return device_memory_; }
-    /// For GPU frames, where each variable object takes as long as a listing of all locals.
-    void remember_shapes() { shapes_.emplace(); }
+    /// Only in GPU frames, where each listing and each variable object is slow.
+    void spare_reads() { spares_reads_ = true; }
 
     /// This thread has just stepped out of a function, whose value the debugger keeps in `variable`.
     void note_return(const AnyThread& thread, const std::string& variable);
     void forget();
 
 private:
+    bool spares_reads(const Context& context) const { return spares_reads_ && context.gpu_thread() != nullptr; }
     Task<Variable> long_array(Context context, std::string path, std::string expression);
     Task<> show_all_characters(Context context, Variable& array);
     Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);
@@ -72,7 +73,8 @@ private:
     DeviceMemory device_memory_;
     Presenter presenter_;
     Expander expander_;
-    std::optional<KnownShapes> shapes_;
+    bool spares_reads_ = false;
+    KnownShapes shapes_;
     Context returned_to_;
     std::string return_variable_;
 };

@@ -127,7 +127,7 @@ TEST_CASE("core dump: a damaged one, or plain gdb, is a launch error") {
     plain.finish();
 }
 
-TEST_CASE("core: locals whose shapes are known from other threads read as if each were asked for") {
+TEST_CASE("core: locals read sparingly are the same as those read in full for a recording") {
     const auto walk = [](const Json& config) {
         Core debug("crowd", config);
         std::string seen;
@@ -140,7 +140,7 @@ TEST_CASE("core: locals whose shapes are known from other threads read as if eac
     };
     const TemporaryFolder folder;
     const std::string spared = walk(Json::object());
-    CHECK_THAT(spared, has("*in"));
+    CHECK_THAT(spared, has("*in") && has("{128, 128.5, 129, "));
     CHECK(spared == walk({{"record", folder / "run.rec"}}));
 }
 
