@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 #include <termios.h>
 
 #include <array>
@@ -44,6 +45,8 @@ void set_mode(const Descriptor& slave, bool interactive, TerminalSize size) {
     // The client waits for the adapter's pipes to close.
     constexpr int most_descriptors = 1024;
     for (int other = STDIN_FILENO + 1; other < most_descriptors; ++other) ::close(other);
+    // It also kills the adapter's process group, or its whole tree, as soon as it has its answer.
+    if (::fork() > 0) ::_exit(EXIT_SUCCESS);
     std::array<char, 4096> discarded{};
     pollfd readable{STDIN_FILENO, POLLIN, 0};
     while (::poll(&readable, 1, -1) > 0 &&
@@ -68,15 +71,9 @@ void Terminal::make_interactive(TerminalSize size) {
 }
 
 void Terminal::outlive_adapter() {
-    std::array<int, 2> ends{-1, -1};
-    const bool has_pipe = ::pipe2(ends.data(), O_CLOEXEC) == 0;
-    const Descriptor read_end(ends[0]);
-    Descriptor write_end(ends[1]);
-    if (::fork() == 0) discard_until_closed(master_.get());
-    // The child closes its end once it has left our process group, which a client may kill as soon as we have gone.
-    write_end.close();
-    char nothing = 0;
-    while (has_pipe && ::read(read_end.get(), &nothing, 1) < 0 && errno == EINTR) {
+    const pid_t child = ::fork();
+    if (child == 0) discard_until_closed(master_.get());
+    while (child > 0 && ::waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
     }
 }
 

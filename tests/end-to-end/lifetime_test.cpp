@@ -84,6 +84,8 @@ TEST_CASE("disconnect: a launched program can be left running") {
     debug.run_to("lap");
     const pid_t program = link::descendants_of(debug.pid()).back();
     debug.request("disconnect", {{"terminateDebuggee", false}});
+    // Some clients kill the adapter's whole tree at this point.
+    for (const pid_t process : link::descendants_of(debug.pid())) ::kill(process, SIGKILL);
     CHECK(debug.wait_for_end() == 0);
     Debug again;
     again.request("attach", {{"pid", program}});
