@@ -77,7 +77,17 @@ private:
         finished_ = true;
         reader_.hold(true);
         if (writer_.backlog() == 0) loop_.stop();
-        last_write_deadline_.start(last_write_patience, [this] { loop_.stop(); });
+        stop_when_client_stops_reading();
+    }
+
+    void stop_when_client_stops_reading() {
+        last_write_deadline_.start(last_write_patience, [this, unread = writer_.backlog()] {
+            if (writer_.backlog() < unread) {
+                stop_when_client_stops_reading();
+            } else {
+                loop_.stop();
+            }
+        });
     }
 
     link::EventLoop& loop_;

@@ -140,4 +140,16 @@ TEST_CASE("limits: requests that pile up behind a slow one are refused, each wit
     CHECK(miscounted_responses(debug.messages(), last + 1).empty());
 }
 
+TEST_CASE("limits: a client that reads slowly gets every reply, though the session ended long before") {
+    Debug debug;
+    for (int count = 0; count < 5000; ++count) debug.send("threads");
+    const int last = debug.send("disconnect");
+    for (int read = 0; read < 6; ++read) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(500));
+        debug.read_or_throw("more replies");
+    }
+    CHECK(debug.wait_for_end() == 0);
+    CHECK(miscounted_responses(debug.messages(), last).empty());
+}
+
 }  // namespace gpudap::test
