@@ -53,7 +53,11 @@ std::optional<GpuThread> RunControl::stepped_gpu_thread() const {
 }
 
 Task<> RunControl::settle() {
-    while (state_ == RunState::deciding && !gave_way_) co_await decided_.pass();
+    while (state_ == RunState::deciding && !gave_way_) {
+        // It may have been opened for a stop that another waiter has since taken back.
+        decided_.shut();
+        co_await decided_.pass();
+    }
 }
 
 Task<bool> RunControl::give_way() {
@@ -274,11 +278,10 @@ void RunControl::on_stop_record(const mi::Value& results) {
 }
 
 void RunControl::on_thread_exited(mi::ThreadId thread) {
-    if (state_ != RunState::running) return;
-    if (stepped_warp_ == thread) spawn(end_step_of_exited_warp());
-    const auto* const from = std::get_if<mi::ThreadId>(&last_resume_.from.thread);
-    if (last_resume_.motion != Motion::proceed && from != nullptr && *from == thread)
-        spawn(end_step_of_exited_thread());
+    if (state_ != RunState::running || last_resume_.motion == Motion::proceed) return;
+    if (const GpuThread* const stepped = last_resume_.from.gpu_thread(); stepped != nullptr && stepped_warp_ == thread)
+        spawn(end_step_of_exited_warp(*stepped));
+    if (last_resume_.from.thread == AnyThread(thread)) spawn(end_step_of_exited_thread());
 }
 
 // gdb 18 then stops the program and sends no record of that.
@@ -299,9 +302,8 @@ Task<> RunControl::end_step_of_exited_thread() {
 }
 
 // gdb then stops the program and sends no record of that, or in older versions lets it run on.
-Task<> RunControl::end_step_of_exited_warp() {
+Task<> RunControl::end_step_of_exited_warp(GpuThread stepped) {
     const std::uint64_t stops_before = stops_seen_;
-    const GpuThread stepped = std::get<GpuThread>(last_resume_.from.thread);
     stepped_warp_.reset();
     pending_explanation_ = fmt::format("The thread you stepped, block {} thread {}, has exited.",
                                        mi::to_string(stepped.block), mi::to_string(stepped.thread));

@@ -105,7 +105,7 @@ private:
     Task<> send(Resume resume, bool asked = true);
     void interrupt();
     Task<> queue_sigterm();
-    Task<> end_step_of_exited_warp();
+    Task<> end_step_of_exited_warp(GpuThread stepped);
     Task<> end_step_of_exited_thread();
 
     link::Channel& channel_;

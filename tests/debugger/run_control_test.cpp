@@ -62,6 +62,21 @@ TEST_CASE("run control: a pause while the policy decides wins over its resume") 
     CHECK(bench.debugger.run().require_stop().reason == debugger::StopReason::pause);
 }
 
+TEST_CASE("run control: a request that waits for a verdict is served, though a terminate takes the stop back") {
+    RunBench bench;
+    HidingPolicy policy;
+    debugger::RunControl& run = bench.debugger.run();
+    run.set_policy(policy);
+    bench.proceed();
+    bench.hear(host_breakpoint);
+    run.pause();
+    spawn(run.ask_to_end());
+    bench.loop.post([&policy] { policy.may_decide.open(); });
+    bench.finish(run.settle());
+    CHECK(run.state() == debugger::RunState::running);
+    CHECK(bench.script->times_sent("-exec-continue") == 2);
+}
+
 TEST_CASE("run control: a queued match is reported without resuming") {
     RunBench bench;
     HidingPolicy policy;

@@ -75,6 +75,20 @@ TEST_CASE("rocm: a step stays on its lane, over a barrier and off the end", "[.]
     debug.finish();
 }
 
+TEST_CASE("rocm: a step that was refused is forgotten when its wave exits", "[.][rocm][stand-in]") {
+    GpuRun debug("refused-step", "reduce");
+    debug.launch({"1"});
+    debug.break_at({debug.line("call")});
+    debug.run_to_stop();
+    CHECK_THROWS_WITH(debug.request("stepIn", {{"threadId", Debug::gpu_thread}, {"granularity", "instruction"}}),
+                      has("Undefined MI command"));
+    debug.break_at({});
+    debug.request("continue", {{"threadId", Debug::gpu_thread}});
+    CHECK(debug.wait_for_exit() == 0);
+    CHECK(debug.count_events("stopped") == 1);
+    debug.finish();
+}
+
 TEST_CASE("rocm: an inactive lane and a shared variable never show a value in silence", "[.][rocm]") {
     GpuRun debug("masked", "reduce");
     debug.launch({"1"});
