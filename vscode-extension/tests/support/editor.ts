@@ -58,7 +58,8 @@ class Editor {
 
     async openFile(name) {
         await this.openPalette();
-        await this.pick(name);
+        // A search by name may be answered from a list that is older than the file.
+        await this.pick(join(this.folder, name), name);
         await this.page.locator(".tab.active", { hasText: name }).waitFor();
     }
 
