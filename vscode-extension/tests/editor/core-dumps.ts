@@ -47,7 +47,8 @@ export function testCoreDumps(editor) {
         await expect.poll(() => panel.laneMarks(1)).toBe("A".repeat(32));
     });
 
-    test("the keyboard moves the focus, and stays in the panel", async () => {
+    // A known limit, in docs/vscode.md: now and then the exception's popup takes the keyboard after we took it back.
+    test("the keyboard moves the focus, and stays in the panel", { retry: 2 }, async () => {
         const { page, panel } = editor;
         await openCrowd();
         await panel.frame.locator("h1").click();
