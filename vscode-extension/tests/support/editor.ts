@@ -103,8 +103,10 @@ class Editor {
     isDebugging = () => this.page.locator(STOP_BUTTON).isVisible();
 
     async stopDebugging() {
-        if (!(await this.isDebugging())) return;
-        await this.page.locator(STOP_BUTTON).click();
+        // The session may end by itself between the look and the click.
+        await vi.waitFor(async () => {
+            if (await this.isDebugging()) await this.page.locator(STOP_BUTTON).click({ timeout: 5000 });
+        }, 45_000);
         await this.page.locator(STOP_BUTTON).waitFor({ state: "detached" });
     }
 
