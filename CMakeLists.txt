@@ -29,6 +29,7 @@ find_package(Threads REQUIRED)
 find_package(pugixml REQUIRED)
 
 add_subdirectory(mi-parser)
+add_subdirectory(json)
 add_subdirectory(protocol)
 add_subdirectory(adapter)
 enable_testing()

@@ -1,6 +1,5 @@
 add_library(protocol STATIC
   src/events.cpp
-  src/field.cpp
   src/framing.cpp
   src/message.cpp
   src/requests/breakpoints.cpp
@@ -11,4 +10,4 @@ add_library(protocol STATIC
   src/requests/values.cpp
   src/types.cpp)
 target_include_directories(protocol PUBLIC include)
-target_link_libraries(protocol PUBLIC nlohmann_json::nlohmann_json PRIVATE Boost::headers)
+target_link_libraries(protocol PUBLIC json_fields PRIVATE Boost::headers)

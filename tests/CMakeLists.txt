@@ -2,7 +2,7 @@
 add_library(test_client STATIC support/background.cpp support/dap_client.cpp support/debug.cpp support/fixtures.cpp)
 target_include_directories(test_client PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(test_client PRIVATE GPU_DAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(test_client PUBLIC adapter_backend protocol PRIVATE Boost::headers)
+target_link_libraries(test_client PUBLIC adapter_backend adapter_recording protocol PRIVATE Boost::headers)
 add_dependencies(test_client gpu-dap)
 
 add_executable(gpu-dap-demo demo/demo.cpp)
@@ -31,8 +31,10 @@ set_target_properties(subject PROPERTIES COMPILE_OPTIONS "-g3;-O0" LINK_OPTIONS 
 target_link_libraries(subject PRIVATE Threads::Threads)
 add_dependencies(gpu-dap-bench subject)
 
+# The arguments after the name are patterns for its sources.
 function(add_test_program name)
-  add_executable(${name} ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name} ${sources})
   # Catch2 2 names each test after its line, so two files in one unit would clash without this.
   target_compile_definitions(${name} PRIVATE CATCH_CONFIG_COUNTER)
   target_link_libraries(${name} PRIVATE test_support)
@@ -42,40 +44,21 @@ function(add_test_program name)
 endfunction()
 
 add_test_program(unit-tests
-  mi-parser/command_test.cpp mi-parser/corpus_test.cpp mi-parser/model_test.cpp mi-parser/parser_test.cpp
-  protocol/framing_test.cpp protocol/message_test.cpp
-  link/channel_test.cpp link/pipe_transport_test.cpp link/recording_test.cpp link/replay_link_test.cpp
-  backend/discovery_test.cpp
-  debugger/breakpoint_spec_test.cpp debugger/device_memory_test.cpp debugger/expression_test.cpp
-  debugger/memory_test.cpp debugger/run_control_test.cpp debugger/selection_test.cpp
-  gpu/census_test.cpp gpu/command_test.cpp gpu/diagnosis_test.cpp gpu/pattern_test.cpp gpu/search_test.cpp
-  gpu/solver_test.cpp gpu/step_keeper_test.cpp
-  dap/env_file_test.cpp dap/launch_config_test.cpp dap/source_map_test.cpp
-  rocm/model_test.cpp)
+  mi-parser/*.cpp protocol/*.cpp base/*.cpp link/*.cpp recording/*.cpp expr/*.cpp backend/*.cpp debugger/*.cpp
+  gpu/*.cpp session/*.cpp dap/*.cpp rocm/model_test.cpp)
 target_link_libraries(unit-tests PRIVATE adapter_dap ${GPU_DAP_FMT})
 
 add_test_program(end-to-end-tests
-  end-to-end/attach_test.cpp end-to-end/breakpoint_kinds_test.cpp end-to-end/breakpoints_test.cpp
-  end-to-end/console_test.cpp end-to-end/core_dump_test.cpp end-to-end/diagnosis_test.cpp end-to-end/execution_test.cpp
-  end-to-end/launch_keys_test.cpp end-to-end/launch_test.cpp end-to-end/lifetime_test.cpp end-to-end/logs_test.cpp
-  end-to-end/machine_test.cpp end-to-end/protocol_test.cpp end-to-end/recording_test.cpp end-to-end/remote_test.cpp
-  end-to-end/socket_test.cpp end-to-end/sources_test.cpp end-to-end/values_test.cpp end-to-end/variables_test.cpp
-  end-to-end/whole_gpu_test.cpp end-to-end/doctor_test.cpp end-to-end/sanitizer_test.cpp end-to-end/triage_test.cpp
-  rocm/hip_program_test.cpp
-  editors/clients_test.cpp editors/qt_setup_test.cpp install/manual_test.cpp)
+  end-to-end/*.cpp rocm/hip_program_test.cpp editors/*.cpp install/*.cpp)
 add_dependencies(end-to-end-tests subject gpu-dap-demo)
 
 add_test_program(reliability-tests
-  reliability/limits_test.cpp reliability/monkey.cpp reliability/monkey_test.cpp reliability/quoting_test.cpp
-  reliability/real_faults_test.cpp reliability/recorded_faults_test.cpp fuzz/corpus_test.cpp)
+  reliability/*.cpp fuzz/corpus_test.cpp)
 target_link_libraries(reliability-tests PRIVATE adapter_dap fuzz_targets)
 add_dependencies(reliability-tests subject)
 
 add_test_program(gpu-tests
-  on-gpu/gpu_run.cpp on-gpu/diagnosis_test.cpp on-gpu/endings_test.cpp on-gpu/focus_test.cpp on-gpu/goto_test.cpp
-  on-gpu/logpoint_test.cpp on-gpu/machine_test.cpp
-  on-gpu/running_test.cpp on-gpu/search_test.cpp on-gpu/stepping_test.cpp on-gpu/ways_in_test.cpp
-  on-gpu/triage_test.cpp on-gpu/whole_gpu_test.cpp rocm/scenarios_test.cpp)
+  on-gpu/*.cpp rocm/scenarios_test.cpp)
 function(add_rocm_run lanes tags)
   set(name "the rocm scenarios pass on a constructed rocgdb, with ${lanes} lanes")
   add_test(NAME "${name}" COMMAND gpu-tests "${tags}")

@@ -1,4 +1,4 @@
-# Fails if a layer includes one above it, or a library that it must not know.
+# Fails if a folder includes one above it, or a library that it must not know.
 cmake_minimum_required(VERSION 3.22)
 
 function(forbid folder pattern)
@@ -14,10 +14,15 @@ function(forbid folder pattern)
   endforeach()
 endfunction()
 
-forbid(mi-parser        "cli|dap|gpu|debugger|backend|link|protocol|nlohmann|boost|fmt")
-forbid(protocol         "cli|dap|gpu|debugger|backend|link|mi|boost/asio")
-forbid(adapter/link     "cli|dap|gpu|debugger|backend|protocol|nlohmann")
-forbid(adapter/backend  "cli|dap|gpu|debugger|protocol|nlohmann|boost")
-forbid(adapter/debugger "cli|dap|gpu|protocol|nlohmann|boost")
-forbid(adapter/gpu      "cli|dap|protocol|nlohmann|boost")
-forbid(adapter/dap      "cli|boost")
+set(above "protocol|cli|dap|session|json|nlohmann")
+forbid(adapter/dap "cli|boost")
+foreach(layer gpu debugger backend recording link os)
+  forbid(adapter/${layer} "${above}|boost")
+  string(APPEND above "|${layer}")
+endforeach()
+forbid(adapter/base "${above}")
+
+set(adapter "cli|dap|session|gpu|debugger|backend|expr|recording|link|os|base")
+forbid(protocol  "${adapter}|mi|boost/asio")
+forbid(json      "${adapter}|mi|protocol|boost")
+forbid(mi-parser "${adapter}|protocol|json|nlohmann|boost|fmt")

@@ -4,7 +4,7 @@
 
 #include "backend/cuda.hpp"
 #include "backend/rocm/rocm.hpp"
-#include "link/error.hpp"
+#include "base/error.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::backend {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "backend/gpu_types.hpp"
+#include "base/task.hpp"
 #include "link/channel.hpp"
-#include "link/task.hpp"
 #include "mi/breakpoint.hpp"
 #include "mi/command.hpp"
 #include "mi/stop.hpp"

@@ -10,7 +10,7 @@
 #include "backend/cuda_messages.hpp"
 #include "backend/gpu_code.hpp"
 #include "backend/sass.hpp"
-#include "link/error.hpp"
+#include "base/error.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::backend {

@@ -9,7 +9,7 @@
 #include <sstream>
 #include <vector>
 
-#include "link/error.hpp"
+#include "base/error.hpp"
 
 namespace gpudap::backend {
 namespace {

@@ -16,7 +16,7 @@
 #include "cli/printable.hpp"
 #include "dap/connection.hpp"
 #include "dap/local_target.hpp"
-#include "protocol/message.hpp"
+#include "json/text.hpp"
 
 namespace gpudap::cli {
 namespace {
@@ -43,7 +43,7 @@ Check check_source_paths(const std::set<std::string>& sources, const dap::Launch
     dap::SourceMap map;
     for (const dap::SourceMap::Rule& rule : config.source_map) map.add(rule);
     for (const std::string& source : sources) {
-        if (link::read_file(map.to_editor(source).value_or(source), 0)) continue;
+        if (read_file(map.to_editor(source).value_or(source), 0)) continue;
         const std::optional<std::string> here = find_namesake(source);
         return {
             "sources", Check::Level::warning, "The program was built from " + source + ", which is not there now.",
@@ -103,7 +103,7 @@ Checks check_launch(const backend::Patient& patient, const dap::LaunchConfig& co
 }
 
 Checks examine_machine(const DoctorOptions& options) {
-    protocol::Json keys = {{"program", options.program}};
+    json::Json keys = {{"program", options.program}};
     if (!options.debugger_path.empty()) keys["debuggerPath"] = options.debugger_path;
     const dap::LaunchConfig config = dap::apply_defaults(dap::LaunchConfig::decode({&keys, "arguments"}), std::nullopt);
     backend::Patient patient{.places = dap::search_places(config.target)};
@@ -111,9 +111,9 @@ Checks examine_machine(const DoctorOptions& options) {
         patient.debugger_path = dap::resolve_executable(config.debugger_path, config.target);
     if (!options.program.empty()) {
         patient.program = dap::resolve_executable(options.program, config.target);
-        if (!link::read_file(patient.program, 0))
+        if (!read_file(patient.program, 0))
             throw Error(ErrorId::invalid_request,
-                        fmt::format("Cannot open {}: {}.", patient.program, link::why_unreadable(patient.program)));
+                        fmt::format("Cannot open {}: {}.", patient.program, why_unreadable(patient.program)));
         const bool is_python = patient.program.ends_with(".py") || backend::is_python(patient.program);
         patient.kind = is_python ? backend::FileKind::python : backend::inspect_file(patient.program);
         if (patient.kind == backend::FileKind::not_elf || is_core(patient.kind))
@@ -132,7 +132,7 @@ Checks examine_machine(const DoctorOptions& options) {
 int doctor(const DoctorOptions& options) {
     constexpr std::array<const char*, 3> levels{"ok", "warning", "problem"};
     const Checks checks = examine_machine(options);
-    protocol::Json report = {{"format", "gpu-dap-doctor"}, {"version", 1}};
+    json::Json report = {{"format", "gpu-dap-doctor"}, {"version", 1}};
     std::string text;
     for (const Check& check : checks) {
         const char* const level = levels.at(static_cast<std::size_t>(check.level));
@@ -141,7 +141,7 @@ int doctor(const DoctorOptions& options) {
         text += fmt::format("{:8} {}: {}\n", level, check.topic, printable(check.finding));
         if (!check.fix.empty()) text += fmt::format("{:8} Fix: {}\n", "", printable(check.fix));
     }
-    std::cout << (options.json ? protocol::serialize(report) + "\n" : text);
+    std::cout << (options.json ? json::serialize(report) + "\n" : text);
     return std::ranges::count(checks, Check::Level::problem, &Check::level) > 0 ? exit_failure : exit_success;
 }
 

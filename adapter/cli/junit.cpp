@@ -5,16 +5,16 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "base/files.hpp"
 #include "cli/printable.hpp"
-#include "link/files.hpp"
-#include "protocol/message.hpp"
+#include "json/text.hpp"
 
 namespace gpudap::cli {
 namespace {
 
 /// XML has no way to write a control character, a stray byte, or the last two code points of a plane.
 std::string fit_for_xml(const std::string& text) {
-    std::string valid = protocol::Json::parse(protocol::serialize(printable_lines(text)));
+    std::string valid = json::Json::parse(json::serialize(printable_lines(text)));
     for (const char* const forbidden : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
         for (std::size_t at = valid.find(forbidden); at != std::string::npos; at = valid.find(forbidden, at))
             valid[at + 2] = '\xBD';
@@ -26,11 +26,11 @@ std::string fit_for_xml(const std::string& text) {
 
 void require_junit_path(const std::string& path) {
     constexpr std::size_t room_for_prologue = 512;
-    const std::string start = link::read_file(path, room_for_prologue).value_or("");
+    const std::string start = read_file(path, room_for_prologue).value_or("");
     if (!start.empty() && start.find("<testsuite") == std::string::npos)
         throw Error(ErrorId::invalid_request,
                     path + " is not a JUnit report, and is left as it is. Choose another name for --junit.");
-    const link::OutputFile trial(path, true);
+    const OutputFile trial(path, true);
 }
 
 void write_junit(const std::string& path, const std::string& suite, const std::vector<JunitCase>& cases) {
@@ -53,7 +53,7 @@ void write_junit(const std::string& path, const std::string& suite, const std::v
     }
     std::ostringstream text;
     document.save(text, "  ");
-    link::OutputFile file(path, true);
+    OutputFile file(path, true);
     file.write(text.str());
     file.commit();
 }

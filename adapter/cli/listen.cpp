@@ -9,9 +9,9 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/error.hpp"
 #include "cli/serve.hpp"
-#include "link/error.hpp"
-#include "link/socket.hpp"
+#include "os/socket.hpp"
 
 namespace gpudap::cli {
 namespace {
@@ -26,7 +26,7 @@ extern "C" void end_listening(int /*signal*/) {
     ::_exit(EXIT_SUCCESS);
 }
 
-[[noreturn]] void become_session(const link::Descriptor& connection, std::optional<int> process) {
+[[noreturn]] void become_session(const Descriptor& connection, std::optional<int> process) {
     ::prctl(PR_SET_PDEATHSIG, SIGTERM);
     for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGCHLD}) std::signal(number, SIG_DFL);
     // Or each small reply waits some 40 ms for the one before it to be acknowledged.
@@ -35,20 +35,20 @@ extern "C" void end_listening(int /*signal*/) {
     std::exit(serve_connection(connection, process));
 }
 
-[[noreturn]] void accept_for_ever(link::Descriptor listener, const std::string& place, std::optional<int> process) {
+[[noreturn]] void accept_for_ever(Descriptor listener, const std::string& place, std::optional<int> process) {
     for (const int number : ending_signals) std::signal(number, end_listening);
     // Sessions that end are then reaped unasked.
     std::signal(SIGCHLD, SIG_IGN);
     fmt::print("Listening on {}\n", place);
     std::fflush(stdout);
     while (true) {
-        const link::Descriptor connection = link::accept_connection(listener);
+        const Descriptor connection = os::accept_connection(listener);
         if (!connection.is_open()) {
             if (errno == EINTR || errno == ECONNABORTED) continue;
-            throw Error(ErrorId::launch_failed, "Cannot accept connections: " + link::system_message() + ".");
+            throw Error(ErrorId::launch_failed, "Cannot accept connections: " + system_message() + ".");
         }
         // A debugger runs any command that it is given.
-        if (link::user_at_other_end(connection) != ::geteuid()) {
+        if (os::user_at_other_end(connection) != ::geteuid()) {
             fmt::print(stderr, "gpu-dap: refused a connection that is not known to be this user's.\n");
         } else if (::fork() == 0) {
             listener.close();
@@ -60,14 +60,14 @@ extern "C" void end_listening(int /*signal*/) {
 }  // namespace
 
 void serve_socket(const std::string& path, std::optional<int> process) {
-    link::Descriptor listener = link::listen_on_path(path);
+    Descriptor listener = os::listen_on_path(path);
     socket_to_remove = path.c_str();
     accept_for_ever(std::move(listener), path, process);
 }
 
 void serve_port(std::uint16_t port, std::optional<int> process) {
-    link::Descriptor listener = link::listen_on_loopback(port);
-    const std::string place = fmt::format("127.0.0.1:{}", link::port_of(listener));
+    Descriptor listener = os::listen_on_loopback(port);
+    const std::string place = fmt::format("127.0.0.1:{}", os::port_of(listener));
     accept_for_ever(std::move(listener), place, process);
 }
 

@@ -12,11 +12,11 @@
 #include "cli/doctor.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/listen.hpp"
-#include "cli/replay.hpp"
+#include "cli/replay/replay.hpp"
 #include "cli/serve.hpp"
 #include "cli/setup/setup.hpp"
 #include "cli/triage/triage.hpp"
-#include "link/terminal_relay.hpp"
+#include "os/terminal_relay.hpp"
 
 namespace {
 
@@ -143,7 +143,7 @@ int run(int argc, char** argv) {
         return exit_success;
     }
     if (terminal_command->parsed()) {
-        gpudap::link::relay_this_terminal(socket_path);
+        gpudap::os::relay_this_terminal(socket_path);
         return exit_success;
     }
     const std::optional<int> attach_to = process != 0 ? std::optional(process) : std::nullopt;

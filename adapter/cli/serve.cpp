@@ -5,7 +5,7 @@
 
 #include "cli/exit_code.hpp"
 #include "dap/server.hpp"
-#include "link/stream.hpp"
+#include "os/stream.hpp"
 #include "protocol/framing.hpp"
 
 namespace gpudap::cli {
@@ -19,7 +19,7 @@ constexpr std::chrono::seconds last_write_patience{2};
 
 class StreamServer {
 public:
-    StreamServer(link::EventLoop& loop, link::Descriptor input, link::Descriptor output, std::optional<int> process)
+    StreamServer(EventLoop& loop, Descriptor input, Descriptor output, std::optional<int> process)
         : loop_(loop),
           reader_(loop, std::move(input)),
           writer_(loop, std::move(output), [this] { on_caught_up(); }),
@@ -90,10 +90,10 @@ private:
         });
     }
 
-    link::EventLoop& loop_;
-    link::Reader reader_;
-    link::Writer writer_;
-    link::Timer last_write_deadline_;
+    EventLoop& loop_;
+    os::Reader reader_;
+    os::Writer writer_;
+    Timer last_write_deadline_;
     protocol::FrameReader frames_;
     dap::Server server_;
     bool finished_ = false;
@@ -108,14 +108,14 @@ int serve_stdio(std::optional<int> process) {
         fmt::print(stderr,
                    "gpu-dap is waiting for DAP on stdin; an editor normally starts it. See 'gpu-dap --help'.\n");
     }
-    link::EventLoop loop;
-    StreamServer server(loop, link::duplicate(STDIN_FILENO), link::duplicate(STDOUT_FILENO), process);
+    EventLoop loop;
+    StreamServer server(loop, duplicate(STDIN_FILENO), duplicate(STDOUT_FILENO), process);
     return server.run();
 }
 
-int serve_connection(const link::Descriptor& connection, std::optional<int> process) {
-    link::EventLoop loop;
-    StreamServer server(loop, link::duplicate(connection.get()), link::duplicate(connection.get()), process);
+int serve_connection(const Descriptor& connection, std::optional<int> process) {
+    EventLoop loop;
+    StreamServer server(loop, duplicate(connection.get()), duplicate(connection.get()), process);
     server.require_length_first();
     return server.run();
 }

@@ -1,6 +1,6 @@
 #include "dap/activity.hpp"
 
-#include "debugger/expression.hpp"
+#include "base/words.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -8,7 +8,6 @@ namespace {
 constexpr std::chrono::milliseconds slow_after{500};
 
 std::string title_for(const std::string& command) {
-    using debugger::is_one_of;
     if (is_one_of(command, {"launch", "attach", "restart", "configurationDone"})) return "Starting the debugger";
     if (is_one_of(command, {"evaluate", "setVariable", "setExpression"})) return "Evaluating";
     if (is_one_of(command, {"readMemory", "writeMemory"})) return "Going through memory";

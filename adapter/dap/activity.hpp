@@ -5,9 +5,9 @@
 #include <string>
 #include <utility>
 
+#include "base/event_loop.hpp"
+#include "base/work.hpp"
 #include "dap/outbox.hpp"
-#include "link/event_loop.hpp"
-#include "link/work.hpp"
 
 namespace gpudap::dap {
 
@@ -15,7 +15,7 @@ namespace gpudap::dap {
 class Activity {
 public:
     /// `abort` gets the debugger out of whatever it is doing for the request.
-    Activity(link::EventLoop& loop, Outbox& outbox, link::Callback abort)
+    Activity(EventLoop& loop, Outbox& outbox, Callback abort)
         : outbox_(outbox), abort_(std::move(abort)), timer_(loop) {}
 
     void begin(std::int32_t request, std::string command, bool shows_progress);
@@ -31,8 +31,8 @@ private:
     void on_slow(std::int32_t request);
 
     Outbox& outbox_;
-    link::Callback abort_;
-    link::Timer timer_;
+    Callback abort_;
+    Timer timer_;
     Work work_;
     std::optional<std::int32_t> request_;
     std::string command_;

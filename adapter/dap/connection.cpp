@@ -9,13 +9,13 @@
 #include <utility>
 
 #include "backend/discovery.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "dap/env_file.hpp"
 #include "dap/local_target.hpp"
 #include "dap/recorded_launch.hpp"
-#include "link/error.hpp"
-#include "link/files.hpp"
-#include "link/recorder.hpp"
-#include "protocol/message.hpp"
+#include "json/text.hpp"
+#include "recording/recorder.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -47,7 +47,7 @@ void add_environment_file(LaunchConfig& config) {
 
 void settle_recording(LaunchConfig& config) {
     config.record = resolve_path(config.record, config.target);
-    if (!config.record_is_log_file || link::may_be_recorded_to(config.record)) return;
+    if (!config.record_is_log_file || recording::may_be_recorded_to(config.record)) return;
     config.warnings.push_back(
         fmt::format("'logFile' has no effect: {} is not a recording, and is left as it is.", config.record));
     config.record.clear();
@@ -58,9 +58,9 @@ std::string aim_through_pipe(const LaunchConfig& config, link::PipeTransport pip
     // The target's folder and environment are those of the other machine.
     const debugger::Target here{.directory = pipe.directory};
     pipe.program = resolve_executable(pipe.program, here);
-    if (!link::read_file(pipe.program, 1)) {
+    if (!read_file(pipe.program, 1)) {
         throw Error(ErrorId::launch_failed, fmt::format("Cannot run {}: {}. Check 'pipeProgram' and 'pipeCwd'.",
-                                                        pipe.program, link::why_unreadable(pipe.program)));
+                                                        pipe.program, why_unreadable(pipe.program)));
     }
     command.paths =
         config.debugger_path.empty() ? backend::debugger_names(config.debugger) : std::vector{config.debugger_path};
@@ -68,21 +68,21 @@ std::string aim_through_pipe(const LaunchConfig& config, link::PipeTransport pip
     return fmt::format("Using {} through {}.", fmt::join(command.paths, " or else "), pipe.program);
 }
 
-link::ReplayIndex::Source entries_in(const std::string& path) {
-    return [reader = std::make_shared<link::EntryReader>(link::TextLines::of_file(path))]() mutable {
-        std::optional<link::Entry> entry;
+recording::ReplayIndex::Source entries_in(const std::string& path) {
+    return [reader = std::make_shared<recording::EntryReader>(TextLines::of_file(path))]() mutable {
+        std::optional<recording::Entry> entry;
         try {
             if (reader) entry = reader->next();
         } catch (const Error& error) {
             // It was whole when it was opened, and has been changed since.
-            entry = {link::Entry::Kind::notice, error.what() + std::string("\n")};
+            entry = {recording::Entry::Kind::notice, error.what() + std::string("\n")};
             reader.reset();
         }
         return entry;
     };
 }
 
-Connection connect_sanitizer(link::EventLoop& loop, LaunchConfig config) {
+Connection connect_sanitizer(EventLoop& loop, LaunchConfig config) {
     if (!config.target.is_started_by_us() || config.pipe)
         throw Error(
             ErrorId::launch_failed,
@@ -95,13 +95,13 @@ Connection connect_sanitizer(link::EventLoop& loop, LaunchConfig config) {
         config.warnings.emplace_back("'record' has no effect with 'sanitizer'.");
     Connection connection{.sanitizer =
                               std::make_unique<SanitizerRun>(config.sanitizer, config.target, config.debugger_path)};
-    connection.plain_run = std::make_unique<link::PlainRun>(loop, connection.sanitizer->script());
+    connection.plain_run = std::make_unique<os::PlainRun>(loop, connection.sanitizer->script());
     connection.description = connection.sanitizer->description();
     connection.config = std::move(config);
     return connection;
 }
 
-Connection connect_live(link::EventLoop& loop, LaunchConfig config) {
+Connection connect_live(EventLoop& loop, LaunchConfig config) {
     debugger::Target& target = config.target;
     require_something_to_debug(target);
     add_environment_file(config);
@@ -115,7 +115,7 @@ Connection connect_live(link::EventLoop& loop, LaunchConfig config) {
         connection.description = aim_through_pipe(config, *config.pipe, command);
     } else if (const backend::FileKind kind = resolve_target(target);
                target.ignores_breakpoints && target.is_started_by_us()) {
-        connection.plain_run = std::make_unique<link::PlainRun>(loop, shell_script(target));
+        connection.plain_run = std::make_unique<os::PlainRun>(loop, shell_script(target));
         connection.description = "Running " + target.program + " with no debugger.";
         config.record.clear();
     } else {
@@ -138,14 +138,13 @@ Connection connect_live(link::EventLoop& loop, LaunchConfig config) {
 }  // namespace
 
 LaunchConfig apply_defaults(const LaunchConfig& given, std::optional<int> process) {
-    const protocol::Json from_flags =
-        process && given.target.attaches ? protocol::Json{{"pid", *process}} : protocol::Json();
+    const json::Json from_flags = process && given.target.attaches ? json::Json{{"pid", *process}} : json::Json();
     const std::string path = resolve_path(search_places(given.target).variable(defaults_variable), given.target);
-    protocol::Json from_file;
+    json::Json from_file;
     if (!path.empty()) {
         const std::string content = read_named_file(path, defaults_variable);
-        const std::string_view text = link::as_utf8(content, path, ErrorId::launch_failed);
-        if (!mi::trim(text).empty()) from_file = protocol::parse_json(text, path, true);
+        const std::string_view text = as_utf8(content, path, ErrorId::launch_failed);
+        if (!mi::trim(text).empty()) from_file = json::parse_json(text, path, true);
     }
     return given.with_defaults({{&from_flags, "-p"}, {&from_file, defaults_variable}});
 }
@@ -154,25 +153,25 @@ backend::FoundDebugger choose_debugger(const LaunchConfig& config, backend::File
     if (config.debugger_path.empty())
         return backend::find_debugger(config.debugger, kind, search_places(config.target));
     const std::string path = resolve_executable(config.debugger_path, config.target);
-    if (!link::read_file(path, 1)) {
-        throw Error(ErrorId::launch_failed, fmt::format("Cannot run the debugger {}: {}. Check 'debuggerPath'.", path,
-                                                        link::why_unreadable(path)));
+    if (!read_file(path, 1)) {
+        throw Error(ErrorId::launch_failed,
+                    fmt::format("Cannot run the debugger {}: {}. Check 'debuggerPath'.", path, why_unreadable(path)));
     }
     return {path, "'debuggerPath' names it"};
 }
 
-Connection connect_replay(link::EventLoop& loop, const LaunchConfig& config) {
+Connection connect_replay(EventLoop& loop, const LaunchConfig& config) {
     if (!config.record.empty())
         throw Error(ErrorId::launch_failed, "'record' and 'replay' cannot be used together. Remove one.");
     const std::string path = resolve_path(config.replay, config.target);
-    auto recording = std::make_shared<const link::Recording>(link::load_outline(path));
+    auto recording = std::make_shared<const recording::Recording>(recording::load_outline(path));
     // Only the target is taken, and it only ever reaches the replay link: nothing in a recording is run or written to.
     LaunchConfig replayed{.target = recorded_config(*recording, path).target,
                           .source_map = config.source_map,
                           .warnings = config.warnings};
-    auto link =
-        std::make_unique<link::ReplayLink>(loop, recording, entries_in(path), link::ReplayLink::Pace::stop_to_stop);
-    const link::ReplayLink* const replay = link.get();
+    auto link = std::make_unique<recording::ReplayLink>(loop, recording, entries_in(path),
+                                                        recording::ReplayLink::Pace::stop_to_stop);
+    const recording::ReplayLink* const replay = link.get();
     return {.link = std::move(link),
             .config = std::move(replayed),
             .description = fmt::format("Replaying {}. Nothing runs: continue goes to the next recorded stop.{}", path,
@@ -182,7 +181,7 @@ Connection connect_replay(link::EventLoop& loop, const LaunchConfig& config) {
 }
 
 Connector user_connector(std::optional<int> process) {
-    return [process](link::EventLoop& loop, const LaunchConfig& given) {
+    return [process](EventLoop& loop, const LaunchConfig& given) {
         LaunchConfig config = apply_defaults(given, process);
         return config.replay.empty() ? connect_live(loop, std::move(config)) : connect_replay(loop, config);
     };

@@ -6,21 +6,21 @@
 #include <optional>
 #include <string>
 
+#include "base/event_loop.hpp"
 #include "dap/launch_config.hpp"
 #include "dap/sanitizer_run.hpp"
-#include "link/event_loop.hpp"
 #include "link/link.hpp"
-#include "link/plain_run.hpp"
 #include "link/process_link.hpp"
-#include "link/recording.hpp"
-#include "link/replay_link.hpp"
+#include "os/plain_run.hpp"
+#include "recording/recording.hpp"
+#include "recording/replay_link.hpp"
 
 namespace gpudap::dap {
 
 struct Connection {
     /// Only one of these two is set.
     std::unique_ptr<link::Link> link;
-    std::unique_ptr<link::PlainRun> plain_run;
+    std::unique_ptr<os::PlainRun> plain_run;
     /// The configuration with its defaults applied and its paths resolved. For a replay, that of the recorded run.
     LaunchConfig config;
     /// A sentence on which debugger this is.
@@ -29,8 +29,8 @@ struct Connection {
     link::ProcessLink* process = nullptr;
     /// Set for any replay, and `replay` is `link` too when it is the user who walks through it. Then this is
     /// only its outline.
-    std::shared_ptr<const link::Recording> recording;
-    const link::ReplayLink* replay = nullptr;
+    std::shared_ptr<const recording::Recording> recording;
+    const recording::ReplayLink* replay = nullptr;
     /// Read at each stop all that a recording holds of it.
     bool takes_snapshots = false;
     /// Set if `plain_run` is of a sanitizer.
@@ -38,7 +38,7 @@ struct Connection {
 };
 
 /// Each throws Error, naming the key to change.
-using Connector = std::function<Connection(link::EventLoop&, const LaunchConfig&)>;
+using Connector = std::function<Connection(EventLoop&, const LaunchConfig&)>;
 
 /// With what GPU_DAP_CONFIG adds. `process` is what to attach to if the configuration names nothing.
 LaunchConfig apply_defaults(const LaunchConfig& given, std::optional<int> process);
@@ -47,6 +47,6 @@ backend::FoundDebugger choose_debugger(const LaunchConfig& config, backend::File
 /// Applies the user's defaults.
 Connector user_connector(std::optional<int> process = std::nullopt);
 /// For a configuration with `replay`, and with no defaults.
-Connection connect_replay(link::EventLoop& loop, const LaunchConfig& config);
+Connection connect_replay(EventLoop& loop, const LaunchConfig& config);
 
 }  // namespace gpudap::dap

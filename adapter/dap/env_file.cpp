@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "link/error.hpp"
-#include "link/files.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::dap {
@@ -90,7 +90,7 @@ private:
 }  // namespace
 
 std::map<std::string, std::string> parse_env_file(std::string_view content, const std::string& name) {
-    return EnvFileReader(link::as_utf8(content, name, ErrorId::launch_failed), name).read();
+    return EnvFileReader(as_utf8(content, name, ErrorId::launch_failed), name).read();
 }
 
 }  // namespace gpudap::dap

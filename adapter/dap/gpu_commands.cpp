@@ -3,11 +3,11 @@
 #include <optional>
 #include <utility>
 
+#include "base/files.hpp"
 #include "dap/local_target.hpp"
 #include "dap/session.hpp"
-#include "gpu/geometry.hpp"
-#include "gpu/thread_facts.hpp"
-#include "link/files.hpp"
+#include "gpu/threads/geometry.hpp"
+#include "gpu/threads/thread_facts.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -49,21 +49,21 @@ Task<GpuResult> carry_out(Session& session, gpu::GotoCommand command, debugger::
 Task<GpuResult> carry_out(Session& session, gpu::PinCommand command, debugger::Context /*frame*/) {
     const backend::GpuThread thread = co_await session.focus().interpret(std::move(command.thread));
     const backend::Kernel kernel = co_await gpu::kernel_of(session.debugger(), thread);
-    session.roster().pin(thread, kernel.name);
-    co_await session.reporter().refresh_roster();
-    co_return session.roster().entries();
+    session.listed_threads().pin(thread, kernel.name);
+    co_await session.reporter().refresh_listed_threads();
+    co_return session.listed_threads().entries();
 }
 
 Task<GpuResult> carry_out(Session& session, gpu::UnpinCommand command, debugger::Context /*frame*/) {
     if (command.thread) {
         const gpu::FocusCommand coordinates = *command.thread;
         const backend::GpuThread thread = co_await session.focus().interpret(coordinates);
-        session.roster().unpin(thread);
+        session.listed_threads().unpin(thread);
     } else {
-        session.roster().unpin_all();
+        session.listed_threads().unpin_all();
     }
-    co_await session.reporter().refresh_roster();
-    co_return session.roster().entries();
+    co_await session.reporter().refresh_listed_threads();
+    co_return session.listed_threads().entries();
 }
 
 Task<GpuResult> carry_out(Session& session, gpu::ListCommand command, debugger::Context frame) {
@@ -94,7 +94,7 @@ Task<GpuResult> carry_out(Session& session, gpu::DumpCommand command, debugger::
     if (!command.overwrites && files.is_taken(command.file))
         throw Error(ErrorId::invalid_request,
                     command.file + " exists. Choose another name, or add 'overwrite' after it.");
-    std::optional<link::OutputFile> file;
+    std::optional<OutputFile> file;
     if (files.may_be_written()) file.emplace(command.file, command.overwrites);
     const std::function<void(std::string_view)> write = [&file](std::string_view bytes) {
         if (file) file->write(bytes);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "gpu/diagnosis/diagnosis.hpp"
-#include "gpu/outline.hpp"
+#include "gpu/views/outline.hpp"
 
 namespace gpudap::dap {
 
@@ -30,7 +30,7 @@ struct WarpCensus {
 };
 
 /// The string is the help.
-using GpuResult = std::variant<std::string, Focused, gpu::Roster::Entries, std::vector<gpu::Whereabouts>,
+using GpuResult = std::variant<std::string, Focused, gpu::ListedThreads::Entries, std::vector<gpu::Whereabouts>,
                                std::vector<gpu::KernelCensus>, gpu::BlockCensus, WarpCensus, gpu::Across, gpu::Dumped,
                                Going, gpu::Diagnosis>;
 

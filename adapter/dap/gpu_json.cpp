@@ -6,13 +6,13 @@
 #include <cmath>
 
 #include "dap/session.hpp"
-#include "gpu/geometry.hpp"
+#include "gpu/threads/geometry.hpp"
 
 namespace gpudap::dap {
 namespace {
 
-using protocol::Field;
-using protocol::Json;
+using json::Field;
+using json::Json;
 
 std::optional<std::uint32_t> decode_number(const Field& field) {
     return field.present() ? std::optional<std::uint32_t>(field.count()) : std::nullopt;
@@ -134,7 +134,7 @@ struct ResultEncoder {
         return object;
     }
 
-    Json operator()(const gpu::Roster::Entries& entries) const {
+    Json operator()(const gpu::ListedThreads::Entries& entries) const {
         Json pins = Json::array();
         for (const auto& [slot, entry] : entries) {
             if (!entry.pinned) continue;

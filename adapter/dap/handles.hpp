@@ -10,10 +10,10 @@
 #include <utility>
 #include <variant>
 
+#include "base/error.hpp"
 #include "debugger/context.hpp"
-#include "debugger/values.hpp"
-#include "gpu/outline.hpp"
-#include "link/error.hpp"
+#include "debugger/values/values.hpp"
+#include "gpu/views/outline.hpp"
 #include "protocol/types.hpp"
 
 namespace gpudap::dap {

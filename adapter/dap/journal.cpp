@@ -8,7 +8,7 @@
 
 namespace gpudap::dap {
 
-using Kind = link::Entry::Kind;
+using Kind = recording::Entry::Kind;
 
 void Journal::note_request(const protocol::Request& request) {
     if (!undecided_ && !recorder_) return;
@@ -18,7 +18,7 @@ void Journal::note_request(const protocol::Request& request) {
         launch_ = request;
         launch_position_ = backlog_.size();
     } else if (request.fault.empty() && request.command != "restart") {
-        note({Kind::request, protocol::serialize(*request.message)});
+        note({Kind::request, json::serialize(*request.message)});
     }
 }
 
@@ -32,18 +32,18 @@ void Journal::note_event(const std::string& text) {
     note({Kind::answer, text});
 }
 
-link::Recorder& Journal::begin(const LaunchConfig& config, const std::string& debugger_description,
-                               link::Recorder::FailureCallback on_failure) {
-    recorder_ = std::make_unique<link::Recorder>(config.record, std::move(on_failure));
+recording::Recorder& Journal::begin(const LaunchConfig& config, const std::string& debugger_description,
+                                    recording::Recorder::FailureCallback on_failure) {
+    recorder_ = std::make_unique<recording::Recorder>(config.record, std::move(on_failure));
     recorded_launch_ = launch_.message;
-    protocol::Json launch = *launch_.message;
+    json::Json launch = *launch_.message;
     launch["arguments"] = arguments_for_recording(config);
     backlog_.insert(backlog_.begin() + static_cast<std::ptrdiff_t>(launch_position_),
-                    {Kind::request, protocol::serialize(launch)});
+                    {Kind::request, json::serialize(launch)});
 
     recorder_->write({Kind::debugger, debugger_description});
     for (const std::string& warning : config.warnings) recorder_->write({Kind::warning, warning});
-    for (const link::Entry& entry : backlog_) recorder_->write(entry);
+    for (const recording::Entry& entry : backlog_) recorder_->write(entry);
     drop_backlog();
     return *recorder_;
 }
@@ -59,7 +59,7 @@ bool Journal::end() {
     return true;
 }
 
-void Journal::note(link::Entry entry) {
+void Journal::note(recording::Entry entry) {
     if (recorder_) {
         recorder_->write(entry);
     } else if (undecided_) {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "dap/launch_config.hpp"
-#include "link/recorder.hpp"
 #include "protocol/message.hpp"
+#include "recording/recorder.hpp"
 
 namespace gpudap::dap {
 
@@ -19,8 +19,8 @@ public:
     void note_event(const std::string& text);
 
     /// Starts the file that `config` names. The launch must be the latest one noted. Throws Error.
-    link::Recorder& begin(const LaunchConfig& config, const std::string& debugger_description,
-                          link::Recorder::FailureCallback on_failure);
+    recording::Recorder& begin(const LaunchConfig& config, const std::string& debugger_description,
+                               recording::Recorder::FailureCallback on_failure);
     /// The launch has decided: nothing more need be kept in memory.
     void drop_backlog();
 
@@ -29,19 +29,19 @@ public:
     bool has_decided() const { return !undecided_; }
 
     /// It does nothing unless recording.
-    void note(link::Entry entry);
+    void note(recording::Entry entry);
     /// True the first time that it is asked about a file while recording.
     bool claim_source(const std::string& path) { return recorder_ && !ended_ && sources_.insert(path).second; }
 
 private:
     bool ended_ = false;
-    std::unique_ptr<link::Recorder> recorder_;
+    std::unique_ptr<recording::Recorder> recorder_;
     bool undecided_ = true;
-    std::vector<link::Entry> backlog_;
+    std::vector<recording::Entry> backlog_;
     /// Where the latest launch belongs in the backlog, and its request.
     std::size_t launch_position_ = 0;
     protocol::Request launch_;
-    std::shared_ptr<const protocol::Json> recorded_launch_;
+    std::shared_ptr<const json::Json> recorded_launch_;
     std::set<std::string> sources_;
 };
 

@@ -12,8 +12,8 @@
 namespace gpudap::dap {
 namespace {
 
-using protocol::Field;
-using protocol::Json;
+using json::Field;
+using json::Json;
 using Environment = std::map<std::string, std::optional<std::string>>;
 
 std::string read_text(const Field& field) {
@@ -50,11 +50,10 @@ std::vector<debugger::ProgramArgument> read_program_arguments(const Field& field
 void add_variable(Environment& environment, const std::string& name, std::optional<std::string> value) {
     constexpr std::string_view not_in_names("= \t\r\n\0", 6);
     if (name.empty() || name.find_first_of(not_in_names) != std::string::npos) {
-        throw protocol::InvalidField("'env' has a name that is empty, or holds '=' or a space: '" +
-                                     name.substr(0, name.find('=')) + "'.");
+        throw json::InvalidField("'env' has a name that is empty, or holds '=' or a space: '" +
+                                 name.substr(0, name.find('=')) + "'.");
     }
-    if (value && value->find('\0') != std::string::npos)
-        throw protocol::InvalidField("'env." + name + "' holds a NUL.");
+    if (value && value->find('\0') != std::string::npos) throw json::InvalidField("'env." + name + "' holds a NUL.");
     environment[name] = std::move(value);
 }
 
@@ -64,7 +63,7 @@ std::optional<std::string> read_value(const Field& value) {
 
 void read_environment(const Field& field, Environment& environment) {
     if (field.is_string())
-        throw protocol::InvalidField("'" + field.path() + "' must be an object or a list, not a string.");
+        throw json::InvalidField("'" + field.path() + "' must be an object or a list, not a string.");
     if (!field.is_array()) {
         for (const std::string& name : field.keys()) add_variable(environment, name, read_value(field[name]));
         return;
@@ -76,7 +75,7 @@ void read_environment(const Field& field, Environment& environment) {
         }
         const std::string pair = item.string();
         const std::size_t equals = pair.find('=');
-        if (equals == std::string::npos) throw protocol::InvalidField("'" + item.path() + "' must be NAME=VALUE.");
+        if (equals == std::string::npos) throw json::InvalidField("'" + item.path() + "' must be NAME=VALUE.");
         add_variable(environment, pair.substr(0, equals), pair.substr(equals + 1));
     }
 }

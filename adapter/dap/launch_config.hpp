@@ -10,9 +10,9 @@
 
 #include "backend/discovery.hpp"
 #include "dap/source_map.hpp"
-#include "debugger/target.hpp"
+#include "debugger/run/target.hpp"
+#include "json/field.hpp"
 #include "link/pipe_transport.hpp"
-#include "protocol/field.hpp"
 
 namespace gpudap::dap {
 
@@ -45,19 +45,19 @@ struct LaunchConfig {
     std::string sanitizer;
     /// Sentences on what was given and has no effect.
     std::vector<std::string> warnings;
-    std::shared_ptr<const protocol::Json> given;
+    std::shared_ptr<const json::Json> given;
 
-    /// Both throw protocol::InvalidField, and leave paths as they were given.
-    static LaunchConfig decode(const protocol::Field& arguments);
+    /// Both throw json::InvalidField, and leave paths as they were given.
+    static LaunchConfig decode(const json::Field& arguments);
     /// The same, with what was not given taken from these objects.
-    LaunchConfig with_defaults(const std::vector<protocol::Field>& defaults) const;
+    LaunchConfig with_defaults(const std::vector<json::Field>& defaults) const;
 };
 
 struct RestartArguments {
     /// Missing if it has not changed.
     std::optional<LaunchConfig> config;
 
-    static RestartArguments decode(const protocol::Field& arguments);
+    static RestartArguments decode(const json::Field& arguments);
 };
 
 }  // namespace gpudap::dap

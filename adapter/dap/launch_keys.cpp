@@ -8,12 +8,10 @@
 #include <numeric>
 #include <set>
 
-#include "debugger/expression.hpp"
+#include "base/words.hpp"
 
 namespace gpudap::dap {
 namespace {
-
-using debugger::is_one_of;
 
 /// Our name first, and then cppdbg's, Nsight's, cdt-gdb-adapter's, gdb's and Qt Creator's.
 using Spellings = std::array<std::string_view, 3>;
@@ -112,9 +110,9 @@ std::string describe_unknown(const std::string& key) {
 
 }  // namespace
 
-std::vector<protocol::Field> LaunchKeys::all(std::string_view key) const {
-    std::vector<protocol::Field> found;
-    for (const protocol::Field& layer : layers_) {
+std::vector<json::Field> LaunchKeys::all(std::string_view key) const {
+    std::vector<json::Field> found;
+    for (const json::Field& layer : layers_) {
         for (const std::string_view name : *spellings_of(key)) {
             if (!name.empty() && layer[name].present()) found.push_back(layer[name]);
         }
@@ -122,15 +120,15 @@ std::vector<protocol::Field> LaunchKeys::all(std::string_view key) const {
     return found;
 }
 
-protocol::Field LaunchKeys::operator[](std::string_view key) const {
-    const std::vector<protocol::Field> found = all(key);
+json::Field LaunchKeys::operator[](std::string_view key) const {
+    const std::vector<json::Field> found = all(key);
     return found.empty() ? layers_.front()[key] : found.front();
 }
 
 std::vector<std::string> LaunchKeys::warnings() const {
     std::vector<std::string> sentences;
     std::set<std::string> seen;
-    for (const protocol::Field& layer : layers_) {
+    for (const json::Field& layer : layers_) {
         for (const std::string& key : layer.keys()) {
             if (needs_no_answer(key) || !seen.insert(key).second) continue;
             const Spellings* const spellings = spellings_of(key);
@@ -148,7 +146,7 @@ std::vector<std::string> LaunchKeys::warnings() const {
     return sentences;
 }
 
-bool is_spelled(const protocol::Field& field, std::string_view name) {
+bool is_spelled(const json::Field& field, std::string_view name) {
     return field.path().ends_with("." + std::string(name));
 }
 

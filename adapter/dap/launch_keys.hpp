@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "protocol/field.hpp"
+#include "json/field.hpp"
 
 namespace gpudap::dap {
 
@@ -13,21 +13,21 @@ namespace gpudap::dap {
 class LaunchKeys {
 public:
     /// Objects of keys. An earlier one overrides those after it.
-    explicit LaunchKeys(std::vector<protocol::Field> layers) : layers_(std::move(layers)) {}
+    explicit LaunchKeys(std::vector<json::Field> layers) : layers_(std::move(layers)) {}
 
     /// `key` is our name for it. The field is missing if it is given nowhere.
-    protocol::Field operator[](std::string_view key) const;
+    json::Field operator[](std::string_view key) const;
     /// Wherever it is given, from the one that wins to the one that yields.
-    std::vector<protocol::Field> all(std::string_view key) const;
+    std::vector<json::Field> all(std::string_view key) const;
 
     /// One sentence for each key that is given and has no effect.
     std::vector<std::string> warnings() const;
 
 private:
-    std::vector<protocol::Field> layers_;
+    std::vector<json::Field> layers_;
 };
 
 /// Whether the field was given under this name.
-bool is_spelled(const protocol::Field& field, std::string_view name);
+bool is_spelled(const json::Field& field, std::string_view name);
 
 }  // namespace gpudap::dap

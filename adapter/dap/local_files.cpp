@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "link/files.hpp"
+#include "base/files.hpp"
 
 namespace gpudap::dap {
 
-void LocalFiles::start_over(std::shared_ptr<const link::Recording> answers) {
+void LocalFiles::start_over(std::shared_ptr<const recording::Recording> answers) {
     answers_ = std::move(answers);
     known_.clear();
 }
@@ -18,11 +18,11 @@ const std::string& LocalFiles::ask(const std::string& question, const std::strin
                                    const std::function<std::string()>& look) {
     const auto [entry, is_new] = known_.try_emplace(question, usual);
     if (is_new && answers_) {
-        if (const link::Entry* const recorded = answers_->find(link::Entry::Kind::file, question))
+        if (const recording::Entry* const recorded = answers_->find(recording::Entry::Kind::file, question))
             entry->second = recorded->text;
     } else if (is_new) {
         entry->second = look();
-        if (entry->second != usual) journal_.note({link::Entry::Kind::file, entry->second, question});
+        if (entry->second != usual) journal_.note({recording::Entry::Kind::file, entry->second, question});
     }
     return entry->second;
 }
@@ -36,13 +36,13 @@ const std::string& LocalFiles::real_path(const std::string& path) {
 }
 
 bool LocalFiles::exists(const std::string& path) {
-    return ask("exists " + path, "yes", [&path] { return link::read_file(path, 0) ? "yes" : "no"; }) == "yes";
+    return ask("exists " + path, "yes", [&path] { return read_file(path, 0) ? "yes" : "no"; }) == "yes";
 }
 
 const std::string& LocalFiles::saved_source(const std::string& path, const std::string& cache_folder) {
     return ask("saved " + path, "", [&] {
         const std::string saved = cache_folder + path.substr(path.rfind('/'));
-        return link::read_file(saved, 0) ? saved : "";
+        return read_file(saved, 0) ? saved : "";
     });
 }
 

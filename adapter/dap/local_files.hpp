@@ -8,7 +8,7 @@
 
 #include "backend/gpu_code.hpp"
 #include "dap/journal.hpp"
-#include "link/recording.hpp"
+#include "recording/recording.hpp"
 
 namespace gpudap::dap {
 
@@ -18,7 +18,7 @@ public:
     explicit LocalFiles(Journal& journal) : journal_(journal) {}
 
     /// Forgets what it has found. With a recording, it answers as that run's machine did.
-    void start_over(std::shared_ptr<const link::Recording> answers);
+    void start_over(std::shared_ptr<const recording::Recording> answers);
 
     /// With its symbolic links followed.
     const std::string& real_path(const std::string& path);
@@ -41,7 +41,7 @@ private:
                            const std::function<std::string()>& look);
 
     Journal& journal_;
-    std::shared_ptr<const link::Recording> answers_;
+    std::shared_ptr<const recording::Recording> answers_;
     std::map<std::string, std::string> known_;
     int times_asked_if_taken_ = 0;
 };

@@ -7,10 +7,10 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "dap/source_map.hpp"
-#include "link/error.hpp"
-#include "link/files.hpp"
-#include "link/process_tree.hpp"
+#include "os/process_tree.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -22,11 +22,11 @@ using backend::FileKind;
 }
 
 [[noreturn]] void fail_to_open(const std::string& path, std::string_view key) {
-    fail(fmt::format("Cannot open {}: {}. Check '{}'.", path, link::why_unreadable(path), key));
+    fail(fmt::format("Cannot open {}: {}. Check '{}'.", path, why_unreadable(path), key));
 }
 
 FileKind inspect(const std::string& path, std::string_view key) {
-    if (!link::read_file(path, 1)) fail_to_open(path, key);
+    if (!read_file(path, 1)) fail_to_open(path, key);
     return backend::inspect_file(path);
 }
 
@@ -63,7 +63,7 @@ FileKind resolve_running(debugger::Target& target) {
     }
     if (!target.remote.empty() || !target.process) return kind;
     const int process = *target.process;
-    if (!link::status_of(process).alive) fail(fmt::format("There is no process {}. Check 'pid'.", process));
+    if (!os::status_of(process).alive) fail(fmt::format("There is no process {}. Check 'pid'.", process));
     if (process == ::getpid()) fail(fmt::format("Process {} is the adapter itself. Check 'pid'.", process));
     // The process knows its own executable, and that of a Python program is not its script.
     if (kind == FileKind::not_elf) target.program.clear();
@@ -127,7 +127,7 @@ std::string resolve_executable(const std::string& name, const debugger::Target& 
 
 std::string read_named_file(const std::string& path, std::string_view key) {
     constexpr std::size_t largest_bytes = std::size_t{4} << 20;
-    std::optional<std::string> content = link::read_file(path, largest_bytes + 1);
+    std::optional<std::string> content = read_file(path, largest_bytes + 1);
     if (!content) fail_to_open(path, key);
     if (content->size() > largest_bytes) fail(fmt::format("{} is larger than 4 MiB. Check '{}'.", path, key));
     return std::move(*content);

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "backend/discovery.hpp"
-#include "debugger/target.hpp"
+#include "debugger/run/target.hpp"
 
 namespace gpudap::dap {
 

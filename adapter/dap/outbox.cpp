@@ -21,7 +21,7 @@ std::size_t unfinished_tail(std::string_view text) {
 
 }  // namespace
 
-void Outbox::respond(const protocol::Request& request, protocol::Json response) {
+void Outbox::respond(const protocol::Request& request, json::Json response) {
     const std::string text = number(std::move(response));
     journal_.note_response(request, text);
     sink_(text);
@@ -58,7 +58,7 @@ void Outbox::send_aside(const protocol::Event& event) {
     sink_(number(encode(event)));
 }
 
-std::int32_t Outbox::send_request(protocol::Json request) {
+std::int32_t Outbox::send_request(json::Json request) {
     sink_(number(std::move(request)));
     return last_seq_;
 }
@@ -79,9 +79,9 @@ void Outbox::send_message(std::string_view text, const char* category) {
     if (!text.empty()) send(protocol::OutputEvent{category, std::string(text)});
 }
 
-std::string Outbox::number(protocol::Json message) {
+std::string Outbox::number(json::Json message) {
     message["seq"] = ++last_seq_;
-    return protocol::serialize(message);
+    return json::serialize(message);
 }
 
 // The journal comes first, so that whatever a client has seen is in the recording even after a crash.

@@ -23,13 +23,13 @@ public:
 
     /// Each call is followed by exactly one `respond`.
     void begin_request() { ++open_requests_; }
-    void respond(const protocol::Request& request, protocol::Json response);
+    void respond(const protocol::Request& request, json::Json response);
 
     void send(protocol::Event event);
     /// Both go at once and stay out of the recording, as they depend on timing and on the editor. A request gives its
     /// `seq`.
     void send_aside(const protocol::Event& event);
-    std::int32_t send_request(protocol::Json request);
+    std::int32_t send_request(json::Json request);
     /// Text that arrives in pieces, which may be cut in the middle of a character.
     void send_program_output(std::string_view bytes);
     /// Sends the bytes of a character that will now never be completed.
@@ -37,7 +37,7 @@ public:
     void send_message(std::string_view text, const char* category = "console");
 
 private:
-    std::string number(protocol::Json message);
+    std::string number(json::Json message);
     /// Or a program that prints during a slow request would fill the memory.
     void let_output_overtake();
     void transmit(const protocol::Event& event);

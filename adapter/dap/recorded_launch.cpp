@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "link/error.hpp"
-#include "link/shell.hpp"
+#include "base/error.hpp"
+#include "base/shell.hpp"
 #include "protocol/message.hpp"
 
 namespace gpudap::dap {
@@ -15,15 +15,14 @@ constexpr const char* left_out = "(left out)";
 std::string command_line_of(const std::vector<debugger::ProgramArgument>& arguments) {
     std::string line;
     for (const debugger::ProgramArgument& argument : arguments)
-        line +=
-            (line.empty() ? "" : " ") + (argument.is_redirection ? argument.text : link::shell_quote(argument.text));
+        line += (line.empty() ? "" : " ") + (argument.is_redirection ? argument.text : shell_quote(argument.text));
     return line;
 }
 
 }  // namespace
 
-protocol::Json arguments_for_recording(const LaunchConfig& config) {
-    using protocol::Json;
+json::Json arguments_for_recording(const LaunchConfig& config) {
+    using json::Json;
     const debugger::Target& target = config.target;
     Json kept = Json::object();
     const auto keep_text = [&kept](const char* key, const std::string& text) {
@@ -55,9 +54,9 @@ protocol::Json arguments_for_recording(const LaunchConfig& config) {
     return kept;
 }
 
-LaunchConfig recorded_config(const link::Recording& recording, const std::string& name) {
-    for (const link::Entry& entry : recording.entries) {
-        if (entry.kind != link::Entry::Kind::request) continue;
+LaunchConfig recorded_config(const recording::Recording& recording, const std::string& name) {
+    for (const recording::Entry& entry : recording.entries) {
+        if (entry.kind != recording::Entry::Kind::request) continue;
         const protocol::Request request = protocol::parse_request(entry.text);
         if (!is_launch(request.command)) continue;
         LaunchConfig config = LaunchConfig::decode(request.arguments());

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "dap/launch_config.hpp"
-#include "link/recording.hpp"
+#include "recording/recording.hpp"
 
 namespace gpudap::dap {
 
 /// The arguments of a launch as a recording holds them: under our names, with defaults applied and paths resolved, and
 /// without any value that could be a secret, such as those of the environment and of the pipe.
-protocol::Json arguments_for_recording(const LaunchConfig& config);
+json::Json arguments_for_recording(const LaunchConfig& config);
 
 /// Throws Error, which calls the recording `name`.
-LaunchConfig recorded_config(const link::Recording& recording, const std::string& name);
+LaunchConfig recorded_config(const recording::Recording& recording, const std::string& name);
 
 }  // namespace gpudap::dap

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "gpu/thread_facts.hpp"
-#include "link/error.hpp"
+#include "base/error.hpp"
+#include "gpu/threads/thread_facts.hpp"
 #include "mi/parser.hpp"
 
 namespace gpudap::dap {
@@ -96,7 +96,7 @@ Task<> read_host_stacks(Debugger& debugger) {
 }  // namespace
 
 Task<> record_stop(Debugger& debugger, debugger::Stop stop, Journal& journal, Sources& sources) {
-    journal.note({link::Entry::Kind::stop, format_stop(stop)});
+    journal.note({recording::Entry::Kind::stop, format_stop(stop)});
     co_await ignoring_errors(read_stopped_thread(debugger, stop.thread, sources));
     co_await ignoring_errors(read_host_stacks(debugger));
 }

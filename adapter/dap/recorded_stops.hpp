@@ -6,7 +6,7 @@
 #include "dap/journal.hpp"
 #include "dap/sources.hpp"
 #include "debugger/debugger.hpp"
-#include "link/replay_link.hpp"
+#include "recording/replay_link.hpp"
 
 namespace gpudap::dap {
 
@@ -17,7 +17,7 @@ Task<> record_stop(debugger::Debugger& debugger, debugger::Stop stop, Journal& j
 /// Shows each stop in the thread and for the reason that the recorded run did, whichever policy decided that.
 class RecordedStopPolicy final : public debugger::StopPolicy {
 public:
-    explicit RecordedStopPolicy(const link::ReplayLink& replay) : replay_(replay) {}
+    explicit RecordedStopPolicy(const recording::ReplayLink& replay) : replay_(replay) {}
 
     Task<std::optional<debugger::Stop>> before_resume(debugger::Resume request) override;
     Task<Verdict> on_stop(debugger::Stop stop) override;
@@ -25,7 +25,7 @@ public:
 private:
     std::optional<debugger::Stop> next_shown();
 
-    const link::ReplayLink& replay_;
+    const recording::ReplayLink& replay_;
     std::size_t shown_so_far_ = 0;
 };
 

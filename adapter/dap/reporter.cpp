@@ -79,9 +79,9 @@ void Reporter::set_focus(const backend::GpuThread* thread) {
     focus.set(listed ? std::optional(*thread) : std::nullopt);
 }
 
-bool Reporter::announce_roster() {
-    const gpu::Roster::Entries& now = session_.roster().entries();
-    for (int slot = 1; slot <= gpu::Roster::slots; ++slot) {
+bool Reporter::announce_listed_threads() {
+    const gpu::ListedThreads::Entries& now = session_.listed_threads().entries();
+    for (int slot = 1; slot <= gpu::ListedThreads::slots; ++slot) {
         if (now.contains(slot) != announced_.contains(slot)) announce_thread(id_of_slot(slot), now.contains(slot));
     }
     return std::exchange(announced_, now) != now;
@@ -90,21 +90,21 @@ bool Reporter::announce_roster() {
 void Reporter::drop_gpu_threads() {
     if (!session_.has_debugger()) return;
     set_focus(nullptr);
-    session_.roster().clear();
-    announce_roster();
+    session_.listed_threads().clear();
+    announce_listed_threads();
 }
 
 Task<> Reporter::move_focus(backend::GpuThread thread) {
     if (session_.focus().thread() == thread) co_return;
     set_focus(&thread);
-    co_await session_.roster().refresh(thread);
-    announce_roster();
+    co_await session_.listed_threads().refresh(thread);
+    announce_listed_threads();
     invalidate();
 }
 
-Task<> Reporter::refresh_roster() {
-    co_await session_.roster().refresh(session_.focus().thread());
-    if (announce_roster()) invalidate();
+Task<> Reporter::refresh_listed_threads() {
+    co_await session_.listed_threads().refresh(session_.focus().thread());
+    if (announce_listed_threads()) invalidate();
 }
 
 void Reporter::invalidate() {
@@ -146,7 +146,7 @@ Task<> Reporter::before_report(debugger::Stop& stop) {
     co_await diagnose(stop);
     const auto* const on_gpu = std::get_if<backend::GpuThread>(&stop.thread);
     const std::optional<backend::GpuThread> focus = on_gpu != nullptr ? std::optional(*on_gpu) : std::nullopt;
-    co_await session_.roster().refresh(focus);
+    co_await session_.listed_threads().refresh(focus);
     if (session_.takes_snapshots())
         co_await record_stop(session_.debugger(), stop, session_.journal(), session_.sources());
 }
@@ -154,7 +154,7 @@ Task<> Reporter::before_report(debugger::Stop& stop) {
 void Reporter::on_stopped(const debugger::Stop& stop) {
     session_.handles().clear();
     set_focus(std::get_if<backend::GpuThread>(&stop.thread));
-    announce_roster();
+    announce_listed_threads();
     last_stop_ = {std::string(to_string(stop.reason)), id_of(stop.thread), stop.summary, stop.explanation};
     if (const auto* const hit = stop.breakpoint ? session_.breakpoints().find(*stop.breakpoint) : nullptr)
         name_the_breakpoint(*hit, last_stop_);

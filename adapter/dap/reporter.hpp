@@ -7,7 +7,7 @@
 #include "dap/sanitizer_run.hpp"
 #include "debugger/debugger.hpp"
 #include "gpu/diagnosis/diagnosis.hpp"
-#include "gpu/roster.hpp"
+#include "gpu/threads/listed_threads.hpp"
 #include "protocol/events.hpp"
 
 namespace gpudap::dap {
@@ -28,7 +28,7 @@ public:
     void show_findings(const SanitizerRun& run) { run.report(session_); }
     /// If either changes anything, the client is made to fetch threads, stacks and variables again.
     Task<> move_focus(backend::GpuThread thread);
-    Task<> refresh_roster();
+    Task<> refresh_listed_threads();
     /// Sends `exited` if there is a code, and `terminated` once.
     void end_session(std::optional<int> exit_code = std::nullopt);
     /// Takes back the threads and the stop of a run that another is about to replace.
@@ -53,14 +53,14 @@ private:
     void announce_thread(protocol::ThreadId thread, bool started);
     void set_focus(const backend::GpuThread* thread);
     /// Tells of the pins and branches that have come or gone, and says whether any has changed.
-    bool announce_roster();
+    bool announce_listed_threads();
     void invalidate();
     void drop_gpu_threads();
 
     Session& session_;
     protocol::StoppedEvent last_stop_{.thread = protocol::ThreadId{1}};
     bool terminated_ = false;
-    gpu::Roster::Entries announced_;
+    gpu::ListedThreads::Entries announced_;
     std::optional<gpu::Diagnosis> diagnosis_;
 };
 

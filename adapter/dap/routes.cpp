@@ -11,19 +11,18 @@ namespace gpudap::dap {
 namespace {
 
 template <typename Response, typename Arguments>
-Task<protocol::Json> run_handler(Task<Response> (*handler)(Session&, Arguments), Session& session,
-                                 Arguments arguments) {
+Task<json::Json> run_handler(Task<Response> (*handler)(Session&, Arguments), Session& session, Arguments arguments) {
     const Response response = co_await handler(session, std::move(arguments));
     co_return encode(response);
 }
 
 template <typename Response, typename Arguments>
-Arguments decode_for(Task<Response> (* /*handler*/)(Session&, Arguments), const protocol::Field& arguments) {
+Arguments decode_for(Task<Response> (* /*handler*/)(Session&, Arguments), const json::Field& arguments) {
     return Arguments::decode(arguments);
 }
 
 template <auto handler>
-Task<protocol::Json> typed(Session& session, const protocol::Field& arguments) {
+Task<json::Json> typed(Session& session, const json::Field& arguments) {
     return run_handler(handler, session, decode_for(handler, arguments));
 }
 
@@ -34,7 +33,7 @@ constexpr std::array<std::string_view, 13> gpu_requests{
 
 std::vector<Route> with_gpu_requests(std::vector<Route> table) {
     for (const std::string_view command : gpu_requests) {
-        table.push_back({command, When::at_a_stop, [command](Session& session, const protocol::Field& arguments) {
+        table.push_back({command, When::at_a_stop, [command](Session& session, const json::Field& arguments) {
                              return handlers::gpu_request(session, command.substr(gpu_prefix.size()), arguments);
                          }});
         table.back().may_resume = command == "gpu/goto";

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "link/task.hpp"
-#include "protocol/field.hpp"
+#include "base/task.hpp"
+#include "json/field.hpp"
 #include "protocol/requests.hpp"
 
 namespace gpudap::dap {
@@ -26,7 +26,7 @@ struct Route {
     std::string_view command;
     When when = When::in_turn;
     /// Decodes the arguments at once. The task runs the handler and encodes its response.
-    std::function<Task<protocol::Json>(Session&, const protocol::Field& arguments)> prepare;
+    std::function<Task<json::Json>(Session&, const json::Field& arguments)> prepare;
     /// What `initialize` advertises because of this handler.
     std::vector<std::string_view> capabilities;
     /// A pause that follows such a request must not overtake it.

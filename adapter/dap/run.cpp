@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "dap/recorded_stops.hpp"
-#include "gpu/search/search_policy.hpp"
-#include "gpu/step_keeper.hpp"
-#include "gpu/warp_policy.hpp"
+#include "gpu/stops/search_policy.hpp"
+#include "gpu/stops/step_keeper.hpp"
+#include "gpu/stops/warp_policy.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -15,16 +15,16 @@ constexpr std::chrono::seconds detach_patience{10};
 
 }  // namespace
 
-Run::Run(link::EventLoop& loop, Connection connection, Reporter& reporter)
+Run::Run(EventLoop& loop, Connection connection, Reporter& reporter)
     : loop_(loop), connection_(std::move(connection)), reporter_(reporter), deadline_(loop) {}
 
-link::Terminal* Run::terminal() const {
+os::Terminal* Run::terminal() const {
     if (connection_.plain_run) return &connection_.plain_run->terminal();
     const bool is_ours = connection_.process != nullptr && connection_.config.target.is_started_by_us();
     return is_ours ? connection_.process->terminal() : nullptr;
 }
 
-Task<> Run::load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listener, link::Recorder* recorder) {
+Task<> Run::load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listener, recording::Recorder* recorder) {
     if (ending_) throw Error(ErrorId::debugger_gone, "The debug session has ended.");
     if (connection_.plain_run) {
         breakpoints.detach(connection_.sanitizer ? "The program runs under a sanitizer, which stops at no breakpoint."
@@ -32,13 +32,14 @@ Task<> Run::load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listen
         co_return;
     }
     std::unique_ptr<link::Link> link = std::move(connection_.link);
-    if (recorder != nullptr) link = std::make_unique<link::RecordingLink>(std::move(link), *recorder);
+    if (recorder != nullptr) link = std::make_unique<recording::RecordingLink>(std::move(link), *recorder);
     channel_ = std::make_unique<link::Channel>(loop_, std::move(link));
 
     std::unique_ptr<backend::GpuBackend> backend = co_await backend::identify(*channel_);
     debugger_ = std::make_unique<debugger::Debugger>(*channel_, std::move(backend), breakpoints, reporter_);
     focus_ = std::make_unique<gpu::Focus>(*debugger_);
-    roster_ = std::make_unique<gpu::Roster>(*debugger_, [this](const std::string& text) { reporter_.warn(text); });
+    listed_threads_ =
+        std::make_unique<gpu::ListedThreads>(*debugger_, [this](const std::string& text) { reporter_.warn(text); });
     search_ = std::make_unique<gpu::Search>(*debugger_, listener);
     if (connection_.replay != nullptr) {
         policy_ = std::make_unique<RecordedStopPolicy>(*connection_.replay);
@@ -85,7 +86,7 @@ void Run::cancel_command() {
     if (connection_.process != nullptr) connection_.process->lose_patience();
 }
 
-void Run::unless_done_in(std::chrono::seconds patience, link::Callback callback) {
+void Run::unless_done_in(std::chrono::seconds patience, Callback callback) {
     if (!connection_.recording) deadline_.start(patience, std::move(callback));
 }
 

@@ -30,8 +30,7 @@ void send_finding(Session& session, const gpu::Finding& finding) {
             event.line = session.client().to_client_line(line.source->line);
         }
         if (&line == finding.lines.data())
-            event.data =
-                std::make_shared<protocol::Json>(protocol::Json{{"finding", encode_finding(session, finding)}});
+            event.data = std::make_shared<json::Json>(json::Json{{"finding", encode_finding(session, finding)}});
         session.outbox().send(std::move(event));
     }
 }
@@ -59,8 +58,8 @@ std::string SanitizerRun::script() const {
 }
 
 void SanitizerRun::report(Session& session) const {
-    backend::SanitizerReport found = backend::read_sanitizer_report(
-        link::read_file(folder_ / "report.xml").value_or(""), link::read_file(folder_ / "log").value_or(""));
+    backend::SanitizerReport found = backend::read_sanitizer_report(read_file(folder_ / "report.xml").value_or(""),
+                                                                    read_file(folder_ / "log").value_or(""));
     for (backend::SanitizerRecord& record : found.records) use_editors_paths(session.sources().paths(), record);
     const std::vector<gpu::Finding> findings = gpu::gather_findings(found.records, tool_);
     session.outbox().flush_program_output();
@@ -73,8 +72,8 @@ void SanitizerRun::report(Session& session) const {
                                gpu::with_commas(backend::most_sanitizer_records));
     if (!found.trouble.empty()) verdict = fmt::format("{} did not check the whole run. {}", tool_, found.trouble);
     protocol::OutputEvent summary{"stderr", verdict + "\n"};
-    summary.data = std::make_shared<protocol::Json>(
-        protocol::Json{{"sanitizer", {{"tool", tool_}, {"complete", found.trouble.empty()}}}});
+    summary.data =
+        std::make_shared<json::Json>(json::Json{{"sanitizer", {{"tool", tool_}, {"complete", found.trouble.empty()}}}});
     session.outbox().send(std::move(summary));
 }
 

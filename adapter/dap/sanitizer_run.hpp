@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "debugger/target.hpp"
-#include "link/files.hpp"
+#include "base/files.hpp"
+#include "debugger/run/target.hpp"
 
 namespace gpudap::dap {
 
@@ -24,7 +24,7 @@ private:
     std::string tool_;
     debugger::Target target_;
     std::string sanitizer_;
-    link::PrivateFolder folder_;
+    PrivateFolder folder_;
 };
 
 }  // namespace gpudap::dap

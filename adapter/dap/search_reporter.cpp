@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "gpu/index_set.hpp"
+#include "gpu/threads/index_set.hpp"
 
 namespace gpudap::dap {
 namespace {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
+#include "base/event_loop.hpp"
 #include "dap/client.hpp"
 #include "dap/outbox.hpp"
-#include "gpu/search/workshop.hpp"
-#include "link/event_loop.hpp"
+#include "gpu/search/search_context.hpp"
 
 namespace gpudap::dap {
 
@@ -18,7 +18,7 @@ public:
     /// The id of its progress, which no request has.
     static constexpr std::int32_t progress_id = 0;
 
-    SearchReporter(link::EventLoop& loop, Outbox& outbox, const Client& client)
+    SearchReporter(EventLoop& loop, Outbox& outbox, const Client& client)
         : outbox_(outbox), client_(client), silence_(loop) {}
 
     /// A replay takes no time that is worth telling of.
@@ -37,7 +37,7 @@ private:
 
     Outbox& outbox_;
     const Client& client_;
-    link::Timer silence_;
+    Timer silence_;
     bool shows_progress_ = false;
     bool is_shown_ = false;
     /// The first of this search, from which its pace is reckoned.

@@ -20,7 +20,7 @@ protocol::Failure describe_failure(const std::exception& error, const std::strin
     std::string message = error.what();
     if (const auto* known = dynamic_cast<const Error*>(&error)) {
         id = known->id();
-    } else if (dynamic_cast<const protocol::InvalidField*>(&error) != nullptr ||
+    } else if (dynamic_cast<const json::InvalidField*>(&error) != nullptr ||
                dynamic_cast<const std::invalid_argument*>(&error) != nullptr) {
         id = ErrorId::invalid_request;
     } else {
@@ -31,7 +31,7 @@ protocol::Failure describe_failure(const std::exception& error, const std::strin
 
 }  // namespace
 
-Server::Server(link::EventLoop& loop, Outbox::Sink sink, link::Callback on_finished, Connector connector)
+Server::Server(EventLoop& loop, Outbox::Sink sink, Callback on_finished, Connector connector)
     : session_(loop, std::move(sink), std::move(connector)), on_finished_(std::move(on_finished)), grace_period_(loop) {
     idle_.open();
 }
@@ -74,7 +74,7 @@ void Server::cancel_if_queued(const Job& job) {
     try {
         const std::int32_t request = protocol::CancelArguments::decode(job.request.arguments()).request;
         for (Job& queued : queue_) queued.cancelled = queued.cancelled || queued.request.seq == request;
-    } catch (const protocol::InvalidField&) {
+    } catch (const json::InvalidField&) {
         // The handler says what is wrong with it.
         return;
     }
@@ -91,17 +91,17 @@ Task<> Server::work_through_queue() {
     if (input_ended_) spawn(finish());
 }
 
-Task<protocol::Json> Server::run(Job job) {
+Task<json::Json> Server::run(Job job) {
     if (!job.request.fault.empty()) throw Error(ErrorId::invalid_request, job.request.fault);
     if (job.cancelled) throw Error(ErrorId::cancelled, "cancelled");
     if (job.route == nullptr) {
         throw Error(ErrorId::unsupported,
                     "'command' is '" + job.request.command + "', which is not a supported request.");
     }
-    const protocol::Field arguments = job.request.arguments();
+    const json::Field arguments = job.request.arguments();
     // Decoding comes first, so that a malformed request gets the same answer in every state.
     // NOLINTNEXTLINE(misc-const-correctness): awaiting a task changes it.
-    Task<protocol::Json> handler = job.route->prepare(session_, arguments);
+    Task<json::Json> handler = job.route->prepare(session_, arguments);
     if (job.route->when == When::at_a_stop) session_.debugger().run().require_stop();
     co_return co_await handler;
 }
@@ -111,9 +111,9 @@ Task<> Server::handle(Job job, bool in_turn) {
     if (in_turn) activity.begin(job.request.seq, job.request.command, session_.client().takes_progress());
     session_.journal().note_request(job.request);
     session_.outbox().begin_request();
-    protocol::Json response;
+    json::Json response;
     try {
-        protocol::Json body = co_await run(job);
+        json::Json body = co_await run(job);
         response = protocol::success_response(job.request, std::move(body));
     } catch (const std::exception& error) {
         const protocol::Failure cancelled{static_cast<std::int32_t>(ErrorId::cancelled), "cancelled"};

@@ -15,7 +15,7 @@ namespace gpudap::dap {
 class Server {
 public:
     /// `on_finished` runs once, when the client has disconnected or gone and the debugger has ended.
-    Server(link::EventLoop& loop, Outbox::Sink sink, link::Callback on_finished, Connector connector);
+    Server(EventLoop& loop, Outbox::Sink sink, Callback on_finished, Connector connector);
 
     /// One message, unframed.
     void receive(std::string_view body);
@@ -35,12 +35,12 @@ private:
     Task<> work_through_queue();
     void cancel_if_queued(const Job& job);
     Task<> handle(Job job, bool in_turn);
-    Task<protocol::Json> run(Job job);
+    Task<json::Json> run(Job job);
     Task<> finish();
 
     Session session_;
-    link::Callback on_finished_;
-    link::Timer grace_period_;
+    Callback on_finished_;
+    Timer grace_period_;
     /// The front one is being handled.
     std::deque<Job> queue_;
     std::size_t bytes_waiting_ = 0;

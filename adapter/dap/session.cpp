@@ -6,7 +6,7 @@
 
 namespace gpudap::dap {
 
-Session::Session(link::EventLoop& loop, Outbox::Sink sink, Connector connector)
+Session::Session(EventLoop& loop, Outbox::Sink sink, Connector connector)
     : loop_(loop),
       connector_(std::move(connector)),
       outbox_(std::move(sink), journal_),
@@ -24,9 +24,9 @@ gpu::Focus& Session::focus() {
     return *run_->focus();
 }
 
-gpu::Roster& Session::roster() {
+gpu::ListedThreads& Session::listed_threads() {
     debugger();
-    return *run_->roster();
+    return *run_->listed_threads();
 }
 
 gpu::Search& Session::search() {
@@ -43,7 +43,7 @@ debugger::AnyThread Session::current_thread() {
 std::optional<debugger::AnyThread> Session::find_thread(protocol::ThreadId id) {
     const std::optional<backend::GpuThread> gpu_thread = focus().thread();
     if (id == gpu_focus_id && gpu_thread) return *gpu_thread;
-    if (const auto listed = roster().entries().find(slot_of(id)); listed != roster().entries().end())
+    if (const auto listed = listed_threads().entries().find(slot_of(id)); listed != listed_threads().entries().end())
         return listed->second.thread;
     const mi::ThreadId host{static_cast<std::int32_t>(id)};
     if (debugger().host_threads().names().contains(host)) return host;
@@ -86,7 +86,7 @@ Task<> Session::begin_run(LaunchConfig config) {
     run_ = run;
     Connection& connection = run->connection();
     if (connection.config.console != ConsoleKind::debug_console && !connection.recording) co_await open_terminal(run);
-    link::Recorder* const recorder = begin_recording(connection);
+    recording::Recorder* const recorder = begin_recording(connection);
     sources_.use(connection);
     outbox_.send_message(connection.description + "\n");
     for (const std::string& warning : connection.config.warnings) reporter_.warn(warning);
@@ -103,7 +103,7 @@ Task<> Session::open_terminal(std::shared_ptr<Run> run) {
     const ConsoleKind kind = std::exchange(config.console, ConsoleKind::debug_console);
     if (!config.target.is_started_by_us()) co_return;
     if (run->terminal() != nullptr && client_.has_terminal() && !relay_) {
-        relay_ = std::make_unique<link::TerminalRelay>(loop_);
+        relay_ = std::make_unique<os::TerminalRelay>(loop_);
         const protocol::RunInTerminalRequest request{kind == ConsoleKind::external_terminal, "gpu-dap",
                                                      config.target.directory, relay_->command()};
         terminal_request_ = outbox_.send_request(encode(request));
@@ -124,8 +124,8 @@ void Session::on_client_response(const protocol::ClientResponse& response) {
     if (relay_ && response.request_seq == terminal_request_ && !response.success) relay_->give_up();
 }
 
-link::Recorder* Session::begin_recording(Connection& connection) {
-    link::Recorder* recorder = nullptr;
+recording::Recorder* Session::begin_recording(Connection& connection) {
+    recording::Recorder* recorder = nullptr;
     if (!connection.config.record.empty()) {
         try {
             recorder = &journal_.begin(connection.config, connection.description, [this](const std::string& message) {

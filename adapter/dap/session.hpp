@@ -15,14 +15,14 @@
 #include "dap/run.hpp"
 #include "dap/search_reporter.hpp"
 #include "dap/sources.hpp"
-#include "link/terminal_relay.hpp"
+#include "os/terminal_relay.hpp"
 
 namespace gpudap::dap {
 
 /// Holds the parts of one debug session, and starts and ends its runs. Handlers work on the parts.
 class Session {
 public:
-    Session(link::EventLoop& loop, Outbox::Sink sink, Connector connector);
+    Session(EventLoop& loop, Outbox::Sink sink, Connector connector);
 
     const Client& client() const { return client_; }
     Journal& journal() { return journal_; }
@@ -40,7 +40,7 @@ public:
     /// These four throw Error if there is none.
     debugger::Debugger& debugger();
     gpu::Focus& focus();
-    gpu::Roster& roster();
+    gpu::ListedThreads& listed_threads();
     gpu::Search& search();
     bool is_replay() const { return run_ && run_->connection().recording; }
     /// The user walks through a recording, whose stops come whatever breakpoints there are.
@@ -75,11 +75,11 @@ public:
 private:
     Task<> begin_run(LaunchConfig config);
     Task<> open_terminal(std::shared_ptr<Run> run);
-    link::Recorder* begin_recording(Connection& connection);
+    recording::Recorder* begin_recording(Connection& connection);
     Task<> start_when_ready();
     void abort_activity();
 
-    link::EventLoop& loop_;
+    EventLoop& loop_;
     Connector connector_;
     Client client_;
     Journal journal_;
@@ -94,7 +94,7 @@ private:
 
     /// As the client gave it.
     LaunchConfig last_config_;
-    std::unique_ptr<link::TerminalRelay> relay_;
+    std::unique_ptr<os::TerminalRelay> relay_;
     std::int32_t terminal_request_ = 0;
     /// Shared, since a disconnect may be ending it while a restart replaces it.
     std::shared_ptr<Run> run_;

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/target.hpp"
+#include "debugger/run/target.hpp"
 
 namespace gpudap::dap {
 

@@ -6,7 +6,7 @@
 #include <cctype>
 #include <filesystem>
 
-#include "protocol/message.hpp"
+#include "json/text.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -95,7 +95,7 @@ SourceMap::Rule rule_between(const std::string& built_at, const std::string& her
 }
 
 std::string spell_rule(const SourceMap::Rule& rule) {
-    return R"("sourceMap": )" + protocol::serialize({{rule.built_at, rule.here}});
+    return R"("sourceMap": )" + json::serialize({{rule.built_at, rule.here}});
 }
 
 }  // namespace gpudap::dap

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "dap/local_target.hpp"
-#include "link/error.hpp"
-#include "link/files.hpp"
 
 namespace gpudap::dap {
 namespace {
@@ -39,8 +39,8 @@ void Sources::use(const Connection& connection) {
 std::string Sources::origin_of(const std::string& debugger_path, const std::string& editors_path) {
     const std::string local = wsl_path(editors_path);
     if (is_walk_) {
-        const link::Entry* const recorded = recording_->find(link::Entry::Kind::source, debugger_path);
-        const bool differs = recorded != nullptr && link::read_file(local, recorded->text.size() + 1) != recorded->text;
+        const recording::Entry* const recorded = recording_->find(recording::Entry::Kind::source, debugger_path);
+        const bool differs = recorded != nullptr && read_file(local, recorded->text.size() + 1) != recorded->text;
         return differs ? "from the recording" : "";
     }
     if ((!is_far_ && !is_cupy_kernel(debugger_path)) || files_.exists(local)) return {};
@@ -67,13 +67,13 @@ protocol::Source Sources::describe_as_named(const std::string& editors_path) con
 
 Task<std::optional<std::string>> Sources::read(debugger::Debugger& debugger, std::string debugger_path) {
     if (recording_) {
-        const link::Entry* const recorded = recording_->find(link::Entry::Kind::source, debugger_path);
+        const recording::Entry* const recorded = recording_->find(recording::Entry::Kind::source, debugger_path);
         if (recorded == nullptr) co_return std::nullopt;
         co_return recorded->text;
     }
     std::string local = wsl_path(paths_.to_editor(debugger_path));
     if (is_cupy_kernel(debugger_path) && !files_.exists(local)) local = files_.saved_source(debugger_path, cupy_cache_);
-    std::optional<std::string> text = link::read_file(local, largest_source_bytes + 1);
+    std::optional<std::string> text = read_file(local, largest_source_bytes + 1);
     if (!text && debugger.target().through_pipe) text = co_await debugger.symbols().list_source(debugger_path);
     if (!text && !debugger.target().through_pipe && is_far_)
         text = co_await debugger.symbols().fetch_from_target(debugger_path);
@@ -84,7 +84,7 @@ Task<std::optional<std::string>> Sources::read(debugger::Debugger& debugger, std
 Task<> Sources::record(debugger::Debugger& debugger, std::string debugger_path) {
     if (!journal_.claim_source(debugger_path)) co_return;
     const std::optional<std::string> text = co_await read(debugger, debugger_path);
-    if (text) journal_.note({link::Entry::Kind::source, *text, debugger_path});
+    if (text) journal_.note({recording::Entry::Kind::source, *text, debugger_path});
 }
 
 Task<std::string> Sources::content(debugger::Debugger& debugger, protocol::SourceReference reference,

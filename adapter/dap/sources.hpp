@@ -41,7 +41,7 @@ private:
     Journal& journal_;
     LocalFiles files_;
     SourcePaths paths_;
-    std::shared_ptr<const link::Recording> recording_;
+    std::shared_ptr<const recording::Recording> recording_;
     bool is_walk_ = false;
     bool is_far_ = false;
     std::string cupy_cache_;

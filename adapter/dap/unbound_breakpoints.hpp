@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "link/task.hpp"
+#include "base/task.hpp"
 
 namespace gpudap::dap {
 

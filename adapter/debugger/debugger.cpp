@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "debugger/loader.hpp"
-#include "link/error.hpp"
+#include "base/error.hpp"
+#include "debugger/run/loader.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {

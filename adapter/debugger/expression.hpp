@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/words.hpp"
+
 namespace gpudap::debugger {
 
 struct ExpressionToken {
@@ -39,9 +41,5 @@ std::string expand_count_suffix(const std::string& expression);
 
 /// How long the bracketed part is that `text` starts with.
 std::size_t size_of_group(std::string_view text);
-
-inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-    return std::ranges::find(words, word) != words.end();
-}
 
 }  // namespace gpudap::debugger

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "link/error.hpp"
+#include "base/error.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "link/error.hpp"
+#include "base/error.hpp"
 #include "link/mi_lines.hpp"
 
 namespace gpudap::link {

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "link/event_loop.hpp"
+#include "base/event_loop.hpp"
+#include "base/task.hpp"
 #include "link/link.hpp"
-#include "link/task.hpp"
 #include "mi/record.hpp"
 
 namespace gpudap::link {

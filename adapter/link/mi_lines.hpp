@@ -5,11 +5,10 @@
 #include <string>
 #include <string_view>
 
+#include "base/text_lines.hpp"
 #include "mi/parser.hpp"
 
 namespace gpudap::link {
-
-inline constexpr std::size_t max_line_bytes = std::size_t{64} << 20;
 
 /// Cuts the debugger's output into lines. One that is too long is dropped as it comes, and a short one stands for it.
 class MiLines {

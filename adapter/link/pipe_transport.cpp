@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "link/shell.hpp"
+#include "base/shell.hpp"
 
 namespace gpudap::link {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "link/shell.hpp"
+#include "base/shell.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::link {
@@ -25,7 +25,7 @@ std::vector<std::string> far_command(const std::vector<std::string>& paths) {
     return {"/bin/sh", "-c", script, "sh"};
 }
 
-std::vector<std::string> command_line(const DebuggerCommand& command, const Terminal& terminal) {
+std::vector<std::string> command_line(const DebuggerCommand& command, const os::Terminal& terminal) {
     std::vector<std::string> line = command.pipe ? far_command(command.paths) : std::vector{command.paths.at(0)};
     line.insert(line.end(), {"--quiet", "--interpreter=mi3"});
     if (!command.pipe) line.push_back("--tty=" + terminal.path());
@@ -51,7 +51,7 @@ ProcessLink::ProcessLink(EventLoop& loop, const DebuggerCommand& command)
       process_(command_line(command, terminal_), environment_for(command), command.pipe ? command.pipe->directory : "",
                command.attaches ? SIGTERM : SIGKILL,
                // ssh may leave a shared connection behind on purpose.
-               command.pipe ? Ward::none : Ward::debugger),
+               command.pipe ? os::Ward::none : os::Ward::debugger),
       commands_(loop, process_.take_input()),
       replies_(loop, process_.take_output()),
       errors_(loop, process_.take_errors()),
@@ -141,7 +141,7 @@ void ProcessLink::finish() {
     interrupt_deadline_.cancel();
     exit_deadline_.cancel();
     listener_->on_closed((through_pipe_ ? "The pipe to the debugger " : "The debugger ") +
-                         describe_exit_status(status) + ".");
+                         os::describe_exit_status(status) + ".");
 }
 
 }  // namespace gpudap::link

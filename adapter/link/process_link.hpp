@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "link/child_process.hpp"
-#include "link/event_loop.hpp"
+#include "base/event_loop.hpp"
 #include "link/link.hpp"
 #include "link/mi_lines.hpp"
 #include "link/pipe_transport.hpp"
-#include "link/stream.hpp"
-#include "link/terminal.hpp"
 #include "link/watchdog.hpp"
+#include "os/child_process.hpp"
+#include "os/stream.hpp"
+#include "os/terminal.hpp"
 
 namespace gpudap::link {
 
@@ -31,7 +31,7 @@ public:
     ProcessLink(EventLoop& loop, const DebuggerCommand& command);
 
     /// Null through a pipe, where the program has none and writes to the pipe's stderr.
-    Terminal* terminal() { return through_pipe_ ? nullptr : &terminal_; }
+    os::Terminal* terminal() { return through_pipe_ ? nullptr : &terminal_; }
     /// Makes the debugger give up the command that it is busy with, as Ctrl-C would. A pipe cannot carry that.
     void abort_command() const;
     /// If it does not answer soon, that counts as a stall.
@@ -47,17 +47,17 @@ public:
     void close() override;
 
 private:
-    Reader& program_output() { return through_pipe_ ? errors_ : terminal_.output(); }
+    os::Reader& program_output() { return through_pipe_ ? errors_ : terminal_.output(); }
     void receive(std::string_view bytes);
 
     void finish();
 
     bool through_pipe_;
-    Terminal terminal_;
-    ChildProcess process_;
-    Writer commands_;
-    Reader replies_;
-    Reader errors_;
+    os::Terminal terminal_;
+    os::ChildProcess process_;
+    os::Writer commands_;
+    os::Reader replies_;
+    os::Reader errors_;
     Timer interrupt_deadline_;
     Timer exit_deadline_;
     Watchdog watchdog_;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "link/process_tree.hpp"
+#include "os/process_tree.hpp"
 
 namespace gpudap::link {
 namespace {
@@ -51,11 +51,11 @@ void Watchdog::tick() {
 
 std::optional<Stall> Watchdog::examine(pid_t debugger) {
     constexpr std::string_view way_out = "What it was last asked may yet take effect. Wait, or stop debugging.";
-    const ProcessStatus status = status_of(debugger);
+    const os::ProcessStatus status = os::status_of(debugger);
     if (status.suspended)
         return Stall{fmt::format("The debugger is suspended; 'kill -CONT {}' wakes it. {}", debugger, way_out)};
     std::uint64_t ticks = status.cpu_ticks;
-    for (const pid_t helper : descendants_of(debugger)) ticks += status_of(helper).cpu_ticks;
+    for (const pid_t helper : os::descendants_of(debugger)) ticks += os::status_of(helper).cpu_ticks;
     idle_seconds_ = std::exchange(cpu_ticks_, ticks) == ticks ? idle_seconds_ + 1 : 0;
     if (idle_seconds_ < (owed_.front().is_quick ? most_idle_seconds_reading : most_idle_seconds)) return std::nullopt;
     return Stall{fmt::format("The debugger has neither answered nor worked for {} s. {}", idle_seconds_, way_out)};

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string_view>
 
-#include "link/event_loop.hpp"
+#include "base/event_loop.hpp"
 #include "link/link.hpp"
 
 namespace gpudap::link {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
+#include "json/text.hpp"
 
 namespace gpudap::protocol {
 namespace {
@@ -11,26 +11,7 @@ Json response(const Request& request, bool success) {
     return {{"type", "response"}, {"request_seq", request.seq}, {"command", request.command}, {"success", success}};
 }
 
-bool is_deeper_than(const Json& value, int depth) {
-    if (!value.is_structured()) return false;
-    return std::ranges::any_of(value,
-                               [depth](const Json& part) { return depth == 0 || is_deeper_than(part, depth - 1); });
-}
-
 }  // namespace
-
-Json parse_json(std::string_view body, const std::string& name, bool allows_comments) {
-    // The library's own way to stop early, a callback, takes quadratic time on a list of objects.
-    if (std::ranges::count_if(body, [](char c) { return c == ',' || c == '[' || c == '{'; }) > max_json_values)
-        throw InvalidField(name + " has more than " + std::to_string(max_json_values) + " commas and brackets.");
-    try {
-        Json parsed = Json::parse(body, nullptr, true, allows_comments);
-        if (!is_deeper_than(parsed, max_json_nesting)) return parsed;
-        throw InvalidField(name + " is nested more than " + std::to_string(max_json_nesting) + " deep.");
-    } catch (const Json::exception& error) {
-        throw InvalidField(name + " is not JSON: " + error.what());
-    }
-}
 
 Field Request::arguments() const {
     return Field(message.get(), "")["arguments"];
@@ -39,7 +20,7 @@ Field Request::arguments() const {
 Request parse_request(std::string_view body) {
     Request request;
     try {
-        request.message = std::make_shared<const Json>(parse_json(body));
+        request.message = std::make_shared<const Json>(json::parse_json(body));
         const Field message(request.message.get(), "");
         if (message["command"].is_string()) request.command = message["command"].string();
         request.seq = message["seq"].integer();
@@ -73,10 +54,6 @@ Json error_response(const Request& request, const Failure& failure) {
     message["message"] = failure.message;
     message["body"]["error"] = {{"id", failure.id}, {"format", failure.message}, {"showUser", failure.show_user}};
     return message;
-}
-
-std::string serialize(const Json& message) {
-    return message.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace gpudap::protocol

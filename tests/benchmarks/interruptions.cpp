@@ -41,7 +41,7 @@ void bench_endings(const std::string& samples) {
         if (debug.run_to_stop()["threadId"] != Debug::gpu_thread) throw std::runtime_error("No kernel is spinning");
         debug.break_at(source, {});
         debug.request("continue", {{"threadId", 1}});
-        const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+        const std::vector<pid_t> processes = os::descendants_of(debug.pid());
         const Stopwatch watch;
         bring_about(ending, debug);
         const std::string survivors = survivors_of(processes);

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "link/child_process.hpp"
+#include "os/child_process.hpp"
 
 namespace gpudap::test {
 
@@ -18,9 +18,9 @@ public:
     std::string send(const std::vector<std::string>& commands, const std::string& ending = "\n1^");
 
 private:
-    link::ChildProcess process_;
-    link::Descriptor input_;
-    link::Descriptor output_;
+    os::ChildProcess process_;
+    Descriptor input_;
+    Descriptor output_;
 };
 
 }  // namespace gpudap::test

@@ -88,7 +88,7 @@ ReplayCost cost_of_replay(const std::string& path) {
     // The system's own figure would include the pages of this process, from before the exec.
     const Background replay({"sh", "-c", R"(exec "$0" replay "$1" >/dev/null)", built("gpu-dap"), path});
     while (!replay.has_ended()) {
-        if (link::status_of(replay.pid()).name == "gpu-dap")
+        if (os::status_of(replay.pid()).name == "gpu-dap")
             cost.megabytes = std::max(cost.megabytes, peak_megabytes(replay.pid()));
         std::this_thread::sleep_for(std::chrono::microseconds(200));
     }

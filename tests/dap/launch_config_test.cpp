@@ -8,12 +8,12 @@
 namespace gpudap::test {
 namespace {
 
-dap::LaunchConfig config_from(const protocol::Json& arguments) {
-    return dap::LaunchConfig::decode(protocol::Field(&arguments, "arguments"));
+dap::LaunchConfig config_from(const json::Json& arguments) {
+    return dap::LaunchConfig::decode(json::Field(&arguments, "arguments"));
 }
 
 /// Each word in brackets, or bare if it is a redirection.
-std::string words_of(const protocol::Json& arguments) {
+std::string words_of(const json::Json& arguments) {
     std::string text;
     for (const auto& word : config_from({{"args", arguments}}).target.arguments) {
         text += word.is_redirection ? word.text : "[" + word.text + "]";
@@ -42,8 +42,8 @@ TEST_CASE("launch config: an ill-typed key is named") {
 }
 
 TEST_CASE("launch config: a key with no effect gets one warning, with the nearest that has") {
-    const protocol::Json arguments = {{"name", "x"},   {"__sessionId", "y"},   {"MIMode", "gdb"},
-                                      {"progam", "z"}, {"stopOnEntry", false}, {"stopAtEntry", true}};
+    const json::Json arguments = {{"name", "x"},   {"__sessionId", "y"},   {"MIMode", "gdb"},
+                                  {"progam", "z"}, {"stopOnEntry", false}, {"stopAtEntry", true}};
     const dap::LaunchConfig config = config_from(arguments).with_defaults({{&arguments, "defaults"}});
     REQUIRE(config.warnings.size() == 2);
     CHECK_THAT(config.warnings[0], has("'progam'") && has("nearest known one is 'program'"));
@@ -66,11 +66,11 @@ TEST_CASE("launch config: other adapters' spellings read as ours do") {
          {R"({"target": "h:5"})", R"({"miDebuggerServerAddress": "h:5"})"},
          {R"({"onAPIError": "hide"})", R"({"onApiError": "hide"})"},
          {R"({"externalConsole": false})", R"({"console": "integratedTerminal"})"}}));
-    const dap::LaunchConfig config = config_from(protocol::Json::parse(theirs));
-    const protocol::Json recorded = dap::arguments_for_recording(config);
+    const dap::LaunchConfig config = config_from(json::Json::parse(theirs));
+    const json::Json recorded = dap::arguments_for_recording(config);
     CHECK(config.warnings.empty());
     CHECK_FALSE(recorded.empty());
-    CHECK(recorded == dap::arguments_for_recording(config_from(protocol::Json::parse(ours))));
+    CHECK(recorded == dap::arguments_for_recording(config_from(json::Json::parse(ours))));
     CHECK(recorded == dap::arguments_for_recording(config_from(recorded)));
     CHECK(config_from({{"gdb", "g"}}).debugger_path == "g");
 }

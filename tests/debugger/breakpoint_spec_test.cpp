@@ -1,6 +1,6 @@
-#include "debugger/breakpoint_spec.hpp"
+#include "debugger/breakpoints/breakpoint_spec.hpp"
 
-#include "debugger/condition.hpp"
+#include "debugger/breakpoints/condition.hpp"
 #include "support/catch.hpp"
 
 namespace gpudap::test {

@@ -1,4 +1,4 @@
-#include "debugger/memory.hpp"
+#include "debugger/memory/memory.hpp"
 
 #include <random>
 #include <sstream>

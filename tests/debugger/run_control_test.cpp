@@ -1,4 +1,4 @@
-#include "debugger/run_control.hpp"
+#include "debugger/run/run_control.hpp"
 
 #include <deque>
 

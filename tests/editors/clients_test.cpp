@@ -109,7 +109,7 @@ TEST_CASE("Qt Creator: a thread that has gone stays listed as ended, with no sta
 TEST_CASE("Qt Creator: a run that ends with no exit code still ends with 'exited'") {
     Host debug("spin", Json::object(), qt_creator);
     debug.run_to("lap");
-    for (const pid_t process : link::descendants_of(debug.pid())) ::kill(process, SIGKILL);
+    for (const pid_t process : os::descendants_of(debug.pid())) ::kill(process, SIGKILL);
     debug.take_event("exited");
     debug.finish();
     CHECK(debug.count_events("exited") == 1);

@@ -72,7 +72,7 @@ TEST_CASE("attach: the program ends only if that is asked for, and survives the 
     debug.break_at(subject_source(), {subject_line("lap")});
     debug.run_to_stop();
     if (kill_adapter) {
-        const std::vector<pid_t> debuggers = link::descendants_of(debug.pid());
+        const std::vector<pid_t> debuggers = os::descendants_of(debug.pid());
         ::kill(debug.pid(), SIGKILL);
         CHECK(survivors_of(debuggers) == nobody);
         CHECK(program.runs_on());

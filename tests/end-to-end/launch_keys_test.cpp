@@ -1,7 +1,7 @@
 #include <filesystem>
 
 #include "end-to-end/sessions.hpp"
-#include "link/socket.hpp"
+#include "os/socket.hpp"
 
 namespace gpudap::test {
 
@@ -95,8 +95,8 @@ TEST_CASE("launch keys: a setup command that fails or would swallow the next sto
 }
 
 TEST_CASE("launch keys: a debuginfod server that never answers does not hold up the launch") {
-    const link::Descriptor silent = link::listen_on_loopback(0);
-    Debug debug(Json::object(), {{"DEBUGINFOD_URLS", "http://127.0.0.1:" + std::to_string(link::port_of(silent))}});
+    const Descriptor silent = os::listen_on_loopback(0);
+    Debug debug(Json::object(), {{"DEBUGINFOD_URLS", "http://127.0.0.1:" + std::to_string(os::port_of(silent))}});
     debug.launch({{"program", built("subject")}, {"debuggerArgs", {"-nx", "-iex", "set debuginfod enabled on"}}});
     debug.start();
     CHECK(debug.wait_for_exit() == 0);

@@ -125,7 +125,7 @@ TEST_CASE("launch: disconnect does not wait for a debugger that never answers") 
         debug.send("launch", {{"program", built("subject")}, {"debuggerPath", folder.script("gdb", "sleep 1000")}});
     const int threads = debug.send("threads");
     debug.wait_for_output("console", "Using");
-    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+    const std::vector<pid_t> processes = os::descendants_of(debug.pid());
     debug.finish();
     CHECK(debug.response_to(launch)["success"] == false);
     CHECK(debug.response_to(threads)["success"] == true);

@@ -33,7 +33,7 @@ TEST_CASE("restart: a rebuilt program runs from its start, with the same breakpo
     debug.run_to_stop();
     const Frame before = debug.frame();
     CHECK(before.local("i") == "2");
-    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+    const std::vector<pid_t> processes = os::descendants_of(debug.pid());
 
     build("10");
     debug.request("restart");
@@ -72,7 +72,7 @@ TEST_CASE("terminate: a program that ignores it is ended all the same") {
         {{"program", "/bin/sh"}, {"args", {"-c", "trap '' TERM; echo deaf; exec \"$0\" spin", built("subject")}}});
     debug.start();
     debug.wait_for_output("stdout", "spinning");
-    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+    const std::vector<pid_t> processes = os::descendants_of(debug.pid());
     debug.request("terminate");
     debug.take_event("terminated");
     CHECK(survivors_of(processes) == nobody);
@@ -82,10 +82,10 @@ TEST_CASE("terminate: a program that ignores it is ended all the same") {
 TEST_CASE("disconnect: a launched program can be left running") {
     Host debug("spin");
     debug.run_to("lap");
-    const pid_t program = link::descendants_of(debug.pid()).back();
+    const pid_t program = os::descendants_of(debug.pid()).back();
     debug.request("disconnect", {{"terminateDebuggee", false}});
     // Some clients kill the adapter's whole tree at this point.
-    for (const pid_t process : link::descendants_of(debug.pid())) ::kill(process, SIGKILL);
+    for (const pid_t process : os::descendants_of(debug.pid())) ::kill(process, SIGKILL);
     CHECK(debug.wait_for_end() == 0);
     Debug again;
     again.request("attach", {{"pid", program}});
@@ -121,8 +121,8 @@ TEST_CASE("noDebug: the program ends with the session") {
     Host debug("spin", {{"noDebug", true}});
     debug.start();
     debug.wait_for_output("stdout", "spinning");
-    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
-    CHECK(link::status_of(processes.at(1)).name == "subject");
+    const std::vector<pid_t> processes = os::descendants_of(debug.pid());
+    CHECK(os::status_of(processes.at(1)).name == "subject");
     CHECK(processes.size() == 2);
     if (kill_adapter) ::kill(debug.pid(), SIGKILL);
     if (!kill_adapter) debug.finish();

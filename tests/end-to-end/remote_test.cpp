@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "end-to-end/sessions.hpp"
-#include "link/socket.hpp"
+#include "os/socket.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 /// A real sshd on loopback, with keys of its own, that lets only this user in.
 class SshServer {
 public:
-    SshServer() : port_(std::to_string(link::port_of(link::listen_on_loopback(0)))), server_(command()) {
+    SshServer() : port_(std::to_string(os::port_of(os::listen_on_loopback(0)))), server_(command()) {
         server_.wait_for("Server listening");
     }
 
@@ -149,7 +149,7 @@ TEST_CASE("remote: gdbserver's program stops at main, and takes breakpoints whil
     CHECK(debug.break_at("/not/here/subject.cpp", {subject_line("square")})[0]["verified"] == true);
     CHECK(debug.break_at("/not/here/subject.cpp", {subject_line("lap")})[0]["verified"] == true);
     CHECK(debug.wait_for_stop()["reason"] == "breakpoint");
-    const std::vector<pid_t> programs = link::descendants_of(server.pid());
+    const std::vector<pid_t> programs = os::descendants_of(server.pid());
     debug.finish();
     CHECK(debug.count_events("stopped") == 2);
     CHECK(survivors_of(programs) == nobody);

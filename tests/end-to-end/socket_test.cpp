@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "end-to-end/sessions.hpp"
-#include "link/socket.hpp"
+#include "os/socket.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -17,11 +17,11 @@ const std::string threads_request = protocol::frame(R"({"seq":1,"type":"request"
 std::string first_answer(const std::string& place, const std::string& bytes, uid_t user = ::geteuid()) {
     const uid_t own = ::geteuid();
     REQUIRE(::seteuid(user) == 0);
-    link::Descriptor connection;
+    Descriptor connection;
     if (place.starts_with('/')) {
-        connection = link::connect_to_path(place);
+        connection = os::connect_to_path(place);
     } else {
-        connection = link::Descriptor(::socket(AF_INET, SOCK_STREAM, 0));
+        connection = Descriptor(::socket(AF_INET, SOCK_STREAM, 0));
         const sockaddr_in address{
             AF_INET, htons(static_cast<std::uint16_t>(std::stoi(place))), {htonl(INADDR_LOOPBACK)}};
         CHECK(::connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0);

@@ -100,7 +100,7 @@ TEST_CASE("triage: a process is looked at and lives on, and an interrupted run s
 
     Background interrupted({built("gpu-dap"), "triage", "--", built("subject"), "spin"});
     interrupted.wait_for("spinning");
-    const std::vector<pid_t> processes = link::descendants_of(interrupted.pid());
+    const std::vector<pid_t> processes = os::descendants_of(interrupted.pid());
     ::kill(interrupted.pid(), SIGTERM);
     CHECK_THAT(interrupted.wait_for("main at"), has("The run was interrupted."));
     CHECK(survivors_of(processes) == nobody);

@@ -8,16 +8,17 @@
 #include <string>
 #include <vector>
 
-#include "cli/log_summary.hpp"
+#include "cli/replay/log_summary.hpp"
 #include "dap/routes.hpp"
 #include "dap/session.hpp"
-#include "gpu/command.hpp"
-#include "gpu/geometry.hpp"
+#include "gpu/commands/command.hpp"
 #include "gpu/search/solver.hpp"
-#include "link/recording.hpp"
+#include "gpu/threads/geometry.hpp"
+#include "json/text.hpp"
 #include "mi/parser.hpp"
 #include "protocol/framing.hpp"
 #include "protocol/message.hpp"
+#include "recording/recording.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -51,15 +52,15 @@ std::vector<std::optional<std::string>> bodies_of(std::string_view stream, std::
 /// The handler is made, and never run.
 void decode_request(std::string_view body) {
     const protocol::Request request = protocol::parse_request(body);
-    const std::string refusal = protocol::serialize(protocol::error_response(request, {1001, request.fault}));
-    expect(protocol::Json::accept(refusal), "a reply is JSON");
+    const std::string refusal = json::serialize(protocol::error_response(request, {1001, request.fault}));
+    expect(json::Json::accept(refusal), "a reply is JSON");
     const dap::Route* const route = request.fault.empty() ? dap::find_route(request.command) : nullptr;
     if (route == nullptr) return;
-    link::EventLoop loop;
+    EventLoop loop;
     dap::Session session(loop, {}, {});
     try {
-        const Task<protocol::Json> unstarted = route->prepare(session, request.arguments());
-    } catch (const protocol::InvalidField& error) {
+        const Task<json::Json> unstarted = route->prepare(session, request.arguments());
+    } catch (const json::InvalidField& error) {
         expect(*error.what() != '\0', "a refusal has a reason");
     } catch (const Error& error) {
         expect(error.id() != ErrorId::internal, "no input is an internal error");
@@ -97,22 +98,22 @@ void fuzz_framing(std::string_view input) {
 }
 
 void fuzz_log_readers(std::string_view input) {
-    if (const link::LogFormat* const format = link::recognise_log(link::TextLines::of_text(input, "log"))) {
+    if (const recording::LogFormat* const format = recording::recognise_log(TextLines::of_text(input, "log"))) {
         std::ostringstream story;
-        cli::summarise(link::TextLines::of_text(input, "log"), *format, story);
+        cli::summarise(TextLines::of_text(input, "log"), *format, story);
         expect(!story.str().empty(), "every log has a summary");
         expect(story.str().find_first_of("\x1b\r") == std::string::npos, "a log cannot steer the terminal");
     }
-    link::Recording recording;
+    recording::Recording recording;
     try {
-        recording = link::parse_recording(input, "recording");
+        recording = recording::parse_recording(input, "recording");
     } catch (const Error& error) {
         expect(error.id() == ErrorId::bad_recording, "a damaged recording is called that");
         return;
     }
-    std::string rewritten = link::format_header();
-    for (const link::Entry& entry : recording.entries) rewritten += link::format_entry(0, entry);
-    expect(link::parse_recording(rewritten, "rewritten").entries.size() == recording.entries.size(),
+    std::string rewritten = recording::format_header();
+    for (const recording::Entry& entry : recording.entries) rewritten += recording::format_entry(0, entry);
+    expect(recording::parse_recording(rewritten, "rewritten").entries.size() == recording.entries.size(),
            "what was read can be written");
 }
 

@@ -1,4 +1,4 @@
-#include "gpu/outline.hpp"
+#include "gpu/views/outline.hpp"
 #include "support/catch.hpp"
 #include "support/scripted_debugger.hpp"
 

@@ -1,6 +1,6 @@
-#include "gpu/command.hpp"
+#include "gpu/commands/command.hpp"
 
-#include "gpu/geometry.hpp"
+#include "gpu/threads/geometry.hpp"
 #include "support/catch.hpp"
 
 // NOLINTBEGIN(bugprone-unchecked-optional-access): `value()` throws, which fails the test.

@@ -1,4 +1,4 @@
-#include "gpu/pattern.hpp"
+#include "gpu/views/pattern.hpp"
 
 #include <functional>
 #include <iomanip>
@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-#include "gpu/geometry.hpp"
+#include "gpu/threads/geometry.hpp"
 #include "support/catch.hpp"
 
 namespace gpudap::test {

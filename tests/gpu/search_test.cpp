@@ -2,7 +2,7 @@
 #include <set>
 
 #include "backend/sass.hpp"
-#include "gpu/search/search_policy.hpp"
+#include "gpu/stops/search_policy.hpp"
 #include "support/catch.hpp"
 #include "support/scripted_debugger.hpp"
 #include "support/simulated_gpu.hpp"

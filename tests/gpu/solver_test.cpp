@@ -7,8 +7,8 @@
 #include <numeric>
 #include <variant>
 
-#include "gpu/geometry.hpp"
-#include "gpu/search/sieve.hpp"
+#include "gpu/search/candidate_filter.hpp"
+#include "gpu/threads/geometry.hpp"
 #include "support/catch.hpp"
 #include "support/random.hpp"
 
@@ -191,38 +191,39 @@ TEST_CASE("sieve: samples give back any linear function, and one odd sample ends
         for (long& slope : slopes) slope = static_cast<long>(random.below(2'000'001)) - 1'000'000;
         const auto read = [&slopes](std::pair<Dim3, Dim3> where) {
             const gpu::Position position = gpu::position_of(where.first, where.second);
-            return gpu::Sieve::Reading{position,
-                                       {std::inner_product(slopes.begin(), slopes.end(), position.begin(), 1L << 40)}};
+            return gpu::CandidateFilter::Reading{
+                position, {std::inner_product(slopes.begin(), slopes.end(), position.begin(), 1L << 40)}};
         };
         const auto wanted = random_thread();
-        gpu::Sieve sieve("i == " + std::to_string(static_cast<long>(read(wanted).values[0].value_or(0))), kernel,
-                         backend::SearchMode::predict);
-        sieve.set_types({gpu::IntegerType{.is_long = true}});
-        std::vector<gpu::Sieve::Reading> readings(16);
+        gpu::CandidateFilter filter("i == " + std::to_string(static_cast<long>(read(wanted).values[0].value_or(0))),
+                                    kernel, backend::SearchMode::predict);
+        filter.set_types({gpu::IntegerType{.is_long = true}});
+        std::vector<gpu::CandidateFilter::Reading> readings(16);
         std::ranges::generate(readings, [&] { return read(random_thread()); });
-        sieve.learn(readings, true);
-        REQUIRE(sieve.is_predicting());
-        CHECK(sieve.predicted().in_thread(wanted.first, wanted.second) == Truth::yes);
+        filter.learn(readings, true);
+        REQUIRE(filter.is_predicting());
+        CHECK(filter.predicted().in_thread(wanted.first, wanted.second) == Truth::yes);
         const Dim3 neighbour{wanted.second.x ^ 1U, wanted.second.y, wanted.second.z};
-        CHECK(sieve.predicted().in_thread(wanted.first, neighbour) == Truth::no);
+        CHECK(filter.predicted().in_thread(wanted.first, neighbour) == Truth::no);
 
-        sieve.learn({{readings[3].position, {7}}}, true);
-        CHECK_FALSE(sieve.is_predicting());
-        CHECK(sieve.predicted().in_thread(wanted.first, neighbour) == Truth::maybe);
+        filter.learn({{readings[3].position, {7}}}, true);
+        CHECK_FALSE(filter.is_predicting());
+        CHECK(filter.predicted().in_thread(wanted.first, neighbour) == Truth::maybe);
     }
 }
 
 TEST_CASE("sieve: the exact mode predicts nothing, and the exhaustive one does not even solve") {
     const backend::Kernel kernel = kernel_shaped({4, 1, 1}, {8, 1, 1});
     const std::string condition = "blockIdx.x >= 2 && i == 20";
-    CHECK(gpu::Sieve(condition, kernel, backend::SearchMode::predict).variables() == std::vector<std::string>{"i"});
+    CHECK(gpu::CandidateFilter(condition, kernel, backend::SearchMode::predict).variables() ==
+          std::vector<std::string>{"i"});
 
-    const gpu::Sieve exact(condition, kernel, backend::SearchMode::exact);
+    const gpu::CandidateFilter exact(condition, kernel, backend::SearchMode::exact);
     CHECK(exact.variables().empty());
     CHECK(exact.predicted().in_thread({1, 0, 0}, {}) == Truth::no);
     CHECK(exact.predicted().in_thread({2, 0, 0}, {}) == Truth::maybe);
 
-    const gpu::Sieve exhaustive(condition, kernel, backend::SearchMode::exhaustive);
+    const gpu::CandidateFilter exhaustive(condition, kernel, backend::SearchMode::exhaustive);
     CHECK(exhaustive.variables().empty());
     CHECK(exhaustive.predicted().in_thread({1, 0, 0}, {}) == Truth::maybe);
 }

@@ -1,4 +1,4 @@
-#include "gpu/step_keeper.hpp"
+#include "gpu/stops/step_keeper.hpp"
 
 #include "support/catch.hpp"
 #include "support/scripted_debugger.hpp"

@@ -14,7 +14,7 @@ TEST_CASE("GPU: however a session is cut off, its spinning kernel ends", "[.live
     REQUIRE(debug.run_to_stop()["threadId"] == Debug::gpu_thread);
     debug.break_at(program + ".cu", {});
     debug.request("continue", {{"threadId", 1}});
-    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+    const std::vector<pid_t> processes = os::descendants_of(debug.pid());
     bring_about(ending, debug);
     CHECK(survivors_of(processes) == nobody);
 }

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "link/recording.hpp"
+#include "recording/recording.hpp"
 
 namespace gpudap::test {
 
@@ -66,9 +66,9 @@ std::string GpuRun::recording() const {
 
 std::string GpuRun::recorded_messages() const {
     std::string text;
-    const link::Recording whole = link::load_recording(recording());
-    for (const link::Entry& entry : whole.entries) {
-        if (entry.kind != link::Entry::Kind::answer) continue;
+    const recording::Recording whole = recording::load_recording(recording());
+    for (const recording::Entry& entry : whole.entries) {
+        if (entry.kind != recording::Entry::Kind::answer) continue;
         const Json message = Json::parse(entry.text);
         if (message.value("event", "") == "output" && message["body"]["category"] != "stdout")
             text += message["body"]["output"].get<std::string>();
@@ -77,9 +77,9 @@ std::string GpuRun::recorded_messages() const {
 }
 
 int GpuRun::recorded_halts() const {
-    const link::Recording whole = link::load_recording(recording());
-    return static_cast<int>(std::ranges::count_if(whole.entries, [](const link::Entry& entry) {
-        return entry.kind == link::Entry::Kind::mi && entry.text.starts_with("*stopped,CudaFocus");
+    const recording::Recording whole = recording::load_recording(recording());
+    return static_cast<int>(std::ranges::count_if(whole.entries, [](const recording::Entry& entry) {
+        return entry.kind == recording::Entry::Kind::mi && entry.text.starts_with("*stopped,CudaFocus");
     }));
 }
 

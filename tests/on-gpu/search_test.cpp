@@ -307,7 +307,7 @@ TEST_CASE("GPU: with no progress bar a search tells the console, and a disconnec
                    {{{"line", mark(folder + "/reduce.cu", "call")}, {"condition", "in[i] < 0"}}});
     debug.start();
     debug.wait_for_output("console", " threads tested");
-    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+    const std::vector<pid_t> processes = os::descendants_of(debug.pid());
     debug.finish();
     CHECK(survivors_of(processes) == nobody);
 }

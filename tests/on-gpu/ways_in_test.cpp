@@ -100,7 +100,7 @@ TEST_CASE("GPU: terminate ends a program that is stopped in a kernel, and restar
     debug.request("restart");
     debug.wait_for_stop();
     CHECK(debug.frame().local("lap") == "1");
-    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+    const std::vector<pid_t> processes = os::descendants_of(debug.pid());
     debug.request("terminate");
     debug.take_event("terminated");
     debug.finish();

@@ -1,4 +1,5 @@
 #include "protocol/message.hpp"
+#include "json/text.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -12,7 +13,7 @@ namespace {
 template <typename Arguments>
 Arguments decode(const std::string& text) {
     const Json json = Json::parse(text);
-    return Arguments::decode(protocol::Field(&json, "arguments"));
+    return Arguments::decode(json::Field(&json, "arguments"));
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ TEST_CASE("messages: a broken envelope keeps what can be answered") {
 }
 
 TEST_CASE("messages: bytes that are not UTF-8 still make valid JSON") {
-    CHECK(Json::parse(protocol::serialize("a\xffz")) == "a\xef\xbf\xbdz");
+    CHECK(Json::parse(json::serialize("a\xffz")) == "a\xef\xbf\xbdz");
 }
 
 TEST_CASE("messages: the tests' schema check tells good from bad") {

@@ -74,7 +74,7 @@ public:
             for (std::size_t left = 1 + random_.below(1 + random_.below(8)); left > 0; --left)
                 send(monkey_.choose_command());
         }
-        const std::vector<pid_t> processes = link::descendants_of(debug_.pid());
+        const std::vector<pid_t> processes = os::descendants_of(debug_.pid());
         ++last_;
         debug_.finish();
         await_responses();

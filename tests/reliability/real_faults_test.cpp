@@ -33,7 +33,7 @@ TEST_CASE("faults: however and whenever a session is cut off, all that it starte
         if (random.below(2) == 0) debug.break_at(subject_source(), {subject_line("lap")});
         debug.start();
         debug.wait_for_output("stdout", "spinning");
-        const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+        const std::vector<pid_t> processes = os::descendants_of(debug.pid());
         REQUIRE(processes.size() >= 4);
 
         int last = send_some_requests(debug, random);
@@ -65,7 +65,7 @@ TEST_CASE("faults: gdb's output may end at any byte") {
         debug.send("setFunctionBreakpoints", {{"breakpoints", {{{"name", "spin"}}}}});
         debug.send("configurationDone");
         for (int more = 0; more < 3; ++more) debug.response_to(send_some_requests(debug, random));
-        const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+        const std::vector<pid_t> processes = os::descendants_of(debug.pid());
         const int last = debug.send("disconnect");
         CHECK(debug.wait_for_end() == 0);
         CHECK(miscounted_responses(debug.messages(), last).empty());
@@ -108,7 +108,7 @@ TEST_CASE("faults: an attached program outlives a killed adapter, even if the de
     debug.request("attach", {{"pid", program.pid()}});
     debug.break_at(subject_source(), {subject_line("lap")});
     debug.run_to_stop();
-    const std::vector<pid_t> processes = link::descendants_of(debug.pid());
+    const std::vector<pid_t> processes = os::descendants_of(debug.pid());
     ::kill(debugger_of(debug), SIGSTOP);
     ::kill(debug.pid(), SIGKILL);
     CHECK(survivors_of(processes) == nobody);
@@ -132,7 +132,7 @@ TEST_CASE("faults: what a program leaves behind when it has ended well lives on"
     CHECK(debug.wait_for_exit() == 0);
     debug.finish();
     const pid_t daemon = std::stoi(debug.output());
-    CHECK(link::status_of(daemon).alive);
+    CHECK(os::status_of(daemon).alive);
     ::kill(daemon, SIGKILL);
 }
 

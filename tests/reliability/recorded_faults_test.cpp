@@ -11,7 +11,7 @@
 namespace gpudap::test {
 namespace {
 
-using EntryKind = link::Entry::Kind;
+using EntryKind = recording::Entry::Kind;
 
 struct InjectedFault {
     std::string kind;
@@ -20,13 +20,13 @@ struct InjectedFault {
 
 class FaultyLink final : public link::Link, private link::Link::Listener {
 public:
-    FaultyLink(link::EventLoop& loop, const std::shared_ptr<const link::Recording>& recording, InjectedFault fault,
-               link::Callback leave)
-        : replay(loop, recording, link::ReplayLink::Pace::as_recorded),
+    FaultyLink(EventLoop& loop, const std::shared_ptr<const recording::Recording>& recording, InjectedFault fault,
+               Callback leave)
+        : replay(loop, recording, recording::ReplayLink::Pace::as_recorded),
           fault_(std::move(fault)),
           leave_(std::move(leave)) {}
 
-    link::ReplayLink replay;
+    recording::ReplayLink replay;
     int lines = 0;
     bool is_closed = false;
 
@@ -73,7 +73,7 @@ private:
     }
 
     InjectedFault fault_;
-    link::Callback leave_;
+    Callback leave_;
     link::Link::Listener* listener_ = nullptr;
     bool is_frozen_ = false;
 };
@@ -81,11 +81,11 @@ private:
 /// Sends the recorded requests, each when it was sent then, and with them `disconnect`.
 class FaultyRun {
 public:
-    FaultyRun(std::shared_ptr<const link::Recording> recording, InjectedFault fault)
+    FaultyRun(std::shared_ptr<const recording::Recording> recording, InjectedFault fault)
         : recording_(std::move(recording)), fault_(std::move(fault)) {
-        const std::vector<link::Entry>& entries = recording_->entries;
+        const std::vector<recording::Entry>& entries = recording_->entries;
         const auto next_request = [&entries](auto from) {
-            return std::ranges::find(from, entries.end(), EntryKind::request, &link::Entry::kind);
+            return std::ranges::find(from, entries.end(), EntryKind::request, &recording::Entry::kind);
         };
         for (auto request = next_request(entries.begin()); request != entries.end() && !has_left_;) {
             const std::string& text = request->text;
@@ -138,14 +138,14 @@ private:
         if (messages.back()["type"] == "response") ++responses_;
     }
 
-    std::shared_ptr<const link::Recording> recording_;
+    std::shared_ptr<const recording::Recording> recording_;
     InjectedFault fault_;
     std::size_t position_ = 0;
     int responses_ = 0;
     bool has_left_ = false;
-    link::EventLoop loop_;
+    EventLoop loop_;
     dap::Server server_{loop_, [this](const std::string& message) { take(message); }, [this] { is_finished = true; },
-                        [this](link::EventLoop&, const dap::LaunchConfig& config) { return connect(config); }};
+                        [this](EventLoop&, const dap::LaunchConfig& config) { return connect(config); }};
 };
 
 }  // namespace
@@ -155,7 +155,7 @@ TEST_CASE("faults: at any line of a recorded run, each request gets one reply, a
     const std::vector<std::string> runs{"condition", "tour", "fault", "pause", "attach", "goto"};
     const std::string name = runs.at(GENERATE(range(0, length(1, 6))));
     const auto recording =
-        std::make_shared<const link::Recording>(link::load_recording(fixture("recordings/" + name + ".rec")));
+        std::make_shared<const recording::Recording>(recording::load_recording(fixture("recordings/" + name + ".rec")));
     const int lines = FaultyRun(recording, {kind, -1}).debugger->lines;
     REQUIRE(lines > 100);
     int times_told = 0;

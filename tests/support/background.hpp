@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "link/child_process.hpp"
+#include "os/child_process.hpp"
 
 namespace gpudap::test {
 
@@ -24,9 +24,9 @@ public:
 private:
     void read_more(const std::string& waiting_for);
 
-    link::ChildProcess process_;
-    link::Descriptor input_;
-    link::Descriptor output_;
+    os::ChildProcess process_;
+    Descriptor input_;
+    Descriptor output_;
     std::string text_;
 };
 

@@ -16,7 +16,7 @@ namespace {
 /// Only so that a hang fails with a message. No test is timed.
 constexpr int patience_ms = 30'000;
 
-std::string read_some(const link::Descriptor& descriptor) {
+std::string read_some(const Descriptor& descriptor) {
     std::array<char, 1 << 16> buffer;
     const ssize_t size = ::read(descriptor.get(), buffer.data(), buffer.size());
     return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
@@ -37,7 +37,7 @@ DapClient::DapClient(const std::vector<std::string>& command, const Environment&
 void DapClient::send_bytes(const std::string& bytes) {
     if (::write(input_.get(), bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size())) {
         const int status = wait_for_end();
-        throw std::runtime_error("gpu-dap has stopped reading, and " + link::describe_exit_status(status) + ": " +
+        throw std::runtime_error("gpu-dap has stopped reading, and " + os::describe_exit_status(status) + ": " +
                                  error_text_);
     }
 }
@@ -59,7 +59,7 @@ bool DapClient::read_more(const std::string& waiting_for) {
             throw std::runtime_error("Timed out waiting for " + waiting_for + ". Messages: " + output("console") +
                                      output("stderr"));
         }
-        link::Descriptor& source = ready[0].revents != 0 ? output_ : errors_;
+        Descriptor& source = ready[0].revents != 0 ? output_ : errors_;
         const std::string bytes = read_some(source);
         if (bytes.empty()) {
             source.close();

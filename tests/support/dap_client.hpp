@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "link/child_process.hpp"
+#include "os/child_process.hpp"
 #include "protocol/framing.hpp"
 
 namespace gpudap::test {
@@ -57,10 +57,10 @@ private:
     /// False at the end of the adapter's output.
     bool read_more(const std::string& waiting_for);
 
-    link::ChildProcess process_;
-    link::Descriptor input_;
-    link::Descriptor output_;
-    link::Descriptor errors_;
+    os::ChildProcess process_;
+    Descriptor input_;
+    Descriptor output_;
+    Descriptor errors_;
     protocol::FrameReader frames_;
     std::deque<Json> messages_;
     /// For each event name, how far into `messages_` they have been taken.

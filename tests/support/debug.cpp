@@ -105,7 +105,7 @@ void Debug::finish() {
     request("disconnect");
     const int status = wait_for_end();
     if (status != 0 || !error_text().empty()) {
-        throw std::runtime_error("gpu-dap " + link::describe_exit_status(status) + ": " + error_text());
+        throw std::runtime_error("gpu-dap " + os::describe_exit_status(status) + ": " + error_text());
     }
 }
 

@@ -16,7 +16,7 @@ inline constexpr std::array<std::string_view, 6> endings{"disconnect",        "c
 
 /// The adapter's own child is the warden.
 inline pid_t debugger_of(const DapClient& client) {
-    return link::descendants_of(client.pid()).at(1);
+    return os::descendants_of(client.pid()).at(1);
 }
 
 /// Waits for nothing. A user whose debugger has frozen presses Stop.

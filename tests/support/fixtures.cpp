@@ -11,9 +11,9 @@
 #include <stdexcept>
 #include <thread>
 
-#include "link/child_process.hpp"
-#include "link/files.hpp"
-#include "link/recording.hpp"
+#include "base/files.hpp"
+#include "os/child_process.hpp"
+#include "recording/recording.hpp"
 
 namespace gpudap::test {
 
@@ -36,8 +36,8 @@ std::string fixture(const std::string& path) {
 }
 
 std::string read_text(const std::string& path) {
-    if (std::optional<std::string> text = link::read_file(path)) return std::move(*text);
-    throw std::runtime_error("Cannot read " + path + ": " + link::why_unreadable(path));
+    if (std::optional<std::string> text = read_file(path)) return std::move(*text);
+    throw std::runtime_error("Cannot read " + path + ": " + why_unreadable(path));
 }
 
 void write_text(const std::string& path, const std::string& text) {
@@ -53,8 +53,8 @@ int mark(const std::string& path, const std::string& name) {
 }
 
 std::string recorded_folder(const std::string& recording) {
-    for (const link::Entry& entry : link::load_recording(recording).entries) {
-        if (entry.kind != link::Entry::Kind::request) continue;
+    for (const recording::Entry& entry : recording::load_recording(recording).entries) {
+        if (entry.kind != recording::Entry::Kind::request) continue;
         const nlohmann::json request = nlohmann::json::parse(entry.text);
         if (request["command"] == "launch" || request["command"] == "attach")
             return fs::path(request["arguments"]["program"].get<std::string>()).parent_path();
@@ -73,7 +73,7 @@ Outcome run(const std::vector<std::string>& arguments) {
     const TemporaryFolder folder;
     std::vector<std::string> line{"/bin/sh", "-c", R"(exec "$@" </dev/null >"$0/output" 2>"$0/errors")", folder.path()};
     line.insert(line.end(), arguments.begin(), arguments.end());
-    link::ChildProcess process(line, {});
+    os::ChildProcess process(line, {});
     siginfo_t ignored{};
     ::waitid(P_PID, static_cast<id_t>(process.pid()), &ignored, WEXITED | WNOWAIT);
     const int status = process.end();
@@ -106,7 +106,7 @@ std::string survivors_of(const std::vector<pid_t>& processes) {
     for (int attempt = 0;; ++attempt) {
         std::string survivors;
         for (const pid_t process : processes) {
-            const link::ProcessStatus status = link::status_of(process);
+            const os::ProcessStatus status = os::status_of(process);
             if (status.alive) survivors += status.name + "; ";
         }
         if (survivors.empty() || attempt == 1000) return survivors;

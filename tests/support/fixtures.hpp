@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "link/files.hpp"
-#include "link/process_tree.hpp"
+#include "base/files.hpp"
+#include "os/process_tree.hpp"
 
 namespace gpudap::test {
 
@@ -26,7 +26,7 @@ int mark(const std::string& path, const std::string& name);
 /// The folder that a recording's program was in, and its source with it.
 std::string recorded_folder(const std::string& recording);
 
-class TemporaryFolder : public link::PrivateFolder {
+class TemporaryFolder : public PrivateFolder {
 public:
     /// Writes a shell script there, and gives its path.
     std::string script(const std::string& name, const std::string& body) const;

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "backend/discovery.hpp"
-#include "link/error.hpp"
+#include "base/error.hpp"
 #include "support/fixtures.hpp"
 
 namespace gpudap::test {

@@ -10,15 +10,15 @@
 #include <string>
 #include <vector>
 
+#include "base/event_loop.hpp"
 #include "link/channel.hpp"
-#include "link/event_loop.hpp"
 #include "link/link.hpp"
 
 namespace gpudap::test {
 
 class ScriptedLink final : public link::Link {
 public:
-    explicit ScriptedLink(link::EventLoop& loop) : loop_(loop) {}
+    explicit ScriptedLink(EventLoop& loop) : loop_(loop) {}
 
     /// Gives a command's result, such as "^done", or nothing to leave it unanswered.
     std::function<std::string(const std::string&)> answer = [](const std::string&) { return "^done"; };
@@ -44,7 +44,7 @@ public:
     }
 
 private:
-    link::EventLoop& loop_;
+    EventLoop& loop_;
     Listener* listener_ = nullptr;
 };
 
@@ -85,7 +85,7 @@ private:
 };
 
 struct Bench {
-    link::EventLoop loop;
+    EventLoop loop;
     ScriptedLink* script = new ScriptedLink(loop);
     link::Channel channel{loop, std::unique_ptr<link::Link>(script)};
 

@@ -6,10 +6,10 @@
 
 #include "backend/cuda.hpp"
 #include "backend/rocm/rocm.hpp"
-#include "link/captured_run.hpp"
 #include "mi/commands.hpp"
 #include "mi/machine.hpp"
 #include "mi/parser.hpp"
+#include "os/captured_run.hpp"
 
 namespace gpudap::backend {
 
@@ -19,9 +19,8 @@ DebuggerProbe probe_debugger(const std::string& path, const std::string& program
                          commands::has_command(rocm_marker_command).text() + "\n";
     if (!program.empty())
         script += commands::load_program(program).text() + "\n2" + commands::list_source_files().text() + "\n";
-    const link::Captured run =
-        link::run_captured({path, "-nx", "--interpreter=mi3", "-iex", "set debuginfod enabled off"},
-                           script + commands::exit().text() + "\n");
+    const os::Captured run = os::run_captured({path, "-nx", "--interpreter=mi3", "-iex", "set debuginfod enabled off"},
+                                              script + commands::exit().text() + "\n");
     DebuggerProbe probe;
     bool has_answered = false;
     std::string last_text;

@@ -8,8 +8,8 @@
 
 #include "backend/checkup/checkup.hpp"
 #include "backend/gpu_code.hpp"
-#include "link/captured_run.hpp"
 #include "mi/text.hpp"
+#include "os/captured_run.hpp"
 
 namespace gpudap::backend {
 namespace {
@@ -37,12 +37,12 @@ std::optional<std::string> find_nvidia_smi(const SearchPlaces& places) {
 
 NvidiaDriver ask_driver(const std::optional<std::string>& tool) {
     if (!tool) return {.failure = "There is no nvidia-smi, so no NVIDIA driver is installed."};
-    const link::Captured table = link::run_captured(
+    const os::Captured table = os::run_captured(
         {*tool, "--query-gpu=driver_version,compute_cap,display_active,name", "--format=csv,noheader"});
     if (!table.failure.empty())
         return {.failure =
                     fmt::format("nvidia-smi {}: {}", table.failure, table.text.substr(0, table.text.find('\n')))};
-    NvidiaDriver driver{.cuda = version_after(link::run_captured({*tool}).text, "CUDA Version: ")};
+    NvidiaDriver driver{.cuda = version_after(os::run_captured({*tool}).text, "CUDA Version: ")};
     std::istringstream rows(table.text);
     for (std::string row; std::getline(rows, row);) {
         std::istringstream cells(row);

@@ -12,7 +12,7 @@
 #include "backend/rocm/amdgcn.hpp"
 #include "backend/rocm/built_ins.hpp"
 #include "backend/rocm/residents.hpp"
-#include "link/error.hpp"
+#include "base/error.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::backend {

@@ -8,11 +8,11 @@
 #include <iostream>
 #include <vector>
 
+#include "base/error.hpp"
 #include "cli/setup/qt_file_types.hpp"
 #include "cli/setup/qt_kit.hpp"
-#include "link/error.hpp"
-#include "link/process_tree.hpp"
 #include "mi/text.hpp"
+#include "os/process_tree.hpp"
 
 namespace gpudap::cli {
 namespace {
@@ -50,7 +50,7 @@ fs::path settings_under(const fs::path& folder) {
 }
 
 void require_closed(const fs::path& folder) {
-    for (const auto& [id, status] : link::all_processes()) {
+    for (const auto& [id, status] : os::all_processes()) {
         if (!status.alive || status.name != "qtcreator") continue;
         const std::string process = std::to_string(id);
         const std::vector<std::string> arguments = strings_of(process, "cmdline");

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <utility>
 
-#include "link/files.hpp"
+#include "base/files.hpp"
 
 namespace gpudap::cli {
 
@@ -13,8 +13,8 @@ XmlFile::XmlFile(std::filesystem::path path, const char* root_name) : path_(std:
     std::error_code error;
     existed_ = std::filesystem::symlink_status(path_, error).type() != std::filesystem::file_type::not_found;
     if (existed_) {
-        const std::string bytes = link::read_file(path_).value_or("");
-        if (bytes.empty()) reject(link::read_file(path_, 0) ? "it is empty" : link::why_unreadable(path_));
+        const std::string bytes = read_file(path_).value_or("");
+        if (bytes.empty()) reject(read_file(path_, 0) ? "it is empty" : why_unreadable(path_));
         const pugi::xml_parse_result parsed =
             document_.load_buffer(bytes.data(), bytes.size(), pugi::parse_full | pugi::parse_ws_pcdata_single);
         if (!parsed) reject(fmt::format("it is not XML at byte {} ({})", parsed.offset, parsed.description()));
@@ -45,7 +45,7 @@ void XmlFile::require_writable() const {
     if (text() == original_text_) return;
     std::error_code ignored;
     std::filesystem::create_directories(path_.parent_path(), ignored);
-    const link::OutputFile trial(std::filesystem::weakly_canonical(path_), true);
+    const OutputFile trial(std::filesystem::weakly_canonical(path_), true);
 }
 
 std::string XmlFile::save() const {
@@ -58,7 +58,7 @@ std::string XmlFile::save() const {
         fs::remove(backup);
         fs::copy_file(real, backup);
     }
-    link::OutputFile file(real, true);
+    OutputFile file(real, true);
     file.write(text());
     file.commit();
     if (!existed_) return fmt::format("Wrote {}.\n", path_.string());

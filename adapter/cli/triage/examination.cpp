@@ -6,7 +6,7 @@
 #include <iostream>
 #include <list>
 
-#include "cli/local_client.hpp"
+#include "cli/replay/local_client.hpp"
 #include "cli/triage/report.hpp"
 #include "cli/triage/snapshot.hpp"
 #include "mi/text.hpp"
@@ -14,7 +14,7 @@
 namespace gpudap::cli {
 namespace {
 
-using protocol::Json;
+using json::Json;
 
 /// From a timeout or a signal to a finished report.
 constexpr std::chrono::seconds report_patience{60};
@@ -25,7 +25,7 @@ public:
     explicit Examiner(const Examination& examination)
         : examination_(examination),
           // The keys go past DAP, whose JSON cannot hold an argument that is not UTF-8.
-          client_([&examination](link::EventLoop& loop, const dap::LaunchConfig& /*given*/) {
+          client_([&examination](EventLoop& loop, const dap::LaunchConfig& /*given*/) {
               return dap::user_connector()(loop, dap::LaunchConfig::decode({&examination.keys, "arguments"}));
           }),
           report_(new_report(examination.subject, Outcome::clean, "")) {}
@@ -193,9 +193,9 @@ private:
 
     const Examination& examination_;
     LocalClient client_;
-    std::list<link::SignalWatch> signals_;
-    link::Timer timeout_{client_.loop()};
-    link::Timer patience_{client_.loop()};
+    std::list<SignalWatch> signals_;
+    Timer timeout_{client_.loop()};
+    Timer patience_{client_.loop()};
     Json report_;
     std::optional<Json> stop_;
     /// What the timeout or a signal makes of a run that shows nothing worse.

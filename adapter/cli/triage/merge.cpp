@@ -7,14 +7,14 @@
 #include <map>
 #include <set>
 
+#include "base/error.hpp"
 #include "cli/triage/ranks.hpp"
-#include "gpu/index_set.hpp"
-#include "link/error.hpp"
+#include "gpu/threads/index_set.hpp"
 
 namespace gpudap::cli {
 namespace {
 
-using protocol::Json;
+using json::Json;
 
 std::set<std::string> report_files_in(const std::vector<std::string>& paths) {
     std::set<std::string> files;
@@ -102,7 +102,7 @@ Rendering merge_reports(const std::vector<std::string>& paths) {
                    {"rankCount", reports.size()}};
     for (const auto& [outcome, group] : worst_first) {
         const std::string name = group.ranks.describe("rank", {static_cast<std::uint32_t>(reports.size()), 1, 1});
-        const protocol::Field report(&group.report, "report");
+        const json::Field report(&group.report, "report");
         const std::string example =
             group.ranks.size() > 1 ? fmt::format(", as in rank {}", group.ranks.ranges().front().first) : "";
         merged.text += fmt::format("{}== {} of {}{}\n{}", merged.text.empty() ? "" : "\n", name, reports.size(),

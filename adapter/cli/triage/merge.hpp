@@ -10,7 +10,7 @@ namespace gpudap::cli {
 /// One report or many, in each form that can be asked for.
 struct Rendering {
     Outcome outcome = Outcome::clean;
-    protocol::Json json;
+    json::Json json;
     std::string text;
     std::vector<JunitCase> cases;
 };

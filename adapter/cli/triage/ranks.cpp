@@ -6,12 +6,12 @@
 #include <filesystem>
 #include <thread>
 
+#include "base/files.hpp"
+#include "base/text_lines.hpp"
 #include "cli/triage/report.hpp"
 #include "dap/local_target.hpp"
-#include "link/files.hpp"
-#include "link/text_lines.hpp"
+#include "json/text.hpp"
 #include "mi/text.hpp"
-#include "protocol/message.hpp"
 
 namespace gpudap::cli {
 namespace {
@@ -22,7 +22,7 @@ std::string path_of_report(const std::string& folder, int rank) {
 
 bool has_finished(const std::string& folder, int index, const std::string& job) {
     try {
-        const protocol::Json report = read_rank_report(path_of_report(folder, index));
+        const json::Json report = read_rank_report(path_of_report(folder, index));
         return report["rank"]["job"] == job && report["rank"]["finished"] == true;
     } catch (const Error&) {
         return false;
@@ -50,44 +50,43 @@ std::optional<Rank> find_rank() {
     return std::nullopt;
 }
 
-std::string write_rank_report(const std::string& folder, const Rank& rank, protocol::Json report, bool is_final) {
+std::string write_rank_report(const std::string& folder, const Rank& rank, json::Json report, bool is_final) {
     std::error_code ignored;
     std::filesystem::create_directories(folder, ignored);
     std::string path = path_of_report(folder, rank.index);
-    if (link::read_file(path).value_or(report_format).find(report_format) == std::string::npos)
+    if (read_file(path).value_or(report_format).find(report_format) == std::string::npos)
         throw Error(ErrorId::invalid_request,
                     path + " is not a report, and is left as it is. Choose another folder for --reports.");
     report["rank"] = {{"index", rank.index}, {"count", rank.count}, {"job", rank.job}, {"finished", is_final}};
-    link::OutputFile file(path, true);
-    file.write(protocol::serialize(report) + "\n");
+    OutputFile file(path, true);
+    file.write(json::serialize(report) + "\n");
     file.commit();
     return path;
 }
 
-protocol::Json read_rank_report(const std::string& path) {
-    const std::optional<std::string> bytes = link::read_file(path);
-    if (!bytes)
-        throw Error(ErrorId::invalid_request, fmt::format("Cannot read {}: {}.", path, link::why_unreadable(path)));
+json::Json read_rank_report(const std::string& path) {
+    const std::optional<std::string> bytes = read_file(path);
+    if (!bytes) throw Error(ErrorId::invalid_request, fmt::format("Cannot read {}: {}.", path, why_unreadable(path)));
     std::string text;
-    link::TextLines lines = link::TextLines::of_text(*bytes, path);
+    TextLines lines = TextLines::of_text(*bytes, path);
     while (const std::optional<std::string_view> line = lines.next()) text.append(*line) += '\n';
     try {
-        protocol::Json report = protocol::parse_json(text, "It");
-        const protocol::Field fields(&report, "report");
+        json::Json report = json::parse_json(text, "It");
+        const json::Field fields(&report, "report");
         if (fields["format"].string_or("") != report_format) fields["format"].reject(report_format);
         if (fields["version"].count() > report_version)
             throw Error(ErrorId::invalid_request,
                         fmt::format("{} is in report format {}, and this gpu-dap reads up to {}. Upgrade gpu-dap.",
                                     path, fields["version"].count(), report_version));
         constexpr int most_ranks = 1 << 20;
-        const protocol::Field rank = fields["rank"];
+        const json::Field rank = fields["rank"];
         if (rank["index"].count() >= rank["count"].count() || rank["count"].count() > most_ranks)
             rank["count"].reject("above the index, and at most 1,048,576");
         rank["job"].string();
         rank["finished"].boolean();
         to_junit(fields, {});
         return report;
-    } catch (const protocol::InvalidField& error) {
+    } catch (const json::InvalidField& error) {
         throw Error(ErrorId::invalid_request,
                     fmt::format("{} is not a report that triage wrote for a rank. {}", path, error.what()));
     }

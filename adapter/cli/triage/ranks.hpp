@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "protocol/field.hpp"
+#include "json/field.hpp"
 
 namespace gpudap::cli {
 
@@ -21,9 +21,9 @@ struct Rank {
 std::optional<Rank> find_rank();
 
 /// Gives the file's path. Throws Error.
-std::string write_rank_report(const std::string& folder, const Rank& rank, protocol::Json report, bool is_final);
+std::string write_rank_report(const std::string& folder, const Rank& rank, json::Json report, bool is_final);
 /// Throws Error, naming the file, unless it is a report that this release can read.
-protocol::Json read_rank_report(const std::string& path);
+json::Json read_rank_report(const std::string& path);
 
 /// A launcher kills all ranks as soon as one fails, so that one waits for their reports, up to `grace`.
 void wait_for_other_ranks(const std::string& folder, const Rank& rank, std::chrono::milliseconds grace);

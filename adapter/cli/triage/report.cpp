@@ -30,15 +30,15 @@ const OutcomeTraits& traits_of(Outcome outcome) {
     return outcome_traits.at(static_cast<std::size_t>(outcome));
 }
 
-std::string stack_as_text(const protocol::Field& stack) {
+std::string stack_as_text(const json::Field& stack) {
     std::string text = "\n" + stack["thread"].string() + "\n";
     int level = 0;
-    for (const protocol::Field& frame : stack["frames"].items()) {
+    for (const json::Field& frame : stack["frames"].items()) {
         text += fmt::format("  #{} {}", level++, frame["function"].string());
         if (frame["source"].present())
             text += fmt::format(" at {}:{}", frame["source"]["path"].string(), frame["line"].integer());
         text += "\n";
-        for (const protocol::Field& local : frame["locals"].items())
+        for (const json::Field& local : frame["locals"].items())
             text += fmt::format("      {} = {}\n", local["name"].string(), local["value"].string());
     }
     if (stack["totalFrames"].count_or(0) > level) text += "  ... and more frames\n";
@@ -55,34 +55,34 @@ int exit_code_of(Outcome outcome) {
     return traits_of(outcome).exit_code;
 }
 
-protocol::Json new_report(const std::string& subject, Outcome outcome, const std::string& summary) {
-    const protocol::Json none = protocol::Json::array();
+json::Json new_report(const std::string& subject, Outcome outcome, const std::string& summary) {
+    const json::Json none = json::Json::array();
     return {
         {"format", report_format}, {"version", report_version}, {"subject", subject}, {"outcome", to_string(outcome)},
         {"summary", summary},      {"findings", none},          {"stacks", none},     {"notes", none}};
 }
 
-Outcome outcome_of(const protocol::Field& report) {
+Outcome outcome_of(const json::Field& report) {
     const std::string name = report["outcome"].string();
     const auto* const found = std::ranges::find(outcome_traits, name, &OutcomeTraits::name);
     if (found == outcome_traits.end()) report["outcome"].reject(R"(an outcome, such as "fault")");
     return static_cast<Outcome>(found - outcome_traits.begin());
 }
 
-std::string to_text(const protocol::Field& report) {
+std::string to_text(const json::Field& report) {
     std::string text = fmt::format("{}: {}\n", report["outcome"].string(), report["subject"].string());
-    const std::vector<protocol::Field> findings = report["findings"].items();
+    const std::vector<json::Field> findings = report["findings"].items();
     const std::string summary = report["summary"].string();
     if (findings.empty() || !findings.front()["text"].string().starts_with(summary)) text += summary + "\n";
-    for (const protocol::Field& finding : findings)
+    for (const json::Field& finding : findings)
         text += (&finding == findings.data() ? "" : "\n") + finding["text"].string() + "\n";
-    for (const protocol::Field& stack : report["stacks"].items()) text += stack_as_text(stack);
+    for (const json::Field& stack : report["stacks"].items()) text += stack_as_text(stack);
     if (report["where"].present()) text += "\n" + report["where"].string() + "\n";
-    for (const protocol::Field& note : report["notes"].items()) text += "\n" + note.string() + "\n";
+    for (const json::Field& note : report["notes"].items()) text += "\n" + note.string() + "\n";
     return printable_lines(text);
 }
 
-JunitCase to_junit(const protocol::Field& report, std::string name) {
+JunitCase to_junit(const json::Field& report, std::string name) {
     return {std::move(name), traits_of(outcome_of(report)).result, report["summary"].string(), to_text(report),
             report["output"].string_or("")};
 }

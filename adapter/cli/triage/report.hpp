@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/junit.hpp"
-#include "protocol/field.hpp"
+#include "json/field.hpp"
 
 namespace gpudap::cli {
 
@@ -21,11 +21,11 @@ const char* to_string(Outcome outcome);
 int exit_code_of(Outcome outcome);
 
 /// `subject` is the command line, dump or process. `summary` is one sentence.
-protocol::Json new_report(const std::string& subject, Outcome outcome, const std::string& summary);
+json::Json new_report(const std::string& subject, Outcome outcome, const std::string& summary);
 
-// These throw protocol::InvalidField.
-Outcome outcome_of(const protocol::Field& report);
-std::string to_text(const protocol::Field& report);
-JunitCase to_junit(const protocol::Field& report, std::string name);
+// These throw json::InvalidField.
+Outcome outcome_of(const json::Field& report);
+std::string to_text(const json::Field& report);
+JunitCase to_junit(const json::Field& report, std::string name);
 
 }  // namespace gpudap::cli

@@ -1,13 +1,13 @@
 #include "cli/triage/snapshot.hpp"
 
+#include "base/error.hpp"
 #include "dap/handles.hpp"
-#include "debugger/stop.hpp"
-#include "link/error.hpp"
+#include "debugger/run/stop.hpp"
 
 namespace gpudap::cli {
 namespace {
 
-using protocol::Json;
+using json::Json;
 
 constexpr int most_frames_listed = 32;
 constexpr int most_frames_with_locals = 8;

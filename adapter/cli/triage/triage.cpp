@@ -8,18 +8,18 @@
 #include <filesystem>
 #include <iostream>
 
+#include "base/error.hpp"
+#include "base/shell.hpp"
 #include "cli/printable.hpp"
 #include "cli/triage/examination.hpp"
 #include "cli/triage/merge.hpp"
 #include "cli/triage/ranks.hpp"
-#include "link/error.hpp"
-#include "link/shell.hpp"
-#include "protocol/message.hpp"
+#include "json/text.hpp"
 
 namespace gpudap::cli {
 namespace {
 
-using protocol::Json;
+using json::Json;
 
 std::chrono::milliseconds from_seconds(double seconds) {
     return std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
@@ -68,7 +68,7 @@ Examination plan_examination(const TriageOptions& options) {
     } else {
         std::string line = "< " + path_of_own_input();
         for (std::size_t index = 1; index < options.command.size(); ++index)
-            line += " " + link::shell_quote(options.command[index]);
+            line += " " + shell_quote(options.command[index]);
         keys["args"] = line;
     }
     // Neither of these runs.
@@ -78,7 +78,7 @@ Examination plan_examination(const TriageOptions& options) {
 }
 
 int deliver(const Rendering& rendering, const TriageOptions& options) {
-    std::cout << (options.json ? protocol::serialize(rendering.json) + "\n" : rendering.text) << std::flush;
+    std::cout << (options.json ? json::serialize(rendering.json) + "\n" : rendering.text) << std::flush;
     if (!options.junit.empty()) write_junit(options.junit, "gpu-dap triage", rendering.cases);
     return exit_code_of(rendering.outcome);
 }
@@ -125,7 +125,7 @@ int triage(const TriageOptions& options) {
     int exit_code = 0;
     const Examination plan = plan_examination(options);
     examine(plan, [&](const Json& report) {
-        const protocol::Field fields(&report, "report");
+        const json::Field fields(&report, "report");
         exit_code = deliver({outcome_of(fields), report, to_text(fields), {to_junit(fields, plan.subject)}}, options);
     });
     return exit_code;

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "dap/handlers/handlers.hpp"
-#include "debugger/watchable.hpp"
+#include "debugger/breakpoints/watchable.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "dap/handlers/handlers.hpp"
-#include "gpu/command.hpp"
+#include "gpu/commands/command.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {

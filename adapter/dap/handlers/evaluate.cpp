@@ -3,7 +3,7 @@
 
 #include "dap/handlers/handlers.hpp"
 #include "debugger/expression.hpp"
-#include "gpu/command.hpp"
+#include "gpu/commands/command.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {

@@ -1,5 +1,5 @@
 #include "dap/handlers/handlers.hpp"
-#include "gpu/thread_facts.hpp"
+#include "gpu/threads/thread_facts.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {

@@ -8,7 +8,7 @@
 #include "dap/gpu_commands.hpp"
 #include "dap/gpu_json.hpp"
 #include "dap/handlers/handlers.hpp"
-#include "gpu/block_memory.hpp"
+#include "gpu/views/block_memory.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {
@@ -31,24 +31,23 @@ protocol::Variable row_for(Session& session, const OutlineNode& node) {
     return row;
 }
 
-Task<protocol::Json> answer_request(Session& session, gpu::Command command, std::optional<protocol::FrameId> frame) {
+Task<json::Json> answer_request(Session& session, gpu::Command command, std::optional<protocol::FrameId> frame) {
     const GpuResult result = co_await run_gpu_command(session, std::move(command), session.context(frame));
     co_return encode_gpu_result(session, result);
 }
 
-Task<protocol::Json> list_block_memory(Session& session, std::optional<protocol::FrameId> frame) {
+Task<json::Json> list_block_memory(Session& session, std::optional<protocol::FrameId> frame) {
     const debugger::Context context = co_await gpu_frame(session, session.context(frame));
-    protocol::Json body;
+    json::Json body;
     for (const backend::MemorySpace space : {backend::MemorySpace::shared, backend::MemorySpace::constant}) {
         std::vector<debugger::Variable> variables = co_await gpu::variables_in(session.debugger(), context, space);
-        protocol::Json& list = body[space == backend::MemorySpace::shared ? "shared" : "constant"] =
-            protocol::Json::array();
+        json::Json& list = body[space == backend::MemorySpace::shared ? "shared" : "constant"] = json::Json::array();
         for (debugger::Variable& variable : variables) list.push_back(encode(present(session, std::move(variable))));
     }
     co_return body;
 }
 
-std::optional<protocol::FrameId> frame_named_in(const protocol::Field& arguments) {
+std::optional<protocol::FrameId> frame_named_in(const json::Field& arguments) {
     return arguments["frameId"].present() ? std::optional(protocol::FrameId{arguments["frameId"].integer()})
                                           : std::nullopt;
 }
@@ -77,11 +76,11 @@ Task<protocol::EvaluateResponse> evaluate_gpu_command(Session& session, gpu::Com
     co_return response;
 }
 
-Task<protocol::Json> gpu_request(Session& session, std::string_view word, const protocol::Field& arguments) {
+Task<json::Json> gpu_request(Session& session, std::string_view word, const json::Field& arguments) {
     return answer_request(session, decode_gpu_request(word, arguments), frame_named_in(arguments));
 }
 
-Task<protocol::Json> gpu_memory(Session& session, const protocol::Field& arguments) {
+Task<json::Json> gpu_memory(Session& session, const json::Field& arguments) {
     return list_block_memory(session, frame_named_in(arguments));
 }
 

@@ -1,9 +1,9 @@
 // One function per request. routes.cpp says when each may run.
 #pragma once
 
+#include "base/task.hpp"
 #include "dap/launch_config.hpp"
 #include "dap/session.hpp"
-#include "link/task.hpp"
 #include "protocol/requests.hpp"
 
 namespace gpudap::dap::handlers {
@@ -76,8 +76,8 @@ Task<protocol::DisassembleResponse> disassemble(Session& session, protocol::Disa
 Task<protocol::EvaluateResponse> evaluate_gpu_command(Session& session, gpu::Command command,
                                                       protocol::EvaluateArguments arguments);
 /// `word` is what follows `gpu/`. Both decode the arguments at once.
-Task<protocol::Json> gpu_request(Session& session, std::string_view word, const protocol::Field& arguments);
-Task<protocol::Json> gpu_memory(Session& session, const protocol::Field& arguments);
+Task<json::Json> gpu_request(Session& session, std::string_view word, const json::Field& arguments);
+Task<json::Json> gpu_memory(Session& session, const json::Field& arguments);
 /// The rows of the GPU scope that open into a view.
 std::vector<protocol::Variable> gpu_views(Session& session, const debugger::Context& context);
 /// The row that opens into an expression's value in each thread.

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "dap/handlers/handlers.hpp"
-#include "gpu/geometry.hpp"
-#include "gpu/thread_facts.hpp"
+#include "gpu/threads/geometry.hpp"
+#include "gpu/threads/thread_facts.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {
@@ -81,7 +81,7 @@ Task<protocol::ThreadsResponse> threads(Session& session, protocol::NoArguments 
         if (stopped) name += ": " + co_await gpu::name_of(debugger, *focus);
         response.threads.push_back({gpu_focus_id, name});
     }
-    for (const auto& [slot, entry] : session.roster().entries())
+    for (const auto& [slot, entry] : session.listed_threads().entries())
         response.threads.push_back({id_of_slot(slot), "GPU " + gpu::describe(entry)});
     if (stopped) co_await debugger.host_threads().refresh();
     for (const auto& [thread, name] : debugger.host_threads().names()) {
@@ -101,8 +101,8 @@ Task<protocol::StackTraceResponse> stack_trace(Session& session, protocol::Stack
     const auto first = static_cast<std::size_t>(arguments.start_frame);
     const std::size_t asked =
         arguments.levels == 0 ? most_frames_per_reply : static_cast<std::size_t>(arguments.levels);
-    const auto listed = session.roster().entries().find(slot_of(arguments.thread));
-    if (listed != session.roster().entries().end() && !listed->second.resident) co_return response;
+    const auto listed = session.listed_threads().entries().find(slot_of(arguments.thread));
+    if (listed != session.listed_threads().entries().end() && !listed->second.resident) co_return response;
     debugger::Stacks::Stack stack = co_await session.debugger().stacks().stack(thread, first + asked);
     if (const std::optional<gpu::Diagnosis>& diagnosis = session.reporter().diagnosis()) {
         if (diagnosis->kind == gpu::Diagnosis::Kind::fault) rewind_to_fault(*diagnosis, thread, stack.frames);

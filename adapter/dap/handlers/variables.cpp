@@ -3,8 +3,8 @@
 
 #include "dap/handlers/handlers.hpp"
 #include "debugger/expression.hpp"
-#include "gpu/block_memory.hpp"
-#include "gpu/thread_facts.hpp"
+#include "gpu/threads/thread_facts.hpp"
+#include "gpu/views/block_memory.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {

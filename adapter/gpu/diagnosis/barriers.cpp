@@ -6,8 +6,8 @@
 #include <map>
 #include <vector>
 
-#include "gpu/geometry.hpp"
-#include "gpu/outline.hpp"
+#include "gpu/threads/geometry.hpp"
+#include "gpu/views/outline.hpp"
 
 namespace gpudap::gpu {
 namespace {

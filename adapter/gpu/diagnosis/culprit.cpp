@@ -7,10 +7,10 @@
 #include <map>
 #include <utility>
 
-#include "debugger/value_text.hpp"
+#include "debugger/values/value_text.hpp"
 #include "gpu/diagnosis/outliers.hpp"
-#include "gpu/geometry.hpp"
-#include "gpu/search/probe.hpp"
+#include "gpu/search/thread_reads.hpp"
+#include "gpu/threads/geometry.hpp"
 #include "mi/commands.hpp"
 #include "mi/variable.hpp"
 
@@ -47,7 +47,7 @@ public:
     Inquiry(debugger::Debugger& debugger, backend::Fault fault, backend::Kernel kernel, std::vector<mi::Frame> stack)
         : debugger_(debugger), fault_(std::move(fault)), kernel_(std::move(kernel)), stack_(std::move(stack)) {}
 
-    Task<Inquest> run() {
+    Task<CulpritEvidence> run() {
         co_await list_lanes();
         Blame& blame = inquest_.blame;
         using Kind = backend::Fault::Kind;
@@ -82,7 +82,7 @@ private:
 
     Task<> list_lanes() {
         const std::vector<backend::WarpLanes> warps = co_await debugger_.warps(kernel_, fault_.thread.block);
-        const ParkedWarp own{fault_.thread, warp_of(fault_.thread.thread, kernel_)};
+        const WaitingWarp own{fault_.thread, warp_of(fault_.thread.thread, kernel_)};
         for (const backend::WarpLanes& warp : warps) {
             if (warp_of(warp.member, kernel_) != own.number) continue;
             for (const std::size_t lane : warp.active) lanes_.push_back(thread_in(own, lane, kernel_));
@@ -264,13 +264,13 @@ private:
     std::vector<mi::Frame> stack_;
     /// The warp's active threads.
     Threads lanes_;
-    Inquest inquest_;
+    CulpritEvidence inquest_;
 };
 
 }  // namespace
 
-Task<Inquest> find_culprit(debugger::Debugger& debugger, backend::Fault fault, backend::Kernel kernel,
-                           std::vector<mi::Frame> stack) {
+Task<CulpritEvidence> find_culprit(debugger::Debugger& debugger, backend::Fault fault, backend::Kernel kernel,
+                                   std::vector<mi::Frame> stack) {
     Inquiry inquiry(debugger, std::move(fault), std::move(kernel), std::move(stack));
     co_return co_await inquiry.run();
 }

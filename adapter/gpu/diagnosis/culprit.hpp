@@ -7,7 +7,7 @@
 
 namespace gpudap::gpu {
 
-struct Inquest {
+struct CulpritEvidence {
     /// What the faulting instruction did, if that could be read.
     std::optional<backend::Access> access;
     Blame blame;
@@ -16,7 +16,7 @@ struct Inquest {
 };
 
 /// Compares the lanes of the warp that faulted: first by the address that each used, and then by its variables.
-Task<Inquest> find_culprit(debugger::Debugger& debugger, backend::Fault fault, backend::Kernel kernel,
-                           std::vector<mi::Frame> stack);
+Task<CulpritEvidence> find_culprit(debugger::Debugger& debugger, backend::Fault fault, backend::Kernel kernel,
+                                   std::vector<mi::Frame> stack);
 
 }  // namespace gpudap::gpu

@@ -7,10 +7,10 @@
 #include <array>
 #include <utility>
 
-#include "gpu/census.hpp"
 #include "gpu/diagnosis/barriers.hpp"
 #include "gpu/diagnosis/culprit.hpp"
-#include "gpu/geometry.hpp"
+#include "gpu/threads/geometry.hpp"
+#include "gpu/views/census.hpp"
 
 namespace gpudap::gpu {
 namespace {
@@ -108,16 +108,15 @@ Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault faul
     const debugger::AnyThread reported = fault.thread;
     const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(reported, 1);
     place_fault(*debugger.gpu(), fault, stack.frames, diagnosis);
-    const Inquest inquest = co_await find_culprit(debugger, fault, diagnosis.kernel, stack.frames);
-    diagnosis.blame = inquest.blame;
-    diagnosis.active = inquest.active;
-    if (inquest.blame.likeliest)
-        diagnosis.thread.thread = unflatten(*inquest.blame.likeliest, diagnosis.kernel.block_dim);
+    const CulpritEvidence found = co_await find_culprit(debugger, fault, diagnosis.kernel, stack.frames);
+    diagnosis.blame = found.blame;
+    diagnosis.active = found.active;
+    if (found.blame.likeliest) diagnosis.thread.thread = unflatten(*found.blame.likeliest, diagnosis.kernel.block_dim);
 
     const std::string function = diagnosis.function.empty() ? diagnosis.kernel.name : diagnosis.function;
     const backend::Wording& wording = debugger.gpu()->wording();
     std::string& text = diagnosis.text;
-    text = fmt::format("{} ({}), in {}{}.\nThe kernel is {}<<<{}, {}>>>.\n{}", describe_deed(fault, inquest.access),
+    text = fmt::format("{} ({}), in {}{}.\nThe kernel is {}<<<{}, {}>>>.\n{}", describe_deed(fault, found.access),
                        fault.name, function, diagnosis.source ? " at " + to_string(CodePlace{diagnosis.source}) : "",
                        diagnosis.kernel.name, mi::to_string(diagnosis.kernel.grid_dim),
                        mi::to_string(diagnosis.kernel.block_dim), describe_blame(diagnosis, wording));

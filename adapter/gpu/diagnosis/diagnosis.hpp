@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "debugger/debugger.hpp"
-#include "gpu/index_set.hpp"
+#include "gpu/threads/index_set.hpp"
 
 namespace gpudap::gpu {
 

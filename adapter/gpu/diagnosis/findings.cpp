@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "gpu/geometry.hpp"
-#include "gpu/index_set.hpp"
+#include "gpu/threads/geometry.hpp"
+#include "gpu/threads/index_set.hpp"
 
 namespace gpudap::gpu {
 namespace {

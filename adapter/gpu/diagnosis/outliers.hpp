@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <map>
 
-#include "gpu/index_set.hpp"
 #include "gpu/search/bounds.hpp"
+#include "gpu/threads/index_set.hpp"
 
 namespace gpudap::gpu {
 

@@ -47,7 +47,7 @@ bool ends_operand(const Token& token) {
 
 /// Splitting around one of these would give the wrong operands.
 bool has_unknown_precedence(std::string_view text) {
-    return debugger::is_one_of(text, {"?", ",", "@", "or", "and", "xor", "bitor", "bitand", "not_eq"});
+    return is_one_of(text, {"?", ",", "@", "or", "and", "xor", "bitor", "bitand", "not_eq"});
 }
 
 /// The index of the bracket that closes the first token.
@@ -63,7 +63,7 @@ std::size_t end_of_group(std::span<const Token> tokens) {
 std::optional<IntegerType> type_named(std::span<const Token> words) {
     IntegerType type;
     for (const Token& word : words) {
-        if (!debugger::is_one_of(word.text, {"int", "unsigned", "long"})) return std::nullopt;
+        if (!is_one_of(word.text, {"int", "unsigned", "long"})) return std::nullopt;
         type.is_signed = type.is_signed && word.text != "unsigned";
         type.is_long = type.is_long || word.text == "long";
     }
@@ -119,7 +119,7 @@ std::size_t Formula::parse(Tokens tokens) {
 std::size_t Formula::parse_operand(Tokens tokens) {
     if (tokens.empty()) return add({});
     const std::string_view first = tokens[0].text;
-    if (debugger::is_one_of(first, {"!", "-", "~", "+"})) {
+    if (is_one_of(first, {"!", "-", "~", "+"})) {
         // As 0 == x, 0 - x, -1 - x and 0 + x.
         const Wide constant = first == "~" ? -1 : 0;
         const Operator arithmetic = first == "+" ? Operator::add : Operator::subtract;

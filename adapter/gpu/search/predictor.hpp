@@ -4,21 +4,21 @@
 #include <string>
 #include <vector>
 
-#include "gpu/index_set.hpp"
-#include "gpu/search/probe.hpp"
-#include "gpu/search/workshop.hpp"
+#include "gpu/search/search_context.hpp"
+#include "gpu/search/thread_reads.hpp"
+#include "gpu/threads/index_set.hpp"
 
 namespace gpudap::gpu {
 
 /// Feeds one launch's sieve with samples at every halt, and tells the user what its prediction leaves untested.
 class Predictor {
 public:
-    Predictor(Workshop& workshop, std::string condition, backend::Kernel kernel);
+    Predictor(SearchContext& shared, std::string condition, backend::Kernel kernel);
 
-    const Sieve& sieve() const { return sieve_; }
+    const CandidateFilter& filter() const { return filter_; }
     /// Those worth a look, for matches or for samples. Nothing for all.
     std::optional<std::vector<backend::Dim3>> blocks_to_list(const IndexSet& resident) const;
-    Task<> sample(const std::vector<ParkedBlock>& parked, const IndexSet& resident);
+    Task<> sample(const std::vector<WaitingBlock>& parked, const IndexSet& resident);
 
     void on_tested(const backend::GpuThread& thread);
     /// These blocks' threads have been passed over, unless they were predicted to match.
@@ -29,16 +29,16 @@ public:
     void on_launch_over();
 
 private:
-    Threads choose_samples(const std::vector<ParkedBlock>& parked) const;
-    Threads first_candidates(const std::vector<ParkedBlock>& parked) const;
+    Threads choose_samples(const std::vector<WaitingBlock>& parked) const;
+    Threads first_candidates(const std::vector<WaitingBlock>& parked) const;
     Task<> learn_from(Threads threads, bool last_wave);
     void tell_if_not_predicting();
     std::string describe_untested() const;
 
-    Workshop& workshop_;
+    SearchContext& shared_;
     std::string condition_;
     backend::Kernel kernel_;
-    Sieve sieve_;
+    CandidateFilter filter_;
     /// Flat in the grid.
     IndexSet tested_;
     IndexSet passed_over_;

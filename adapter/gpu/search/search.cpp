@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "gpu/census.hpp"
-#include "gpu/geometry.hpp"
-#include "gpu/parked_threads.hpp"
-#include "gpu/thread_facts.hpp"
+#include "gpu/stops/waiting_hit.hpp"
+#include "gpu/threads/geometry.hpp"
+#include "gpu/threads/thread_facts.hpp"
+#include "gpu/views/census.hpp"
 
 namespace gpudap::gpu {
 namespace {
@@ -26,33 +26,38 @@ debugger::Stop stop_for(const Match& match) {
 }  // namespace
 
 Task<std::optional<std::string>> Search::set_goal(backend::GpuThread origin, backend::GpuThread target) {
-    if (workshop_.debugger.gpu()->habits().warps_are_threads)
+    if (shared_.debugger.gpu()->habits().warps_are_threads)
         throw Error(
             ErrorId::unsupported,
             "With this debugger there is no 'gpu goto'. Give a breakpoint a condition on blockIdx and threadIdx.");
-    journey_ = co_await Journey::plan(workshop_, origin, target);
-    co_return journey_ ? std::optional(journey_->describe_goal()) : std::nullopt;
+    goto_ = co_await GotoSearch::plan(shared_, origin, target);
+    co_return goto_ ? std::optional(goto_->describe_goal()) : std::nullopt;
 }
 
 bool Search::is_active() const {
-    const debugger::Breakpoints& breakpoints = workshop_.debugger.breakpoints();
-    return journey_ || std::ranges::any_of(breakpoints.all(),
-                                           [&](const SharedEntry& entry) { return breakpoints.is_searched(*entry); });
+    const debugger::Breakpoints& breakpoints = shared_.debugger.breakpoints();
+    return goto_ || std::ranges::any_of(breakpoints.all(),
+                                        [&](const SharedEntry& entry) { return breakpoints.is_searched(*entry); });
 }
 
-void Search::update_hunts() {
-    const debugger::Breakpoints& breakpoints = workshop_.debugger.breakpoints();
-    for (Hunt& hunt : hunts_) {
-        if (!hunt.is_current()) hunt.sum_up();
-        if (!hunt.is_current())
-            std::erase_if(matches_, [&hunt](const Match& match) { return match.entry == hunt.entry(); });
+void Search::update_searches() {
+    const debugger::Breakpoints& breakpoints = shared_.debugger.breakpoints();
+    for (BreakpointSearch& breakpoint_search : searches_) {
+        if (!breakpoint_search.is_current()) breakpoint_search.sum_up();
+        if (!breakpoint_search.is_current())
+            std::erase_if(matches_, [&breakpoint_search](const Match& match) {
+                return match.entry == breakpoint_search.entry();
+            });
     }
-    hunts_.remove_if([](const Hunt& hunt) { return !hunt.is_current(); });
+    searches_.remove_if([](const BreakpointSearch& breakpoint_search) { return !breakpoint_search.is_current(); });
     for (const SharedEntry& entry : breakpoints.all()) {
-        if (!breakpoints.is_searched(*entry) || std::ranges::count(hunts_, entry, &Hunt::entry) > 0) continue;
-        const auto stops = [](const Hunt& hunt) { return hunt.entry()->spec.log_message.empty(); };
-        hunts_.emplace(entry->spec.log_message.empty() ? hunts_.end() : std::ranges::find_if(hunts_, stops), workshop_,
-                       entry);
+        if (!breakpoints.is_searched(*entry) || std::ranges::count(searches_, entry, &BreakpointSearch::entry) > 0)
+            continue;
+        const auto stops = [](const BreakpointSearch& breakpoint_search) {
+            return breakpoint_search.entry()->spec.log_message.empty();
+        };
+        searches_.emplace(entry->spec.log_message.empty() ? searches_.end() : std::ranges::find_if(searches_, stops),
+                          shared_, entry);
     }
 }
 
@@ -64,14 +69,14 @@ void Search::tell_of(Match& match, std::string_view when) {
 }
 
 void Search::on_halt(const debugger::Stop& stop, std::optional<backend::GpuThread> stepped) {
-    workshop_.parking.forget();
+    shared_.waiting_threads.forget();
     halted_ = stop.thread;
     has_faulted_ =
         stop.reason == debugger::StopReason::exception && std::holds_alternative<backend::GpuThread>(stop.thread);
     owes_other_breakpoints_ = false;
     has_stepped_ = stepped.has_value();
     if (stepped) {
-        for (Hunt& hunt : hunts_) hunt.on_stepped(*stepped);
+        for (BreakpointSearch& breakpoint_search : searches_) breakpoint_search.on_stepped(*stepped);
         return;
     }
     // Only a step, or a command from the console, lets them go with anything left over.
@@ -79,19 +84,19 @@ void Search::on_halt(const debugger::Stop& stop, std::optional<backend::GpuThrea
     matches_.clear();
     if (std::exchange(coverage_, std::nullopt).value_or(Coverage::complete) != Coverage::complete)
         notes_ += "This step let threads go that waited at a conditional breakpoint and had not been tested yet. ";
-    for (Hunt& hunt : hunts_) hunt.on_all_ran();
+    for (BreakpointSearch& breakpoint_search : searches_) breakpoint_search.on_all_ran();
 }
 
 Task<Coverage> Search::scan_all(Scope scope) {
-    for (Hunt& hunt : hunts_) {
-        const Coverage coverage = co_await hunt.scan(scope, matches_);
+    for (BreakpointSearch& breakpoint_search : searches_) {
+        const Coverage coverage = co_await breakpoint_search.scan(scope, matches_);
         if (coverage != Coverage::complete) co_return coverage;
     }
     co_return Coverage::complete;
 }
 
 Task<std::optional<debugger::Stop>> Search::scan(Scope scope) {
-    update_hunts();
+    update_searches();
     if (has_faulted_) {
         coverage_ = Coverage::complete;
         co_return std::nullopt;
@@ -104,7 +109,7 @@ Task<std::optional<debugger::Stop>> Search::scan(Scope scope) {
         pause.explain("Paused while testing the threads that wait at a breakpoint. Continue goes on with the rest.");
     } catch (const Error& error) {
         if (error.is_of_link()) throw;
-        workshop_.debugger.breakpoints().stop_searching();
+        shared_.debugger.breakpoints().stop_searching();
         pause.explain(error.what());
         pause.explain(
             "So conditions are left to the debugger from here on, and threads that wait at a breakpoint now will pass "
@@ -117,7 +122,7 @@ Task<bool> Search::still_waits(Match match) {
     if (!has_stepped_) co_return true;
     const debugger::AnyThread thread = match.thread;
     try {
-        const debugger::Stacks::Stack stack = co_await workshop_.debugger.stacks().stack(thread, 1);
+        const debugger::Stacks::Stack stack = co_await shared_.debugger.stacks().stack(thread, 1);
         co_return !stack.frames.empty() && stack.frames.front().address == match.address;
     } catch (const Error& error) {
         if (error.id() != ErrorId::not_resident) throw;
@@ -128,15 +133,15 @@ Task<bool> Search::still_waits(Match match) {
 Task<std::optional<debugger::Stop>> Search::next_stop() {
     const Scope everyone;
     std::optional<debugger::Stop> stop;
-    if (journey_) stop = co_await journey_->check(halted_);
-    if (stop) journey_.reset();
+    if (goto_) stop = co_await goto_->check(halted_);
+    if (stop) goto_.reset();
     if (!stop && std::exchange(owes_other_breakpoints_, false))
-        stop = co_await find_parked_hit(workshop_.debugger, workshop_.parking);
-    update_hunts();
+        stop = co_await find_waiting_hit(shared_.debugger, shared_.waiting_threads);
+    update_searches();
     while (!stop) {
         if (matches_.empty()) stop = co_await scan(everyone);
         // A breakpoint may have been removed meanwhile.
-        update_hunts();
+        update_searches();
         if (stop || (matches_.empty() && coverage_ != Coverage::partial)) break;
         if (matches_.empty()) continue;
         Match match = std::move(matches_.front());
@@ -163,16 +168,17 @@ Task<bool> Search::passes_in_step(debugger::Stop& stop, backend::GpuThread stepp
 }
 
 Task<bool> Search::passes(debugger::Stop& stop, std::optional<backend::GpuThread> stepping) {
-    debugger::Debugger& debugger = workshop_.debugger;
+    debugger::Debugger& debugger = shared_.debugger;
     const std::optional<mi::BreakpointNumber> number = stop.breakpoint;
     bool passed = number && debugger.traps().owns(*number);
     if (!passed) passed = co_await debugger.hits().passes(stop);
     if (!passed || !std::holds_alternative<backend::GpuThread>(stop.thread) || !is_active()) co_return passed;
     if (stepping) co_return co_await passes_in_step(stop, *stepping);
 
-    update_hunts();
-    for (Hunt& hunt : hunts_) {
-        if (hunt.entry()->number == number) hunt.on_hit(std::get<backend::GpuThread>(stop.thread));
+    update_searches();
+    for (BreakpointSearch& breakpoint_search : searches_) {
+        if (breakpoint_search.entry()->number == number)
+            breakpoint_search.on_hit(std::get<backend::GpuThread>(stop.thread));
     }
     owes_other_breakpoints_ = true;
     const std::optional<debugger::Stop> found = co_await next_stop();
@@ -188,7 +194,7 @@ Task<> Search::before_step(backend::GpuThread thread) {
     if (!broken_off && !coverage_) broken_off = co_await scan(quick);
     if (broken_off) notes_ += broken_off->explanation + " ";
 
-    const backend::Kernel kernel = co_await kernel_of(workshop_.debugger, thread);
+    const backend::Kernel kernel = co_await kernel_of(shared_.debugger, thread);
     const auto moves_along = [&](const Match& match) { return share_a_warp(match.thread, thread, kernel); };
     for (Match& match : matches_) {
         if (moves_along(match) && match.thread != thread) tell_of(match, "Before");
@@ -197,48 +203,48 @@ Task<> Search::before_step(backend::GpuThread thread) {
 }
 
 Task<> Search::before_run() {
-    update_hunts();
-    debugger::Breakpoints& breakpoints = workshop_.debugger.breakpoints();
+    update_searches();
+    debugger::Breakpoints& breakpoints = shared_.debugger.breakpoints();
     std::set<std::uint64_t> traps;
-    if (journey_) traps = journey_->traps();
+    if (goto_) traps = goto_->traps();
     for (const SharedEntry& entry : breakpoints.all()) {
-        if (!breakpoints.is_searched(*entry)) breakpoints.suspend(*entry, journey_ && journey_->covers(*entry));
+        if (!breakpoints.is_searched(*entry)) breakpoints.suspend(*entry, goto_ && goto_->covers(*entry));
     }
-    for (Hunt& hunt : hunts_) {
+    for (BreakpointSearch& breakpoint_search : searches_) {
         std::optional<std::uint64_t> stand_in;
-        if (!hunt.is_spent() && !has_faulted_) stand_in = co_await hunt.stand_in();
+        if (!breakpoint_search.is_spent() && !has_faulted_) stand_in = co_await breakpoint_search.stand_in();
         if (stand_in) traps.insert(*stand_in);
-        breakpoints.suspend(*hunt.entry(), stand_in || hunt.is_spent());
+        breakpoints.suspend(*breakpoint_search.entry(), stand_in || breakpoint_search.is_spent());
     }
     try {
-        co_await workshop_.debugger.traps().keep_only(std::move(traps));
+        co_await shared_.debugger.traps().keep_only(std::move(traps));
     } catch (const Error&) {
         // Or every later continue would fail in the same way.
-        journey_.reset();
+        goto_.reset();
         throw;
     }
 }
 
 // While the user is in charge, the debugger holds the user's breakpoints and no others.
 Task<> Search::before_report(debugger::Stop& stop) {
-    if (journey_) notes_ += "This stop came first, and ends the run until " + journey_->describe_goal() + ". ";
-    journey_.reset();
+    if (goto_) notes_ += "This stop came first, and ends the run until " + goto_->describe_goal() + ". ";
+    goto_.reset();
     stop.explain(std::exchange(notes_, {}));
-    for (Hunt& hunt : hunts_) hunt.sum_up();
-    workshop_.listener.on_search_over();
-    debugger::Breakpoints& breakpoints = workshop_.debugger.breakpoints();
+    for (BreakpointSearch& breakpoint_search : searches_) breakpoint_search.sum_up();
+    shared_.listener.on_search_over();
+    debugger::Breakpoints& breakpoints = shared_.debugger.breakpoints();
     for (const SharedEntry& entry : breakpoints.all()) breakpoints.suspend(*entry, false);
     const std::set<std::uint64_t> none;
-    co_await workshop_.debugger.traps().keep_only(none);
+    co_await shared_.debugger.traps().keep_only(none);
 }
 
 void Search::on_program_ended() {
-    for (Hunt& hunt : hunts_) hunt.close_launches({});
-    if (journey_)
-        notes_ += "The program ended before " + journey_->describe_goal() +
+    for (BreakpointSearch& breakpoint_search : searches_) breakpoint_search.close_launches({});
+    if (goto_)
+        notes_ += "The program ended before " + goto_->describe_goal() +
                   ": that thread had passed the line, or went another way.";
-    if (!notes_.empty()) workshop_.listener.on_search_output(std::string(mi::trim(notes_)) + "\n");
-    workshop_.listener.on_search_over();
+    if (!notes_.empty()) shared_.listener.on_search_output(std::string(mi::trim(notes_)) + "\n");
+    shared_.listener.on_search_over();
 }
 
 }  // namespace gpudap::gpu

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "gpu/search/hunt.hpp"
-#include "gpu/search/journey.hpp"
+#include "gpu/search/breakpoint_search.hpp"
+#include "gpu/search/goto_search.hpp"
 
 namespace gpudap::gpu {
 
@@ -14,7 +14,7 @@ namespace gpudap::gpu {
 /// drives it.
 class Search {
 public:
-    Search(debugger::Debugger& debugger, SearchListener& listener) : workshop_(debugger, listener) {}
+    Search(debugger::Debugger& debugger, SearchListener& listener) : shared_(debugger, listener) {}
 
     /// Has the next run go on until `target` is at the line of `origin`, and says until what. Gives nothing if it is
     /// there already. Throws Error.
@@ -35,7 +35,7 @@ public:
     void on_program_ended();
 
 private:
-    void update_hunts();
+    void update_searches();
     /// Gives a stop if the user has paused it, or if it has had to give up.
     Task<std::optional<debugger::Stop>> scan(Scope scope);
     Task<Coverage> scan_all(Scope scope);
@@ -43,10 +43,10 @@ private:
     Task<bool> passes_in_step(debugger::Stop& stop, backend::GpuThread stepping);
     void tell_of(Match& match, std::string_view when);
 
-    Workshop workshop_;
+    SearchContext shared_;
     /// Logpoints first, so that their lines come before any stop.
-    std::list<Hunt> hunts_;
-    std::optional<Journey> journey_;
+    std::list<BreakpointSearch> searches_;
+    std::optional<GotoSearch> goto_;
     Matches matches_;
     /// For the next stop that the user sees.
     std::string notes_;

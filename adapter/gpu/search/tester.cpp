@@ -41,7 +41,7 @@ Task<std::string> Tester::rewrite(Threads witnesses) {
     std::size_t copied = 0;
     for (std::size_t index = 0; index < tokens.size(); ++index) {
         const std::string name(tokens[index].text);
-        const bool is_member = index > 0 && debugger::is_one_of(tokens[index - 1].text, {".", "->"});
+        const bool is_member = index > 0 && is_one_of(tokens[index - 1].text, {".", "->"});
         if (tokens[index].kind != debugger::ExpressionToken::Kind::name || is_member) continue;
         const auto start = static_cast<std::size_t>(tokens[index].text.data() - condition_.data());
         text += condition_.substr(copied, start - copied);

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "gpu/search/probe.hpp"
+#include "gpu/search/thread_reads.hpp"
 
 namespace gpudap::gpu {
 

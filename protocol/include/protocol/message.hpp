@@ -7,17 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "protocol/field.hpp"
+#include "protocol/json.hpp"
 
 namespace gpudap::protocol {
-
-/// JSON nested deeper than this is refused, since copying or printing it would overflow the stack.
-inline constexpr int max_json_nesting = 100;
-/// A value of two bytes can take fifty times that in memory.
-inline constexpr int max_json_values = 500'000;
-
-/// Throws InvalidField, which calls the text `name`.
-Json parse_json(std::string_view body, const std::string& name = "The message", bool allows_comments = false);
 
 struct Request {
     std::int32_t seq = 0;
@@ -52,8 +44,5 @@ struct Failure {
 /// Whole messages but for their `seq`. A null body is left out.
 Json success_response(const Request& request, Json body);
 Json error_response(const Request& request, const Failure& failure);
-
-/// One line of JSON. Bytes that are not UTF-8, as programs and paths may hold, become U+FFFD.
-std::string serialize(const Json& message);
 
 }  // namespace gpudap::protocol

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "protocol/field.hpp"
+#include "protocol/json.hpp"
 
 namespace gpudap::protocol {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/field.hpp"
+#include "protocol/json.hpp"
 #include "protocol/types.hpp"
 
 namespace gpudap::protocol {

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
+
+namespace gpudap {
+
+/// Up to `limit` bytes of a regular file. Anything else, such as a pipe that would block, gives nothing.
+std::optional<std::string> read_file(const std::string& path,
+                                     std::size_t limit = std::numeric_limits<std::size_t>::max());
+
+/// Why `read_file` gives nothing for this path, as in "it is a folder".
+std::string why_unreadable(const std::string& path);
+
+/// `text` without the mark that some editors put at the start of UTF-8. Throws Error, naming the file, for UTF-16.
+std::string_view as_utf8(std::string_view text, const std::string& name, ErrorId id);
+
+/// A new temporary folder that only this user can enter. It is removed with all that it holds.
+class PrivateFolder {
+public:
+    /// Throws Error.
+    PrivateFolder();
+    PrivateFolder(const PrivateFolder&) = delete;
+    PrivateFolder& operator=(const PrivateFolder&) = delete;
+    ~PrivateFolder();
+
+    const std::string& path() const { return path_; }
+    std::string operator/(std::string_view name) const { return (path_ + "/").append(name); }
+
+private:
+    std::string path_;
+};
+
+/// A file that is complete or absent: unless it is committed, it is removed, and what it was to replace stays.
+class OutputFile {
+public:
+    /// All three throw Error.
+    OutputFile(std::string path, bool may_replace);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile();
+
+    void write(std::string_view bytes);
+    void commit();
+
+private:
+    [[noreturn]] void fail() const;
+
+    std::string path_;
+    /// Where the bytes go meanwhile. Empty once committed.
+    std::string draft_;
+    Descriptor file_;
+};
+
+}  // namespace gpudap

@@ -1,0 +1,94 @@
+#include "cli/replay/expectation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "base/files.hpp"
+#include "base/text_lines.hpp"
+#include "cli/printable.hpp"
+#include "mi/text.hpp"
+
+namespace gpudap::cli {
+namespace {
+
+constexpr std::string_view expectation_signature = "gpu-dap-expectation ";
+constexpr int expectation_version = 1;
+
+/// Numbers that differ from run to run, by what comes before them and how many digits they have at least.
+constexpr std::array<std::pair<std::string_view, std::size_t>, 6> unsteady_numbers{
+    {{"0x", 6}, {"process ", 1}, {"pid ", 1}, {"LWP ", 1}, {" sm ", 1}, {"SM ", 1}}};
+
+std::string steadied(std::string line) {
+    for (const auto& [label, fewest_digits] : unsteady_numbers) {
+        for (std::size_t at = line.find(label); at != std::string::npos; at = line.find(label, at)) {
+            at += label.size();
+            const std::size_t end = line.find_first_not_of(label == "0x" ? "0123456789abcdef" : "0123456789", at);
+            const std::size_t digits = std::min(end, line.size()) - at;
+            if (digits >= fewest_digits) line.replace(at, digits, "*");
+        }
+    }
+    return line;
+}
+
+std::vector<std::string> steady_lines(TextLines text) {
+    std::vector<std::string> lines;
+    while (const std::optional<std::string_view> line = text.next()) {
+        if (!mi::trim(*line).empty())
+            lines.push_back(steadied(std::string(line->substr(0, line->find_last_not_of(" \t") + 1))));
+    }
+    return lines;
+}
+
+std::vector<std::string> read_expectation(const std::string& path) {
+    if (!read_file(path, 0))
+        throw Error(ErrorId::bad_recording,
+                    fmt::format("Cannot read {}: {}. --update writes it.", path, why_unreadable(path)));
+    std::vector<std::string> lines = steady_lines(TextLines::of_file(path));
+    const std::string_view header = lines.empty() ? std::string_view() : lines.front();
+    const std::optional<int> version = header.starts_with(expectation_signature)
+                                           ? mi::to_number<int>(header.substr(expectation_signature.size()))
+                                           : std::nullopt;
+    if (!version)
+        throw Error(ErrorId::bad_recording, path + " is not an expectation file. Choose another name for --expect.");
+    if (*version > expectation_version)
+        throw Error(ErrorId::bad_recording,
+                    fmt::format("{} is in expectation format {}, and this gpu-dap reads up to {}. Upgrade gpu-dap.",
+                                path, *version, expectation_version));
+    lines.erase(lines.begin());
+    return lines;
+}
+
+}  // namespace
+
+void write_expectation(const std::string& path, const std::string& summary) {
+    if (!read_file(path, 1).value_or("").empty()) read_expectation(path);
+    OutputFile file(path, true);
+    file.write(fmt::format("{}{}\n", expectation_signature, expectation_version));
+    for (const std::string& line : steady_lines(TextLines::of_text(summary, "The summary"))) file.write(line + "\n");
+    file.commit();
+}
+
+// Line by line, as stops are numbered, so one more or fewer changes all that follow.
+std::string compare_with_expectation(const std::string& path, const std::string& summary) {
+    std::vector<std::string> expected = read_expectation(path);
+    std::vector<std::string> found = steady_lines(TextLines::of_text(summary, "The summary"));
+    while (!expected.empty() && !found.empty() && expected.back() == found.back()) {
+        expected.pop_back();
+        found.pop_back();
+    }
+    const auto same = static_cast<std::size_t>(std::ranges::mismatch(expected, found).in1 - expected.begin());
+    std::string diff;
+    for (std::size_t index = same; index < std::max(expected.size(), found.size()); ++index) {
+        if (index < expected.size() && index < found.size() && expected[index] == found[index]) continue;
+        if (index < expected.size()) diff += "-" + printable(expected[index]) + "\n";
+        if (index < found.size()) diff += "+" + found[index] + "\n";
+    }
+    return diff;
+}
+
+}  // namespace gpudap::cli

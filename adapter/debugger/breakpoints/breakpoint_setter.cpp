@@ -1,0 +1,77 @@
+#include "debugger/breakpoints/breakpoint_setter.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+#include <vector>
+
+#include "base/error.hpp"
+#include "mi/machine.hpp"
+
+namespace gpudap::debugger {
+namespace {
+
+mi::Command insert_command(const BreakpointSpec& spec) {
+    // Disabled until it has its condition, or a running program could stop at it in between.
+    const bool enabled = spec.condition.empty();
+    if (const auto* line = std::get_if<mi::SourceLine>(&spec.place))
+        return mi::commands::break_at_line(line->file, line->line, enabled);
+    if (const auto* code = std::get_if<CodeAddress>(&spec.place))
+        return mi::commands::break_at_address(code->address, enabled);
+    if (const auto* data = std::get_if<WatchedData>(&spec.place))
+        return mi::commands::watch(data->expression, data->access);
+    if (const auto* exception = std::get_if<CppException>(&spec.place))
+        return mi::commands::catch_exception(exception->event, exception->type_pattern);
+    return mi::commands::break_at_function(std::get<FunctionName>(spec.place).name, enabled);
+}
+
+// The debugger takes any address, and then cannot resume the program.
+Task<> require_memory_at(link::Channel& channel, std::uint64_t address) {
+    const link::Reply reply = co_await channel.send(mi::commands::read_memory(address, 1), link::Effect::control);
+    if (reply.failed()) throw Error(ErrorId::debugger_refused, fmt::format("There is no code at {:#x}.", address));
+}
+
+// A condition given with the insert makes cuda-gdb drop, in silence, a breakpoint whose kernel has not loaded.
+Task<MadeBreakpoint> add_condition(link::Channel& channel, mi::BreakpointNumber number, Condition condition) {
+    // The first only fetches the reason for a rejection. The second keeps the condition for code that loads later.
+    std::vector<link::Request> requests;
+    for (const bool force : {false, true}) {
+        // Its warnings are kept back, as they may be about a place that the breakpoint is only passing through.
+        requests.push_back({.command = mi::commands::break_condition(number, condition.parsable_text(), force),
+                            .effect = link::Effect::control,
+                            .captures_console = true});
+    }
+    if (condition.withheld) requests.push_back(condition.request(number));
+    const std::vector<link::Reply> replies = co_await channel.send(std::move(requests));
+    if (replies[1].failed()) channel.post(mi::commands::break_delete(number), link::Effect::control);
+    replies[1].require();
+
+    channel.post(mi::commands::break_enable(number), link::Effect::control);
+    const link::Reply info = co_await channel.send(mi::commands::break_info(number), link::Effect::control);
+    MadeBreakpoint made{only_breakpoint(info), replies[0].record.error_message()};
+    co_return made;
+}
+
+}  // namespace
+
+mi::Breakpoint only_breakpoint(const link::Reply& reply) {
+    std::vector<mi::Breakpoint> made = mi::read_breakpoints(reply.require());
+    if (made.empty()) throw Error(ErrorId::debugger_refused, "The debugger made no breakpoint, and gave no reason.");
+    return std::move(made.front());
+}
+
+Task<MadeBreakpoint> make_breakpoint(link::Channel& channel, BreakpointSpec spec, Condition condition) {
+    if (const auto* code = std::get_if<CodeAddress>(&spec.place)) co_await require_memory_at(channel, code->address);
+    const link::Reply reply = co_await channel.send(insert_command(spec), link::Effect::control);
+    MadeBreakpoint made{only_breakpoint(reply)};
+    if (!spec.condition.empty()) made = co_await add_condition(channel, made.breakpoint.number, condition);
+    co_return made;
+}
+
+Task<std::vector<std::string>> namesakes_of(link::Channel& channel, std::string path) {
+    const mi::Command command = mi::commands::list_source_files(path.substr(path.rfind('/') + 1));
+    const link::Reply reply = co_await channel.send(command, link::Effect::control);
+    co_return mi::read_source_files(reply.record.results);
+}
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "debugger/breakpoints/breakpoints.hpp"
+#include "debugger/run/stop.hpp"
+#include "debugger/symbols/symbols.hpp"
+#include "debugger/values/values.hpp"
+
+namespace gpudap::debugger {
+
+/// Applies what the debugger knows nothing of to the thread that stopped: hit counts, log messages, and conditions that
+/// were withheld from it. On the GPU it passes over the breakpoints that are searched.
+class HitJudge {
+public:
+    using Printer = std::function<void(const std::string&)>;
+
+    HitJudge(Breakpoints& breakpoints, Selection& selection, Stacks& stacks, Symbols& symbols, Values& values,
+             Printer print)
+        : breakpoints_(breakpoints),
+          selection_(selection),
+          stacks_(stacks),
+          symbols_(symbols),
+          values_(values),
+          print_(std::move(print)) {}
+
+    /// Counts the hit, prints its log messages, and says whether the program should go on as if nothing had happened.
+    /// If not, `stop` is left naming the breakpoint that wants it. To be asked once per stop.
+    Task<bool> passes(Stop& stop);
+    /// Whether this hit is only of a kernel's breakpoint that has slid into host code.
+    Task<bool> is_astray(Breakpoints::Entry& entry, AnyThread thread);
+
+    /// One line, which for a GPU thread starts with its coordinates.
+    Task<std::string> fill_in(std::vector<LogPiece> message, Context context);
+
+private:
+    Task<bool> meets_condition(Breakpoints::Entry& entry, Stop& stop);
+    void explain_gpu_hits();
+
+    Breakpoints& breakpoints_;
+    Selection& selection_;
+    Stacks& stacks_;
+    Symbols& symbols_;
+    Values& values_;
+    Printer print_;
+    bool gpu_hits_explained_ = false;
+};
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,163 @@
+#include "debugger/console/console.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+#include <utility>
+#include <vector>
+
+#include "base/error.hpp"
+#include "debugger/expression.hpp"
+#include "mi/commands.hpp"
+
+namespace gpudap::debugger {
+namespace {
+
+/// No letter that runs the program is among them: `n` and `c` are too often variables that are out of scope.
+constexpr std::array<std::string_view, 37> common_commands{
+    "print",  "p",      "x",     "output",    "printf", "call",    "set",         "show",   "help",     "info",
+    "ptype",  "whatis", "bt",    "backtrace", "where",  "list",    "disassemble", "break",  "tbreak",   "watch",
+    "rwatch", "awatch", "catch", "condition", "ignore", "delete",  "disable",     "enable", "continue", "next",
+    "step",   "finish", "nexti", "stepi",     "until",  "advance", "detach"};
+
+/// Unless it runs in the background, such a command keeps the debugger from reading a pause.
+bool runs_program(std::string_view word) {
+    return is_one_of(word, {"continue", "c", "next", "n", "step", "s", "finish", "fin", "nexti", "ni", "stepi", "si",
+                            "until", "u", "advance", "jump", "signal"});
+}
+
+/// As in `info locals` and `x/4f p`, which are no expressions whatever their names mean.
+bool has_adjacent_operands(std::string_view line) {
+    const std::vector<ExpressionToken> tokens = tokenize(line);
+    const auto is_operand = [&tokens](std::size_t index) {
+        return index < tokens.size() && tokens[index].kind != ExpressionToken::Kind::punctuation;
+    };
+    return is_operand(1) || (is_operand(2) && is_operand(3) && tokens[1].text == "/");
+}
+
+bool abbreviates(std::string_view word, std::string_view command, std::size_t shortest) {
+    return word.size() >= shortest && command.starts_with(word);
+}
+
+/// These read further lines, and would take our MI commands for them.
+bool reads_more_lines(std::string_view line) {
+    const std::string_view word = command_word(line);
+    const bool bare = word.size() == line.size();
+    if (abbreviates(word, "python", 2) || abbreviates(word, "guile", 2) ||
+        is_one_of(word, {"pi", "python-interactive"})) {
+        return bare;
+    }
+    return abbreviates(word, "commands", 4) || abbreviates(word, "define", 4) || abbreviates(word, "document", 3) ||
+           abbreviates(word, "actions", 2) || is_one_of(word, {"if", "while", "gr", "guile-repl"});
+}
+
+}  // namespace
+
+void require_one_command(std::string_view line) {
+    if (line.find_first_of("\r\n") != std::string_view::npos) {
+        throw Error(ErrorId::invalid_request, "Type one debugger command at a time, on one line.");
+    }
+    if (reads_more_lines(line)) {
+        throw Error(ErrorId::unsupported,
+                    fmt::format("'{}' takes several lines, which the console cannot give it. Put them in a file and "
+                                "run '-exec source FILE'.",
+                                command_word(line)));
+    }
+}
+
+std::optional<Motion> motion_of(std::string_view line) {
+    if (is_one_of(line, {"continue", "c"})) return Motion::proceed;
+    if (is_one_of(line, {"next", "n"})) return Motion::step_over;
+    if (is_one_of(line, {"step", "s"})) return Motion::step_into;
+    if (is_one_of(line, {"nexti", "ni"})) return Motion::instruction_over;
+    if (is_one_of(line, {"stepi", "si"})) return Motion::instruction_into;
+    return std::nullopt;
+}
+
+std::optional<std::string> after_command_prefix(std::string_view line) {
+    for (const std::string_view prefix : {"-exec ", "`", ">"}) {
+        if (line.starts_with(prefix))
+            return std::string(line.substr(std::min(line.find_first_not_of(' ', prefix.size()), line.size())));
+    }
+    return std::nullopt;
+}
+
+std::string_view command_word(std::string_view line) {
+    return line.substr(0, line.find_first_not_of("abcdefghijklmnopqrstuvwxyz-"));
+}
+
+Task<bool> Console::is_variable(Context context, std::string name) {
+    const link::Reply reply = co_await selection_.read(context, mi::commands::evaluate(name));
+    // A function prints as its type and address, and glibc has ones named `step` and `advance`.
+    const std::string value = reply.record.results["value"].text();
+    const bool is_function = value.starts_with('{') && value.ends_with('>') && value.find("} 0x") != std::string::npos;
+    const bool too_large = reply.record.error_message().find("max-value-size") != std::string::npos;
+    co_return too_large || (!reply.failed() && !is_function);
+}
+
+Task<bool> Console::is_local(Context context, std::string name) {
+    const link::Reply reply =
+        co_await selection_.read(context, mi::commands::list_variables(mi::commands::Values::simple));
+    co_return std::ranges::count(mi::read_variables(reply.record.results), name, &mi::Variable::name) > 0;
+}
+
+bool Console::needs_no_prefix(std::string_view word) const {
+    return moves_focus(word) || std::ranges::count(common_commands, word) > 0;
+}
+
+Task<bool> Console::is_everyday_command(Context context, std::string line) {
+    const std::string word(command_word(line));
+    const std::string_view rest = std::string_view(line).substr(word.size());
+    const bool stands_alone = rest.empty() || rest[0] == ' ' || rest[0] == '/';
+    if (!stands_alone || !needs_no_prefix(word)) co_return false;
+    if (has_adjacent_operands(line)) co_return true;
+
+    // The debugger sees every library's statics, and glibc has a `print`. So where the line reads as a command, as
+    // `print *p` does, only a local overrules that.
+    const std::size_t operator_end = rest.find(' ', 1);
+    const bool reads_as_expression = rest.empty() || (rest[0] == ' ' && operator_end <= 3);
+    if (reads_as_expression) co_return !co_await is_variable(context, word);
+    co_return !co_await is_local(context, word);
+}
+
+bool Console::only_reads(std::string_view line) const {
+    const std::string_view word = command_word(line);
+    if (is_one_of(word, {"print", "p", "x", "output"})) return !may_have_side_effects(line.substr(word.size()));
+    return moves_focus(word) || is_one_of(word, {"bt", "backtrace", "where", "info", "show", "help", "list", "ptype",
+                                                 "whatis", "frame", "up", "down", "disassemble"});
+}
+
+Task<std::string> Console::redirect_print(Context context, std::string line) {
+    const std::size_t space = line.find(' ');
+    if (!is_one_of(command_word(line), {"print", "p", "output"}) || space == std::string::npos) co_return line;
+    co_await values_.require_readable(context, line.substr(space + 1));
+    const std::string expression = co_await values_.device_memory().redirect(context, line.substr(space + 1));
+    co_return line.substr(0, space + 1) + expression;
+}
+
+Task<Console::Result> Console::run(Context context, std::string line) {
+    require_one_command(line);
+    const bool writes = !only_reads(line);
+    std::string redirected = co_await redirect_print(context, line);
+    if (runs_program(command_word(line)) && !line.ends_with('&')) redirected += " &";
+
+    link::Request request{.command = mi::commands::console(redirected),
+                          .effect = writes ? link::Effect::write : link::Effect::read,
+                          .captures_console = true};
+    const link::Reply reply = co_await selection_.act(context, std::move(request));
+    if (reply.failed() && gpu_ != nullptr && gpu_->means_not_resident(reply.record.error_message())) {
+        throw Error(ErrorId::not_resident, "That GPU thread is not resident.");
+    }
+    reply.require();
+
+    Result result{reply.console};
+    if (gpu_ == nullptr || reply.record.resumed()) co_return result;
+    const std::optional<backend::GpuPlace> place = gpu_->read_announced_place(reply.console);
+    if (place) selection_.note_place(*place);
+    if (place && AnyThread(place->thread) != context.thread) result.moved_to = place->thread;
+    co_return result;
+}
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,58 @@
+// Debugger commands that the user types.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "backend/backend.hpp"
+#include "debugger/run/stop.hpp"
+#include "debugger/selection.hpp"
+#include "debugger/values/values.hpp"
+
+namespace gpudap::debugger {
+
+/// The command in a line that starts with `-exec `, a backtick or `>`.
+std::optional<std::string> after_command_prefix(std::string_view line);
+/// The letters that a command line starts with: "x" for "x/4f p".
+std::string_view command_word(std::string_view line);
+/// Throws Error for text that would make the debugger take our next commands for more of it.
+void require_one_command(std::string_view line);
+/// What a line does, if it does just what one of the editor's buttons does.
+std::optional<Motion> motion_of(std::string_view line);
+
+class Console {
+public:
+    struct Result {
+        std::string text;
+        /// Set if the command left another GPU thread selected than it ran in.
+        std::optional<GpuThread> moved_to;
+    };
+
+    /// `gpu` is null for plain gdb.
+    Console(Selection& selection, Values& values, const backend::GpuBackend* gpu)
+        : selection_(selection), values_(values), gpu_(gpu) {}
+
+    /// Whether a line with no prefix is one of the commands that people type every day, and not an expression that
+    /// starts with a variable of the same name.
+    Task<bool> is_everyday_command(Context context, std::string line);
+    /// Whether the name is that of a variable, here or anywhere in the program and its libraries.
+    Task<bool> is_variable(Context context, std::string name);
+    bool needs_no_prefix(std::string_view word) const;
+    bool moves_focus(std::string_view word) const { return gpu_ != nullptr && gpu_->is_focus_command(word); }
+
+    /// Throws Error if the command fails, with ErrorId::not_resident if it asked for a missing GPU thread.
+    Task<Result> run(Context context, std::string line);
+
+private:
+    Task<bool> is_local(Context context, std::string name);
+    bool only_reads(std::string_view line) const;
+    /// Makes `print` read device memory wherever a watch would.
+    Task<std::string> redirect_print(Context context, std::string line);
+
+    Selection& selection_;
+    Values& values_;
+    const backend::GpuBackend* gpu_;
+};
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/work.hpp"
+#include "debugger/selection.hpp"
+#include "mi/machine.hpp"
+
+namespace gpudap::debugger {
+
+/// The debugger decodes for the thread that is selected, whatever the code: from the host, a kernel reads as x86.
+class Disassembler {
+public:
+    using Instructions = std::vector<mi::Instruction>;
+
+    /// `gpu` is null for plain gdb.
+    Disassembler(Selection& selection, const backend::GpuBackend* gpu) : selection_(selection), gpu_(gpu) {}
+
+    /// Exactly `count` instructions, the first of them `offset` instructions from `address`. Where there are none, it
+    /// fills in ones with no text. `context` must be on the side whose code it is.
+    Task<Instructions> around(Context context, std::uint64_t address, std::int64_t offset, std::size_t count,
+                              Work& work);
+
+private:
+    Task<Instructions> decode(Context context, std::uint64_t first, std::uint64_t end);
+    Task<Instructions> on_gpu(Context context, std::uint64_t first, std::size_t count);
+    Task<Instructions> onwards(Context context, std::uint64_t address, std::size_t count, Work& work);
+    Task<Instructions> backwards(Context context, std::uint64_t address, std::size_t count, Work& work);
+    Task<> add_source_lines(Context context, Instructions& instructions);
+
+    Selection& selection_;
+    const backend::GpuBackend* gpu_;
+};
+
+}  // namespace gpudap::debugger

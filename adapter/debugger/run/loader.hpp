@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "backend/backend.hpp"
+#include "debugger/run/stop.hpp"
+#include "debugger/run/target.hpp"
+#include "link/channel.hpp"
+
+namespace gpudap::debugger {
+
+inline constexpr std::string_view no_api_stops_notice =
+    "This debugger cannot stop at a failed API call. rocgdb can since ROCm 10.1.\n";
+
+/// The steps that make a new debugger ready for a target. Each throws Error.
+class Loader {
+public:
+    using Printer = std::function<void(const std::string&)>;
+
+    /// `gpu` is null for plain gdb.
+    Loader(link::Channel& channel, backend::GpuBackend* gpu, Target target, Printer print)
+        : channel_(channel), gpu_(gpu), target_(std::move(target)), print_(std::move(print)) {}
+
+    /// Our settings, and then the user's.
+    Task<> configure();
+    /// Whether the debugger will flush a kernel's printf at each stop.
+    Task<bool> ask_for_printf_flushing();
+
+    Task<> load_program();
+    Task<> connect();
+
+    struct CoreDump {
+        Stop stop;
+        /// The results of opening it.
+        mi::Value results;
+        bool has_host_threads = false;
+    };
+    Task<CoreDump> open_core();
+
+private:
+    Task<link::Reply> quietly(mi::Command command);
+    Task<> run_setup_command(SetupCommand command);
+    Task<> load_symbols();
+    Task<CoreDump> open_gpu_core();
+    Task<CoreDump> open_host_core(std::string path);
+
+    link::Channel& channel_;
+    backend::GpuBackend* gpu_;
+    Target target_;
+    Printer print_;
+};
+
+/// Why the debugger did not attach, from what it `said` as it started.
+std::string describe_failed_attach(int process, std::string_view said);
+
+}  // namespace gpudap::debugger

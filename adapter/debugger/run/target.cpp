@@ -1,0 +1,97 @@
+#include "debugger/run/target.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+
+#include "base/shell.hpp"
+#include "mi/commands.hpp"
+
+namespace gpudap::debugger {
+namespace {
+
+namespace commands = mi::commands;
+using link::Effect;
+
+
+std::string shell_arguments(const Target& target) {
+    std::string line;
+    for (const ProgramArgument& argument : target.arguments)
+        line += " " + (argument.is_redirection ? argument.text : shell_quote(argument.text));
+    return line;
+}
+
+/// `set environment` trims its value, and the shell that starts the program drops names that are not its own kind.
+bool survives_set_environment(const std::string& name, const std::string& value) {
+    const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+    return std::ranges::all_of(name, is_plain) && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
+           mi::trim(value) == value;
+}
+
+void add_environment(const Target& target, std::vector<link::Request>& requests) {
+    std::map<std::string, std::optional<std::string>> environment = target.environment;
+    // The debugger has its own values of these, which the program would inherit.
+    for (const char* name : {"SHELL", "PATH", "LINES", "COLUMNS"}) {
+        if (target.through_pipe) break;
+        const char* const value = std::getenv(name);
+        environment.try_emplace(name, value != nullptr ? std::optional<std::string>(value) : std::nullopt);
+    }
+
+    const auto add = [&requests](const std::string& line) {
+        requests.push_back(
+            {.command = commands::console(line), .effect = Effect::unrecorded, .captures_console = true});
+    };
+    std::string wrapped;
+    for (const auto& [name, value] : environment) {
+        if (!value) {
+            add("unset environment " + name);
+        } else if (survives_set_environment(name, *value)) {
+            add("set environment " + name + "=" + *value);
+        } else {
+            wrapped += " " + shell_quote(name + "=" + *value);
+        }
+    }
+    if (!wrapped.empty()) add("set exec-wrapper /usr/bin/env --" + wrapped);
+}
+
+}  // namespace
+
+std::vector<std::string> debugger_arguments(const Target& target) {
+    if (!target.process || !target.remote.empty()) return {};
+    // Attaching by command crashes cuda-gdb 13.0 if a kernel is running. These settings cannot be made afterwards.
+    std::vector<std::string> arguments{"-iex", "set mi-async on",
+                                       "-iex", "set non-stop off",
+                                       "-iex", "set confirm off",
+                                       "-iex", "set debuginfod enabled off",
+                                       "-p",   std::to_string(*target.process)};
+    if (!target.program.empty()) arguments.push_back("--se=" + target.program);
+    return arguments;
+}
+
+std::vector<link::Request> load_commands(const Target& target) {
+    std::vector<link::Request> requests;
+    if (!target.directory.empty()) requests.push_back({commands::change_directory(target.directory), Effect::control});
+    requests.push_back({commands::load_program(target.program), Effect::control});
+
+    // In a pipe the program would read the debugger's commands, and write among its records.
+    const std::string arguments = (target.through_pipe ? " </dev/null >&2" : "") + shell_arguments(target);
+    if (!arguments.empty()) requests.push_back({commands::console("set args" + arguments), Effect::control});
+    add_environment(target, requests);
+    return requests;
+}
+
+std::string shell_script(const Target& target) {
+    std::string removed;
+    std::string added;
+    for (const auto& [name, value] : target.environment) {
+        if (value) added += " " + shell_quote(name + "=" + *value);
+        if (!value) removed += " -u " + shell_quote(name);
+    }
+    const std::string change = target.directory.empty() ? "" : "cd " + shell_quote(target.directory) + " && ";
+    // `env` would take a program with '=' in its path for one more variable.
+    const std::string runner = target.program.find('=') != std::string::npos ? " /usr/bin/nice -n 0 " : " ";
+    return change + "exec /usr/bin/env" + removed + " --" + added + runner + shell_quote(target.program) +
+           shell_arguments(target);
+}
+
+}  // namespace gpudap::debugger

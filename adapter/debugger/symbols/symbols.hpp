@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/work.hpp"
+#include "debugger/selection.hpp"
+#include "mi/machine.hpp"
+
+namespace gpudap::debugger {
+
+/// What the debugger knows of the program as a whole. Paths are spelled as the debugger has them.
+class Symbols {
+public:
+    /// `gpu` is null for plain gdb.
+    Symbols(link::Channel& channel, Selection& selection, const backend::GpuBackend* gpu)
+        : channel_(channel), selection_(selection), gpu_(gpu) {}
+
+    Task<std::vector<mi::Library>> libraries();
+    /// Sorted, each once.
+    Task<std::vector<std::string>> source_files();
+    /// Those with the same name as `path`, in whatever folder.
+    Task<std::vector<std::string>> namesakes_of(std::string path);
+    /// Those in [first, last] that have loaded code.
+    Task<std::vector<int>> lines_with_code(std::string file, int first, int last, Work& work);
+    struct CodeSymbol {
+        std::string function;
+        std::string section;
+    };
+    /// Both parts are empty for an address that is in no function.
+    Task<std::vector<CodeSymbol>> symbols_at(std::vector<std::uint64_t> addresses);
+    /// Where the function that holds this address begins, if that is known.
+    Task<std::optional<int>> first_line_of(std::uint64_t address);
+    /// Those of the addresses that are in GPU code. Each is looked up once.
+    Task<std::vector<std::uint64_t>> on_gpu(std::vector<std::uint64_t> addresses);
+    /// The whole console lines that `line` could be the start of.
+    Task<std::vector<std::string>> completions(Context context, std::string line);
+
+    /// A file on the debugger's machine, or on that of its remote target. Neither is part of a recording.
+    Task<std::optional<std::string>> list_source(std::string file);
+    Task<std::optional<std::string>> fetch_from_target(std::string file);
+
+private:
+    link::Channel& channel_;
+    Selection& selection_;
+    const backend::GpuBackend* gpu_;
+    std::map<std::uint64_t, bool> is_on_gpu_;
+};
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "backend/backend.hpp"
+#include "debugger/selection.hpp"
+#include "debugger/values/varobjs.hpp"
+
+namespace gpudap::debugger {
+
+/// In a host frame the debugger follows a pointer to device memory into the host's, and reads zeros there with no
+/// error. This finds each dereference in an expression that lands in device memory, and makes it read from the device.
+class DeviceMemory {
+public:
+    /// `gpu` is null for plain gdb.
+    DeviceMemory(Selection& selection, Varobjs& varobjs, const backend::GpuBackend* gpu)
+        : selection_(selection), varobjs_(varobjs), gpu_(gpu) {}
+
+    /// Whether expressions can go wrong in this context at all.
+    bool needs_redirect(const Context& context) const {
+        return gpu_ != nullptr && !gpu_->habits().host_reaches_device && context.on_host();
+    }
+    /// The expression to evaluate in its place; the same text if it touches no device memory.
+    Task<std::string> redirect(Context context, std::string expression);
+
+    /// The same for one object, such as `*p`.
+    Task<std::string> redirect_object(Context context, std::string object);
+
+    /// The debugger reads a struct from the device correctly, but then reads each member from the host. So members are
+    /// taken from a copy. This gives such a copy if the expression names device memory, and else the expression.
+    std::string copy_if_on_device(const Context& context, const std::string& expression) const;
+    /// Undoes that.
+    static std::string original_of(const std::string& expression);
+
+    /// An expression that assigns, wherever `target` lies.
+    Task<std::string> assignment(Context context, std::string target, std::string value);
+
+    /// `context` must be on the host.
+    Task<bool> is_on_device(Context context, std::uint64_t address);
+
+private:
+    class Rewrite;
+
+    Selection& selection_;
+    Varobjs& varobjs_;
+    const backend::GpuBackend* gpu_;
+};
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "debugger/selection.hpp"
+#include "debugger/values/device_memory.hpp"
+#include "debugger/values/variable.hpp"
+#include "mi/variable.hpp"
+
+namespace gpudap::debugger {
+
+/// Makes a value as the debugger gives it into one that reads well. It needs no Python, which some cuda-gdbs lack.
+class Presenter {
+public:
+    /// `gpu` is null for plain gdb.
+    Presenter(Selection& selection, DeviceMemory& device_memory, const backend::GpuBackend* gpu)
+        : selection_(selection), device_memory_(device_memory), gpu_(gpu) {}
+
+    /// Fills in `variable`, whose names are set, from its variable object. `parent` is null for an outermost one.
+    Variable describe(Variable variable, const mi::Varobj& varobj, const Context& context,
+                      const Children* parent) const;
+    /// For one that has no children, and so no variable object.
+    void point_at_memory(Variable& variable, const Context& context) const;
+
+    /// Reads what `describe` cannot tell: addresses, and the contents of tuples, vectors and strings.
+    /// What cannot be read stays as it is.
+    Task<> refine(Context context, std::vector<Variable>& variables);
+
+private:
+    enum class Shape : std::uint8_t { other, tuple, vector, string };
+    struct Subject {
+        Variable* variable;
+        Shape shape;
+    };
+
+    std::string plain_type(const Variable& variable) const;
+    Shape shape_of(const Variable& variable) const;
+    std::optional<mi::Command> first_question(const Variable& variable, Shape shape) const;
+    std::optional<mi::Command> take_first_answer(const Context& context, Variable& variable, Shape shape,
+                                                 const std::string& answer) const;
+
+    Task<> read_text_on_device(Context context, Variable& pointer);
+
+    Selection& selection_;
+    DeviceMemory& device_memory_;
+    const backend::GpuBackend* gpu_;
+};
+
+}  // namespace gpudap::debugger

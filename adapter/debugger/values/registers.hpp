@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "debugger/selection.hpp"
+#include "debugger/values/variable.hpp"
+
+namespace gpudap::debugger {
+
+class Registers {
+public:
+    /// `gpu` is null for plain gdb.
+    Registers(Selection& selection, const backend::GpuBackend* gpu) : selection_(selection), gpu_(gpu) {}
+
+    /// The headings that this frame's registers come under.
+    Task<std::vector<std::string>> groups(Context context);
+    Task<std::vector<Variable>> in_group(Context context, std::string group);
+
+private:
+    struct Register {
+        std::size_t number = 0;
+        std::string name;
+        std::string group;
+    };
+
+    Task<std::vector<Register>> list(Context context);
+    Task<std::vector<Variable>> read_lane_parts(Context context, std::vector<Register> registers);
+    Task<std::map<std::string, std::string>> host_groups(Context context);
+
+    Selection& selection_;
+    const backend::GpuBackend* gpu_;
+};
+
+}  // namespace gpudap::debugger

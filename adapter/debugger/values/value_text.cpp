@@ -1,0 +1,110 @@
+#include "debugger/values/value_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "debugger/expression.hpp"
+#include "mi/text.hpp"
+
+namespace gpudap::debugger {
+namespace {
+
+constexpr std::size_t longest_summary = 300;
+
+std::optional<std::uint64_t> whole_number(std::string_view text) {
+    return mi::to_number<std::uint64_t>(text, text.starts_with("0x") ? 16 : 10);
+}
+
+}  // namespace
+
+bool is_half(std::string_view bare) {
+    return is_one_of(bare, {"__half", "half", "__half2", "half2"});
+}
+
+bool is_bfloat(std::string_view bare) {
+    return is_one_of(bare, {"__nv_bfloat16", "nv_bfloat16", "__nv_bfloat162", "nv_bfloat162"});
+}
+
+float from_half(std::uint16_t bits) {
+    const int exponent = (bits >> 10) & 0x1f;
+    const auto fraction = static_cast<float>(bits & 0x3ff);
+    float size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+    if (exponent == 0x1f) size = fraction == 0 ? INFINITY : NAN;
+    return (bits & 0x8000) != 0 ? -size : size;
+}
+
+float from_bfloat(std::uint16_t bits) {
+    return std::bit_cast<float>(std::uint32_t{bits} << 16);
+}
+
+std::optional<std::uint64_t> address_in(std::string_view value) {
+    const std::size_t start = value.find("0x");
+    if (start == std::string_view::npos) return std::nullopt;
+    return mi::to_number<std::uint64_t>(value.substr(start, value.find_first_of(" :", start) - start), 16);
+}
+
+bool shows_text_behind_pointer(std::string_view value) {
+    const std::string_view rest = value.substr(std::min(value.find(' '), value.size()));
+    return value.starts_with("0x") && (rest.starts_with(" \"") || rest.starts_with(" <error"));
+}
+
+std::vector<std::uint64_t> numbers_in(std::string_view value) {
+    std::vector<std::uint64_t> numbers;
+    for (const ExpressionToken& token : tokenize(value)) {
+        if (is_one_of(token.text, {"{", ",", "}"})) continue;
+        const std::optional<std::uint64_t> number = whole_number(token.text);
+        if (!number) return {};
+        numbers.push_back(*number);
+    }
+    return numbers;
+}
+
+std::string summarise(std::string text) {
+    if (text.size() <= longest_summary) return text;
+    std::size_t size = longest_summary;
+    while (size > 0 && (static_cast<unsigned char>(text[size]) & 0xc0) == 0x80) --size;
+    text.resize(size);
+    return text + "...";
+}
+
+std::string_view bare_type(std::string_view type) {
+    for (const std::string_view word : {"const ", "volatile ", "struct "}) {
+        if (type.starts_with(word)) type.remove_prefix(word.size());
+    }
+    return type.substr(0, type.find_last_not_of("& ") + 1);
+}
+
+bool is_number_tuple(std::string_view bare) {
+    if (bare == "dim3" || is_half(bare) || is_bfloat(bare)) return true;
+    if (bare.empty() || bare.back() < '1' || bare.back() > '4') return false;
+    bare.remove_suffix(1);
+    if (bare.starts_with('u')) bare.remove_prefix(1);
+    return is_one_of(bare, {"char", "short", "int", "long", "longlong", "float", "double"});
+}
+
+std::string decode_small_floats(std::string value, std::string_view bare) {
+    constexpr std::string_view opening = "{__x = ";
+    bare = mi::trim(bare.substr(0, bare.find('[')));
+    if (!is_half(bare) && !is_bfloat(bare)) return value;
+    for (std::size_t at = value.find(opening); at != std::string::npos; at = value.find(opening, at + 1)) {
+        const std::size_t digits = at + opening.size();
+        const std::size_t close = value.find('}', digits);
+        const std::optional<std::uint64_t> bits = whole_number(std::string_view(value).substr(digits, close - digits));
+        if (!bits || close == std::string::npos) continue;
+        const float number = is_half(bare) ? from_half(static_cast<std::uint16_t>(*bits))
+                                           : from_bfloat(static_cast<std::uint16_t>(*bits));
+        // As many digits as cuda-gdb gives them.
+        value.replace(at, close + 1 - at, fmt::format("{:.{}g}", number, is_half(bare) ? 5 : 4));
+    }
+    return value;
+}
+
+bool starts_with_address(std::string_view value) {
+    const std::size_t name_end = std::min(value.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"), value.size());
+    return value.starts_with("0x") || value.substr(name_end).starts_with("#0x");
+}
+
+}  // namespace gpudap::debugger

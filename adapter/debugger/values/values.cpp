@@ -1,0 +1,277 @@
+#include "debugger/values/values.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/error.hpp"
+#include "debugger/expression.hpp"
+#include "debugger/values/local_listing.hpp"
+#include "debugger/values/value_text.hpp"
+#include "mi/commands.hpp"
+
+namespace gpudap::debugger {
+namespace {
+
+namespace commands = mi::commands;
+
+constexpr std::size_t most_characters_shown = std::size_t{1} << 20;
+constexpr std::string_view masked_note = " (unreliable: this lane is inactive)";
+
+bool is_too_large(std::string_view message) {
+    return message.find("max-value-size") != std::string_view::npos;
+}
+
+bool may_have_children(const mi::Variable& variable) {
+    return !variable.value || starts_with_address(*variable.value) || variable.value->starts_with('@') ||
+           variable.type.ends_with('&');
+}
+
+std::string display_name(const std::string& name, int times_shadowed) {
+    if (times_shadowed == 0) return name;
+    return times_shadowed == 1 ? name + " (outer)" : fmt::format("{} (outer {})", name, times_shadowed);
+}
+
+std::vector<Variable> arguments_first(std::vector<Variable> variables, const std::vector<mi::Variable>& listed) {
+    std::vector<Variable> ordered;
+    for (const bool arguments : {true, false}) {
+        for (std::size_t index = 0; index < listed.size(); ++index) {
+            if (listed[index].is_argument == arguments) ordered.push_back(std::move(variables[index]));
+        }
+    }
+    return ordered;
+}
+
+std::string unreliable_note(const std::string& callee, const std::string& subject) {
+    return fmt::format(" (unreliable: {} may have overwritten {})", callee, subject);
+}
+
+}  // namespace
+
+Task<std::vector<Variable>> Values::locals(Context context) {
+    const auto list = spares_reads(context) ? list_locals_sparingly : list_locals;
+    const LocalListing listing = co_await list(selection_, context);
+    const auto& [listed, printed] = listing;
+
+    std::vector<Variable> variables;
+    std::vector<std::size_t> expandable;
+    std::map<std::string, int> times_seen;
+    for (const mi::Variable& local : listed) {
+        const mi::Variable& best = printed.size() == listed.size() ? printed[variables.size()] : local;
+        const int times_shadowed = times_seen[local.name]++;
+        // An expression reaches only the innermost variable of a name.
+        if (times_shadowed == 0 && may_have_children(local)) expandable.push_back(variables.size());
+        Variable variable{display_name(local.name, times_shadowed), best.value.value_or("{...}"), local.type};
+        if (times_shadowed == 0) variable.path = variable.expression = local.name;
+        presenter_.point_at_memory(variable, context);
+        variables.push_back(std::move(variable));
+    }
+    co_await attach_children(context, variables, std::move(expandable));
+    co_await presenter_.refine(context, variables);
+
+    const std::string callee = co_await overwriting_callee(context);
+    for (Variable& variable : variables) {
+        if (!callee.empty() && gpu_->is_in_register(variable.type)) variable.value += unreliable_note(callee, "it");
+    }
+    co_await mark_unreadable(context, variables);
+    variables = arguments_first(std::move(variables), listed);
+    if (!return_variable_.empty() && context.same_frame(returned_to_)) {
+        Variable returned = co_await evaluate(context, return_variable_);
+        returned.name = "(return value)";
+        variables.insert(variables.begin(), std::move(returned));
+    }
+    co_return variables;
+}
+
+Task<> Values::attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices) {
+    KnownShapes* const shapes = spares_reads(context) ? &shapes_ : nullptr;
+    std::vector<std::optional<mi::Varobj>> known;
+    std::vector<std::string> names;
+    for (const std::size_t index : indices) {
+        known.push_back(shapes != nullptr ? shapes->find(variables[index]) : std::nullopt);
+        if (!known.back()) names.push_back(variables[index].name);
+    }
+    const std::vector<std::optional<mi::Varobj>> created = co_await varobjs_.create(context, std::move(names));
+    auto next_created = created.begin();
+    for (std::size_t position = 0; position < indices.size(); ++position) {
+        const std::optional<mi::Varobj>& varobj = known[position] ? known[position] : *next_created++;
+        Variable& variable = variables[indices[position]];
+        if (!varobj || variable.value == "<optimized out>") continue;
+        if (shapes != nullptr) shapes->learn(variable, *varobj);
+        const Variable described = presenter_.describe(variable, *varobj, context, nullptr);
+        variable.children = described.children;
+        variable.memory = described.memory;
+        if (variable.children)
+            variable.value = is_too_large(variable.value) ? varobj->value : summarise(variable.value);
+    }
+}
+
+Task<std::vector<bool>> Values::are_misplaced(Context context, std::vector<std::string> names) {
+    std::vector<bool> misplaced(names.size());
+    if (context.gpu_thread() == nullptr || gpu_->wording().shared_limit.empty()) co_return misplaced;
+    std::vector<mi::Command> questions;
+    questions.reserve(names.size());
+    for (const std::string& name : names) questions.push_back(commands::evaluate("&" + name));
+    const std::vector<link::Reply> replies = co_await selection_.read(context.without_calls(), std::move(questions));
+    for (std::size_t index = 0; index < replies.size(); ++index) {
+        const std::string address = replies[index].record.results["value"].text();
+        misplaced[index] = gpu_->space_of_address(address) == MemorySpace::shared && address_in(address) == 0;
+    }
+    co_return misplaced;
+}
+
+Task<> Values::require_readable(Context context, std::string expression) {
+    std::vector<std::string> names;
+    std::string_view previous;
+    for (const ExpressionToken& token : tokenize(expression)) {
+        if (token.kind == ExpressionToken::Kind::name && !is_one_of(previous, {".", "->"}))
+            names.emplace_back(token.text);
+        previous = token.text;
+    }
+    const std::vector<bool> misplaced = co_await are_misplaced(context, std::move(names));
+    if (std::ranges::count(misplaced, true) > 0)
+        throw Error(ErrorId::unsupported, std::string(gpu_->wording().shared_limit));
+}
+
+Task<> Values::mark_unreadable(Context context, std::vector<Variable>& variables) {
+    std::vector<std::string> names;
+    names.reserve(variables.size());
+    for (const Variable& variable : variables) names.push_back(variable.name);
+    const std::vector<bool> misplaced = co_await are_misplaced(context, std::move(names));
+    for (std::size_t index = 0; index < variables.size(); ++index) {
+        Variable& variable = variables[index];
+        if (selection_.is_masked(context)) variable.value += masked_note;
+        if (misplaced[index])
+            variable = {variable.name, fmt::format("<{}>", gpu_->wording().shared_limit), variable.type};
+    }
+}
+
+Task<std::string> Values::overwriting_callee(Context context) {
+    if (context.gpu_thread() == nullptr || context.frame == 0) co_return "";
+    const Stacks::Stack stack = co_await stacks_.stack(context.thread, 1);
+    const bool overwrites = !stack.frames.empty() && gpu_->overwrites_callers_registers(stack.frames.front());
+    co_return overwrites ? stack.frames.front().function : "";
+}
+
+Task<std::string> Values::register_variable_in(Context context, std::string expression) {
+    const link::Reply listing = co_await selection_.read(context, commands::list_variables(commands::Values::simple));
+    const std::vector<ExpressionToken> tokens = tokenize(expression);
+    for (const mi::Variable& local : mi::read_variables(listing.require())) {
+        if (gpu_->is_in_register(local.type) && std::ranges::count(tokens, local.name, &ExpressionToken::text) > 0)
+            co_return local.name;
+    }
+    co_return "";
+}
+
+Task<> Values::mark_unreliable(Context context, std::string expression, Variable& result) {
+    if (selection_.is_masked(context)) result.value += masked_note;
+    const std::string callee = co_await overwriting_callee(context);
+    if (callee.empty()) co_return;
+    const std::string local = co_await register_variable_in(context, std::move(expression));
+    if (!local.empty()) result.value += unreliable_note(callee, local);
+}
+
+Task<Variable> Values::evaluate(Context context, std::string expression) {
+    co_await require_readable(context, expression);
+    const std::optional<std::pair<std::string, std::string>> sides = split_at(expression, "=");
+    std::string redirected;
+    if (sides && device_memory_.needs_redirect(context)) {
+        redirected = co_await device_memory_.assignment(context, sides->first, sides->second);
+    } else {
+        redirected = co_await device_memory_.redirect(context, expression);
+    }
+    if (may_have_side_effects(expression)) {
+        link::Request request{commands::evaluate(redirected), link::Effect::write};
+
+        const link::Reply reply = co_await selection_.act(context, std::move(request));
+        Variable result{std::move(expression), reply.require()["value"].text()};
+        co_return result;
+    }
+
+    // Only the first says why it fails, and only the second has a type and children.
+    const std::string copy = device_memory_.copy_if_on_device(context, redirected);
+    std::vector<mi::Command> batch{commands::evaluate(redirected), commands::create_varobj(copy)};
+    const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(batch));
+    const std::optional<mi::Varobj> varobj = varobjs_.adopt(replies[1]);
+    if (!varobj && is_too_large(replies[0].record.error_message()) && split_at(redirected, "@"))
+        co_return co_await long_array(context, std::move(expression), redirected);
+    std::vector<Variable> results{{.name = expression, .path = expression, .expression = copy}};
+    Variable& result = results[0];
+    if (varobj) result = presenter_.describe(result, *varobj, context, nullptr);
+    if (!result.children || !is_too_large(replies[0].record.error_message()))
+        result.value = replies[0].require()["value"].text();
+    // Only the original has an address.
+    result.expression = redirected;
+    co_await presenter_.refine(context, results);
+    co_await show_all_characters(context, result);
+    co_await mark_unreliable(context, std::move(expression), result);
+    co_return std::move(result);
+}
+
+// The debugger would read all of `p[0]@N` at once, so its elements are reached through a pointer to the first.
+Task<Variable> Values::long_array(Context context, std::string path, std::string expression) {
+    using Sides = std::pair<std::string, std::string>;
+    const Sides sides = split_at(expression, "@").value_or(Sides());
+    const std::string start = "&" + as_operand(sides.first);
+    std::vector<mi::Command> batch{commands::evaluate(sides.second), commands::create_varobj(start),
+                                   commands::evaluate(sides.first + "@8")};
+    const std::vector<link::Reply> replies = co_await selection_.read(context.without_calls(), std::move(batch));
+    const std::optional<mi::Varobj> first = varobjs_.adopt(replies[1]);
+    const std::vector<std::uint64_t> count = numbers_in(replies[0].require()["value"].text());
+    if (!first || count.size() != 1)
+        throw Error(ErrorId::debugger_refused, "'" + path + "' is not an array in memory.");
+
+    Variable array = presenter_.describe({.name = path, .path = path}, *first, context, nullptr);
+    array.type = fmt::format("{}[{}]", array.type.substr(0, array.type.rfind('*')), count[0]);
+    array.value = replies[2].record.results["value"].text();
+    array.value.insert(array.value.size() - (array.value.ends_with('}') ? 1 : 0), "...");
+    array.expression = expression;
+    array.children = {.kind = Children::Kind::elements,
+                      .context = context,
+                      .count = count[0],
+                      .path = "&" + as_operand(split_at(path, "@").value_or(sides).first),
+                      .expression = start};
+    co_await show_all_characters(context, array);
+    co_return array;
+}
+
+// A log in a buffer has NULs between its lines, and the debugger stops at 200 characters.
+Task<> Values::show_all_characters(Context context, Variable& array) {
+    const std::size_t count = array.children ? array.children->count : 0;
+    if (array.type.find("char [") == std::string::npos || !array.value.ends_with("...") ||
+        count > most_characters_shown)
+        co_return;
+    const std::vector<std::string> lines{"with max-value-size unlimited -- with print elements unlimited -- output " +
+                                         array.expression};
+    const std::vector<link::Reply> replies = co_await selection_.read_console(context.without_calls(), lines);
+    if (!replies[0].failed()) array.value = replies[0].console;
+}
+
+Task<> Values::assign(Context context, Variable target, std::string value) {
+    if (target.path.empty() && target.varobj.empty()) {
+        throw Error(ErrorId::unsupported,
+                    "'" + target.name + "' cannot be changed: no expression reaches it from here.");
+    }
+    co_await require_readable(context, target.path + " " + value);
+    link::Request request{commands::assign_varobj(target.varobj, value), link::Effect::write};
+    if (!target.path.empty()) {
+        const std::string assignment = co_await device_memory_.assignment(context, target.path, value);
+        request.command = commands::evaluate(assignment);
+    }
+    const link::Reply reply = co_await selection_.act(context, std::move(request));
+    reply.require();
+}
+
+void Values::note_return(const AnyThread& thread, const std::string& variable) {
+    returned_to_ = {thread};
+    return_variable_ = variable;
+}
+
+void Values::forget() {
+    varobjs_.delete_all();
+    return_variable_.clear();
+}
+
+}  // namespace gpudap::debugger

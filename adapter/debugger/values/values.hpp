@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "debugger/selection.hpp"
+#include "debugger/stacks.hpp"
+#include "debugger/values/device_memory.hpp"
+#include "debugger/values/expander.hpp"
+#include "debugger/values/known_shapes.hpp"
+#include "debugger/values/presenter.hpp"
+#include "debugger/values/variable.hpp"
+#include "debugger/values/varobjs.hpp"
+
+namespace gpudap::debugger {
+
+/// Locals, expressions and assignments.
+class Values {
+public:
+    /// `gpu` is null for plain gdb.
+    Values(link::Channel& channel, Selection& selection, Stacks& stacks, const backend::GpuBackend* gpu)
+        : selection_(selection),
+          stacks_(stacks),
+          gpu_(gpu),
+          varobjs_(channel, selection),
+          device_memory_(selection, varobjs_, gpu),
+          presenter_(selection, device_memory_, gpu),
+          expander_(selection, varobjs_, device_memory_, presenter_) {}
+
+    /// What a step out has just returned, arguments, and then locals from the innermost block outwards.
+    Task<std::vector<Variable>> locals(Context context);
+    /// Evaluates an expression with side effects exactly once.
+    Task<Variable> evaluate(Context context, std::string expression);
+    Task<std::vector<Variable>> children(Children parent, Page page) {
+        return expander_.children(std::move(parent), page);
+    }
+    /// `target` needs its `path`, or else its `varobj`. Throws Error.
+    Task<> assign(Context context, Variable target, std::string value);
+
+    /// The first local of this GPU frame that the expression names and that lives in a register, if there is one.
+    Task<std::string> register_variable_in(Context context, std::string expression);
+
+    /// Throws Error if the expression names a variable that the debugger would look for in the wrong place.
+    Task<> require_readable(Context context, std::string expression);
+
+    DeviceMemory& device_memory() { return device_memory_; }
+    /// Only in GPU frames, where each listing and each variable object is slow.
+    void spare_reads() { spares_reads_ = true; }
+
+    /// This thread has just stepped out of a function, whose value the debugger keeps in `variable`.
+    void note_return(const AnyThread& thread, const std::string& variable);
+    void forget();
+
+private:
+    bool spares_reads(const Context& context) const { return spares_reads_ && context.gpu_thread() != nullptr; }
+    Task<Variable> long_array(Context context, std::string path, std::string expression);
+    Task<> show_all_characters(Context context, Variable& array);
+    Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);
+    /// The name of a function that this frame is in, if it has destroyed the frame's registers.
+    Task<std::string> overwriting_callee(Context context);
+    Task<> mark_unreliable(Context context, std::string expression, Variable& result);
+    Task<std::vector<bool>> are_misplaced(Context context, std::vector<std::string> names);
+    Task<> mark_unreadable(Context context, std::vector<Variable>& variables);
+
+    Selection& selection_;
+    Stacks& stacks_;
+    const backend::GpuBackend* gpu_;
+    Varobjs varobjs_;
+    DeviceMemory device_memory_;
+    Presenter presenter_;
+    Expander expander_;
+    bool spares_reads_ = false;
+    KnownShapes shapes_;
+    Context returned_to_;
+    std::string return_variable_;
+};
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,91 @@
+#include "gpu/search/breakpoint_search.hpp"
+
+#include <algorithm>
+
+#include "gpu/views/census.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+/// Stragglers alone can make it one.
+constexpr int hits_that_suggest_a_loop = 2;
+
+}  // namespace
+
+bool BreakpointSearch::is_current() const {
+    return shared_.debugger.breakpoints().is_searched(*entry_) && entry_->condition.text == condition_;
+}
+
+LaunchScan& BreakpointSearch::launch_scan_of(const backend::Kernel& kernel, std::uint64_t address) {
+    return launch_scans_.try_emplace({kernel.id, address}, shared_, entry_, kernel, address).first->second;
+}
+
+Task<Coverage> BreakpointSearch::scan(Scope& scope, Matches& matches) {
+    const std::vector<std::uint64_t> addresses = co_await shared_.debugger.symbols().on_gpu(entry_->addresses);
+    if (addresses.empty() || entry_->suspended || is_spent()) co_return Coverage::complete;
+    shared_.debugger.breakpoints().withhold_condition(*entry_, true);
+    const std::vector<backend::Kernel> kernels = co_await shared_.debugger.kernels();
+    close_launches(kernels);
+    for (const backend::Kernel& kernel : kernels) {
+        for (const std::uint64_t address : addresses) {
+            const Coverage coverage = co_await launch_scan_of(kernel, address).scan(scope, matches);
+            if (coverage != Coverage::complete) co_return coverage;
+        }
+    }
+    co_return Coverage::complete;
+}
+
+Task<> BreakpointSearch::look_for_loop(backend::GpuThread hit) {
+    const backend::Kernel kernel = co_await kernel_of(shared_.debugger, hit);
+    const std::uint64_t address = entry_->addresses.front();
+    const IndexSet resident = co_await resident_blocks(shared_.debugger, kernel);
+    const std::pair scene(kernel.id, resident);
+    hits_without_change_ = std::exchange(last_scene_, scene) == scene ? hits_without_change_ + 1 : 0;
+    if (hits_without_change_ < hits_that_suggest_a_loop || launch_scan_of(kernel, address).has_hope_in(resident))
+        co_return;
+    // Any kernel may call a device function, so no one entry can stand in for that.
+    const FunctionFlow* const function = co_await shared_.code.function_at(address, hit);
+    if (function->is_kernel() && function->may_repeat(address) && function->entry() != address)
+        loop_ = {address, function->entry(), kernel.name};
+}
+
+Task<std::optional<std::uint64_t>> BreakpointSearch::stand_in() {
+    const std::optional<backend::GpuThread> hit = std::exchange(hit_, std::nullopt);
+    if (entry_->addresses.size() != 1) co_return std::nullopt;
+    if (hit && !loop_) co_await look_for_loop(*hit);
+    const Loop loop = loop_.value_or(Loop());
+    if (entry_->addresses != std::vector{loop.address}) co_return std::nullopt;
+
+    std::vector<backend::Kernel> kernels = co_await shared_.debugger.kernels();
+    std::erase_if(kernels, [&loop](const backend::Kernel& kernel) { return kernel.name != loop.kernel_name; });
+    if (!kernels.empty()) stands_aside_ = true;
+    for (const backend::Kernel& kernel : kernels) {
+        const IndexSet resident = co_await resident_blocks(shared_.debugger, kernel);
+        if (launch_scan_of(kernel, loop.address).has_hope_in(resident)) stands_aside_ = false;
+    }
+    co_return stands_aside_ ? std::optional(loop.kernel_entry) : std::nullopt;
+}
+
+void BreakpointSearch::on_all_ran() {
+    hit_.reset();
+    for (auto& [key, launch_scan] : launch_scans_) launch_scan.on_all_ran();
+}
+
+void BreakpointSearch::on_stepped(const backend::GpuThread& thread) {
+    hit_.reset();
+    for (auto& [key, launch_scan] : launch_scans_) launch_scan.on_stepped(thread);
+}
+
+void BreakpointSearch::sum_up() {
+    for (auto& [key, launch_scan] : launch_scans_) launch_scan.sum_up();
+}
+
+void BreakpointSearch::close_launches(const std::vector<backend::Kernel>& running) {
+    for (auto launch_scan = launch_scans_.begin(); launch_scan != launch_scans_.end();) {
+        const bool is_over = std::ranges::count(running, launch_scan->first.first, &backend::Kernel::id) == 0;
+        if (is_over) launch_scan->second.on_launch_over();
+        launch_scan = is_over ? launch_scans_.erase(launch_scan) : std::next(launch_scan);
+    }
+}
+
+}  // namespace gpudap::gpu

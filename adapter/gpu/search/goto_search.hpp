@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gpu/search/search_context.hpp"
+
+namespace gpudap::gpu {
+
+/// `gpu goto`: one thread's way to a line. Until its block is resident, a trap at the kernel's entry halts the GPU once
+/// per wave. From then on there are traps at the line, and at the kernel's exits in case the thread never comes there.
+class GotoSearch {
+public:
+    /// The line is the one that `origin` is at. Gives nothing if the target is there already, and throws Error if it
+    /// has passed it.
+    static Task<std::optional<GotoSearch>> plan(SearchContext& shared, backend::GpuThread origin,
+                                                backend::GpuThread target);
+
+    /// The stop that ends it, if the time has come. `halted` is a thread to show if the target has gone.
+    Task<std::optional<debugger::Stop>> check(debugger::AnyThread halted);
+    std::set<std::uint64_t> traps() const;
+    /// Whether the breakpoint is on its line.
+    bool covers(const debugger::Breakpoints::Entry& entry) const;
+    /// As in "block (9,0,0) thread (3,0,0) is at reduce.cu:22".
+    std::string describe_goal() const;
+
+private:
+    enum class Standing : std::uint8_t { not_started, on_its_way, arrived, exiting, gone };
+
+    GotoSearch(SearchContext& shared, backend::Kernel kernel, backend::GpuThread target, mi::SourceLine line)
+        : shared_(&shared), kernel_(std::move(kernel)), target_(target), line_(std::move(line)) {}
+
+    Task<Standing> locate();
+    Task<bool> has_finished();
+    bool is_beyond(const std::vector<mi::Frame>& stack) const;
+    std::string describe_passed(std::string_view evidence) const;
+
+    SearchContext* shared_;
+    backend::Kernel kernel_;
+    backend::GpuThread target_;
+    mi::SourceLine line_;
+    std::set<std::uint64_t> addresses_;
+    const FunctionFlow* kernel_flow_ = nullptr;
+    bool has_started_ = false;
+};
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,231 @@
+#include "gpu/search/launch_scan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/threads/geometry.hpp"
+#include "gpu/views/census.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+/// About 90 ms, so that a pause gets through.
+constexpr std::size_t candidates_per_batch = 256;
+/// A match waits for so many more tests, which show whether it is one of a crowd.
+constexpr std::size_t tests_after_a_match = 1024;
+
+}  // namespace
+
+LaunchScan::LaunchScan(SearchContext& shared, SharedEntry entry, backend::Kernel kernel, std::uint64_t address)
+    : shared_(shared),
+      entry_(std::move(entry)),
+      condition_(entry_->condition.text),
+      kernel_(std::move(kernel)),
+      address_(address),
+      predictor_(shared, condition_, kernel_),
+      tester_(shared.debugger, kernel_, condition_),
+      tested_warps_(shared.debugger, shared.code, kernel_, address),
+      collector_(shared, entry_, kernel_, address) {}
+
+Task<LaunchScan::Pass> LaunchScan::survey(const Scope& scope) {
+    Pass pass;
+    if (scope.warp) {
+        const backend::GpuThread member = *scope.warp;
+        const std::vector<Dim3> its_block{member.block};
+        pass.blocks = co_await shared_.waiting_threads.at(kernel_, address_, its_block);
+        std::erase_if(pass.blocks, [&](WaitingBlock& block) {
+            std::erase_if(block.warps, [&](const WaitingWarp& warp) {
+                return warp.first.block != member.block || warp.number != warp_of(member.thread, kernel_);
+            });
+            return block.warps.empty();
+        });
+        co_return pass;
+    }
+    IndexSet resident = resident_.value_or(IndexSet());
+    if (!resident_) {
+        resident = co_await resident_blocks(shared_.debugger, kernel_);
+        pass.blocks = co_await shared_.waiting_threads.at(kernel_, address_, predictor_.blocks_to_list(resident));
+        co_await predictor_.sample(pass.blocks, resident);
+        resident_ = resident;
+        look_for_unseen_blocks(resident_before_, resident);
+    }
+    // The samples may have changed which blocks matter.
+    pass.blocks = co_await shared_.waiting_threads.at(kernel_, address_, predictor_.blocks_to_list(resident));
+    for (const WaitingBlock& block : pass.blocks) pass.threads_left += count_threads(block);
+    co_return pass;
+}
+
+// Blocks start in order, as soon as there is room. A few at the end of a grid often return early, and do not count.
+void LaunchScan::look_for_unseen_blocks(const IndexSet& before, const IndexSet& now) {
+    if (before.empty() || now.empty()) return;
+    const auto matter = [&](const IndexSet& blocks) {
+        return blocks.size() * 2 >= before.size() && has_hope_in(blocks);
+    };
+    IndexSet skipped;
+    std::uint64_t next = before.ranges().back().last + 1;
+    for (const IndexSet::Range& range : now.ranges()) {
+        if (range.first > next) skipped.add(next, range.first - 1);
+        if (range.last >= next) rest_is_overdue_ = false;
+        next = std::max(next, range.last + 1);
+    }
+    if (matter(skipped)) tell_of_unseen_blocks();
+    IndexSet rest;
+    if (next < volume(kernel_.grid_dim)) rest.add(next, volume(kernel_.grid_dim) - 1);
+    rest_is_overdue_ = rest_is_overdue_ || (now.size() * 2 < before.size() && matter(rest));
+}
+
+void LaunchScan::tell_of_unseen_blocks() {
+    shared_.say_once(
+        fmt::format("Some blocks of {} ran to their end with no halt at the breakpoint. Either they do not come to its "
+                    "line, or the "
+                    "debugger let them pass, as it sometimes does on a full GPU. If a stop is missing, run again.",
+                    kernel_.name));
+}
+
+Task<> LaunchScan::gather(WaitingBlock block, const Scope& scope, Batch& batch) {
+    const CandidateFilter& filter = predictor_.filter();
+    const Solver& solver = scope.warp ? filter.certain() : filter.predicted();
+    if (!solver.may_hold_in(block.warps.front().first.block)) co_return;
+    const bool some_stood_still = co_await tested_warps_.remove_judged(block.warps);
+
+    std::vector<Candidate> found;
+    for (std::size_t index = 0; index < block.warps.size(); ++index) {
+        for (const std::size_t lane : block.warps[index].lanes) {
+            const backend::GpuThread thread = thread_in(block.warps[index], lane, kernel_);
+            const Truth predicted = solver.in_thread(thread.block, thread.thread);
+            if (predicted == Truth::no) continue;
+            const bool is_certain = filter.certain().in_thread(thread.block, thread.thread) == Truth::yes;
+            found.push_back({thread, batch.warps.size() + index, predicted, is_certain});
+        }
+    }
+    if (found.empty()) co_return;
+    // Warps that wait at a barrier already show the address after it. They will stop there when they have passed it.
+    if (!block.is_whole || some_stood_still) {
+        const FunctionFlow* const function = co_await shared_.code.function_at(address_, found.front().thread);
+        if (function->follows_barrier(address_)) co_return;
+    }
+    // In a loop, that takes knowing which of the block's warps have stood still.
+    const FunctionFlow* const known = shared_.code.known_at(address_);
+    const bool watches_all = known != nullptr && known->follows_barrier(address_) && known->may_repeat(address_);
+    for (WaitingWarp& warp : block.warps)
+        batch.warps.emplace_back(std::move(warp), watches_all ? TestedWarps::Stake::exact : TestedWarps::Stake::none);
+    batch.candidates.insert(batch.candidates.end(), found.begin(), found.end());
+}
+
+bool LaunchScan::needs_test(const Candidate& candidate) const {
+    if (candidate.is_certain) return false;
+    return !collector_.only_counts() || (candidate.predicted == Truth::maybe && !collector_.is_crowded());
+}
+
+Task<bool> LaunchScan::judge(Batch batch, Scope& scope, Pass& pass) {
+    Threads doubtful;
+    std::vector<Candidate> tested;
+    for (const Candidate& candidate : batch.candidates) {
+        if (!needs_test(candidate)) continue;
+        doubtful.push_back(candidate.thread);
+        tested.push_back(candidate);
+    }
+    const std::vector<debugger::TestResult> results = co_await tester_.test(doubtful);
+    threads_tested_ += tested.size();
+    scope.tests_left -= std::min(scope.tests_left, tested.size());
+    for (std::size_t index = 0; index < tested.size(); ++index) {
+        predictor_.on_tested(tested[index].thread);
+        if (tested[index].predicted == Truth::yes && !results[index].is_met) co_return false;
+    }
+
+    std::size_t next_test = 0;
+    for (const Candidate& candidate : batch.candidates) {
+        TestedWarps::Stake& stake = batch.warps[candidate.warp].second;
+        std::string remark;
+        if (next_test < tested.size() && tested[next_test].thread == candidate.thread) {
+            const debugger::TestResult& result = results[next_test++];
+            ++pass.tests_since_match;
+            if (!result.is_met) continue;
+            remark = result.failure.empty() ? predictor_.on_confirmed() : result.failure;
+        } else if (candidate.predicted == Truth::maybe) {
+            // It is passed over with the rest of a crowd.
+            pass.all_tested = false;
+            stake = std::max(stake, TestedWarps::Stake::tally);
+            continue;
+        }
+        pass.tests_since_match = 0;
+        stake = std::max(stake, collector_.take(candidate.thread, remark));
+    }
+    co_await settle(std::move(batch));
+    co_return true;
+}
+
+Task<> LaunchScan::settle(Batch batch) {
+    IndexSet blocks;
+    for (const auto& [warp, stake] : batch.warps) blocks.add(flatten(warp.first.block, kernel_.grid_dim));
+    predictor_.on_passed_over(blocks);
+    co_await collector_.print();
+    co_await tested_warps_.note(std::move(batch.warps));
+}
+
+void LaunchScan::tell_progress(const Pass& pass) {
+    if (!resident_ || resident_->empty()) return;
+    const auto block_size = static_cast<double>(volume(kernel_.block_dim));
+    const double started = static_cast<double>(resident_->ranges().back().last + 1) * block_size;
+    const double all = static_cast<double>(volume(kernel_.grid_dim)) * block_size;
+    const SearchProgress progress{condition_.empty() ? "hits" : "'" + condition_ + "'", kernel_.id, threads_tested_,
+                                  (started - static_cast<double>(pass.threads_left)) / all};
+    shared_.listener.on_search_progress(progress);
+}
+
+Task<Coverage> LaunchScan::scan(Scope& scope, Matches& matches) {
+    if (scope.warp && scope.warp->kernel != kernel_.id) co_return Coverage::complete;
+    Pass pass = co_await survey(scope);
+    Coverage coverage = Coverage::complete;
+    while (pass.next_block < pass.blocks.size() && coverage == Coverage::complete) {
+        Batch batch;
+        for (; pass.next_block < pass.blocks.size() && batch.candidates.size() < candidates_per_batch;
+             ++pass.next_block) {
+            pass.threads_left -=
+                std::min<std::uint64_t>(pass.threads_left, count_threads(pass.blocks[pass.next_block]));
+            co_await gather(std::move(pass.blocks[pass.next_block]), scope, batch);
+        }
+        const bool stands = co_await judge(std::move(batch), scope, pass);
+        if (!stands) {
+            predictor_.on_refuted();
+            pass = co_await survey(scope);
+        }
+        if (!scope.warp) tell_progress(pass);
+        if (pass.next_block == pass.blocks.size()) break;
+
+        const bool has_waited =
+            collector_.has_stops() && !collector_.is_crowded() && pass.tests_since_match >= tests_after_a_match;
+        if (has_waited || scope.tests_left == 0) coverage = Coverage::partial;
+        const bool wants_pause = co_await shared_.debugger.run().give_way();
+        if (wants_pause) coverage = Coverage::paused;
+        if (!shared_.debugger.breakpoints().is_searched(*entry_) || entry_->spec.hits.admits_none_after(entry_->hits))
+            break;
+    }
+    collector_.deliver(matches, pass.all_tested && pass.next_block == pass.blocks.size());
+    co_return coverage;
+}
+
+bool LaunchScan::has_hope_in(const IndexSet& blocks) const {
+    for (const IndexSet::Range& range : blocks.ranges()) {
+        for (std::uint64_t flat = range.first; flat <= range.last; ++flat) {
+            if (predictor_.filter().lasting().may_hold_in(unflatten(flat, kernel_.grid_dim))) return true;
+        }
+    }
+    return false;
+}
+
+void LaunchScan::on_all_ran() {
+    tested_warps_.on_all_ran();
+    resident_before_ = std::exchange(resident_, std::nullopt).value_or(IndexSet());
+    predictor_.on_passed_over(resident_before_);
+}
+
+void LaunchScan::on_launch_over() {
+    sum_up();
+    if (rest_is_overdue_) tell_of_unseen_blocks();
+    predictor_.on_launch_over();
+}
+
+}  // namespace gpudap::gpu

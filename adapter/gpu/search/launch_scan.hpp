@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "gpu/search/match_collector.hpp"
+#include "gpu/search/predictor.hpp"
+#include "gpu/search/tester.hpp"
+
+namespace gpudap::gpu {
+
+struct Scope {
+    /// Only this thread's warp.
+    std::optional<backend::GpuThread> warp;
+    std::size_t tests_left = std::numeric_limits<std::size_t>::max();
+};
+
+enum class Coverage : std::uint8_t {
+    complete,
+    /// It has a stop to show, or the scope's tests are used up.
+    partial,
+    paused,
+};
+
+/// Goes through the threads of one launch that wait at one address of a breakpoint. It can break off and go on later.
+class LaunchScan {
+public:
+    LaunchScan(SearchContext& shared, SharedEntry entry, backend::Kernel kernel, std::uint64_t address);
+
+    Task<Coverage> scan(Scope& scope, Matches& matches);
+    /// Whether a thread of these blocks may meet the condition, now or at a later pass.
+    bool has_hope_in(const IndexSet& blocks) const;
+
+    void on_all_ran();
+    void on_stepped(const backend::GpuThread& thread) { tested_warps_.on_stepped(thread); }
+    void sum_up() { collector_.sum_up(tested_warps_.has_guessed()); }
+    void on_launch_over();
+
+private:
+    struct Candidate {
+        backend::GpuThread thread;
+        /// Its warp's index in the batch.
+        std::size_t warp = 0;
+        Truth predicted = Truth::maybe;
+        bool is_certain = false;
+    };
+    struct Batch {
+        TestedWarps::Judged warps;
+        std::vector<Candidate> candidates;
+    };
+    /// How far one call of `scan` has come.
+    struct Pass {
+        std::vector<WaitingBlock> blocks;
+        std::size_t next_block = 0;
+        std::uint64_t threads_left = 0;
+        std::size_t tests_since_match = 0;
+        bool all_tested = true;
+    };
+
+    Task<Pass> survey(const Scope& scope);
+    void look_for_unseen_blocks(const IndexSet& before, const IndexSet& now);
+    void tell_of_unseen_blocks();
+    Task<> gather(WaitingBlock block, const Scope& scope, Batch& batch);
+    bool needs_test(const Candidate& candidate) const;
+    /// False if the batch has refuted the prediction, and so counts for nothing.
+    Task<bool> judge(Batch batch, Scope& scope, Pass& pass);
+    Task<> settle(Batch batch);
+    void tell_progress(const Pass& pass);
+
+    SearchContext& shared_;
+    SharedEntry entry_;
+    std::string condition_;
+    backend::Kernel kernel_;
+    std::uint64_t address_;
+    Predictor predictor_;
+    Tester tester_;
+    TestedWarps tested_warps_;
+    MatchCollector collector_;
+    /// Missing until it has been read, and samples taken, at this halt.
+    std::optional<IndexSet> resident_;
+    /// Empty unless it was read at the halt before this one.
+    IndexSet resident_before_;
+    /// There has been room for the rest of the grid, and none of it has shown.
+    bool rest_is_overdue_ = false;
+    std::uint64_t threads_tested_ = 0;
+};
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gpu/search/code_map.hpp"
+#include "gpu/threads/waiting_threads.hpp"
+
+namespace gpudap::gpu {
+
+/// Remembers which warps of one launch have been judged at one address, so that each arrival counts once.
+///
+/// A warp that was about to run into the breakpoint looks just like one that has, but the next resume does not release
+/// it: it stops there again. If the code cannot repeat, that is the same arrival. In a loop, its registers tell.
+class TestedWarps {
+public:
+    enum class Stake : std::uint8_t {
+        /// To judge it again would only take time.
+        none,
+        /// It would add to a number that is told as approximate.
+        tally,
+        /// It would stop, print or count as a hit twice.
+        exact,
+    };
+    using Judged = std::vector<std::pair<WaitingWarp, Stake>>;
+
+    TestedWarps(debugger::Debugger& debugger, CodeMap& code, backend::Kernel kernel, std::uint64_t address)
+        : debugger_(debugger), code_(code), kernel_(std::move(kernel)), address_(address) {}
+
+    Task<> note(Judged warps);
+    /// Takes out the warps that have been judged. Says whether any of them has stood still through a run.
+    Task<bool> remove_judged(std::vector<WaitingWarp>& warps);
+    /// Whether any arrival may have counted twice.
+    bool has_guessed() const { return has_guessed_; }
+
+    void on_all_ran();
+    void on_stepped(const backend::GpuThread& thread);
+
+private:
+    /// The flat block, and the warp's number.
+    using Key = std::pair<std::uint64_t, std::uint64_t>;
+    struct Record {
+        std::vector<std::size_t> lanes;
+        Stake stake = Stake::none;
+        std::string registers;
+        /// It is known to hold at this halt.
+        bool is_current = true;
+        int runs_survived = 0;
+    };
+
+    Key key_of(const backend::GpuThread& thread) const;
+    bool is_known_not_to_repeat() const;
+    Task<std::vector<std::string>> read_registers(std::vector<backend::GpuThread> threads);
+
+    debugger::Debugger& debugger_;
+    CodeMap& code_;
+    backend::Kernel kernel_;
+    std::uint64_t address_;
+    std::map<Key, Record> records_;
+    std::size_t registers_read_ = 0;
+    bool has_guessed_ = false;
+};
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,129 @@
+#include "gpu/search/thread_reads.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "debugger/expression.hpp"
+#include "gpu/threads/geometry.hpp"
+#include "gpu/threads/thread_facts.hpp"
+#include "mi/commands.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+std::optional<Wide> integer_in(const link::Reply& reply) {
+    return whole_number_in(reply.record.results["value"].text());
+}
+
+/// Whether the debugger's own text for it is what any view of ours would show.
+bool is_plain_value(const std::string& text) {
+    return (!text.empty() && text.find_first_not_of("0123456789+-.e") == std::string::npos) || text == "true" ||
+           text == "false";
+}
+
+}  // namespace
+
+std::optional<Wide> whole_number_in(const std::string& text) {
+    const std::string word = text.substr(0, text.find(' '));
+    if (const auto number = mi::to_number<std::int64_t>(word)) return *number;
+    if (const auto number = mi::to_number<std::uint64_t>(word, word.starts_with("0x") ? 16 : 10)) return *number;
+    return std::nullopt;
+}
+
+Task<std::vector<std::vector<link::Reply>>> read_in_each(debugger::Debugger& debugger, backend::Kernel kernel,
+                                                         Threads threads, std::vector<mi::Command> commands) {
+    std::vector<std::vector<link::Reply>> replies;
+    if (threads.empty()) co_return replies;
+    std::vector<debugger::Selection::Visit> visits;
+    for (const backend::GpuThread& thread : threads) {
+        const bool is_near = !visits.empty() && share_a_warp(visits.back().thread, thread, kernel);
+        visits.push_back({.thread = thread, .of_frame = commands});
+        if (is_near) visits.back().lane = lane_of(thread.thread, kernel);
+    }
+
+    const debugger::Context style{.forbids_calls = true, .omits_arguments = true};
+    std::vector<debugger::Selection::Visited> results = co_await debugger.selection().visit(std::move(visits), style);
+    for (std::size_t index = 0; index < results.size(); ++index) {
+        if (!results[index].resident)
+            throw Error(ErrorId::unsupported,
+                        "The debugger lists " + describe_position(threads[index]) + ", but cannot select it.");
+        replies.push_back(std::move(results[index].replies));
+    }
+    co_return replies;
+}
+
+Task<std::vector<debugger::TestResult>> test_each(debugger::Debugger& debugger, backend::Kernel kernel, Threads threads,
+                                                  std::string condition) {
+    const std::vector<mi::Command> test{mi::commands::evaluate(debugger::as_boolean(condition))};
+    const std::vector<std::vector<link::Reply>> replies =
+        co_await read_in_each(debugger, kernel, std::move(threads), test);
+    std::vector<debugger::TestResult> results;
+    results.reserve(replies.size());
+    for (const std::vector<link::Reply>& reply : replies)
+        results.push_back(debugger::read_test(condition, reply.front()));
+    co_return results;
+}
+
+Task<std::vector<std::optional<IntegerType>>> read_types(debugger::Debugger& debugger, backend::GpuThread thread,
+                                                         std::vector<std::string> names) {
+    // Arithmetic sees through typedefs and references, promotes, and fails on a pointer. A float keeps its half.
+    std::vector<mi::Command> commands;
+    commands.reserve(names.size());
+    for (const std::string& name : names) {
+        commands.push_back(mi::commands::evaluate(
+            fmt::format("(({0} * 0 + 1) / 2 == 0) * (int)sizeof({0} * 0) * ({0} * 0 - 1 < 0 ? -1 : 1)", name)));
+    }
+    const debugger::Context context{.thread = thread, .forbids_calls = true};
+    const std::vector<link::Reply> replies = co_await debugger.selection().read(context, std::move(commands));
+    std::vector<std::optional<IntegerType>> types;
+    for (const link::Reply& reply : replies) {
+        const Wide signed_size = integer_in(reply).value_or(0);
+        const Wide size = signed_size < 0 ? -signed_size : signed_size;
+        types.emplace_back();
+        if (size == 4 || size == 8) types.back() = IntegerType{signed_size < 0, size == 8};
+    }
+    co_return types;
+}
+
+Task<std::vector<CandidateFilter::Reading>> read_samples(debugger::Debugger& debugger, backend::Kernel kernel,
+                                                         Threads threads, std::vector<std::string> names) {
+    std::vector<mi::Command> commands;
+    commands.reserve(names.size());
+    // Promoted, a char or an enum prints as a number.
+    for (const std::string& name : names) commands.push_back(mi::commands::evaluate(name + " + 0"));
+    const std::vector<std::vector<link::Reply>> replies = co_await read_in_each(debugger, kernel, threads, commands);
+    std::vector<CandidateFilter::Reading> readings;
+    for (std::size_t index = 0; index < threads.size(); ++index) {
+        readings.push_back({position_of(threads[index].block, threads[index].thread)});
+        for (const link::Reply& reply : replies[index]) readings.back().values.push_back(integer_in(reply));
+    }
+    co_return readings;
+}
+
+// Numbers come from one batch. Anything else is read again, the slow way that knows device memory and vector types.
+Task<std::string> fill_in_each(debugger::Debugger& debugger, backend::Kernel kernel, Threads threads,
+                               std::vector<debugger::LogPiece> message) {
+    std::vector<std::size_t> batched;
+    std::vector<mi::Command> commands;
+    for (std::size_t index = 0; index < message.size(); ++index) {
+        if (!message[index].is_expression || debugger::may_have_side_effects(message[index].text)) continue;
+        batched.push_back(index);
+        commands.push_back(mi::commands::evaluate(message[index].text));
+    }
+    std::vector<std::vector<link::Reply>> replies(threads.size());
+    if (!commands.empty()) replies = co_await read_in_each(debugger, kernel, threads, commands);
+    std::string lines;
+    for (std::size_t index = 0; index < threads.size(); ++index) {
+        std::vector<debugger::LogPiece> pieces = message;
+        for (std::size_t part = 0; part < batched.size(); ++part) {
+            const std::string value = replies[index][part].record.results["value"].text();
+            if (is_plain_value(value)) pieces[batched[part]] = {value};
+        }
+        const debugger::Context context{threads[index]};
+        lines += co_await debugger.hits().fill_in(std::move(pieces), context);
+    }
+    co_return lines;
+}
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "debugger/debugger.hpp"
+#include "gpu/commands/command.hpp"
+
+namespace gpudap::gpu {
+
+using backend::GpuThread;
+
+/// The GPU thread that the user is looking at. It is ours, and has nothing to do with the debugger's selection.
+class Focus {
+public:
+    explicit Focus(debugger::Debugger& debugger) : debugger_(debugger) {}
+
+    /// Nothing at a stop on the host, until the user picks a GPU thread.
+    const std::optional<GpuThread>& thread() const { return thread_; }
+    void set(std::optional<GpuThread> thread) { thread_ = thread; }
+
+    /// The resident thread that a command means. Throws Error, which says what there is to choose from.
+    Task<GpuThread> resolve(FocusCommand command);
+    /// The same for a thread that is part of a running kernel's grid, resident or not.
+    Task<GpuThread> interpret(FocusCommand command);
+    /// The next resident one from the focus, in the order of the grid. Throws Error at either end.
+    Task<GpuThread> neighbour(WalkCommand command);
+    /// One sentence for each kernel, on which of its blocks are resident.
+    Task<std::string> describe_residents();
+
+private:
+    Task<backend::Kernel> choose_kernel(FocusCommand command);
+    Task<std::string> why_missing(GpuThread thread, backend::Kernel kernel);
+
+    debugger::Debugger& debugger_;
+    std::optional<GpuThread> thread_;
+};
+
+}  // namespace gpudap::gpu

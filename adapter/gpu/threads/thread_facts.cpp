@@ -1,0 +1,40 @@
+#include "gpu/threads/thread_facts.hpp"
+
+#include <optional>
+
+#include "gpu/threads/geometry.hpp"
+#include "gpu/views/census.hpp"
+
+namespace gpudap::gpu {
+
+std::string describe_position(const backend::GpuThread& thread) {
+    return "block " + mi::to_string(thread.block) + " thread " + mi::to_string(thread.thread);
+}
+
+Task<std::string> name_of(debugger::Debugger& debugger, backend::GpuThread thread) {
+    const std::optional<backend::Kernel> kernel = co_await find_kernel(debugger, thread);
+    const bool named = kernel && !kernel->name.empty();
+    co_return (named ? kernel->name : "kernel " + std::to_string(thread.kernel)) + " " + describe_position(thread);
+}
+
+Task<std::vector<debugger::Variable>> facts_about(debugger::Debugger& debugger, backend::GpuThread thread) {
+    const std::optional<backend::Kernel> kernel = co_await find_kernel(debugger, thread);
+    const backend::GpuPlace place = co_await debugger.selection().locate(thread);
+
+    std::vector<debugger::Variable> facts{{"blockIdx", mi::to_string(thread.block)},
+                                          {"threadIdx", mi::to_string(thread.thread)}};
+    if (kernel) {
+        facts.push_back({"gridDim", mi::to_string(kernel->grid_dim)});
+        facts.push_back({"blockDim", mi::to_string(kernel->block_dim)});
+        facts.push_back({"warp", std::to_string(warp_of(thread.thread, *kernel))});
+        facts.push_back({"lane", std::to_string(lane_of(thread.thread, *kernel))});
+    }
+    facts.push_back({"kernel", std::to_string(thread.kernel)});
+    facts.push_back({"device", std::to_string(thread.device)});
+    if (place.sm) facts.push_back({"SM", std::to_string(*place.sm)});
+    if (place.slot) facts.push_back({"slot", std::to_string(*place.slot)});
+    if (place.is_masked) facts.push_back({"state", "inactive: the stack shows where its warp is"});
+    co_return facts;
+}
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,153 @@
+#include "gpu/views/across.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "debugger/expression.hpp"
+#include "debugger/values/value_text.hpp"
+#include "gpu/threads/geometry.hpp"
+#include "gpu/views/census.hpp"
+#include "mi/commands.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+using Visit = debugger::Selection::Visit;
+using Visited = debugger::Selection::Visited;
+
+/// About 80 ms, so that a cancel gets through.
+constexpr std::size_t threads_per_batch = 256;
+constexpr int deepest_frame = 64;
+constexpr std::string_view unknown_name = "No symbol ";
+
+/// Reads a batch of threads. It guesses that each has the function at the same depth as the first, which the same
+/// batch confirms, and goes back only to those that do not.
+class Sampler {
+public:
+    Sampler(debugger::Debugger& debugger, const debugger::Context& origin, std::string function, std::string expression)
+        : debugger_(debugger),
+          origin_(origin.without_calls()),
+          function_(std::move(function)),
+          expression_(std::move(expression)) {}
+
+    Task<std::vector<Sample>> read(std::vector<backend::GpuThread> threads) {
+        std::vector<Sample> samples(threads.size());
+        std::vector<Attempt> attempts;
+        for (std::size_t index = 0; index < threads.size(); ++index) {
+            samples[index].thread = threads[index].thread;
+            attempts.push_back({threads[index], origin_.frame, origin_.frame != 0, &samples[index]});
+        }
+        while (!attempts.empty()) {
+            std::vector<Visit> visits;
+            visits.reserve(attempts.size());
+            for (const Attempt& attempt : attempts) visits.push_back(visit_for(attempt));
+            const std::vector<Visited> results = co_await debugger_.selection().visit(std::move(visits), origin_);
+            std::vector<Attempt> again;
+            for (std::size_t index = 0; index < results.size(); ++index) {
+                if (!settle(attempts[index], results[index])) again.push_back(attempts[index]);
+            }
+            attempts = std::move(again);
+        }
+        if (!overwritten_.empty()) co_await mark_overwritten();
+        co_return samples;
+    }
+
+private:
+    struct Attempt {
+        backend::GpuThread thread;
+        int frame = 0;
+        bool lists_stack = false;
+        Sample* sample = nullptr;
+    };
+
+    Visit visit_for(const Attempt& attempt) const {
+        Visit visit{attempt.thread, attempt.frame, {}, {mi::commands::evaluate(expression_)}};
+        if (attempt.lists_stack) visit.of_thread.push_back(mi::commands::list_frames(0, deepest_frame));
+        return visit;
+    }
+
+    /// Fills in the sample, or else corrects the attempt.
+    bool settle(Attempt& attempt, const Visited& result) {
+        Sample& sample = *attempt.sample;
+        if (!result.resident || result.is_masked) {
+            sample.problem = result.resident ? "inactive" : "exited";
+            return true;
+        }
+        if (!attempt.lists_stack && (!result.innermost || result.innermost->function != function_)) {
+            attempt.lists_stack = true;
+            attempt.frame = 1;
+            return false;
+        }
+        if (attempt.lists_stack) {
+            const std::vector<mi::Frame> stack = mi::read_stack(result.replies.front().require());
+            const auto found = std::ranges::find(stack, function_, &mi::Frame::function);
+            if (found == stack.end()) {
+                sample.problem = "not in " + function_;
+                return true;
+            }
+            const bool guessed = attempt.frame < std::ssize(stack) && stack[attempt.frame].function == function_;
+            if (!guessed) attempt.frame = static_cast<int>(found - stack.begin());
+            if (!guessed) return false;
+            if (attempt.frame > 0 && debugger_.gpu()->overwrites_callers_registers(stack.front()))
+                overwritten_.emplace_back(&sample, stack.front().function);
+        }
+        take_value(sample, result.replies.back());
+        return true;
+    }
+
+    static void take_value(Sample& sample, const link::Reply& reply) {
+        if (reply.not_recorded()) reply.require();
+        sample.value = reply.record.results["value"].text();
+        // That text is read from the host's memory.
+        if (debugger::shows_text_behind_pointer(sample.value)) sample.value.resize(sample.value.find(' '));
+        const std::string error = reply.record.error_message();
+        if (reply.failed()) sample.problem = error.starts_with(unknown_name) ? "out of scope" : mi::trim(error);
+        if (sample.value == "<optimized out>" || error.find("optimized out") != std::string::npos)
+            sample.problem = "optimised out";
+    }
+
+    Task<> mark_overwritten() {
+        const std::string local = co_await debugger_.values().register_variable_in(origin_, expression_);
+        for (const auto& [sample, callee] : std::exchange(overwritten_, {})) {
+            if (!local.empty()) sample->problem = "unreliable: " + callee + " may have overwritten it";
+        }
+    }
+
+    debugger::Debugger& debugger_;
+    debugger::Context origin_;
+    std::string function_;
+    std::string expression_;
+    std::vector<std::pair<Sample*, std::string>> overwritten_;
+};
+
+}  // namespace
+
+Task<Across> read_across(debugger::Debugger& debugger, debugger::Context frame, AcrossCommand command, Work& work) {
+    if (debugger::may_have_side_effects(command.expression))
+        throw Error(ErrorId::invalid_request, "'gpu across' only reads: its expression may not assign or call.");
+    co_await debugger.values().require_readable(frame, command.expression);
+    Across across{.command = command, .origin = std::get<backend::GpuThread>(frame.thread)};
+    across.kernel = co_await kernel_of(debugger, across.origin);
+    const debugger::Stacks::Stack stack =
+        co_await debugger.stacks().stack(frame.thread, static_cast<std::size_t>(frame.frame) + 1);
+    across.function = stack.frames.at(static_cast<std::size_t>(frame.frame)).function;
+
+    const Dim3 shape = across.kernel.block_dim;
+    const bool whole_block = command.unit == Unit::block;
+    const std::uint64_t first =
+        whole_block ? 0 : warp_of(across.origin.thread, across.kernel) * across.kernel.warp_size;
+    const std::uint64_t end = whole_block ? volume(shape) : std::min(first + across.kernel.warp_size, volume(shape));
+    Sampler sampler(debugger, frame, across.function, debugger::expand_count_suffix(command.expression));
+    for (std::uint64_t start = first; start < end; start += threads_per_batch) {
+        work.advance(start - first, end - first);
+        std::vector<backend::GpuThread> threads(std::min<std::uint64_t>(threads_per_batch, end - start), across.origin);
+        for (std::size_t index = 0; index < threads.size(); ++index)
+            threads[index].thread = unflatten(start + index, shape);
+        const std::vector<Sample> batch = co_await sampler.read(std::move(threads));
+        across.samples.insert(across.samples.end(), batch.begin(), batch.end());
+    }
+    across.pattern = find_pattern(across.samples, shape);
+    co_return across;
+}
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,96 @@
+#include "gpu/views/block_memory.hpp"
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <utility>
+
+#include "debugger/values/value_text.hpp"
+#include "mi/commands.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+/// More than any GPU gives a block.
+constexpr std::size_t most_shared_bytes = std::size_t{1} << 20;
+
+/// In a namespace, the debugger knows a GPU's variable only by its symbol.
+std::string readable_name(const std::string& symbol) {
+    if (!symbol.starts_with("_Z")) return symbol;
+    const std::unique_ptr<char, decltype(&std::free)> name(
+        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+    return name ? name.get() : symbol;
+}
+
+/// Under such a name the debugger finds only an address, and no type.
+Task<std::string> through_address(debugger::Debugger& debugger, debugger::Context context, mi::Variable declared) {
+    const link::Reply reply = co_await debugger.selection().read(context, mi::commands::evaluate("&" + declared.name));
+    const backend::GpuBackend& gpu = *debugger.gpu();
+    co_return gpu.device_object(gpu.without_spaces(declared.type),
+                                debugger::address_in(reply.require()["value"].text()).value_or(0),
+                                gpu.space_of(declared.type).value_or(backend::MemorySpace::global));
+}
+
+/// An expression for all of an array whose size is given only at the launch.
+Task<std::string> whole_of_dynamic(debugger::Debugger& debugger, debugger::Context context, std::string name) {
+    std::vector<mi::Command> questions{mi::commands::evaluate("&" + name),
+                                       mi::commands::evaluate("sizeof(" + name + "[0])")};
+    const std::vector<link::Reply> replies = co_await debugger.selection().read(context, std::move(questions));
+    const std::uint64_t address = debugger::address_in(replies[0].require()["value"].text()).value_or(0);
+    const std::vector<std::uint64_t> element_size = debugger::numbers_in(replies[1].require()["value"].text());
+    const debugger::Memory::Route route{context, backend::MemorySpace::shared};
+    const std::size_t size = co_await debugger.memory().extent(route, address, most_shared_bytes);
+    if (element_size.size() != 1 || element_size[0] == 0 || size < element_size[0])
+        throw Error(ErrorId::debugger_refused, "this launch has no dynamic shared memory");
+    co_return fmt::format("{}[0]@{}", name, size / element_size[0]);
+}
+
+Task<debugger::Variable> read_variable(debugger::Debugger& debugger, debugger::Context context, mi::Variable declared) {
+    debugger::Variable variable{.type = declared.type};
+    try {
+        std::string expression = declared.name;
+        if (expression.starts_with("_Z")) expression = co_await through_address(debugger, context, declared);
+        if (declared.type.ends_with(" [0]") || declared.type.ends_with(" []"))
+            expression = co_await whole_of_dynamic(debugger, context, expression);
+        variable = co_await debugger.values().evaluate(context, expression);
+        variable.value = debugger::summarise(variable.value);
+    } catch (const Error& error) {
+        if (error.id() != ErrorId::debugger_refused) throw;
+        variable.value = fmt::format("<{}>", error.what());
+    }
+    variable.name = readable_name(declared.name);
+    co_return variable;
+}
+
+}  // namespace
+
+Task<std::vector<debugger::Variable>> variables_in(debugger::Debugger& debugger, debugger::Context context,
+                                                   backend::MemorySpace space) {
+    const backend::GpuBackend& gpu = backend::require(debugger.gpu());
+    std::vector<std::pair<debugger::Context, mi::Variable>> declared;
+    const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(context.thread, 1);
+    for (const mi::Frame& frame : stack.frames) {
+        context.frame = frame.level;
+        const link::Reply locals =
+            co_await debugger.selection().read(context, mi::commands::list_variables(mi::commands::Values::simple));
+        for (const mi::Variable& local : mi::read_variables(locals.record.results)) {
+            if (gpu.space_of(local.type) == space) declared.emplace_back(context, local);
+        }
+    }
+    const link::Reply globals = co_await debugger.selection().read(context, gpu.list_variables_in(space));
+    for (const mi::Variable& global : mi::read_global_variables(globals.require())) {
+        const bool is_new =
+            std::ranges::none_of(declared, [&global](const auto& known) { return known.second.name == global.name; });
+        if (is_new && gpu.space_of(global.type) == space) declared.emplace_back(context, global);
+    }
+
+    std::vector<debugger::Variable> variables;
+    variables.reserve(declared.size());
+    for (const auto& each : declared) variables.push_back(co_await read_variable(debugger, each.first, each.second));
+    co_return variables;
+}
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,84 @@
+// Where the resident threads are.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "debugger/debugger.hpp"
+#include "gpu/threads/index_set.hpp"
+
+namespace gpudap::gpu {
+
+struct CodePlace {
+    std::optional<mi::SourceLine> source;
+    /// Only for code that has no line.
+    std::string function;
+
+    bool operator==(const CodePlace&) const = default;
+};
+
+/// As in "reduce.cu:24" or "clock64 (no source line)".
+std::string to_string(const CodePlace& place);
+
+struct KernelCensus {
+    backend::Kernel kernel;
+    IndexSet resident_blocks;
+};
+
+/// These threads of each of these blocks.
+struct Cohort {
+    IndexSet blocks;
+    IndexSet threads;
+};
+
+struct Gathering {
+    CodePlace place;
+    std::uint64_t thread_count = 0;
+    std::vector<Cohort> cohorts;
+};
+
+struct Whereabouts {
+    KernelCensus census;
+    std::uint64_t thread_count = 0;
+    /// The largest first.
+    std::vector<Gathering> gatherings;
+};
+
+struct Lane {
+    enum class State : std::uint8_t { active, divergent, exited };
+
+    backend::Dim3 thread;
+    State state = State::exited;
+    CodePlace place;
+};
+
+std::string_view to_string(Lane::State state);
+
+struct Warp {
+    std::uint64_t number = 0;
+    /// A block's last warp may have fewer than the others.
+    std::vector<Lane> lanes;
+};
+
+struct BlockCensus {
+    backend::Kernel kernel;
+    backend::Dim3 block;
+    std::vector<Warp> warps;
+};
+
+Task<std::optional<backend::Kernel>> find_kernel(debugger::Debugger& debugger, backend::GpuThread thread);
+/// Throws Error if it is not running.
+Task<backend::Kernel> kernel_of(debugger::Debugger& debugger, backend::GpuThread thread);
+Task<IndexSet> resident_blocks(debugger::Debugger& debugger, backend::Kernel kernel);
+Task<std::vector<KernelCensus>> list_kernels(debugger::Debugger& debugger);
+/// By source line, the largest first.
+Task<std::vector<Gathering>> gather_runs(debugger::Debugger& debugger, backend::Kernel kernel,
+                                         const std::vector<backend::ThreadRun>& runs);
+Task<std::vector<Whereabouts>> locate_threads(debugger::Debugger& debugger, Work& work);
+/// The block that this thread is in.
+Task<BlockCensus> survey_block(debugger::Debugger& debugger, backend::GpuThread thread);
+
+}  // namespace gpudap::gpu

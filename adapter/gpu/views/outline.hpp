@@ -1,0 +1,39 @@
+// Each result as a tree of text, which a watch shows as it is and the console as indented lines.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpu/threads/listed_threads.hpp"
+#include "gpu/views/across.hpp"
+#include "gpu/views/census.hpp"
+#include "gpu/views/dump.hpp"
+
+namespace gpudap::gpu {
+
+struct Outline {
+    std::string name;
+    std::string value;
+    std::vector<Outline> children;
+    /// Its value says enough of its children that the console leaves them out.
+    bool folded = false;
+};
+
+/// A long list is cut short, and says so.
+std::string to_text(const Outline& outline);
+
+Outline outline_of(const std::vector<Whereabouts>& kernels);
+Outline outline_of(const std::vector<KernelCensus>& kernels);
+Outline outline_of(const BlockCensus& block);
+Outline outline_of(const BlockCensus& block, const Warp& warp);
+Outline outline_of(const Across& across);
+Outline outline_of(const Dumped& dumped);
+/// Only the pins.
+Outline outline_of(const ListedThreads::Entries& entries);
+
+/// Its name in the thread list, after "GPU ".
+std::string describe(const ListedThreads::Entry& entry);
+
+Outline outline_of(const Gathering& gathering, const backend::Kernel& kernel);
+
+}  // namespace gpudap::gpu

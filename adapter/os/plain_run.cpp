@@ -1,0 +1,37 @@
+#include "os/plain_run.hpp"
+
+#include <sys/wait.h>
+
+#include <utility>
+
+namespace gpudap::os {
+
+// The script goes through a pipe, since anyone can read a command line and the environment may hold secrets.
+PlainRun::PlainRun(EventLoop& loop, std::string script)
+    : script_(std::move(script)),
+      terminal_(loop),
+      process_({"/bin/sh", "-s"}, {}, {}, SIGKILL, Ward::program),
+      shell_input_(loop, process_.take_input()),
+      child_signals_(loop, SIGCHLD, [this] { check_for_exit(); }) {}
+
+void PlainRun::start(Reader::DataCallback on_output, ExitCallback on_exit) {
+    on_exit_ = std::move(on_exit);
+    terminal_.output().start(std::move(on_output));
+    shell_input_.write("{ exec <>" + terminal_.path() + " >&0 2>&0\n" + script_ + "\nexit; }\n");
+    check_for_exit();
+}
+
+void PlainRun::end() {
+    on_exit_ = nullptr;
+    process_.end();
+}
+
+void PlainRun::check_for_exit() {
+    if (!on_exit_ || !process_.has_ended()) return;
+    const int status = process_.end();
+    terminal_.output().drain();
+    constexpr int signal_base = 128;
+    std::exchange(on_exit_, nullptr)(WIFSIGNALED(status) ? signal_base + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+}  // namespace gpudap::os

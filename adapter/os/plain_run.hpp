@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "os/child_process.hpp"
+#include "os/terminal.hpp"
+
+namespace gpudap::os {
+
+/// A program that runs on a terminal of its own, with no debugger.
+class PlainRun {
+public:
+    /// Takes the code that a shell would give.
+    using ExitCallback = std::function<void(int code)>;
+
+    /// `script` is shell text that ends by replacing the shell with the program. Throws Error.
+    PlainRun(EventLoop& loop, std::string script);
+
+    Terminal& terminal() { return terminal_; }
+    void start(Reader::DataCallback on_output, ExitCallback on_exit);
+    void ask_to_end() const { process_.signal(SIGTERM); }
+    /// Kills it, and calls nothing back.
+    void end();
+
+private:
+    void check_for_exit();
+
+    std::string script_;
+    Terminal terminal_;
+    ChildProcess process_;
+    Writer shell_input_;
+    SignalWatch child_signals_;
+    ExitCallback on_exit_;
+};
+
+}  // namespace gpudap::os

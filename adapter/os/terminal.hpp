@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/descriptor.hpp"
+#include "os/stream.hpp"
+
+namespace gpudap::os {
+
+struct TerminalSize {
+    std::uint16_t rows = 24;
+    std::uint16_t columns = 120;
+};
+
+/// A pseudo-terminal for the program. Without one, its output would cut MI records in two, and it would read the
+/// debugger's commands as its input.
+class Terminal {
+public:
+    /// Throws Error.
+    explicit Terminal(EventLoop& loop);
+
+    const std::string& path() const { return path_; }
+    /// The bytes that the program writes: unchanged, unless the terminal is interactive.
+    Reader& output() { return output_; }
+
+    /// Makes it echo and end lines as a person's terminal does.
+    void make_interactive(TerminalSize size);
+    void type(std::string_view keys) { input_.write(keys); }
+    /// Leaves a process behind that discards the output until the program ends. Closing the terminal would end it.
+    void outlive_adapter();
+
+private:
+    Descriptor master_;
+    std::string path_;
+    /// Held open so that the master reports no end before the program has started.
+    Descriptor slave_;
+    Reader output_;
+    Writer input_;
+};
+
+}  // namespace gpudap::os

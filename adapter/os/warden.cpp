@@ -1,0 +1,146 @@
+#include "os/warden.hpp"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "mi/text.hpp"
+#include "os/process_tree.hpp"
+
+namespace gpudap::os {
+namespace {
+
+/// Real-time signals arrive lowest first, so an order to spare is never overtaken.
+enum class Order : std::uint8_t { spare, end, adapter_died };
+
+int signal_for(Order order) {
+    return SIGRTMIN + static_cast<int>(order);
+}
+
+constexpr unsigned seconds_to_detach = 10;
+/// A process that is stuck in a driver does not die, and the adapter waits for us.
+constexpr unsigned seconds_to_die = 1;
+
+/// Others wait for these pipes to close.
+void close_all_descriptors() {
+    std::vector<int> open;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry("/proc/self/fd", error), end; !error && entry != end;
+         entry.increment(error))
+        open.push_back(mi::to_number<int>(entry->path().filename().string()).value_or(-1));
+    for (const int descriptor : open) ::close(descriptor);
+}
+
+/// Orphans become ours, so none escapes by forking meanwhile.
+void kill_descendants() {
+    std::set<pid_t> killed;
+    for (bool found = true; found;) {
+        found = false;
+        for (const pid_t process : descendants_of(::getpid())) {
+            if (!killed.insert(process).second) continue;
+            ::kill(process, SIGKILL);
+            found = true;
+        }
+    }
+}
+
+[[noreturn]] void end_as(int status) {
+    if (WIFSIGNALED(status)) {
+        ::prctl(PR_SET_DUMPABLE, 0);
+        std::signal(WTERMSIG(status), SIG_DFL);
+        sigset_t all_others;
+        ::sigfillset(&all_others);
+        ::sigdelset(&all_others, WTERMSIG(status));
+        ::sigprocmask(SIG_SETMASK, &all_others, nullptr);
+        ::kill(::getpid(), WTERMSIG(status));
+    }
+    ::_exit(WEXITSTATUS(status));
+}
+
+class Warden {
+public:
+    Warden(pid_t child, int death_signal) : child_(child), death_signal_(death_signal) {}
+
+    [[noreturn]] void run(Ward ward) {
+        wait();
+        spares_ = spares_ || (ward == Ward::program && status_ == 0);
+        ::kill(-child_, SIGKILL);
+        if (!spares_) kill_descendants();
+        ::alarm(seconds_to_die);
+        if (!status_) wait();
+        end_as(status_.value_or(SIGKILL));
+    }
+
+private:
+    /// Until the child has ended, or must.
+    void wait() {
+        sigset_t all;
+        ::sigfillset(&all);
+        // Even after the child's end, an order that came before it counts.
+        const timespec at_once{};
+        for (int number = 0; number != SIGALRM && number != signal_for(Order::end);) {
+            number = ::sigtimedwait(&all, nullptr, status_ ? &at_once : nullptr);
+            if (number < 0 && status_) return;
+            spares_ = spares_ || number == signal_for(Order::spare);
+            if (number == SIGCHLD) reap();
+            if (number != signal_for(Order::adapter_died)) continue;
+            if (death_signal_ == SIGKILL || status_) return;
+            ::kill(child_, death_signal_);
+            ::kill(child_, SIGCONT);
+            ::alarm(seconds_to_detach);
+        }
+    }
+
+    void reap() {
+        int status = 0;
+        for (pid_t ended = 0; (ended = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+            if (ended == child_) status_ = status;
+        }
+    }
+
+    pid_t child_;
+    int death_signal_;
+    bool spares_ = false;
+    std::optional<int> status_;
+};
+
+}  // namespace
+
+pid_t fork_under_warden(pid_t adapter, Ward ward, int death_signal) {
+    sigset_t all;
+    sigset_t before;
+    ::sigfillset(&all);
+    ::sigprocmask(SIG_SETMASK, &all, &before);
+    std::signal(SIGCHLD, SIG_DFL);
+    ::setsid();
+    ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+    ::prctl(PR_SET_PDEATHSIG, signal_for(Order::adapter_died));
+    const pid_t warden = ::getpid();
+    const pid_t child = ::getppid() == adapter ? ::fork() : -1;
+    if (child < 0) ::_exit(EXIT_FAILURE);
+    if (child == 0) {
+        ::sigprocmask(SIG_SETMASK, &before, nullptr);
+        return warden;
+    }
+    ::prctl(PR_SET_NAME, "gpu-warden");
+    close_all_descriptors();
+    Warden(child, death_signal).run(ward);
+}
+
+void ask_warden_to_spare_descendants(pid_t warden) {
+    ::kill(warden, signal_for(Order::spare));
+}
+
+void ask_warden_to_end(pid_t warden) {
+    ::kill(warden, signal_for(Order::end));
+    ::kill(warden, SIGCONT);
+}
+
+}  // namespace gpudap::os

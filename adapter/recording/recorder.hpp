@@ -1,0 +1,72 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/descriptor.hpp"
+#include "link/link.hpp"
+#include "recording/recording.hpp"
+
+namespace gpudap::recording {
+
+/// Whether there is no file there, or only one that a recording may replace.
+bool may_be_recorded_to(const std::string& path);
+
+/// Writes each entry straight to the file, so that a crash loses nothing that came before it.
+class Recorder {
+public:
+    using FailureCallback = std::function<void(const std::string& message)>;
+
+    /// Replaces an earlier recording, but no other file. Throws Error.
+    /// If a later write fails, recording stops and `on_failure` hears of it once.
+    Recorder(std::string path, FailureCallback on_failure);
+
+    void write(const Entry& entry);
+    /// Nothing more is written.
+    void stop() { file_.close(); }
+
+private:
+    void append(std::string_view line);
+
+    std::string path_;
+    FailureCallback on_failure_;
+    Descriptor file_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// Passes everything through to another link, and records it on the way.
+class RecordingLink final : public link::Link, private link::Link::Listener {
+public:
+    RecordingLink(std::unique_ptr<link::Link> inner, Recorder& recorder)
+        : inner_(std::move(inner)), recorder_(recorder) {}
+
+    void start(link::Link::Listener& listener) override;
+    void send(mi::Token first_token, std::span<const link::Request> requests) override;
+    void hold_program_output(bool held) override { inner_->hold_program_output(held); }
+    void close() override;
+
+private:
+    struct Pending {
+        mi::Token token = 0;
+        bool recorded = true;
+    };
+
+    void on_line(std::string_view line) override;
+    void on_program_output(std::string_view bytes) override;
+    void on_notice(std::string_view text) override;
+    void on_stalled(const link::Stall& stall) override { listener_->on_stalled(stall); }
+    void on_closed(std::string_view reason) override;
+
+    bool belongs_in_recording(std::string_view line);
+
+    std::unique_ptr<link::Link> inner_;
+    Recorder& recorder_;
+    link::Link::Listener* listener_ = nullptr;
+    std::deque<Pending> pending_;
+    bool closing_ = false;
+};
+
+}  // namespace gpudap::recording

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/event_loop.hpp"
+#include "link/link.hpp"
+#include "recording/recording.hpp"
+#include "recording/replay_index.hpp"
+
+namespace gpudap::recording {
+
+/// Answers from a recording. It runs nothing, and what the recording lacks is an error, never a made-up answer.
+class ReplayLink final : public link::Link {
+public:
+    enum class Pace : std::uint8_t {
+        /// For people: each resume goes straight to the next stop that the user saw. This does not depend on how the
+        /// adapter got there, so recordings outlive changes to that.
+        stop_to_stop,
+        /// For strict checks: every resume must be the recorded one, and records keep to `hold_from`.
+        as_recorded,
+    };
+
+    ReplayLink(EventLoop& loop, const std::shared_ptr<const Recording>& recording, Pace pace);
+    /// This one holds only the stop at hand in memory. `outline` is from `load_outline`.
+    ReplayLink(EventLoop& loop, std::shared_ptr<const Recording> outline, ReplayIndex::Source entries, Pace pace);
+
+    void start(Listener& listener) override;
+    void send(mi::Token first_token, std::span<const link::Request> requests) override;
+    void hold_program_output(bool /*held*/) override {}
+    void close() override;
+
+    /// What the debugger said from that position in the recording on must wait.
+    void hold_from(std::size_t position) { held_from_ = position; }
+    /// Lets out all that need not wait.
+    void release();
+    /// What the user saw in the recorded run before the program next ran.
+    const std::vector<std::string>& shown_stops() const { return leg().shown_stops; }
+    /// Each command that the recording lacked.
+    const std::vector<std::string>& missing() const { return missing_; }
+
+private:
+    using Exchange = ReplayIndex::Exchange;
+
+    const ReplayIndex::Leg& leg() const { return index_.leg(); }
+    const Exchange* next_resume() const { return index_.next_resume(); }
+    const Exchange* find(const std::string& key);
+
+    bool must_wait(const link::Request& request) const;
+    void answer_waiting();
+    void answer(mi::Token token, const link::Request& request);
+    void play(mi::Token token, const Exchange& exchange);
+    void resume(mi::Token token, const Exchange& exchange, bool as_asked);
+    void refuse(mi::Token token, const link::Request& request);
+    void enter_next_leg();
+
+    void emit_unasked(std::size_t before_position);
+    void emit_line(std::string line);
+    void emit(Entry::Kind kind, std::string text);
+    void deliver();
+
+    std::shared_ptr<const Recording> recording_;
+    ReplayIndex index_;
+    Pace pace_;
+    Listener* listener_ = nullptr;
+
+    std::size_t next_unasked_ = 0;
+    std::size_t held_from_;
+    std::vector<std::string> writes_;
+    std::map<std::string, std::size_t> times_asked_;
+    std::vector<std::string> missing_;
+    /// Commands whose answer must wait, or that came after such a one.
+    std::deque<std::pair<mi::Token, link::Request>> waiting_;
+
+    std::deque<Entry> outbox_;
+    bool closed_ = false;
+    Timer delivery_;
+};
+
+}  // namespace gpudap::recording
