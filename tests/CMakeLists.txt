@@ -25,9 +25,11 @@ add_library(test_support OBJECT support/schema.cpp support/needs.cpp)
 target_include_directories(test_support SYSTEM PRIVATE "${VALIJSON_INCLUDE_DIR}")
 target_link_libraries(test_support PUBLIC test_client Catch2::Catch2WithMain)
 
-# The host program that the tests debug: plain, whatever the rest is built with.
+# The host program that the tests debug: plain, whatever the rest is built with. A compiler cache could give it the
+# source paths of another checkout.
 add_executable(subject "${PROJECT_SOURCE_DIR}/fixtures/host/subject.cpp" "${PROJECT_SOURCE_DIR}/fixtures/host/modes.cpp")
-set_target_properties(subject PROPERTIES COMPILE_OPTIONS "-g3;-O0" LINK_OPTIONS "" UNITY_BUILD OFF)
+set_target_properties(subject PROPERTIES COMPILE_OPTIONS "-g3;-O0" LINK_OPTIONS "" UNITY_BUILD OFF
+                                         CXX_COMPILER_LAUNCHER "")
 target_link_libraries(subject PRIVATE Threads::Threads)
 add_dependencies(gpu-dap-bench subject)
 

@@ -97,6 +97,7 @@ Task<> read_host_stacks(Debugger& debugger) {
 
 Task<> record_stop(Debugger& debugger, debugger::Stop stop, Journal& journal, Sources& sources) {
     journal.note({recording::Entry::Kind::stop, format_stop(stop)});
+    debugger.read_afresh();
     co_await ignoring_errors(read_stopped_thread(debugger, stop.thread, sources));
     co_await ignoring_errors(read_host_stacks(debugger));
 }

@@ -51,9 +51,6 @@ Task<> Run::load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listen
         policy_ = std::make_unique<gpu::StepKeeper>(*debugger_);
     }
     debugger_->run().set_policy(*policy_);
-    if (connection_.process != nullptr && recorder == nullptr && !connection_.config.pipe)
-        debugger_->memory().allow_files();
-    if (connection_.process != nullptr && recorder == nullptr) debugger_->spare_reads();
     co_await debugger_->load(connection_.config.target);
 }
 

@@ -20,7 +20,7 @@ Debugger::Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> 
       host_threads_(channel, selection_, gpu_ && gpu_->habits().warps_are_threads),
       values_(channel, selection_, stacks_, gpu_.get()),
       console_(selection_, values_, gpu_.get()),
-      memory_(selection_, host_threads_, values_.device_memory(), gpu_.get()),
+      memory_(selection_, host_threads_, values_.device_memory(), gpu_.get(), channel.shares_files()),
       disassembler_(selection_, gpu_.get()),
       registers_(selection_, gpu_.get()),
       symbols_(channel, selection_, gpu_.get()),
@@ -134,9 +134,10 @@ Task<std::optional<backend::Kernel>> Debugger::kernel(std::int64_t id) {
     co_return *found;
 }
 
-void Debugger::spare_reads() {
-    spares_reads_ = true;
-    values_.spare_reads();
+void Debugger::read_afresh() {
+    stepped_kernel_.reset();
+    host_threads_.forget();
+    values_.read_afresh();
 }
 
 Task<std::vector<backend::BlockRange>> Debugger::resident_blocks(backend::Kernel kernel) {
@@ -227,7 +228,7 @@ void Debugger::on_lost(const std::string& reason) {
 void Debugger::on_halted() {
     stacks_.forget();
     values_.forget();
-    const std::optional<GpuThread> stepped = spares_reads_ ? run_.stepped_gpu_thread() : std::nullopt;
+    const std::optional<GpuThread> stepped = run_.stepped_gpu_thread();
     if (!stepped) host_threads_.forget();
     for (const backend::Kernel& each : std::exchange(kernels_, std::nullopt).value_or(std::vector<backend::Kernel>())) {
         if (stepped && each.id == stepped->kernel) stepped_kernel_ = each;

@@ -78,9 +78,9 @@ public:
     Breakpoints& breakpoints() { return breakpoints_; }
     Traps& traps() { return traps_; }
 
-    /// From now on, what a GPU step cannot have changed is not read again. Not for a recording, each of whose stops
-    /// must stand by itself.
-    void spare_reads();
+    /// Forgets what is kept across GPU steps, so that the reads at this stop depend neither on earlier stops nor on
+    /// their own order. A recording needs that, because whoever walks through it may look at things in any order.
+    void read_afresh();
     /// Beyond what the target asks for.
     void stop_at_api_errors(bool stops);
     /// What the user wants done about one.
@@ -160,7 +160,6 @@ private:
     std::optional<std::vector<backend::Kernel>> kernels_;
     /// As known from before the step that it has halted in.
     std::optional<backend::Kernel> stepped_kernel_;
-    bool spares_reads_ = false;
 };
 
 }  // namespace gpudap::debugger

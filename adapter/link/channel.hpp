@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -65,6 +66,8 @@ public:
     void post(mi::Command command, Effect effect);
     void post(const Request& request) { submit({request}); }
 
+    bool shares_files() const { return link_->shares_files(); }
+    std::chrono::steady_clock::time_point now() const { return link_->now(); }
     bool awaits_answer() const { return !pending_.empty(); }
     /// Lets the next command wait for a frozen debugger, in place of failing at once.
     void forget_stall() { frozen_.reset(); }

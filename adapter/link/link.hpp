@@ -1,6 +1,7 @@
 // The way to a debugger, real or recorded. Everything above it is the same for both.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -37,6 +38,9 @@ struct Request {
     std::string context;
     /// Console text is part of this command's answer, not a message for the user.
     bool captures_console = false;
+    /// A file that the command names and the debugger writes, and that is part of the answer. Only a link that
+    /// `shares_files` takes one.
+    std::string answer_file;
 };
 
 /// The debugger owes an answer, and nobody should go on waiting for it.
@@ -72,6 +76,11 @@ public:
     virtual void hold_program_output(bool held) = 0;
     /// Ends the debugger and its program. `on_closed` follows within about a second.
     virtual void close() = 0;
+
+    /// Whether the adapter can read a file that the debugger writes.
+    virtual bool shares_files() const { return false; }
+    /// The run's own clock. A replay tells the time at which the latest thing that it delivered was recorded.
+    virtual std::chrono::steady_clock::time_point now() const { return std::chrono::steady_clock::now(); }
 };
 
 }  // namespace gpudap::link

@@ -45,6 +45,7 @@ public:
     void send(mi::Token first_token, std::span<const Request> requests) override;
     void hold_program_output(bool held) override { program_output().hold(held); }
     void close() override;
+    bool shares_files() const override { return !through_pipe_; }
 
 private:
     os::Reader& program_output() { return through_pipe_ ? errors_ : terminal_.output(); }

@@ -33,9 +33,9 @@ Recorder::Recorder(std::string path, FailureCallback on_failure)
     append(format_header());
 }
 
-void Recorder::write(const Entry& entry) {
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-    append(format_entry(elapsed.count(), entry));
+void Recorder::write(Entry entry) {
+    entry.time = std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start_);
+    append(format_entry(entry));
 }
 
 void Recorder::append(std::string_view line) {
@@ -53,6 +53,7 @@ void Recorder::append(std::string_view line) {
 
 void RecordingLink::start(link::Link::Listener& listener) {
     listener_ = &listener;
+    if (shares_files()) recorder_.write({Entry::Kind::file, "yes", std::string(shared_files_question)});
     inner_->start(*this);
 }
 
@@ -61,9 +62,9 @@ void RecordingLink::send(mi::Token first_token, std::span<const link::Request> r
     for (const link::Request& request : requests) {
         const bool recorded = request.effect != link::Effect::unrecorded;
         if (recorded) {
-            recorder_.write({Entry::Kind::command, request.command.text(), request.context, request.effect, token});
+            recorder_.write({Entry::Kind::command, recorded_command(request), request.context, request.effect, token});
         }
-        pending_.push_back({token++, recorded});
+        pending_.push_back({token++, recorded, request.answer_file});
     }
     inner_->send(first_token, requests);
 }
@@ -73,26 +74,29 @@ void RecordingLink::close() {
     inner_->close();
 }
 
-bool RecordingLink::belongs_in_recording(std::string_view line) {
-    // What the debugger says as it kills the program is no part of the run.
-    if (closing_) return false;
+void RecordingLink::record_line(std::string_view line) {
     const mi::Record record = mi::parse_line(line);
-    if (std::holds_alternative<mi::Prompt>(record)) return false;
-    // This notification would repeat an environment value.
-    if (const auto* async = std::get_if<mi::AsyncRecord>(&record)) return async->name != "cmd-param-changed";
-
-    const std::optional<mi::Token> token = mi::answered_token(record);
-    if (!token) return pending_.empty() || pending_.front().recorded;
-
-    bool recorded = true;
-    for (; !pending_.empty() && pending_.front().token <= *token; pending_.pop_front()) {
-        recorded = pending_.front().recorded;
+    bool belongs = pending_.empty() || pending_.front().recorded;
+    if (std::holds_alternative<mi::Prompt>(record)) {
+        belongs = false;
+    } else if (const auto* async = std::get_if<mi::AsyncRecord>(&record)) {
+        // This notification would repeat an environment value.
+        belongs = async->name != "cmd-param-changed";
+    } else if (const std::optional<mi::Token> token = mi::answered_token(record)) {
+        Pending answered;
+        for (; !pending_.empty() && pending_.front().token <= *token; pending_.pop_front())
+            answered = std::move(pending_.front());
+        belongs = answered.recorded;
+        if (std::optional<std::string> bytes =
+                answered.answer_file.empty() ? std::nullopt : read_file(answered.answer_file))
+            recorder_.write({Entry::Kind::bytes, std::move(*bytes)});
     }
-    return recorded;
+    if (belongs) recorder_.write({Entry::Kind::mi, std::string(line)});
 }
 
 void RecordingLink::on_line(std::string_view line) {
-    if (belongs_in_recording(line)) recorder_.write({Entry::Kind::mi, std::string(line)});
+    // What the debugger says as it kills the program is no part of the run.
+    if (!closing_) record_line(line);
     listener_->on_line(line);
 }
 

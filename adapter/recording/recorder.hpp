@@ -24,7 +24,8 @@ public:
     /// If a later write fails, recording stops and `on_failure` hears of it once.
     Recorder(std::string path, FailureCallback on_failure);
 
-    void write(const Entry& entry);
+    /// Stamps the entry with the present time.
+    void write(Entry entry);
     /// Nothing more is written.
     void stop() { file_.close(); }
 
@@ -47,11 +48,14 @@ public:
     void send(mi::Token first_token, std::span<const link::Request> requests) override;
     void hold_program_output(bool held) override { inner_->hold_program_output(held); }
     void close() override;
+    bool shares_files() const override { return inner_->shares_files(); }
+    std::chrono::steady_clock::time_point now() const override { return inner_->now(); }
 
 private:
     struct Pending {
         mi::Token token = 0;
         bool recorded = true;
+        std::string answer_file;
     };
 
     void on_line(std::string_view line) override;
@@ -60,7 +64,7 @@ private:
     void on_stalled(const link::Stall& stall) override { listener_->on_stalled(stall); }
     void on_closed(std::string_view reason) override;
 
-    bool belongs_in_recording(std::string_view line);
+    void record_line(std::string_view line);
 
     std::unique_ptr<link::Link> inner_;
     Recorder& recorder_;

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <optional>
 #include <stdexcept>
 #include <utility>
 
 #include "base/error.hpp"
-
 #include "mi/parser.hpp"
+#include "recording/version_1.hpp"
 
 namespace gpudap::recording {
 namespace {
@@ -18,8 +19,9 @@ namespace {
 using Kind = Entry::Kind;
 
 // In the order of their enums. These words are part of the file format.
-constexpr std::array<std::string_view, 12> kind_names{"debugger", "request", "answer", "command", "mi",   "output",
-                                                      "notice",   "stop",    "source", "closed",  "file", "warning"};
+constexpr std::array<std::string_view, 13> kind_names{"debugger", "request", "answer", "command", "mi",
+                                                      "output",   "notice",  "stop",   "source",  "closed",
+                                                      "file",     "warning", "bytes"};
 constexpr std::array<std::string_view, 7> effect_names{"read", "write",     "select", "proceed",
                                                        "step", "interrupt", "control"};
 
@@ -67,10 +69,22 @@ private:
     std::string_view rest_;
 };
 
+/// Times have four decimals. One that cannot be read counts as the start, since no answer depends on it.
+constexpr std::chrono::microseconds time_unit{100};
+constexpr std::chrono::seconds second{1};
+
+std::chrono::microseconds parse_time(std::string_view text) {
+    const std::size_t point = std::min(text.find('.'), text.size());
+    std::string decimals(text.substr(std::min(point + 1, text.size())));
+    decimals.resize(4, '0');
+    return (second * mi::to_number<std::uint32_t>(text.substr(0, point)).value_or(0)) +
+           (time_unit * mi::to_number<std::uint32_t>(decimals).value_or(0));
+}
+
 Entry parse_entry(std::string_view line) {
     Fields fields(line);
-    fields.word();  // The time is for human readers.
-    Entry entry{.kind = fields.keyword<Kind>(kind_names)};
+    const std::chrono::microseconds time = parse_time(fields.word());
+    Entry entry{.kind = fields.keyword<Kind>(kind_names), .time = time};
     if (entry.kind == Kind::command) {
         entry.effect = fields.keyword<link::Effect>(effect_names);
         entry.subject = fields.quoted();
@@ -86,7 +100,7 @@ Entry parse_entry(std::string_view line) {
     return entry;
 }
 
-void check_header(std::string_view line, const std::string& name) {
+int read_version(std::string_view line, const std::string& name) {
     Fields fields(mi::trim(line));
     const bool signed_by_us = fields.word() == recording_signature;
     const int version = mi::to_number<int>(fields.rest()).value_or(0);
@@ -101,6 +115,7 @@ void check_header(std::string_view line, const std::string& name) {
                     fmt::format("{} is in recording format {}, and this gpu-dap reads up to {}. Upgrade gpu-dap.", name,
                                 version, recording_version));
     }
+    return version;
 }
 
 Recording collect_entries(TextLines lines, bool only_outline) {
@@ -129,12 +144,22 @@ const Entry* Recording::find(Entry::Kind kind, std::string_view subject) const {
     return found != entries.end() ? &*found : nullptr;
 }
 
+std::string recorded_command(const link::Request& request) {
+    std::string text = request.command.text();
+    if (request.answer_file.empty()) return text;
+    const std::string quoted = mi::quote(request.answer_file);
+    const std::string_view path = std::string_view(quoted).substr(1, quoted.size() - 2);
+    const std::size_t start = text.find(path);
+    return start != std::string::npos ? text.replace(start, path.size(), "<file>") : text;
+}
+
 std::string format_header() {
     return fmt::format("{} {}\n", recording_signature, recording_version);
 }
 
-std::string format_entry(double seconds, const Entry& entry) {
-    std::string line = fmt::format("{:.4f} {} ", seconds, kind_names.at(static_cast<std::size_t>(entry.kind)));
+std::string format_entry(const Entry& entry) {
+    std::string line = fmt::format("{}.{:04} {} ", entry.time / second, entry.time % second / time_unit,
+                                   kind_names.at(static_cast<std::size_t>(entry.kind)));
     if (entry.kind == Kind::command) {
         return line + fmt::format("{} {} {}{}\n", effect_names.at(static_cast<std::size_t>(entry.effect)),
                                   mi::quote(entry.subject), entry.token, entry.text);
@@ -146,7 +171,10 @@ std::string format_entry(double seconds, const Entry& entry) {
 EntryReader::EntryReader(TextLines lines) : lines_(std::move(lines)) {
     if (lines_.is_utf16())
         throw Error(ErrorId::bad_recording, lines_.name() + " has been saved as UTF-16. Save it as UTF-8.");
-    check_header(next_line().value_or(""), lines_.name());
+    if (read_version(next_line().value_or(""), lines_.name()) == 1)
+        migrate_ = [migration = Version1Migration()](const Entry& entry) mutable {
+            return migration.entries_after(entry);
+        };
     is_cut_short_ = lines_.is_unfinished();
 }
 
@@ -159,11 +187,18 @@ std::optional<std::string_view> EntryReader::next_line() {
 }
 
 std::optional<Entry> EntryReader::next() {
+    if (!inserted_.empty()) {
+        Entry entry = std::move(inserted_.front());
+        inserted_.pop_front();
+        return entry;
+    }
     const std::optional<std::string_view> line = next_line();
     is_cut_short_ = is_cut_short_ || (line && lines_.is_unfinished());
     if (!line || is_cut_short_) return std::nullopt;
     try {
-        return parse_entry(*line);
+        Entry entry = parse_entry(*line);
+        if (migrate_) std::ranges::move(migrate_(entry), std::back_inserter(inserted_));
+        return entry;
     } catch (const std::invalid_argument& fault) {
         throw Error(ErrorId::bad_recording,
                     fmt::format("{}:{}: {}. The recording is damaged; the lines above this one open by themselves.",

@@ -1,7 +1,10 @@
 // The recording file, as docs/recordings.md describes it.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,7 +17,9 @@
 namespace gpudap::recording {
 
 inline constexpr std::string_view recording_signature = "gpu-dap-recording";
-inline constexpr int recording_version = 1;
+inline constexpr int recording_version = 2;
+/// The subject of the `file` entry that says that the debugger could answer through files.
+inline constexpr std::string_view shared_files_question = "shared";
 
 /// One line of a recording.
 struct Entry {
@@ -39,6 +44,8 @@ struct Entry {
         file,
         /// About the launch configuration.
         warning,
+        /// What the debugger wrote to a command's answer file. That command's result comes next.
+        bytes,
     };
 
     Kind kind = Kind::mi;
@@ -47,9 +54,14 @@ struct Entry {
     std::string subject;
     link::Effect effect = link::Effect::read;
     mi::Token token = 0;
+    /// How long after the start of the recording this happened.
+    std::chrono::microseconds time{};
 
     bool operator==(const Entry&) const = default;
 };
+
+/// A request's command as a recording holds it. The path of an answer file differs in each run, so it is left out.
+std::string recorded_command(const link::Request& request);
 
 struct Recording {
     std::vector<Entry> entries;
@@ -61,7 +73,7 @@ struct Recording {
     const Entry* find(Entry::Kind kind, std::string_view subject) const;
 };
 
-/// Reads a recording one entry at a time.
+/// Reads a recording of any version one entry at a time, and gives the entries that the present version would hold.
 class EntryReader {
 public:
     /// Both throw Error.
@@ -73,13 +85,16 @@ private:
     std::optional<std::string_view> next_line();
 
     TextLines lines_;
+    /// For an earlier version, this gives the entries to insert after each one in the file.
+    std::function<std::vector<Entry>(const Entry&)> migrate_;
+    std::deque<Entry> inserted_;
     std::size_t line_number_ = 0;
     bool is_cut_short_ = false;
 };
 
 /// Both end in a newline.
 std::string format_header();
-std::string format_entry(double seconds, const Entry& entry);
+std::string format_entry(const Entry& entry);
 
 /// `name` is for error messages. All three throw Error.
 Recording parse_recording(std::string_view content, const std::string& name);

@@ -71,6 +71,7 @@ void ReplayIndex::read_entry(Entry entry, std::size_t position) {
             unanswered_[entry.token] = {.effect = entry.effect, .context = entry.subject, .command = entry.text};
             break;
         case Entry::Kind::mi: read_line(std::move(entry), position); break;
+        case Entry::Kind::bytes: bytes_for_next_result_ = std::move(entry.text); break;
         case Entry::Kind::stop: read_shown_stop(entry.text); break;
         case Entry::Kind::output:
         case Entry::Kind::notice:
@@ -90,6 +91,8 @@ void ReplayIndex::read_line(Entry entry, std::size_t position) {
         Exchange& exchange = answered.mapped();
         exchange.result = line.substr(line.find('^'));
         exchange.result_position = position;
+        exchange.result_time = entry.time;
+        exchange.file_bytes = std::exchange(bytes_for_next_result_, std::nullopt);
         const bool started = result != nullptr && result->resumed();
         running_ = running_ || started;
         exchange.resumes = exchange.resumes || started;

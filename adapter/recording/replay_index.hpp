@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <deque>
 #include <functional>
@@ -26,6 +27,9 @@ public:
         /// Without its token. Empty if the recording ends before the answer.
         std::string result;
         std::size_t result_position = 0;
+        std::chrono::microseconds result_time{};
+        /// What the debugger wrote to the command's answer file, if it wrote one.
+        std::optional<std::string> file_bytes;
         /// The program ran because of this command.
         bool resumes = false;
     };
@@ -83,6 +87,7 @@ private:
     // The state of the pass that builds the index.
     std::map<mi::Token, Exchange> unanswered_;
     std::vector<std::string> early_stops_;
+    std::optional<std::string> bytes_for_next_result_;
     bool running_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 #include <limits>
 #include <utility>
 
@@ -61,7 +62,7 @@ void ReplayLink::release() {
 bool ReplayLink::must_wait(const link::Request& request) const {
     if (pace_ != Pace::as_recorded || (request.effect != link::Effect::read && request.effect != link::Effect::select))
         return false;
-    const std::string key = index_.key(request.effect, request.context, request.command.text(), writes_);
+    const std::string key = index_.key(request.effect, request.context, recorded_command(request), writes_);
     const auto filed = leg().exchanges.find(key);
     const std::size_t asked = times_asked_.contains(key) ? times_asked_.at(key) : 0;
     return filed != leg().exchanges.end() && asked < filed->second.size() &&
@@ -95,9 +96,10 @@ void ReplayLink::answer(mi::Token token, const link::Request& request) {
     }
     index_.forget_past_legs();
     const Exchange* const next = next_resume();
-    const bool is_next = next != nullptr && next->command == request.command.text() && next->context == request.context;
+    const bool is_next =
+        next != nullptr && next->command == recorded_command(request) && next->context == request.context;
     // A resume that first failed and later worked is filed both ways; the failures come first.
-    const std::string key = index_.key(request.effect, request.context, request.command.text(), writes_);
+    const std::string key = index_.key(request.effect, request.context, recorded_command(request), writes_);
     const auto filed = leg().exchanges.find(key);
     const bool answers_left = filed != leg().exchanges.end() && times_asked_[key] < filed->second.size();
 
@@ -107,6 +109,9 @@ void ReplayLink::answer(mi::Token token, const link::Request& request) {
         resume(token, *next, false);
     } else if (const Exchange* exchange = find(key)) {
         if (request.effect == link::Effect::write) writes_.push_back(exchange->command);
+        // The adapter chose this path, in a folder of its own. A recording never does.
+        if (exchange->file_bytes && !request.answer_file.empty())
+            std::ofstream(request.answer_file, std::ios::binary) << *exchange->file_bytes;
         play(token, *exchange);
     } else {
         refuse(token, request);
@@ -116,6 +121,7 @@ void ReplayLink::answer(mi::Token token, const link::Request& request) {
 void ReplayLink::play(mi::Token token, const Exchange& exchange) {
     // An answer that nobody waited for may have come after later requests.
     emit_unasked(exchange.resumes ? exchange.result_position : std::min(exchange.result_position, held_from_));
+    time_emitted_ = std::max(time_emitted_, exchange.result_time);
     for (const std::string& line : exchange.lines) emit_line(line);
     if (!exchange.result.empty()) emit_line(std::to_string(token) + exchange.result);
 }
@@ -152,7 +158,7 @@ void ReplayLink::resume(mi::Token token, const Exchange& exchange, bool as_asked
 }
 
 void ReplayLink::refuse(mi::Token token, const link::Request& request) {
-    const std::string asked = describe(request.command.text(), request.context);
+    const std::string asked = describe(recorded_command(request), request.context);
     missing_.push_back(asked);
     std::string message = "not recorded: " + asked;
     if (request.effect == link::Effect::step || request.effect == link::Effect::proceed) {
@@ -177,6 +183,7 @@ void ReplayLink::emit_unasked(std::size_t before_position) {
     const auto& unasked = leg().unasked;
     for (; next_unasked_ < unasked.size() && unasked[next_unasked_].first < before_position; ++next_unasked_) {
         const Entry& entry = unasked[next_unasked_].second;
+        time_emitted_ = std::max(time_emitted_, entry.time);
         if (entry.kind == Entry::Kind::mi) {
             // A late result's recorded token could be mistaken for one of this run's.
             emit_line(entry.text.substr(ends_run(entry.text) ? entry.text.find_first_of("*^") : 0));
@@ -195,7 +202,7 @@ void ReplayLink::emit_line(std::string line) {
 
 void ReplayLink::emit(Entry::Kind kind, std::string text) {
     if (std::exchange(closed_, closed_ || kind == Entry::Kind::closed)) return;
-    outbox_.push_back({kind, std::move(text)});
+    outbox_.push_back({.kind = kind, .text = std::move(text), .time = time_emitted_});
     if (outbox_.size() == 1) delivery_.start(std::chrono::milliseconds(0), [this] { deliver(); });
 }
 
@@ -203,6 +210,7 @@ void ReplayLink::deliver() {
     // The entry stays in the outbox while the listener runs, so that what it sends does not start a second delivery.
     for (; !outbox_.empty(); outbox_.pop_front()) {
         const Entry& entry = outbox_.front();
+        time_delivered_ = entry.time;
         switch (entry.kind) {
             case Entry::Kind::output: listener_->on_program_output(entry.text); break;
             case Entry::Kind::notice: listener_->on_notice(entry.text); break;

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <map>
 #include <memory>
-
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,6 +36,10 @@ public:
     void send(mi::Token first_token, std::span<const link::Request> requests) override;
     void hold_program_output(bool /*held*/) override {}
     void close() override;
+    bool shares_files() const override { return recording_->find(Entry::Kind::file, shared_files_question) != nullptr; }
+    std::chrono::steady_clock::time_point now() const override {
+        return std::chrono::steady_clock::time_point(time_delivered_);
+    }
 
     /// What the debugger said from that position in the recording on must wait.
     void hold_from(std::size_t position) { held_from_ = position; }
@@ -80,6 +84,9 @@ private:
     std::deque<std::pair<mi::Token, link::Request>> waiting_;
 
     std::deque<Entry> outbox_;
+    /// The recorded time of the latest entry that has gone into the outbox, and of the latest that has left it.
+    std::chrono::microseconds time_emitted_{};
+    std::chrono::microseconds time_delivered_{};
     bool closed_ = false;
     Timer delivery_;
 };

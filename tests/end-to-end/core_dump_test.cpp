@@ -127,7 +127,7 @@ TEST_CASE("core dump: a damaged one, or plain gdb, is a launch error") {
     plain.finish();
 }
 
-TEST_CASE("core: locals read sparingly are the same as those read in full for a recording") {
+TEST_CASE("core: locals with remembered shapes are the same as those read afresh for a recording") {
     const auto walk = [](const Json& config) {
         Core debug("crowd", config);
         std::string seen;

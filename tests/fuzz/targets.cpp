@@ -112,7 +112,7 @@ void fuzz_log_readers(std::string_view input) {
         return;
     }
     std::string rewritten = recording::format_header();
-    for (const recording::Entry& entry : recording.entries) rewritten += recording::format_entry(0, entry);
+    for (const recording::Entry& entry : recording.entries) rewritten += recording::format_entry(entry);
     expect(recording::parse_recording(rewritten, "rewritten").entries.size() == recording.entries.size(),
            "what was read can be written");
 }

@@ -16,9 +16,10 @@ TEST_CASE("recording: any text survives the file, and a cut at any byte loses on
         entries.push_back({Kind::output, random.text() + '\0'});
         entries.push_back({Kind::source, random.text(), random.text()});
         entries.push_back({Kind::command, "-x " + mi::quote(random.text()), random.text(), link::Effect::write, 12});
-        entries.push_back({Kind::mi, "12^done"});
+        entries.push_back({Kind::bytes, random.text()});
+        entries.push_back({.kind = Kind::mi, .text = "12^done", .time = std::chrono::microseconds(61'000'300)});
     }
-    for (const recording::Entry& entry : entries) file += recording::format_entry(0.5, entry);
+    for (const recording::Entry& entry : entries) file += recording::format_entry(entry);
 
     for (std::size_t size = recording::format_header().size(); size <= file.size(); ++size) {
         const std::string start = file.substr(0, size);
@@ -40,7 +41,7 @@ TEST_CASE("recording: a BOM, CRLF, blank lines and comments change nothing") {
 TEST_CASE("recording: a file that cannot be read says why") {
     CHECK_THROWS_WITH(recording::parse_recording("", "f"), has("f is not a gpu-dap recording"));
     CHECK_THROWS_WITH(recording::parse_recording("^done\n", "f"), has("not a gpu-dap recording"));
-    CHECK_THROWS_WITH(recording::parse_recording("gpu-dap-recording 2\n", "f"), has("format 2") && has("Upgrade"));
+    CHECK_THROWS_WITH(recording::parse_recording("gpu-dap-recording 3\n", "f"), has("format 3") && has("Upgrade"));
     CHECK_THROWS_WITH(recording::parse_recording("gpu-dap-recording 1\n0 mi x\n0 what x\n", "f"),
                       has("f:3: unknown word"));
     CHECK_THROWS_WITH(recording::parse_recording("gpu-dap-recording 1\n0 output x\n", "f"),

@@ -93,12 +93,14 @@ Task<std::string> Memory::read_bulk(Route route, std::uint64_t address, std::siz
         const std::string value = route.space == MemorySpace::unified
                                       ? fmt::format("*(char(*)[{}]){:#x}", size, address)
                                       : gpu_->byte_array(route.space, address, size);
-        const std::vector<std::string> lines{"with max-value-size unlimited -- dump binary value " + folder / "bytes" +
-                                             " " + value};
+        const std::string file = folder / "bytes";
+        const link::Request request{.command = mi::commands::console(
+                                        "with max-value-size unlimited -- dump binary value " + file + " " + value),
+                                    .captures_console = true,
+                                    .answer_file = file};
         // The console would cut such a name short, and write to another file.
-        if (folder.path().find_first_of(" \t\n") == std::string::npos)
-            co_await selection_.read_console(route.context, lines);
-        std::string bytes = read_file(folder / "bytes").value_or("");
+        if (file.find_first_of(" \t\n") == std::string::npos) co_await selection_.act(route.context, request);
+        std::string bytes = read_file(file).value_or("");
         if (bytes.size() == size) co_return bytes;
     }
     co_return co_await read(route, address, size, work);

@@ -17,8 +17,12 @@ class Memory {
 public:
     /// `gpu` is null for plain gdb.
     Memory(Selection& selection, const HostThreads& host_threads, DeviceMemory& device_memory,
-           const backend::GpuBackend* gpu)
-        : selection_(selection), host_threads_(host_threads), device_memory_(device_memory), gpu_(gpu) {}
+           const backend::GpuBackend* gpu, bool may_use_files)
+        : selection_(selection),
+          host_threads_(host_threads),
+          device_memory_(device_memory),
+          gpu_(gpu),
+          may_use_files_(may_use_files) {}
 
     /// Where a place really is. The host can read the addresses around a device buffer, as zeros, so an offset must be
     /// added only to what this gives.
@@ -32,9 +36,8 @@ public:
     /// As many of the bytes as come before the first that cannot be read.
     Task<std::string> read(Route route, std::uint64_t address, std::size_t size, Work& work);
     /// The same for megabytes. It is a hundred times faster if the debugger may pass them through a file, which takes
-    /// one on this machine whose answers are not being recorded.
+    /// one on this machine.
     Task<std::string> read_bulk(Route route, std::uint64_t address, std::size_t size, Work& work);
-    void allow_files() { may_use_files_ = true; }
     /// How many bytes from `address` on can be read, up to `limit`.
     Task<std::size_t> extent(Route route, std::uint64_t address, std::size_t limit);
     /// Gives how many were written. Unless `allows_partial`, it writes nothing if some are out of reach. Throws Error.
@@ -48,7 +51,7 @@ private:
     const HostThreads& host_threads_;
     DeviceMemory& device_memory_;
     const backend::GpuBackend* gpu_;
-    bool may_use_files_ = false;
+    bool may_use_files_;
 };
 
 }  // namespace gpudap::debugger

@@ -51,7 +51,7 @@ std::string unreliable_note(const std::string& callee, const std::string& subjec
 }  // namespace
 
 Task<std::vector<Variable>> Values::locals(Context context) {
-    const auto list = spares_reads(context) ? list_locals_sparingly : list_locals;
+    const auto list = context.gpu_thread() != nullptr ? list_locals_sparingly : list_locals;
     const LocalListing listing = co_await list(selection_, context);
     const auto& [listed, printed] = listing;
 
@@ -86,7 +86,7 @@ Task<std::vector<Variable>> Values::locals(Context context) {
 }
 
 Task<> Values::attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices) {
-    KnownShapes* const shapes = spares_reads(context) ? &shapes_ : nullptr;
+    KnownShapes* const shapes = recalls_shapes_ && context.gpu_thread() != nullptr ? &shapes_ : nullptr;
     std::vector<std::optional<mi::Varobj>> known;
     std::vector<std::string> names;
     for (const std::size_t index : indices) {
@@ -272,6 +272,7 @@ void Values::note_return(const AnyThread& thread, const std::string& variable) {
 void Values::forget() {
     varobjs_.delete_all();
     return_variable_.clear();
+    recalls_shapes_ = true;
 }
 
 }  // namespace gpudap::debugger

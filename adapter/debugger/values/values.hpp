@@ -48,15 +48,14 @@ public:
     Task<> require_readable(Context context, std::string expression);
 
     DeviceMemory& device_memory() { return device_memory_; }
-    /// Only in GPU frames, where each listing and each variable object is slow.
-    void spare_reads() { spares_reads_ = true; }
+    /// Until the next halt, no listing relies on the shapes that another has learnt.
+    void read_afresh() { recalls_shapes_ = false; }
 
     /// This thread has just stepped out of a function, whose value the debugger keeps in `variable`.
     void note_return(const AnyThread& thread, const std::string& variable);
     void forget();
 
 private:
-    bool spares_reads(const Context& context) const { return spares_reads_ && context.gpu_thread() != nullptr; }
     Task<Variable> long_array(Context context, std::string path, std::string expression);
     Task<> show_all_characters(Context context, Variable& array);
     Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);
@@ -73,8 +72,9 @@ private:
     DeviceMemory device_memory_;
     Presenter presenter_;
     Expander expander_;
-    bool spares_reads_ = false;
+    /// These serve only GPU frames, where each variable object is slow to make.
     KnownShapes shapes_;
+    bool recalls_shapes_ = true;
     Context returned_to_;
     std::string return_variable_;
 };
