@@ -16,7 +16,9 @@ add_layer(link adapter_os)
 
 add_layer(recording adapter_link)
 
-add_layer(backend adapter_link)
+add_layer(expr adapter_base)
+
+add_layer(backend adapter_expr adapter_link)
 target_link_libraries(adapter_backend PRIVATE ${GPU_DAP_PUGIXML})
 
 add_layer(debugger adapter_backend)

@@ -4,7 +4,7 @@
 # fuzz [SECONDS [TARGET...]]
 fuzz() {
     local seconds=${1:-600} targets=("${@:2}") target corpus
-    ((${#targets[@]})) || targets=(mi_parser framing log_readers gpu_grammar solver)
+    ((${#targets[@]})) || targets=(mi_parser framing log_readers gpu_grammar solver expression)
     install_packages clang-19 libclang-rt-19-dev
     build fuzz "${targets[@]/#/fuzz_}"
     for target in "${targets[@]}"; do

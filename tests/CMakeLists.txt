@@ -48,6 +48,7 @@ endfunction()
 add_test_program(unit-tests
   mi-parser/*.cpp protocol/*.cpp base/*.cpp link/*.cpp recording/*.cpp expr/*.cpp backend/*.cpp debugger/*.cpp
   gpu/*.cpp session/*.cpp dap/*.cpp rocm/model_test.cpp)
+target_compile_definitions(unit-tests PRIVATE GPU_DAP_CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 target_link_libraries(unit-tests PRIVATE adapter_dap ${GPU_DAP_FMT})
 
 add_test_program(end-to-end-tests

@@ -16,10 +16,11 @@ endfunction()
 
 set(above "protocol|cli|dap|session|json|nlohmann")
 forbid(adapter/dap "cli|boost")
-foreach(layer gpu debugger backend recording link os)
+foreach(layer gpu debugger backend expr recording link os)
   forbid(adapter/${layer} "${above}|boost")
   string(APPEND above "|${layer}")
 endforeach()
+forbid(adapter/expr "recording|link|os|mi")
 forbid(adapter/base "${above}")
 
 set(adapter "cli|dap|session|gpu|debugger|backend|expr|recording|link|os|base")

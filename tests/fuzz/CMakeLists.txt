@@ -3,7 +3,7 @@ target_include_directories(fuzz_targets PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(fuzz_targets PRIVATE adapter_cli)
 
 if(GPU_DAP_FUZZ)
-  foreach(name mi_parser framing log_readers gpu_grammar solver)
+  foreach(name mi_parser framing log_readers gpu_grammar solver expression)
     add_executable(fuzz_${name} main.cpp)
     target_compile_definitions(fuzz_${name} PRIVATE GPU_DAP_FUZZ_TARGET=fuzz_${name})
     target_link_libraries(fuzz_${name} PRIVATE fuzz_targets -fsanitize=fuzzer)

@@ -13,6 +13,7 @@ TEST_CASE("fuzzing: each seed, and each input that once broke a rule, keeps them
         {"log_readers", fuzz_log_readers},
         {"gpu_grammar", fuzz_gpu_grammar},
         {"solver", fuzz_solver},
+        {"expression", fuzz_expression},
     }));
     int inputs = 0;
     for (const auto& file : std::filesystem::directory_iterator(fixture("fuzz/" + name))) {

@@ -11,6 +11,11 @@
 #include "cli/replay/log_summary.hpp"
 #include "dap/routes.hpp"
 #include "dap/session.hpp"
+#include "expr/effects.hpp"
+#include "expr/evaluate.hpp"
+#include "expr/forms.hpp"
+#include "expr/names.hpp"
+#include "expr/parser.hpp"
 #include "gpu/commands/command.hpp"
 #include "gpu/search/solver.hpp"
 #include "gpu/threads/geometry.hpp"
@@ -140,6 +145,33 @@ void fuzz_solver(std::string_view input) {
     }
     const backend::Kernel largest{.grid_dim = {2147483647, 65535, 65535}, .block_dim = {1024, 1, 1}, .warp_size = 32};
     gpu::Solver(input, largest).may_hold_in({2147483646, 65534, 65534});
+}
+
+void fuzz_expression(std::string_view input) {
+    const expr::Tree tree = expr::parse(input);
+    std::vector<expr::Replacement> same_names;
+    for (const expr::Span name : expr::free_names(tree)) same_names.push_back({name, std::string(tree.text(name))});
+    expect(expr::substitute(input, same_names) == input, "names come in order, and do not overlap");
+    const expr::Effects effects = expr::effects_of(tree);
+    expect(!expr::first_write_to_program(tree) || effects == expr::Effects::assigns_or_calls, "a write is an effect");
+    expect(effects != expr::Effects::assigns_or_calls || expr::expand_count_suffix(input) == input || !tree.root,
+           "text with effects is never taken for a count");
+    if (!tree.root) {
+        expect(tree.error.offset <= input.size() && !tree.error.message.empty(), "an error has a place and a reason");
+        expect(effects != expr::Effects::none, "text that does not parse may have effects");
+        return;
+    }
+    expect(tree.root->height <= expr::max_depth, "a tree is shallow");
+    expr::for_each_node(*tree.root, [](const expr::Node& node) {
+        std::size_t reached = node.span.begin;
+        for (const expr::Node& operand : node.operands) {
+            expect(operand.span.begin >= reached && operand.span.end <= node.span.end, "operands lie in their node");
+            reached = operand.span.end;
+        }
+    });
+    const expr::Lookup lookup = [](const std::string&) { return expr::Value{expr::Type::signed_int, 7}; };
+    if (const std::optional<expr::Value> value = expr::evaluate(tree, *tree.root, lookup))
+        expect(expr::is_floating(value->type) || expr::can_hold(value->type, value->integer), "a value fits its type");
 }
 
 }  // namespace gpudap::test

@@ -10,5 +10,6 @@ void fuzz_framing(std::string_view input);
 void fuzz_log_readers(std::string_view input);
 void fuzz_gpu_grammar(std::string_view input);
 void fuzz_solver(std::string_view input);
+void fuzz_expression(std::string_view input);
 
 }  // namespace gpudap::test

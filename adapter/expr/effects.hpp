@@ -1,0 +1,30 @@
+// These functions tell from the text what evaluating it may change. They cannot see an overloaded operator or a macro.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "expr/tree.hpp"
+
+namespace gpudap::expr {
+
+enum class Effects : std::uint8_t {
+    none,
+    /// The text assigns nothing, but only the debugger can tell whether it calls. `(f)(x)` is such a text, and so is
+    /// one that does not parse. It is harmless while the debugger is forbidden to call functions.
+    possible_call,
+    assigns_or_calls,
+};
+
+Effects effects_of(const Tree& tree);
+
+/// Use this test before an evaluation that may call functions.
+bool may_have_side_effects(std::string_view text);
+/// Use this test before an evaluation that may not, so that a cast such as `(real)(x)` is let through.
+bool assigns_or_calls(std::string_view text);
+
+/// Finds the first operator that assigns to or increments anything but a variable of the debugger's.
+std::optional<Span> first_write_to_program(const Tree& tree);
+
+}  // namespace gpudap::expr

@@ -1,0 +1,46 @@
+#include "expr/names.hpp"
+
+namespace gpudap::expr {
+namespace {
+
+std::vector<Span> words_that_may_be_names(std::string_view text) {
+    std::vector<Span> names;
+    std::string_view previous;
+    for (const Token& token : tokenize(text)) {
+        if (token.kind == Token::Kind::word && !token.text.starts_with('$') && previous != "." && previous != "->")
+            names.push_back(token.span);
+        previous = token.text;
+    }
+    return names;
+}
+
+}  // namespace
+
+std::vector<Span> free_names(const Tree& tree) {
+    if (!tree.root) return words_that_may_be_names(tree.source);
+    std::vector<Span> names;
+    for_each_node(*tree.root, [&names](const Node& node) {
+        if (node.kind == Node::Kind::name) names.push_back(node.span);
+    });
+    return names;
+}
+
+std::optional<std::string> path_of(const Tree& tree, const Node& node) {
+    if (node.kind == Node::Kind::name) return std::string(tree.text(node));
+    if (!node.is(Node::Kind::member, Operator::dot)) return std::nullopt;
+    std::optional<std::string> path = path_of(tree, node.operands[0]);
+    if (path) path->append(".").append(tree.text(node.word));
+    return path;
+}
+
+std::string substitute(std::string_view source, std::span<const Replacement> replacements) {
+    std::string result;
+    std::size_t copied = 0;
+    for (const Replacement& replacement : replacements) {
+        result.append(Span{copied, replacement.span.begin}.in(source)).append(replacement.text);
+        copied = replacement.span.end;
+    }
+    return result.append(source.substr(copied));
+}
+
+}  // namespace gpudap::expr

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "expr/tree.hpp"
+
+namespace gpudap::expr {
+
+/// Finds, from left to right, each name that the debugger looks up in the frame. Members, types and the debugger's own
+/// variables are left out. In text that does not parse, every word that could be such a name counts.
+std::vector<Span> free_names(const Tree& tree);
+
+/// Spells a name and the members that `.` reaches from it with no spaces, as in "threadIdx.x". Any other node has no
+/// path.
+std::optional<std::string> path_of(const Tree& tree, const Node& node);
+
+struct Replacement {
+    Span span;
+    std::string text;
+};
+
+/// The replacements must go from left to right and must not overlap. The rest of the text stays as it was typed.
+std::string substitute(std::string_view source, std::span<const Replacement> replacements);
+
+}  // namespace gpudap::expr

@@ -1,0 +1,32 @@
+// This file holds C++'s arithmetic on single values. An operation whose behaviour is undefined gives no value.
+#pragma once
+
+#include <optional>
+
+#include "expr/operators.hpp"
+#include "expr/types.hpp"
+
+namespace gpudap::expr {
+
+struct Value {
+    Type type = Type::signed_int;
+    /// An integer type or `bool` has its value here, within the type's range.
+    Wide integer = 0;
+    /// A floating type has its value here, rounded to that type.
+    double real = 0;
+
+    bool is_true() const { return is_floating(type) ? real != 0 : integer != 0; }
+    bool operator==(const Value&) const = default;
+};
+
+std::optional<Value> convert(const Value& value, Type type);
+
+/// Gives the type of the result, or nothing if the operator does not take such operands.
+std::optional<Type> result_type(Operator operation, Type operand);
+std::optional<Type> result_type(Operator operation, Type left, Type right);
+
+std::optional<Value> apply(Operator operation, const Value& operand);
+/// An infinity or a NaN is passed on as IEEE 754 says, but making one from finite operands counts as undefined.
+std::optional<Value> apply(Operator operation, const Value& left, const Value& right);
+
+}  // namespace gpudap::expr

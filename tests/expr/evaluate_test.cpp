@@ -1,0 +1,223 @@
+#include "expr/evaluate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "expr/parser.hpp"
+#include "expr/random_expression.hpp"
+#include "support/catch.hpp"
+#include "support/fixtures.hpp"
+
+namespace gpudap::test {
+namespace {
+
+/// The order is that of `expr::Type`.
+constexpr std::array<std::string_view, 14> arithmetic_types{
+    "bool",     "char", "signed char",   "unsigned char", "short int",          "unsigned short", "int",
+    "unsigned", "long", "long unsigned", "long long",     "unsigned long long", "float",          "double"};
+
+/// The program prints a type and a value for each expression. Undefined behaviour is never a constant expression, so
+/// the compiler also tells which expressions have no value.
+constexpr std::string_view oracle_start = R"(
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+constexpr bool yes = true;
+constexpr signed char tiny = -100;
+constexpr unsigned short word = 65535;
+constexpr int lowest = -2147483647 - 1;
+constexpr struct { unsigned x; } threadIdx{5};
+constexpr long big = 1L << 40;
+constexpr float ratio = 0.3f;
+template <bool> struct Constant {};
+template <class F> concept Defined = requires { typename Constant<(F{}(), true)>; };
+template <class T> constexpr int index_of = -1;
+template <class F> void show(F) {
+    if constexpr (Defined<F>) {
+        constexpr long double value = F{}();
+        printf("%d %La\n", index_of<decltype(F{}())>, value);
+    } else {
+        printf("%d undefined\n", index_of<decltype(F{}())>);
+    }
+}
+)";
+
+std::optional<expr::Value> known_variable(const std::string& path) {
+    using expr::Type;
+    const std::map<std::string, expr::Value> values{
+        {"yes", {Type::boolean, 1}},
+        {"tiny", {Type::signed_char, -100}},
+        {"word", {Type::unsigned_short, 65535}},
+        {"lowest", {Type::signed_int, std::numeric_limits<int>::min()}},
+        {"threadIdx.x", {Type::unsigned_int, 5}},
+        {"big", {Type::signed_long, 1L << 40}},
+        {"ratio", {.type = Type::single_float, .real = 0.3F}},
+        {"bad", {.type = Type::single_float, .real = std::numeric_limits<double>::quiet_NaN()}}};
+    const auto found = values.find(path);
+    return found == values.end() ? std::nullopt : std::optional(found->second);
+}
+
+struct Arithmetic {
+    Written written;
+    bool is_floating = false;
+};
+
+Arithmetic random_number(Random& random) {
+    constexpr std::array floating{"ratio", "0.5", "2.5f", "1e10", "3.F", "0x1.8p3", ".1", "16777217.0", "1e-3f", "0.0"};
+    constexpr std::array special{"yes",   "tiny", "word",  "lowest",  "threadIdx.x", "big",
+                                 "false", "'a'",  "'\\n'", "'\\xe9'", "'\\17'",      "sizeof(short)"};
+    constexpr std::array digits{"0",
+                                "1",
+                                "2",
+                                "3",
+                                "7",
+                                "31",
+                                "32",
+                                "63",
+                                "017",
+                                "0b101",
+                                "1'000",
+                                "2147483647",
+                                "2147483648",
+                                "0x7fffffff",
+                                "0x80000000",
+                                "4294967295",
+                                "0XFFFFFFFF",
+                                "4294967296",
+                                "9223372036854775807",
+                                "0xffffffffffffffff"};
+    constexpr std::array suffixes{"", "", "", "", "", "u", "L", "ul", "ll", "LLU"};
+    const std::size_t kind = random.below(6);
+    if (kind == 0) return {written_leaf(random.one_of(floating)), true};
+    if (kind <= 2) return {written_leaf(random.one_of(special))};
+    const std::string number = random.one_of(digits);
+    return {written_leaf(number + random.one_of(suffixes))};
+}
+
+Arithmetic random_operation(Random& random, const Arithmetic& left, const Arithmetic& right) {
+    while (true) {
+        const Written written = random_binary(random, left.written, right.written);
+        if (written.level == level::comma) return {written, right.is_floating};
+        const bool takes_floats = left.is_floating || right.is_floating;
+        const bool gives_truth = std::ranges::count(std::array{3, 4, 8, 9}, written.level) > 0;
+        const bool computes = written.level >= 12 && !written.outline.starts_with("(%");
+        if (!takes_floats || gives_truth || computes) return {written, takes_floats && computes};
+    }
+}
+
+Arithmetic random_arithmetic(Random& random, std::size_t depth) {
+    if (depth == 0) return random_number(random);
+    const Arithmetic first = random_arithmetic(random, depth - 1);
+    const Arithmetic second = random_arithmetic(random, random.below(depth));
+    switch (random.below(12)) {
+        case 0: return {written_prefix(random.below(3) == 0 ? "+" : "-", first.written), first.is_floating};
+        case 1: return {written_prefix(first.is_floating || random.below(3) == 0 ? "!" : "~", first.written)};
+        case 2:
+        case 3: {
+            const std::string_view type = random.one_of(arithmetic_types);
+            return {random_cast(random, type, first.written), type == "float" || type == "double"};
+        }
+        case 4: return {random_cast(random, random.one_of(std::array{"size_t", "int8_t", "uint32_t"}), first.written)};
+        case 5:
+            return {written_conditional(random_arithmetic(random, depth - 1).written, first.written, second.written),
+                    first.is_floating || second.is_floating};
+        default:
+            return random.below(2) == 0 ? random_operation(random, first, second)
+                                        : random_operation(random, second, first);
+    }
+}
+
+std::string compilers_answers(const std::vector<std::string>& expressions) {
+    std::string program(oracle_start);
+    for (std::size_t index = 0; index < arithmetic_types.size(); ++index)
+        program += fmt::format("template <> constexpr int index_of<{}> = {};\n", arithmetic_types.at(index), index);
+    program += "int main() {\n";
+    for (const std::string& text : expressions) program += fmt::format("show([] {{ return {}; }});\n", text);
+    const TemporaryFolder folder;
+    const std::string source = folder / "oracle.cpp";
+    const std::string binary = folder / "oracle";
+    write_text(source, program + "}\n");
+    const Outcome compiled = run({GPU_DAP_CXX_COMPILER, "-std=c++20", "-w", source, "-o", binary});
+    INFO(compiled.errors);
+    REQUIRE(compiled.exit_code == 0);
+    return run({binary}).output;
+}
+
+long double as_number(const expr::Value& value) {
+    return expr::is_floating(value.type) ? value.real : static_cast<long double>(value.integer);
+}
+
+std::optional<long double> computed(std::string_view text) {
+    const expr::Tree tree = expr::parse(text);
+    const std::optional<expr::Value> value =
+        tree.root ? expr::evaluate(tree, *tree.root, known_variable) : std::nullopt;
+    return value ? std::optional(as_number(*value)) : std::nullopt;
+}
+
+int computed_type(std::string_view text) {
+    const expr::Tree tree = expr::parse(text);
+    const std::optional<expr::Type> type = tree.root ? expr::type_of(tree, *tree.root, known_variable) : std::nullopt;
+    return type ? static_cast<int>(*type) : -2;
+}
+
+}  // namespace
+
+TEST_CASE("expression values: random expressions have the compiler's type and value") {
+    Random random(15);
+    std::vector<std::string> expressions;
+    expressions.reserve(1000);
+    for (std::size_t round = 0; round < 1000; ++round)
+        expressions.push_back(random_arithmetic(random, round % 5).written.text);
+
+    std::istringstream answers(compilers_answers(expressions));
+    std::size_t undefined = 0;
+    for (const std::string& text : expressions) {
+        int type = -1;
+        std::string value;
+        answers >> type >> value;
+        INFO(text << " is " << value);
+        CHECK(computed_type(text) == type);
+        CHECK(computed(text) == (value == "undefined" ? std::nullopt : std::optional(std::stold(value))));
+        if (value == "undefined") ++undefined;
+    }
+    CHECK(undefined > 20);
+    CHECK(undefined < expressions.size() / 3);
+}
+
+TEST_CASE("expression values: a part that is not evaluated may be unknown or undefined") {
+    CHECK(computed("0 && p[1]") == 0);
+    CHECK(computed("yes || 1 / 0") == 1);
+    CHECK(computed("yes ? -1 : 1u / 0") == 4294967295);
+    CHECK(computed("sizeof(tiny / 0) + sizeof tiny + alignof(double)") == 13);
+    CHECK(computed("float(7) / 2") == 3.5);
+}
+
+TEST_CASE("expression values: a NaN compares as IEEE 754 says") {
+    CHECK(computed("bad != bad && !(bad + 1 >= 0) && bad") == 1);
+    CHECK_FALSE(computed("(int)bad"));
+}
+
+TEST_CASE("expression values: there is none for what is unknown, ill-formed or undefined") {
+    for (const char* text : {"missing",     "p[1] && 0",
+                             "*big",        "big++",
+                             "big = 1",     "f(1)",
+                             "(real)1",     "(int *)1",
+                             "1@2",         "reinterpret_cast<int>(1)",
+                             "1.5 % 2",     "~1.5",
+                             "1 << 1.0",    "08",
+                             "1uu",         "0x1.8",
+                             "1.5L",        "18446744073709551615",
+                             "\"s\"",       "L'a'",
+                             "lowest % -1", "-lowest",
+                             "1 << 32",     "1.0 / 0"}) {
+        INFO(text);
+        CHECK_FALSE(computed(text));
+    }
+}
+
+}  // namespace gpudap::test
