@@ -5,7 +5,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "backend/cuda.hpp"
+#include "backend/cuda/parts.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::backend {
@@ -24,7 +24,7 @@ std::vector<mi::Frame> frames_in(pugi::xml_node stack, std::vector<mi::Frame> fr
 }
 
 std::optional<mi::Frame> first_own_frame(const std::vector<mi::Frame>& frames) {
-    const auto own = make_cuda_backend()->first_users_frame(frames);
+    const auto own = make_cuda_toolchain()->first_users_frame(frames);
     return own != frames.end() ? std::optional(*own) : std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "backend/registry.hpp"
 #include "dap/recorded_stops.hpp"
 #include "gpu/stops/search_policy.hpp"
 #include "gpu/stops/step_keeper.hpp"
@@ -35,7 +36,7 @@ Task<> Run::load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listen
     if (recorder != nullptr) link = std::make_unique<recording::RecordingLink>(std::move(link), *recorder);
     channel_ = std::make_unique<link::Channel>(loop_, std::move(link));
 
-    std::unique_ptr<backend::GpuBackend> backend = co_await backend::identify(*channel_);
+    backend::Backend backend = co_await backend::identify(*channel_);
     debugger_ = std::make_unique<debugger::Debugger>(*channel_, std::move(backend), breakpoints, reporter_);
     focus_ = std::make_unique<gpu::Focus>(*debugger_);
     listed_threads_ =
@@ -43,7 +44,7 @@ Task<> Run::load(debugger::Breakpoints& breakpoints, gpu::SearchListener& listen
     search_ = std::make_unique<gpu::Search>(*debugger_, listener);
     if (connection_.replay != nullptr) {
         policy_ = std::make_unique<RecordedStopPolicy>(*connection_.replay);
-    } else if (debugger_->has_gpu() && debugger_->gpu()->habits().warps_are_threads) {
+    } else if (debugger_->backend().stops().hit_reporting() == backend::HitReporting::each_warp) {
         policy_ = std::make_unique<gpu::WarpPolicy>(*debugger_, listener);
     } else if (debugger_->has_gpu()) {
         policy_ = std::make_unique<gpu::SearchPolicy>(*debugger_, *search_);

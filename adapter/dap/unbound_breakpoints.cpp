@@ -34,7 +34,8 @@ struct Reason {
 Task<Reason> find_reason(Session& session, std::string path) {
     debugger::Debugger& debugger = session.debugger();
     const bool is_gpu = backend::is_gpu_source(path);
-    if (is_gpu && !debugger.has_gpu()) co_return Reason{std::string(debugger::plain_gdb_limit)};
+    if (const std::string_view limit = debugger.backend().locations().why_never_bound(path); !limit.empty())
+        co_return Reason{std::string(limit)};
     if (is_gpu && !debugger.gpu_trouble().empty())
         co_return Reason{"The debugger could not reach the GPU: " + debugger.gpu_trouble() +
                          " 'gpu-dap doctor' checks the driver."};
@@ -66,12 +67,7 @@ std::string foresee_unbound(Session& session, const std::string& editors_path) {
     const DebugDetail detail = detail_of(session, editors_path).value_or(DebugDetail::full);
     if (detail == DebugDetail::full) return {};
     const std::string program = file_name_of(session.debugger().target().program);
-    const backend::Wording& wording = session.debugger().gpu()->wording();
-    if (detail == DebugDetail::lines)
-        return fmt::format("{} was built with -lineinfo and not -G, so many lines have no code of their own. {}",
-                           program, wording.how_to_build);
-    return fmt::format("No GPU code in {} was built from this file with {}. {}", program, wording.debug_flag,
-                       wording.how_to_build);
+    return session.debugger().backend().toolchain().explain_missing_detail(program, detail);
 }
 
 Task<> explain_unbound_breakpoints(Session& session) {

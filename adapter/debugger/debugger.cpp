@@ -8,32 +8,33 @@
 
 namespace gpudap::debugger {
 
-Debugger::Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> gpu, Breakpoints& breakpoints,
-                   Events& events)
+Debugger::Debugger(link::Channel& channel, backend::Backend backend, Breakpoints& breakpoints, Events& events)
     : channel_(channel),
-      gpu_(std::move(gpu)),
+      backend_(std::move(backend)),
       breakpoints_(breakpoints),
       events_(events),
-      selection_(channel, gpu_.get()),
-      run_(channel, selection_, gpu_.get(), *this),
+      selection_(channel, backend_.threads()),
+      run_(channel, selection_, backend_.threads(), backend_.stops(), *this),
       stacks_(selection_),
-      host_threads_(channel, selection_, gpu_ && gpu_->habits().warps_are_threads),
-      values_(channel, selection_, stacks_, gpu_.get()),
-      console_(selection_, values_, gpu_.get()),
-      memory_(selection_, host_threads_, values_.device_memory(), gpu_.get(), channel.shares_files()),
-      disassembler_(selection_, gpu_.get()),
-      registers_(selection_, gpu_.get()),
-      symbols_(channel, selection_, gpu_.get()),
+      host_threads_(channel, selection_, backend_.threads()),
+      values_(channel, selection_, stacks_, backend_.memory(), backend_.storage()),
+      console_(selection_, values_, backend_.threads()),
+      memory_(selection_, host_threads_, values_.device_memory(), backend_.memory(), channel.shares_files()),
+      disassembler_(selection_, backend_.instructions()),
+      registers_(selection_, backend_.instructions()),
+      symbols_(channel, selection_, backend_.instructions()),
       hits_(breakpoints, selection_, stacks_, symbols_, values_,
             [&events](const std::string& text) { events.on_message(text); }),
-      traps_(channel) {
+      traps_(channel),
+      chatter_(backend_.messages()) {
     channel_.observe(*this);
 }
 
 Task<> Debugger::load(Target target) {
     target_ = target;
     if (!target.is_started_by_us()) host_threads_.expect_strangers();
-    Loader loader(channel_, gpu_.get(), target, [this](const std::string& text) { events_.on_message(text); });
+    Loader loader(channel_, backend_.setup(), backend_.stops(), target,
+                  [this](const std::string& text) { events_.on_message(text); });
     co_await loader.configure();
     if (target.is_core_dump()) {
         breakpoints_.detach("A core dump does not run, so it stops at no breakpoint.");
@@ -46,7 +47,7 @@ Task<> Debugger::load(Target target) {
         co_return;
     }
 
-    if (gpu_) owes_printf_notice_ = !co_await loader.ask_for_printf_flushing();
+    owes_printf_notice_ = !co_await loader.ask_for_printf_flushing();
     if (target.is_started_by_us()) co_await loader.load_program();
     if (!target.remote.empty()) co_await loader.connect();
     if (!target.is_started_by_us() && !has_process_)
@@ -55,9 +56,9 @@ Task<> Debugger::load(Target target) {
     if (target.ignores_breakpoints) {
         breakpoints_.detach("The program runs without debugging.");
     } else {
-        co_await breakpoints_.attach(
-            channel_, gpu_.get(),
-            gpu_ && !gpu_->habits().warps_are_threads && target.gpu_options.search != backend::SearchMode::debugger);
+        const bool searches = backend_.stops().hit_reporting() == backend::HitReporting::whole_gpu &&
+                              target.gpu_options.search != backend::SearchMode::debugger;
+        co_await breakpoints_.attach(channel_, backend_.locations(), searches);
     }
 }
 
@@ -85,9 +86,9 @@ Task<> Debugger::ask_to_end() {
 }
 
 void Debugger::stop_at_api_errors(bool stops) {
-    if (!gpu_ || target_.ignores_breakpoints || std::exchange(stops_at_api_errors_, stops) == stops) return;
-    if (stops && !gpu_->habits().catches_api_errors) events_.on_message(no_api_stops_notice);
-    if (const std::optional<mi::Command> command = gpu_->on_api_error(on_api_error()))
+    if (target_.ignores_breakpoints || std::exchange(stops_at_api_errors_, stops) == stops) return;
+    if (stops) events_.on_message(backend_.setup().api_stop_notice());
+    if (const std::optional<mi::Command> command = backend_.setup().on_api_error(on_api_error()))
         channel_.post(*command, link::Effect::control);
 }
 
@@ -98,30 +99,28 @@ void Debugger::announce(std::optional<mi::ThreadId> new_thread) {
 Task<> Debugger::take_stop(mi::Value results) {
     run_.on_stop_coming();
     try {
-        if (gpu_) co_await gpu_->study_stop(channel_, results);
+        co_await backend_.stops().study_stop(channel_, results);
     } catch (const Error& error) {
         if (error.id() == ErrorId::debugger_gone) co_return;
         events_.on_message(std::string("The GPU thread of this stop cannot be found: ") + error.what() + "\n");
     }
-    const mi::Stop raw = mi::read_stop(results);
-    // A warp that could not be placed is shown as the debugger's thread.
-    if (raw.thread && gpu_ && gpu_->habits().warps_are_threads && !gpu_->read_place(results))
-        announce(host_threads_.add(*raw.thread));
+    if (const std::optional<mi::ThreadId> thread = backend_.stops().unplaced_thread(results))
+        announce(host_threads_.add(*thread));
     note_stop(results);
     run_.on_stop_record(results);
 }
 
 void Debugger::note_stop(const mi::Value& stop_results) {
-    if (!gpu_) return;
-    fault_ = gpu_->read_fault(stop_results);
-    api_error_ = gpu_->read_api_error(stop_results, recent_console_.take());
-    if (const std::optional<backend::GpuPlace> place = gpu_->read_place(stop_results)) selection_.note_place(*place);
+    const backend::Stops& stops = backend_.stops();
+    fault_ = stops.read_fault(stop_results);
+    api_error_ = stops.read_api_error(stop_results, recent_console_.take());
+    if (const std::optional<backend::GpuPlace> place = stops.read_place(stop_results)) selection_.note_place(*place);
 }
 
 Task<std::vector<backend::Kernel>> Debugger::kernels() {
     if (kernels_) co_return *kernels_;
     selection_.forget();
-    std::vector<backend::Kernel> found = co_await require_gpu().kernels(channel_);
+    std::vector<backend::Kernel> found = co_await backend_.residency().kernels(channel_);
     kernels_ = found;
     co_return found;
 }
@@ -142,18 +141,18 @@ void Debugger::read_afresh() {
 
 Task<std::vector<backend::BlockRange>> Debugger::resident_blocks(backend::Kernel kernel) {
     selection_.forget();
-    co_return co_await require_gpu().resident_blocks(channel_, std::move(kernel));
+    co_return co_await backend_.residency().resident_blocks(channel_, std::move(kernel));
 }
 
 Task<std::vector<backend::ThreadRun>> Debugger::thread_runs(backend::Kernel kernel,
                                                             std::optional<backend::Dim3> block) {
     selection_.forget();
-    co_return co_await require_gpu().thread_runs(channel_, std::move(kernel), block);
+    co_return co_await backend_.residency().thread_runs(channel_, std::move(kernel), block);
 }
 
 Task<std::vector<backend::WarpLanes>> Debugger::warps(backend::Kernel kernel, std::optional<backend::Dim3> block) {
     selection_.forget();
-    co_return co_await require_gpu().warps(channel_, std::move(kernel), block);
+    co_return co_await backend_.residency().warps(channel_, std::move(kernel), block);
 }
 
 void Debugger::on_resumed() {
@@ -187,7 +186,7 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
 }
 
 void Debugger::note_gpu_trouble(std::string_view text) {
-    if (gpu_ && gpu_trouble_.empty() && gpu_->means_gpu_is_out_of_reach(text)) gpu_trouble_ = mi::trim(text);
+    if (gpu_trouble_.empty() && backend_.messages().means_gpu_is_out_of_reach(text)) gpu_trouble_ = mi::trim(text);
 }
 
 void Debugger::on_console(std::string_view text) {
@@ -201,7 +200,7 @@ void Debugger::on_notice(std::string_view text) {
     if (!has_process_ && run_.state() == RunState::loaded) first_words_ += text;
     note_gpu_trouble(text);
     events_.on_message(without_source_lines(text));
-    const std::string_view advice = gpu_ && !fault_is_told_ ? gpu_->advice_on_missed_fault(text) : "";
+    const std::string_view advice = fault_is_told_ ? "" : backend_.messages().advice_on_missed_fault(text);
     fault_is_told_ = fault_is_told_ || !advice.empty();
     events_.on_message(advice);
 }
@@ -211,7 +210,7 @@ Task<> Debugger::before_report(Stop& stop) {
     fault_is_told_ =
         fault_is_told_ || (stop.reason == StopReason::exception && std::holds_alternative<GpuThread>(stop.thread));
     if (std::holds_alternative<GpuThread>(stop.thread) && std::exchange(owes_printf_notice_, false))
-        events_.on_message(gpu_->buffered_printf_notice());
+        events_.on_message(backend_.setup().buffered_printf_notice());
     return events_.before_report(stop);
 }
 

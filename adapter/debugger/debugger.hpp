@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,9 +49,7 @@ public:
 /// One debugger and its program. It owns the parts, and routes the debugger's records to them.
 class Debugger final : private link::Channel::Observer, private RunControl::Listener {
 public:
-    /// `gpu` is null for plain gdb.
-    Debugger(link::Channel& channel, std::unique_ptr<backend::GpuBackend> gpu, Breakpoints& breakpoints,
-             Events& events);
+    Debugger(link::Channel& channel, backend::Backend backend, Breakpoints& breakpoints, Events& events);
 
     /// Gets hold of the target and sets the breakpoints. Nothing runs until `start`.
     Task<> load(Target target);
@@ -93,9 +90,8 @@ public:
     /// The debugger's words, if it has said that it cannot debug the GPU.
     const std::string& gpu_trouble() const { return gpu_trouble_; }
 
-    bool has_gpu() const { return gpu_ != nullptr; }
-    /// Null for plain gdb.
-    const backend::GpuBackend* gpu() const { return gpu_.get(); }
+    const backend::Backend& backend() const { return backend_; }
+    bool has_gpu() const { return backend_.sees_gpu(); }
     /// These throw Error under plain gdb. The kernels are read once per stop.
     Task<std::vector<backend::Kernel>> kernels();
     /// Nothing if it is not running.
@@ -107,7 +103,6 @@ public:
                                                 std::optional<backend::Dim3> block = std::nullopt);
 
 private:
-    backend::GpuBackend& require_gpu() const { return backend::require(gpu_.get()); }
     void note_stop(const mi::Value& stop_results);
     Task<> take_stop(mi::Value results);
     void announce(std::optional<mi::ThreadId> new_thread);
@@ -130,7 +125,7 @@ private:
     void on_exited(int code, const std::string& signal_name) override;
 
     link::Channel& channel_;
-    std::unique_ptr<backend::GpuBackend> gpu_;
+    backend::Backend backend_;
     Breakpoints& breakpoints_;
     Events& events_;
     Selection selection_;

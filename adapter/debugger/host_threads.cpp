@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "mi/amd.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {
@@ -10,7 +9,7 @@ namespace gpudap::debugger {
 Task<> HostThreads::refresh() {
     if (is_hidden_ || writes_when_read_ == selection_.writes()) co_return;
     std::vector<link::Request> requests;
-    if (has_warps_ && knows_all_) {
+    if (threads_.thread_list_holds_warps() && knows_all_) {
         for (const auto& [id, name] : names_) requests.push_back({mi::commands::describe_thread(id)});
     } else {
         requests.push_back({mi::commands::list_threads()});
@@ -19,7 +18,7 @@ Task<> HostThreads::refresh() {
     std::map<mi::ThreadId, std::string> found;
     for (const link::Reply& reply : replies) {
         for (const mi::Thread& thread : mi::read_threads(reply.require())) {
-            if (!mi::amd::parse_target_id(thread.target_id)) found[thread.id] = thread.name;
+            if (!threads_.is_warp(thread)) found[thread.id] = thread.name;
         }
     }
     names_ = std::move(found);
@@ -40,7 +39,7 @@ std::optional<mi::ThreadId> HostThreads::add(mi::ThreadId thread) {
 
 // The record is the same for a warp. But the debugger prints a line after it for each host thread but the first.
 std::optional<mi::ThreadId> HostThreads::on_created(mi::ThreadId thread) {
-    if (!has_warps_ || names_.empty()) return add(thread);
+    if (!threads_.thread_list_holds_warps() || names_.empty()) return add(thread);
     newest_ = thread;
     return std::nullopt;
 }

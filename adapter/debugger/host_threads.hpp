@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "backend/interfaces/threads.hpp"
 #include "debugger/selection.hpp"
 #include "link/channel.hpp"
 
@@ -13,8 +14,8 @@ namespace gpudap::debugger {
 /// The program's own threads. Where warps are threads of the debugger's too, it never lists all of them at a stop.
 class HostThreads {
 public:
-    HostThreads(link::Channel& channel, Selection& selection, bool has_warps_among_them)
-        : channel_(channel), selection_(selection), has_warps_(has_warps_among_them) {}
+    HostThreads(link::Channel& channel, Selection& selection, const backend::Threads& threads)
+        : channel_(channel), selection_(selection), threads_(threads) {}
 
     /// As last known. A name is empty until `refresh` has seen its thread.
     const std::map<mi::ThreadId, std::string>& names() const { return names_; }
@@ -36,7 +37,7 @@ public:
 private:
     link::Channel& channel_;
     Selection& selection_;
-    bool has_warps_;
+    const backend::Threads& threads_;
     std::map<mi::ThreadId, std::string> names_;
     std::optional<mi::ThreadId> newest_;
     std::optional<std::uint64_t> writes_when_read_;

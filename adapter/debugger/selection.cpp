@@ -26,15 +26,15 @@ void add_style(const Context& context, bool on, std::vector<link::Request>& requ
 }  // namespace
 
 Task<> Selection::look_up(const GpuThread* thread) {
-    if (thread == nullptr || gpu_ == nullptr || gpu_->has_looked_up(*thread)) co_return;
+    if (thread == nullptr || threads_.has_looked_up(*thread)) co_return;
     forget();
-    co_await gpu_->look_up_threads(channel_);
+    co_await threads_.look_up_threads(channel_);
     forget();
 }
 
 mi::Command Selection::fitted(mi::Command command, const AnyThread& thread) const {
     const auto* const on_gpu = std::get_if<GpuThread>(&thread);
-    return on_gpu != nullptr ? gpu_->for_thread(std::move(command), *on_gpu) : command;
+    return on_gpu != nullptr ? threads_.for_thread(std::move(command), *on_gpu) : command;
 }
 
 std::vector<link::Request> Selection::selects_for(const Context& context) const {
@@ -43,13 +43,10 @@ std::vector<link::Request> Selection::selects_for(const Context& context) const 
         return selects;
     if (!in_force_ || in_force_->thread != context.thread) {
         const GpuThread* const gpu_thread = context.gpu_thread();
-        if (gpu_thread != nullptr && gpu_ == nullptr) {
-            throw Error(ErrorId::unsupported, "This debugger cannot see GPU threads.");
-        }
-        selects.push_back({gpu_thread != nullptr ? gpu_->select(*gpu_thread)
-                                                 : mi::commands::select_thread(std::get<mi::ThreadId>(context.thread)),
-                           Effect::select});
-        selects.back().captures_console = gpu_thread != nullptr && gpu_->habits().warps_are_threads;
+        selects.push_back(
+            gpu_thread != nullptr
+                ? threads_.select(*gpu_thread)
+                : link::Request{mi::commands::select_thread(std::get<mi::ThreadId>(context.thread)), Effect::select});
     }
     // Even for frame 0: selecting the thread that is already selected keeps its frame.
     selects.push_back({mi::commands::select_frame(context.frame), Effect::select, to_string(context.thread)});
@@ -57,9 +54,9 @@ std::vector<link::Request> Selection::selects_for(const Context& context) const 
 }
 
 std::optional<backend::GpuPlace> Selection::take_place(const link::Reply& select) {
-    std::optional<backend::GpuPlace> place = gpu_->read_place(select.require());
+    std::optional<backend::GpuPlace> place = threads_.read_place(select.require());
     if (!place) return std::nullopt;
-    place->is_masked = gpu_->says_masked(select.console);
+    place->is_masked = threads_.says_masked(select.console);
     return last_place_ = place;
 }
 
@@ -69,8 +66,8 @@ void Selection::confirm(const Context& context, const link::Reply& reply, bool i
         reply.require();
         return;
     }
-    if (gpu_->was_already_selected(reply.record.results)) return;
-    const bool missing = reply.failed() && gpu_->means_not_resident(reply.record.error_message());
+    if (threads_.was_already_selected(reply.record.results)) return;
+    const bool missing = reply.failed() && threads_.means_not_resident(reply.record.error_message());
     const std::optional<backend::GpuPlace> place = missing ? std::nullopt : take_place(reply);
     if (!place || place->thread != *wanted) {
         throw Error(ErrorId::not_resident, "The GPU thread at " + to_string(context.thread) + " is not resident.");
@@ -119,7 +116,6 @@ Task<link::Reply> Selection::read(Context context, mi::Command command) {
 }
 
 Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits, Context style) {
-    const backend::GpuBackend& gpu = backend::require(gpu_);
     for (const Visit& each : visits) co_await look_up(&each.thread);
     std::vector<link::Request> requests;
     add_style(style, true, requests);
@@ -127,13 +123,8 @@ Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits
     bool frame_may_linger = true;
     for (const Visit& each : visits) {
         starts.push_back(requests.size());
-        if (each.lane) {
-            requests.push_back(
-                {gpu.select_lane(each.thread, *each.lane), Effect::select, to_string(AnyThread(each.thread))});
-        } else {
-            requests.push_back({gpu.select(each.thread), Effect::select});
-        }
-        requests.back().captures_console = gpu.habits().warps_are_threads;
+        requests.push_back(each.lane ? threads_.select_lane(each.thread, *each.lane) : threads_.select(each.thread));
+        if (each.lane) requests.back().context = to_string(AnyThread(each.thread));
         const Context innermost{each.thread, 0, style.hex};
         const Context chosen{each.thread, each.frame, style.hex};
         for (const mi::Command& command : each.of_thread)
@@ -153,12 +144,12 @@ Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits
     std::vector<Visited> results(visits.size());
     for (std::size_t index = 0; index < visits.size(); ++index) {
         const link::Reply& selected = replies[starts[index]];
-        if (selected.failed() && gpu.means_not_resident(selected.record.error_message())) continue;
+        if (selected.failed() && threads_.means_not_resident(selected.record.error_message())) continue;
         const std::optional<backend::GpuPlace> place = take_place(selected);
         Visited& result = results[index];
-        result.is_masked = gpu.says_masked(selected.console);
+        result.is_masked = threads_.says_masked(selected.console);
         result.resident =
-            place ? place->thread == visits[index].thread : gpu.was_already_selected(selected.record.results);
+            place ? place->thread == visits[index].thread : threads_.was_already_selected(selected.record.results);
         if (!result.resident) continue;
         if (const mi::Value* const frame = selected.record.results.find("frame"))
             result.innermost = mi::read_frame(*frame);

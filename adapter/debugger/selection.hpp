@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "backend/interfaces/threads.hpp"
 #include "debugger/context.hpp"
 #include "link/channel.hpp"
 #include "mi/frame.hpp"
@@ -16,8 +16,7 @@ namespace gpudap::debugger {
 /// from the old thread, so every select is checked, and a batch whose select failed is thrown away.
 class Selection {
 public:
-    /// `gpu` is null for plain gdb.
-    Selection(link::Channel& channel, backend::GpuBackend* gpu) : channel_(channel), gpu_(gpu) {}
+    Selection(link::Channel& channel, backend::Threads& threads) : channel_(channel), threads_(threads) {}
 
     /// Sends the select, unless it is in force, and the reads as one batch.
     Task<std::vector<link::Reply>> read(Context context, std::vector<mi::Command> commands);
@@ -75,7 +74,7 @@ private:
     void confirm(const Context& context, const link::Reply& reply, bool is_thread_select);
 
     link::Channel& channel_;
-    backend::GpuBackend* gpu_;
+    backend::Threads& threads_;
     /// Known only while no batch that changes it is on its way.
     std::optional<Context> in_force_;
     std::optional<backend::GpuPlace> last_place_;

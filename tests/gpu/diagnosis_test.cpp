@@ -1,5 +1,5 @@
-#include "backend/cuda.hpp"
-#include "backend/sass.hpp"
+#include "backend/cuda/cuda.hpp"
+#include "backend/cuda/sass.hpp"
 #include "gpu/diagnosis/outliers.hpp"
 #include "mi/parser.hpp"
 #include "support/catch.hpp"
@@ -56,7 +56,7 @@ TEST_CASE("API error: only the reason that goes with it is taken") {
         for (const std::string& line : lines)
             console.append("warning: Cuda Driver error detected: ").append(line).append("\n");
         const auto error =
-            backend::make_cuda_backend()->read_api_error(std::get<mi::AsyncRecord>(record).results, console);
+            backend::make_cuda_backend().stops().read_api_error(std::get<mi::AsyncRecord>(record).results, console);
         return error ? error->reason : "no error";
     };
     CHECK(reason_after({"No context", "Returning 201 (A) from f", "Too large", "Returning 1 (B) from g"}) ==

@@ -1,7 +1,7 @@
 // The search against a constructed GPU, whose schedule is random. tests/on-gpu runs it on a real one.
 #include <set>
 
-#include "backend/sass.hpp"
+#include "backend/cuda/sass.hpp"
 #include "gpu/stops/search_policy.hpp"
 #include "support/catch.hpp"
 #include "support/scripted_debugger.hpp"
@@ -30,7 +30,7 @@ struct SearchBench : DebuggerBench, gpu::SearchListener {
 
     void break_with(debugger::BreakpointSpec spec) {
         spec.place = mi::SourceLine{"k.cu", 9};
-        finish(breakpoints.attach(channel, debugger.gpu(), true));
+        finish(breakpoints.attach(channel, debugger.backend().locations(), true));
         finish(breakpoints.replace("k.cu", {spec}));
     }
     void proceed() { finish(debugger.run().resume(debugger::Motion::proceed, mi::ThreadId{1})); }
@@ -138,7 +138,7 @@ TEST_CASE("search: a debugger that cannot list its warps gets its conditions bac
 
 TEST_CASE("search: a temporary breakpoint from the console keeps its own condition") {
     SearchBench bench(6);
-    bench.finish(bench.breakpoints.attach(bench.channel, bench.debugger.gpu(), true));
+    bench.finish(bench.breakpoints.attach(bench.channel, bench.debugger.backend().locations(), true));
     bench.breakpoints.on_program_started();
     bench.breakpoints.adopt_from_console();
     bench.hear(R"(=breakpoint-created,bkpt={number="1",type="breakpoint",disp="del",enabled="y",addr="0x7f0000001100",)"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/cuda.hpp"
+#include "backend/cuda/cuda.hpp"
 #include "debugger/debugger.hpp"
 #include "support/scripted_link.hpp"
 

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "backend/cuda.hpp"
+#include "backend/cuda/cuda.hpp"
 #include "backend/rocm/rocm.hpp"
 #include "mi/commands.hpp"
 #include "mi/machine.hpp"
@@ -15,8 +15,8 @@ namespace gpudap::backend {
 
 DebuggerProbe probe_debugger(const std::string& path, const std::string& program) {
     namespace commands = mi::commands;
-    std::string script = "1" + commands::has_command(cuda_marker_command).text() + "\n3" +
-                         commands::has_command(rocm_marker_command).text() + "\n";
+    std::string script = "1" + commands::has_command(cuda_vendor().marker_command()).text() + "\n3" +
+                         commands::has_command(rocm_vendor().marker_command()).text() + "\n";
     if (!program.empty())
         script += commands::load_program(program).text() + "\n2" + commands::list_source_files().text() + "\n";
     const os::Captured run = os::run_captured({path, "-nx", "--interpreter=mi3", "-iex", "set debuginfod enabled off"},

@@ -182,4 +182,11 @@ std::optional<Waves::Seat> Waves::seat_of(const GpuThread& thread) const {
     return Seat{found->second, flat % launch.kernel.warp_size};
 }
 
+std::optional<GpuPlace> Waves::place_in(const mi::Value& results) const {
+    const std::optional<int> wave = results[results.has("new-thread-id") ? "new-thread-id" : "thread-id"].number<int>();
+    const std::optional<std::uint32_t> lane = results["lane-id"].number<std::uint32_t>();
+    const std::optional<GpuThread> thread = wave && lane ? thread_at({mi::ThreadId{*wave}, *lane}) : std::nullopt;
+    return thread ? std::optional(GpuPlace{*thread}) : std::nullopt;
+}
+
 }  // namespace gpudap::backend

@@ -47,6 +47,8 @@ public:
     /// Both give nothing for a wave that has not been looked up, and for a lane beyond the end of its block.
     std::optional<GpuThread> thread_at(Seat seat) const;
     std::optional<Seat> seat_of(const GpuThread& thread) const;
+    /// Gives the GPU thread that the results of a halt or of a select name.
+    std::optional<GpuPlace> place_in(const mi::Value& results) const;
 
 private:
     struct Launch {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <utility>
 
-#include "backend/cuda.hpp"
+#include "backend/cuda/cuda.hpp"
 #include "backend/rocm/rocm.hpp"
 #include "cli/printable.hpp"
 #include "debugger/run/recent_text.hpp"
@@ -88,7 +88,7 @@ private:
         if (result.failed())
             say(fmt::format("Error{}{}: {}", command.text.empty() ? "" : " in ", command.text,
                             mi::trim(result.error_message())));
-        const std::optional<backend::GpuPlace> place = gpu_->read_place(result.results);
+        const std::optional<backend::GpuPlace> place = gpu_.stops().read_place(result.results);
         if (place && result.name == "connected") {
             on_stop(result.results, seconds);
         } else if (place && std::exchange(focus_, place->thread) != place->thread) {
@@ -112,19 +112,19 @@ private:
                               : "The program was ended by " + raw.signal_name + ".");
             return;
         }
-        const debugger::Stop stop = debugger::interpret_stop(results, gpu_.get(), raw.thread.has_value());
+        const debugger::Stop stop = debugger::interpret_stop(results, gpu_.stops(), raw.thread.has_value());
         const auto* const on_gpu = std::get_if<backend::GpuThread>(&stop.thread);
         focus_ = on_gpu != nullptr ? std::optional(*on_gpu) : std::nullopt;
         const std::string console = recent_console_.take();
         std::string place = on_gpu != nullptr ? "in " + gpu::describe_position(*on_gpu) : "on the host";
         if (raw.lane) {
-            const std::optional<backend::GpuPlace> announced = amd_->read_announced_place(console);
+            const std::optional<backend::GpuPlace> announced = amd_.threads().read_announced_place(console);
             place = announced ? "in " + gpu::describe_position(announced->thread)
                               : fmt::format("in lane {} of a wave", *raw.lane);
         }
         say(fmt::format("Stop {}, {}, {}{}", ++stops_, to_string(stop.reason), place, describe_frame(raw.frame)));
-        std::optional<backend::ApiError> error = gpu_->read_api_error(results, console);
-        if (!error) error = amd_->read_api_error(results, console);
+        std::optional<backend::ApiError> error = gpu_.stops().read_api_error(results, console);
+        if (!error) error = amd_.stops().read_api_error(results, console);
         if (error) {
             say(fmt::format("  {} failed with {} ({}).", error->call, error->code, error->meaning));
             if (!error->reason.empty()) say("  The driver says: " + error->reason);
@@ -134,8 +134,8 @@ private:
     }
 
     /// It reads plain gdb's records as well.
-    std::unique_ptr<backend::GpuBackend> gpu_ = backend::make_cuda_backend();
-    std::unique_ptr<backend::GpuBackend> amd_ = backend::make_rocm_backend(true);
+    backend::Backend gpu_ = backend::make_cuda_backend();
+    backend::Backend amd_ = backend::make_rocm_backend(true);
     std::ostream& story_;
     bool has_spoken_ = false;
     debugger::RecentText recent_console_;

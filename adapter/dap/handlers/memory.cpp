@@ -15,7 +15,7 @@ Task<debugger::Context> context_for_code(Session& session, std::uint64_t address
     if (!debugger.has_gpu()) co_return current;
     const std::vector<std::uint64_t> addresses{address};
     const std::vector<debugger::Symbols::CodeSymbol> symbols = co_await debugger.symbols().symbols_at(addresses);
-    const bool on_gpu = debugger.gpu()->is_code_section(symbols[0].section);
+    const bool on_gpu = debugger.backend().instructions().is_code_section(symbols[0].section);
     if (on_gpu == (current.gpu_thread() != nullptr)) co_return current;
     debugger::Context other;
     const gpu::FocusCommand any_thread;

@@ -36,12 +36,12 @@ void rewind_to_fault(const gpu::Diagnosis& fault, const debugger::AnyThread& thr
 }
 
 /// An editor opens the first frame that has a source.
-void fade_library_frames(const backend::GpuBackend& gpu, const gpu::Diagnosis& diagnosis,
+void fade_library_frames(const backend::Toolchain& toolchain, const gpu::Diagnosis& diagnosis,
                          std::vector<mi::Frame>& frames) {
     for (mi::Frame& frame : frames) {
         // After a fault, the warp may have gone on into one of the user's own functions.
         const bool is_library = diagnosis.kind != gpu::Diagnosis::Kind::fault ||
-                                (frame.source && gpu.is_toolkit_source(frame.source->file));
+                                (frame.source && toolchain.is_toolkit_source(frame.source->file));
         if (is_library && frame.level < diagnosis.frame.value_or(0)) frame.source.reset();
     }
 }
@@ -108,7 +108,7 @@ Task<protocol::StackTraceResponse> stack_trace(Session& session, protocol::Stack
         if (diagnosis->kind == gpu::Diagnosis::Kind::fault) rewind_to_fault(*diagnosis, thread, stack.frames);
         if (arguments.thread == session.reporter().last_stop().thread &&
             (diagnosis->kind != gpu::Diagnosis::Kind::fault || thread == debugger::AnyThread(diagnosis->thread)))
-            fade_library_frames(*session.debugger().gpu(), *diagnosis, stack.frames);
+            fade_library_frames(session.debugger().backend().toolchain(), *diagnosis, stack.frames);
     }
     for (std::size_t level = first; level < std::min(first + asked, stack.frames.size()); ++level) {
         response.frames.push_back(present_frame(session, thread, stack.frames[level]));

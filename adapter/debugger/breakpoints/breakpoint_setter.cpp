@@ -31,7 +31,7 @@ Task<> require_memory_at(link::Channel& channel, std::uint64_t address) {
     if (reply.failed()) throw Error(ErrorId::debugger_refused, fmt::format("There is no code at {:#x}.", address));
 }
 
-// A condition given with the insert makes cuda-gdb drop, in silence, a breakpoint whose kernel has not loaded.
+// A condition given with the insert makes some debuggers drop, in silence, a breakpoint whose kernel has not loaded.
 Task<MadeBreakpoint> add_condition(link::Channel& channel, mi::BreakpointNumber number, Condition condition) {
     // The first only fetches the reason for a rejection. The second keeps the condition for code that loads later.
     std::vector<link::Request> requests;

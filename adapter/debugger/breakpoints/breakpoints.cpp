@@ -6,7 +6,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "backend/file_kind.hpp"
 #include "base/error.hpp"
 #include "debugger/breakpoints/breakpoint_setter.hpp"
 #include "mi/commands.hpp"
@@ -32,16 +31,13 @@ struct Survey {
 
 /// `expected_line` is missing if the breakpoint may lie on any.
 Survey survey(const mi::Breakpoint& breakpoint, std::optional<int> asked_line, std::optional<int> expected_line,
-              const backend::GpuBackend* gpu, bool program_started) {
+              const backend::Locations& locations, bool program_started) {
     Survey found;
     for (const Location& location : breakpoint.locations) {
         if (!location.address || location.state == Location::State::disabled) continue;
         if (breakpoint.enabled && location.state == Location::State::enabled)
             found.addresses.push_back(*location.address);
-        const bool is_settled = gpu != nullptr
-                                    ? gpu->is_settled(location, expected_line, program_started)
-                                    : !expected_line || !location.source || location.source->line == expected_line;
-        if (!is_settled) {
+        if (!locations.is_settled(location, expected_line, program_started)) {
             if (asked_line && location.source && location.source->line != *asked_line)
                 found.slid_to = location.source->line;
         } else if (location.state == Location::State::invalid_condition) {
@@ -112,10 +108,10 @@ Task<std::vector<BreakpointStatus>> Breakpoints::replace(std::string group, std:
     co_return statuses;
 }
 
-Task<> Breakpoints::attach(link::Channel& channel, const backend::GpuBackend* gpu, bool searches) {
+Task<> Breakpoints::attach(link::Channel& channel, const backend::Locations& locations, bool searches) {
     searches_ = searches;
     channel_ = &channel;
-    gpu_ = gpu;
+    locations_ = &locations;
     const Entries entries = all();
     for (const std::shared_ptr<Entry>& entry : entries) {
         const BreakpointStatus before = entry->status;
@@ -168,8 +164,7 @@ Task<> Breakpoints::insert(Entry& entry) {
         entry.condition = {spec.condition};
         // Nobody can tell yet whether GPU code will load here. A hit on the host gives the condition back.
         entry.condition.withheld = searches_ && spec.is_on_code() && entry.condition.can_be_withheld();
-        if (gpu_ != nullptr && entry.condition.can_be_withheld())
-            entry.condition.stand_in = gpu_->stand_in_for(spec.condition);
+        if (entry.condition.can_be_withheld()) entry.condition.stand_in = locations_->stand_in_for(spec.condition);
         if (!entry.condition.stand_in.empty()) entry.condition.withheld = true;
         const MadeBreakpoint made = co_await make_breakpoint(channel, spec, entry.condition);
         entry.number = made.breakpoint.number;
@@ -187,10 +182,9 @@ Task<> Breakpoints::insert(Entry& entry) {
 void Breakpoints::update(Entry& entry, const mi::Breakpoint& breakpoint) const {
     const auto* const asked = std::get_if<mi::SourceLine>(&entry.spec.place);
     const std::optional<int> asked_line = asked != nullptr ? std::optional(asked->line) : std::nullopt;
-    // Where such a location cannot stop, a hit shows that it is real.
-    const bool is_doubted =
-        may_stop_astray(entry) || (gpu_ != nullptr && !gpu_->habits().slid_breakpoints_stop && breakpoint.hits == 0);
-    Survey found = survey(breakpoint, asked_line, is_doubted ? asked_line : std::nullopt, gpu_, program_started_);
+    const bool is_doubted = may_stop_astray(entry) || locations_->may_be_parked(breakpoint);
+    Survey found =
+        survey(breakpoint, asked_line, is_doubted ? asked_line : std::nullopt, *locations_, program_started_);
 
     entry.addresses = std::move(found.addresses);
     entry.most_addresses = std::max(entry.most_addresses, entry.addresses.size());
@@ -216,16 +210,17 @@ void Breakpoints::update(Entry& entry, const mi::Breakpoint& breakpoint) const {
     } else if (status.state == State::pending) {
         // One that was bound stays so: its locations vanish for a moment whenever a module loads, and at exit.
         status.message = "No code for this is loaded yet.";
-        if (gpu_ != nullptr) status.message += " A kernel loads when it is first launched.";
+        if (locations_->binds_in_kernels()) status.message += " A kernel loads when it is first launched.";
         if (found.slid_to) status.message += fmt::format(" If this is host code, it stops at line {}.", *found.slid_to);
+        const std::string_view limit = asked != nullptr ? locations_->why_never_bound(asked->file) : "";
+        if (!limit.empty() && !entry.slide_is_real) status.message = limit;
     }
-    if (gpu_ == nullptr && status.state == State::pending && may_stop_astray(entry)) status.message = plain_gdb_limit;
 }
 
 bool Breakpoints::may_stop_astray(const Entry& entry) const {
     const auto* const asked = std::get_if<mi::SourceLine>(&entry.spec.place);
     if (asked == nullptr || entry.slide_is_real) return false;
-    return gpu_ != nullptr ? gpu_->habits().slid_breakpoints_stop : backend::is_gpu_source(asked->file);
+    return locations_->may_stop_astray(asked->file);
 }
 
 void Breakpoints::confirm_slide(Entry& entry, int line) {
@@ -252,7 +247,7 @@ void Breakpoints::try_to_adopt(const mi::Breakpoint& breakpoint) {
         std::ranges::find_if(breakpoint.locations, [](const Location& each) { return each.source.has_value(); });
     if (placed == breakpoint.locations.end() || unplaced_.erase(breakpoint.number) == 0) return;
     mi::SourceLine line = placed->source.value_or(mi::SourceLine{});
-    if (gpu_ != nullptr) line.line = line_as_typed(breakpoint.original_location).value_or(line.line);
+    if (locations_->binds_in_kernels()) line.line = line_as_typed(breakpoint.original_location).value_or(line.line);
     line.file = listener_.users_path(line.file);
     const std::shared_ptr<Entry> entry = new_entry({line, breakpoint.condition});
     entry->number = breakpoint.number;

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "backend/registry.hpp"
 #include "debugger/breakpoints/breakpoint_spec.hpp"
 #include "debugger/breakpoints/condition.hpp"
 #include "link/channel.hpp"
@@ -19,9 +19,6 @@ namespace gpudap::debugger {
 
 /// Ours, and never reused. A breakpoint has one before the debugger has given it a number, or if it never does.
 enum class BreakpointId : std::int32_t {};
-
-inline constexpr std::string_view plain_gdb_limit =
-    R"(Plain gdb is in use, which stops only in host code. A kernel needs cuda-gdb or rocgdb.)";
 
 struct BreakpointStatus {
     enum class State : std::uint8_t { pending, bound, failed };
@@ -88,8 +85,8 @@ public:
 
     Task<std::string> debugger_spelling(std::string users_path);
 
-    /// `gpu` is null for plain gdb. With `searches`, the adapter finds the GPU threads that meet a condition.
-    Task<> attach(link::Channel& channel, const backend::GpuBackend* gpu, bool searches);
+    /// With `searches`, the adapter finds the GPU threads that meet a condition.
+    Task<> attach(link::Channel& channel, const backend::Locations& locations, bool searches);
     /// From now on nothing runs, and breakpoints stay pending for this reason.
     void detach(std::string reason);
     /// Forgets all that the last debugger said.
@@ -136,7 +133,7 @@ private:
 
     Listener& listener_;
     link::Channel* channel_ = nullptr;
-    const backend::GpuBackend* gpu_ = nullptr;
+    const backend::Locations* locations_ = &backend::host_backend().locations();
     std::string why_detached_ = "The debugger has not started yet.";
     bool program_started_ = false;
     bool adopts_ = false;

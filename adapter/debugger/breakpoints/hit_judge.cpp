@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "backend/interfaces/toolchain.hpp"
 #include "base/error.hpp"
 
 namespace gpudap::debugger {
@@ -50,7 +51,7 @@ Task<bool> HitJudge::is_astray(Breakpoints::Entry& entry, AnyThread thread) {
     const mi::Frame frame = stack.frames.empty() ? mi::Frame() : stack.frames.front();
     const int line = frame.source ? frame.source->line : asked;
     // The compiler gives the host's stub for a kernel the kernel's lines.
-    if (frame.function.starts_with("__device_stub_")) co_return true;
+    if (backend::names_launch_stub(frame.function)) co_return true;
     if (line == asked) co_return false;
     std::optional<int> start;
     if (std::holds_alternative<mi::ThreadId>(thread))

@@ -36,10 +36,8 @@ Task<std::string> watchable_expression(Debugger& debugger, Context context, std:
 
     const Variable pointer = co_await debugger.values().evaluate(inert, "&(" + path + ")");
     const std::uint64_t address = address_in(pointer.value).value_or(0);
-    if (debugger.has_gpu()) {
-        const bool on_device = co_await device_memory.is_on_device(inert, address);
-        if (on_device) refuse_on_gpu();
-    }
+    const bool on_device = co_await device_memory.is_on_device(inert, address);
+    if (on_device) refuse_on_gpu();
     // Not every type can be spelled, and then the bytes will do.
     const std::string typed = fmt::format("*({}){:#x}", pointer.type, address);
     std::vector<mi::Command> sizes{mi::commands::evaluate("sizeof(" + path + ")"),

@@ -6,24 +6,20 @@
 namespace gpudap::debugger {
 namespace {
 
-constexpr std::array<std::string_view, 28> chatter_openings{"[Thread ",
-                                                            "[AMDGPU ",
+constexpr std::array<std::string_view, 24> chatter_openings{"[Thread ",
                                                             "[New ",
                                                             "[Switching ",
                                                             "[Detaching ",
                                                             "[Inferior ",
-                                                            "[Current focus",
                                                             "Using host lib",
                                                             "Reading symbols ",
                                                             "Breakpoint ",
                                                             "Temporary breakpoint ",
-                                                            "CUDA thread hit ",
                                                             "Run till exit ",
                                                             "Value returned ",
                                                             "Program received ",
                                                             "Program terminated ",
                                                             "The program no longer",
-                                                            "Opening GPU ",
                                                             "Note: breakpoint",
                                                             "Working directory ",
                                                             "Catchpoint ",
@@ -64,7 +60,7 @@ std::string ChatterFilter::pass(std::string_view text) {
     lines_.feed(text);
     std::string shown;
     while (const std::optional<std::string_view> line = lines_.next()) {
-        if (!is_chatter(*line)) shown.append(*line).append("\n");
+        if (!is_chatter(*line) && !messages_.is_commentary(*line)) shown.append(*line).append("\n");
     }
     return shown;
 }

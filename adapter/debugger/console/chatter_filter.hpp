@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "backend/interfaces/messages.hpp"
 #include "mi/parser.hpp"
 
 namespace gpudap::debugger {
@@ -11,10 +12,13 @@ namespace gpudap::debugger {
 /// are ones that the user never sees. Warnings and all else get through.
 class ChatterFilter {
 public:
+    explicit ChatterFilter(const backend::Messages& messages) : messages_(messages) {}
+
     /// The whole lines worth showing that this piece of console text completes.
     std::string pass(std::string_view text);
 
 private:
+    const backend::Messages& messages_;
     mi::LineSplitter lines_;
 };
 

@@ -147,14 +147,14 @@ Task<Console::Result> Console::run(Context context, std::string line) {
                           .effect = writes ? link::Effect::write : link::Effect::read,
                           .captures_console = true};
     const link::Reply reply = co_await selection_.act(context, std::move(request));
-    if (reply.failed() && gpu_ != nullptr && gpu_->means_not_resident(reply.record.error_message())) {
+    if (reply.failed() && threads_.means_not_resident(reply.record.error_message())) {
         throw Error(ErrorId::not_resident, "That GPU thread is not resident.");
     }
     reply.require();
 
     Result result{reply.console};
-    if (gpu_ == nullptr || reply.record.resumed()) co_return result;
-    const std::optional<backend::GpuPlace> place = gpu_->read_announced_place(reply.console);
+    if (reply.record.resumed()) co_return result;
+    const std::optional<backend::GpuPlace> place = threads_.read_announced_place(reply.console);
     if (place) selection_.note_place(*place);
     if (place && AnyThread(place->thread) != context.thread) result.moved_to = place->thread;
     co_return result;

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "backend/backend.hpp"
+#include "backend/interfaces/threads.hpp"
 #include "debugger/run/stop.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/values/values.hpp"
@@ -29,9 +29,8 @@ public:
         std::optional<GpuThread> moved_to;
     };
 
-    /// `gpu` is null for plain gdb.
-    Console(Selection& selection, Values& values, const backend::GpuBackend* gpu)
-        : selection_(selection), values_(values), gpu_(gpu) {}
+    Console(Selection& selection, Values& values, const backend::Threads& threads)
+        : selection_(selection), values_(values), threads_(threads) {}
 
     /// Whether a line with no prefix is one of the commands that people type every day, and not an expression that
     /// starts with a variable of the same name.
@@ -39,7 +38,7 @@ public:
     /// Whether the name is that of a variable, here or anywhere in the program and its libraries.
     Task<bool> is_variable(Context context, std::string name);
     bool needs_no_prefix(std::string_view word) const;
-    bool moves_focus(std::string_view word) const { return gpu_ != nullptr && gpu_->is_focus_command(word); }
+    bool moves_focus(std::string_view word) const { return threads_.is_focus_command(word); }
 
     /// Throws Error if the command fails, with ErrorId::not_resident if it asked for a missing GPU thread.
     Task<Result> run(Context context, std::string line);
@@ -52,7 +51,7 @@ private:
 
     Selection& selection_;
     Values& values_;
-    const backend::GpuBackend* gpu_;
+    const backend::Threads& threads_;
 };
 
 }  // namespace gpudap::debugger

@@ -28,7 +28,7 @@ Task<Disassembler::Instructions> Disassembler::decode(Context context, std::uint
 }
 
 Task<Disassembler::Instructions> Disassembler::on_gpu(Context context, std::uint64_t first, std::size_t count) {
-    const std::uint64_t size = gpu_->instruction_size();
+    const std::uint64_t size = instruction_set_.instruction_size();
     Instructions all(count);
     for (std::size_t index = 0; index < count; ++index) all[index].address = first + (index * size);
     // The bytes would come from the host's memory: zeros, or in a core dump an error.
@@ -67,7 +67,7 @@ Task<Disassembler::Instructions> Disassembler::backwards(Context context, std::u
                                                          Work& work) {
     Instructions found;
     std::uint64_t first = address - std::min(address, (count * longest_host_instruction) + settling_bytes);
-    const std::uint64_t alignment = context.gpu_thread() != nullptr ? gpu_->instruction_size() : 1;
+    const std::uint64_t alignment = context.gpu_thread() != nullptr ? instruction_set_.instruction_size() : 1;
     first -= first % alignment;
     for (std::uint64_t slips = 0; first < address && slips <= longest_host_instruction;) {
         work.advance(0, count);
@@ -115,9 +115,9 @@ Task<Disassembler::Instructions> Disassembler::around(Context context, std::uint
                                                       std::size_t count, Work& work) {
     Instructions all;
     if (count == 0) co_return all;
-    if (context.gpu_thread() != nullptr && !gpu_->habits().instructions_vary_in_size) {
-        all =
-            co_await on_gpu(context, address + (static_cast<std::uint64_t>(offset) * gpu_->instruction_size()), count);
+    if (context.gpu_thread() != nullptr && !instruction_set_.sizes_vary()) {
+        all = co_await on_gpu(
+            context, address + (static_cast<std::uint64_t>(offset) * instruction_set_.instruction_size()), count);
     } else {
         const std::int64_t end = offset + static_cast<std::int64_t>(count);
         if (offset < 0) all = co_await backwards(context, address, static_cast<std::size_t>(-offset), work);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "backend/interfaces/instructions.hpp"
 #include "base/work.hpp"
 #include "debugger/selection.hpp"
 #include "mi/machine.hpp"
@@ -15,8 +16,8 @@ class Disassembler {
 public:
     using Instructions = std::vector<mi::Instruction>;
 
-    /// `gpu` is null for plain gdb.
-    Disassembler(Selection& selection, const backend::GpuBackend* gpu) : selection_(selection), gpu_(gpu) {}
+    Disassembler(Selection& selection, const backend::Instructions& instruction_set)
+        : selection_(selection), instruction_set_(instruction_set) {}
 
     /// Exactly `count` instructions, the first of them `offset` instructions from `address`. Where there are none, it
     /// fills in ones with no text. `context` must be on the side whose code it is.
@@ -31,7 +32,7 @@ private:
     Task<> add_source_lines(Context context, Instructions& instructions);
 
     Selection& selection_;
-    const backend::GpuBackend* gpu_;
+    const backend::Instructions& instruction_set_;
 };
 
 }  // namespace gpudap::debugger

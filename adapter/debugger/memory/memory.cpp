@@ -19,12 +19,12 @@ constexpr std::size_t write_chunk_bytes = std::size_t{4} << 10;
 }  // namespace
 
 Task<Memory::Route> Memory::route_to(MemoryPlace place, AnyThread current) {
-    if (gpu_ == nullptr && place.space != MemorySpace::unified)
+    if (!memory_.has_device_memory() && place.space != MemorySpace::unified)
         throw Error(ErrorId::unsupported, "This debugger is plain gdb, which cannot see the GPU's memory.");
     const auto& host_threads = host_threads_.names();
     // Memory that is no thread's own is reached from the host, where no kernel need be running.
     Route route{{host_threads.empty() ? current : AnyThread(host_threads.begin()->first)}, place.space};
-    if (place.space == MemorySpace::unified && gpu_ != nullptr) {
+    if (place.space == MemorySpace::unified && memory_.has_device_memory()) {
         bool on_device = !route.context.on_host();
         if (!on_device) on_device = co_await device_memory_.is_on_device(route.context, place.address);
         if (on_device) route.space = MemorySpace::global;
@@ -51,7 +51,7 @@ Task<std::string> Memory::try_read(Route route, std::uint64_t address, std::size
     // When a read runs off the end of the memory, gdb adds one byte of garbage. So the last byte is never trusted.
     const std::size_t spare = on_host && size > 1 ? 1 : 0;
     const mi::Command command =
-        on_host ? mi::commands::read_memory(address, size + spare) : gpu_->read_memory(route.space, address, size);
+        on_host ? mi::commands::read_memory(address, size + spare) : memory_.read_memory(route.space, address, size);
     const link::Reply reply = co_await selection_.read(route.context, command);
     if (reply.not_recorded()) reply.require();
     std::string bytes = mi::read_memory_bytes(reply.record.results);
@@ -92,7 +92,7 @@ Task<std::string> Memory::read_bulk(Route route, std::uint64_t address, std::siz
         const PrivateFolder folder;
         const std::string value = route.space == MemorySpace::unified
                                       ? fmt::format("*(char(*)[{}]){:#x}", size, address)
-                                      : gpu_->byte_array(route.space, address, size);
+                                      : memory_.byte_array(route.space, address, size);
         const std::string file = folder / "bytes";
         const link::Request request{.command = mi::commands::console(
                                         "with max-value-size unlimited -- dump binary value " + file + " " + value),
@@ -130,7 +130,7 @@ Task<std::size_t> Memory::write(Route route, std::uint64_t address, std::string 
         const std::string part = bytes.substr(done, write_chunk_bytes);
         link::Request request{route.space == MemorySpace::unified
                                   ? mi::commands::write_memory(address + done, part)
-                                  : gpu_->write_memory(route.space, address + done, part),
+                                  : memory_.write_memory(route.space, address + done, part),
                               link::Effect::write};
         const link::Reply reply = co_await selection_.act(route.context, std::move(request));
         reply.require();

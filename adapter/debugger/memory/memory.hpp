@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "backend/interfaces/memory.hpp"
 #include "base/work.hpp"
 #include "debugger/host_threads.hpp"
 #include "debugger/memory/memory_place.hpp"
@@ -15,13 +16,12 @@ namespace gpudap::debugger {
 /// place that names none.
 class Memory {
 public:
-    /// `gpu` is null for plain gdb.
     Memory(Selection& selection, const HostThreads& host_threads, DeviceMemory& device_memory,
-           const backend::GpuBackend* gpu, bool may_use_files)
+           const backend::Memory& memory, bool may_use_files)
         : selection_(selection),
           host_threads_(host_threads),
           device_memory_(device_memory),
-          gpu_(gpu),
+          memory_(memory),
           may_use_files_(may_use_files) {}
 
     /// Where a place really is. The host can read the addresses around a device buffer, as zeros, so an offset must be
@@ -50,7 +50,7 @@ private:
     Selection& selection_;
     const HostThreads& host_threads_;
     DeviceMemory& device_memory_;
-    const backend::GpuBackend* gpu_;
+    const backend::Memory& memory_;
     bool may_use_files_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "backend/registry.hpp"
 #include "base/error.hpp"
 #include "debugger/console/console.hpp"
 #include "mi/commands.hpp"
@@ -65,16 +66,8 @@ Task<> Loader::configure() {
     if (!target_.sysroot.empty()) settings.push_back(mi::commands::console("set sysroot " + target_.sysroot));
     if (!target_.library_path.empty())
         settings.push_back(mi::commands::console("set solib-search-path " + target_.library_path));
-    if (gpu_ != nullptr) {
-        for (mi::Command& setting : gpu_->settings_for(target_.gpu_options)) settings.push_back(std::move(setting));
-        if (target_.gpu_options.break_on_launch && !gpu_->habits().can_break_on_launch)
-            print_("'breakOnLaunch' has no effect with this debugger. Set a function breakpoint on the kernel.\n");
-        if (target_.gpu_options.api_errors == backend::ApiErrors::stop && !gpu_->habits().catches_api_errors)
-            print_(std::string(no_api_stops_notice));
-    } else if (target_.gpu_options.break_on_launch || target_.gpu_options.api_errors == backend::ApiErrors::stop) {
-        print_(
-            "'breakOnLaunch' and 'onApiError' have no effect: this debugger is plain gdb, which cannot see the GPU.\n");
-    }
+    for (mi::Command& setting : setup_.settings_for(target_.gpu_options)) settings.push_back(std::move(setting));
+    for (const std::string& notice : setup_.notices_for(target_.gpu_options)) print_(notice);
     std::vector<link::Request> requests;
     requests.reserve(settings.size());
     for (mi::Command& setting : settings)
@@ -100,7 +93,7 @@ Task<> Loader::run_setup_command(SetupCommand command) {
 }
 
 Task<bool> Loader::ask_for_printf_flushing() {
-    const std::optional<mi::Command> needed = gpu_->flush_printf();
+    const std::optional<mi::Command> needed = setup_.flush_printf();
     if (!needed) co_return true;
     const mi::Command& command = *needed;
     const link::Reply reply = co_await quietly(command);
@@ -128,8 +121,8 @@ Task<> Loader::connect() {
     const link::Reply connected = co_await channel_.send(command, link::Effect::control);
     if (connected.failed()) {
         throw Error(ErrorId::launch_failed,
-                    fmt::format("Cannot connect to {}: {} Start gdbserver or cuda-gdbserver there, and check 'remote'.",
-                                target_.remote, connected.record.error_message()));
+                    fmt::format("Cannot connect to {}: {} Start {} there, and check 'remote'.", target_.remote,
+                                connected.record.error_message(), backend::server_names()));
     }
     if (!process) co_return;
     const link::Reply attached = co_await channel_.send(mi::commands::attach(*process), link::Effect::control);
@@ -150,9 +143,8 @@ Task<Loader::CoreDump> Loader::open_core() {
 }
 
 Task<Loader::CoreDump> Loader::open_gpu_core() {
-    const backend::GpuBackend& gpu = backend::require(gpu_);
     CoreDump dump{.has_host_threads = !target_.host_core_file.empty()};
-    const mi::Command command = gpu.open_core(target_.core_file, target_.host_core_file);
+    const mi::Command command = setup_.open_core(target_.core_file, target_.host_core_file);
     if (dump.has_host_threads) co_await load_symbols();
     try {
         const link::Reply reply = co_await channel_.send(command, link::Effect::control);
@@ -160,14 +152,14 @@ Task<Loader::CoreDump> Loader::open_gpu_core() {
     } catch (const Error& error) {
         // A dump that is cut short can even crash the debugger.
         const std::string_view why =
-            gpu.why_unopened(error.what())
+            setup_.why_unopened(error.what())
                 .value_or("Either the dump is damaged, or it needs a debugger as new as the driver that wrote it.");
         throw Error(ErrorId::launch_failed,
                     fmt::format("The debugger cannot open {}. {}\n{}", target_.core_file, why, error.what()));
     }
-    if (!gpu.read_place(dump.results))
+    if (!stops_.read_place(dump.results))
         throw Error(ErrorId::launch_failed, "The core dump " + target_.core_file + " holds no running GPU thread.");
-    dump.stop = interpret_stop(dump.results, gpu_, false);
+    dump.stop = interpret_stop(dump.results, stops_, false);
     co_return dump;
 }
 
@@ -187,9 +179,8 @@ Task<Loader::CoreDump> Loader::open_host_core(std::string path) {
          at = reply.console.find("warning: ", at + 1))
         print_(reply.console.substr(at, reply.console.find('\n', at) - at) + "\n");
     CoreDump dump{.stop = stop_of_host_core(reply.console), .has_host_threads = true};
-    std::optional<mi::Value> on_gpu;
-    if (gpu_ != nullptr) on_gpu = co_await gpu_->study_core(channel_, dump.stop.summary);
-    if (on_gpu) dump = {interpret_stop(*on_gpu, gpu_, false), *on_gpu, true};
+    const std::optional<mi::Value> on_gpu = co_await stops_.study_core(channel_, dump.stop.summary);
+    if (on_gpu) dump = {interpret_stop(*on_gpu, stops_, false), *on_gpu, true};
     co_return dump;
 }
 

@@ -4,24 +4,21 @@
 #include <string>
 #include <utility>
 
-#include "backend/backend.hpp"
+#include "backend/interfaces/setup.hpp"
+#include "backend/interfaces/stops.hpp"
 #include "debugger/run/stop.hpp"
 #include "debugger/run/target.hpp"
 #include "link/channel.hpp"
 
 namespace gpudap::debugger {
 
-inline constexpr std::string_view no_api_stops_notice =
-    "This debugger cannot stop at a failed API call. rocgdb can since ROCm 10.1.\n";
-
 /// The steps that make a new debugger ready for a target. Each throws Error.
 class Loader {
 public:
     using Printer = std::function<void(const std::string&)>;
 
-    /// `gpu` is null for plain gdb.
-    Loader(link::Channel& channel, backend::GpuBackend* gpu, Target target, Printer print)
-        : channel_(channel), gpu_(gpu), target_(std::move(target)), print_(std::move(print)) {}
+    Loader(link::Channel& channel, backend::Setup& setup, backend::Stops& stops, Target target, Printer print)
+        : channel_(channel), setup_(setup), stops_(stops), target_(std::move(target)), print_(std::move(print)) {}
 
     /// Our settings, and then the user's.
     Task<> configure();
@@ -47,7 +44,8 @@ private:
     Task<CoreDump> open_host_core(std::string path);
 
     link::Channel& channel_;
-    backend::GpuBackend* gpu_;
+    backend::Setup& setup_;
+    backend::Stops& stops_;
     Target target_;
     Printer print_;
 };

@@ -136,7 +136,7 @@ Task<> RunControl::send(Resume resume, bool asked) {
     // The debugger steps only the side that is selected, host or GPU, off its breakpoint; the other would hit it again.
     // On the GPU, the selected thread is the one that it prefers for the next stop.
     const bool stays_on_gpu = resume.from.gpu_thread() != nullptr &&
-                              std::holds_alternative<GpuThread>(halted_thread_) && !gpu_->habits().warps_are_threads;
+                              std::holds_alternative<GpuThread>(halted_thread_) && stops_.prefers_selected_thread();
     if (resume.motion == Motion::proceed && !stays_on_gpu) resume.from = {halted_thread_};
     if (resume.from_host) resume.from = {halted_host_thread_};
     // A GPU step is booked to whichever host thread was selected last. If that is not the one that GPU events come in
@@ -149,7 +149,7 @@ Task<> RunControl::send(Resume resume, bool asked) {
     if (const GpuThread* const stepped = resume.from.gpu_thread();
         stepped != nullptr && resume.motion != Motion::proceed) {
         co_await selection_.select(resume.from);
-        stepped_warp_ = gpu_->id_of(*stepped);
+        stepped_warp_ = threads_.id_of(*stepped);
     }
     last_resume_ = resume;
     resume_asked_ = asked;
@@ -260,7 +260,7 @@ void RunControl::on_stop_record(const mi::Value& results) {
         return;
     }
     if (raw.thread && !raw.lane) halted_host_thread_ = *raw.thread;
-    Stop stop = interpret_stop(results, gpu_, true);
+    Stop stop = interpret_stop(results, stops_, true);
     if (std::holds_alternative<NoThread>(stop.thread)) stop.thread = halted_thread_;
     if (awaiting_entry_ && raw.frame && raw.frame->function == "main" && stop.reason == StopReason::breakpoint) {
         awaiting_entry_ = false;
@@ -317,7 +317,7 @@ Task<> RunControl::end_step_of_exited_warp(GpuThread stepped) {
             co_return;
         }
         const mi::Value no_record;
-        co_await gpu_->study_stop(channel_, no_record);
+        co_await stops_.study_stop(channel_, no_record);
 
         halt({.reason = StopReason::step, .thread = halted_host_thread_});
     } catch (const Error&) {

@@ -37,8 +37,9 @@ public:
         virtual void on_exited(int code, const std::string& signal_name) = 0;
     };
 
-    RunControl(link::Channel& channel, Selection& selection, backend::GpuBackend* gpu, Listener& listener)
-        : channel_(channel), selection_(selection), gpu_(gpu), listener_(listener) {
+    RunControl(link::Channel& channel, Selection& selection, const backend::Threads& threads, backend::Stops& stops,
+               Listener& listener)
+        : channel_(channel), selection_(selection), threads_(threads), stops_(stops), listener_(listener) {
         decided_.open();
     }
 
@@ -110,7 +111,8 @@ private:
 
     link::Channel& channel_;
     Selection& selection_;
-    backend::GpuBackend* gpu_;
+    const backend::Threads& threads_;
+    backend::Stops& stops_;
     Listener& listener_;
     StopPolicy* policy_ = nullptr;
 

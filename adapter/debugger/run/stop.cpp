@@ -53,7 +53,7 @@ void Stop::explain(std::string_view sentences) {
     explanation = std::string(mi::trim(explanation + " " + std::string(sentences)));
 }
 
-Stop interpret_stop(const mi::Value& results, const backend::GpuBackend* gpu, bool live) {
+Stop interpret_stop(const mi::Value& results, const backend::Stops& stops, bool live) {
     const mi::Stop raw = mi::read_stop(results);
     Stop stop{.reason = reason_of(raw, live), .breakpoint = raw.breakpoint, .return_variable = raw.return_variable};
     if (raw.new_value)
@@ -67,14 +67,12 @@ Stop interpret_stop(const mi::Value& results, const backend::GpuBackend* gpu, bo
         stop.summary = raw.signal_meaning;
         stop.explanation = fmt::format("The program received {} ({}).", raw.signal_name, raw.signal_meaning);
     }
-    if (gpu != nullptr) {
-        if (const std::optional<backend::GpuPlace> place = gpu->read_place(results)) stop.thread = place->thread;
-        if (const std::string caveat = gpu->caveat(raw, live); !caveat.empty()) stop.explain(caveat);
-        stop.hits = gpu->read_hits(raw);
-        // It may have come as a hit of a catchpoint.
-        if (stop.breakpoint && gpu->read_api_error(results, {}))
-            stop = {.reason = StopReason::exception, .thread = stop.thread, .summary = "API error"};
-    }
+    if (const std::optional<backend::GpuPlace> place = stops.read_place(results)) stop.thread = place->thread;
+    if (const std::string caveat = stops.caveat(raw, live); !caveat.empty()) stop.explain(caveat);
+    stop.hits = stops.read_hits(raw);
+    // It may have come as a hit of a catchpoint.
+    if (stop.breakpoint && stops.read_api_error(results, {}))
+        stop = {.reason = StopReason::exception, .thread = stop.thread, .summary = "API error"};
     return stop;
 }
 

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "backend/interfaces/stops.hpp"
 #include "base/task.hpp"
 #include "debugger/context.hpp"
 #include "mi/stop.hpp"
@@ -42,7 +42,7 @@ struct Stop {
 };
 
 /// `gpu` is null for plain gdb. A core dump is not `live`.
-Stop interpret_stop(const mi::Value& results, const backend::GpuBackend* gpu, bool live);
+Stop interpret_stop(const mi::Value& results, const backend::Stops& stops, bool live);
 
 /// The code that a shell would give: the program's own, or 128 plus the number of the signal that ended it.
 int exit_code_of(const mi::Stop& stop);

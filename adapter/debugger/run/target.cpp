@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "backend/registry.hpp"
 #include "base/shell.hpp"
 #include "mi/commands.hpp"
 
@@ -12,7 +13,6 @@ namespace {
 
 namespace commands = mi::commands;
 using link::Effect;
-
 
 std::string shell_arguments(const Target& target) {
     std::string line;
@@ -58,14 +58,7 @@ void add_environment(const Target& target, std::vector<link::Request>& requests)
 
 std::vector<std::string> debugger_arguments(const Target& target) {
     if (!target.process || !target.remote.empty()) return {};
-    // Attaching by command crashes cuda-gdb 13.0 if a kernel is running. These settings cannot be made afterwards.
-    std::vector<std::string> arguments{"-iex", "set mi-async on",
-                                       "-iex", "set non-stop off",
-                                       "-iex", "set confirm off",
-                                       "-iex", "set debuginfod enabled off",
-                                       "-p",   std::to_string(*target.process)};
-    if (!target.program.empty()) arguments.push_back("--se=" + target.program);
-    return arguments;
+    return backend::attach_arguments(*target.process, target.program);
 }
 
 std::vector<link::Request> load_commands(const Target& target) {

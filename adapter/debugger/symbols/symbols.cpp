@@ -101,10 +101,10 @@ Task<std::optional<int>> Symbols::first_line_of(std::uint64_t address) {
 
 Task<std::vector<std::uint64_t>> Symbols::on_gpu(std::vector<std::uint64_t> addresses) {
     std::vector<std::uint64_t> unknown = addresses;
-    std::erase_if(unknown, [this](std::uint64_t address) { return gpu_ == nullptr || is_on_gpu_.contains(address); });
+    std::erase_if(unknown, [this](std::uint64_t address) { return is_on_gpu_.contains(address); });
     const std::vector<CodeSymbol> symbols = co_await symbols_at(unknown);
     for (std::size_t index = 0; index < unknown.size(); ++index)
-        is_on_gpu_[unknown[index]] = gpu_->is_code_section(symbols[index].section);
+        is_on_gpu_[unknown[index]] = instructions_.is_code_section(symbols[index].section);
     std::erase_if(addresses, [this](std::uint64_t address) { return !is_on_gpu_[address]; });
     co_return addresses;
 }

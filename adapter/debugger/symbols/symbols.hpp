@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/interfaces/instructions.hpp"
 #include "base/work.hpp"
 #include "debugger/selection.hpp"
 #include "mi/machine.hpp"
@@ -15,9 +16,8 @@ namespace gpudap::debugger {
 /// What the debugger knows of the program as a whole. Paths are spelled as the debugger has them.
 class Symbols {
 public:
-    /// `gpu` is null for plain gdb.
-    Symbols(link::Channel& channel, Selection& selection, const backend::GpuBackend* gpu)
-        : channel_(channel), selection_(selection), gpu_(gpu) {}
+    Symbols(link::Channel& channel, Selection& selection, const backend::Instructions& instructions)
+        : channel_(channel), selection_(selection), instructions_(instructions) {}
 
     Task<std::vector<mi::Library>> libraries();
     /// Sorted, each once.
@@ -46,7 +46,7 @@ public:
 private:
     link::Channel& channel_;
     Selection& selection_;
-    const backend::GpuBackend* gpu_;
+    const backend::Instructions& instructions_;
     std::map<std::uint64_t, bool> is_on_gpu_;
 };
 

@@ -150,7 +150,7 @@ private:
 Task<std::string> DeviceMemory::redirect(Context context, std::string expression) {
     const bool may_dereference =
         expression.find_first_of("*[") != std::string::npos || expression.find("->") != std::string::npos;
-    if (!needs_redirect(context) || !may_dereference || gpu_->names_device_memory(expression)) co_return expression;
+    if (!needs_redirect(context) || !may_dereference || memory_.names_device_memory(expression)) co_return expression;
     Rewrite rewrite(*this, context, expression);
     std::string rewritten = co_await rewrite.sequence(0);
     if (rewrite.changed() && rewrite.at_end()) co_return rewritten;
@@ -174,7 +174,7 @@ Task<std::string> DeviceMemory::assignment(Context context, std::string target, 
 }
 
 std::string DeviceMemory::copy_if_on_device(const Context& context, const std::string& expression) const {
-    if (!needs_redirect(context) || !gpu_->names_device_memory(expression)) return expression;
+    if (!needs_redirect(context) || !memory_.names_device_memory(expression)) return expression;
     return std::string(copy_opening).append(expression).append(copy_closing);
 }
 
@@ -184,10 +184,10 @@ std::string DeviceMemory::original_of(const std::string& expression) {
 }
 
 Task<bool> DeviceMemory::is_on_device(Context context, std::uint64_t address) {
-    if (gpu_->habits().host_reaches_device) co_return false;
+    if (!memory_.host_needs_device_casts()) co_return false;
     // Until the program has started the GPU, a read of any device address succeeds and gives zeros. Null shows that up.
-    std::vector<mi::Command> probes{mi::commands::evaluate(gpu_->device_object("char", address, MemorySpace::global)),
-                                    mi::commands::evaluate(gpu_->device_object("char", 0, MemorySpace::global))};
+    std::vector<mi::Command> probes{mi::commands::evaluate(memory_.device_object("char", address, MemorySpace::global)),
+                                    mi::commands::evaluate(memory_.device_object("char", 0, MemorySpace::global))};
     const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(probes));
     for (const link::Reply& reply : replies) {
         if (reply.not_recorded()) reply.require();
@@ -210,7 +210,7 @@ Task<std::string> DeviceMemory::redirect_object(Context context, std::string obj
     const std::optional<mi::Varobj> typed = varobjs_.adopt(created);
     if (!typed)
         throw Error(ErrorId::debugger_refused, "'" + object + "' is in device memory, and its type is unknown.");
-    co_return gpu_->device_object(typed->type, *address, MemorySpace::global);
+    co_return memory_.device_object(typed->type, *address, MemorySpace::global);
 }
 
 }  // namespace gpudap::debugger

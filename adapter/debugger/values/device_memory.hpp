@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "backend/backend.hpp"
+#include "backend/interfaces/memory.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/values/varobjs.hpp"
 
@@ -13,14 +13,11 @@ namespace gpudap::debugger {
 /// error. This finds each dereference in an expression that lands in device memory, and makes it read from the device.
 class DeviceMemory {
 public:
-    /// `gpu` is null for plain gdb.
-    DeviceMemory(Selection& selection, Varobjs& varobjs, const backend::GpuBackend* gpu)
-        : selection_(selection), varobjs_(varobjs), gpu_(gpu) {}
+    DeviceMemory(Selection& selection, Varobjs& varobjs, const backend::Memory& memory)
+        : selection_(selection), varobjs_(varobjs), memory_(memory) {}
 
     /// Whether expressions can go wrong in this context at all.
-    bool needs_redirect(const Context& context) const {
-        return gpu_ != nullptr && !gpu_->habits().host_reaches_device && context.on_host();
-    }
+    bool needs_redirect(const Context& context) const { return memory_.host_needs_device_casts() && context.on_host(); }
     /// The expression to evaluate in its place; the same text if it touches no device memory.
     Task<std::string> redirect(Context context, std::string expression);
 
@@ -44,7 +41,7 @@ private:
 
     Selection& selection_;
     Varobjs& varobjs_;
-    const backend::GpuBackend* gpu_;
+    const backend::Memory& memory_;
 };
 
 }  // namespace gpudap::debugger

@@ -81,7 +81,7 @@ void add_preview(Variable& variable, bool is_string, const link::Reply& reply) {
 }  // namespace
 
 std::string Presenter::plain_type(const Variable& variable) const {
-    return std::string(bare_type(gpu_ != nullptr ? gpu_->without_spaces(variable.type) : variable.type));
+    return std::string(bare_type(storage_.without_spaces(variable.type)));
 }
 
 void Presenter::point_at_memory(Variable& variable, const Context& context) const {
@@ -90,12 +90,11 @@ void Presenter::point_at_memory(Variable& variable, const Context& context) cons
     const std::string_view value = referent_of(variable.value);
     if ((star == std::string::npos && !opens_as_pointer) || !starts_with_address(value)) return;
     const std::string_view pointee = std::string_view(variable.type).substr(0, star == std::string::npos ? 0 : star);
-    const std::optional<MemorySpace> spelled = gpu_ != nullptr ? gpu_->space_of_address(value) : std::nullopt;
+    const std::optional<MemorySpace> spelled = storage_.space_of_address(value);
     const std::uint64_t address = address_in(value).value_or(0);
     // Shared and local memory start at 0.
     if (address != 0 || (spelled && spelled != MemorySpace::generic))
-        variable.memory =
-            MemoryPlace::in(context, address, spelled || gpu_ == nullptr ? spelled : gpu_->space_of(pointee));
+        variable.memory = MemoryPlace::in(context, address, spelled ? spelled : storage_.space_of(pointee));
 }
 
 Variable Presenter::describe(Variable variable, const mi::Varobj& varobj, const Context& context,
@@ -110,7 +109,7 @@ Variable Presenter::describe(Variable variable, const mi::Varobj& varobj, const 
         if (kind == Children::Kind::pointee && variable.expression.empty() && context.on_host())
             variable.path = variable.expression =
                 fmt::format("({}){:#x}", varobj.type, address_in(varobj.value).value_or(0));
-        std::optional<MemorySpace> space = gpu_ != nullptr ? gpu_->space_of(varobj.type) : std::nullopt;
+        std::optional<MemorySpace> space = storage_.space_of(varobj.type);
         if (!space && parent != nullptr) space = parent->space;
         variable.children = {.kind = kind,
                              .context = context,
@@ -156,7 +155,7 @@ std::optional<mi::Command> Presenter::first_question(const Variable& variable, S
         return mi::commands::evaluate(
             fmt::format("{{(unsigned long){0}{1}, (unsigned long){0}._M_string_length}}", object, string_start));
     if (shape == Shape::tuple && variable.value == "{...}") return mi::commands::evaluate(variable.expression);
-    const bool in_register = gpu_ != nullptr && gpu_->is_in_register(variable.type);
+    const bool in_register = storage_.is_in_register(variable.type);
     if (!variable.children || variable.memory || in_register) return std::nullopt;
     return mi::commands::evaluate("&" + object);
 }
@@ -169,7 +168,7 @@ std::optional<mi::Command> Presenter::take_first_answer(const Context& context, 
     }
     if (shape == Shape::tuple || shape == Shape::other) {
         const std::optional<std::uint64_t> address = address_in(answer);
-        const std::optional<MemorySpace> spelled = gpu_ != nullptr ? gpu_->space_of_address(answer) : std::nullopt;
+        const std::optional<MemorySpace> spelled = storage_.space_of_address(answer);
         if (address && variable.children)
             variable.memory = MemoryPlace::in(context, *address, spelled ? spelled : variable.children->space);
         return std::nullopt;
@@ -212,7 +211,7 @@ Task<> Presenter::read_text_on_device(Context context, Variable& pointer) {
     // A read fails whole near the end of the memory.
     for (std::size_t size = characters_previewed; size > 0; size /= 4) {
         const link::Reply reply =
-            co_await selection_.read(context, gpu_->read_memory(place.space, place.address, size));
+            co_await selection_.read(context, memory_.read_memory(place.space, place.address, size));
         if (reply.failed()) continue;
         const std::string bytes = mi::read_memory_bytes(reply.record.results);
         const std::size_t end = bytes.find('\0');
@@ -251,7 +250,7 @@ Task<> Presenter::refine(Context context, std::vector<Variable>& variables) {
 
     for (Variable& variable : variables) {
         variable.value = decode_small_floats(std::move(variable.value), plain_type(variable));
-        if (gpu_ != nullptr && variable.memory && shows_text_behind_pointer(variable.value))
+        if (memory_.has_device_memory() && variable.memory && shows_text_behind_pointer(variable.value))
             co_await read_text_on_device(inert, variable);
     }
 }

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "backend/interfaces/memory.hpp"
+#include "backend/interfaces/storage.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/values/device_memory.hpp"
 #include "debugger/values/variable.hpp"
@@ -12,12 +13,12 @@
 
 namespace gpudap::debugger {
 
-/// Makes a value as the debugger gives it into one that reads well. It needs no Python, which some cuda-gdbs lack.
+/// Makes a value as the debugger gives it into one that reads well. It needs no Python, which some debuggers lack.
 class Presenter {
 public:
-    /// `gpu` is null for plain gdb.
-    Presenter(Selection& selection, DeviceMemory& device_memory, const backend::GpuBackend* gpu)
-        : selection_(selection), device_memory_(device_memory), gpu_(gpu) {}
+    Presenter(Selection& selection, DeviceMemory& device_memory, const backend::Memory& memory,
+              const backend::Storage& storage)
+        : selection_(selection), device_memory_(device_memory), memory_(memory), storage_(storage) {}
 
     /// Fills in `variable`, whose names are set, from its variable object. `parent` is null for an outermost one.
     Variable describe(Variable variable, const mi::Varobj& varobj, const Context& context,
@@ -46,7 +47,8 @@ private:
 
     Selection& selection_;
     DeviceMemory& device_memory_;
-    const backend::GpuBackend* gpu_;
+    const backend::Memory& memory_;
+    const backend::Storage& storage_;
 };
 
 }  // namespace gpudap::debugger

@@ -50,7 +50,7 @@ Task<std::vector<Registers::Register>> Registers::list(Context context) {
     std::set<std::string> seen;
     for (std::size_t number = 0; number < names.size(); ++number) {
         const std::string& name = names[number];
-        const std::string group = on_gpu ? std::string(gpu_->register_group(name)) : headings[name];
+        const std::string group = on_gpu ? std::string(instructions_.register_group(name)) : headings[name];
         if (!group.empty() && seen.insert(name).second) registers.push_back({number, name, group});
     }
     co_return registers;
@@ -69,7 +69,7 @@ Task<std::vector<Variable>> Registers::read_lane_parts(Context context, std::vec
     std::vector<Variable> variables;
     std::vector<mi::Command> commands;
     for (const Register& each : registers) {
-        variables.push_back({.name = each.name, .path = gpu_->register_expression(each.name)});
+        variables.push_back({.name = each.name, .path = instructions_.register_expression(each.name)});
         commands.push_back(mi::commands::evaluate(variables.back().path));
     }
     context.hex = true;
@@ -85,7 +85,7 @@ Task<std::vector<Variable>> Registers::in_group(Context context, std::string gro
     std::vector<Register> registers = co_await list(context.in_decimal());
     std::erase_if(registers, [&group](const Register& each) { return each.group != group; });
     const auto is_by_lane = [&](const Register& each) {
-        return context.gpu_thread() != nullptr && gpu_->register_expression(each.name) != "$" + each.name;
+        return context.gpu_thread() != nullptr && instructions_.register_expression(each.name) != "$" + each.name;
     };
     if (std::ranges::any_of(registers, is_by_lane)) co_return co_await read_lane_parts(context, std::move(registers));
     std::vector<std::size_t> numbers;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/interfaces/instructions.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/values/variable.hpp"
 
@@ -12,8 +13,8 @@ namespace gpudap::debugger {
 
 class Registers {
 public:
-    /// `gpu` is null for plain gdb.
-    Registers(Selection& selection, const backend::GpuBackend* gpu) : selection_(selection), gpu_(gpu) {}
+    Registers(Selection& selection, const backend::Instructions& instructions)
+        : selection_(selection), instructions_(instructions) {}
 
     /// The headings that this frame's registers come under.
     Task<std::vector<std::string>> groups(Context context);
@@ -31,7 +32,7 @@ private:
     Task<std::map<std::string, std::string>> host_groups(Context context);
 
     Selection& selection_;
-    const backend::GpuBackend* gpu_;
+    const backend::Instructions& instructions_;
 };
 
 }  // namespace gpudap::debugger

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 
+#include "backend/registry.hpp"
 #include "debugger/expression.hpp"
 #include "mi/text.hpp"
 
@@ -21,11 +22,11 @@ std::optional<std::uint64_t> whole_number(std::string_view text) {
 }  // namespace
 
 bool is_half(std::string_view bare) {
-    return is_one_of(bare, {"__half", "half", "__half2", "half2"});
+    return backend::float16_format_of(bare) == backend::Float16::half;
 }
 
 bool is_bfloat(std::string_view bare) {
-    return is_one_of(bare, {"__nv_bfloat16", "nv_bfloat16", "__nv_bfloat162", "nv_bfloat162"});
+    return backend::float16_format_of(bare) == backend::Float16::bfloat;
 }
 
 float from_half(std::uint16_t bits) {
@@ -96,7 +97,7 @@ std::string decode_small_floats(std::string value, std::string_view bare) {
         if (!bits || close == std::string::npos) continue;
         const float number = is_half(bare) ? from_half(static_cast<std::uint16_t>(*bits))
                                            : from_bfloat(static_cast<std::uint16_t>(*bits));
-        // As many digits as cuda-gdb gives them.
+        // A debugger that knows these types prints as many digits.
         value.replace(at, close + 1 - at, fmt::format("{:.{}g}", number, is_half(bare) ? 5 : 4));
     }
     return value;

@@ -21,7 +21,7 @@ std::string summarise(std::string text);
 
 /// Without `const`, `volatile`, `struct` and `&` around it.
 std::string_view bare_type(std::string_view type);
-/// Such as float3, dim3 and __half2: a few numbers that belong on one line.
+/// Whether the type is a few numbers that belong on one line, as float3, dim3 and a pair of 16-bit floats are.
 bool is_number_tuple(std::string_view bare);
 /// One such 16-bit float, or a pair.
 bool is_half(std::string_view bare);

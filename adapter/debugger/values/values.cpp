@@ -73,7 +73,7 @@ Task<std::vector<Variable>> Values::locals(Context context) {
 
     const std::string callee = co_await overwriting_callee(context);
     for (Variable& variable : variables) {
-        if (!callee.empty() && gpu_->is_in_register(variable.type)) variable.value += unreliable_note(callee, "it");
+        if (!callee.empty() && storage_.is_in_register(variable.type)) variable.value += unreliable_note(callee, "it");
     }
     co_await mark_unreadable(context, variables);
     variables = arguments_first(std::move(variables), listed);
@@ -110,14 +110,14 @@ Task<> Values::attach_children(Context context, std::vector<Variable>& variables
 
 Task<std::vector<bool>> Values::are_misplaced(Context context, std::vector<std::string> names) {
     std::vector<bool> misplaced(names.size());
-    if (context.gpu_thread() == nullptr || gpu_->wording().shared_limit.empty()) co_return misplaced;
+    if (context.gpu_thread() == nullptr || storage_.why_shared_is_unreadable().empty()) co_return misplaced;
     std::vector<mi::Command> questions;
     questions.reserve(names.size());
     for (const std::string& name : names) questions.push_back(commands::evaluate("&" + name));
     const std::vector<link::Reply> replies = co_await selection_.read(context.without_calls(), std::move(questions));
     for (std::size_t index = 0; index < replies.size(); ++index) {
         const std::string address = replies[index].record.results["value"].text();
-        misplaced[index] = gpu_->space_of_address(address) == MemorySpace::shared && address_in(address) == 0;
+        misplaced[index] = storage_.space_of_address(address) == MemorySpace::shared && address_in(address) == 0;
     }
     co_return misplaced;
 }
@@ -132,7 +132,7 @@ Task<> Values::require_readable(Context context, std::string expression) {
     }
     const std::vector<bool> misplaced = co_await are_misplaced(context, std::move(names));
     if (std::ranges::count(misplaced, true) > 0)
-        throw Error(ErrorId::unsupported, std::string(gpu_->wording().shared_limit));
+        throw Error(ErrorId::unsupported, std::string(storage_.why_shared_is_unreadable()));
 }
 
 Task<> Values::mark_unreadable(Context context, std::vector<Variable>& variables) {
@@ -144,14 +144,14 @@ Task<> Values::mark_unreadable(Context context, std::vector<Variable>& variables
         Variable& variable = variables[index];
         if (selection_.is_masked(context)) variable.value += masked_note;
         if (misplaced[index])
-            variable = {variable.name, fmt::format("<{}>", gpu_->wording().shared_limit), variable.type};
+            variable = {variable.name, fmt::format("<{}>", storage_.why_shared_is_unreadable()), variable.type};
     }
 }
 
 Task<std::string> Values::overwriting_callee(Context context) {
     if (context.gpu_thread() == nullptr || context.frame == 0) co_return "";
     const Stacks::Stack stack = co_await stacks_.stack(context.thread, 1);
-    const bool overwrites = !stack.frames.empty() && gpu_->overwrites_callers_registers(stack.frames.front());
+    const bool overwrites = !stack.frames.empty() && storage_.overwrites_callers_registers(stack.frames.front());
     co_return overwrites ? stack.frames.front().function : "";
 }
 
@@ -159,7 +159,7 @@ Task<std::string> Values::register_variable_in(Context context, std::string expr
     const link::Reply listing = co_await selection_.read(context, commands::list_variables(commands::Values::simple));
     const std::vector<ExpressionToken> tokens = tokenize(expression);
     for (const mi::Variable& local : mi::read_variables(listing.require())) {
-        if (gpu_->is_in_register(local.type) && std::ranges::count(tokens, local.name, &ExpressionToken::text) > 0)
+        if (storage_.is_in_register(local.type) && std::ranges::count(tokens, local.name, &ExpressionToken::text) > 0)
             co_return local.name;
     }
     co_return "";

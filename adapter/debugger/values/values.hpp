@@ -6,7 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "backend/interfaces/memory.hpp"
+#include "backend/interfaces/storage.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/stacks.hpp"
 #include "debugger/values/device_memory.hpp"
@@ -21,14 +22,14 @@ namespace gpudap::debugger {
 /// Locals, expressions and assignments.
 class Values {
 public:
-    /// `gpu` is null for plain gdb.
-    Values(link::Channel& channel, Selection& selection, Stacks& stacks, const backend::GpuBackend* gpu)
+    Values(link::Channel& channel, Selection& selection, Stacks& stacks, const backend::Memory& memory,
+           const backend::Storage& storage)
         : selection_(selection),
           stacks_(stacks),
-          gpu_(gpu),
+          storage_(storage),
           varobjs_(channel, selection),
-          device_memory_(selection, varobjs_, gpu),
-          presenter_(selection, device_memory_, gpu),
+          device_memory_(selection, varobjs_, memory),
+          presenter_(selection, device_memory_, memory, storage),
           expander_(selection, varobjs_, device_memory_, presenter_) {}
 
     /// What a step out has just returned, arguments, and then locals from the innermost block outwards.
@@ -67,7 +68,7 @@ private:
 
     Selection& selection_;
     Stacks& stacks_;
-    const backend::GpuBackend* gpu_;
+    const backend::Storage& storage_;
     Varobjs varobjs_;
     DeviceMemory device_memory_;
     Presenter presenter_;

@@ -34,15 +34,16 @@ Task<std::map<std::uint64_t, std::optional<mi::SourceLine>>> find_barriers(debug
         if (examined++ == most_addresses_examined) break;
         const std::vector<mi::Instruction> near =
             co_await debugger.disassembler().around(viewer, place.second, -1, 3, work);
-        if (!debugger.gpu()->waits_at_barrier(near[0].text, near[1].text, near[2].text)) continue;
-        const bool is_past = debugger.gpu()->flow_of(near[0].text).kind == backend::Flow::Kind::barrier;
+        if (!debugger.backend().instructions().waits_at_barrier(near[0].text, near[1].text, near[2].text)) continue;
+        const bool is_past =
+            debugger.backend().instructions().flow_of(near[0].text).kind == backend::Flow::Kind::barrier;
         barriers[place.second] = near[is_past ? 0 : 1].source;
         // Unoptimised, the barrier may lie in a function of the toolkit's.
         const std::optional<mi::SourceLine> line = barriers[place.second];
-        if (!line || !debugger.gpu()->is_toolkit_source(line->file)) continue;
+        if (!line || !debugger.backend().toolchain().is_toolkit_source(line->file)) continue;
         const debugger::AnyThread witness = std::ranges::find(runs, place.second, &backend::ThreadRun::address)->first;
         const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(witness, 1);
-        const auto own = debugger.gpu()->first_users_frame(stack.frames);
+        const auto own = debugger.backend().toolchain().first_users_frame(stack.frames);
         if (own != stack.frames.end()) barriers[place.second] = own->source;
     }
     co_return barriers;

@@ -93,22 +93,23 @@ private:
 
     /// Says whether the address is sure to be still in its registers.
     Task<bool> read_instruction(std::uint64_t address) {
-        const backend::GpuBackend& gpu = *debugger_.gpu();
+        const backend::Instructions& instructions = debugger_.backend().instructions();
         const std::uint64_t now = stack_.empty() ? 0 : stack_.front().address.value_or(0);
-        const std::uint64_t drift = (now - address) / gpu.instruction_size();
+        const std::uint64_t drift = (now - address) / instructions.instruction_size();
         const bool is_near = drift > 0 && drift <= longest_drift_followed;
         const debugger::Context viewer{fault_.thread};
         const link::Reply reply = co_await debugger_.selection().read(
-            viewer,
-            mi::commands::disassemble(address, address + ((is_near ? drift : 1) * gpu.instruction_size()), false));
+            viewer, mi::commands::disassemble(
+                        address, address + ((is_near ? drift : 1) * instructions.instruction_size()), false));
         const std::vector<mi::Instruction> since = mi::read_instructions(reply.record.results);
-        const std::optional<backend::Access> access = since.empty() ? std::nullopt : gpu.access_of(since.front().text);
+        const std::optional<backend::Access> access =
+            since.empty() ? std::nullopt : instructions.access_of(since.front().text);
         inquest_.access = access;
         if (!access) co_return false;
         const auto is_harmless = [&](const mi::Instruction& each) {
-            return gpu.flow_of(each.text).kind == backend::Flow::Kind::onwards &&
+            return instructions.flow_of(each.text).kind == backend::Flow::Kind::onwards &&
                    std::ranges::none_of(access->address_registers,
-                                        [&](int number) { return gpu.may_overwrite(each.text, number); });
+                                        [&](int number) { return instructions.may_overwrite(each.text, number); });
         };
         co_return is_near && !access->is_predicated && std::ranges::all_of(since, is_harmless);
     }
@@ -118,7 +119,8 @@ private:
         std::vector<debugger::Selection::Visit> visits;
         for (const backend::GpuThread& lane : lanes_) {
             const auto address = static_cast<std::uint64_t>(addresses.at(flat(lane)));
-            visits.push_back({.thread = lane, .of_frame = {debugger_.gpu()->read_memory(space, address, 1)}});
+            visits.push_back(
+                {.thread = lane, .of_frame = {debugger_.backend().memory().read_memory(space, address, 1)}});
         }
         const debugger::Context plain;
         const std::vector<debugger::Selection::Visited> results =

@@ -21,10 +21,10 @@ std::string_view base_name(std::string_view path) {
     return path.substr(path.rfind('/') + 1);
 }
 
-void place_fault(const backend::GpuBackend& gpu, const backend::Fault& fault, const std::vector<mi::Frame>& stack,
+void place_fault(const backend::Toolchain& toolchain, const backend::Fault& fault, const std::vector<mi::Frame>& stack,
                  Diagnosis& diagnosis) {
-    if (!fault.source || gpu.is_toolkit_source(fault.source->file)) {
-        const auto own = gpu.first_users_frame(stack);
+    if (!fault.source || toolchain.is_toolkit_source(fault.source->file)) {
+        const auto own = toolchain.first_users_frame(stack);
         if (own != stack.end()) diagnosis.frame = own->level;
         diagnosis.source = own != stack.end() ? own->source : std::nullopt;
         diagnosis.function = own != stack.end() ? own->function : fault.function;
@@ -58,14 +58,15 @@ std::string describe_deed(const backend::Fault& fault, const std::optional<backe
     return "The GPU raised an exception";
 }
 
-std::string describe_blame(const Diagnosis& diagnosis, const backend::Wording& wording) {
+std::string describe_blame(const Diagnosis& diagnosis, std::string_view how_to_name_culprit) {
     const Blame& blame = diagnosis.blame;
     const std::string block = "block " + mi::to_string(diagnosis.thread.block);
     const std::string evidence = fmt::to_string(fmt::join(blame.evidence, "; "));
     if (blame.confidence == Blame::Confidence::unknown) {
-        return fmt::format("It was in warp {} of {}, where no thread stands out{}.{}",
+        return fmt::format("It was in warp {} of {}, where no thread stands out{}.{}{}",
                            warp_of(diagnosis.thread.thread, diagnosis.kernel), block,
-                           evidence.empty() ? "" : ": " + evidence, wording.how_to_name_culprit);
+                           evidence.empty() ? "" : ": " + evidence, how_to_name_culprit.empty() ? "" : " ",
+                           how_to_name_culprit);
     }
     return fmt::format(
         "{}: {} {}{}{}.", blame.confidence == Blame::Confidence::certain ? "At fault" : "At fault, as a guess", block,
@@ -75,7 +76,7 @@ std::string describe_blame(const Diagnosis& diagnosis, const backend::Wording& w
 Task<Diagnosis> diagnose_api_error(debugger::Debugger& debugger, backend::ApiError error, debugger::AnyThread caller) {
     Diagnosis diagnosis{.kind = Diagnosis::Kind::api_error, .name = error.code};
     const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(caller, 1);
-    if (const auto own = debugger.gpu()->first_users_frame(stack.frames); own != stack.frames.end()) {
+    if (const auto own = debugger.backend().toolchain().first_users_frame(stack.frames); own != stack.frames.end()) {
         diagnosis.source = own->source;
         diagnosis.function = own->function;
         diagnosis.frame = own->level;
@@ -89,7 +90,7 @@ Task<Diagnosis> diagnose_api_error(debugger::Debugger& debugger, backend::ApiErr
     co_return diagnosis;
 }
 
-/// cuda-gdb 12.4 gives a fault's address and line, but not its function.
+/// An old debugger gives a fault's address and line, but not its function.
 Task<std::string> function_at(debugger::Debugger& debugger, std::uint64_t address) {
     try {
         std::vector<std::uint64_t> addresses{address};
@@ -107,29 +108,30 @@ Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault faul
         fault.function = co_await function_at(debugger, *fault.address);
     const debugger::AnyThread reported = fault.thread;
     const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(reported, 1);
-    place_fault(*debugger.gpu(), fault, stack.frames, diagnosis);
+    const backend::Toolchain& toolchain = debugger.backend().toolchain();
+    place_fault(toolchain, fault, stack.frames, diagnosis);
     const CulpritEvidence found = co_await find_culprit(debugger, fault, diagnosis.kernel, stack.frames);
     diagnosis.blame = found.blame;
     diagnosis.active = found.active;
     if (found.blame.likeliest) diagnosis.thread.thread = unflatten(*found.blame.likeliest, diagnosis.kernel.block_dim);
 
     const std::string function = diagnosis.function.empty() ? diagnosis.kernel.name : diagnosis.function;
-    const backend::Wording& wording = debugger.gpu()->wording();
     std::string& text = diagnosis.text;
     text = fmt::format("{} ({}), in {}{}.\nThe kernel is {}<<<{}, {}>>>.\n{}", describe_deed(fault, found.access),
                        fault.name, function, diagnosis.source ? " at " + to_string(CodePlace{diagnosis.source}) : "",
                        diagnosis.kernel.name, mi::to_string(diagnosis.kernel.grid_dim),
-                       mi::to_string(diagnosis.kernel.block_dim), describe_blame(diagnosis, wording));
-    if (!diagnosis.source) text.append("\nThere is no source line: ").append(wording.how_to_get_lines);
+                       mi::to_string(diagnosis.kernel.block_dim),
+                       describe_blame(diagnosis, toolchain.how_to_name_culprit()));
+    if (!diagnosis.source) text.append("\nThere is no source line: ").append(toolchain.how_to_get_lines());
     if (fault.kind == FaultKind::failed_assert && diagnosis.frame == 0)
         text += "\nIn optimised code, that line may be just past the assert, whose own message gives the true one.";
-    if (fault.kind == FaultKind::stack_overflow) text += "\nLook for endless recursion, or raise cudaLimitStackSize.";
+    if (const std::string_view advice = toolchain.how_to_avoid(fault); !advice.empty())
+        text.append("\n").append(advice);
     if (fault.address && !stack.frames.empty() && stack.frames.front().address != fault.address &&
         (stack.frames.front().source != diagnosis.source || diagnosis.frame != 0))
         text += "\nThe warp has run on a little since, so its variables may have changed.";
     if (!debugger.run().is_core_dump())
-        text.append("\nIf you continue, ")
-            .append(fault.kind == FaultKind::failed_assert ? wording.after_assert : wording.after_fault);
+        text.append("\nIf you continue, ").append(debugger.backend().stops().outcome_of_continuing(fault));
     co_return diagnosis;
 }
 

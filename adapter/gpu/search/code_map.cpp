@@ -6,15 +6,16 @@
 
 namespace gpudap::gpu {
 
-FunctionFlow::FunctionFlow(const std::vector<mi::Instruction>& instructions, const backend::GpuBackend& gpu,
-                           std::uint64_t known_address)
+FunctionFlow::FunctionFlow(const std::vector<mi::Instruction>& instructions,
+                           const backend::Instructions& instruction_set, std::uint64_t known_address)
     : first_(instructions.empty() ? known_address : instructions.front().address),
       last_(instructions.empty() ? known_address : instructions.back().address) {
     using Kind = backend::Flow::Kind;
     for (const mi::Instruction& instruction : instructions) {
-        const backend::Flow flow = gpu.flow_of(instruction.text);
+        const backend::Flow flow = instruction_set.flow_of(instruction.text);
         if (flow.kind == Kind::exit) exits_.insert(instruction.address);
-        if (flow.kind == Kind::barrier) after_barriers_.insert(instruction.address + gpu.instruction_size());
+        if (flow.kind == Kind::barrier)
+            after_barriers_.insert(instruction.address + instruction_set.instruction_size());
         returns_ = returns_ || flow.kind == Kind::return_to_caller;
         if (flow.kind != Kind::jump) continue;
         // One that is computed could go back all the way.
@@ -40,7 +41,8 @@ Task<const FunctionFlow*> CodeMap::function_at(std::uint64_t address, backend::G
     if (const FunctionFlow* const known = known_at(address)) co_return known;
     const debugger::Context context{viewer};
     const link::Reply reply = co_await debugger_.selection().read(context, mi::commands::disassemble_function(address));
-    co_return &functions_.emplace_back(mi::read_instructions(reply.record.results), *debugger_.gpu(), address);
+    co_return &functions_.emplace_back(mi::read_instructions(reply.record.results), debugger_.backend().instructions(),
+                                       address);
 }
 
 }  // namespace gpudap::gpu

@@ -13,7 +13,7 @@ namespace gpudap::gpu {
 /// The ways through one GPU function. If its code could not be read, every answer is the cautious one.
 class FunctionFlow {
 public:
-    FunctionFlow(const std::vector<mi::Instruction>& instructions, const backend::GpuBackend& gpu,
+    FunctionFlow(const std::vector<mi::Instruction>& instructions, const backend::Instructions& instruction_set,
                  std::uint64_t known_address);
 
     bool contains(std::uint64_t address) const { return first_ <= address && address <= last_; }

@@ -89,7 +89,9 @@ Task<std::optional<GotoSearch>> GotoSearch::plan(SearchContext& shared, backend:
     const std::vector<mi::Frame> stack = co_await whole_stack(debugger, origin);
     const std::optional<mi::SourceLine> line = innermost_line(stack);
     if (!line)
-        throw Error(ErrorId::wrong_state, "The GPU focus is at no source line. Build with -G, and stop in a kernel.");
+        throw Error(ErrorId::wrong_state,
+                    fmt::format("The GPU focus is at no source line. Build with {}, and stop in a kernel.",
+                                debugger.backend().toolchain().debug_flag()));
     GotoSearch search(shared, co_await kernel_of(debugger, target), target, *line);
     shared.waiting_threads.forget();
     const bool can_run = !debugger.run().is_core_dump();

@@ -26,7 +26,7 @@ debugger::Stop stop_for(const Match& match) {
 }  // namespace
 
 Task<std::optional<std::string>> Search::set_goal(backend::GpuThread origin, backend::GpuThread target) {
-    if (shared_.debugger.gpu()->habits().warps_are_threads)
+    if (shared_.debugger.backend().stops().hit_reporting() != backend::HitReporting::whole_gpu)
         throw Error(
             ErrorId::unsupported,
             "With this debugger there is no 'gpu goto'. Give a breakpoint a condition on blockIdx and threadIdx.");

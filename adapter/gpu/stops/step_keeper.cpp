@@ -48,8 +48,8 @@ Task<std::optional<Stop>> StepKeeper::before_resume(Resume request) {
     step_.reset();
     proceeding_ = request.motion == Motion::proceed;
     const debugger::AnyThread thread = request.from.thread;
-    const bool may_be_passed =
-        debugger_.breakpoints().any_quiet() || (debugger_.has_gpu() && debugger_.gpu()->habits().warps_are_threads);
+    const bool may_be_passed = debugger_.breakpoints().any_quiet() ||
+                               debugger_.backend().stops().hit_reporting() == backend::HitReporting::each_warp;
     if (!proceeding_ && (is_on_gpu(thread) || may_be_passed)) {
         Position origin = co_await position_of(thread);
         if (request.motion == Motion::step_out && origin.depth == 1 && is_on_gpu(thread)) {

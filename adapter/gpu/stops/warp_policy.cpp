@@ -32,8 +32,9 @@ WarpPolicy::WarpPolicy(debugger::Debugger& debugger, SearchListener& listener)
 Task<> WarpPolicy::let_waiting_warps_pass(Match shown) {
     debugger::Debugger& debugger = shared_.debugger;
     const auto is_reported = [&](const backend::GpuThread& thread) {
-        const std::optional<mi::ThreadId> id = debugger.gpu()->id_of(thread);
-        return id == debugger.gpu()->id_of(shown.thread) || (step_ && id == debugger.gpu()->id_of(step_->thread));
+        const std::optional<mi::ThreadId> id = debugger.backend().threads().id_of(thread);
+        return id == debugger.backend().threads().id_of(shown.thread) ||
+               (step_ && id == debugger.backend().threads().id_of(step_->thread));
     };
     std::set<std::optional<mi::ThreadId>> waiting;
     const std::vector<backend::Kernel> kernels = co_await debugger.kernels();
@@ -42,7 +43,7 @@ Task<> WarpPolicy::let_waiting_warps_pass(Match shown) {
         for (const backend::WarpLanes& warp : warps) {
             const backend::GpuThread member{kernel.device, kernel.id, warp.block, warp.member};
             if (std::ranges::count(shown.entry->addresses, warp.address) > 0 && !is_reported(member))
-                waiting.insert(debugger.gpu()->id_of(member));
+                waiting.insert(debugger.backend().threads().id_of(member));
         }
     }
     if (!waiting.empty()) debugger.breakpoints().ignore_hits(*shown.entry, waiting.size());

@@ -88,7 +88,7 @@ private:
             const bool guessed = attempt.frame < std::ssize(stack) && stack[attempt.frame].function == function_;
             if (!guessed) attempt.frame = static_cast<int>(found - stack.begin());
             if (!guessed) return false;
-            if (attempt.frame > 0 && debugger_.gpu()->overwrites_callers_registers(stack.front()))
+            if (attempt.frame > 0 && debugger_.backend().storage().overwrites_callers_registers(stack.front()))
                 overwritten_.emplace_back(&sample, stack.front().function);
         }
         take_value(sample, result.replies.back());

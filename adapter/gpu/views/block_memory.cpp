@@ -28,10 +28,10 @@ std::string readable_name(const std::string& symbol) {
 /// Under such a name the debugger finds only an address, and no type.
 Task<std::string> through_address(debugger::Debugger& debugger, debugger::Context context, mi::Variable declared) {
     const link::Reply reply = co_await debugger.selection().read(context, mi::commands::evaluate("&" + declared.name));
-    const backend::GpuBackend& gpu = *debugger.gpu();
-    co_return gpu.device_object(gpu.without_spaces(declared.type),
-                                debugger::address_in(reply.require()["value"].text()).value_or(0),
-                                gpu.space_of(declared.type).value_or(backend::MemorySpace::global));
+    const backend::Storage& storage = debugger.backend().storage();
+    co_return debugger.backend().memory().device_object(
+        storage.without_spaces(declared.type), debugger::address_in(reply.require()["value"].text()).value_or(0),
+        storage.space_of(declared.type).value_or(backend::MemorySpace::global));
 }
 
 /// An expression for all of an array whose size is given only at the launch.
@@ -69,7 +69,7 @@ Task<debugger::Variable> read_variable(debugger::Debugger& debugger, debugger::C
 
 Task<std::vector<debugger::Variable>> variables_in(debugger::Debugger& debugger, debugger::Context context,
                                                    backend::MemorySpace space) {
-    const backend::GpuBackend& gpu = backend::require(debugger.gpu());
+    const backend::Storage& storage = debugger.backend().storage();
     std::vector<std::pair<debugger::Context, mi::Variable>> declared;
     const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(context.thread, 1);
     for (const mi::Frame& frame : stack.frames) {
@@ -77,14 +77,14 @@ Task<std::vector<debugger::Variable>> variables_in(debugger::Debugger& debugger,
         const link::Reply locals =
             co_await debugger.selection().read(context, mi::commands::list_variables(mi::commands::Values::simple));
         for (const mi::Variable& local : mi::read_variables(locals.record.results)) {
-            if (gpu.space_of(local.type) == space) declared.emplace_back(context, local);
+            if (storage.space_of(local.type) == space) declared.emplace_back(context, local);
         }
     }
-    const link::Reply globals = co_await debugger.selection().read(context, gpu.list_variables_in(space));
+    const link::Reply globals = co_await debugger.selection().read(context, storage.list_variables_in(space));
     for (const mi::Variable& global : mi::read_global_variables(globals.require())) {
         const bool is_new =
             std::ranges::none_of(declared, [&global](const auto& known) { return known.second.name == global.name; });
-        if (is_new && gpu.space_of(global.type) == space) declared.emplace_back(context, global);
+        if (is_new && storage.space_of(global.type) == space) declared.emplace_back(context, global);
     }
 
     std::vector<debugger::Variable> variables;

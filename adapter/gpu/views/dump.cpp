@@ -23,12 +23,12 @@ struct Buffer {
 };
 
 /// From what `ptype` prints, such as "type = const @generic float" or "type = struct float3 {...} [2]".
-std::string type_in(const std::string& description, const backend::GpuBackend* gpu) {
+std::string type_in(const std::string& description, const backend::Storage& storage) {
     std::string type(
         mi::trim(std::string_view(description).substr(std::min(description.find("= "), description.size() - 2) + 2)));
     if (const std::size_t open = type.find(" {"); open != std::string::npos)
         type.erase(open, type.rfind('}') + 1 - open);
-    return std::string(debugger::bare_type(gpu != nullptr ? gpu->without_spaces(type) : type));
+    return std::string(debugger::bare_type(storage.without_spaces(type)));
 }
 
 std::uint64_t positive_number(const link::Reply& reply, const std::string& what) {
@@ -57,7 +57,7 @@ Task<Buffer> find_buffer(debugger::Debugger& debugger, debugger::Context context
     const std::vector<link::Reply> described = co_await debugger.selection().read_console(context, lines);
     described[0].require();
     Buffer buffer{*place, positive_number(numbers[0], "The count"), positive_number(numbers[1], "An element's size"),
-                  type_in(described[0].console, debugger.gpu())};
+                  type_in(described[0].console, debugger.backend().storage())};
     co_return buffer;
 }
 

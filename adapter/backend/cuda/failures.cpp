@@ -1,4 +1,4 @@
-#include "backend/cuda_messages.hpp"
+#include "backend/cuda/failures.hpp"
 
 #include <fmt/format.h>
 

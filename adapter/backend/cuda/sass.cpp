@@ -1,4 +1,4 @@
-#include "backend/sass.hpp"
+#include "backend/cuda/sass.hpp"
 
 #include <fmt/format.h>
 

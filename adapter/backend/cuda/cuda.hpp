@@ -1,0 +1,11 @@
+// NVIDIA's CUDA, which cuda-gdb debugs.
+#pragma once
+
+#include "backend/vendor.hpp"
+
+namespace gpudap::backend {
+
+const Vendor& cuda_vendor();
+Backend make_cuda_backend();
+
+}  // namespace gpudap::backend

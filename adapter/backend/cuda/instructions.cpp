@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+
+#include <cctype>
+
+#include "backend/cuda/parts.hpp"
+#include "backend/cuda/sass.hpp"
+#include "mi/text.hpp"
+
+namespace gpudap::backend {
+namespace {
+
+bool is_numbered(std::string_view name, std::string_view prefix) {
+    return name.starts_with(prefix) && mi::to_number<int>(name.substr(prefix.size())).has_value();
+}
+
+class CudaInstructions final : public Instructions {
+public:
+    std::uint64_t instruction_size() const override { return 16; }
+    bool sizes_vary() const override { return false; }
+
+    // Each GPU function has a section of its own, where the host's linker merges them all into `.text`.
+    bool is_code_section(std::string_view section) const override { return section.starts_with(".text."); }
+
+    Flow flow_of(std::string_view instruction) const override { return flow_of_sass(instruction); }
+
+    std::optional<Access> access_of(std::string_view instruction) const override { return access_of_sass(instruction); }
+
+    bool may_overwrite(std::string_view instruction, int general_register) const override {
+        return sass_may_overwrite(instruction, general_register);
+    }
+
+    // The lanes of a divergent warp wait one instruction earlier, for each other.
+    bool waits_at_barrier(std::string_view before, std::string_view at, std::string_view after) const override {
+        const auto is_barrier = [](std::string_view text) { return flow_of_sass(text).kind == Flow::Kind::barrier; };
+        return is_barrier(before) || is_barrier(at) || (at.starts_with("WARPSYNC") && is_barrier(after));
+    }
+
+    std::string_view register_group(std::string_view name) const override {
+        if (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0) return {};
+        if (is_numbered(name, "R")) return "General";
+        if (is_numbered(name, "UR")) return "Uniform";
+        return is_numbered(name, "P") || is_numbered(name, "UP") ? "Predicates" : "Special";
+    }
+
+    // The registers come in two halves, since the debugger prints only 200 elements of an array.
+    std::vector<std::string> all_registers() const override {
+        constexpr std::size_t register_count = 255;
+        std::vector<std::string> halves(2);
+        for (std::size_t number = 0; number < register_count; ++number)
+            halves[number * 2 / register_count] += fmt::format(",$R{}", number);
+        for (std::string& half : halves) half = "{" + half.substr(1) + "}";
+        return halves;
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<Instructions> make_cuda_instructions() {
+    return std::make_unique<CudaInstructions>();
+}
+
+}  // namespace gpudap::backend

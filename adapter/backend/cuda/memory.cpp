@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
+#include "backend/cuda/failures.hpp"
+#include "backend/cuda/parts.hpp"
+#include "mi/commands.hpp"
+#include "mi/text.hpp"
+
+namespace gpudap::backend {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, MemorySpace>, 7> space_qualifiers{{
+    {"@global", MemorySpace::global},
+    {"@shared", MemorySpace::shared},
+    {"@local", MemorySpace::local},
+    {"@constant", MemorySpace::constant},
+    {"@parameter", MemorySpace::parameter},
+    {"@generic", MemorySpace::generic},
+    {"@managed_global", MemorySpace::global},
+}};
+
+std::string_view qualifier_of(MemorySpace space) {
+    for (const auto& [qualifier, its_space] : space_qualifiers) {
+        if (its_space == space) return qualifier;
+    }
+    return "@global";
+}
+
+std::string_view qualifier_at(std::string_view type, std::size_t at) {
+    return type.substr(at, type.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", at + 1) - at);
+}
+
+class CudaMemory final : public Memory {
+public:
+    bool has_device_memory() const override { return true; }
+    bool host_needs_device_casts() const override { return true; }
+
+    std::string device_object(std::string_view type, std::uint64_t address, MemorySpace space) const override {
+        // The address space qualifies the innermost type, so the pointer goes before any array bounds.
+        const std::size_t bounds = type.ends_with(']') ? type.find('[', type.rfind('>') + 1) : type.size();
+        if (bounds == type.size()) return fmt::format("(*({} {}*){:#x})", qualifier_of(space), type, address);
+        return fmt::format("(*({} {}(*){}){:#x})", qualifier_of(space), type.substr(0, bounds), type.substr(bounds),
+                           address);
+    }
+
+    bool names_device_memory(std::string_view expression) const override {
+        return expression.find("(@") != std::string_view::npos;
+    }
+
+    std::string byte_array(MemorySpace space, std::uint64_t address, std::size_t size) const override {
+        return fmt::format("*({} unsigned char(*)[{}]){:#x}", qualifier_of(space), size, address);
+    }
+
+    // `-data-read-memory-bytes` drops the address space, and reads zeros from the host.
+    mi::Command read_memory(MemorySpace space, std::uint64_t address, std::size_t size) const override {
+        mi::Command command("data-read-memory");
+        command.argument(fmt::format("({} char*){:#x}", qualifier_of(space), address));
+        return command.word("x").number(1).number(1).number(static_cast<std::int64_t>(size));
+    }
+
+    // `-data-write-memory-bytes` says that it is done, and changes nothing.
+    mi::Command write_memory(MemorySpace space, std::uint64_t address, std::string_view bytes) const override {
+        // cuda-gdb refuses to write to constant memory by that name, but it lies in global memory.
+        const MemorySpace writable = space == MemorySpace::constant ? MemorySpace::global : space;
+        std::string values;
+        for (const char byte : bytes)
+            values += fmt::format("{}{}", values.empty() ? "" : ",", static_cast<unsigned char>(byte));
+        return mi::commands::evaluate(byte_array(writable, address, bytes.size()) + " = {" + values + "}");
+    }
+};
+
+class CudaStorage final : public Storage {
+public:
+    // The last qualifier is the object's own: `@generic int * @local` is a pointer in local memory.
+    std::optional<MemorySpace> space_of(std::string_view type) const override {
+        const std::size_t at = type.rfind('@');
+        if (at == std::string_view::npos) return std::nullopt;
+        for (const auto& [qualifier, space] : space_qualifiers) {
+            if (qualifier == qualifier_at(type, at)) return space;
+        }
+        return std::nullopt;
+    }
+
+    std::string without_spaces(std::string_view type) const override {
+        std::string plain(type);
+        for (std::size_t at = plain.find('@'); at != std::string::npos; at = plain.find('@', at)) {
+            const std::size_t size = qualifier_at(plain, at).size();
+            plain.erase(at, size + (plain[at + size] == ' ' ? 1 : 0));
+        }
+        return std::string(mi::trim(plain));
+    }
+
+    bool is_in_register(std::string_view type) const override {
+        return type.find("@register") != std::string_view::npos;
+    }
+
+    bool overwrites_callers_registers(const mi::Frame& callee) const override {
+        return callee.function == cuda_assert_handler;
+    }
+
+    mi::Command list_variables_in(MemorySpace space) const override {
+        return mi::Command("symbol-info-variables").word("--type").word(qualifier_of(space));
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<Memory> make_cuda_memory() {
+    return std::make_unique<CudaMemory>();
+}
+
+std::unique_ptr<Storage> make_cuda_storage() {
+    return std::make_unique<CudaStorage>();
+}
+
+}  // namespace gpudap::backend

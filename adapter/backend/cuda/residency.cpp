@@ -1,0 +1,85 @@
+#include "backend/cuda/parts.hpp"
+#include "mi/gpu.hpp"
+
+namespace gpudap::backend {
+namespace {
+
+constexpr std::uint32_t cuda_warp_size = 32;
+
+mi::Command table_of(std::string_view operation, const Kernel& kernel, std::optional<Dim3> block = std::nullopt) {
+    mi::Command command(operation);
+    command.word("device").number(kernel.device).word("kernel").number(kernel.id);
+    if (block) command.word("block").word(mi::to_string(*block));
+    return command;
+}
+
+class CudaResidency final : public Residency {
+public:
+    Task<std::vector<Kernel>> kernels(link::Channel& channel) override {
+        const mi::Command command("cuda-info-kernels");
+        const link::Reply reply = co_await channel.send(command, link::Effect::control);
+        std::vector<Kernel> found;
+        for (const mi::KernelRow& row : mi::read_kernel_table(reply.require())) {
+            if (!row.device || !row.kernel || !row.grid_dim || !row.block_dim) continue;
+            found.push_back({*row.device, *row.kernel, row.name, *row.grid_dim, *row.block_dim, cuda_warp_size});
+        }
+        co_return found;
+    }
+
+    Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) override {
+        const mi::Command command = table_of("cuda-info-blocks", kernel);
+        const link::Reply reply = co_await channel.send(command, link::Effect::control);
+        std::vector<BlockRange> ranges;
+        for (const mi::BlockRow& row : mi::read_block_table(reply.require())) {
+            if (row.first && row.last) ranges.push_back({*row.first, *row.last});
+        }
+        co_return ranges;
+    }
+
+    Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel,
+                                             std::optional<Dim3> block) override {
+        const mi::Command command = table_of("cuda-info-threads", kernel, block);
+        const link::Reply reply = co_await channel.send(command, link::Effect::control);
+        std::vector<ThreadRun> runs;
+        for (const mi::GpuThreadRow& row : mi::read_gpu_thread_table(reply.require())) {
+            if (!row.first_block || !row.first_thread || !row.last_block || !row.last_thread || !row.pc) continue;
+            runs.push_back({{kernel.device, kernel.id, *row.first_block, *row.first_thread},
+                            {kernel.device, kernel.id, *row.last_block, *row.last_thread},
+                            *row.pc,
+                            row.count,
+                            row.source});
+        }
+        co_return runs;
+    }
+
+    Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel, std::optional<Dim3> block) override {
+        const link::Reply reply =
+            co_await channel.send(table_of("cuda-info-warps", kernel, block), link::Effect::control);
+        std::vector<WarpLanes> found;
+        for (const mi::WarpRow& row : mi::read_warp_table(reply.require())) {
+            if (!row.block || (block && row.block != block)) continue;
+            if (row.first_active_thread && row.active_lanes && row.divergent_lanes)
+                found.push_back({*row.first_active_thread, row.active_lanes->bits(), row.divergent_lanes->bits(),
+                                 *row.block, row.pc});
+        }
+        co_return found;
+    }
+
+    std::optional<mi::Command> list_lanes() const override { return mi::Command("cuda-info-lanes"); }
+
+    std::vector<LanePosition> read_lanes(const mi::Value& results) const override {
+        std::vector<LanePosition> lanes;
+        for (const mi::LaneRow& row : mi::read_lane_table(results)) {
+            if (row.thread && row.pc && row.state != "inactive") lanes.push_back({*row.thread, *row.pc});
+        }
+        return lanes;
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<Residency> make_cuda_residency() {
+    return std::make_unique<CudaResidency>();
+}
+
+}  // namespace gpudap::backend

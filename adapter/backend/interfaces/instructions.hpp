@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/gpu_types.hpp"
+
+namespace gpudap::backend {
+
+/// Reads a GPU's instructions, as the debugger prints them, and names its registers.
+class Instructions {
+public:
+    virtual ~Instructions() = default;
+
+    /// Gives the size of the smallest instruction.
+    virtual std::uint64_t instruction_size() const = 0;
+    virtual bool sizes_vary() const = 0;
+    /// Whether the name of an object file's section shows that it holds GPU code.
+    virtual bool is_code_section(std::string_view /*section*/) const { return false; }
+
+    virtual Flow flow_of(std::string_view instruction) const = 0;
+    /// Gives nothing if the instruction has no address, or one of a form that is not understood.
+    virtual std::optional<Access> access_of(std::string_view instruction) const = 0;
+    /// The answer errs towards yes.
+    virtual bool may_overwrite(std::string_view /*instruction*/, int /*general_register*/) const { return true; }
+    /// Whether a thread that shows at `at` is waiting at a barrier for its block.
+    virtual bool waits_at_barrier(std::string_view before, std::string_view at, std::string_view after) const = 0;
+
+    /// Gives the heading that a register is shown under, which is empty for one that is not shown.
+    virtual std::string_view register_group(std::string_view name) const = 0;
+    /// Gives an expression for the selected thread's part of a register.
+    virtual std::string register_expression(const std::string& name) const { return "$" + name; }
+    /// Gives expressions that together hold all the general registers of a thread. Only the search needs them, so
+    /// there are none unless hits are reported for the whole GPU.
+    virtual std::vector<std::string> all_registers() const { return {}; }
+};
+
+}  // namespace gpudap::backend

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "backend/gpu_types.hpp"
+#include "mi/command.hpp"
+
+namespace gpudap::backend {
+
+/// Spells the commands and expressions that reach a device's memory.
+class Memory {
+public:
+    virtual ~Memory() = default;
+
+    /// Whether the debugger can reach any space but `unified`. If not, all that would spell another throws Error.
+    virtual bool has_device_memory() const = 0;
+    /// Whether a host frame reads the wrong memory through a plain device pointer, and so needs `device_object`.
+    virtual bool host_needs_device_casts() const = 0;
+
+    /// Gives an expression for the object of that type at that address. Once the program uses the GPU, evaluating it
+    /// fails if the address is not the device's.
+    virtual std::string device_object(std::string_view type, std::uint64_t address, MemorySpace space) const = 0;
+    /// Whether an expression already says, as `device_object` does, that it reads from the device.
+    virtual bool names_device_memory(std::string_view expression) const = 0;
+    /// Gives an expression for so many bytes as one value.
+    virtual std::string byte_array(MemorySpace space, std::uint64_t address, std::size_t size) const = 0;
+
+    /// The space may be any but `unified`. The read fails whole if any byte is out of reach.
+    virtual mi::Command read_memory(MemorySpace space, std::uint64_t address, std::size_t size) const = 0;
+    virtual mi::Command write_memory(MemorySpace space, std::uint64_t address, std::string_view bytes) const = 0;
+};
+
+}  // namespace gpudap::backend

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "backend/gpu_types.hpp"
+#include "base/task.hpp"
+#include "link/channel.hpp"
+#include "mi/command.hpp"
+
+namespace gpudap::backend {
+
+/// Lists what is resident on the GPU. Each coroutine may move the debugger's selection.
+class Residency {
+public:
+    virtual ~Residency() = default;
+
+    virtual Task<std::vector<Kernel>> kernels(link::Channel& channel) = 0;
+    virtual Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) = 0;
+    virtual Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel,
+                                                     std::optional<Dim3> block) = 0;
+    virtual Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel, std::optional<Dim3> block) = 0;
+
+    /// Asks where each lane of the selected warp is, which is cheap however large the grid. A debugger that gives a
+    /// masked lane no address of its own has no such command.
+    virtual std::optional<mi::Command> list_lanes() const { return std::nullopt; }
+    virtual std::vector<LanePosition> read_lanes(const mi::Value& /*results*/) const { return {}; }
+};
+
+}  // namespace gpudap::backend

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "backend/gpu_types.hpp"
+#include "mi/command.hpp"
+#include "mi/frame.hpp"
+
+namespace gpudap::backend {
+
+/// Tells where a variable is stored, from how the debugger spells its type or its address. The defaults suit a
+/// debugger whose spelling does not say.
+class Storage {
+public:
+    virtual ~Storage() = default;
+
+    virtual std::optional<MemorySpace> space_of(std::string_view /*type*/) const { return std::nullopt; }
+    virtual std::optional<MemorySpace> space_of_address(std::string_view /*value*/) const { return std::nullopt; }
+    virtual std::string without_spaces(std::string_view type) const { return std::string(type); }
+
+    virtual bool is_in_register(std::string_view /*type*/) const { return false; }
+    /// Whether variables in registers read wrongly in the frames that called `callee`.
+    virtual bool overwrites_callers_registers(const mi::Frame& /*callee*/) const { return false; }
+
+    /// Lists the variables in that space that lie outside any function. Throws Error if the debugger cannot.
+    virtual mi::Command list_variables_in(MemorySpace space) const = 0;
+    /// Says why a shared variable cannot be read by its name. The text is empty if it can.
+    virtual std::string_view why_shared_is_unreadable() const { return {}; }
+};
+
+}  // namespace gpudap::backend

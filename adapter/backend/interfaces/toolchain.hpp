@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/gpu_code.hpp"
+#include "backend/gpu_types.hpp"
+#include "mi/frame.hpp"
+
+namespace gpudap::backend {
+
+/// Every GPU compiler names its launch stubs alike.
+inline bool names_launch_stub(std::string_view function) {
+    return function.starts_with("__device_stub_");
+}
+
+/// Tells the code that a GPU's compiler adds from the user's own, and gives the advice that names its flags and tools.
+class Toolchain {
+public:
+    virtual ~Toolchain() = default;
+
+    /// Whether this is one of the vendor's own headers, or a file that its compiler generates.
+    virtual bool is_toolkit_source(std::string_view file) const = 0;
+    /// Whether this is the host function that launches a kernel, which bears the kernel's lines.
+    virtual bool is_launch_stub(const mi::Frame& frame) const { return names_launch_stub(frame.function); }
+    /// Finds the innermost frame that has a line and is the user's own.
+    std::vector<mi::Frame>::const_iterator first_users_frame(const std::vector<mi::Frame>& stack) const;
+
+    /// Gives the flag that makes a kernel's variables readable.
+    virtual std::string_view debug_flag() const = 0;
+    /// Says what a program that was built with less than full detail lacks, and how to build it.
+    virtual std::string explain_missing_detail(std::string_view program, DebugDetail detail) const = 0;
+    /// Ends the sentence "There is no source line: ".
+    virtual std::string_view how_to_get_lines() const = 0;
+    /// Each gives a sentence, or nothing if the vendor has no way.
+    virtual std::string_view how_to_name_culprit() const { return {}; }
+    virtual std::string_view how_to_avoid(const Fault& /*fault*/) const { return {}; }
+
+private:
+    /// Whether a stub's caller is generated too, though it bears the kernel's name and line.
+    virtual bool stub_has_wrapper() const { return false; }
+};
+
+}  // namespace gpudap::backend
