@@ -28,6 +28,7 @@ public:
         switch (node.kind) {
             case Kind::literal: return Outcome::of(read_literal(tree_.text(node)));
             case Kind::name:
+            case Kind::debugger_variable:
             case Kind::member: return variable(node);
             case Kind::type: return {type_named(tree_.text(node))};
             case Kind::group: return outcome(node.operands[0]);

@@ -171,6 +171,8 @@ std::optional<std::size_t> NameScanner::name(std::size_t at, std::size_t depth, 
         at = *part_end;
         const std::optional<Type> arguments = is(at, "<") ? template_arguments(at, depth + 1) : std::nullopt;
         if (arguments && (in_type || is_template_in_expression(at, *arguments))) at = arguments->end;
+        // The debugger reaches a function's static variable as `f(int)::count`.
+        if (is(at, "(") && closers_[at] != 0 && is(closers_[at] + 1, "::")) at = closers_[at] + 1;
         if (!is(at, "::")) return at;
         ++at;
     }
@@ -210,7 +212,10 @@ std::optional<NameScanner::Type> NameScanner::template_argument(std::size_t at, 
         return may_be_call ? Type{found->end, Form::likely_value} : found;
     }
     if (is(at, "(") && closers_[at] != 0) at = closers_[at] + 1;
-    if (is(at, "&") && is_identifier(token(at + 1))) return Type{at + 2};
+    if (is(at, "&")) {
+        const std::optional<Type> object = type(at + 1, depth);
+        return object ? std::optional(Type{object->end}) : std::nullopt;
+    }
     if (is(at, "-")) ++at;
     const bool is_constant = token(at).kind == Token::Kind::number || token(at).kind == Token::Kind::quoted ||
                              is_one_of(token(at).text, {"true", "false", "nullptr"});

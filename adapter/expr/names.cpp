@@ -1,5 +1,7 @@
 #include "expr/names.hpp"
 
+#include "base/words.hpp"
+
 namespace gpudap::expr {
 namespace {
 
@@ -14,6 +16,18 @@ std::vector<Span> words_that_may_be_names(std::string_view text) {
     return names;
 }
 
+std::vector<MemberOfName> words_joined_by_dots(std::string_view text) {
+    const std::vector<Token> tokens = tokenize(text);
+    std::vector<MemberOfName> found;
+    for (std::size_t at = 0; at + 2 < tokens.size(); ++at) {
+        const bool is_free = at == 0 || !is_one_of(tokens[at - 1].text, {".", "->", "::"});
+        if (is_free && tokens[at].kind == Token::Kind::word && tokens[at + 1].text == "." &&
+            tokens[at + 2].kind == Token::Kind::word)
+            found.push_back({tokens[at].span, tokens[at + 2].span});
+    }
+    return found;
+}
+
 }  // namespace
 
 std::vector<Span> free_names(const Tree& tree) {
@@ -26,11 +40,22 @@ std::vector<Span> free_names(const Tree& tree) {
 }
 
 std::optional<std::string> path_of(const Tree& tree, const Node& node) {
-    if (node.kind == Node::Kind::name) return std::string(tree.text(node));
+    if (node.kind == Node::Kind::name || node.kind == Node::Kind::debugger_variable)
+        return std::string(tree.text(node));
     if (!node.is(Node::Kind::member, Operator::dot)) return std::nullopt;
     std::optional<std::string> path = path_of(tree, node.operands[0]);
     if (path) path->append(".").append(tree.text(node.word));
     return path;
+}
+
+std::vector<MemberOfName> members_of_names(const Tree& tree) {
+    if (!tree.root) return words_joined_by_dots(tree.source);
+    std::vector<MemberOfName> found;
+    for_each_node(*tree.root, [&found](const Node& node) {
+        if (node.is(Node::Kind::member, Operator::dot) && node.operands[0].kind == Node::Kind::name)
+            found.push_back({node.operands[0].span, node.word});
+    });
+    return found;
 }
 
 std::string substitute(std::string_view source, std::span<const Replacement> replacements) {

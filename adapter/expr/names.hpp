@@ -18,6 +18,15 @@ std::vector<Span> free_names(const Tree& tree);
 /// path.
 std::optional<std::string> path_of(const Tree& tree, const Node& node);
 
+struct MemberOfName {
+    Span name;
+    Span member;
+};
+
+/// Finds, from left to right, each `name.member` whose name is free. This also works on text that does not parse, such
+/// as a whole `printf` command.
+std::vector<MemberOfName> members_of_names(const Tree& tree);
+
 struct Replacement {
     Span span;
     std::string text;

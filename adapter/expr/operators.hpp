@@ -6,6 +6,7 @@
 
 namespace gpudap::expr {
 
+/// The binary operators go from the tightest to the loosest, and code relies on that order.
 enum class Operator : std::uint8_t {
     none,
 

@@ -129,7 +129,7 @@ TEST_CASE("expression parser: each form gets its tree") {
         {"(decltype(a + b))-c", "(cast decltype(a + b) (- c))"},
         {"reinterpret_cast<box<box<int>>*>(p)->x", "(->x (cast box<box<int>>* p))"},
         {"static_cast<box<int>>(p) >> 1", "(>> (cast box<int> p) 1)"},
-        {"(fn<int (int), (Colour)1, -2> &)x", "(cast fn<int (int), (Colour)1, -2> & x)"},
+        {"(fn<int (int), (Colour)1, -2, &n::g> &)x", "(cast fn<int (int), (Colour)1, -2, &n::g> & x)"},
     }));
     CHECK(outline_of(expr::parse(text)) == outline);
 }

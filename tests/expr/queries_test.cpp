@@ -36,14 +36,14 @@ TEST_CASE("expression effects: assignments, increments and calls have them") {
     }
     for (const char* text : {"a == 1", "a<=b && c>=d || e!=f", "a - -b", "sizeof(a)", "(float)(a)", "(size_t)(a)",
                              "a > (b)", "n < 9 && n > (1 + 1)", "float(a)", "static_cast<int>(a)", "not (a) and (b)",
-                             "$_streq(s, \"a=f()\")", "'='", "p[0]@4", "(real *)(p)"}) {
+                             "$_streq(s, \"a=f()\")", "'='", "p[0]@4", "(real *)(p)", "f(int)::x"}) {
         INFO(text);
         CHECK_FALSE(expr::may_have_side_effects(text));
     }
 }
 
 TEST_CASE("expression effects: where the text cannot tell, a call is possible") {
-    for (const char* text : {"(f)(x)", "1 + (ns::real)(x)", "f<1 + 2>(x)", "", "\"open", ")(", "main()::x"}) {
+    for (const char* text : {"(f)(x)", "1 + (ns::real)(x)", "f<1 + 2>(x)", "", "\"open", ")(", "a # b"}) {
         INFO(text);
         CHECK(expr::effects_of(expr::parse(text)) == expr::Effects::possible_call);
     }

@@ -153,16 +153,27 @@ TEST_CASE("solver: precedence is C's, and what it cannot read may be anything") 
         {"threadIdx.x == 5 && *p == 3", Truth::maybe},
         {"threadIdx.x == 4 && a ? b : c", Truth::maybe},
         {"threadIdx.x == 4 && a or b", Truth::maybe},
-        {"static_cast<int>(threadIdx.x) == 5", Truth::maybe},
-        {"(float)threadIdx.x / 2 == 2", Truth::maybe},
-        {"threadIdx.x / 2.0 == 2", Truth::maybe},
+        {"threadIdx.x == 4 and a", Truth::no},
+        {"static_cast<int>(threadIdx.x) == 5", Truth::yes},
+        {"(float)threadIdx.x / 2 == 2", Truth::no},
+        {"threadIdx.x / 2.0 == 2.5 || a[i]", Truth::yes},
+        {"(blockIdx.x % 2 ? 1 : threadIdx.x) == 5", Truth::yes},
+        {"(unsigned char)(threadIdx.x + 256) == 'f' - 'a'", Truth::yes},
+        {"(size_t)threadIdx.x - 6 > 4294967295", Truth::yes},
+        {"threadIdx.x / 2.0 == i", Truth::maybe},
         {"10 / (blockIdx.x - 2) == 1", Truth::maybe},
-        {"threadIdx.x == 3000000000", Truth::maybe},
+        {"threadIdx.x == 3000000000", Truth::no},
         {"(threadIdx.x == 4", Truth::maybe},
         {"threadIdx.x ==", Truth::maybe},
     }));
     INFO(condition);
     CHECK(gpu::Solver(condition, kernel_shaped({4, 1, 1}, {8, 1, 1})).in_thread({2, 0, 0}, {5, 0, 0}) == expected);
+}
+
+TEST_CASE("solver: arithmetic on floats singles out blocks too, and asks for no samples") {
+    const gpu::Solver solver("blockIdx.x * 0.5 == 1.5 && (float)i > 2", kernel_shaped({9, 1, 1}, {8, 1, 1}));
+    CHECK(solver.blocks(8) == std::vector<Dim3>{{3, 0, 0}});
+    CHECK(solver.variables().empty());
 }
 
 TEST_CASE("solver: any text is safe, and the largest grid takes no time") {

@@ -109,6 +109,7 @@ TEST_CASE("rocm built-ins: only the built-ins themselves are replaced") {
         return backend::with_built_ins(text, {0, 0, {1, 2, 3}, {4, 5, 6}}, {.block_dim = {7, 8, 9}});
     };
     CHECK(replaced("blockIdx.y*blockDim . z+threadIdx.x") == "2u*9u+4u");
+    CHECK(replaced("x/4f &a[threadIdx.y] + ns::threadIdx.x") == "x/4f &a[5u] + ns::threadIdx.x");
     CHECK(replaced(" threadIdx ") == "{4u, 5u, 6u}");
     for (const char* text : {"s.threadIdx.x", "p-> blockIdx.x", "my_threadIdx.x", "threadIdx.xy", R"("\"threadIdx.x")",
                              "1 + threadIdx.", "'"})

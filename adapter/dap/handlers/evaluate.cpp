@@ -2,7 +2,8 @@
 #include <utility>
 
 #include "dap/handlers/handlers.hpp"
-#include "debugger/expression.hpp"
+#include "expr/effects.hpp"
+#include "expr/forms.hpp"
 #include "gpu/commands/command.hpp"
 
 namespace gpudap::dap::handlers {
@@ -63,7 +64,7 @@ Task<EvaluateResponse> evaluate_text(Session& session, protocol::EvaluateArgumen
     if (text.empty()) throw Error(ErrorId::invalid_request, "'expression' is empty.");
 
     if (arguments.context == "hover") {
-        if (debugger::may_have_side_effects(text)) {
+        if (expr::assigns_or_calls(text)) {
             throw Error(ErrorId::invalid_request, "A hover does not assign or call. Evaluate this in the console.");
         }
     } else if (const std::optional<gpu::Command> command = gpu::parse_command(text)) {
@@ -78,8 +79,7 @@ Task<EvaluateResponse> evaluate_text(Session& session, protocol::EvaluateArgumen
     const bool has_hex_suffix = text.ends_with(",x") || text.ends_with(",h");
     if (has_hex_suffix) text.resize(text.size() - 2);
     context.hex = arguments.hex || has_hex_suffix;
-    debugger::Variable result =
-        co_await session.debugger().values().evaluate(context, debugger::expand_count_suffix(text));
+    debugger::Variable result = co_await session.debugger().values().evaluate(context, expr::expand_count_suffix(text));
     EvaluateResponse response{present(session, std::move(result))};
     co_return response;
 }

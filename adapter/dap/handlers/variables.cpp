@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "dap/handlers/handlers.hpp"
-#include "debugger/expression.hpp"
+#include "expr/effects.hpp"
 #include "gpu/threads/thread_facts.hpp"
 #include "gpu/views/block_memory.hpp"
 
@@ -169,7 +169,7 @@ Task<protocol::AssignmentResponse> set_variable(Session& session, protocol::SetV
 Task<protocol::AssignmentResponse> set_expression(Session& session, protocol::SetExpressionArguments arguments) {
     require_live(session);
     const std::string path(mi::trim(arguments.expression));
-    if (path.empty() || debugger::may_have_side_effects(path))
+    if (path.empty() || expr::assigns_or_calls(path))
         throw Error(ErrorId::invalid_request, "'expression' must name a place, with no call or assignment in it.");
     debugger::Context context = session.context(arguments.frame);
     context.hex = arguments.hex;

@@ -6,14 +6,15 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "debugger/expression.hpp"
+#include "base/words.hpp"
+#include "expr/lexer.hpp"
 
 namespace gpudap::debugger {
 namespace {
 
 /// The expression in the braces that `text` starts with.
 std::string_view braced_part(std::string_view text) {
-    const std::string_view group = text.substr(0, size_of_group(text));
+    const std::string_view group = text.substr(0, expr::size_of_group(text));
     if (group.ends_with('}')) return group.substr(1, group.size() - 2);
     throw Error(ErrorId::invalid_request, "The log message has a '{' that is never closed. Write '{{' for a brace.");
 }

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <vector>
+#include <optional>
 
-#include "debugger/expression.hpp"
+#include "base/words.hpp"
+#include "expr/effects.hpp"
+#include "expr/parser.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {
@@ -17,8 +19,10 @@ std::string always_true_form(const std::string& condition) {
 
 }  // namespace
 
+// A call that the text does not reveal is still made only once: the adapter tests a host thread once, and forbids calls
+// in GPU threads.
 bool Condition::can_be_withheld() const {
-    return !text.empty() && !may_have_side_effects(text);
+    return !text.empty() && !expr::assigns_or_calls(text);
 }
 
 link::Request Condition::request(mi::BreakpointNumber number) const {
@@ -34,21 +38,14 @@ void Condition::follow(const std::string& debuggers_text) {
 }
 
 std::string refusal_of_condition(std::string_view condition) {
-    const std::vector<ExpressionToken> tokens = tokenize(condition);
-    const auto is_debuggers_variable = [&tokens](std::size_t index) {
-        return index < tokens.size() && tokens[index].text.starts_with('$');
-    };
-    for (std::size_t index = 0; index < tokens.size(); ++index) {
-        const std::string_view symbol = tokens[index].text;
-        if (!is_assignment(tokens[index]) || (index > 0 && is_debuggers_variable(index - 1))) continue;
-        if (!symbol.ends_with('=') && is_debuggers_variable(index + 1)) continue;
-        const std::string fault =
-            fmt::format("The condition '{}' assigns, which would change the program at every hit.", condition);
-        if (symbol != "=") return fmt::format("{} Take out the '{}'.", fault, symbol);
-        const auto at = static_cast<std::size_t>(symbol.data() - condition.data());
-        return fmt::format("{} Did you mean '{}={}'?", fault, condition.substr(0, at), condition.substr(at));
-    }
-    return {};
+    const std::optional<expr::Span> write = expr::first_write_to_program(expr::parse(condition));
+    if (!write) return {};
+    const std::string fault =
+        fmt::format("The condition '{}' assigns, which would change the program at every hit.", condition);
+    const std::string_view symbol = write->in(condition);
+    if (symbol != "=") return fmt::format("{} Take out the '{}'.", fault, symbol);
+    return fmt::format("{} Did you mean '{}={}'?", fault, condition.substr(0, write->begin),
+                       condition.substr(write->begin));
 }
 
 std::string as_boolean(const std::string& condition) {

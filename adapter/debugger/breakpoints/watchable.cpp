@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "debugger/expression.hpp"
 #include "debugger/values/value_text.hpp"
+#include "expr/effects.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {
@@ -27,7 +27,7 @@ constexpr std::size_t most_bytes_watched = 32;
 Task<std::string> watchable_expression(Debugger& debugger, Context context, std::string path) {
     if (context.gpu_thread() != nullptr) refuse_on_gpu();
     if (debugger.run().is_core_dump()) throw Error(ErrorId::wrong_state, "Nothing changes in a core dump.");
-    if (path.empty() || may_have_side_effects(path))
+    if (path.empty() || expr::assigns_or_calls(path))
         throw Error(ErrorId::unsupported, "This is not a place in memory.");
     const Context inert = context.without_calls().in_decimal();
     DeviceMemory& device_memory = debugger.values().device_memory();

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "debugger/expression.hpp"
+#include "base/words.hpp"
+#include "expr/forms.hpp"
+#include "expr/parser.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {
@@ -28,13 +30,15 @@ bool runs_program(std::string_view word) {
                             "until", "u", "advance", "jump", "signal"});
 }
 
-/// As in `info locals` and `x/4f p`, which are no expressions whatever their names mean.
-bool has_adjacent_operands(std::string_view line) {
-    const std::vector<ExpressionToken> tokens = tokenize(line);
-    const auto is_operand = [&tokens](std::size_t index) {
-        return index < tokens.size() && tokens[index].kind != ExpressionToken::Kind::punctuation;
-    };
-    return is_operand(1) || (is_operand(2) && is_operand(3) && tokens[1].text == "/");
+/// Finds where the expression starts in a line such as `print -pretty -- /x p`, after the options and the format.
+std::size_t start_of_expression(std::string_view line) {
+    const auto after_spaces = [line](std::size_t at) { return std::min(line.find_first_not_of(' ', at), line.size()); };
+    std::size_t start = after_spaces(command_word(line).size());
+    const std::size_t end_of_options = line.find(" -- ", start - 1);
+    if (line.substr(start).starts_with('-') && end_of_options != std::string_view::npos)
+        start = after_spaces(end_of_options + 3);
+    if (!line.substr(start).starts_with('/')) return start;
+    return after_spaces(line.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-", start + 1));
 }
 
 bool abbreviates(std::string_view word, std::string_view command, std::size_t shortest) {
@@ -112,7 +116,7 @@ Task<bool> Console::is_everyday_command(Context context, std::string line) {
     const std::string_view rest = std::string_view(line).substr(word.size());
     const bool stands_alone = rest.empty() || rest[0] == ' ' || rest[0] == '/';
     if (!stands_alone || !needs_no_prefix(word)) co_return false;
-    if (has_adjacent_operands(line)) co_return true;
+    if (expr::starts_with_two_operands(line)) co_return true;
 
     // The debugger sees every library's statics, and glibc has a `print`. So where the line reads as a command, as
     // `print *p` does, only a local overrules that.
@@ -122,31 +126,44 @@ Task<bool> Console::is_everyday_command(Context context, std::string line) {
     co_return !co_await is_local(context, word);
 }
 
-bool Console::only_reads(std::string_view line) const {
+expr::Effects Console::effects_of(std::string_view line) const {
     const std::string_view word = command_word(line);
-    if (is_one_of(word, {"print", "p", "x", "output"})) return !may_have_side_effects(line.substr(word.size()));
-    return moves_focus(word) || is_one_of(word, {"bt", "backtrace", "where", "info", "show", "help", "list", "ptype",
-                                                 "whatis", "frame", "up", "down", "disassemble"});
+    if (is_one_of(word, {"print", "p", "x", "output"})) {
+        const std::string_view expression = line.substr(start_of_expression(line));
+        return expression.empty() ? expr::Effects::none : expr::effects_of(expr::parse(expression));
+    }
+    const bool only_reads =
+        moves_focus(word) || is_one_of(word, {"bt", "backtrace", "where", "info", "show", "help", "list", "ptype",
+                                              "whatis", "frame", "up", "down", "disassemble"});
+    return only_reads ? expr::Effects::none : expr::Effects::assigns_or_calls;
 }
 
 Task<std::string> Console::redirect_print(Context context, std::string line) {
-    const std::size_t space = line.find(' ');
-    if (!is_one_of(command_word(line), {"print", "p", "output"}) || space == std::string::npos) co_return line;
-    co_await values_.require_readable(context, line.substr(space + 1));
-    const std::string expression = co_await values_.device_memory().redirect(context, line.substr(space + 1));
-    co_return line.substr(0, space + 1) + expression;
+    if (!is_one_of(command_word(line), {"print", "p", "output"})) co_return line;
+    const std::size_t start = start_of_expression(line);
+    co_await values_.require_readable(context, line.substr(start));
+    const std::string expression = co_await values_.device_memory().redirect(context, line.substr(start));
+    co_return line.substr(0, start) + expression;
+}
+
+// What may be a call is first tried with calls forbidden, so that a mere cast does not count as a write.
+Task<link::Reply> Console::send(Context context, std::string line, expr::Effects effects) {
+    link::Request request{
+        .command = mi::commands::console(line), .effect = link::Effect::read, .captures_console = true};
+    if (effects == expr::Effects::possible_call) {
+        link::Reply trial = co_await selection_.act(context.without_calls(), request);
+        if (!refused_to_call(trial)) co_return std::move(trial);
+    }
+    if (effects != expr::Effects::none) request.effect = link::Effect::write;
+    co_return co_await selection_.act(context, std::move(request));
 }
 
 Task<Console::Result> Console::run(Context context, std::string line) {
     require_one_command(line);
-    const bool writes = !only_reads(line);
     std::string redirected = co_await redirect_print(context, line);
     if (runs_program(command_word(line)) && !line.ends_with('&')) redirected += " &";
 
-    link::Request request{.command = mi::commands::console(redirected),
-                          .effect = writes ? link::Effect::write : link::Effect::read,
-                          .captures_console = true};
-    const link::Reply reply = co_await selection_.act(context, std::move(request));
+    const link::Reply reply = co_await send(context, std::move(redirected), effects_of(line));
     if (reply.failed() && threads_.means_not_resident(reply.record.error_message())) {
         throw Error(ErrorId::not_resident, "That GPU thread is not resident.");
     }

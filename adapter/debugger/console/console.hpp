@@ -9,6 +9,7 @@
 #include "debugger/run/stop.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/values/values.hpp"
+#include "expr/effects.hpp"
 
 namespace gpudap::debugger {
 
@@ -45,7 +46,8 @@ public:
 
 private:
     Task<bool> is_local(Context context, std::string name);
-    bool only_reads(std::string_view line) const;
+    expr::Effects effects_of(std::string_view line) const;
+    Task<link::Reply> send(Context context, std::string line, expr::Effects effects);
     /// Makes `print` read device memory wherever a watch would.
     Task<std::string> redirect_print(Context context, std::string line);
 

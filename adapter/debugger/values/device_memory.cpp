@@ -8,18 +8,16 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "debugger/expression.hpp"
 #include "debugger/memory/memory_place.hpp"
 #include "debugger/values/value_text.hpp"
+#include "expr/effects.hpp"
+#include "expr/forms.hpp"
+#include "expr/parser.hpp"
+#include "expr/printer.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {
 namespace {
-
-using Kind = ExpressionToken::Kind;
-
-/// Each bracket and unary operator is one level of recursion.
-constexpr int max_depth = 64;
 
 // The only element of an array literal is a value that the debugger holds itself.
 constexpr std::string_view copy_opening = "{(";
@@ -31,108 +29,40 @@ bool starts_with_copy(std::string_view expression) {
 
 }  // namespace
 
-/// Copies an expression from left to right. It knows operands and brackets, and needs no precedence.
+/// A rewrite prints a tree from the leaves up, and redirects each dereference once its operands have been.
 class DeviceMemory::Rewrite {
 public:
-    Rewrite(DeviceMemory& memory, const Context& context, std::string_view expression)
-        : memory_(memory), context_(context), tokens_(tokenize(expression)) {}
+    Rewrite(DeviceMemory& memory, const Context& context, const expr::Tree& tree)
+        : memory_(memory), context_(context), tree_(tree) {}
 
     bool changed() const { return changed_; }
-    bool at_end() const { return next_ == tokens_.size(); }
 
-    /// Up to the bracket that closes the enclosing one, or the end.
-    Task<std::string> sequence(int depth) {
-        std::string text;
-        bool after_operand = false;
-        bool after_address_of = false;
-        while (!at_end() && peek() != ")" && peek() != "]") {
-            const bool is_operand = starts_operand() && !(after_operand && peek() == "*");
-            if (!text.empty()) text += ' ';
-            if (is_operand) {
-                text += co_await operand(depth, std::exchange(after_address_of, false));
-            } else {
-                after_address_of = peek() == "&" && (!after_operand || follows_pointer_cast());
-                text += take();
-            }
-            after_operand = is_operand;
+    /// `is_addressed` says that only the node's address is wanted, and not its value.
+    Task<std::string> print(const expr::Node& node, bool is_addressed) {
+        const bool lies_in_operand = node.kind == Kind::group || node.is(Kind::member, expr::Operator::dot);
+        const bool addresses_operand =
+            node.operation == expr::Operator::address_of || (is_addressed && lies_in_operand);
+        std::vector<std::string> operands;
+        for (const expr::Node& operand : node.operands) {
+            std::string text = co_await print(operand, addresses_operand);
+            operands.push_back(std::move(text));
         }
-        co_return text;
+        std::string text = expr::print_node(tree_, node, operands);
+        if (expr::is_dereference(node)) co_return co_await redirected(std::move(text));
+        // A member's address is known without reading it, and a copy has no address.
+        if (node.kind != Kind::member || is_addressed) co_return text;
+
+        std::string object = operands[0];
+        if (node.operation == expr::Operator::arrow) {
+            const std::string pointee = "*(" + object + ")";
+            object = co_await redirected(pointee);
+            if (object == pointee) co_return text;
+        }
+        co_return fmt::format("{}.{}", memory_.copy_if_on_device(context_, object), tree_.text(node.word));
     }
 
 private:
-    std::string_view peek() const { return at_end() ? std::string_view() : tokens_[next_].text; }
-    std::string take() { return at_end() ? std::string() : std::string(tokens_[next_++].text); }
-    bool starts_value() const { return !at_end() && (tokens_[next_].kind != Kind::punctuation || peek() == "("); }
-    bool starts_operand() const { return starts_value() || peek() == "*"; }
-
-    Task<std::string> bracketed(int depth) {
-        std::string text = take();
-        text += co_await sequence(depth + 1);
-        co_return text + take();
-    }
-
-    Task<std::string> operand(int depth, bool takes_address = false) {
-        if (depth > max_depth) throw Error(ErrorId::invalid_request, "The expression is nested too deeply.");
-        if (peek() == "*") {
-            std::string text = take();
-            if (peek() == "&") {
-                text += take();
-                if (starts_operand()) text += co_await operand(depth + 1, true);
-            } else if (starts_operand()) {
-                text += co_await operand(depth + 1);
-            } else {
-                co_return text;
-            }
-            co_return co_await redirected(std::move(text));
-        }
-        if (peek() != "(") co_return co_await postfixes(take(), depth, takes_address);
-        std::string text = co_await bracketed(depth);
-        if (!starts_value()) co_return co_await postfixes(std::move(text), depth, takes_address);
-        // It was a cast.
-        text += co_await operand(depth + 1);
-        co_return text;
-    }
-
-    Task<std::string> postfixes(std::string text, int depth, bool takes_address) {
-        while (true) {
-            if (peek() == "[") {
-                text += co_await bracketed(depth);
-                text = co_await redirected(std::move(text));
-            } else if (peek() == "(") {
-                text += co_await bracketed(depth);
-            } else if (peek() == "++" || peek() == "--") {
-                // It binds tighter than a `*` in front: `*p++` moves the pointer.
-                text += take();
-            } else if (peek() == "->" || peek() == ".") {
-                text = co_await member_of(std::move(text), takes_address);
-            } else {
-                co_return text;
-            }
-        }
-    }
-
-    Task<std::string> member_of(std::string text, bool takes_address) {
-        // Where a member lies is known without reading it, and a copy has no address.
-        const bool reads = !takes_address || dereferences_after_members();
-        const std::string access = take();
-        const std::string member = take();
-        if (!reads) co_return text + access + member;
-        if (access == ".") co_return memory_.copy_if_on_device(context_, text) + "." + member;
-        const std::string pointee = "*(" + text + ")";
-        const std::string object = co_await redirected(pointee);
-        if (object == pointee) co_return text + access + member;
-        co_return memory_.copy_if_on_device(context_, object) + "." + member;
-    }
-
-    bool follows_pointer_cast() const {
-        return next_ >= 2 && tokens_[next_ - 2].text == "*" && tokens_[next_ - 1].text == ")";
-    }
-
-    bool dereferences_after_members() const {
-        std::size_t index = next_ + 2;
-        while (index < tokens_.size() && tokens_[index].text == ".") index += 2;
-        return index < tokens_.size() && (tokens_[index].text == "[" || tokens_[index].text == "->");
-    }
+    using Kind = expr::Node::Kind;
 
     Task<std::string> redirected(std::string object) {
         std::string text = co_await memory_.redirect_object(context_, object);
@@ -142,19 +72,49 @@ private:
 
     DeviceMemory& memory_;
     Context context_;
-    std::vector<ExpressionToken> tokens_;
-    std::size_t next_ = 0;
+    const expr::Tree& tree_;
     bool changed_ = false;
 };
 
 Task<std::string> DeviceMemory::redirect(Context context, std::string expression) {
     const bool may_dereference =
-        expression.find_first_of("*[") != std::string::npos || expression.find("->") != std::string::npos;
+        expression.find_first_of("*[{") != std::string::npos || expression.find("->") != std::string::npos;
     if (!needs_redirect(context) || !may_dereference || memory_.names_device_memory(expression)) co_return expression;
-    Rewrite rewrite(*this, context, expression);
-    std::string rewritten = co_await rewrite.sequence(0);
-    if (rewrite.changed() && rewrite.at_end()) co_return rewritten;
+    const expr::Tree tree = co_await parse_with_types(context, expression);
+    if (!tree.root) {
+        co_await require_debugger_to_reject(context, tree);
+        co_return expression;
+    }
+    Rewrite rewrite(*this, context, tree);
+    std::string rewritten = co_await rewrite.print(*tree.root, false);
+    if (rewrite.changed()) co_return rewritten;
     co_return expression;
+}
+
+// `(real)*p` dereferences if `real` is a type, and else multiplies.
+Task<expr::Tree> DeviceMemory::parse_with_types(Context context, std::string expression) {
+    expr::Tree tree = expr::parse(expression);
+    if (tree.possible_types.empty()) co_return std::move(tree);
+    std::vector<mi::Command> questions;
+    questions.reserve(tree.possible_types.size());
+    for (const std::string& name : tree.possible_types)
+        questions.push_back(mi::commands::evaluate("sizeof(" + name + "*)"));
+    const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(questions));
+    std::vector<std::string> types;
+    for (std::size_t index = 0; index < replies.size(); ++index) {
+        if (!replies[index].failed()) types.push_back(tree.possible_types[index]);
+    }
+    co_return expr::parse(expression, types);
+}
+
+// A mistake is left for the debugger to explain. But if it takes text that we cannot, it could show zeros as a value.
+Task<> DeviceMemory::require_debugger_to_reject(Context context, const expr::Tree& unparsed) {
+    if (unparsed.error.is_too_deep) throw Error(ErrorId::invalid_request, "The expression is nested too deeply.");
+    const std::vector<std::string> lines{"whatis " + unparsed.source};
+    const std::vector<link::Reply> replies = co_await selection_.read_console(context.without_calls(), lines);
+    if (replies[0].failed()) co_return;
+    throw Error(ErrorId::unsupported, fmt::format("gpu-dap cannot tell whether '{}' reads device memory. {}",
+                                                  unparsed.source, unparsed.error.message));
 }
 
 Task<std::string> DeviceMemory::assignment(Context context, std::string target, std::string value) {
@@ -162,7 +122,7 @@ Task<std::string> DeviceMemory::assignment(Context context, std::string target, 
     std::string object = co_await redirect(context, std::move(target));
     std::string members;
     while (starts_with_copy(object)) {
-        const std::size_t size = size_of_group(object);
+        const std::size_t size = expr::size_of_group(object);
         const bool is_copy = object.starts_with(copy_opening);
         members.insert(0, object.substr(size + (is_copy ? copy_closing.size() - 2 : 0)));
         object = is_copy ? object.substr(2, size - 4) : object.substr(1, size - 2);
@@ -196,8 +156,8 @@ Task<bool> DeviceMemory::is_on_device(Context context, std::uint64_t address) {
 }
 
 Task<std::string> DeviceMemory::redirect_object(Context context, std::string object) {
-    // Taking its address would run it a second time.
-    if (may_have_side_effects(object)) co_return object;
+    // Taking its address would run it a second time. A call that the text does not reveal just fails here.
+    if (expr::assigns_or_calls(object)) co_return object;
     const link::Reply pointer =
         co_await selection_.read(context.without_calls(), mi::commands::evaluate("&(" + object + ")"));
     const std::optional<std::uint64_t> address = address_in(pointer.record.results["value"].text());

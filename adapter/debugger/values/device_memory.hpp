@@ -6,6 +6,7 @@
 #include "backend/interfaces/memory.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/values/varobjs.hpp"
+#include "expr/tree.hpp"
 
 namespace gpudap::debugger {
 
@@ -38,6 +39,9 @@ public:
 
 private:
     class Rewrite;
+
+    Task<expr::Tree> parse_with_types(Context context, std::string expression);
+    Task<> require_debugger_to_reject(Context context, const expr::Tree& unparsed);
 
     Selection& selection_;
     Varobjs& varobjs_;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "debugger/expression.hpp"
+#include "expr/forms.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {
@@ -22,7 +22,7 @@ constexpr std::size_t most_elements_asked = 10'000;
 /// The expression for a child of the struct or pointer `parent`.
 std::string member_of(const std::string& parent, bool is_pointer, const mi::Varobj& child) {
     if (parent.empty()) return {};
-    const std::string operand = as_operand(parent);
+    const std::string operand = expr::as_operand(parent);
     std::string object = is_pointer ? "*" + operand : parent;
     const std::string& name = child.expression;
     if (name.starts_with('*') || name.starts_with("<anonymous ")) return object;
@@ -32,7 +32,7 @@ std::string member_of(const std::string& parent, bool is_pointer, const mi::Varo
 }
 
 std::string element_of(const std::string& array, std::size_t index) {
-    return array.empty() ? "" : fmt::format("{}[{}]", as_operand(array), index);
+    return array.empty() ? "" : fmt::format("{}[{}]", expr::as_operand(array), index);
 }
 
 Variable element_named(const Children& parent, std::size_t index) {
@@ -117,14 +117,14 @@ Task<std::vector<Variable>> Expander::members(Children parent) {
 
 Task<std::vector<Variable>> Expander::pointee(Children parent) {
     if (!device_memory_.needs_redirect(parent.context)) co_return co_await members(std::move(parent));
-    const std::string object = "*" + as_operand(parent.expression);
+    const std::string object = "*" + expr::as_operand(parent.expression);
     const std::string redirected = co_await device_memory_.redirect_object(parent.context, object);
     if (redirected == object) co_return co_await members(std::move(parent));
 
     const std::string copy = device_memory_.copy_if_on_device(parent.context, redirected);
     const link::Reply created = co_await selection_.read(parent.context, mi::commands::create_varobj(copy));
     created.require();
-    Variable named{.name = "* (on the device)", .path = "*" + as_operand(parent.path), .expression = copy};
+    Variable named{.name = "* (on the device)", .path = "*" + expr::as_operand(parent.path), .expression = copy};
     std::vector<Variable> on_device;
     if (const std::optional<mi::Varobj> varobj = varobjs_.adopt(created))
         on_device.push_back(presenter_.describe(std::move(named), *varobj, parent.context, nullptr));

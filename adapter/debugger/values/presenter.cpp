@@ -6,8 +6,9 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "debugger/expression.hpp"
+#include "base/words.hpp"
 #include "debugger/values/value_text.hpp"
+#include "expr/forms.hpp"
 #include "mi/commands.hpp"
 #include "mi/machine.hpp"
 
@@ -52,8 +53,8 @@ void show_as_elements(Variable& variable, const Context& context, std::string_vi
     variable.children = {.kind = Children::Kind::elements,
                          .context = context,
                          .count = count,
-                         .path = variable.path.empty() ? "" : as_operand(variable.path).append(start),
-                         .expression = as_operand(variable.expression).append(start)};
+                         .path = variable.path.empty() ? "" : expr::as_operand(variable.path).append(start),
+                         .expression = expr::as_operand(variable.expression).append(start)};
 }
 
 void mark_invalid(Variable& variable) {
@@ -144,7 +145,7 @@ Presenter::Shape Presenter::shape_of(const Variable& variable) const {
 }
 
 std::optional<mi::Command> Presenter::first_question(const Variable& variable, Shape shape) const {
-    const std::string object = as_operand(variable.expression);
+    const std::string object = expr::as_operand(variable.expression);
     if (shape == Shape::vector) {
         return mi::commands::evaluate(
             fmt::format("{{(unsigned long){0}_start, (unsigned long){0}_finish, (unsigned long){0}_end_of_storage, "
@@ -187,7 +188,7 @@ std::optional<mi::Command> Presenter::take_first_answer(const Context& context, 
     show_as_elements(variable, context, start, *count);
     if (*count == 0) return std::nullopt;
     variable.memory = MemoryPlace::in(context, facts[0], std::nullopt);
-    const std::string elements = as_operand(variable.expression).append(start);
+    const std::string elements = expr::as_operand(variable.expression).append(start);
     const std::size_t shown = std::min<std::size_t>(*count, is_vector ? elements_previewed : characters_previewed);
     // Reading the last element shows up a size that is garbage.
     return mi::commands::evaluate(fmt::format("*(char*)&{0}[{1}] + 0, *{0}@{2}", elements, *count - 1, shown));

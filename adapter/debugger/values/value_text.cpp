@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "backend/registry.hpp"
-#include "debugger/expression.hpp"
+#include "base/words.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::debugger {
@@ -54,9 +54,11 @@ bool shows_text_behind_pointer(std::string_view value) {
 
 std::vector<std::uint64_t> numbers_in(std::string_view value) {
     std::vector<std::uint64_t> numbers;
-    for (const ExpressionToken& token : tokenize(value)) {
-        if (is_one_of(token.text, {"{", ",", "}"})) continue;
-        const std::optional<std::uint64_t> number = whole_number(token.text);
+    constexpr std::string_view separators = "{}, \t\r\n";
+    for (std::size_t start = value.find_first_not_of(separators); start != std::string_view::npos;) {
+        const std::size_t end = value.find_first_of(separators, start);
+        const std::optional<std::uint64_t> number = whole_number(value.substr(start, end - start));
+        start = value.find_first_not_of(separators, end);
         if (!number) return {};
         numbers.push_back(*number);
     }

@@ -7,9 +7,12 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "debugger/expression.hpp"
 #include "debugger/values/local_listing.hpp"
 #include "debugger/values/value_text.hpp"
+#include "expr/effects.hpp"
+#include "expr/forms.hpp"
+#include "expr/names.hpp"
+#include "expr/parser.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {
@@ -44,11 +47,21 @@ std::vector<Variable> arguments_first(std::vector<Variable> variables, const std
     return ordered;
 }
 
+std::vector<std::string> names_in(std::string_view expression) {
+    std::vector<std::string> names;
+    for (const expr::Span name : expr::free_names(expr::parse(expression))) names.emplace_back(name.in(expression));
+    return names;
+}
+
 std::string unreliable_note(const std::string& callee, const std::string& subject) {
     return fmt::format(" (unreliable: {} may have overwritten {})", callee, subject);
 }
 
 }  // namespace
+
+bool refused_to_call(const link::Reply& reply) {
+    return reply.record.error_message().find("may-call-functions is off") != std::string::npos;
+}
 
 Task<std::vector<Variable>> Values::locals(Context context) {
     const auto list = context.gpu_thread() != nullptr ? list_locals_sparingly : list_locals;
@@ -123,14 +136,7 @@ Task<std::vector<bool>> Values::are_misplaced(Context context, std::vector<std::
 }
 
 Task<> Values::require_readable(Context context, std::string expression) {
-    std::vector<std::string> names;
-    std::string_view previous;
-    for (const ExpressionToken& token : tokenize(expression)) {
-        if (token.kind == ExpressionToken::Kind::name && !is_one_of(previous, {".", "->"}))
-            names.emplace_back(token.text);
-        previous = token.text;
-    }
-    const std::vector<bool> misplaced = co_await are_misplaced(context, std::move(names));
+    const std::vector<bool> misplaced = co_await are_misplaced(context, names_in(expression));
     if (std::ranges::count(misplaced, true) > 0)
         throw Error(ErrorId::unsupported, std::string(storage_.why_shared_is_unreadable()));
 }
@@ -157,10 +163,9 @@ Task<std::string> Values::overwriting_callee(Context context) {
 
 Task<std::string> Values::register_variable_in(Context context, std::string expression) {
     const link::Reply listing = co_await selection_.read(context, commands::list_variables(commands::Values::simple));
-    const std::vector<ExpressionToken> tokens = tokenize(expression);
+    const std::vector<std::string> names = names_in(expression);
     for (const mi::Variable& local : mi::read_variables(listing.require())) {
-        if (storage_.is_in_register(local.type) && std::ranges::count(tokens, local.name, &ExpressionToken::text) > 0)
-            co_return local.name;
+        if (storage_.is_in_register(local.type) && std::ranges::count(names, local.name) > 0) co_return local.name;
     }
     co_return "";
 }
@@ -175,27 +180,25 @@ Task<> Values::mark_unreliable(Context context, std::string expression, Variable
 
 Task<Variable> Values::evaluate(Context context, std::string expression) {
     co_await require_readable(context, expression);
-    const std::optional<std::pair<std::string, std::string>> sides = split_at(expression, "=");
+    const std::optional<expr::Sides> sides = expr::split_assignment(expression);
     std::string redirected;
     if (sides && device_memory_.needs_redirect(context)) {
-        redirected = co_await device_memory_.assignment(context, sides->first, sides->second);
+        redirected = co_await device_memory_.assignment(context, sides->left, sides->right);
     } else {
         redirected = co_await device_memory_.redirect(context, expression);
     }
-    if (may_have_side_effects(expression)) {
-        link::Request request{commands::evaluate(redirected), link::Effect::write};
+    const expr::Effects effects = expr::effects_of(expr::parse(expression));
+    if (effects == expr::Effects::assigns_or_calls) co_return co_await run_once(context, expression, redirected);
 
-        const link::Reply reply = co_await selection_.act(context, std::move(request));
-        Variable result{std::move(expression), reply.require()["value"].text()};
-        co_return result;
-    }
-
+    // What may be a call is first read with calls forbidden, so that the debugger tells a call from a cast.
+    const Context reading = effects == expr::Effects::possible_call ? context.without_calls() : context;
     // Only the first says why it fails, and only the second has a type and children.
     const std::string copy = device_memory_.copy_if_on_device(context, redirected);
     std::vector<mi::Command> batch{commands::evaluate(redirected), commands::create_varobj(copy)};
-    const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(batch));
+    const std::vector<link::Reply> replies = co_await selection_.read(reading, std::move(batch));
     const std::optional<mi::Varobj> varobj = varobjs_.adopt(replies[1]);
-    if (!varobj && is_too_large(replies[0].record.error_message()) && split_at(redirected, "@"))
+    if (reading != context && refused_to_call(replies[0])) co_return co_await run_once(context, expression, redirected);
+    if (!varobj && is_too_large(replies[0].record.error_message()) && expr::split_repeat(redirected))
         co_return co_await long_array(context, std::move(expression), redirected);
     std::vector<Variable> results{{.name = expression, .path = expression, .expression = copy}};
     Variable& result = results[0];
@@ -210,13 +213,19 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     co_return std::move(result);
 }
 
+Task<Variable> Values::run_once(Context context, std::string path, std::string expression) {
+    link::Request request{commands::evaluate(expression), link::Effect::write};
+    const link::Reply reply = co_await selection_.act(context, std::move(request));
+    Variable result{std::move(path), reply.require()["value"].text()};
+    co_return result;
+}
+
 // The debugger would read all of `p[0]@N` at once, so its elements are reached through a pointer to the first.
 Task<Variable> Values::long_array(Context context, std::string path, std::string expression) {
-    using Sides = std::pair<std::string, std::string>;
-    const Sides sides = split_at(expression, "@").value_or(Sides());
-    const std::string start = "&" + as_operand(sides.first);
-    std::vector<mi::Command> batch{commands::evaluate(sides.second), commands::create_varobj(start),
-                                   commands::evaluate(sides.first + "@8")};
+    const expr::Sides sides = expr::split_repeat(expression).value_or(expr::Sides());
+    const std::string start = "&" + expr::as_operand(sides.left);
+    std::vector<mi::Command> batch{commands::evaluate(sides.right), commands::create_varobj(start),
+                                   commands::evaluate(sides.left + "@8")};
     const std::vector<link::Reply> replies = co_await selection_.read(context.without_calls(), std::move(batch));
     const std::optional<mi::Varobj> first = varobjs_.adopt(replies[1]);
     const std::vector<std::uint64_t> count = numbers_in(replies[0].require()["value"].text());
@@ -231,7 +240,7 @@ Task<Variable> Values::long_array(Context context, std::string path, std::string
     array.children = {.kind = Children::Kind::elements,
                       .context = context,
                       .count = count[0],
-                      .path = "&" + as_operand(split_at(path, "@").value_or(sides).first),
+                      .path = "&" + expr::as_operand(expr::split_repeat(path).value_or(sides).left),
                       .expression = start};
     co_await show_all_characters(context, array);
     co_return array;
@@ -254,7 +263,13 @@ Task<> Values::assign(Context context, Variable target, std::string value) {
         throw Error(ErrorId::unsupported,
                     "'" + target.name + "' cannot be changed: no expression reaches it from here.");
     }
-    co_await require_readable(context, target.path + " " + value);
+    const std::string whole = target.path.empty() ? value : target.path + " = " + value;
+    co_await require_readable(context, whole);
+    if (!target.path.empty() && expr::may_have_side_effects(target.path)) {
+        // The caller reads the target back, which would repeat a call in it.
+        const link::Reply trial = co_await selection_.read(context.without_calls(), commands::evaluate(target.path));
+        if (refused_to_call(trial)) trial.require();
+    }
     link::Request request{commands::assign_varobj(target.varobj, value), link::Effect::write};
     if (!target.path.empty()) {
         const std::string assignment = co_await device_memory_.assignment(context, target.path, value);

@@ -19,7 +19,10 @@
 
 namespace gpudap::debugger {
 
-/// Locals, expressions and assignments.
+/// Tells whether a command failed because it needed a call, in a context that forbids calls.
+bool refused_to_call(const link::Reply& reply);
+
+/// This class lists locals, evaluates expressions and assigns.
 class Values {
 public:
     Values(link::Channel& channel, Selection& selection, Stacks& stacks, const backend::Memory& memory,
@@ -57,6 +60,7 @@ public:
     void forget();
 
 private:
+    Task<Variable> run_once(Context context, std::string path, std::string expression);
     Task<Variable> long_array(Context context, std::string path, std::string expression);
     Task<> show_all_characters(Context context, Variable& array);
     Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);

@@ -9,13 +9,13 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "debugger/expression.hpp"
+#include "base/words.hpp"
+#include "expr/forms.hpp"
+#include "expr/lexer.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::gpu {
 namespace {
-
-using debugger::ExpressionToken;
 
 struct Usage {
     std::string_view word;
@@ -51,7 +51,7 @@ constexpr std::array<Usage, 14> usages{{
 class FocusParser {
 public:
     /// The first two tokens are such as `gpu focus`.
-    explicit FocusParser(const std::vector<ExpressionToken>& tokens) : tokens_(tokens) {}
+    explicit FocusParser(const std::vector<expr::Token>& tokens) : tokens_(tokens) {}
 
     FocusCommand parse() {
         FocusCommand command;
@@ -111,19 +111,15 @@ private:
         return result;
     }
 
-    const std::vector<ExpressionToken>& tokens_;
+    const std::vector<expr::Token>& tokens_;
     std::size_t next_ = 2;
 };
 
 AcrossCommand parse_across(std::string_view rest) {
     const std::string_view word = rest.substr(0, rest.find(' '));
     const std::string_view after = mi::trim(rest.substr(word.size()));
-    const std::vector<ExpressionToken> tokens = debugger::tokenize(after);
     // `block + 1` is an expression on a variable of that name, and `block *p` is not.
-    const bool goes_on = !tokens.empty() &&
-                         (tokens[0].kind != ExpressionToken::Kind::punctuation || tokens[0].text == "(" ||
-                          (is_one_of(tokens[0].text, {"*", "&", "-", "!", "~"}) && !after.substr(1).starts_with(' ')));
-    if (goes_on && (word == "warp" || word == "block"))
+    if (expr::starts_new_operand(after) && (word == "warp" || word == "block"))
         return {word == "warp" ? Unit::warp : Unit::block, std::string(after)};
     if (rest.empty()) reject("across", "Give an expression");
     return {Unit::warp, std::string(rest)};
@@ -159,12 +155,10 @@ backend::Dim3 Coordinates::over(backend::Dim3 base) const {
 }
 
 std::optional<Command> parse_command(std::string_view text) {
-    const std::vector<ExpressionToken> tokens = debugger::tokenize(text);
-    if (tokens.size() < 2 || tokens[0].text != "gpu" || tokens[1].kind != ExpressionToken::Kind::name)
-        return std::nullopt;
+    const std::vector<expr::Token> tokens = expr::tokenize(text);
+    if (tokens.size() < 2 || tokens[0].text != "gpu" || tokens[1].kind != expr::Token::Kind::word) return std::nullopt;
     const std::string_view word = tokens[1].text;
-    const std::string_view rest =
-        mi::trim(text.substr(static_cast<std::size_t>(word.data() - text.data()) + word.size()));
+    const std::string_view rest = mi::trim(text.substr(tokens[1].span.end));
     if (std::ranges::count(usages, word, &Usage::word) == 0)
         throw Error(ErrorId::invalid_request,
                     fmt::format("There is no command 'gpu {}'. 'gpu help' lists them.", word));
@@ -206,7 +200,7 @@ std::string help_text() {
 }
 
 std::optional<std::vector<std::string>> keywords_after(std::string_view start) {
-    const std::vector<ExpressionToken> tokens = debugger::tokenize(start);
+    const std::vector<expr::Token> tokens = expr::tokenize(start);
     if (tokens.empty() || tokens[0].text != "gpu") return std::nullopt;
     std::vector<std::string> words;
     if (tokens.size() == 1) {

@@ -6,6 +6,8 @@
 namespace gpudap::gpu {
 namespace {
 
+using expr::Operator;
+
 bool is_single(const Bounds& value) {
     return value.low == value.high;
 }
@@ -90,6 +92,10 @@ Bounds convert(Bounds value, IntegerType type) {
     if (turns != (value.high - type.lowest()) >> type.bits()) return any_of_type(type);
     const Wide excess = turns * (Wide{1} << type.bits());
     return {value.low - excess, value.high - excess, type};
+}
+
+bool applies_to_bounds(Operator operation) {
+    return operation >= Operator::multiply && operation <= Operator::logical_or && operation != Operator::repeat;
 }
 
 std::optional<Bounds> apply(Operator operation, std::optional<Bounds> left, std::optional<Bounds> right) {

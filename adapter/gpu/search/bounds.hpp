@@ -4,9 +4,12 @@
 #include <cstdint>
 #include <optional>
 
+#include "expr/operators.hpp"
+#include "expr/types.hpp"
+
 namespace gpudap::gpu {
 
-using Wide = __int128;
+using expr::Wide;
 
 /// After promotion there are four: int and long, signed or not.
 struct IntegerType {
@@ -27,31 +30,12 @@ struct Bounds {
 
 enum class Truth : std::uint8_t { no, maybe, yes };
 
-enum class Operator : std::uint8_t {
-    add,
-    subtract,
-    multiply,
-    divide,
-    remainder,
-    shift_left,
-    shift_right,
-    bit_and,
-    bit_or,
-    bit_xor,
-    equal,
-    not_equal,
-    less,
-    at_most,
-    greater,
-    at_least,
-    logical_and,
-    logical_or,
-};
-
 /// Wraps around, as the debugger does even for a signed type.
 Bounds convert(Bounds value, IntegerType type);
+/// Tells whether `apply` takes this binary operator.
+bool applies_to_bounds(expr::Operator operation);
 /// A missing value could be anything of any type, or an error.
-std::optional<Bounds> apply(Operator operation, std::optional<Bounds> left, std::optional<Bounds> right);
+std::optional<Bounds> apply(expr::Operator operation, std::optional<Bounds> left, std::optional<Bounds> right);
 Truth truth_of(std::optional<Bounds> value);
 
 }  // namespace gpudap::gpu

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "debugger/expression.hpp"
+#include "expr/names.hpp"
+#include "expr/parser.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::gpu {
@@ -36,19 +37,13 @@ Task<std::string> Tester::by_register(std::string name, Threads witnesses) {
 }
 
 Task<std::string> Tester::rewrite(Threads witnesses) {
-    const std::vector<debugger::ExpressionToken> tokens = debugger::tokenize(condition_);
-    std::string text;
-    std::size_t copied = 0;
-    for (std::size_t index = 0; index < tokens.size(); ++index) {
-        const std::string name(tokens[index].text);
-        const bool is_member = index > 0 && is_one_of(tokens[index - 1].text, {".", "->"});
-        if (tokens[index].kind != debugger::ExpressionToken::Kind::name || is_member) continue;
-        const auto start = static_cast<std::size_t>(tokens[index].text.data() - condition_.data());
-        text += condition_.substr(copied, start - copied);
-        text += co_await by_register(name, witnesses);
-        copied = start + name.size();
+    const std::vector<expr::Span> names = expr::free_names(expr::parse(condition_));
+    std::vector<expr::Replacement> replacements;
+    for (const expr::Span name : names) {
+        std::string form = co_await by_register(std::string(name.in(condition_)), witnesses);
+        replacements.push_back({name, std::move(form)});
     }
-    co_return text + condition_.substr(copied);
+    co_return expr::substitute(condition_, replacements);
 }
 
 Task<std::vector<debugger::TestResult>> Tester::test(Threads threads) {

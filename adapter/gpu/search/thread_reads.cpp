@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "debugger/expression.hpp"
+#include "expr/effects.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/threads/thread_facts.hpp"
 #include "mi/commands.hpp"
@@ -107,7 +107,7 @@ Task<std::string> fill_in_each(debugger::Debugger& debugger, backend::Kernel ker
     std::vector<std::size_t> batched;
     std::vector<mi::Command> commands;
     for (std::size_t index = 0; index < message.size(); ++index) {
-        if (!message[index].is_expression || debugger::may_have_side_effects(message[index].text)) continue;
+        if (!message[index].is_expression || expr::assigns_or_calls(message[index].text)) continue;
         batched.push_back(index);
         commands.push_back(mi::commands::evaluate(message[index].text));
     }

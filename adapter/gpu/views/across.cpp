@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "debugger/expression.hpp"
 #include "debugger/values/value_text.hpp"
+#include "expr/effects.hpp"
+#include "expr/forms.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/views/census.hpp"
 #include "mi/commands.hpp"
@@ -123,7 +124,7 @@ private:
 }  // namespace
 
 Task<Across> read_across(debugger::Debugger& debugger, debugger::Context frame, AcrossCommand command, Work& work) {
-    if (debugger::may_have_side_effects(command.expression))
+    if (expr::assigns_or_calls(command.expression))
         throw Error(ErrorId::invalid_request, "'gpu across' only reads: its expression may not assign or call.");
     co_await debugger.values().require_readable(frame, command.expression);
     Across across{.command = command, .origin = std::get<backend::GpuThread>(frame.thread)};
@@ -137,7 +138,7 @@ Task<Across> read_across(debugger::Debugger& debugger, debugger::Context frame, 
     const std::uint64_t first =
         whole_block ? 0 : warp_of(across.origin.thread, across.kernel) * across.kernel.warp_size;
     const std::uint64_t end = whole_block ? volume(shape) : std::min(first + across.kernel.warp_size, volume(shape));
-    Sampler sampler(debugger, frame, across.function, debugger::expand_count_suffix(command.expression));
+    Sampler sampler(debugger, frame, across.function, expr::expand_count_suffix(command.expression));
     for (std::uint64_t start = first; start < end; start += threads_per_batch) {
         work.advance(start - first, end - first);
         std::vector<backend::GpuThread> threads(std::min<std::uint64_t>(threads_per_batch, end - start), across.origin);

@@ -6,8 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "debugger/expression.hpp"
 #include "debugger/values/value_text.hpp"
+#include "expr/effects.hpp"
+#include "expr/forms.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::gpu {
@@ -39,7 +40,7 @@ std::uint64_t positive_number(const link::Reply& reply, const std::string& what)
 }
 
 Task<Buffer> find_buffer(debugger::Debugger& debugger, debugger::Context context, DumpCommand command) {
-    if (debugger::may_have_side_effects(command.expression) || debugger::may_have_side_effects(command.count))
+    if (expr::assigns_or_calls(command.expression) || expr::assigns_or_calls(command.count))
         throw Error(ErrorId::invalid_request, "'gpu dump' only reads: its expressions may not assign or call.");
     const debugger::Variable start = co_await debugger.values().evaluate(context, command.expression);
     const std::optional<debugger::MemoryPlace> place = start.memory;
@@ -48,7 +49,7 @@ Task<Buffer> find_buffer(debugger::Debugger& debugger, debugger::Context context
                     "'" + command.expression + "' is null, or is no pointer, array or vector.");
     const bool has_elements =
         start.children && start.children->kind == debugger::Children::Kind::elements && start.children->varobj.empty();
-    const std::string first = debugger::as_operand(has_elements ? start.children->path : command.expression) + "[0]";
+    const std::string first = expr::as_operand(has_elements ? start.children->path : command.expression) + "[0]";
 
     std::vector<mi::Command> questions{mi::commands::evaluate(command.count),
                                        mi::commands::evaluate("sizeof(" + first + ")")};

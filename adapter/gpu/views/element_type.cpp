@@ -7,9 +7,10 @@
 #include <cstring>
 #include <functional>
 #include <iterator>
+#include <sstream>
 #include <type_traits>
 
-#include "debugger/expression.hpp"
+#include "base/words.hpp"
 #include "debugger/values/value_text.hpp"
 #include "mi/text.hpp"
 
@@ -57,9 +58,10 @@ std::optional<Scalar> scalar_named(std::string_view name) {
     if (debugger::is_bfloat(name)) return Scalar::bfloat;
     if (name == "float" || name == "double") return Scalar::floating;
     if (name == "bool") return Scalar::boolean;
-    for (const debugger::ExpressionToken& word : debugger::tokenize(name)) {
-        if (!is_one_of(word.text, {"signed", "unsigned", "char", "short", "int", "long", "longlong", "uchar", "ushort",
-                                   "uint", "ulong", "ulonglong"}))
+    std::istringstream words{std::string(name)};
+    for (std::string word; words >> word;) {
+        if (!is_one_of(word, {"signed", "unsigned", "char", "short", "int", "long", "longlong", "uchar", "ushort",
+                              "uint", "ulong", "ulonglong"}))
             return std::nullopt;
     }
     return name.starts_with('u') || name.find("unsigned") != std::string_view::npos ? Scalar::unsigned_integer
