@@ -25,7 +25,9 @@ add_layer(debugger adapter_backend)
 
 add_layer(gpu adapter_debugger)
 
-add_layer(dap adapter_gpu adapter_recording protocol)
+add_layer(session adapter_gpu adapter_recording json_fields)
+
+add_layer(dap adapter_session protocol)
 
 add_layer(cli adapter_dap)
 target_link_libraries(adapter_cli PRIVATE ${GPU_DAP_PUGIXML})

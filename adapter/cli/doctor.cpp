@@ -14,9 +14,9 @@
 #include "backend/gpu_code.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/printable.hpp"
-#include "dap/connection.hpp"
-#include "dap/local_target.hpp"
 #include "json/text.hpp"
+#include "session/launch/connection.hpp"
+#include "session/launch/local_target.hpp"
 
 namespace gpudap::cli {
 namespace {
@@ -39,23 +39,23 @@ std::optional<std::string> find_namesake(const std::string& path) {
     return std::nullopt;
 }
 
-Check check_source_paths(const std::set<std::string>& sources, const dap::LaunchConfig& config) {
-    dap::SourceMap map;
-    for (const dap::SourceMap::Rule& rule : config.source_map) map.add(rule);
+Check check_source_paths(const std::set<std::string>& sources, const session::LaunchConfig& config) {
+    session::SourceMap map;
+    for (const session::SourceMap::Rule& rule : config.source_map) map.add(rule);
     for (const std::string& source : sources) {
         if (read_file(map.to_editor(source).value_or(source), 0)) continue;
         const std::optional<std::string> here = find_namesake(source);
-        return {
-            "sources", Check::Level::warning, "The program was built from " + source + ", which is not there now.",
-            here ? "If that is " + *here + ", add " + spell_rule(dap::rule_between(source, *here)) + " to the launch."
-                 : "Say where it is with the launch key 'sourceMap'."};
+        return {"sources", Check::Level::warning, "The program was built from " + source + ", which is not there now.",
+                here ? "If that is " + *here + ", add " + spell_rule(session::rule_between(source, *here)) +
+                           " to the launch."
+                     : "Say where it is with the launch key 'sourceMap'."};
     }
     return {"sources", Check::Level::fine, "They are where the program says."};
 }
 
 /// The host's debug information names every source, even one whose kernels have none.
 Checks check_sources(const backend::Patient& patient, const backend::DebuggerProbe& probe,
-                     const dap::LaunchConfig& config) {
+                     const session::LaunchConfig& config) {
     const std::vector<backend::CodeUnit> units = backend::read_gpu_code(patient.program);
     std::set<std::string> own;
     std::set<std::string> without_detail;
@@ -77,10 +77,10 @@ Checks check_sources(const backend::Patient& patient, const backend::DebuggerPro
     return checks;
 }
 
-Checks check_launch(const backend::Patient& patient, const dap::LaunchConfig& config) {
+Checks check_launch(const backend::Patient& patient, const session::LaunchConfig& config) {
     backend::FoundDebugger found;
     try {
-        found = dap::choose_debugger(config, patient.kind);
+        found = session::choose_debugger(config, patient.kind);
     } catch (const Error& error) {
         return {{"launch", Check::Level::problem, "A launch would find no debugger.", error.what()}};
     }
@@ -105,12 +105,13 @@ Checks check_launch(const backend::Patient& patient, const dap::LaunchConfig& co
 Checks examine_machine(const DoctorOptions& options) {
     json::Json keys = {{"program", options.program}};
     if (!options.debugger_path.empty()) keys["debuggerPath"] = options.debugger_path;
-    const dap::LaunchConfig config = dap::apply_defaults(dap::LaunchConfig::decode({&keys, "arguments"}), std::nullopt);
-    backend::Patient patient{.places = dap::search_places(config.target)};
+    const session::LaunchConfig config =
+        session::apply_defaults(session::LaunchConfig::decode({&keys, "arguments"}), std::nullopt);
+    backend::Patient patient{.places = session::search_places(config.target)};
     if (!config.debugger_path.empty())
-        patient.debugger_path = dap::resolve_executable(config.debugger_path, config.target);
+        patient.debugger_path = session::resolve_executable(config.debugger_path, config.target);
     if (!options.program.empty()) {
-        patient.program = dap::resolve_executable(options.program, config.target);
+        patient.program = session::resolve_executable(options.program, config.target);
         if (!read_file(patient.program, 0))
             throw Error(ErrorId::invalid_request,
                         fmt::format("Cannot open {}: {}.", patient.program, why_unreadable(patient.program)));

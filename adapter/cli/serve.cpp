@@ -26,7 +26,7 @@ public:
           last_write_deadline_(loop),
           server_(
               loop, [this](const std::string& message) { send(message); }, [this] { on_finished(); },
-              dap::user_connector(process)) {}
+              session::user_connector(process)) {}
 
     void require_length_first() { frames_.require_length_first(); }
 

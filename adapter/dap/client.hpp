@@ -21,6 +21,7 @@ public:
     std::int32_t to_client_line(int line) const { return line - line_offset_; }
     /// Saturates, and leaves the debugger to say that there is no such line.
     int from_client_line(std::int32_t line) const { return line < INT32_MAX ? line + line_offset_ : line; }
+    int first_line() const { return 1 - line_offset_; }
     std::int32_t first_column() const { return first_column_; }
 
     bool takes_invalidated() const { return takes_invalidated_; }

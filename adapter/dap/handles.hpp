@@ -15,24 +15,16 @@
 #include "debugger/values/values.hpp"
 #include "gpu/views/outline.hpp"
 #include "protocol/types.hpp"
+#include "session/thread_ids.hpp"
 
 namespace gpudap::dap {
 
-/// Host threads keep the debugger's numbers. The GPU focus has this one id, and is renamed as it moves.
-inline constexpr protocol::ThreadId gpu_focus_id{1'000'000'000};
-
-/// Pins and branches have the ids that follow.
-inline protocol::ThreadId id_of_slot(int slot) {
-    return protocol::ThreadId{static_cast<std::int32_t>(gpu_focus_id) + slot};
+inline protocol::ThreadId id_of(const session::ThreadKey& key) {
+    return protocol::ThreadId{session::thread_id_of(key)};
 }
 
-inline int slot_of(protocol::ThreadId id) {
-    return id > gpu_focus_id ? static_cast<std::int32_t>(id) - static_cast<std::int32_t>(gpu_focus_id) : 0;
-}
-
-inline protocol::ThreadId id_of(const debugger::AnyThread& thread) {
-    const auto* const host = std::get_if<mi::ThreadId>(&thread);
-    return host != nullptr ? protocol::ThreadId{static_cast<std::int32_t>(*host)} : gpu_focus_id;
+inline session::ThreadKey key_of(protocol::ThreadId id) {
+    return session::thread_key_of(static_cast<std::int32_t>(id));
 }
 
 /// No id is ever reused, so a stale one is an error and never another object.

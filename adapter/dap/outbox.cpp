@@ -23,7 +23,7 @@ std::size_t unfinished_tail(std::string_view text) {
 
 void Outbox::respond(const protocol::Request& request, json::Json response) {
     const std::string text = number(std::move(response));
-    journal_.note_response(request, text);
+    recorder_.note_response(request, text);
     sink_(text);
     if (--open_requests_ > 0) return;
     held_output_bytes_ = 0;
@@ -84,10 +84,10 @@ std::string Outbox::number(json::Json message) {
     return json::serialize(message);
 }
 
-// The journal comes first, so that whatever a client has seen is in the recording even after a crash.
+// The recorder comes first, so that whatever a client has seen is in the recording even after a crash.
 void Outbox::transmit(const protocol::Event& event) {
     const std::string text = number(encode(event));
-    journal_.note_event(text);
+    recorder_.note_event(text);
     sink_(text);
 }
 

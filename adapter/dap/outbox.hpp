@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "dap/journal.hpp"
+#include "dap/message_recorder.hpp"
 #include "protocol/events.hpp"
 #include "protocol/message.hpp"
 
@@ -19,7 +19,7 @@ public:
     /// Takes one message, unframed.
     using Sink = std::function<void(const std::string&)>;
 
-    Outbox(Sink sink, Journal& journal) : sink_(std::move(sink)), journal_(journal) {}
+    Outbox(Sink sink, MessageRecorder& recorder) : sink_(std::move(sink)), recorder_(recorder) {}
 
     /// Each call is followed by exactly one `respond`.
     void begin_request() { ++open_requests_; }
@@ -43,7 +43,7 @@ private:
     void transmit(const protocol::Event& event);
 
     Sink sink_;
-    Journal& journal_;
+    MessageRecorder& recorder_;
     std::int32_t last_seq_ = 0;
     int open_requests_ = 0;
     std::vector<protocol::Event> held_;

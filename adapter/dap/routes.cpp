@@ -11,19 +11,19 @@ namespace gpudap::dap {
 namespace {
 
 template <typename Response, typename Arguments>
-Task<json::Json> run_handler(Task<Response> (*handler)(Session&, Arguments), Session& session, Arguments arguments) {
-    const Response response = co_await handler(session, std::move(arguments));
+Task<json::Json> run_handler(Task<Response> (*handler)(Adapter&, Arguments), Adapter& adapter, Arguments arguments) {
+    const Response response = co_await handler(adapter, std::move(arguments));
     co_return encode(response);
 }
 
 template <typename Response, typename Arguments>
-Arguments decode_for(Task<Response> (* /*handler*/)(Session&, Arguments), const json::Field& arguments) {
+Arguments decode_for(Task<Response> (* /*handler*/)(Adapter&, Arguments), const json::Field& arguments) {
     return Arguments::decode(arguments);
 }
 
 template <auto handler>
-Task<json::Json> typed(Session& session, const json::Field& arguments) {
-    return run_handler(handler, session, decode_for(handler, arguments));
+Task<json::Json> typed(Adapter& adapter, const json::Field& arguments) {
+    return run_handler(handler, adapter, decode_for(handler, arguments));
 }
 
 constexpr std::string_view gpu_prefix = "gpu/";
@@ -33,8 +33,8 @@ constexpr std::array<std::string_view, 13> gpu_requests{
 
 std::vector<Route> with_gpu_requests(std::vector<Route> table) {
     for (const std::string_view command : gpu_requests) {
-        table.push_back({command, When::at_a_stop, [command](Session& session, const json::Field& arguments) {
-                             return handlers::gpu_request(session, command.substr(gpu_prefix.size()), arguments);
+        table.push_back({command, When::at_a_stop, [command](Adapter& adapter, const json::Field& arguments) {
+                             return handlers::gpu_request(adapter, command.substr(gpu_prefix.size()), arguments);
                          }});
         table.back().may_resume = command == "gpu/goto";
     }

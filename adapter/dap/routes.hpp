@@ -11,7 +11,7 @@
 
 namespace gpudap::dap {
 
-class Session;
+class Adapter;
 
 enum class When : std::uint8_t {
     /// After all earlier requests have been answered.
@@ -26,7 +26,7 @@ struct Route {
     std::string_view command;
     When when = When::in_turn;
     /// Decodes the arguments at once. The task runs the handler and encodes its response.
-    std::function<Task<json::Json>(Session&, const json::Field& arguments)> prepare;
+    std::function<Task<json::Json>(Adapter&, const json::Field& arguments)> prepare;
     /// What `initialize` advertises because of this handler.
     std::vector<std::string_view> capabilities;
     /// A pause that follows such a request must not overtake it.

@@ -26,45 +26,45 @@ protocol::Failure describe_failure(const std::exception& error, const std::strin
     } else {
         message = "Internal error in '" + command + "': " + message;
     }
-    return {static_cast<std::int32_t>(id), message, is_launch(command) || command == "restart"};
+    return {static_cast<std::int32_t>(id), message, session::is_launch(command) || command == "restart"};
 }
 
 }  // namespace
 
-Server::Server(EventLoop& loop, Outbox::Sink sink, Callback on_finished, Connector connector)
-    : session_(loop, std::move(sink), std::move(connector)), on_finished_(std::move(on_finished)), grace_period_(loop) {
+Server::Server(EventLoop& loop, Outbox::Sink sink, Callback on_finished, session::Connector connector)
+    : adapter_(loop, std::move(sink), std::move(connector)), on_finished_(std::move(on_finished)), grace_period_(loop) {
     idle_.open();
 }
 
 void Server::receive(std::string_view body) {
     Job job{.request = protocol::parse_request(body), .size = body.size()};
     if (const std::optional<protocol::ClientResponse> response = protocol::as_client_response(job.request)) {
-        session_.on_client_response(*response);
+        adapter_.on_client_response(*response);
         return;
     }
     if (job.request.fault.empty()) job.route = find_route(job.request.command);
     if (goes_ahead(job)) {
         if (job.request.command == "cancel") cancel_if_queued(job);
-        spawn(handle(std::move(job), false));
+        tasks_.start(handle(std::move(job), false));
         return;
     }
     if (queue_.size() >= most_requests_waiting || (queue_.size() > 1 && bytes_waiting_ > most_bytes_waiting)) {
         job.request.fault = "Too many requests are waiting. Send this one again when they have been answered.";
-        spawn(handle(std::move(job), false));
+        tasks_.start(handle(std::move(job), false));
         return;
     }
     // A call that never returns looks like a running program, and the user reaches for pause.
-    if (job.request.command == "pause" && session_.activity().is_slow() && session_.activity().command() == "evaluate")
-        session_.activity().cancel();
+    if (job.request.command == "pause" && adapter_.activity().is_slow() && adapter_.activity().command() == "evaluate")
+        adapter_.activity().cancel();
     bytes_waiting_ += job.size;
     queue_.push_back(std::move(job));
-    if (queue_.size() == 1) spawn(work_through_queue());
+    if (queue_.size() == 1) tasks_.start(work_through_queue());
 }
 
 bool Server::goes_ahead(const Job& job) {
     if (job.route == nullptr || job.route->when != When::at_once) return false;
-    if (job.request.command != "pause" || (session_.has_debugger() && session_.debugger().run().is_running()))
-        return true;
+    session::Debuggee* const debuggee = adapter_.find_debuggee();
+    if (job.request.command != "pause" || (debuggee != nullptr && debuggee->is_running())) return true;
     // Ahead of the request that starts the program, it would find nothing to pause.
     return std::ranges::none_of(queue_,
                                 [](const Job& queued) { return queued.route != nullptr && queued.route->may_resume; });
@@ -83,12 +83,12 @@ void Server::cancel_if_queued(const Job& job) {
 Task<> Server::work_through_queue() {
     idle_.shut();
     for (; !queue_.empty(); queue_.pop_front()) {
-        if (session_.has_debugger()) co_await session_.debugger().run().settle();
+        if (session::Debuggee* const debuggee = adapter_.find_debuggee()) co_await debuggee->settle();
         co_await handle(queue_.front(), true);
         bytes_waiting_ -= queue_.front().size;
     }
     idle_.open();
-    if (input_ended_) spawn(finish());
+    if (input_ended_) tasks_.start(finish());
 }
 
 Task<json::Json> Server::run(Job job) {
@@ -101,16 +101,16 @@ Task<json::Json> Server::run(Job job) {
     const json::Field arguments = job.request.arguments();
     // Decoding comes first, so that a malformed request gets the same answer in every state.
     // NOLINTNEXTLINE(misc-const-correctness): awaiting a task changes it.
-    Task<json::Json> handler = job.route->prepare(session_, arguments);
-    if (job.route->when == When::at_a_stop) session_.debugger().run().require_stop();
+    Task<json::Json> handler = job.route->prepare(adapter_, arguments);
+    if (job.route->when == When::at_a_stop) adapter_.debuggee().require_stop();
     co_return co_await handler;
 }
 
 Task<> Server::handle(Job job, bool in_turn) {
-    Activity& activity = session_.activity();
-    if (in_turn) activity.begin(job.request.seq, job.request.command, session_.client().takes_progress());
-    session_.journal().note_request(job.request);
-    session_.outbox().begin_request();
+    Activity& activity = adapter_.activity();
+    if (in_turn) activity.begin(job.request.seq, job.request.command, adapter_.client().takes_progress());
+    adapter_.recorder().note_request(job.request);
+    adapter_.outbox().begin_request();
     json::Json response;
     try {
         json::Json body = co_await run(job);
@@ -123,23 +123,23 @@ Task<> Server::handle(Job job, bool in_turn) {
     }
     if (in_turn) activity.end();
     const bool disconnected = job.request.command == "disconnect" && response["success"] == true;
-    session_.outbox().respond(job.request, std::move(response));
-    if (disconnected) spawn(finish());
+    adapter_.outbox().respond(job.request, std::move(response));
+    if (disconnected) tasks_.start(finish());
 }
 
 void Server::end_of_input() {
     if (std::exchange(input_ended_, true)) return;
     if (queue_.empty()) {
-        spawn(finish());
+        tasks_.start(finish());
     } else {
-        grace_period_.start(grace_period, [this] { spawn(finish()); });
+        grace_period_.start(grace_period, [this] { tasks_.start(finish()); });
     }
 }
 
 Task<> Server::finish() {
     if (std::exchange(finishing_, true)) co_return;
     grace_period_.cancel();
-    co_await session_.shut_down();
+    co_await adapter_.session().shut_down();
     co_await idle_.pass();
     on_finished_();
 }

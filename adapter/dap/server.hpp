@@ -3,10 +3,11 @@
 #include <deque>
 #include <string_view>
 
-#include "dap/connection.hpp"
+#include "base/task_scope.hpp"
+#include "dap/adapter.hpp"
 #include "dap/routes.hpp"
-#include "dap/session.hpp"
 #include "protocol/message.hpp"
+#include "session/launch/connection.hpp"
 
 namespace gpudap::dap {
 
@@ -15,13 +16,13 @@ namespace gpudap::dap {
 class Server {
 public:
     /// `on_finished` runs once, when the client has disconnected or gone and the debugger has ended.
-    Server(EventLoop& loop, Outbox::Sink sink, Callback on_finished, Connector connector);
+    Server(EventLoop& loop, Outbox::Sink sink, Callback on_finished, session::Connector connector);
 
     /// One message, unframed.
     void receive(std::string_view body);
     /// No more will come. What has come is still answered, for a short while.
     void end_of_input();
-    void hold_program_output(bool held) { session_.hold_program_output(held); }
+    void hold_program_output(bool held) { adapter_.session().hold_program_output(held); }
 
 private:
     struct Job {
@@ -38,7 +39,7 @@ private:
     Task<json::Json> run(Job job);
     Task<> finish();
 
-    Session session_;
+    Adapter adapter_;
     Callback on_finished_;
     Timer grace_period_;
     /// The front one is being handled.
@@ -47,6 +48,7 @@ private:
     Gate idle_;
     bool input_ended_ = false;
     bool finishing_ = false;
+    TaskScope tasks_;
 };
 
 }  // namespace gpudap::dap

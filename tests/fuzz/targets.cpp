@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "cli/replay/log_summary.hpp"
+#include "dap/adapter.hpp"
 #include "dap/routes.hpp"
-#include "dap/session.hpp"
 #include "expr/effects.hpp"
 #include "expr/evaluate.hpp"
 #include "expr/forms.hpp"
@@ -62,9 +62,9 @@ void decode_request(std::string_view body) {
     const dap::Route* const route = request.fault.empty() ? dap::find_route(request.command) : nullptr;
     if (route == nullptr) return;
     EventLoop loop;
-    dap::Session session(loop, {}, {});
+    dap::Adapter adapter(loop, {}, {});
     try {
-        const Task<json::Json> unstarted = route->prepare(session, request.arguments());
+        const Task<json::Json> unstarted = route->prepare(adapter, request.arguments());
     } catch (const json::InvalidField& error) {
         expect(*error.what() != '\0', "a refusal has a reason");
     } catch (const Error& error) {

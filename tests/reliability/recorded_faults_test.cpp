@@ -119,15 +119,18 @@ private:
         if (responses_ < last_seq && fault_.kind != "cut") faults += "no response to " + request + "; ";
     }
 
-    dap::Connection connect(const dap::LaunchConfig& config) {
+    session::Connection connect(const session::LaunchConfig& config) {
         auto link = std::make_unique<FaultyLink>(loop_, recording_, fault_, [this] {
             has_left_ = true;
             server_.end_of_input();
         });
         debugger = link.get();
         debugger->replay.hold_from(position_);
-        dap::Connection connection{
-            .link = std::move(link), .config = config, .recording = recording_, .takes_snapshots = true};
+        session::Connection connection{.link = std::move(link),
+                                       .config = config,
+                                       .recording = recording_,
+                                       .takes_snapshots = true,
+                                       .reports_progress = false};
         connection.config.record.clear();
         return connection;
     }
@@ -145,7 +148,7 @@ private:
     bool has_left_ = false;
     EventLoop loop_;
     dap::Server server_{loop_, [this](const std::string& message) { take(message); }, [this] { is_finished = true; },
-                        [this](EventLoop&, const dap::LaunchConfig& config) { return connect(config); }};
+                        [this](EventLoop&, const session::LaunchConfig& config) { return connect(config); }};
 };
 
 }  // namespace

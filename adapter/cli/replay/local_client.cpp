@@ -7,7 +7,7 @@ namespace gpudap::cli {
 
 using json::Json;
 
-LocalClient::LocalClient(dap::Connector connector)
+LocalClient::LocalClient(session::Connector connector)
     : server_(
           loop_,
           [this](const std::string& message) {

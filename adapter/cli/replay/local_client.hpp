@@ -13,7 +13,7 @@ namespace gpudap::cli {
 /// A DAP server inside this process.
 class LocalClient {
 public:
-    explicit LocalClient(dap::Connector connector);
+    explicit LocalClient(session::Connector connector);
     LocalClient(const LocalClient&) = delete;
     LocalClient& operator=(const LocalClient&) = delete;
     /// Ends the debugger, as an editor that goes away does.

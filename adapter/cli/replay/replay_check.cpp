@@ -106,8 +106,8 @@ std::vector<std::string> find_differences(const std::string& file) {
 
     recording::ReplayLink* replay = nullptr;
     std::size_t next_position = 0;
-    LocalClient client([&](EventLoop& loop, const dap::LaunchConfig& given) {
-        dap::LaunchConfig config = given;
+    LocalClient client([&](EventLoop& loop, const session::LaunchConfig& given) {
+        session::LaunchConfig config = given;
         auto link = std::make_unique<recording::ReplayLink>(loop, recording, recording::ReplayLink::Pace::as_recorded);
         replay = link.get();
         replay->hold_from(next_position);
@@ -118,11 +118,12 @@ std::vector<std::string> find_differences(const std::string& file) {
             if (entry.kind == Kind::warning) config.warnings.push_back(entry.text);
         }
         const recording::Entry* const debugger = recording->find(Kind::debugger);
-        return dap::Connection{.link = std::move(link),
-                               .config = std::move(config),
-                               .description = debugger != nullptr ? debugger->text : "",
-                               .recording = recording,
-                               .takes_snapshots = true};
+        return session::Connection{.link = std::move(link),
+                                   .config = std::move(config),
+                                   .description = debugger != nullptr ? debugger->text : "",
+                                   .recording = recording,
+                                   .takes_snapshots = true,
+                                   .reports_progress = false};
     });
 
     // Each request meets the program in the state that it met it in: what came unasked is let out only up to the next.

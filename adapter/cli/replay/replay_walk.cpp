@@ -107,7 +107,7 @@ private:
     }
 
     std::ostream& out_;
-    LocalClient client_{dap::connect_replay};
+    LocalClient client_{session::connect_replay};
 };
 
 }  // namespace

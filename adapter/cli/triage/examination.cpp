@@ -2,21 +2,28 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 #include <iostream>
 #include <list>
+#include <string_view>
+#include <utility>
+#include <variant>
 
-#include "cli/replay/local_client.hpp"
+#include "base/task_scope.hpp"
 #include "cli/triage/report.hpp"
 #include "cli/triage/snapshot.hpp"
+#include "json/text.hpp"
 #include "mi/text.hpp"
+#include "session/inspection/result_json.hpp"
+#include "session/session.hpp"
 
 namespace gpudap::cli {
 namespace {
 
 using json::Json;
 
-/// From a timeout or a signal to a finished report.
+/// The report must be finished so long after a timeout or a signal.
 constexpr std::chrono::seconds report_patience{60};
 constexpr std::size_t most_output_kept = 4096;
 
@@ -24,29 +31,174 @@ class Examiner {
 public:
     explicit Examiner(const Examination& examination)
         : examination_(examination),
-          // The keys go past DAP, whose JSON cannot hold an argument that is not UTF-8.
-          client_([&examination](EventLoop& loop, const dap::LaunchConfig& /*given*/) {
-              return dap::user_connector()(loop, dap::LaunchConfig::decode({&examination.keys, "arguments"}));
-          }),
+          session_(
+              loop_, [this](session::ProcessId process, const session::Event& event) { on_event(process, event); },
+              examination.connector),
           report_(new_report(examination.subject, Outcome::clean, "")) {}
 
     Json run() {
-        try {
-            start();
-            follow();
-        } catch (const std::exception& error) {
-            if (cut_short_) report_["notes"].push_back(error.what());
-            if (cut_short_) conclude_cut_short();
-            if (!cut_short_) conclude(Outcome::error, std::string(mi::trim(error.what())));
+        // A replay waits on nothing, and is over when the loop runs dry.
+        for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+            if (!has("replay")) signals_.emplace_back(loop_, number, [this] { on_signal(); });
         }
+        tasks_.start(examine_to_report());
+        if (!is_concluded_) loop_.run();
+        if (!std::exchange(is_concluded_, true))
+            conclude_from_failure(has_given_up_ ? "The debugger did not answer in time."
+                                                : "The recording ends with the program running.");
         patience_.cancel();
         timeout_.cancel();
         if (!output_.empty()) report_["output"] = output_;
-        return report_;
+        // Serialising replaces the bytes that are not UTF-8, so that every form of the report holds the same text.
+        return Json::parse(json::serialize(report_));
+    }
+
+    void shut_down() {
+        tasks_.start(shut_down_and_stop());
+        loop_.run();
     }
 
 private:
     bool has(const char* key) const { return examination_.keys.contains(key); }
+
+    Task<> shut_down_and_stop() {
+        co_await session_.shut_down();
+        // The loop may not be running yet, and would then forget that it was stopped.
+        co_await loop_.yield();
+        loop_.stop();
+    }
+
+    Task<> examine_to_report() {
+        try {
+            co_await session_.launch(session::LaunchConfig::decode({&examination_.keys, "arguments"}));
+            if (examination_.timeout && !has("replay"))
+                timeout_.start(*examination_.timeout, [this] { cut_short(Outcome::hang); });
+            co_await session_.start();
+            co_await follow();
+        } catch (const std::exception& error) {
+            conclude_from_failure(error.what());
+        }
+        if (!std::exchange(is_concluded_, true)) loop_.stop();
+    }
+
+    Task<> follow() {
+        for (bool has_asked_to_stop = false; !end_ && !is_concluded_;) {
+            if (const std::optional<session::ProcessId> process = std::exchange(stopped_, std::nullopt)) {
+                session::Debuggee& debuggee = session_.debuggee(*process);
+                if (ends_examination(debuggee.last_stop())) {
+                    co_await judge_stop(debuggee);
+                    co_return;
+                }
+                co_await debuggee.proceed();
+            } else if (cut_short_ && !std::exchange(has_asked_to_stop, true)) {
+                stop_program();
+            } else {
+                news_.shut();
+                co_await news_.pass();
+                // The session is still in the middle of sending the event that woke us.
+                co_await loop_.yield();
+            }
+        }
+        judge_end();
+    }
+
+    void stop_program() {
+        session::Debuggee* const debuggee = session_.find_debuggee(session_.first_process());
+        if (debuggee == nullptr) {
+            session_.terminate();
+        } else if (debuggee->is_running()) {
+            debuggee->pause();
+        }
+    }
+
+    void on_signal() {
+        if (cut_short_ == Outcome::inconclusive) give_up();
+        cut_short(Outcome::inconclusive);
+    }
+
+    void cut_short(Outcome outcome) {
+        if (cut_short_ || is_concluded_) return;
+        cut_short_ = outcome;
+        patience_.start(report_patience, [this] { give_up(); });
+        news_.open();
+    }
+
+    void give_up() {
+        has_given_up_ = true;
+        if (!is_concluded_) loop_.stop();
+    }
+
+    void on_event(session::ProcessId process, const session::Event& event) {
+        if (is_concluded_) return;
+        if (const auto* const notice = std::get_if<session::Notice>(&event)) std::cerr << notice->text << std::flush;
+        if (const auto* const warning = std::get_if<session::Warning>(&event)) last_warning_ = mi::trim(warning->text);
+        if (const auto* const output = std::get_if<session::ProgramOutput>(&event)) keep_output(output->bytes);
+        if (const auto* const report = std::get_if<session::SanitizerFinished>(&event)) sanitizer_ = *report;
+        if (const auto* const end = std::get_if<session::SessionEnded>(&event)) end_ = *end;
+        if (std::holds_alternative<session::Stopped>(event)) stopped_ = process;
+        if (end_ || stopped_) news_.open();
+    }
+
+    void keep_output(std::string_view bytes) {
+        std::cerr << bytes << std::flush;
+        output_ += bytes;
+        output_.erase(0, output_.size() - std::min(output_.size(), most_output_kept));
+    }
+
+    bool ends_examination(const session::Stopped& stop) const {
+        const bool only_looks = has("coreFile") || (has("pid") && !examination_.timeout);
+        return only_looks || cut_short_ || stop.reason == debugger::StopReason::exception ||
+               stop.reason == debugger::StopReason::pause;
+    }
+
+    Task<> judge_stop(session::Debuggee& debuggee) {
+        const session::Stopped stop = debuggee.last_stop();
+        const bool is_diagnosed = co_await take_snapshot(debuggee, report_);
+        const Json& findings = report_["findings"];
+        if (stop.reason == debugger::StopReason::exception) {
+            conclude(findings.empty() ? Outcome::error : Outcome::fault,
+                     findings.empty() ? stop.explanation : findings[0].value("text", ""));
+        } else if (cut_short_) {
+            conclude_cut_short();
+        } else if (!findings.empty()) {
+            conclude(Outcome::hang, findings[0]["text"]);
+        } else if (is_diagnosed) {
+            conclude(Outcome::inconclusive, "No fault is seen, and no thread that waits for another at a barrier.");
+        } else {
+            conclude(Outcome::inconclusive,
+                     debuggee.debugger().has_gpu()
+                         ? "The GPU could not be examined, so a fault or a hang may have been missed."
+                         : "No fault is seen on the host. This debugger cannot see the GPU.");
+        }
+    }
+
+    void judge_end() {
+        const std::optional<int> exit_code = end_ ? end_->exit_code : std::nullopt;
+        if (exit_code) report_["exitCode"] = *exit_code;
+        const session::SanitizerFinished sanitizer = sanitizer_.value_or(session::SanitizerFinished{});
+        for (const gpu::Finding& finding : sanitizer.findings)
+            report_["findings"].push_back(session::to_json(finding, session_.sources()));
+        if (sanitizer.checked_whole_run || !sanitizer.findings.empty()) report_["notes"].push_back(sanitizer.verdict);
+
+        if (!sanitizer.findings.empty()) {
+            conclude(Outcome::fault, report_["findings"][0]["text"]);
+            return;
+        }
+        if (cut_short_ && has("sanitizer")) {
+            conclude_cut_short();
+            report_["notes"].push_back("To see where it stands, run it without --sanitizer.");
+        } else if (sanitizer_ && !sanitizer.checked_whole_run) {
+            conclude(Outcome::error, sanitizer.verdict);
+        } else if (!exit_code) {
+            conclude(Outcome::error, last_warning_.empty() ? "The debugger has ended." : last_warning_);
+        } else {
+            conclude(exit_code == 0 ? Outcome::clean : Outcome::failed,
+                     fmt::format("The program exited with code {}, and no fault was seen.", *exit_code));
+        }
+        if (exit_code && sanitizer.tool != "memcheck")
+            report_["notes"].push_back(
+                "A small overrun usually stays inside mapped memory, and shows only under --sanitizer memcheck.");
+    }
 
     void conclude(Outcome outcome, const std::string& summary) {
         report_.update({{"outcome", to_string(outcome)}, {"summary", summary.substr(0, summary.find('\n'))}});
@@ -59,159 +211,47 @@ private:
         if (cut_short_ != Outcome::hang) conclude(Outcome::inconclusive, "The run was interrupted.");
     }
 
-    void start() {
-        // A replay waits on nothing, and is over when the loop runs dry.
-        for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-            if (!has("replay")) signals_.emplace_back(client_.loop(), number, [this] { on_signal(); });
-        }
-        ask("initialize", Json::object());
-        ask("launch", Json::object());
-        if (examination_.timeout && !has("replay"))
-            timeout_.start(*examination_.timeout, [this] { cut_short(Outcome::hang); });
-        ask("configurationDone", nullptr);
-    }
-
-    void on_signal() {
-        if (cut_short_ == Outcome::inconclusive) give_up();
-        cut_short(Outcome::inconclusive);
-    }
-
-    void cut_short(Outcome outcome) {
-        if (cut_short_) return;
-        cut_short_ = outcome;
-        patience_.start(report_patience, [this] { give_up(); });
-        client_.wake();
-    }
-
-    void give_up() {
-        has_given_up_ = true;
-        client_.wake();
-    }
-
-    void wait() {
-        if (has_given_up_) throw Error(ErrorId::cancelled, "The debugger did not answer in time.");
-        if (!client_.wait()) throw Error(ErrorId::not_recorded, "The recording ends with the program running.");
-    }
-
-    /// Gives the response's body. Throws Error.
-    Json ask(const std::string& command, Json arguments) {
-        const int seq = client_.send(command, std::move(arguments));
-        for (;; wait()) {
-            const std::optional<Json> response = client_.take_response(seq);
-            take_events();
-            if (!response) continue;
-            if (response->at("success") == true) return response->value("body", Json::object());
-            throw Error(ErrorId::debugger_refused, response->value("message", ""));
-        }
-    }
-
-    void take_events() {
-        for (const Json& message : client_.take_messages()) {
-            const std::string event = message.value("event", "");
-            if (event == "output") on_output(message["body"]);
-            if (event == "stopped") stop_ = message["body"];
-            if (event == "exited") report_["exitCode"] = message["body"]["exitCode"];
-            is_terminated_ = is_terminated_ || event == "terminated";
-        }
-    }
-
-    void on_output(const Json& body) {
-        const std::string text = body["output"];
-        if (body["category"] == "stderr") {
-            // Any that explains a stop or a finding is in the report already.
-            last_warning_ = mi::trim(text);
-            const Json data = body.value("data", Json::object());
-            if (data.contains("finding")) report_["findings"].push_back(data["finding"]);
-            if (data.contains("sanitizer")) is_sanitized_ = data["sanitizer"]["complete"];
-            return;
-        }
-        std::cerr << text << std::flush;
-        if (body["category"] != "stdout") return;
-        output_ += text;
-        output_.erase(0, output_.size() - std::min(output_.size(), most_output_kept));
-    }
-
-    void follow() {
-        for (bool has_asked_to_stop = false; !is_terminated_;) {
-            if (const std::optional<Json> stop = std::exchange(stop_, std::nullopt)) {
-                if (judge(*stop)) return;
-                ask("continue", {{"threadId", stop->at("threadId")}});
-            } else if (cut_short_ && !std::exchange(has_asked_to_stop, true)) {
-                client_.send(has("sanitizer") ? "terminate" : "pause", {{"threadId", 1}});
-            } else {
-                wait();
-                take_events();
-            }
-        }
-        judge_end();
-    }
-
-    /// False if the program should run on.
-    bool judge(const Json& stop) {
-        const bool is_failure = stop["reason"] == "exception";
-        const bool is_look = has("coreFile") || (has("pid") && !examination_.timeout);
-        if (!is_failure && !is_look && !cut_short_ && stop["reason"] != "pause") return false;
-
-        take_snapshot([this](const std::string& command, Json arguments) { return ask(command, std::move(arguments)); },
-                      stop, report_);
-        const Json& findings = report_["findings"];
-        if (is_failure) {
-            conclude(findings.empty() ? Outcome::error : Outcome::fault,
-                     findings.empty() ? stop.value("text", "") : findings[0].value("text", ""));
-        } else if (cut_short_) {
-            conclude_cut_short();
-        } else if (!findings.empty()) {
-            conclude(Outcome::hang, findings[0]["text"]);
-        } else {
-            conclude(Outcome::inconclusive, "No fault is seen, and no thread that waits for another at a barrier.");
-        }
-        return true;
-    }
-
-    void judge_end() {
-        const int exit_code = report_.value("exitCode", 0);
-        if (has("sanitizer") && (is_sanitized_ || !report_["findings"].empty()))
-            report_["notes"].push_back(last_warning_);
-        if (!report_["findings"].empty()) {
-            conclude(Outcome::fault, report_["findings"][0]["text"]);
-        } else if (cut_short_ && has("sanitizer")) {
-            conclude_cut_short();
-            report_["notes"].push_back("To see where it stands, run it without --sanitizer.");
-        } else if (!report_.contains("exitCode") || (has("sanitizer") && !is_sanitized_)) {
-            conclude(Outcome::error, last_warning_.empty() ? "The debugger has ended." : last_warning_);
-        } else if (exit_code != 0) {
-            conclude(Outcome::failed,
-                     fmt::format("The program exited with code {}, and no fault was seen.", exit_code));
-        } else {
-            conclude(Outcome::clean, "The program exited with code 0, and no fault was seen.");
-        }
-        if (report_.contains("exitCode") && examination_.keys.value("sanitizer", "") != "memcheck" &&
-            report_["findings"].empty())
-            report_["notes"].push_back(
-                "A small overrun usually stays inside mapped memory, and shows only under --sanitizer memcheck.");
+    void conclude_from_failure(const std::string& reason) {
+        if (cut_short_) report_["notes"].push_back(reason);
+        if (cut_short_) conclude_cut_short();
+        if (!cut_short_) conclude(Outcome::error, std::string(mi::trim(reason)));
     }
 
     const Examination& examination_;
-    LocalClient client_;
+    EventLoop loop_;
+    session::Session session_;
     std::list<SignalWatch> signals_;
-    Timer timeout_{client_.loop()};
-    Timer patience_{client_.loop()};
+    Timer timeout_{loop_};
+    Timer patience_{loop_};
     Json report_;
-    std::optional<Json> stop_;
-    /// What the timeout or a signal makes of a run that shows nothing worse.
+
+    /// This opens when there is a stop, an end or a timeout to act on.
+    Gate news_;
+    std::optional<session::ProcessId> stopped_;
+    std::optional<session::SessionEnded> end_;
+    std::optional<session::SanitizerFinished> sanitizer_;
+    /// This is what the timeout or a signal makes of a run that shows nothing worse.
     std::optional<Outcome> cut_short_;
     std::string output_;
     std::string last_warning_;
-    bool is_terminated_ = false;
-    bool is_sanitized_ = false;
     bool has_given_up_ = false;
+    bool is_concluded_ = false;
+    TaskScope tasks_;
 };
 
 }  // namespace
 
 void examine(const Examination& examination, const std::function<void(Json)>& on_report) {
     Examiner examiner(examination);
-    on_report(examiner.run());
+    const Json report = examiner.run();
+    try {
+        on_report(report);
+    } catch (const std::exception&) {
+        // A program that we attached to must be let go, even if its report cannot be written.
+        examiner.shut_down();
+        throw;
+    }
+    examiner.shut_down();
 }
 
 }  // namespace gpudap::cli

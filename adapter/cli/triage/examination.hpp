@@ -1,24 +1,27 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <chrono>
 #include <functional>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 
 #include "json/field.hpp"
+#include "session/launch/connection.hpp"
 
 namespace gpudap::cli {
 
 struct Examination {
     std::string subject;
-    /// A launch configuration.
+    /// These are the keys of a launch configuration.
     json::Json keys;
     std::optional<std::chrono::milliseconds> timeout;
+    session::Connector connector = session::user_connector();
 };
 
-/// Drives the adapter as an editor would, up to the first fault, the timeout or the end. `on_report` is called once,
-/// while the program is still there, and then a program that was started is ended and any other let go.
+/// Runs a session up to the first fault, the timeout or the end. `on_report` is called once, while the program is still
+/// there. Afterwards a program that was started is ended, and any other is let go.
 void examine(const Examination& examination, const std::function<void(json::Json)>& on_report);
 
 }  // namespace gpudap::cli

@@ -9,9 +9,9 @@
 #include "base/files.hpp"
 #include "base/text_lines.hpp"
 #include "cli/triage/report.hpp"
-#include "dap/local_target.hpp"
 #include "json/text.hpp"
 #include "mi/text.hpp"
+#include "session/launch/local_target.hpp"
 
 namespace gpudap::cli {
 namespace {
@@ -36,7 +36,7 @@ std::optional<Rank> find_rank() {
     constexpr std::array<std::array<const char*, 2>, 3> launchers{{{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                                                                    {"PMI_RANK", "PMI_SIZE"},
                                                                    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}};
-    const auto variable = dap::search_places({}).variable;
+    const auto variable = session::search_places({}).variable;
     for (const auto& [index_name, count_name] : launchers) {
         const int index = mi::to_number<int>(variable(index_name)).value_or(-1);
         const int count = mi::to_number<int>(variable(count_name)).value_or(0);

@@ -1,78 +1,111 @@
 #include "cli/triage/snapshot.hpp"
 
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
 #include "base/error.hpp"
-#include "dap/handles.hpp"
-#include "debugger/run/stop.hpp"
+#include "session/inspection/gpu_commands.hpp"
+#include "session/inspection/result_json.hpp"
+#include "session/inspection/stacks.hpp"
 
 namespace gpudap::cli {
 namespace {
 
 using json::Json;
 
-constexpr int most_frames_listed = 32;
+constexpr std::size_t most_frames_listed = 32;
 constexpr int most_frames_with_locals = 8;
-constexpr int focus_thread_id = static_cast<int>(dap::gpu_focus_id);
 
-/// The system's libraries may have debug information too.
+/// The system's libraries may have debug information too, so having a source is not enough.
 bool is_users_frame(const Json& frame) {
     const std::string path = frame.value("source", Json::object()).value("path", "");
     return path.starts_with('/') && !path.starts_with("/usr/") && !path.ends_with(".stub.c");
 }
 
-Json read_locals(const Asker& ask, const Json& frame) {
+Task<Json> read_locals(session::Debuggee& debuggee, debugger::Context frame) {
+    const std::vector<debugger::Variable> variables = co_await debuggee.debugger().values().locals(frame);
     Json locals = Json::array();
-    const Json scopes = ask("scopes", {{"frameId", frame["id"]}})["scopes"];
-    for (const Json& scope : scopes) {
-        if (scope.value("presentationHint", "") != "locals") continue;
-        const Json variables = ask("variables", {{"variablesReference", scope["variablesReference"]}})["variables"];
-        for (const Json& each : variables)
-            locals.push_back({{"name", each["name"]}, {"type", each.value("type", "")}, {"value", each["value"]}});
-    }
-    return locals;
+    for (const debugger::Variable& each : variables)
+        locals.push_back({{"name", each.name}, {"type", each.type}, {"value", each.value}});
+    co_return locals;
 }
 
-Json read_stack(const Asker& ask, const Json& thread) {
-    const Json trace = ask("stackTrace", {{"threadId", thread["id"]}, {"levels", most_frames_listed}});
-    Json stack = {{"thread", thread["name"]},
-                  {"onGpu", thread["id"] == focus_thread_id},
-                  {"totalFrames", trace["totalFrames"]},
+Task<Json> read_thread(session::Debuggee& debuggee, session::ThreadRow thread) {
+    const session::StackPage page = co_await session::read_stack(debuggee, thread.key, 0, most_frames_listed);
+    Json stack = {{"thread", thread.name},
+                  {"onGpu", std::holds_alternative<session::GpuFocus>(thread.key)},
+                  {"totalFrames", page.total},
                   {"frames", Json::array()}};
     int opened = 0;
-    for (const Json& frame : trace["stackFrames"]) {
-        Json& listed = stack["frames"].emplace_back(Json{{"function", frame["name"]}});
-        if (frame.contains("source"))
-            listed.update({{"source", {{"path", frame["source"]["path"]}}}, {"line", frame["line"]}});
-        if (is_users_frame(frame) && opened++ < most_frames_with_locals) listed["locals"] = read_locals(ask, frame);
+    for (const session::Frame& frame : page.frames) {
+        Json listed = {{"function", frame.name}};
+        if (const std::optional<mi::SourceLine>& source = frame.source)
+            listed.update(
+                {{"source", {{"path", debuggee.sources().describe(source->file).path}}}, {"line", source->line}});
+        if (is_users_frame(listed) && opened++ < most_frames_with_locals) {
+            Json locals = co_await read_locals(debuggee, frame.context);
+            listed["locals"] = std::move(locals);
+        }
+        stack["frames"].push_back(std::move(listed));
     }
-    return stack;
+    co_return stack;
 }
 
-/// Gives false if no kernel is running.
-bool look_at_gpu(const Asker& ask, Json& report) {
+Task<> read_stacks(session::Debuggee& debuggee, bool is_failure, Json& stacks) {
+    const session::ThreadKey stopped = debuggee.last_stop().thread;
+    // The main thread shows what the host waits for.
+    const std::array<session::ThreadKey, 3> wanted{stopped, mi::ThreadId{1}, session::GpuFocus{}};
+    const std::vector<session::ThreadRow> threads = co_await debuggee.threads().rows();
+    for (const session::ThreadRow& thread : threads) {
+        if (std::ranges::count(wanted, thread.key) == 0) continue;
+        Json stack = co_await read_thread(debuggee, thread);
+        stacks.insert(is_failure && thread.key == stopped ? stacks.begin() : stacks.end(), std::move(stack));
+    }
+}
+
+/// Adds where the threads are, and at a stop that is no failure moves the focus to a thread worth showing.
+Task<> look_at_gpu(session::Debuggee& debuggee, std::optional<backend::GpuThread> suspect, bool is_failure,
+                   Json& report) {
+    if (!debuggee.debugger().has_gpu()) co_return;
+    Work work;
+    const std::vector<gpu::Whereabouts> kernels = co_await gpu::locate_threads(debuggee.debugger(), work);
+    if (kernels.empty()) co_return;
+    report["where"] = mi::trim(to_text(gpu::outline_of(kernels)));
+    if (is_failure) co_return;
+    const gpu::FocusCommand any_thread;
+    backend::GpuThread shown = suspect.value_or(backend::GpuThread{});
+    if (!suspect) shown = co_await debuggee.threads().focus().resolve(any_thread);
+    co_await debuggee.threads().move_focus(shown);
+}
+
+/// Gives nothing if the debugger sees no GPU, or if a command fails.
+Task<std::optional<gpu::Diagnosis>> try_to_diagnose(session::Debuggee& debuggee, Json& notes) {
+    if (!debuggee.debugger().has_gpu()) co_return std::nullopt;
     try {
-        if (ask("gpu/kernels", Json::object())["kernels"].empty()) return false;
-    } catch (const Error&) {
-        // It is plain gdb.
-        return false;
+        co_return co_await session::explain_stop(debuggee);
+    } catch (const Error& error) {
+        notes.push_back(std::string("The GPU could not be examined: ") + error.what());
     }
-    report["where"] = ask("evaluate", {{"expression", "gpu where"}, {"context", "repl"}})["result"];
-    return true;
+    co_return std::nullopt;
 }
 
-Json diagnose_stop(const Asker& ask) {
+Task<> noting_failure(Task<> reads, Json& notes) {
     try {
-        Json why = ask("gpu/why", Json::object());
-        const std::string text = why["text"];
-        // Nobody will.
-        why["text"] = text.substr(0, text.find("\nIf you continue"));
-        return why["kind"] == "nothing" ? Json() : why;
-    } catch (const Error&) {
-        return {};
+        co_await reads;
+    } catch (const Error& error) {
+        notes.push_back(std::string("Not all could be read: ") + error.what());
     }
 }
 
-Json describe_signal(const Json& stop, const Json& stacks) {
-    Json finding = {{"kind", "signal"}, {"name", stop.value("description", "")}, {"text", stop.value("text", "")}};
+Json describe_signal(const session::Stopped& stop, const Json& stacks) {
+    Json finding = {{"kind", "signal"}, {"name", stop.summary}, {"text", stop.explanation}};
     for (const Json& frame : stacks.empty() ? Json::array() : stacks.front()["frames"]) {
         if (!is_users_frame(frame)) continue;
         finding.update({{"function", frame["function"]}, {"source", frame["source"]}, {"line", frame["line"]}});
@@ -83,28 +116,24 @@ Json describe_signal(const Json& stop, const Json& stacks) {
 
 }  // namespace
 
-void take_snapshot(const Asker& ask, const Json& stop, Json& report) {
-    const Json why = diagnose_stop(ask);
-    const bool is_failure = stop["reason"] == "exception";
-    const bool is_explained = !why.is_null() && (why["kind"] != "barrier" || !is_failure);
-    if (is_explained) report["findings"].push_back(why);
-    try {
-        if (look_at_gpu(ask, report) && !is_failure) ask("gpu/focus", is_explained ? why["thread"] : Json::object());
-        const Json threads = ask("threads", nullptr)["threads"];
-        for (const Json& thread : threads) {
-            // The main thread shows what the host waits for.
-            const bool is_wanted =
-                thread["id"] == stop["threadId"] || thread["id"] == 1 || thread["id"] == focus_thread_id;
-            if (!is_wanted) continue;
-            Json& stacks = report["stacks"];
-            stacks.insert(is_failure && thread["id"] == stop["threadId"] ? stacks.begin() : stacks.end(),
-                          read_stack(ask, thread));
-        }
-    } catch (const Error& error) {
-        report["notes"].push_back(std::string("Not all could be read: ") + error.what());
-    }
-    if (is_failure && !is_explained && stop["description"] != debugger::failed_resume_summary)
+Task<bool> take_snapshot(session::Debuggee& debuggee, Json& report) {
+    using Kind = gpu::Diagnosis::Kind;
+    const session::Stopped stop = debuggee.last_stop();
+    const bool is_failure = stop.reason == debugger::StopReason::exception;
+    const std::optional<gpu::Diagnosis> diagnosed = co_await try_to_diagnose(debuggee, report["notes"]);
+    gpu::Diagnosis why = diagnosed.value_or(gpu::Diagnosis{});
+    const bool is_explained = why.kind != Kind::nothing && (why.kind != Kind::barrier || !is_failure);
+    // Nobody will continue.
+    why.text = why.text.substr(0, why.text.find("\nIf you continue"));
+    if (is_explained) report["findings"].push_back(session::to_json(why, debuggee.sources()));
+
+    const std::optional<backend::GpuThread> suspect =
+        why.kind == Kind::barrier ? std::optional(why.thread) : std::nullopt;
+    co_await noting_failure(look_at_gpu(debuggee, suspect, is_failure, report), report["notes"]);
+    co_await noting_failure(read_stacks(debuggee, is_failure, report["stacks"]), report["notes"]);
+    if (is_failure && !is_explained && stop.summary != debugger::failed_resume_summary)
         report["findings"].push_back(describe_signal(stop, report["stacks"]));
+    co_return diagnosed.has_value();
 }
 
 }  // namespace gpudap::cli

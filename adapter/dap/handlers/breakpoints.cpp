@@ -23,35 +23,12 @@ BreakpointSpec with_options(BreakpointSpec spec, const protocol::BreakpointOptio
     return spec;
 }
 
-/// An address is checked and a watch is set from a host thread, and gdbserver changes nothing in a running program.
-Task<> halt_for_change(debugger::Debugger& debugger, bool needs_host_thread) {
-    co_await debugger.run().hold();
-    const auto& threads = debugger.host_threads().names();
-    if (!needs_host_thread || threads.empty()) co_return;
-    const debugger::Context host{threads.begin()->first};
-    try {
-        co_await debugger.selection().select(host);
-    } catch (const Error&) {
-        // Each breakpoint then fails with its own reason.
-        co_return;
-    }
-}
-
-Task<protocol::BreakpointsResponse> replace(Session& session, std::string group, std::vector<BreakpointSpec> specs,
+Task<protocol::BreakpointsResponse> replace(Adapter& adapter, std::string group, std::vector<BreakpointSpec> specs,
                                             bool by_address = false) {
-    const bool halts = session.has_debugger() && (by_address || !session.debugger().target().remote.empty());
-    if (halts) co_await halt_for_change(session.debugger(), by_address && !specs.empty());
-    std::vector<debugger::BreakpointStatus> statuses;
-    try {
-        statuses = co_await session.breakpoints().replace(std::move(group), std::move(specs));
-    } catch (const Error&) {
-        if (halts) session.debugger().run().release();
-        throw;
-    }
-    if (halts) session.debugger().run().release();
+    const std::vector<debugger::BreakpointStatus> statuses =
+        co_await adapter.session().set_breakpoints(std::move(group), std::move(specs), by_address);
     protocol::BreakpointsResponse response;
-    for (const debugger::BreakpointStatus& status : statuses)
-        response.breakpoints.push_back(session.reporter().describe(status));
+    for (const debugger::BreakpointStatus& status : statuses) response.breakpoints.push_back(adapter.describe(status));
     co_return response;
 }
 
@@ -63,29 +40,29 @@ mi::commands::Access access_named(const std::string& name) {
 
 }  // namespace
 
-Task<protocol::BreakpointsResponse> set_breakpoints(Session& session, protocol::SetBreakpointsArguments arguments) {
+Task<protocol::BreakpointsResponse> set_breakpoints(Adapter& adapter, protocol::SetBreakpointsArguments arguments) {
     std::vector<BreakpointSpec> specs;
     for (const auto& item : arguments.breakpoints) {
-        const mi::SourceLine place{arguments.path, session.client().from_client_line(item.line)};
+        const mi::SourceLine place{arguments.path, adapter.client().from_client_line(item.line)};
         if (place.line < 1) throw Error(ErrorId::invalid_request, "A breakpoint's 'line' is 0, but lines start at 1.");
         specs.push_back(with_options({place}, item.options));
     }
-    session.sources().paths().learn(arguments.path);
-    co_return co_await replace(session, debugger::Breakpoints::group_of_file(arguments.path), std::move(specs));
+    adapter.session().sources().paths().learn(arguments.path);
+    co_return co_await replace(adapter, debugger::Breakpoints::group_of_file(arguments.path), std::move(specs));
 }
 
-Task<protocol::BreakpointsResponse> set_function_breakpoints(Session& session,
+Task<protocol::BreakpointsResponse> set_function_breakpoints(Adapter& adapter,
                                                              protocol::SetFunctionBreakpointsArguments arguments) {
     std::vector<BreakpointSpec> specs;
     for (const auto& item : arguments.breakpoints) {
         specs.push_back(with_options({debugger::FunctionName{item.name}}, item.options));
         if (mi::trim(item.name).empty()) specs.back().refusal = "Give the name of a function.";
     }
-    co_return co_await replace(session, "functions", std::move(specs));
+    co_return co_await replace(adapter, "functions", std::move(specs));
 }
 
 Task<protocol::BreakpointsResponse> set_instruction_breakpoints(
-    Session& session, protocol::SetInstructionBreakpointsArguments arguments) {
+    Adapter& adapter, protocol::SetInstructionBreakpointsArguments arguments) {
     std::vector<BreakpointSpec> specs;
     for (const auto& item : arguments.breakpoints) {
         BreakpointSpec spec = with_options({debugger::CodeAddress{}}, item.options);
@@ -97,31 +74,31 @@ Task<protocol::BreakpointsResponse> set_instruction_breakpoints(
         }
         specs.push_back(std::move(spec));
     }
-    co_return co_await replace(session, "instructions", std::move(specs), true);
+    co_return co_await replace(adapter, "instructions", std::move(specs), true);
 }
 
-Task<protocol::BreakpointsResponse> set_data_breakpoints(Session& session,
+Task<protocol::BreakpointsResponse> set_data_breakpoints(Adapter& adapter,
                                                          protocol::SetDataBreakpointsArguments arguments) {
     std::vector<BreakpointSpec> specs;
     specs.reserve(arguments.breakpoints.size());
     for (const auto& item : arguments.breakpoints)
         specs.push_back(with_options({debugger::WatchedData{item.data_id, access_named(item.access)}}, item.options));
-    co_return co_await replace(session, "data", std::move(specs), true);
+    co_return co_await replace(adapter, "data", std::move(specs), true);
 }
 
-Task<protocol::DataBreakpointInfoResponse> data_breakpoint_info(Session& session,
+Task<protocol::DataBreakpointInfoResponse> data_breakpoint_info(Adapter& adapter,
                                                                 protocol::DataBreakpointInfoArguments arguments) {
-    debugger::Context context = session.context(arguments.frame);
+    debugger::Context context = adapter.context(arguments.frame);
     std::string path = arguments.name;
     if (arguments.container != protocol::VariablesReference{}) {
-        Container container = session.handles().containers.at(arguments.container);
+        Container container = adapter.handles().containers.at(arguments.container);
         context = context_of(container);
-        const debugger::Variable variable = co_await find_variable(session, container, arguments.name);
+        const debugger::Variable variable = co_await find_variable(adapter, container, arguments.name);
         path = variable.path;
     }
     protocol::DataBreakpointInfoResponse response{.description = path};
     try {
-        response.data_id = co_await debugger::watchable_expression(session.debugger(), context, path);
+        response.data_id = co_await debugger::watchable_expression(adapter.debuggee().debugger(), context, path);
     } catch (const Error& error) {
         response.description = error.what();
     }
@@ -135,7 +112,7 @@ std::vector<protocol::ExceptionFilter> exception_filters() {
             {api_filter, "GPU: on a failed API call or launch"}};
 }
 
-Task<protocol::BreakpointsResponse> set_exception_breakpoints(Session& session,
+Task<protocol::BreakpointsResponse> set_exception_breakpoints(Adapter& adapter,
                                                               protocol::SetExceptionBreakpointsArguments arguments) {
     using mi::commands::ExceptionEvent;
     std::vector<BreakpointSpec> specs;
@@ -146,8 +123,8 @@ Task<protocol::BreakpointsResponse> set_exception_breakpoints(Session& session,
         if (filter != "throw" && filter != "catch")
             specs.back().refusal = "There is no exception filter '" + filter + "'.";
     }
-    session.stop_at_api_errors(specs.size() < arguments.filters.size());
-    protocol::BreakpointsResponse response = co_await replace(session, "exceptions", std::move(specs));
+    adapter.session().stop_at_api_errors(specs.size() < arguments.filters.size());
+    protocol::BreakpointsResponse response = co_await replace(adapter, "exceptions", std::move(specs));
     // It is a setting of the debugger's, and no breakpoint.
     for (std::size_t index = 0; index < arguments.filters.size(); ++index) {
         const auto& [filter, condition] = arguments.filters[index];
@@ -158,15 +135,15 @@ Task<protocol::BreakpointsResponse> set_exception_breakpoints(Session& session,
     co_return response;
 }
 
-Task<protocol::BreakpointLocationsResponse> breakpoint_locations(Session& session,
+Task<protocol::BreakpointLocationsResponse> breakpoint_locations(Adapter& adapter,
                                                                  protocol::BreakpointLocationsArguments arguments) {
     protocol::BreakpointLocationsResponse response;
-    if (!session.has_debugger()) co_return response;
-    const Client& client = session.client();
-    const std::string file = co_await session.breakpoints().debugger_spelling(arguments.path);
-    const std::vector<int> lines = co_await session.debugger().symbols().lines_with_code(
+    if (adapter.find_debuggee() == nullptr) co_return response;
+    const Client& client = adapter.client();
+    const std::string file = co_await adapter.session().breakpoints().debugger_spelling(arguments.path);
+    const std::vector<int> lines = co_await adapter.debuggee().debugger().symbols().lines_with_code(
         file, std::max(client.from_client_line(arguments.first_line), 1), client.from_client_line(arguments.last_line),
-        session.activity().work());
+        adapter.activity().work());
     for (const int line : lines) response.lines.push_back(client.to_client_line(line));
     co_return response;
 }

@@ -5,10 +5,11 @@
 
 #include <utility>
 
-#include "dap/gpu_commands.hpp"
-#include "dap/gpu_json.hpp"
+#include "dap/gpu_requests.hpp"
 #include "dap/handlers/handlers.hpp"
 #include "gpu/views/block_memory.hpp"
+#include "session/inspection/gpu_commands.hpp"
+#include "session/inspection/result_json.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {
@@ -25,24 +26,26 @@ bool reads_frame(const gpu::Command& command) {
            std::holds_alternative<gpu::DumpCommand>(command);
 }
 
-protocol::Variable row_for(Session& session, const OutlineNode& node) {
+protocol::Variable row_for(Adapter& adapter, const OutlineNode& node) {
     protocol::Variable row{node.outline->name, node.outline->value};
-    if (!node.outline->children.empty()) row.children = session.handles().containers.add(node);
+    if (!node.outline->children.empty()) row.children = adapter.handles().containers.add(node);
     return row;
 }
 
-Task<json::Json> answer_request(Session& session, gpu::Command command, std::optional<protocol::FrameId> frame) {
-    const GpuResult result = co_await run_gpu_command(session, std::move(command), session.context(frame));
-    co_return encode_gpu_result(session, result);
+Task<json::Json> answer_request(Adapter& adapter, gpu::Command command, std::optional<protocol::FrameId> frame) {
+    const session::GpuResult result = co_await session::run_gpu_command(
+        adapter.debuggee(), std::move(command), adapter.context(frame), adapter.activity().work());
+    co_return session::to_json(result, adapter.session().sources(), adapter.client().first_line());
 }
 
-Task<json::Json> list_block_memory(Session& session, std::optional<protocol::FrameId> frame) {
-    const debugger::Context context = co_await gpu_frame(session, session.context(frame));
+Task<json::Json> list_block_memory(Adapter& adapter, std::optional<protocol::FrameId> frame) {
+    const debugger::Context context = co_await session::gpu_frame(adapter.debuggee(), adapter.context(frame));
     json::Json body;
     for (const backend::MemorySpace space : {backend::MemorySpace::shared, backend::MemorySpace::constant}) {
-        std::vector<debugger::Variable> variables = co_await gpu::variables_in(session.debugger(), context, space);
+        std::vector<debugger::Variable> variables =
+            co_await gpu::variables_in(adapter.debuggee().debugger(), context, space);
         json::Json& list = body[space == backend::MemorySpace::shared ? "shared" : "constant"] = json::Json::array();
-        for (debugger::Variable& variable : variables) list.push_back(encode(present(session, std::move(variable))));
+        for (debugger::Variable& variable : variables) list.push_back(encode(present(adapter, std::move(variable))));
     }
     co_return body;
 }
@@ -54,41 +57,42 @@ std::optional<protocol::FrameId> frame_named_in(const json::Field& arguments) {
 
 }  // namespace
 
-Task<protocol::EvaluateResponse> evaluate_gpu_command(Session& session, gpu::Command command,
+Task<protocol::EvaluateResponse> evaluate_gpu_command(Adapter& adapter, gpu::Command command,
                                                       protocol::EvaluateArguments arguments) {
     const bool in_console = arguments.context == "repl" || arguments.context.empty();
     const bool once = !in_console && acts_anew(command);
     protocol::EvaluateResponse response;
-    if (once && session.spent_watches().contains(arguments.expression)) {
-        response.result.value = session.spent_watches()[arguments.expression];
+    if (once && adapter.spent_watches().contains(arguments.expression)) {
+        response.result.value = adapter.spent_watches()[arguments.expression];
         co_return response;
     }
-    debugger::Context frame = reads_frame(command) ? session.context(arguments.frame) : debugger::Context();
+    debugger::Context frame = reads_frame(command) ? adapter.context(arguments.frame) : debugger::Context();
     frame.hex = arguments.hex;
-    const GpuResult result = co_await run_gpu_command(session, std::move(command), frame);
-    const auto outline = std::make_shared<const gpu::Outline>(outline_of(result));
+    const session::GpuResult result =
+        co_await session::run_gpu_command(adapter.debuggee(), std::move(command), frame, adapter.activity().work());
+    const auto outline = std::make_shared<const gpu::Outline>(session::outline_of(result));
     if (in_console) {
         response.result.value = mi::trim(to_text(*outline));
         co_return response;
     }
-    response.result = row_for(session, {frame, outline});
-    if (once) session.spent_watches()[arguments.expression] = "Done once: " + outline->value;
+    response.result = row_for(adapter, {frame, outline});
+    if (once) adapter.spent_watches()[arguments.expression] = "Done once: " + outline->value;
     co_return response;
 }
 
-Task<json::Json> gpu_request(Session& session, std::string_view word, const json::Field& arguments) {
-    return answer_request(session, decode_gpu_request(word, arguments), frame_named_in(arguments));
+Task<json::Json> gpu_request(Adapter& adapter, std::string_view word, const json::Field& arguments) {
+    return answer_request(adapter, decode_gpu_request(word, arguments), frame_named_in(arguments));
 }
 
-Task<json::Json> gpu_memory(Session& session, const json::Field& arguments) {
-    return list_block_memory(session, frame_named_in(arguments));
+Task<json::Json> gpu_memory(Adapter& adapter, const json::Field& arguments) {
+    return list_block_memory(adapter, frame_named_in(arguments));
 }
 
-std::vector<protocol::Variable> gpu_views(Session& session, const debugger::Context& context) {
+std::vector<protocol::Variable> gpu_views(Adapter& adapter, const debugger::Context& context) {
     std::vector<protocol::Variable> rows;
     const auto add = [&](const char* name, const char* hint, Container container) {
         rows.push_back(
-            {.name = name, .value = hint, .children = session.handles().containers.add(std::move(container))});
+            {.name = name, .value = hint, .children = adapter.handles().containers.add(std::move(container))});
     };
     add("[where]", "all threads, by line", GpuView{context, gpu::ListCommand::where});
     add("[kernels]", "all that are running", GpuView{context, gpu::ListCommand::kernels});
@@ -99,28 +103,29 @@ std::vector<protocol::Variable> gpu_views(Session& session, const debugger::Cont
     return rows;
 }
 
-protocol::Variable across_row(Session& session, const debugger::Context& context, gpu::AcrossCommand command) {
+protocol::Variable across_row(Adapter& adapter, const debugger::Context& context, gpu::AcrossCommand command) {
     protocol::Variable row{fmt::format("[across the {}]", to_string(command.unit)),
                            command.expression + " in each thread"};
-    row.children = session.handles().containers.add(GpuView{context, std::move(command)});
+    row.children = adapter.handles().containers.add(GpuView{context, std::move(command)});
     return row;
 }
 
-std::vector<protocol::Variable> rows_of(Session& session, const OutlineNode& node) {
+std::vector<protocol::Variable> rows_of(Adapter& adapter, const OutlineNode& node) {
     std::vector<protocol::Variable> rows;
     for (const gpu::Outline& child : node.outline->children)
-        rows.push_back(row_for(session, {node.context, {node.outline, &child}}));
+        rows.push_back(row_for(adapter, {node.context, {node.outline, &child}}));
     return rows;
 }
 
-Task<std::vector<protocol::Variable>> open_view(Session& session, GpuView view) {
-    const GpuResult result = co_await run_gpu_command(session, view.command, view.context);
-    const auto outline = std::make_shared<const gpu::Outline>(outline_of(result));
+Task<std::vector<protocol::Variable>> open_view(Adapter& adapter, GpuView view) {
+    const session::GpuResult result =
+        co_await session::run_gpu_command(adapter.debuggee(), view.command, view.context, adapter.activity().work());
+    const auto outline = std::make_shared<const gpu::Outline>(session::outline_of(result));
     std::vector<protocol::Variable> rows{{"summary", outline->value}};
-    for (protocol::Variable& row : rows_of(session, {view.context, outline})) rows.push_back(std::move(row));
+    for (protocol::Variable& row : rows_of(adapter, {view.context, outline})) rows.push_back(std::move(row));
     const auto* const across = std::get_if<gpu::AcrossCommand>(&view.command);
     if (across != nullptr && across->unit == gpu::Unit::warp)
-        rows.push_back(across_row(session, view.context, {gpu::Unit::block, across->expression}));
+        rows.push_back(across_row(adapter, view.context, {gpu::Unit::block, across->expression}));
     co_return rows;
 }
 

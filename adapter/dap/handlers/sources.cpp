@@ -7,30 +7,32 @@
 
 namespace gpudap::dap::handlers {
 
-Task<protocol::SourceResponse> source(Session& session, protocol::SourceArguments arguments) {
+Task<protocol::SourceResponse> source(Adapter& adapter, protocol::SourceArguments arguments) {
     protocol::SourceResponse response;
-    response.content = co_await session.sources().content(session.debugger(), arguments.reference, arguments.path);
+    response.content = co_await adapter.session().sources().content(
+        adapter.debuggee().debugger(), static_cast<std::int32_t>(arguments.reference), arguments.path);
     co_return response;
 }
 
-Task<protocol::LoadedSourcesResponse> loaded_sources(Session& session, protocol::NoArguments /*arguments*/) {
+Task<protocol::LoadedSourcesResponse> loaded_sources(Adapter& adapter, protocol::NoArguments /*arguments*/) {
     protocol::LoadedSourcesResponse response;
-    if (!session.has_debugger()) co_return response;
-    const std::vector<std::string> files = co_await session.debugger().symbols().source_files();
+    if (adapter.find_debuggee() == nullptr) co_return response;
+    const std::vector<std::string> files = co_await adapter.debuggee().debugger().symbols().source_files();
     std::set<std::string> listed;
     for (const std::string& file : files) {
-        protocol::Source described = session.sources().describe(file);
+        protocol::Source described = adapter.source(file);
         if (listed.insert(described.path).second) response.sources.push_back(std::move(described));
     }
     co_return response;
 }
 
-Task<protocol::ModulesResponse> modules(Session& session, protocol::ModulesArguments arguments) {
+Task<protocol::ModulesResponse> modules(Adapter& adapter, protocol::ModulesArguments arguments) {
     protocol::ModulesResponse response;
-    if (!session.has_debugger()) co_return response;
-    const std::vector<mi::Library> libraries = co_await session.debugger().symbols().libraries();
+    if (adapter.find_debuggee() == nullptr) co_return response;
+    const std::vector<mi::Library> libraries = co_await adapter.debuggee().debugger().symbols().libraries();
     std::vector<protocol::Module> all;
-    if (const std::string& program = session.debugger().target().program; !program.empty()) all.push_back({program});
+    if (const std::string& program = adapter.debuggee().debugger().target().program; !program.empty())
+        all.push_back({program});
     for (const mi::Library& library : libraries) {
         all.push_back({library.path});
         if (library.end_address != 0)

@@ -2,9 +2,9 @@
 #include <utility>
 
 #include "dap/handlers/handlers.hpp"
-#include "expr/effects.hpp"
 #include "gpu/threads/thread_facts.hpp"
 #include "gpu/views/block_memory.hpp"
+#include "session/inspection/expressions.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {
@@ -40,12 +40,12 @@ Task<std::vector<debugger::Variable>> read_page(debugger::Debugger& debugger, Co
 }
 
 /// Every local of a GPU frame opens, if only into its value in the other threads.
-protocol::Variable present_gpu_local(Session& session, const debugger::Context& context, debugger::Variable local) {
-    if (local.path.empty() || local.path.starts_with('$')) return present(session, std::move(local));
+protocol::Variable present_gpu_local(Adapter& adapter, const debugger::Context& context, debugger::Variable local) {
+    if (local.path.empty() || local.path.starts_with('$')) return present(adapter, std::move(local));
     const std::string path = local.path;
     const std::optional<Children> children = std::exchange(local.children, std::nullopt);
-    protocol::Variable shown = present(session, std::move(local));
-    auto& containers = session.handles().containers;
+    protocol::Variable shown = present(adapter, std::move(local));
+    auto& containers = adapter.handles().containers;
     shown.children = children ? containers.add(LocalChildren{*children, path})
                               : containers.add(GpuView{context, gpu::AcrossCommand{gpu::Unit::warp, path}});
     if (children && children->kind == Children::Kind::elements) {
@@ -55,25 +55,25 @@ protocol::Variable present_gpu_local(Session& session, const debugger::Context& 
     return shown;
 }
 
-Task<std::vector<protocol::Variable>> register_groups(Session& session, debugger::Context context) {
-    const std::vector<std::string> names = co_await session.debugger().registers().groups(context);
+Task<std::vector<protocol::Variable>> register_groups(Adapter& adapter, debugger::Context context) {
+    const std::vector<std::string> names = co_await adapter.debuggee().debugger().registers().groups(context);
     std::vector<protocol::Variable> rows;
     rows.reserve(names.size());
     for (const std::string& name : names)
-        rows.push_back({.name = name, .children = session.handles().containers.add(RegisterGroup{context, name})});
+        rows.push_back({.name = name, .children = adapter.handles().containers.add(RegisterGroup{context, name})});
     co_return rows;
 }
 
 /// What we add to a container. None of it is indexed, or read before it is opened.
-Task<std::vector<protocol::Variable>> own_rows(Session& session, Container container) {
+Task<std::vector<protocol::Variable>> own_rows(Adapter& adapter, Container container) {
     const debugger::Context context = context_of(container);
     std::vector<protocol::Variable> rows;
-    if (std::holds_alternative<RegistersScope>(container)) rows = co_await register_groups(session, context);
-    if (std::holds_alternative<GpuScope>(container)) rows = gpu_views(session, context);
-    if (const auto* view = std::get_if<GpuView>(&container)) rows = co_await open_view(session, *view);
-    if (const auto* node = std::get_if<OutlineNode>(&container)) rows = rows_of(session, *node);
+    if (std::holds_alternative<RegistersScope>(container)) rows = co_await register_groups(adapter, context);
+    if (std::holds_alternative<GpuScope>(container)) rows = gpu_views(adapter, context);
+    if (const auto* view = std::get_if<GpuView>(&container)) rows = co_await open_view(adapter, *view);
+    if (const auto* node = std::get_if<OutlineNode>(&container)) rows = rows_of(adapter, *node);
     if (const auto* local = std::get_if<LocalChildren>(&container))
-        rows.push_back(across_row(session, context, {gpu::Unit::warp, local->name}));
+        rows.push_back(across_row(adapter, context, {gpu::Unit::warp, local->name}));
     co_return rows;
 }
 
@@ -87,27 +87,23 @@ void fit_name(std::string& name, const Client& client, const Container& containe
         name.replace(at, 1, one_dot_leader);
 }
 
-void require_live(Session& session) {
-    if (session.debugger().run().is_core_dump()) throw Error(ErrorId::wrong_state, "A core dump cannot be changed.");
-}
-
 }  // namespace
 
-protocol::Variable present(Session& session, debugger::Variable variable) {
+protocol::Variable present(Adapter& adapter, debugger::Variable variable) {
     protocol::Variable shown{std::move(variable.name), std::move(variable.value), std::move(variable.type)};
     shown.evaluate_name = std::move(variable.path);
     if (variable.memory) shown.memory_reference = to_string(*variable.memory);
     if (!variable.children) return shown;
-    shown.children = session.handles().containers.add(*variable.children);
+    shown.children = adapter.handles().containers.add(*variable.children);
     if (variable.children->kind == Children::Kind::elements) {
         shown.indexed_children = static_cast<std::int32_t>(std::min<std::size_t>(variable.children->count, INT32_MAX));
     }
     return shown;
 }
 
-Task<protocol::ScopesResponse> scopes(Session& session, protocol::ScopesArguments arguments) {
-    const debugger::Context frame = session.handles().frames.at(arguments.frame);
-    auto& containers = session.handles().containers;
+Task<protocol::ScopesResponse> scopes(Adapter& adapter, protocol::ScopesArguments arguments) {
+    const debugger::Context frame = adapter.handles().frames.at(arguments.frame);
+    auto& containers = adapter.handles().containers;
     protocol::ScopesResponse response;
     response.scopes.push_back({"Locals", containers.add(LocalsScope{frame}), "locals"});
     if (frame.gpu_thread() != nullptr) response.scopes.push_back({"GPU", containers.add(GpuScope{frame})});
@@ -116,8 +112,8 @@ Task<protocol::ScopesResponse> scopes(Session& session, protocol::ScopesArgument
     co_return response;
 }
 
-Task<protocol::VariablesResponse> variables(Session& session, protocol::VariablesArguments arguments) {
-    Container container = session.handles().containers.at(arguments.reference);
+Task<protocol::VariablesResponse> variables(Adapter& adapter, protocol::VariablesArguments arguments) {
+    Container container = adapter.handles().containers.at(arguments.reference);
     context_of(container).hex = arguments.hex.value_or(context_of(container).hex);
     const debugger::Context context = context_of(container);
     const debugger::Page page{static_cast<std::size_t>(arguments.start), static_cast<std::size_t>(arguments.count)};
@@ -125,58 +121,54 @@ Task<protocol::VariablesResponse> variables(Session& session, protocol::Variable
     protocol::VariablesResponse response;
     if (arguments.filter != (indexed ? Filter::named : Filter::indexed)) {
         const debugger::Page all;
-        std::vector<debugger::Variable> found = co_await read_page(session.debugger(), container, indexed ? page : all);
+        std::vector<debugger::Variable> found =
+            co_await read_page(adapter.debuggee().debugger(), container, indexed ? page : all);
         const bool are_gpu_locals = std::holds_alternative<LocalsScope>(container) && context.gpu_thread() != nullptr;
         for (debugger::Variable& variable : found)
-            response.variables.push_back(are_gpu_locals ? present_gpu_local(session, context, std::move(variable))
-                                                        : present(session, std::move(variable)));
+            response.variables.push_back(are_gpu_locals ? present_gpu_local(adapter, context, std::move(variable))
+                                                        : present(adapter, std::move(variable)));
     }
     const bool wants_page_of_elements =
         indexed && arguments.filter == Filter::all && (page.start > 0 || page.count > 0);
     if (arguments.filter != Filter::indexed && !wants_page_of_elements) {
-        const std::vector<protocol::Variable> rows = co_await own_rows(session, container);
+        const std::vector<protocol::Variable> rows = co_await own_rows(adapter, container);
         response.variables.insert(response.variables.end(), rows.begin(), rows.end());
     }
     if (!indexed) response.variables = page.of(std::move(response.variables));
-    for (protocol::Variable& variable : response.variables) fit_name(variable.name, session.client(), container);
+    for (protocol::Variable& variable : response.variables) fit_name(variable.name, adapter.client(), container);
     co_return response;
 }
 
-Task<debugger::Variable> find_variable(Session& session, Container container, std::string name) {
+Task<debugger::Variable> find_variable(Adapter& adapter, Container container, std::string name) {
     debugger::Page page;
     if (is_indexed(container) && name.size() > 2) {
         const std::size_t index = mi::to_number<std::size_t>(name.substr(1, name.size() - 2)).value_or(0);
         page = {index - std::min(index, children_in(container)->first), 1};
     }
-    std::vector<debugger::Variable> listed = co_await read_page(session.debugger(), container, page);
+    std::vector<debugger::Variable> listed = co_await read_page(adapter.debuggee().debugger(), container, page);
     const auto found = std::ranges::find(listed, name, &debugger::Variable::name);
     if (found == listed.end()) throw Error(ErrorId::invalid_request, "There is no variable '" + name + "' there.");
     co_return std::move(*found);
 }
 
-Task<protocol::AssignmentResponse> set_variable(Session& session, protocol::SetVariableArguments arguments) {
-    require_live(session);
-    Container container = session.handles().containers.at(arguments.container);
+Task<protocol::AssignmentResponse> set_variable(Adapter& adapter, protocol::SetVariableArguments arguments) {
+    session::require_changeable(adapter.debuggee());
+    Container container = adapter.handles().containers.at(arguments.container);
     context_of(container).hex = arguments.hex.value_or(context_of(container).hex);
-    const debugger::Variable target = co_await find_variable(session, container, arguments.name);
-    co_await session.debugger().values().assign(context_of(container), target, arguments.value);
+    const debugger::Variable target = co_await find_variable(adapter, container, arguments.name);
+    co_await adapter.debuggee().debugger().values().assign(context_of(container), target, arguments.value);
     // Read again, to show what the variable holds and not what it was given.
-    debugger::Variable result = co_await find_variable(session, container, arguments.name);
-    protocol::AssignmentResponse response{present(session, std::move(result))};
+    debugger::Variable result = co_await find_variable(adapter, container, arguments.name);
+    protocol::AssignmentResponse response{present(adapter, std::move(result))};
     co_return response;
 }
 
-Task<protocol::AssignmentResponse> set_expression(Session& session, protocol::SetExpressionArguments arguments) {
-    require_live(session);
-    const std::string path(mi::trim(arguments.expression));
-    if (path.empty() || expr::assigns_or_calls(path))
-        throw Error(ErrorId::invalid_request, "'expression' must name a place, with no call or assignment in it.");
-    debugger::Context context = session.context(arguments.frame);
+Task<protocol::AssignmentResponse> set_expression(Adapter& adapter, protocol::SetExpressionArguments arguments) {
+    debugger::Context context = adapter.context(arguments.frame);
     context.hex = arguments.hex;
-    const debugger::Variable target{.name = path, .path = path};
-    co_await session.debugger().values().assign(context, target, arguments.value);
-    debugger::Variable result = co_await session.debugger().values().evaluate(context, path);
-    protocol::AssignmentResponse response{present(session, std::move(result))};
+    const std::string place(mi::trim(arguments.expression));
+    debugger::Variable result = co_await session::assign(adapter.debuggee(), context, place, arguments.value);
+    protocol::AssignmentResponse response{present(adapter, std::move(result))};
     co_return response;
 }
 

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "dap/activity.hpp"
+#include "dap/client.hpp"
+#include "dap/event_writer.hpp"
+#include "dap/handles.hpp"
+#include "dap/message_recorder.hpp"
+#include "dap/outbox.hpp"
+#include "session/session.hpp"
+
+namespace gpudap::dap {
+
+/// What the handlers work with: a session, and all that is needed to speak of it to one DAP client.
+class Adapter {
+public:
+    Adapter(EventLoop& loop, Outbox::Sink sink, session::Connector connector);
+
+    session::Session& session() { return session_; }
+    const Client& client() const { return client_; }
+    MessageRecorder& recorder() { return recorder_; }
+    Outbox& outbox() { return outbox_; }
+    Handles& handles() { return handles_; }
+    Activity& activity() { return activity_; }
+    /// Holds the answer of each watch that acts, and so may be carried out only once.
+    std::map<std::string, std::string>& spent_watches() { return spent_watches_; }
+
+    /// A DAP session shows one process.
+    session::ProcessId process() const { return session_.first_process(); }
+    session::Debuggee* find_debuggee() { return session_.find_debuggee(process()); }
+    session::Debuggee& debuggee() { return session_.debuggee(process()); }
+
+    /// Gives the thread that the client means, or throws Error.
+    debugger::AnyThread thread(protocol::ThreadId id);
+    /// Gives that frame, or else the innermost of the current thread.
+    debugger::Context context(std::optional<protocol::FrameId> frame = std::nullopt);
+    protocol::Source source(const std::string& debugger_path);
+    protocol::Breakpoint describe(const debugger::BreakpointStatus& status) const { return events_.describe(status); }
+    const protocol::StoppedEvent& last_stop() const { return events_.last_stop(); }
+
+    void initialize(const protocol::InitializeArguments& arguments);
+    void on_client_response(const protocol::ClientResponse& response);
+
+private:
+    void abort_activity();
+
+    session::Session session_;
+    Client client_;
+    MessageRecorder recorder_{session_.recorder()};
+    Outbox outbox_;
+    Handles handles_;
+    EventWriter events_;
+    Activity activity_;
+    std::map<std::string, std::string> spent_watches_;
+    bool initialized_ = false;
+};
+
+}  // namespace gpudap::dap

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "debugger/debugger.hpp"
+#include "gpu/diagnosis/diagnosis.hpp"
+#include "gpu/search/search.hpp"
+#include "session/events.hpp"
+#include "session/launch/connection.hpp"
+#include "session/recordings/run_recorder.hpp"
+#include "session/sources/sources.hpp"
+#include "session/threads.hpp"
+
+namespace gpudap::session {
+
+/// The parts of a session that all its processes use.
+struct SharedParts {
+    EventLoop& loop;
+    Sources& sources;
+    RunRecorder& recorder;
+    debugger::Breakpoints& breakpoints;
+};
+
+/// A process as its debugger shows it. Clients move and inspect the program through this, and it turns what the
+/// debugger reports into the session's events.
+class Debuggee final : private debugger::Events, private gpu::SearchListener {
+public:
+    Debuggee(SharedParts shared, const EventSender& events, const Connection& connection, link::Channel& channel,
+             backend::Backend backend);
+
+    debugger::Debugger& debugger() { return debugger_; }
+    Threads& threads() { return threads_; }
+    gpu::Search& search() { return search_; }
+    Sources& sources() const { return shared_.sources; }
+    const EventSender& events() const { return events_; }
+    const Connection& connection() const { return connection_; }
+
+    bool is_running() { return debugger_.run().is_running(); }
+    /// Throws an Error that says what the program is doing, unless it is stopped.
+    void require_stop() { debugger_.run().require_stop(); }
+    /// Returns once the debugger may be asked something, which it may not while a halt is being judged.
+    Task<> settle() { return debugger_.run().settle(); }
+    const Stopped& last_stop() const { return last_stop_; }
+    /// There is a diagnosis only while the program is stopped at a fault or an API error.
+    const std::optional<gpu::Diagnosis>& diagnosis() const { return diagnosis_; }
+
+    /// All threads continue together.
+    Task<> proceed();
+    Task<> step(debugger::Motion kind, debugger::AnyThread thread);
+    /// A pause that finds the program stopped has got what it wanted. One that finds no program throws Error.
+    void pause();
+    void pause_search();
+
+    /// Takes back the stop and the threads, before another run takes this one's place.
+    void withdraw();
+
+private:
+    Task<> before_report(debugger::Stop& stop) override;
+    void on_stopped(const debugger::Stop& stop) override;
+    void on_running(bool asked) override { events_.send(Resumed{asked}); }
+    Task<> before_exit() override;
+    void on_exited(int code, const std::string& signal_name) override;
+    void on_host_thread(mi::ThreadId thread, bool started) override { events_.send(ThreadListed{thread, started}); }
+    void on_program_output(std::string_view bytes) override { events_.send(ProgramOutput{bytes}); }
+    void on_message(std::string_view text) override { events_.notify(text); }
+    void on_debugger_lost(const std::string& reason) override;
+
+    void on_search_output(const std::string& text) override { events_.notify(text); }
+    void on_search_progress(const gpu::SearchProgress& progress) override;
+    void on_search_over() override { events_.send(SearchEnded{}); }
+
+    std::unique_ptr<debugger::StopPolicy> choose_policy();
+
+    SharedParts shared_;
+    const EventSender& events_;
+    const Connection& connection_;
+    link::Channel& channel_;
+    debugger::Debugger debugger_;
+    Threads threads_{debugger_, events_};
+    gpu::Search search_{debugger_, *this};
+    std::unique_ptr<debugger::StopPolicy> policy_;
+    Stopped last_stop_;
+    std::optional<gpu::Diagnosis> diagnosis_;
+};
+
+}  // namespace gpudap::session

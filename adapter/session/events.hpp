@@ -1,0 +1,146 @@
+// Everything that a session tells its client without being asked.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "debugger/breakpoints/breakpoints.hpp"
+#include "debugger/run/stop.hpp"
+#include "gpu/diagnosis/findings.hpp"
+#include "gpu/search/search_context.hpp"
+
+namespace gpudap::session {
+
+/// A session numbers its processes from 1, and never uses a number twice.
+enum class ProcessId : std::int32_t { whole_session = 0 };
+
+/// Stands for whichever GPU thread has the focus.
+struct GpuFocus {
+    bool operator==(const GpuFocus&) const = default;
+};
+
+/// Stands for a pinned thread, or another branch of the focused warp, by its number in `gpu::ListedThreads`.
+struct ListedGpuThread {
+    int number = 0;
+
+    bool operator==(const ListedGpuThread&) const = default;
+};
+
+/// Names a row of a process's thread list.
+using ThreadKey = std::variant<mi::ThreadId, GpuFocus, ListedGpuThread>;
+
+struct Notice {
+    std::string text;
+};
+
+struct Warning {
+    /// This is one or more sentences, with no line ending after the last.
+    std::string text;
+};
+
+/// The bytes may end in the middle of a character.
+struct ProgramOutput {
+    std::string_view bytes;
+};
+
+struct ProgramOutputEnded {};
+
+struct Stopped {
+    debugger::StopReason reason = debugger::StopReason::pause;
+    ThreadKey thread = mi::ThreadId{1};
+    std::string summary;
+    std::string explanation;
+
+    struct Hit {
+        debugger::BreakpointId id{};
+        debugger::BreakpointSpec spec;
+    };
+    std::optional<Hit> hit;
+};
+
+struct Resumed {
+    /// This is false if the client has yet to learn of it, as after a console command.
+    bool was_requested = false;
+};
+
+struct ThreadListed {
+    ThreadKey thread;
+    bool is_listed = true;
+};
+
+/// The focus or the pins have changed at a stop, so what was read from GPU threads may be about other ones now.
+struct GpuThreadsChanged {};
+
+struct BreakpointChanged {
+    debugger::BreakpointStatus status;
+    debugger::Breakpoints::Change change = debugger::Breakpoints::Change::changed;
+};
+
+struct SearchProgressed {
+    gpu::SearchProgress progress;
+    std::chrono::steady_clock::time_point time;
+};
+
+struct SearchEnded {};
+
+struct SanitizerFinished {
+    std::string tool;
+    /// Their paths are already spelled as the user has them.
+    std::vector<gpu::Finding> findings;
+    std::string verdict;
+    bool checked_whole_run = false;
+};
+
+/// The client should run this command in a terminal, or else call `Session::refuse_terminal`.
+struct TerminalWanted {
+    bool is_external = false;
+    std::string directory;
+    std::vector<std::string> command;
+};
+
+struct ProcessEnded {
+    /// There is no code if the program was killed with its debugger, or runs on without it.
+    std::optional<int> exit_code;
+};
+
+/// The last process has ended. The exit code is that of the first.
+struct SessionEnded {
+    std::optional<int> exit_code;
+};
+
+/// All processes are about to be replaced, so nothing that was read from them holds any more.
+struct Restarting {};
+
+using Event = std::variant<Notice, Warning, ProgramOutput, ProgramOutputEnded, Stopped, Resumed, ThreadListed,
+                           GpuThreadsChanged, BreakpointChanged, SearchProgressed, SearchEnded, SanitizerFinished,
+                           TerminalWanted, ProcessEnded, SessionEnded, Restarting>;
+
+/// A listener is called in the middle of the session's work, so it must not call back into the session.
+using Listener = std::function<void(ProcessId, const Event&)>;
+
+/// Sends the events of one process, or of the session as a whole.
+class EventSender {
+public:
+    EventSender(ProcessId process, Listener listener) : process_(process), listener_(std::move(listener)) {}
+
+    ProcessId process() const { return process_; }
+
+    void send(const Event& event) const { listener_(process_, event); }
+    void warn(std::string text) const { send(Warning{std::move(text)}); }
+    void notify(std::string_view text) const {
+        if (!text.empty()) send(Notice{std::string(text)});
+    }
+
+private:
+    ProcessId process_;
+    Listener listener_;
+};
+
+}  // namespace gpudap::session

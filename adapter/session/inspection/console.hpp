@@ -1,0 +1,18 @@
+// Tells debugger commands from expressions in what a user types, and runs the commands.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "session/session.hpp"
+
+namespace gpudap::session {
+
+/// A command that moves the GPU focus starts from the focus, whichever frame the client shows.
+bool moves_focus(Debuggee& debuggee, const std::string& text);
+
+/// Runs a line and gives what it printed, or gives nothing if the line is an expression.
+Task<std::optional<std::string>> run_console_line(Session& session, ProcessId process, debugger::Context context,
+                                                  std::string text);
+
+}  // namespace gpudap::session

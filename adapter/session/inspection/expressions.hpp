@@ -1,0 +1,20 @@
+// Evaluates the expressions that users type, and assigns to them.
+#pragma once
+
+#include <string>
+
+#include "session/debuggee.hpp"
+
+namespace gpudap::session {
+
+/// Where `context` forbids calls, as it does for a hover, an expression that assigns or calls is refused.
+/// The text may end in `,x` for hexadecimal, or in `,N` for so many elements.
+Task<debugger::Variable> evaluate(Debuggee& debuggee, debugger::Context context, std::string text);
+
+/// Gives what the place holds afterwards, which need not be what it was given.
+Task<debugger::Variable> assign(Debuggee& debuggee, debugger::Context context, std::string place, std::string value);
+
+/// Throws Error for a core dump.
+void require_changeable(Debuggee& debuggee);
+
+}  // namespace gpudap::session

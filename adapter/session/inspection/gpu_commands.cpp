@@ -1,0 +1,152 @@
+#include "session/inspection/gpu_commands.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "base/files.hpp"
+#include "gpu/threads/geometry.hpp"
+#include "gpu/threads/thread_facts.hpp"
+#include "session/debuggee.hpp"
+#include "session/launch/local_target.hpp"
+
+namespace gpudap::session {
+namespace {
+
+Task<GpuResult> move_focus_to(Debuggee& debuggee, backend::GpuThread thread) {
+    Focused focused{thread};
+    focused.name = co_await gpu::name_of(debuggee.debugger(), thread);
+    co_await debuggee.threads().move_focus(thread);
+    co_return focused;
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::FocusCommand command, debugger::Context /*frame*/, Work& /*work*/) {
+    const backend::GpuThread thread = co_await debuggee.threads().focus().resolve(std::move(command));
+    co_return co_await move_focus_to(debuggee, thread);
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::WalkCommand command, debugger::Context /*frame*/, Work& /*work*/) {
+    const backend::GpuThread thread = co_await debuggee.threads().focus().neighbour(command);
+    co_return co_await move_focus_to(debuggee, thread);
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::GotoCommand command, debugger::Context /*frame*/, Work& /*work*/) {
+    const gpu::FocusCommand as_it_is;
+    const backend::GpuThread origin = co_await debuggee.threads().focus().resolve(as_it_is);
+    Going going;
+    going.thread = co_await debuggee.threads().focus().interpret(std::move(command.thread));
+    const std::optional<std::string> goal = co_await debuggee.search().set_goal(origin, going.thread);
+    going.running = goal.has_value();
+    if (goal) {
+        going.text = "Running on until " + *goal + ".";
+        co_await debuggee.debugger().run().resume(debugger::Motion::proceed, origin, false);
+    } else {
+        going.text = co_await gpu::name_of(debuggee.debugger(), going.thread);
+        co_await debuggee.threads().move_focus(going.thread);
+    }
+    co_return going;
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::PinCommand command, debugger::Context /*frame*/, Work& /*work*/) {
+    const backend::GpuThread thread = co_await debuggee.threads().focus().interpret(std::move(command.thread));
+    const backend::Kernel kernel = co_await gpu::kernel_of(debuggee.debugger(), thread);
+    debuggee.threads().listed().pin(thread, kernel.name);
+    co_await debuggee.threads().refresh_pins();
+    co_return debuggee.threads().listed().entries();
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::UnpinCommand command, debugger::Context /*frame*/, Work& /*work*/) {
+    if (command.thread) {
+        const gpu::FocusCommand coordinates = *command.thread;
+        const backend::GpuThread thread = co_await debuggee.threads().focus().interpret(coordinates);
+        debuggee.threads().listed().unpin(thread);
+    } else {
+        debuggee.threads().listed().unpin_all();
+    }
+    co_await debuggee.threads().refresh_pins();
+    co_return debuggee.threads().listed().entries();
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::ListCommand command, debugger::Context frame, Work& work) {
+    debugger::Debugger& debugger = debuggee.debugger();
+    if (command == gpu::ListCommand::where) co_return co_await gpu::locate_threads(debugger, work);
+    if (command == gpu::ListCommand::kernels) co_return co_await gpu::list_kernels(debugger);
+    const debugger::Context chosen = co_await gpu_frame(debuggee, frame);
+    const auto thread = std::get<backend::GpuThread>(chosen.thread);
+    gpu::BlockCensus block = co_await gpu::survey_block(debugger, thread);
+    if (command == gpu::ListCommand::warps) co_return block;
+    const std::size_t warp = gpu::warp_of(thread.thread, block.kernel);
+    WarpCensus census{std::move(block), warp};
+    co_return census;
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::AcrossCommand command, debugger::Context frame, Work& work) {
+    const debugger::Context chosen = co_await gpu_frame(debuggee, frame);
+    co_return co_await gpu::read_across(debuggee.debugger(), chosen, std::move(command), work);
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::DumpCommand command, debugger::Context frame, Work& work) {
+    LocalFiles& files = debuggee.sources().files();
+    const debugger::Target& target = debuggee.debugger().target();
+    if (command.file.starts_with("~/")) command.file.replace(0, 1, search_places({}).variable("HOME"));
+    // The recorded folder is another machine's.
+    command.file = files.place_for(
+        command.file, resolve_path(command.file, debuggee.connection().recording ? debugger::Target() : target));
+    if (!command.overwrites && files.is_taken(command.file))
+        throw Error(ErrorId::invalid_request,
+                    command.file + " exists. Choose another name, or add 'overwrite' after it.");
+    std::optional<OutputFile> file;
+    if (files.may_be_written()) file.emplace(command.file, command.overwrites);
+    const std::function<void(std::string_view)> write = [&file](std::string_view bytes) {
+        if (file) file->write(bytes);
+    };
+    gpu::Dumped dumped = co_await gpu::dump(debuggee.debugger(), frame, command, write, work);
+    if (file) file->commit();
+    co_return dumped;
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::WhyCommand /*command*/, debugger::Context /*frame*/,
+                          Work& /*work*/) {
+    co_return co_await explain_stop(debuggee);
+}
+
+Task<GpuResult> carry_out(Debuggee& /*debuggee*/, gpu::HelpCommand /*command*/, debugger::Context /*frame*/,
+                          Work& /*work*/) {
+    co_return gpu::help_text();
+}
+
+struct Outliner {
+    gpu::Outline operator()(const std::string& help) const { return {.value = help}; }
+    gpu::Outline operator()(const Focused& focused) const { return {.value = focused.name}; }
+    gpu::Outline operator()(const gpu::Diagnosis& diagnosis) const { return {.value = diagnosis.text}; }
+    gpu::Outline operator()(const Going& going) const { return {.value = going.text}; }
+    gpu::Outline operator()(const WarpCensus& census) const {
+        return gpu::outline_of(census.block, census.block.warps.at(census.warp));
+    }
+    gpu::Outline operator()(const auto& other) const { return gpu::outline_of(other); }
+};
+
+}  // namespace
+
+Task<gpu::Diagnosis> explain_stop(Debuggee& debuggee) {
+    if (const std::optional<gpu::Diagnosis> known = debuggee.diagnosis()) co_return *known;
+    co_return co_await gpu::diagnose(debuggee.debugger(), debuggee.debugger().run().require_stop().thread);
+}
+
+Task<debugger::Context> gpu_frame(Debuggee& debuggee, debugger::Context frame) {
+    if (frame.gpu_thread() != nullptr) co_return frame;
+    const gpu::FocusCommand as_it_is;
+    debugger::Context innermost{.hex = frame.hex};
+    innermost.thread = co_await debuggee.threads().focus().resolve(as_it_is);
+    co_return innermost;
+}
+
+Task<GpuResult> run_gpu_command(Debuggee& debuggee, gpu::Command command, debugger::Context frame, Work& work) {
+    if (!std::holds_alternative<gpu::HelpCommand>(command)) debuggee.require_stop();
+    return std::visit([&](auto& each) { return carry_out(debuggee, std::move(each), frame, work); }, command);
+}
+
+gpu::Outline outline_of(const GpuResult& result) {
+    return std::visit(Outliner{}, result);
+}
+
+}  // namespace gpudap::session

@@ -1,0 +1,218 @@
+#include "session/inspection/result_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <array>
+#include <cmath>
+
+#include "gpu/threads/geometry.hpp"
+#include "session/thread_ids.hpp"
+
+namespace gpudap::session {
+namespace {
+
+using json::Json;
+
+Json encode_dim3(backend::Dim3 value) {
+    return {value.x, value.y, value.z};
+}
+
+Json encode_source(const SourceFile& file) {
+    Json object = {{"name", file.name}, {"path", file.path}};
+    if (file.reference != 0) object["sourceReference"] = file.reference;
+    if (!file.origin.empty()) object["origin"] = file.origin;
+    return object;
+}
+
+Json encode_set(const gpu::IndexSet& set) {
+    Json ranges = Json::array();
+    for (const gpu::IndexSet::Range& range : set.ranges()) ranges.push_back({range.first, range.last});
+    return ranges;
+}
+
+Json encode_thread(const backend::GpuThread& thread) {
+    return {{"device", thread.device},
+            {"kernel", thread.kernel},
+            {"block", encode_dim3(thread.block)},
+            {"thread", encode_dim3(thread.thread)}};
+}
+
+Json encode_kernel(const backend::Kernel& kernel) {
+    return {{"device", kernel.device},
+            {"kernel", kernel.id},
+            {"name", kernel.name},
+            {"gridDim", encode_dim3(kernel.grid_dim)},
+            {"blockDim", encode_dim3(kernel.block_dim)},
+            {"warpSize", kernel.warp_size}};
+}
+
+Json encode_census(const gpu::KernelCensus& census) {
+    Json object = encode_kernel(census.kernel);
+    object["residentBlocks"] = encode_set(census.resident_blocks);
+    return object;
+}
+
+Json encode_pattern(const gpu::Pattern& pattern) {
+    constexpr std::array<const char*, 5> kinds{"none", "equal", "linear", "range", "mixed"};
+    Json object = {{"kind", kinds.at(static_cast<std::size_t>(pattern.kind))},
+                   {"text", pattern.text},
+                   {"outliers", encode_set(pattern.outliers)},
+                   {"nans", encode_set(pattern.nans)},
+                   {"infinities", encode_set(pattern.infinities)}};
+    if (pattern.kind != gpu::Pattern::Kind::linear) return object;
+    for (const long double coefficient : pattern.coefficients)
+        object["coefficients"].push_back(static_cast<double>(coefficient));
+    return object;
+}
+
+struct ResultEncoder {
+    Sources& sources;
+    int first_line = 1;
+
+    Json at(const gpu::CodePlace& place, Json object) const {
+        if (!place.source) {
+            object["function"] = place.function;
+            return object;
+        }
+        object["source"] = encode_source(sources.describe(place.source->file));
+        object["line"] = place.source->line - 1 + first_line;
+        return object;
+    }
+
+    Json encode_warp(const gpu::Warp& warp) const {
+        Json lanes = Json::array();
+        for (const gpu::Lane& lane : warp.lanes) {
+            const Json object = {{"thread", encode_dim3(lane.thread)}, {"state", to_string(lane.state)}};
+            lanes.push_back(lane.state == gpu::Lane::State::exited ? object : at(lane.place, object));
+        }
+        return {{"warp", warp.number}, {"lanes", lanes}};
+    }
+
+    Json operator()(const std::string& help) const { return {{"text", help}}; }
+    Json operator()(const Focused& focused) const { return encode_thread(focused.thread); }
+
+    Json operator()(const gpu::Diagnosis& diagnosis) const {
+        constexpr std::array<const char*, 4> kinds{"nothing", "fault", "barrier", "apiError"};
+        Json object = {{"kind", kinds.at(static_cast<std::size_t>(diagnosis.kind))}, {"text", diagnosis.text}};
+        if (diagnosis.kind == gpu::Diagnosis::Kind::nothing) return object;
+        if (diagnosis.kind == gpu::Diagnosis::Kind::barrier) {
+            object.update({{"kernel", encode_kernel(diagnosis.kernel)}, {"thread", encode_thread(diagnosis.thread)}});
+        } else {
+            object["name"] = diagnosis.name;
+        }
+        if (diagnosis.kind == gpu::Diagnosis::Kind::fault)
+            object.update({{"kernel", encode_kernel(diagnosis.kernel)},
+                           {"thread", encode_thread(diagnosis.thread)},
+                           {"culprits", encode_set(diagnosis.blame.threads)},
+                           {"confidence", to_string(diagnosis.blame.confidence)},
+                           {"evidence", diagnosis.blame.evidence}});
+        return at({diagnosis.source, diagnosis.function}, object);
+    }
+
+    Json operator()(const Going& going) const {
+        Json object = encode_thread(going.thread);
+        object["running"] = going.running;
+        return object;
+    }
+
+    Json operator()(const gpu::ListedThreads::Entries& entries) const {
+        Json pins = Json::array();
+        for (const auto& [slot, entry] : entries) {
+            if (!entry.pinned) continue;
+            pins.push_back(encode_thread(entry.thread));
+            pins.back().update({{"threadId", thread_id_of(ListedGpuThread{slot})}, {"resident", entry.resident}});
+        }
+        return {{"pins", pins}};
+    }
+
+    Json operator()(const std::vector<gpu::KernelCensus>& kernels) const {
+        Json list = Json::array();
+        for (const gpu::KernelCensus& census : kernels) list.push_back(encode_census(census));
+        return {{"kernels", list}};
+    }
+
+    Json operator()(const std::vector<gpu::Whereabouts>& kernels) const {
+        Json list = Json::array();
+        for (const gpu::Whereabouts& each : kernels) {
+            Json places = Json::array();
+            for (const gpu::Gathering& gathering : each.gatherings) {
+                Json groups = Json::array();
+                for (const gpu::Cohort& cohort : gathering.cohorts)
+                    groups.push_back({{"blocks", encode_set(cohort.blocks)}, {"threads", encode_set(cohort.threads)}});
+                places.push_back(at(gathering.place, {{"threadCount", gathering.thread_count}, {"groups", groups}}));
+            }
+            list.push_back(encode_census(each.census));
+            list.back().update({{"threadCount", each.thread_count}, {"places", places}});
+        }
+        return {{"kernels", list}};
+    }
+
+    Json operator()(const gpu::BlockCensus& block) const {
+        Json warps = Json::array();
+        for (const gpu::Warp& warp : block.warps) warps.push_back(encode_warp(warp));
+        return {{"kernel", encode_kernel(block.kernel)}, {"block", encode_dim3(block.block)}, {"warps", warps}};
+    }
+
+    Json operator()(const WarpCensus& census) const {
+        Json object = encode_warp(census.block.warps.at(census.warp));
+        object.update({{"kernel", encode_kernel(census.block.kernel)}, {"block", encode_dim3(census.block.block)}});
+        return object;
+    }
+
+    Json operator()(const gpu::Across& across) const {
+        Json values = Json::array();
+        for (const gpu::Sample& sample : across.samples) {
+            Json& object = values.emplace_back(Json{{"thread", encode_dim3(sample.thread)}});
+            object[sample.problem.empty() ? "value" : "problem"] =
+                sample.problem.empty() ? sample.value : sample.problem;
+            const auto number = static_cast<double>(gpu::number_in(sample.value).value_or(NAN));
+            if (sample.problem.empty() && std::isfinite(number)) object["number"] = number;
+        }
+        return {{"kernel", encode_kernel(across.kernel)},
+                {"block", encode_dim3(across.origin.block)},
+                {"function", across.function},
+                {"summary", encode_pattern(across.pattern)},
+                {"values", values}};
+    }
+
+    Json operator()(const gpu::Dumped& dumped) const {
+        Json object = {{"path", dumped.path}, {"count", dumped.count}, {"type", dumped.type}};
+        if (!dumped.statistics) return object;
+        object["nans"] = dumped.statistics->nans;
+        if (!dumped.statistics->minimum.empty())
+            object.update({{"minimum", dumped.statistics->minimum}, {"maximum", dumped.statistics->maximum}});
+        return object;
+    }
+};
+
+}  // namespace
+
+Json to_json(const GpuResult& result, Sources& sources, int first_line) {
+    return std::visit(ResultEncoder{sources, first_line}, result);
+}
+
+Json to_json(const gpu::Finding& finding, const Sources& sources, int first_line) {
+    constexpr std::array<const char*, 3> kinds{"fault", "race", "apiError"};
+    const backend::SanitizerRecord& first = finding.first;
+    const auto at = [&sources, first_line](const mi::Frame& frame, Json object) {
+        object["function"] = frame.function;
+        if (!frame.source) return object;
+        object["source"] = encode_source(sources.describe_as_named(frame.source->file));
+        object["line"] = frame.source->line - 1 + first_line;
+        return object;
+    };
+    std::string text;
+    for (const gpu::Finding::Line& line : finding.lines) text += line.text + "\n";
+    Json object = {
+        {"kind", kinds.at(static_cast<std::size_t>(first.kind))}, {"name", first.what}, {"text", mi::trim(text)}};
+    if (first.thread)
+        object.update(
+            {{"thread", {{"block", encode_dim3(first.thread->block)}, {"thread", encode_dim3(first.thread->thread)}}},
+             {"threadCount", finding.threads.size()},
+             {"confidence", "certain"}});
+    for (const backend::SanitizerRecord::RaceSide& side : first.sides)
+        object["accesses"].push_back(at(side.frame, {{"direction", side.direction}}));
+    return at(first.frame, object);
+}
+
+}  // namespace gpudap::session

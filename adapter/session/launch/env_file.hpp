@@ -1,0 +1,13 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace gpudap::session {
+
+/// Reads lines of NAME=VALUE, as docs/configuration.md describes them. Throws Error, which names the file and the line
+/// but shows nothing of it.
+std::map<std::string, std::string> parse_env_file(std::string_view content, const std::string& name);
+
+}  // namespace gpudap::session

@@ -1,0 +1,147 @@
+#include "session/launch/local_target.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "os/process_tree.hpp"
+#include "session/sources/source_map.hpp"
+
+namespace gpudap::session {
+namespace {
+
+using backend::FileKind;
+
+[[noreturn]] void fail(const std::string& message) {
+    throw Error(ErrorId::launch_failed, message);
+}
+
+[[noreturn]] void fail_to_open(const std::string& path, std::string_view key) {
+    fail(fmt::format("Cannot open {}: {}. Check '{}'.", path, why_unreadable(path), key));
+}
+
+FileKind inspect(const std::string& path, std::string_view key) {
+    if (!read_file(path, 1)) fail_to_open(path, key);
+    return backend::inspect_file(path);
+}
+
+FileKind resolve_cores(debugger::Target& target) {
+    for (const std::string& given : {std::exchange(target.core_file, {}), std::exchange(target.host_core_file, {})}) {
+        if (given.empty()) continue;
+        const std::string path = resolve_path(given, target);
+        const FileKind kind = inspect(path, "coreFile");
+        if (kind == FileKind::amd_gpu_core)
+            fail(path +
+                 " holds only an AMD GPU's part of a dump. Join it to the host's with 'roccoremerge OUT HOSTCORE "
+                 "GPUCORE', and open that.");
+        if (kind != FileKind::cuda_core && kind != FileKind::host_core)
+            fail(path + " is not a core dump. If it is compressed, unpack it first.");
+        if (!std::exchange(kind == FileKind::cuda_core ? target.core_file : target.host_core_file, path).empty())
+            fail(
+                "'coreFile' names two dumps of one kind. It takes one of the host's, one of the GPU's, or one of "
+                "each.");
+    }
+    if (target.host_core_file.empty()) return FileKind::cuda_core;
+    if (target.program.empty())
+        fail(target.host_core_file + " is a host core dump, which holds no symbols. Name its executable in 'program'.");
+    target.program = resolve_executable(target.program, target);
+    const FileKind program = inspect(target.program, "program");
+    if (!target.core_file.empty()) return FileKind::cuda_core;
+    return program == FileKind::hip_program ? program : FileKind::host_core;
+}
+
+FileKind resolve_running(debugger::Target& target) {
+    FileKind kind = FileKind::host_program;
+    if (!target.program.empty()) {
+        target.program = resolve_executable(target.program, target);
+        kind = inspect(target.program, "program");
+    }
+    if (!target.remote.empty() || !target.process) return kind;
+    const int process = *target.process;
+    if (!os::status_of(process).alive) fail(fmt::format("There is no process {}. Check 'pid'.", process));
+    if (process == ::getpid()) fail(fmt::format("Process {} is the adapter itself. Check 'pid'.", process));
+    // The process knows its own executable, and that of a Python program is not its script.
+    if (kind == FileKind::not_elf) target.program.clear();
+    return backend::inspect_process(process);
+}
+
+void put_first(debugger::Target& target, std::string program) {
+    target.arguments.insert(target.arguments.begin(), {std::exchange(target.program, std::move(program))});
+}
+
+FileKind resolve_python(debugger::Target& target) {
+    if (target.program.ends_with(".py")) {
+        const std::optional<std::string> python = backend::find_on_path("python3", search_places(target));
+        if (!python)
+            fail("There is no python3 on PATH. Name the interpreter in 'program', and put the script in 'args'.");
+        put_first(target, *python);
+    }
+    // As with pyenv, it may be a script that runs the real one, and the debugger starts only binaries.
+    if (backend::inspect_file(target.program) == FileKind::not_elf) put_first(target, "/usr/bin/env");
+    // Without this, the source of a kernel is gone before it runs.
+    target.environment.try_emplace("CUPY_CACHE_SAVE_CUDA_SOURCE", "1");
+    return FileKind::python;
+}
+
+FileKind resolve_program(debugger::Target& target) {
+    target.program = resolve_executable(target.program, target);
+    const FileKind kind = inspect(target.program, "program");
+    if (backend::is_core(kind)) fail(target.program + " is a core dump. Name it in 'coreFile'.");
+    if (target.program.ends_with(".py") || backend::is_python(target.program)) return resolve_python(target);
+    if (kind == FileKind::not_elf && !target.ignores_breakpoints) {
+        fail(target.program +
+             " is not an executable. 'program' names the built binary or a Python script; for another script, name its "
+             "interpreter and put the script in 'args'.");
+    }
+    if (::access(target.program.c_str(), X_OK) != 0) fail(target.program + " may not be run. Use 'chmod +x' on it.");
+    return kind;
+}
+
+}  // namespace
+
+backend::SearchPlaces search_places(const debugger::Target& target) {
+    return {[environment = target.environment](const std::string& name) {
+        if (const auto set = environment.find(name); set != environment.end()) return set->second.value_or("");
+        const char* const inherited = std::getenv(name.c_str());
+        return std::string(inherited != nullptr ? inherited : "");
+    }};
+}
+
+std::string resolve_path(const std::string& path, const debugger::Target& target) {
+    if (path.empty()) return path;
+    const std::filesystem::path folder = target.through_pipe ? "" : wsl_path(target.directory);
+    return std::filesystem::absolute(folder / wsl_path(path));
+}
+
+std::string resolve_executable(const std::string& name, const debugger::Target& target) {
+    std::string path = resolve_path(name, target);
+    std::error_code ignored;
+    if (wsl_path(name).find('/') != std::string::npos || std::filesystem::is_regular_file(path, ignored)) return path;
+    return backend::find_on_path(name, search_places(target)).value_or(path);
+}
+
+std::string read_named_file(const std::string& path, std::string_view key) {
+    constexpr std::size_t largest_bytes = std::size_t{4} << 20;
+    std::optional<std::string> content = read_file(path, largest_bytes + 1);
+    if (!content) fail_to_open(path, key);
+    if (content->size() > largest_bytes) fail(fmt::format("{} is larger than 4 MiB. Check '{}'.", path, key));
+    return std::move(*content);
+}
+
+FileKind resolve_target(debugger::Target& target) {
+    if (!target.directory.empty()) {
+        target.directory = std::filesystem::absolute(wsl_path(target.directory));
+        std::error_code ignored;
+        if (!std::filesystem::is_directory(target.directory, ignored))
+            fail("There is no folder " + target.directory + ". Check 'cwd'.");
+    }
+    if (target.is_core_dump()) return resolve_cores(target);
+    return target.is_started_by_us() ? resolve_program(target) : resolve_running(target);
+}
+
+}  // namespace gpudap::session

@@ -1,0 +1,256 @@
+#include "session/session.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <variant>
+
+#include "base/error.hpp"
+#include "session/breakpoints/unbound_breakpoints.hpp"
+
+namespace gpudap::session {
+namespace {
+
+/// An address is checked and a watch is set from a host thread, and gdbserver changes nothing in a running program.
+Task<> halt_for_change(debugger::Debugger& debugger, bool needs_host_thread) {
+    co_await debugger.run().hold();
+    const auto& threads = debugger.host_threads().names();
+    if (!needs_host_thread || threads.empty()) co_return;
+    const debugger::Context host{threads.begin()->first};
+    try {
+        co_await debugger.selection().select(host);
+    } catch (const Error&) {
+        // Each breakpoint then fails with its own reason.
+        co_return;
+    }
+}
+
+}  // namespace
+
+Session::Session(EventLoop& loop, session::Listener listener, Connector connector)
+    : loop_(loop), listener_(std::move(listener)), connector_(std::move(connector)) {}
+
+std::shared_ptr<Process> Session::find_process(ProcessId id) const {
+    const auto member = members_.find(id);
+    return member != members_.end() ? member->second.process : nullptr;
+}
+
+std::vector<std::shared_ptr<Process>> Session::processes() const {
+    std::vector<std::shared_ptr<Process>> all;
+    all.reserve(members_.size());
+    for (const auto& [id, member] : members_) all.push_back(member.process);
+    return all;
+}
+
+ProcessId Session::first_process() const {
+    return members_.empty() ? ProcessId::whole_session : members_.begin()->first;
+}
+
+Debuggee* Session::find_debuggee(ProcessId id) {
+    const std::shared_ptr<Process> process = find_process(id);
+    return process ? process->debuggee() : nullptr;
+}
+
+Debuggee& Session::debuggee(ProcessId id) {
+    if (Debuggee* const found = find_debuggee(id)) return *found;
+    const std::shared_ptr<Process> process = find_process(id);
+    const bool is_plain = process && process->connection().plain_run;
+    throw Error(ErrorId::wrong_state,
+                is_plain ? "The program runs without debugging." : "No program has been launched.");
+}
+
+Task<> Session::launch(LaunchConfig config) {
+    if (!members_.empty() || is_shutting_down_)
+        throw Error(ErrorId::wrong_state, "This session has already launched. Use 'restart' for another run.");
+    co_await launch_first(std::move(config));
+    co_await start_loaded();
+}
+
+std::shared_ptr<Process> Session::connect(const LaunchConfig& config) {
+    Connection connection = connector_(loop_, config);
+    EventSender events(ProcessId{++last_process_id_},
+                       [this](ProcessId id, const Event& event) { on_process_event(id, event); });
+    return std::make_shared<Process>(SharedParts{loop_, sources_, recorder_, breakpoints_}, std::move(events),
+                                     std::move(connection));
+}
+
+Task<> Session::launch_first(LaunchConfig config) {
+    last_config_ = config;
+    // The first run's recording is kept.
+    if (recorder_.has_decided()) config.forbids_recording = true;
+    const std::shared_ptr<Process> process = connect(config);
+    members_.clear();
+    members_[process->id()].process = process;
+    Connection& connection = process->connection();
+    if (connection.config.console != ConsoleKind::debug_console && !connection.recording)
+        co_await terminal_.connect(connection.config, process->terminal(), client_.opens_terminals);
+    recording::Recorder* const recorder = begin_recording(connection);
+    sources_.use(connection);
+    co_await load(process, recorder);
+}
+
+recording::Recorder* Session::begin_recording(const Connection& connection) {
+    const auto on_failure = [this](const std::string& message) {
+        // The client may be in the middle of sending what could not be recorded.
+        loop_.post([this, message] { events_.warn(std::string(mi::trim(message))); });
+    };
+    try {
+        return recorder_.begin(connection.config, connection.description, on_failure);
+    } catch (const Error&) {
+        // Nothing has started, so the client may try again.
+        terminal_.disconnect();
+        members_.clear();
+        throw;
+    }
+}
+
+Task<> Session::load(std::shared_ptr<Process> process, recording::Recorder* recorder) {
+    events_.notify(process->connection().description + "\n");
+    for (const std::string& warning : process->connection().config.warnings) events_.warn(warning);
+    co_await process->load(recorder);
+    stop_at_api_errors(stops_at_api_errors_);
+    if (client_.takes_new_breakpoints) breakpoints_.adopt_from_console();
+}
+
+Task<> Session::start() {
+    is_started_ = true;
+    return start_loaded();
+}
+
+Task<> Session::start_loaded() {
+    const std::vector<std::shared_ptr<Process>> all = processes();
+    for (const std::shared_ptr<Process>& process : all) {
+        if (!is_started_ || !process->awaits_start()) continue;
+        try {
+            co_await process->start();
+        } catch (const Error& error) {
+            // Editors pay no heed to this failure, and would wait for ever without the events.
+            const std::string message = std::string("The program did not start: ") + error.what();
+            events_.warn(message);
+            on_process_ended(process->id(), {});
+            throw Error(ErrorId::launch_failed, message);
+        }
+    }
+}
+
+Task<> Session::restart(std::optional<LaunchConfig> config) {
+    if (members_.empty()) throw Error(ErrorId::wrong_state, "No program has been launched.");
+    LaunchConfig next = config.value_or(last_config_);
+    next.target.attaches = next.target.attaches || last_config_.target.attaches;
+    if (recorder_.end()) events_.notify("The recording ends here: it holds one run.\n");
+    has_reported_end_ = false;
+    events_.send(Restarting{});
+    for (auto& [id, member] : members_) {
+        member.end = ProcessEnded{};
+        if (Debuggee* const debuggee = member.process->debuggee()) debuggee->withdraw();
+    }
+    co_await end_all(std::nullopt);
+    if (is_shutting_down_) throw Error(ErrorId::debugger_gone, "The debug session has ended.");
+    terminal_.disconnect();
+    breakpoints_.prepare_for_new_run();
+    try {
+        co_await launch_first(std::move(next));
+    } catch (const std::exception&) {
+        report_end();
+        throw;
+    }
+    co_await start_loaded();
+}
+
+void Session::terminate() {
+    terminal_.stop_waiting();
+    for (const std::shared_ptr<Process>& process : processes()) process->terminate();
+    if (members_.empty()) report_end();
+}
+
+Task<> Session::detach(ProcessId id) {
+    const std::shared_ptr<Process> process = find_process(id);
+    if (process) co_await process->end_and_report(false);
+}
+
+Task<> Session::end_all(std::optional<bool> ends_programs) {
+    const std::vector<std::shared_ptr<Process>> all = processes();
+    for (const std::shared_ptr<Process>& process : all) co_await process->end(ends_programs);
+}
+
+Task<> Session::shut_down(std::optional<bool> ends_programs) {
+    is_shutting_down_ = true;
+    events_.send(SearchEnded{});
+    terminal_.stop_waiting();
+    co_await end_all(ends_programs);
+    breakpoints_.detach("The debug session has ended.");
+    events_.send(ProgramOutputEnded{});
+}
+
+void Session::cancel_commands() {
+    for (const auto& [id, member] : members_) member.process->cancel_command();
+}
+
+void Session::stop_at_api_errors(bool stops) {
+    stops_at_api_errors_ = stops;
+    for (const auto& [id, member] : members_) {
+        if (Debuggee* const debuggee = member.process->debuggee()) debuggee->debugger().stop_at_api_errors(stops);
+    }
+}
+
+void Session::hold_program_output(bool held) {
+    for (const auto& [id, member] : members_) member.process->hold_program_output(held);
+}
+
+void Session::on_process_event(ProcessId id, const Event& event) {
+    const std::shared_ptr<Process> process = find_process(id);
+    if (!process || (is_shutting_down_ && std::holds_alternative<SearchProgressed>(event))) return;
+    const auto* const output = std::get_if<ProgramOutput>(&event);
+    if (output != nullptr && process->connection().config.console != ConsoleKind::debug_console) {
+        terminal_.show(output->bytes);
+    } else if (const auto* const end = std::get_if<ProcessEnded>(&event)) {
+        on_process_ended(id, *end);
+    } else {
+        listener_(id, event);
+    }
+}
+
+void Session::on_process_ended(ProcessId id, const ProcessEnded& end) {
+    Member& ended = members_.at(id);
+    if (ended.end) return;
+    ended.end = end;
+    listener_(id, end);
+    if (std::ranges::all_of(members_, [](const auto& member) { return member.second.end.has_value(); })) report_end();
+}
+
+void Session::report_end() {
+    if (std::exchange(has_reported_end_, true)) return;
+    const std::optional<ProcessEnded> first = members_.empty() ? std::nullopt : members_.begin()->second.end;
+    events_.send(SessionEnded{first ? first->exit_code : std::nullopt});
+}
+
+Task<std::vector<debugger::BreakpointStatus>> Session::set_breakpoints(std::string group,
+                                                                       std::vector<debugger::BreakpointSpec> specs,
+                                                                       bool by_address) {
+    Debuggee* const first = find_debuggee(first_process());
+    const bool halts = first != nullptr && (by_address || !first->debugger().target().remote.empty());
+    if (halts) co_await halt_for_change(first->debugger(), by_address && !specs.empty());
+    std::vector<debugger::BreakpointStatus> statuses;
+    try {
+        statuses = co_await breakpoints_.replace(std::move(group), std::move(specs));
+    } catch (const Error&) {
+        if (halts) first->debugger().run().release();
+        throw;
+    }
+    if (halts) first->debugger().run().release();
+    for (debugger::BreakpointStatus& status : statuses) status = with_forecast(std::move(status));
+    co_return statuses;
+}
+
+debugger::BreakpointStatus Session::with_forecast(debugger::BreakpointStatus status) {
+    Debuggee* const first = find_debuggee(first_process());
+    return first != nullptr ? add_forecast(*first, std::move(status)) : status;
+}
+
+void Session::on_breakpoint(const debugger::BreakpointStatus& status, debugger::Breakpoints::Change change) {
+    events_.send(BreakpointChanged{with_forecast(status), change});
+    // A grey dot is easy to miss, and the program is about to run past it.
+    if (change == debugger::Breakpoints::Change::changed && status.state == debugger::BreakpointStatus::State::failed)
+        events_.warn("A breakpoint failed: " + status.message);
+}
+
+}  // namespace gpudap::session

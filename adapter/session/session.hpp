@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "session/events.hpp"
+#include "session/launch/connection.hpp"
+#include "session/launch/program_terminal.hpp"
+#include "session/process.hpp"
+
+namespace gpudap::session {
+
+struct ClientAbilities {
+    bool opens_terminals = false;
+    /// If not, a breakpoint that is made in the console stays unknown to the client.
+    bool takes_new_breakpoints = true;
+};
+
+/// One debugged job: its processes, and the breakpoints, sources and recording that they share. This is the way in for
+/// every client, and it knows no protocol. Its tasks throw Error, and only those that end or pause a program may be
+/// started while another is unfinished.
+class Session final : private debugger::Breakpoints::Listener {
+public:
+    Session(EventLoop& loop, session::Listener listener, Connector connector);
+
+    void set_client_abilities(ClientAbilities abilities) { client_ = abilities; }
+    Sources& sources() { return sources_; }
+    RunRecorder& recorder() { return recorder_; }
+
+    /// This is null if that process is not, or not yet, under a debugger.
+    Debuggee* find_debuggee(ProcessId id);
+    /// Throws an Error that says why, where `find_debuggee` gives null.
+    Debuggee& debuggee(ProcessId id);
+    /// Gives the process that was launched, as against those that were added to it.
+    ProcessId first_process() const;
+
+    /// `launch` and `start` may come in either order, and whichever comes second starts the program.
+    Task<> launch(LaunchConfig config);
+    Task<> start();
+    /// Ends all processes, and launches again with this configuration, or else with the last one.
+    Task<> restart(std::optional<LaunchConfig> config);
+    /// Asks each program to end, and ends those that do not.
+    void terminate();
+    /// Lets one program run on without its debugger.
+    Task<> detach(ProcessId id);
+    /// Ends the debuggers, and by default the programs that they started.
+    Task<> shut_down(std::optional<bool> ends_programs = std::nullopt);
+    /// Gets the debuggers out of whatever command they are busy with.
+    void cancel_commands();
+
+    /// Makes `specs` the whole of a group, and gives the status of each.
+    Task<std::vector<debugger::BreakpointStatus>> set_breakpoints(std::string group,
+                                                                  std::vector<debugger::BreakpointSpec> specs,
+                                                                  bool by_address = false);
+    debugger::Breakpoints& breakpoints() { return breakpoints_; }
+    /// The choice holds for later runs too.
+    void stop_at_api_errors(bool stops);
+
+    void refuse_terminal() { terminal_.stop_waiting(); }
+    /// While output is held, a program that prints has to wait.
+    void hold_program_output(bool held);
+
+private:
+    struct Member {
+        /// It is shared because a disconnect may be ending the process while a restart replaces it.
+        std::shared_ptr<Process> process;
+        std::optional<ProcessEnded> end;
+    };
+
+    std::shared_ptr<Process> find_process(ProcessId id) const;
+    std::vector<std::shared_ptr<Process>> processes() const;
+    std::shared_ptr<Process> connect(const LaunchConfig& config);
+    Task<> launch_first(LaunchConfig config);
+    recording::Recorder* begin_recording(const Connection& connection);
+    Task<> load(std::shared_ptr<Process> process, recording::Recorder* recorder);
+    Task<> start_loaded();
+    Task<> end_all(std::optional<bool> ends_programs);
+    void on_process_event(ProcessId id, const Event& event);
+    void on_process_ended(ProcessId id, const ProcessEnded& end);
+    void report_end();
+
+    debugger::BreakpointStatus with_forecast(debugger::BreakpointStatus status);
+    void on_breakpoint(const debugger::BreakpointStatus& status, debugger::Breakpoints::Change change) override;
+    std::string debugger_path(const std::string& path) override { return sources_.paths().to_debugger(path); }
+    std::string users_path(const std::string& path) override { return sources_.paths().to_editor(path); }
+
+    EventLoop& loop_;
+    session::Listener listener_;
+    EventSender events_{ProcessId::whole_session, listener_};
+    Connector connector_;
+    ClientAbilities client_;
+    RunRecorder recorder_;
+    Sources sources_{recorder_};
+    debugger::Breakpoints breakpoints_{*this};
+    ProgramTerminal terminal_{loop_, events_};
+    /// This is the configuration as the client gave it, before any defaults.
+    LaunchConfig last_config_;
+    std::map<ProcessId, Member> members_;
+    std::int32_t last_process_id_ = 0;
+    bool is_started_ = false;
+    bool is_shutting_down_ = false;
+    bool has_reported_end_ = false;
+    bool stops_at_api_errors_ = false;
+};
+
+}  // namespace gpudap::session

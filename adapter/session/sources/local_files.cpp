@@ -1,0 +1,74 @@
+#include "session/sources/local_files.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <utility>
+
+#include "base/files.hpp"
+
+namespace gpudap::session {
+
+void LocalFiles::start_over(std::shared_ptr<const recording::Recording> answers) {
+    answers_ = std::move(answers);
+    known_.clear();
+}
+
+const std::string& LocalFiles::ask(const std::string& question, const std::string& usual,
+                                   const std::function<std::string()>& look) {
+    const auto [entry, is_new] = known_.try_emplace(question, usual);
+    if (is_new && answers_) {
+        if (const recording::Entry* const recorded = answers_->find(recording::Entry::Kind::file, question))
+            entry->second = recorded->text;
+    } else if (is_new) {
+        entry->second = look();
+        if (entry->second != usual) recorder_.note({recording::Entry::Kind::file, entry->second, question});
+    }
+    return entry->second;
+}
+
+const std::string& LocalFiles::real_path(const std::string& path) {
+    return ask("real " + path, path, [&path] {
+        std::error_code error;
+        const std::string real = std::filesystem::canonical(path, error);
+        return error || !path.starts_with('/') ? path : real;
+    });
+}
+
+bool LocalFiles::exists(const std::string& path) {
+    return ask("exists " + path, "yes", [&path] { return read_file(path, 0) ? "yes" : "no"; }) == "yes";
+}
+
+const std::string& LocalFiles::saved_source(const std::string& path, const std::string& cache_folder) {
+    return ask("saved " + path, "", [&] {
+        const std::string saved = cache_folder + path.substr(path.rfind('/'));
+        return read_file(saved, 0) ? saved : "";
+    });
+}
+
+std::optional<backend::DebugDetail> LocalFiles::gpu_debug_detail(const std::string& program,
+                                                                 const std::string& source) {
+    static constexpr std::array<std::string_view, 3> names{"none", "lines", "full"};
+    const std::string& name = ask("detail " + source, "full", [&] {
+        const std::vector<backend::CodeUnit> units = backend::read_gpu_code(program);
+        return std::string(units.empty() ? "unknown" : names.at(static_cast<std::size_t>(detail_for(units, source))));
+    });
+    const auto* const found = std::ranges::find(names, name);
+    if (found == names.end()) return std::nullopt;
+    return static_cast<backend::DebugDetail>(found - names.begin());
+}
+
+const std::string& LocalFiles::place_for(const std::string& name, const std::string& path) {
+    return ask("place " + name, name, [&path] { return path; });
+}
+
+bool LocalFiles::is_taken(const std::string& path) {
+    const auto look = [&path] {
+        std::error_code ignored;
+        return std::filesystem::exists(std::filesystem::symlink_status(path, ignored)) ? "yes" : "no";
+    };
+    // The answer changes, so each time is a question of its own.
+    return ask("taken " + std::to_string(++times_asked_if_taken_) + " " + path, "no", look) == "yes";
+}
+
+}  // namespace gpudap::session

@@ -1,0 +1,35 @@
+#include "session/stop_diagnosis.hpp"
+
+#include <string>
+#include <variant>
+
+#include "base/error.hpp"
+
+namespace gpudap::session {
+
+Task<std::optional<gpu::Diagnosis>> diagnose_stop(debugger::Debugger& debugger, debugger::Stop& stop) {
+    using Kind = gpu::Diagnosis::Kind;
+    // A pause that explains itself has cut short a search, and that is why the GPU stands still.
+    const bool may_hang = stop.reason == debugger::StopReason::pause && stop.explanation.empty();
+    const bool on_gpu = std::holds_alternative<backend::GpuThread>(stop.thread);
+    const bool has_failed = stop.reason == debugger::StopReason::exception || debugger.run().is_core_dump();
+    const bool is_fault = has_failed && (on_gpu ? debugger.fault().has_value() : debugger.api_error().has_value());
+    if (!is_fault && !(may_hang && on_gpu)) co_return std::nullopt;
+    try {
+        const gpu::Diagnosis found = co_await gpu::diagnose(debugger, stop.thread);
+        if (found.kind == Kind::nothing) co_return std::nullopt;
+        stop.explanation = found.text;
+        if (found.kind == Kind::barrier) co_return std::nullopt;
+        if (found.kind == Kind::fault) stop.thread = found.thread;
+        stop.reason = debugger::StopReason::exception;
+        stop.summary = found.name;
+        co_return found;
+    } catch (const Error& error) {
+        // In a replay, the stop already carries the explanation that the recorded user saw.
+        if (error.id() != ErrorId::not_recorded && is_fault)
+            stop.explain(std::string("It could not be examined further: ") + error.what());
+    }
+    co_return std::nullopt;
+}
+
+}  // namespace gpudap::session
