@@ -24,7 +24,7 @@ bool may_have_side_effects(std::string_view text);
 /// Use this test before an evaluation that may not, so that a cast such as `(real)(x)` is let through.
 bool assigns_or_calls(std::string_view text);
 
-/// Finds the first operator that assigns to or increments anything but a variable of the debugger's.
+/// This finds the first operator that assigns to or increments anything but a variable of the debugger's.
 std::optional<Span> first_write_to_program(const Tree& tree);
 
 }  // namespace gpudap::expr

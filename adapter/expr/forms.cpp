@@ -26,7 +26,7 @@ bool needs_no_brackets(const Tree& tree, const Node& node) {
     }
 }
 
-/// Tells whether the text can be either side of a count suffix.
+/// This tells whether the text can be either side of a count suffix.
 bool is_one_inert_expression(std::string_view text) {
     const Tree tree = parse(text);
     return tree.root && tree.root->operation != Operator::comma && effects_of(tree) != Effects::assigns_or_calls;

@@ -39,7 +39,7 @@ struct Token {
 /// The tokens are views of `text`, which must outlive them. None of them has the kind `end`.
 std::vector<Token> tokenize(std::string_view text);
 
-/// Measures the bracketed part that `text` starts with. A bracket that is never closed takes the whole text.
+/// This measures the bracketed part that `text` starts with. A bracket that is never closed takes the whole text.
 std::size_t size_of_group(std::string_view text);
 
 }  // namespace gpudap::expr

@@ -7,8 +7,8 @@
 
 namespace gpudap::expr {
 
-/// Reads a number, a character, `true` or `false`. A malformed literal has no value, and neither has one whose type
-/// `Type` lacks, such as a string or a `long double`.
+/// This reads a number, a character, `true` or `false`. A malformed literal has no value, and neither has one whose
+/// type `Type` lacks, such as a string or a `long double`.
 std::optional<Value> read_literal(std::string_view text);
 
 }  // namespace gpudap::expr

@@ -39,9 +39,9 @@ public:
     const Token& token(std::size_t at) const;
 
     std::optional<Type> type(std::size_t at) const { return type(at, 0); }
-    /// Finds the end of a type that has no declarator, and is certainly a type.
+    /// This finds the end of a type that has no declarator, and is certainly a type.
     std::optional<std::size_t> simple_type(std::size_t at) const;
-    /// Finds the end of a name in an expression, where `<` may also compare.
+    /// This finds the end of a name in an expression, where `<` may also compare.
     std::optional<std::size_t> value_name(std::size_t at) const { return name(at, 0, false); }
 
 private:
@@ -69,7 +69,7 @@ private:
     std::vector<std::size_t> closers_;
 };
 
-/// Tells whether the token can begin an operand. Some that can, such as `-`, can also follow one.
+/// This tells whether the token can begin an operand. Some that can, such as `-`, can also follow one.
 bool starts_operand(const Token& token);
 bool is_named_cast(std::string_view word);
 bool is_type_query(std::string_view word);

@@ -10,12 +10,12 @@
 
 namespace gpudap::expr {
 
-/// Finds, from left to right, each name that the debugger looks up in the frame. Members, types and the debugger's own
-/// variables are left out. In text that does not parse, every word that could be such a name counts.
+/// This finds, from left to right, each name that the debugger looks up in the frame. Members, types and the debugger's
+/// own variables are left out. In text that does not parse, every word that could be such a name counts.
 std::vector<Span> free_names(const Tree& tree);
 
-/// Spells a name and the members that `.` reaches from it with no spaces, as in "threadIdx.x". Any other node has no
-/// path.
+/// This spells a name and the members that `.` reaches from it with no spaces, as in "threadIdx.x". Any other node has
+/// no path.
 std::optional<std::string> path_of(const Tree& tree, const Node& node);
 
 struct MemberOfName {
@@ -23,8 +23,8 @@ struct MemberOfName {
     Span member;
 };
 
-/// Finds, from left to right, each `name.member` whose name is free. This also works on text that does not parse, such
-/// as a whole `printf` command.
+/// This finds, from left to right, each `name.member` whose name is free. This also works on text that does not parse,
+/// such as a whole `printf` command.
 std::vector<MemberOfName> members_of_names(const Tree& tree);
 
 struct Replacement {

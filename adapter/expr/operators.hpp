@@ -54,10 +54,10 @@ struct BinaryOperator {
     int precedence = 0;
 };
 
-/// Finds an operator that binds tighter than `?:`. All of these group from the left.
+/// This finds an operator that binds tighter than `?:`. All of these group from the left.
 std::optional<BinaryOperator> binary_operator(std::string_view symbol);
 std::optional<Operator> prefix_operator(std::string_view symbol);
-/// Finds the operation that an assignment performs first, which is `none` for a plain `=`.
+/// This finds the operation that an assignment performs first, which is `none` for a plain `=`.
 std::optional<Operator> assignment_operator(std::string_view symbol);
 
 }  // namespace gpudap::expr

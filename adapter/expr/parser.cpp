@@ -52,7 +52,7 @@ private:
 
     const Token& peek(std::size_t ahead = 0) const { return scanner_.token(next_ + ahead); }
 
-    /// Takes the tokens before `end`, and gives their place.
+    /// This takes the tokens before `end`, and gives their place.
     Span take_until(std::size_t end) {
         const std::size_t begin = peek().span.begin;
         next_ = end;
@@ -82,7 +82,7 @@ private:
         throw ParseFailure(fmt::format("The nesting is too deep at column {}.", offset + 1), offset, true);
     }
 
-    /// Counts a level of recursion, so that no text can exhaust the stack.
+    /// This counts a level of recursion, so that no text can exhaust the stack.
     Node nested(Node (Parser::*rule)()) {
         require_depth(++depth_);
         Node node = (this->*rule)();
@@ -90,7 +90,7 @@ private:
         return node;
     }
 
-    /// Makes a node that reaches from `begin` to the last token taken.
+    /// This makes a node that reaches from `begin` to the last token taken.
     Node finish(Kind kind, std::size_t begin, std::vector<Node> operands, Span word = {},
                 Operator operation = Operator::none) const {
         Node node{kind, operation, {begin, scanner_.token(next_ - 1).span.end}, word, std::move(operands)};
@@ -173,7 +173,7 @@ private:
         return type && scanner_.token(type->end).text == closer ? type : std::nullopt;
     }
 
-    /// Decides by what follows whether the text in brackets is a cast.
+    /// This decides by what follows whether the text in brackets is a cast.
     std::optional<Kind> kind_of_cast(const NameScanner::Type& type) const {
         if (type.form == Form::type) return Kind::cast;
         const Token& first = scanner_.token(type.end + 1);
@@ -189,7 +189,7 @@ private:
         possible_types_.emplace_back(Span{peek(1).span.begin, scanner_.token(type.end - 1).span.end}.in(source_));
     }
 
-    /// Reads a type in brackets of either kind, and the operand after it.
+    /// This reads a type in brackets of either kind, and the operand after it.
     Node conversion(Kind kind, std::size_t type_end) {
         const std::size_t begin = take().begin;
         Node type = leaf(kind == Kind::cast_or_call ? Kind::name : Kind::type, type_end);
@@ -229,7 +229,7 @@ private:
         return finish(Kind::member, begin, list_of(std::move(object)), word, operation);
     }
 
-    /// Adds a list with commas to `items`, and takes the bracket that closes it.
+    /// This adds a list with commas to `items`, and takes the bracket that closes it.
     std::vector<Node> items_until(std::string_view closer, std::vector<Node> items) {
         if (take_if(closer)) return items;
         do {

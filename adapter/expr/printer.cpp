@@ -21,7 +21,7 @@ std::string print_type(std::string_view type) {
     return text;
 }
 
-/// Gives the space that parts an operand from a cast or a `*` before it.
+/// The result is the space that parts an operand from a cast or a `*` before it.
 std::string_view space_before(const Node& operand) {
     return operand.kind == Node::Kind::prefix ? " " : "";
 }

@@ -7,7 +7,7 @@
 
 namespace gpudap::expr {
 
-/// Writes one node, with the given text for each of its operands. Recordings find an answer by the text of its
+/// This writes one node, with the given text for each of its operands. Recordings find an answer by the text of its
 /// command, so the spacing must never change.
 std::string print_node(const Tree& tree, const Node& node, std::span<const std::string> operands);
 

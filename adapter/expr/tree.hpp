@@ -76,7 +76,7 @@ struct Tree {
     std::string_view text(const Node& node) const { return text(node.span); }
 };
 
-/// Calls `visit` on the node and all below it. A node comes before its operands, and those go from left to right.
+/// This calls `visit` on the node and all below it. A node comes before its operands, and those go from left to right.
 template <typename Visit>
 void for_each_node(const Node& node, const Visit& visit) {
     visit(node);

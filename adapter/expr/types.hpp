@@ -36,14 +36,14 @@ int size_of(Type type);
 /// The type must be an integer type.
 bool can_hold(Type type, Wide value);
 
-/// Applies the integral promotions.
+/// This applies the integral promotions.
 Type promoted(Type type);
-/// Applies the usual arithmetic conversions.
+/// This applies the usual arithmetic conversions.
 Type common_type(Type left, Type right);
 
-/// Knows `size_t`, `uint32_t` and their kin, with or without `std::`.
+/// This knows `size_t`, `uint32_t` and their kin, with or without `std::`.
 std::optional<Type> standard_typedef(std::string_view name);
-/// Reads the text of a type, such as "const long unsigned". A pointer or a type of the program's gives nothing.
+/// This reads the text of a type, such as "const long unsigned". A pointer or a type of the program's gives nothing.
 std::optional<Type> type_named(std::string_view text);
 
 }  // namespace gpudap::expr

@@ -21,7 +21,7 @@ struct Value {
 
 std::optional<Value> convert(const Value& value, Type type);
 
-/// Gives the type of the result, or nothing if the operator does not take such operands.
+/// There is no type if the operator does not take such operands.
 std::optional<Type> result_type(Operator operation, Type operand);
 std::optional<Type> result_type(Operator operation, Type left, Type right);
 

@@ -190,7 +190,7 @@ TEST_CASE("solver: any text is safe, and the largest grid takes no time") {
     CHECK_FALSE(gpu::Solver("blockIdx.x % 2 == 0 && blockIdx.x % 2 == 1", largest).blocks(8));
 }
 
-TEST_CASE("sieve: samples give back any linear function, and one odd sample ends the prediction") {
+TEST_CASE("candidate filter: samples give back any linear function, and one odd sample ends the prediction") {
     Random random(7);
     const backend::Kernel kernel = kernel_shaped({900, 70, 5}, {8, 4, 3});
     const auto random_thread = [&] {
@@ -223,7 +223,7 @@ TEST_CASE("sieve: samples give back any linear function, and one odd sample ends
     }
 }
 
-TEST_CASE("sieve: the exact mode predicts nothing, and the exhaustive one does not even solve") {
+TEST_CASE("candidate filter: the exact mode predicts nothing, and the exhaustive one does not even solve") {
     const backend::Kernel kernel = kernel_shaped({4, 1, 1}, {8, 1, 1});
     const std::string condition = "blockIdx.x >= 2 && i == 20";
     CHECK(gpu::CandidateFilter(condition, kernel, backend::SearchMode::predict).variables() ==

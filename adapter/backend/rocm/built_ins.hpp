@@ -8,7 +8,7 @@
 
 namespace gpudap::backend {
 
-/// The expression with each of them replaced by its value.
+/// This replaces each of those built-ins with its value. The text may also be a console command.
 std::string with_built_ins(std::string_view expression, const GpuThread& thread, const Kernel& kernel);
 
 }  // namespace gpudap::backend

@@ -12,7 +12,7 @@
 namespace gpudap::debugger {
 namespace {
 
-/// The expression in the braces that `text` starts with.
+/// The result is the expression in the braces that `text` starts with.
 std::string_view braced_part(std::string_view text) {
     const std::string_view group = text.substr(0, expr::size_of_group(text));
     if (group.ends_with('}')) return group.substr(1, group.size() - 2);

@@ -1,4 +1,4 @@
-// What a user can ask of a breakpoint.
+// These types hold what a user can ask of a breakpoint.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,7 @@ struct CodeAddress {
 };
 
 struct WatchedData {
-    /// It names an address, and so means the same in every frame.
+    /// The expression names an address, and so means the same in every frame.
     std::string expression;
     mi::commands::Access access = mi::commands::Access::write;
 
@@ -39,14 +39,14 @@ struct CppException {
     bool operator==(const CppException&) const = default;
 };
 
-/// Which hits count. The first is number 1.
+/// A hit condition chooses the hits that count. The first hit is number 1.
 struct HitCondition {
     enum class Test : std::uint8_t { at_least, at_most, exactly, multiple_of };
 
     Test test = Test::at_least;
     std::uint64_t count = 1;
 
-    /// Empty text is every hit. Throws Error.
+    /// Empty text admits every hit. Text that no hit could meet throws Error.
     static HitCondition parse(std::string_view text);
     bool admits(std::uint64_t hit) const;
     bool admits_none_after(std::uint64_t hit) const {
@@ -62,24 +62,25 @@ struct LogPiece {
     bool operator==(const LogPiece&) const = default;
 };
 
-/// Cuts a message at its `{expressions}`. A doubled or backslashed brace is a brace. Throws Error.
+/// This cuts a message at its `{expressions}`. A doubled or backslashed brace stands for itself, and an unclosed one
+/// throws Error.
 std::vector<LogPiece> parse_log_message(std::string_view text);
 
 struct BreakpointSpec {
     std::variant<mi::SourceLine, FunctionName, CodeAddress, WatchedData, CppException> place;
     std::string condition;
-    /// If set, the breakpoint is not made, and this says why.
+    /// A breakpoint with a refusal is not made, and this text says why.
     std::string refusal;
     HitCondition hits;
-    /// With one, the breakpoint prints and does not stop.
+    /// A breakpoint with a message prints it and does not stop.
     std::vector<LogPiece> log_message;
 
-    /// Whether the debugger may stop at it when the user should see no stop.
+    /// The debugger may stop at a quiet breakpoint when the user should see no stop.
     bool is_quiet() const { return hits != HitCondition{} || !log_message.empty(); }
     bool is_on_code() const {
         return !std::holds_alternative<WatchedData>(place) && !std::holds_alternative<CppException>(place);
     }
-    /// Such a one means nothing in another run.
+    /// An address means nothing in another run.
     bool names_address() const {
         return std::holds_alternative<CodeAddress>(place) || std::holds_alternative<WatchedData>(place);
     }

@@ -8,37 +8,38 @@
 
 namespace gpudap::debugger {
 
-/// A breakpoint's condition, and who tests it.
+/// A condition is tested either by the debugger or by the adapter.
 struct Condition {
     std::string text;
-    /// The adapter does. The debugger has a form that is always true, so that it still checks the names.
+    /// The adapter tests a withheld condition. The debugger has a form that is always true, so that it still checks the
+    /// names.
     bool withheld = false;
-    /// If set, the debugger cannot test the condition, and is given this to check the names of.
+    /// The debugger checks the names of this text instead, where it cannot parse the condition.
     std::string stand_in;
 
     const std::string& parsable_text() const { return stand_in.empty() ? text : stand_in; }
 
     /// The adapter may test a thread twice, and GPU threads can call nothing.
     bool can_be_withheld() const;
-    /// Tells the debugger of it.
+    /// This builds the command that gives the condition to the debugger.
     link::Request request(mi::BreakpointNumber number) const;
-    /// Follows a change that was made in the console.
+    /// This follows a change that was made in the console.
     void follow(const std::string& debuggers_text);
 };
 
-/// Why a condition is refused, if it assigns to something of the program's. Else empty.
+/// This says why a condition is refused, if it assigns to something of the program's. The text is empty for any other.
 std::string refusal_of_condition(std::string_view condition);
 
-/// The condition as an expression that is true or false.
+/// This wraps the condition so that the debugger prints only true or false.
 std::string as_boolean(const std::string& condition);
 
-/// One that cannot be evaluated counts as met, as it does in the debugger.
+/// A condition that cannot be evaluated counts as met, as it does in the debugger.
 struct TestResult {
     bool is_met = true;
-    /// A sentence on why it could not be evaluated.
+    /// This sentence says why the condition could not be evaluated.
     std::string failure;
 };
-/// Reads the answer to evaluating `as_boolean`.
+/// This reads the answer to evaluating `as_boolean`.
 TestResult read_test(const std::string& condition, const link::Reply& reply);
 
 }  // namespace gpudap::debugger

@@ -12,7 +12,7 @@
 namespace gpudap::debugger {
 namespace {
 
-/// All that x86's debug registers cover. For more, the debugger would run the program one instruction at a time.
+/// x86's debug registers cover this much. For more, the debugger would run the program one instruction at a time.
 constexpr std::size_t most_bytes_watched = 32;
 
 [[noreturn]] void refuse_on_gpu() {

@@ -6,8 +6,8 @@
 
 namespace gpudap::debugger {
 
-/// An expression for the memory that `path` names in this frame, for a data breakpoint to watch.
-/// Throws Error, which says why, if that memory cannot be watched.
+/// This builds an expression by which a data breakpoint can watch the memory that `path` names in this frame. If that
+/// memory cannot be watched, an Error says why.
 Task<std::string> watchable_expression(Debugger& debugger, Context context, std::string path);
 
 }  // namespace gpudap::debugger

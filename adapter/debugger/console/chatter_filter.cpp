@@ -35,13 +35,13 @@ bool contains(std::string_view line, std::string_view part) {
     return line.find(part) != std::string_view::npos;
 }
 
-/// As in "22\t    float w = weigh(s);".
+/// A source line looks like "22\t    float w = weigh(s);".
 bool is_source_line(std::string_view line) {
     const std::size_t end = line.find_first_not_of("0123456789");
     return end > 0 && end != std::string_view::npos && line[end] == '\t';
 }
 
-/// As in "weigh (s=...) at reduce.cu:14" and "0x00007f in poll () from libc.so.6".
+/// A frame looks like "weigh (s=...) at reduce.cu:14" or "0x00007f in poll () from libc.so.6".
 bool is_frame(std::string_view line) {
     if (line.starts_with("0x") && contains(line, " in ")) return true;
     return contains(line, ") at ") && mi::to_number<int>(line.substr(line.rfind(':') + 1)).has_value();

@@ -8,13 +8,13 @@
 
 namespace gpudap::debugger {
 
-/// Drops the debugger's running commentary on stops and threads. The editor shows those itself, and some of the stops
-/// are ones that the user never sees. Warnings and all else get through.
+/// This filter drops the debugger's running commentary on stops and threads. The editor shows those itself, and the
+/// user never sees some of the stops. Warnings and all else get through.
 class ChatterFilter {
 public:
     explicit ChatterFilter(const backend::Messages& messages) : messages_(messages) {}
 
-    /// The whole lines worth showing that this piece of console text completes.
+    /// The result is the lines that this piece of console text completes, if they are worth showing.
     std::string pass(std::string_view text);
 
 private:
@@ -22,7 +22,7 @@ private:
     mi::LineSplitter lines_;
 };
 
-/// The same for the debugger's warnings, where it notes each source line that it cannot print.
+/// This drops the source lines from a warning. The debugger notes there each line that it cannot print.
 std::string without_source_lines(std::string_view text);
 
 }  // namespace gpudap::debugger

@@ -17,7 +17,8 @@
 namespace gpudap::debugger {
 namespace {
 
-/// No letter that runs the program is among them: `n` and `c` are too often variables that are out of scope.
+/// No one-letter command that runs the program is listed, because `n` and `c` are too often variables that are out of
+/// scope.
 constexpr std::array<std::string_view, 37> common_commands{
     "print",  "p",      "x",     "output",    "printf", "call",    "set",         "show",   "help",     "info",
     "ptype",  "whatis", "bt",    "backtrace", "where",  "list",    "disassemble", "break",  "tbreak",   "watch",
@@ -30,7 +31,7 @@ bool runs_program(std::string_view word) {
                             "until", "u", "advance", "jump", "signal"});
 }
 
-/// Finds where the expression starts in a line such as `print -pretty -- /x p`, after the options and the format.
+/// This finds where the expression starts in a line such as `print -pretty -- /x p`, after the options and the format.
 std::size_t start_of_expression(std::string_view line) {
     const auto after_spaces = [line](std::size_t at) { return std::min(line.find_first_not_of(' ', at), line.size()); };
     std::size_t start = after_spaces(command_word(line).size());
@@ -45,7 +46,7 @@ bool abbreviates(std::string_view word, std::string_view command, std::size_t sh
     return word.size() >= shortest && command.starts_with(word);
 }
 
-/// These read further lines, and would take our MI commands for them.
+/// Such a command reads further lines, and would take our MI commands for them.
 bool reads_more_lines(std::string_view line) {
     const std::string_view word = command_word(line);
     const bool bare = word.size() == line.size();

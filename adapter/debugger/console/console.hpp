@@ -1,4 +1,4 @@
-// Debugger commands that the user types.
+// This file runs the debugger commands that the user types.
 #pragma once
 
 #include <optional>
@@ -13,42 +13,42 @@
 
 namespace gpudap::debugger {
 
-/// The command in a line that starts with `-exec `, a backtick or `>`.
+/// The result is the command in a line that starts with `-exec `, a backtick or `>`.
 std::optional<std::string> after_command_prefix(std::string_view line);
-/// The letters that a command line starts with: "x" for "x/4f p".
+/// The result is the letters that a command line starts with, such as "x" for "x/4f p".
 std::string_view command_word(std::string_view line);
-/// Throws Error for text that would make the debugger take our next commands for more of it.
+/// This throws Error for text that would make the debugger take our next commands for more of it.
 void require_one_command(std::string_view line);
-/// What a line does, if it does just what one of the editor's buttons does.
+/// The result is the motion of a line that does just what one of the editor's buttons does.
 std::optional<Motion> motion_of(std::string_view line);
 
 class Console {
 public:
     struct Result {
         std::string text;
-        /// Set if the command left another GPU thread selected than it ran in.
+        /// This is set if the command selected a GPU thread other than the one that it ran in.
         std::optional<GpuThread> moved_to;
     };
 
     Console(Selection& selection, Values& values, const backend::Threads& threads)
         : selection_(selection), values_(values), threads_(threads) {}
 
-    /// Whether a line with no prefix is one of the commands that people type every day, and not an expression that
-    /// starts with a variable of the same name.
+    /// This tells whether a line with no prefix is one of the commands that people type every day, and not an
+    /// expression that starts with a variable of the same name.
     Task<bool> is_everyday_command(Context context, std::string line);
-    /// Whether the name is that of a variable, here or anywhere in the program and its libraries.
+    /// This looks for a variable of that name in this frame, and in all of the program and its libraries.
     Task<bool> is_variable(Context context, std::string name);
     bool needs_no_prefix(std::string_view word) const;
     bool moves_focus(std::string_view word) const { return threads_.is_focus_command(word); }
 
-    /// Throws Error if the command fails, with ErrorId::not_resident if it asked for a missing GPU thread.
+    /// This throws Error if the command fails, with ErrorId::not_resident if it asked for a missing GPU thread.
     Task<Result> run(Context context, std::string line);
 
 private:
     Task<bool> is_local(Context context, std::string name);
     expr::Effects effects_of(std::string_view line) const;
     Task<link::Reply> send(Context context, std::string line, expr::Effects effects);
-    /// Makes `print` read device memory wherever a watch would.
+    /// This makes `print` read device memory wherever a watch would.
     Task<std::string> redirect_print(Context context, std::string line);
 
     Selection& selection_;

@@ -34,7 +34,7 @@ Task<Disassembler::Instructions> Disassembler::on_gpu(Context context, std::uint
     // The bytes would come from the host's memory: zeros, or in a core dump an error.
     const link::Reply reply =
         co_await selection_.read(context, mi::commands::disassemble(first, first + (count * size), false));
-    // Between functions it lists every byte, with no text.
+    // Between functions the debugger lists every byte, with no text.
     for (mi::Instruction& instruction : mi::read_instructions(reply.require())) {
         const std::uint64_t distance = instruction.address - first;
         if (distance % size == 0 && distance / size < count) all[distance / size] = std::move(instruction);
@@ -42,7 +42,7 @@ Task<Disassembler::Instructions> Disassembler::on_gpu(Context context, std::uint
     co_return all;
 }
 
-// A range fails whole if any of it cannot be read, so it goes page by page.
+// A range fails whole if any of it cannot be read, so this reads page by page.
 Task<Disassembler::Instructions> Disassembler::onwards(Context context, std::uint64_t address, std::size_t count,
                                                        Work& work) {
     Instructions found;

@@ -19,8 +19,8 @@ public:
     Disassembler(Selection& selection, const backend::Instructions& instruction_set)
         : selection_(selection), instruction_set_(instruction_set) {}
 
-    /// Exactly `count` instructions, the first of them `offset` instructions from `address`. Where there are none, it
-    /// fills in ones with no text. `context` must be on the side whose code it is.
+    /// The result is exactly `count` instructions, of which the first is `offset` instructions from `address`. Entries
+    /// with no text fill any gap. `context` must be on the side whose code it is.
     Task<Instructions> around(Context context, std::uint64_t address, std::int64_t offset, std::size_t count,
                               Work& work);
 

@@ -12,7 +12,7 @@
 namespace gpudap::debugger {
 namespace {
 
-// Each takes the debugger some tens of milliseconds at most, so that a cancel gets through.
+// A chunk takes the debugger some tens of milliseconds at most, so that a cancel gets through.
 constexpr std::size_t read_chunk_bytes = std::size_t{32} << 10;
 constexpr std::size_t write_chunk_bytes = std::size_t{4} << 10;
 
@@ -125,7 +125,7 @@ Task<std::size_t> Memory::write(Route route, std::uint64_t address, std::string 
                     fmt::format("There is no memory at {:#x}, so nothing was written.", address + before.size()));
     }
     bytes.resize(before.size());
-    // From here on it is not cancelled: half a write would be worse than a wait.
+    // The write cannot be cancelled from here on, because half a write would be worse than a wait.
     for (std::size_t done = 0; done < bytes.size(); done += write_chunk_bytes) {
         const std::string part = bytes.substr(done, write_chunk_bytes);
         link::Request request{route.space == MemorySpace::unified

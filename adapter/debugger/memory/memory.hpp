@@ -12,8 +12,8 @@
 
 namespace gpudap::debugger {
 
-/// Reads and writes bytes in any address space. `current` is the thread that the user is looking at, which owns a
-/// place that names none.
+/// This class reads and writes bytes in any address space. `current` is the thread that the user is looking at, which
+/// owns any place that names no thread.
 class Memory {
 public:
     Memory(Selection& selection, const HostThreads& host_threads, DeviceMemory& device_memory,
@@ -24,8 +24,8 @@ public:
           memory_(memory),
           may_use_files_(may_use_files) {}
 
-    /// Where a place really is. The host can read the addresses around a device buffer, as zeros, so an offset must be
-    /// added only to what this gives.
+    /// A route says where a place really is. The host reads the addresses around a device buffer as zeros, so a caller
+    /// must find the route before it adds an offset.
     struct Route {
         Context context;
         /// Here `unified` is the host's memory.
@@ -33,14 +33,15 @@ public:
     };
     Task<Route> route_to(MemoryPlace place, AnyThread current);
 
-    /// As many of the bytes as come before the first that cannot be read.
+    /// The result is the bytes that come before the first that cannot be read.
     Task<std::string> read(Route route, std::uint64_t address, std::size_t size, Work& work);
-    /// The same for megabytes. It is a hundred times faster if the debugger may pass them through a file, which takes
-    /// one on this machine.
+    /// This reads megabytes as `read` does. A debugger on this machine passes them through a file, which is a hundred
+    /// times faster.
     Task<std::string> read_bulk(Route route, std::uint64_t address, std::size_t size, Work& work);
-    /// How many bytes from `address` on can be read, up to `limit`.
+    /// This counts the bytes from `address` on that can be read, up to `limit`.
     Task<std::size_t> extent(Route route, std::uint64_t address, std::size_t limit);
-    /// Gives how many were written. Unless `allows_partial`, it writes nothing if some are out of reach. Throws Error.
+    /// The result is the number of bytes written. If some are out of reach and `allows_partial` is false, it writes
+    /// nothing and throws Error.
     Task<std::size_t> write(Route route, std::uint64_t address, std::string bytes, bool allows_partial, Work& work);
 
 private:

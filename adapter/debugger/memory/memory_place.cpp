@@ -11,7 +11,7 @@
 namespace gpudap::debugger {
 namespace {
 
-// In the order of the enum.
+// The names are in the order of `MemorySpace`.
 constexpr std::array<std::string_view, 7> space_names{"",         "global",    "shared", "local",
                                                       "constant", "parameter", "generic"};
 

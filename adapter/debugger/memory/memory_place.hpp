@@ -14,17 +14,18 @@ using backend::MemorySpace;
 struct MemoryPlace {
     std::uint64_t address = 0;
     MemorySpace space = MemorySpace::unified;
-    /// Whose memory it is. Unified and global memory are nobody's.
+    /// This thread owns the memory. Unified and global memory have no owner.
     std::optional<GpuThread> thread;
 
-    /// An address in that space, as seen from that context.
+    /// This makes the place that an address in that space has, as seen from that context.
     static MemoryPlace in(const Context& context, std::uint64_t address, std::optional<MemorySpace> space);
     bool operator==(const MemoryPlace&) const = default;
 };
 
-/// "0x10", "0x10@global" or "0x10@shared:device 0 kernel 0 block (0,0,0) thread (0,0,0)". Clients hold these.
+/// Clients hold this text, which is "0x10", "0x10@global" or "0x10@shared:device 0 kernel 0 block (0,0,0) thread
+/// (0,0,0)".
 std::string to_string(const MemoryPlace& place);
-/// Throws Error.
+/// This reads what `to_string` wrote, and throws Error for any other text.
 MemoryPlace parse_memory_place(std::string_view text);
 
 }  // namespace gpudap::debugger

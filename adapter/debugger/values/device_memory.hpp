@@ -17,21 +17,21 @@ public:
     DeviceMemory(Selection& selection, Varobjs& varobjs, const backend::Memory& memory)
         : selection_(selection), varobjs_(varobjs), memory_(memory) {}
 
-    /// Whether expressions can go wrong in this context at all.
+    /// This tells whether an expression can read the wrong memory in this context at all.
     bool needs_redirect(const Context& context) const { return memory_.host_needs_device_casts() && context.on_host(); }
-    /// The expression to evaluate in its place; the same text if it touches no device memory.
+    /// The result is the expression to evaluate instead, which is the same text if it touches no device memory.
     Task<std::string> redirect(Context context, std::string expression);
 
-    /// The same for one object, such as `*p`.
+    /// This redirects one object, such as `*p`, without looking inside its expression.
     Task<std::string> redirect_object(Context context, std::string object);
 
     /// The debugger reads a struct from the device correctly, but then reads each member from the host. So members are
     /// taken from a copy. This gives such a copy if the expression names device memory, and else the expression.
     std::string copy_if_on_device(const Context& context, const std::string& expression) const;
-    /// Undoes that.
+    /// This undoes `copy_if_on_device`.
     static std::string original_of(const std::string& expression);
 
-    /// An expression that assigns, wherever `target` lies.
+    /// This builds an expression that assigns, wherever `target` lies.
     Task<std::string> assignment(Context context, std::string target, std::string value);
 
     /// `context` must be on the host.

@@ -19,7 +19,7 @@ constexpr std::size_t longest_unsliced = 1000;
 constexpr std::size_t most_elements_unasked = 1000;
 constexpr std::size_t most_elements_asked = 10'000;
 
-/// The expression for a child of the struct or pointer `parent`.
+/// This builds the expression for a child of the struct or pointer `parent`.
 std::string member_of(const std::string& parent, bool is_pointer, const mi::Varobj& child) {
     if (parent.empty()) return {};
     const std::string operand = expr::as_operand(parent);

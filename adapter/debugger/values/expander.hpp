@@ -9,7 +9,7 @@
 
 namespace gpudap::debugger {
 
-/// Lists a value's children, never more than a page at a time.
+/// An expander lists a value's children, never more than a page at a time.
 class Expander {
 public:
     Expander(Selection& selection, Varobjs& varobjs, DeviceMemory& device_memory, Presenter& presenter)

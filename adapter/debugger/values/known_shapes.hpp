@@ -10,10 +10,10 @@
 
 namespace gpudap::debugger {
 
-/// What a variable object has told of each local's type, so that the next listing need not make one to learn it again.
+/// This cache keeps what a variable object told of each local's type, so that the next listing need not make one.
 class KnownShapes {
 public:
-    /// `local` is as the debugger listed it.
+    /// `local` must be as the debugger listed it.
     void learn(const Variable& local, mi::Varobj varobj) {
         const bool is_aggregate = varobj.value == "{...}" || varobj.value.starts_with('[');
         const bool is_pointer = starts_with_address(local.value) && varobj.value == local.value;
@@ -22,7 +22,7 @@ public:
         shapes_[key_of(local)] = std::move(varobj);
     }
 
-    /// As the debugger would describe it now, but with no name.
+    /// The result is the variable object that the debugger would describe now, but with no name.
     std::optional<mi::Varobj> find(const Variable& local) const {
         const auto found = shapes_.find(key_of(local));
         if (found == shapes_.end()) return std::nullopt;

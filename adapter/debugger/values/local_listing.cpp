@@ -16,7 +16,7 @@ bool is_identifier(const std::string& name) {
     return std::ranges::all_of(name, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
 }
 
-/// Nothing if one of them is hidden by another of its name, or has a name that means something else in an expression.
+/// No question can reach a local that another hides, or whose name is no identifier. The result is then missing.
 std::optional<std::vector<mi::Command>> questions_for_aggregates(const std::vector<mi::Variable>& typed) {
     std::vector<mi::Command> questions;
     std::set<std::string> seen;
@@ -29,7 +29,7 @@ std::optional<std::vector<mi::Command>> questions_for_aggregates(const std::vect
     return questions;
 }
 
-/// Empty unless each answer is what a listing would have: an error or a reference is worded otherwise there.
+/// A listing words an error or a reference differently, so any such answer makes the result empty.
 std::vector<mi::Variable> with_aggregates(std::vector<mi::Variable> locals, const std::vector<link::Reply>& answers) {
     auto answer = answers.begin();
     for (mi::Variable& local : locals) {

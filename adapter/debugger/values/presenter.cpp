@@ -19,7 +19,7 @@ constexpr std::size_t elements_previewed = 8;
 constexpr std::size_t characters_previewed = 200;
 constexpr std::string_view invalid_container = "<not valid: it may not be constructed yet>";
 
-// The members of libstdc++'s vector and string.
+// These are members of libstdc++'s vector and string.
 constexpr std::string_view vector_start = "._M_impl._M_start";
 constexpr std::string_view string_start = "._M_dataplus._M_p";
 
@@ -40,7 +40,7 @@ bool has_children(const mi::Varobj& varobj) {
     return varobj.child_count > 0 && !varobj.value.empty() && referent_of(varobj.value) != "0x0";
 }
 
-/// From the start, the end, the end of the storage and the size of an element. Nothing if they cannot be a vector's.
+/// The facts are the start, the end, the end of the storage and the size of an element. Garbage gives no size.
 std::optional<std::uint64_t> vector_size(const std::vector<std::uint64_t>& facts) {
     const std::uint64_t bytes = facts[1] - facts[0];
     if (facts[0] > facts[1] || facts[1] > facts[2] || facts[3] == 0 || bytes % facts[3] != 0) return std::nullopt;

@@ -13,21 +13,22 @@
 
 namespace gpudap::debugger {
 
-/// Makes a value as the debugger gives it into one that reads well. It needs no Python, which some debuggers lack.
+/// A presenter turns the debugger's text for a value into one that reads well. Some debuggers lack Python, so it uses
+/// none.
 class Presenter {
 public:
     Presenter(Selection& selection, DeviceMemory& device_memory, const backend::Memory& memory,
               const backend::Storage& storage)
         : selection_(selection), device_memory_(device_memory), memory_(memory), storage_(storage) {}
 
-    /// Fills in `variable`, whose names are set, from its variable object. `parent` is null for an outermost one.
+    /// This fills in `variable`, whose names are set, from its variable object. `parent` is null for an outermost one.
     Variable describe(Variable variable, const mi::Varobj& varobj, const Context& context,
                       const Children* parent) const;
-    /// For one that has no children, and so no variable object.
+    /// This sets the memory of a variable that has no children, and so no variable object.
     void point_at_memory(Variable& variable, const Context& context) const;
 
-    /// Reads what `describe` cannot tell: addresses, and the contents of tuples, vectors and strings.
-    /// What cannot be read stays as it is.
+    /// This reads what `describe` cannot tell: addresses, and the contents of tuples, vectors and strings. What cannot
+    /// be read stays as it is.
     Task<> refine(Context context, std::vector<Variable>& variables);
 
 private:

@@ -12,7 +12,8 @@
 namespace gpudap::debugger {
 namespace {
 
-/// The debugger's groups and our headings. A register in none of them is a part of another, as eax is of rax.
+/// Each of the debugger's groups has a heading of ours. A register in none of them is a part of another, as eax is of
+/// rax.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> host_headings{{{"general", "General"},
                                                                                       {"vector", "Vector"},
                                                                                       {"sse", "Vector"},
@@ -76,7 +77,7 @@ Task<std::vector<Variable>> Registers::read_lane_parts(Context context, std::vec
     const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(commands));
     for (std::size_t index = 0; index < variables.size(); ++index)
         variables[index].value = replies[index].record.results["value"].text();
-    // Only those that the kernel uses exist.
+    // Only the registers that the kernel uses exist.
     std::erase_if(variables, [](const Variable& variable) { return variable.value.empty(); });
     co_return variables;
 }

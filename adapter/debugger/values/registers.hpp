@@ -16,7 +16,7 @@ public:
     Registers(Selection& selection, const backend::Instructions& instructions)
         : selection_(selection), instructions_(instructions) {}
 
-    /// The headings that this frame's registers come under.
+    /// The result is the headings that this frame's registers come under.
     Task<std::vector<std::string>> groups(Context context);
     Task<std::vector<Variable>> in_group(Context context, std::string group);
 

@@ -192,7 +192,7 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
 
     // What may be a call is first read with calls forbidden, so that the debugger tells a call from a cast.
     const Context reading = effects == expr::Effects::possible_call ? context.without_calls() : context;
-    // Only the first says why it fails, and only the second has a type and children.
+    // Only the evaluation says why it fails, and only the variable object has a type and children.
     const std::string copy = device_memory_.copy_if_on_device(context, redirected);
     std::vector<mi::Command> batch{commands::evaluate(redirected), commands::create_varobj(copy)};
     const std::vector<link::Reply> replies = co_await selection_.read(reading, std::move(batch));
@@ -205,7 +205,7 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     if (varobj) result = presenter_.describe(result, *varobj, context, nullptr);
     if (!result.children || !is_too_large(replies[0].record.error_message()))
         result.value = replies[0].require()["value"].text();
-    // Only the original has an address.
+    // A copy has no address, so the result keeps the original.
     result.expression = redirected;
     co_await presenter_.refine(context, results);
     co_await show_all_characters(context, result);

@@ -19,7 +19,7 @@
 
 namespace gpudap::debugger {
 
-/// Tells whether a command failed because it needed a call, in a context that forbids calls.
+/// This tells whether a command failed because it needed a call, in a context that forbids calls.
 bool refused_to_call(const link::Reply& reply);
 
 /// This class lists locals, evaluates expressions and assigns.
@@ -35,20 +35,22 @@ public:
           presenter_(selection, device_memory_, memory, storage),
           expander_(selection, varobjs_, device_memory_, presenter_) {}
 
-    /// What a step out has just returned, arguments, and then locals from the innermost block outwards.
+    /// The value that a step out has just returned comes first, then the arguments, then the locals from the innermost
+    /// block outwards.
     Task<std::vector<Variable>> locals(Context context);
-    /// Evaluates an expression with side effects exactly once.
+    /// This evaluates an expression with side effects exactly once.
     Task<Variable> evaluate(Context context, std::string expression);
     Task<std::vector<Variable>> children(Children parent, Page page) {
         return expander_.children(std::move(parent), page);
     }
-    /// `target` needs its `path`, or else its `varobj`. Throws Error.
+    /// `target` must have a `path` or a `varobj`. A refusal is thrown as an Error.
     Task<> assign(Context context, Variable target, std::string value);
 
-    /// The first local of this GPU frame that the expression names and that lives in a register, if there is one.
+    /// This finds the first local of this GPU frame that the expression names and that lives in a register. The name is
+    /// empty if there is none.
     Task<std::string> register_variable_in(Context context, std::string expression);
 
-    /// Throws Error if the expression names a variable that the debugger would look for in the wrong place.
+    /// This throws Error if the expression names a variable that the debugger would look for in the wrong place.
     Task<> require_readable(Context context, std::string expression);
 
     DeviceMemory& device_memory() { return device_memory_; }
@@ -64,7 +66,7 @@ private:
     Task<Variable> long_array(Context context, std::string path, std::string expression);
     Task<> show_all_characters(Context context, Variable& array);
     Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);
-    /// The name of a function that this frame is in, if it has destroyed the frame's registers.
+    /// This names the function that this frame has called, if that function has destroyed the frame's registers.
     Task<std::string> overwriting_callee(Context context);
     Task<> mark_unreliable(Context context, std::string expression, Variable& result);
     Task<std::vector<bool>> are_misplaced(Context context, std::vector<std::string> names);

@@ -12,7 +12,7 @@
 
 namespace gpudap::debugger {
 
-/// How to get at a value's children. Valid until the program runs.
+/// This handle says how to read a value's children, and is valid until the program runs.
 struct Children {
     enum class Kind : std::uint8_t {
         members,
@@ -24,7 +24,7 @@ struct Children {
 
     Kind kind = Kind::members;
     Context context;
-    /// The debugger's variable object, and the outermost one that it is part of. Elements may have none.
+    /// These name the debugger's variable object, and the outermost one that contains it. Elements may have none.
     std::string varobj;
     std::string root;
     /// The children are [first, first + count).
@@ -32,10 +32,10 @@ struct Children {
     std::size_t count = 0;
     /// A variable object keeps the values that it has read, so after a later write it must be updated.
     std::uint64_t writes_when_read = 0;
-    /// What the children's `path` and `expression` are built on.
+    /// Each child's `path` and `expression` are built on these.
     std::string path;
     std::string expression;
-    /// Where the children lie, if their own types do not say.
+    /// The children lie in this space, unless their own types name one.
     std::optional<MemorySpace> space;
     /// The variable object is yet to be made, from `expression`.
     bool is_deferred = false;
@@ -46,18 +46,18 @@ struct Variable {
     std::string value;
     std::string type;
     std::optional<Children> children;
-    /// What a user would type to get it. Empty if nothing reaches it.
+    /// A user would type this to get the variable. The path is empty if no expression reaches it.
     std::string path;
-    /// What the debugger must be given for that. It differs for device memory that is seen from the host.
+    /// The debugger is given this in place of the path. The two differ for device memory that is seen from the host.
     std::string expression;
     std::string varobj;
-    /// What a pointer points at, or where an array or a struct lies.
+    /// This is the place that a pointer points at, or where an array or a struct lies.
     std::optional<MemoryPlace> memory;
 };
 
 struct Page {
     std::size_t start = 0;
-    /// Zero for all.
+    /// A count of zero asks for all.
     std::size_t count = 0;
 
     template <typename Item>

@@ -10,14 +10,15 @@
 
 namespace gpudap::debugger {
 
-/// Makes the debugger's variable objects and deletes them, since they pile up otherwise.
+/// This class makes the debugger's variable objects and deletes them, since they pile up otherwise.
 class Varobjs {
 public:
     Varobjs(link::Channel& channel, Selection& selection) : channel_(channel), selection_(selection) {}
 
-    /// One for each expression, in one batch; nothing where the debugger cannot evaluate it.
+    /// This makes one for each expression, in one batch. An entry is missing where the debugger cannot evaluate the
+    /// expression.
     Task<std::vector<std::optional<mi::Varobj>>> create(Context context, std::vector<std::string> expressions);
-    /// Takes charge of the one that this reply to `create_varobj` made, if it made one.
+    /// This takes charge of the variable object in a reply to `create_varobj`, if the reply has one.
     std::optional<mi::Varobj> adopt(const link::Reply& reply);
 
     void delete_all();

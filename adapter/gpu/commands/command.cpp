@@ -50,7 +50,7 @@ constexpr std::array<Usage, 14> usages{{
 
 class FocusParser {
 public:
-    /// The first two tokens are such as `gpu focus`.
+    /// The first two tokens name the command, as in `gpu focus`.
     explicit FocusParser(const std::vector<expr::Token>& tokens) : tokens_(tokens) {}
 
     FocusCommand parse() {
@@ -125,7 +125,7 @@ AcrossCommand parse_across(std::string_view rest) {
     return {Unit::warp, std::string(rest)};
 }
 
-/// Takes the last word off `text`. It may be in quotes.
+/// This takes the last word off `text`. A word in quotes may hold spaces.
 std::string take_last_word(std::string_view& text) {
     const bool quoted = text.size() > 1 && (text.back() == '"' || text.back() == '\'');
     const std::size_t before = quoted ? text.rfind(text.back(), text.size() - 2) : text.rfind(' ');

@@ -1,4 +1,4 @@
-// The grammar of the `gpu` commands.
+// This file holds the grammar of the `gpu` commands.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 
 namespace gpudap::gpu {
 
-/// x, then perhaps y, then perhaps z. What is left out stays as it is.
+/// The user gives x, and perhaps y and z. What is left out stays as it is.
 struct Coordinates {
     std::vector<std::uint32_t> given;
 
@@ -50,7 +50,7 @@ struct PinCommand {
 };
 
 struct UnpinCommand {
-    /// Missing for all.
+    /// With no thread, the command removes all pins.
     std::optional<FocusCommand> thread;
 };
 
@@ -63,7 +63,7 @@ struct AcrossCommand {
 
 struct DumpCommand {
     std::string expression;
-    /// An expression too.
+    /// The count is an expression too.
     std::string count;
     std::string file;
     bool overwrites = false;
@@ -76,12 +76,14 @@ struct HelpCommand {};
 using Command = std::variant<FocusCommand, WalkCommand, PinCommand, UnpinCommand, ListCommand, AcrossCommand,
                              DumpCommand, HelpCommand, GotoCommand, WhyCommand>;
 
-/// Gives nothing for text that is not `gpu` and then a word, such as `gpu + 1`. Throws Error for a malformed command.
+/// This gives nothing for text that is not `gpu` and then a word, such as `gpu + 1`. Throws Error for a malformed
+/// command.
 std::optional<Command> parse_command(std::string_view text);
 
 std::string help_text();
 
-/// The keywords that may follow this start of a line. Nothing if it is no `gpu` command, or an expression follows.
+/// This lists the keywords that may follow this start of a line. There is no list if it is no `gpu` command, or if an
+/// expression follows.
 std::optional<std::vector<std::string>> keywords_after(std::string_view start);
 
 }  // namespace gpudap::gpu

@@ -30,7 +30,7 @@ IntegerType common_type(IntegerType left, IntegerType right) {
     return {left.is_signed && right.is_signed, left.is_long};
 }
 
-/// For an operation whose extremes lie at those of its operands.
+/// The operation's extremes must lie at those of its operands.
 Bounds over_corners(const Bounds& left, const Bounds& right, auto operation) {
     const auto [low, high] = std::minmax({operation(left.low, right.low), operation(left.low, right.high),
                                           operation(left.high, right.low), operation(left.high, right.high)});

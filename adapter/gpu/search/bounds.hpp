@@ -1,4 +1,4 @@
-// C's integer arithmetic, on ranges of values. On single values it is exact.
+// This file does C's integer arithmetic on ranges of values. On single values the result is exact.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@ namespace gpudap::gpu {
 
 using expr::Wide;
 
-/// After promotion there are four: int and long, signed or not.
+/// Promotion leaves four integer types: int and long, each signed or not.
 struct IntegerType {
     bool is_signed = true;
     bool is_long = false;
@@ -30,9 +30,9 @@ struct Bounds {
 
 enum class Truth : std::uint8_t { no, maybe, yes };
 
-/// Wraps around, as the debugger does even for a signed type.
+/// The value wraps around, as it does in the debugger even for a signed type.
 Bounds convert(Bounds value, IntegerType type);
-/// Tells whether `apply` takes this binary operator.
+/// This tells whether `apply` takes this binary operator.
 bool applies_to_bounds(expr::Operator operation);
 /// A missing value could be anything of any type, or an error.
 std::optional<Bounds> apply(expr::Operator operation, std::optional<Bounds> left, std::optional<Bounds> right);

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t most_blocks_singled_out = 8;
 
 Solver solver_for(std::string_view condition, const backend::Kernel& kernel, backend::SearchMode mode) {
-    // It can say nothing of a condition that it cannot read.
+    // A solver rules nothing out by a condition that it cannot parse.
     const bool tests_all = mode == backend::SearchMode::exhaustive && !condition.empty();
     return {tests_all ? "?" : condition, kernel};
 }
@@ -73,7 +73,7 @@ bool CandidateFilter::spans_all_blocks() const {
     return true;
 }
 
-void CandidateFilter::choose_prediction(bool last_wave) {
+void CandidateFilter::choose_prediction(bool last_round) {
     predicted_ = lasting_ = certain_;
     bool has_index = false;
     for (const Variable& variable : variables_) {
@@ -82,7 +82,7 @@ void CandidateFilter::choose_prediction(bool last_wave) {
         has_index = has_index || !variable.function.is_uniform();
     }
     // What is true of the blocks so far says nothing of an axis that they do not differ on.
-    if (!spans_all_blocks() && !last_wave) {
+    if (!spans_all_blocks() && !last_round) {
         is_predicting_ = has_index;
         if (!has_index) predicted_ = certain_;
         lasting_ = certain_;
@@ -90,21 +90,21 @@ void CandidateFilter::choose_prediction(bool last_wave) {
         return;
     }
     // If no thread should meet it, the user is after one that breaks the rule, or after a later pass of a loop.
-    const auto is_hopeless = [](const Solver& solver) { return solver.blocks(0).has_value(); };
+    const auto rules_out_all = [](const Solver& solver) { return solver.blocks(0).has_value(); };
     is_predicting_ = !variables_.empty();
-    if (is_predicting_ && is_hopeless(predicted_)) {
+    if (is_predicting_ && rules_out_all(predicted_)) {
         predicted_ = lasting_;
-        is_predicting_ = has_index && !is_hopeless(predicted_);
+        is_predicting_ = has_index && !rules_out_all(predicted_);
         if (!is_predicting_) why_not_ = "no thread of the grid is predicted to meet it";
     }
     if (!is_predicting_) predicted_ = lasting_ = certain_;
     few_blocks_ = predicted_.blocks(most_blocks_singled_out);
 }
 
-void CandidateFilter::learn(const std::vector<Reading>& readings, bool last_wave) {
+void CandidateFilter::learn(const std::vector<Reading>& readings, bool last_round) {
     if (readings.empty()) return;
     fit(readings);
-    choose_prediction(last_wave);
+    choose_prediction(last_round);
 }
 
 void CandidateFilter::give_up() {

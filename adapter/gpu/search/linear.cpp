@@ -7,7 +7,7 @@ namespace gpudap::gpu {
 namespace {
 
 constexpr long double rounding_noise = 1e-9L;
-/// Times a coordinate, it still fits the wide type.
+/// The product of this slope and a coordinate still fits the wide type.
 constexpr long double steepest_slope = 0x1p64L;
 
 }  // namespace
@@ -22,7 +22,7 @@ Bounds Linear::over(const Box& box) const {
     return convert(bounds, type);
 }
 
-// One step of Gaussian elimination.
+// This is one step of Gaussian elimination.
 bool Basis::extend(const Position& position) {
     if (size_ == 0) {
         origin_ = position;

@@ -1,4 +1,4 @@
-// Linear functions of a thread's coordinates, and finding one from samples.
+// This file holds linear functions of a thread's coordinates, and finds one from samples.
 #pragma once
 
 #include <array>
@@ -16,14 +16,14 @@ namespace gpudap::gpu {
 inline constexpr std::size_t axis_count = 6;
 inline constexpr std::size_t block_axis_count = 3;
 
-/// blockIdx.z, .y and .x, and then threadIdx.z, .y and .x: the order in which threads are counted.
+/// A position holds blockIdx.z, .y and .x, and then threadIdx.z, .y and .x. Threads are counted in that order.
 using Position = std::array<std::uint32_t, axis_count>;
 
 inline Position position_of(backend::Dim3 block, backend::Dim3 thread) {
     return {block.z, block.y, block.x, thread.z, thread.y, thread.x};
 }
 
-/// All positions between two corners, which are included.
+/// A box holds all positions between two corners, which are included.
 struct Box {
     Position low{};
     Position high{};
@@ -38,24 +38,24 @@ struct Linear {
     bool is_uniform() const { return slopes == decltype(slopes){}; }
 };
 
-/// Positions, none of which follows linearly from the others.
+/// A basis is a set of positions, none of which follows linearly from the others.
 class Basis {
 public:
-    /// Takes it only if it does not follow from those so far, and says whether it did.
+    /// This adds the position unless it follows from those so far, and says whether it was added.
     bool extend(const Position& position);
-    /// Whether the positions tell anything of that axis.
+    /// This tells whether the positions differ along that axis.
     bool spans(std::size_t axis) const { return rows_.at(axis).has_value(); }
     std::size_t size() const { return size_; }
 
-    /// The function through these values, which are in the order that their positions were taken in. Its slopes are
-    /// rounded to whole numbers, so the caller must check it.
+    /// This finds the function through these values, which must be in the order that their positions were added in. The
+    /// slopes are rounded to whole numbers, so the caller must check the result.
     Linear fit(std::span<const Wide> values, IntegerType type) const;
 
 private:
     struct Row {
-        /// A direction from the origin, whose first non-zero entry is 1.
+        /// The direction leads from the origin, and its first non-zero entry is 1.
         std::array<long double, axis_count> direction{};
-        /// How much of each position that was taken is in it.
+        /// The direction is the sum of the added positions, with these weights.
         std::array<long double, axis_count + 1> parts{};
     };
 

@@ -39,10 +39,10 @@ std::optional<std::vector<Dim3>> Predictor::blocks_to_list(const IndexSet& resid
     return blocks;
 }
 
-// Some are spread evenly. The others make sure that every waiting thread follows linearly from those sampled.
-Threads Predictor::choose_samples(const std::vector<WaitingBlock>& parked) const {
+// Some samples are spread evenly. The others make sure that every waiting thread follows linearly from those sampled.
+Threads Predictor::choose_samples(const std::vector<WaitingBlock>& waiting) const {
     std::size_t total = 0;
-    for (const WaitingBlock& block : parked) total += count_threads(block);
+    for (const WaitingBlock& block : waiting) total += count_threads(block);
     const Position sizes = position_of(kernel_.grid_dim, kernel_.block_dim);
     const std::size_t full_basis = 1 + axis_count - static_cast<std::size_t>(std::ranges::count(sizes, 1U));
     const std::size_t spread = std::min(total, spread_samples);
@@ -51,7 +51,7 @@ Threads Predictor::choose_samples(const std::vector<WaitingBlock>& parked) const
     Threads chosen;
     std::size_t index = 0;
     std::size_t spread_so_far = 0;
-    for (const WaitingBlock& block : parked) {
+    for (const WaitingBlock& block : waiting) {
         for (const backend::GpuThread& thread : threads_of(block, kernel_)) {
             const bool is_due = index++ * (spread - 1) >= spread_so_far * (total - 1);
             const bool is_new = basis.size() < full_basis && basis.extend(position_of(thread.block, thread.thread));
@@ -62,9 +62,9 @@ Threads Predictor::choose_samples(const std::vector<WaitingBlock>& parked) const
     return chosen;
 }
 
-Threads Predictor::first_candidates(const std::vector<WaitingBlock>& parked) const {
+Threads Predictor::first_candidates(const std::vector<WaitingBlock>& waiting) const {
     Threads found;
-    for (const WaitingBlock& block : parked) {
+    for (const WaitingBlock& block : waiting) {
         if (!filter_.predicted().may_hold_in(block.warps.front().first.block)) continue;
         for (const backend::GpuThread& thread : threads_of(block, kernel_)) {
             if (filter_.predicted().in_thread(thread.block, thread.thread) != Truth::no) found.push_back(thread);
@@ -74,22 +74,22 @@ Threads Predictor::first_candidates(const std::vector<WaitingBlock>& parked) con
     return found;
 }
 
-Task<> Predictor::learn_from(Threads threads, bool last_wave) {
+Task<> Predictor::learn_from(Threads threads, bool last_round) {
     const std::vector<CandidateFilter::Reading> readings =
         co_await read_samples(shared_.debugger, kernel_, threads, filter_.variables());
-    filter_.learn(readings, last_wave);
+    filter_.learn(readings, last_round);
     for (const backend::GpuThread& thread : threads) on_tested(thread);
 }
 
-Task<> Predictor::sample(const std::vector<WaitingBlock>& parked, const IndexSet& resident) {
-    if (parked.empty() || filter_.variables().empty()) co_return;
+Task<> Predictor::sample(const std::vector<WaitingBlock>& waiting, const IndexSet& resident) {
+    if (waiting.empty() || filter_.variables().empty()) co_return;
     if (!filter_.has_types())
         filter_.set_types(
-            co_await read_types(shared_.debugger, parked.front().warps.front().first, filter_.variables()));
+            co_await read_types(shared_.debugger, waiting.front().warps.front().first, filter_.variables()));
     if (filter_.variables().empty()) co_return;
-    const bool last_wave = resident.contains(volume(kernel_.grid_dim) - 1);
-    co_await learn_from(choose_samples(parked), last_wave);
-    if (filter_.is_predicting()) co_await learn_from(first_candidates(parked), last_wave);
+    const bool last_round = resident.contains(volume(kernel_.grid_dim) - 1);
+    co_await learn_from(choose_samples(waiting), last_round);
+    if (filter_.is_predicting()) co_await learn_from(first_candidates(waiting), last_round);
     tell_if_not_predicting();
 }
 

@@ -10,28 +10,30 @@
 
 namespace gpudap::gpu {
 
-/// Feeds one launch's sieve with samples at every halt, and tells the user what its prediction leaves untested.
+/// A predictor feeds one launch's filter with samples at every halt, and tells the user what the prediction leaves
+/// untested.
 class Predictor {
 public:
     Predictor(SearchContext& shared, std::string condition, backend::Kernel kernel);
 
     const CandidateFilter& filter() const { return filter_; }
-    /// Those worth a look, for matches or for samples. Nothing for all.
+    /// This lists the blocks that may hold matches or useful samples. No list means that all may.
     std::optional<std::vector<backend::Dim3>> blocks_to_list(const IndexSet& resident) const;
-    Task<> sample(const std::vector<WaitingBlock>& parked, const IndexSet& resident);
+    Task<> sample(const std::vector<WaitingBlock>& waiting, const IndexSet& resident);
 
     void on_tested(const backend::GpuThread& thread);
     /// These blocks' threads have been passed over, unless they were predicted to match.
     void on_passed_over(const IndexSet& blocks);
     void on_refuted();
-    /// The line that goes with the launch's first match. Empty for later ones, and if nothing was predicted.
+    /// The result is the line that goes with the launch's first match. The line is empty for later matches, and if
+    /// nothing was predicted.
     std::string on_confirmed();
     void on_launch_over();
 
 private:
-    Threads choose_samples(const std::vector<WaitingBlock>& parked) const;
-    Threads first_candidates(const std::vector<WaitingBlock>& parked) const;
-    Task<> learn_from(Threads threads, bool last_wave);
+    Threads choose_samples(const std::vector<WaitingBlock>& waiting) const;
+    Threads first_candidates(const std::vector<WaitingBlock>& waiting) const;
+    Task<> learn_from(Threads threads, bool last_round);
     void tell_if_not_predicting();
     std::string describe_untested() const;
 
@@ -39,7 +41,7 @@ private:
     std::string condition_;
     backend::Kernel kernel_;
     CandidateFilter filter_;
-    /// Flat in the grid.
+    /// These sets hold flat indices in the grid.
     IndexSet tested_;
     IndexSet passed_over_;
     bool confirmed_ = false;

@@ -8,7 +8,7 @@ namespace {
 
 using backend::Dim3;
 
-/// In boxes looked at. Either takes a few milliseconds at most, summed over a full GPU.
+/// Effort counts the boxes looked at. Either limit takes a few milliseconds at most, summed over a full GPU.
 constexpr std::size_t effort_for_grid = 20'000;
 constexpr std::size_t effort_for_block = 32;
 
@@ -30,7 +30,7 @@ std::optional<Linear> built_in(std::string_view name, const backend::Kernel& ker
     return value;
 }
 
-/// The first axis along which the box is more than one wide, or `axis_count`.
+/// This finds the first axis along which the box is more than one wide. A single position gives `axis_count`.
 std::size_t first_wide_axis(const Box& box) {
     return static_cast<std::size_t>(std::ranges::mismatch(box.low, box.high).in1 - box.low.begin());
 }

@@ -15,14 +15,14 @@ constexpr std::size_t fewest_threads_worth_rewriting = 64;
 
 }  // namespace
 
-Task<std::string> Tester::by_register(std::string name, Threads witnesses) {
-    const debugger::Context context{.thread = witnesses.front(), .forbids_calls = true};
+Task<std::string> Tester::by_register(std::string name, Threads sampled) {
+    const debugger::Context context{.thread = sampled.front(), .forbids_calls = true};
     const link::Reply refusal = co_await debugger_.selection().read(context, mi::commands::evaluate("&" + name));
     const std::string words = refusal.record.error_message();
     const std::size_t found = words.find("is in register $");
     if (found == std::string::npos) co_return name;
     const std::vector<std::string> names{name};
-    const std::vector<std::optional<IntegerType>> types = co_await read_types(debugger_, witnesses.front(), names);
+    const std::vector<std::optional<IntegerType>> types = co_await read_types(debugger_, sampled.front(), names);
     const std::optional<IntegerType> type = types.front();
     if (!type) co_return name;
 
@@ -30,17 +30,17 @@ Task<std::string> Tester::by_register(std::string name, Threads witnesses) {
     const std::string form =
         fmt::format("(({}){})", type->is_signed ? "int" : "unsigned", mi::trim(words.substr(words.find('$', found))));
     const std::vector<debugger::TestResult> results =
-        co_await test_each(debugger_, kernel_, witnesses, fmt::format("sizeof({0}) == 4 && {0} == {1}", name, form));
+        co_await test_each(debugger_, kernel_, sampled, fmt::format("sizeof({0}) == 4 && {0} == {1}", name, form));
     const bool agrees = std::ranges::all_of(
         results, [](const debugger::TestResult& each) { return each.is_met && each.failure.empty(); });
     co_return agrees ? form : name;
 }
 
-Task<std::string> Tester::rewrite(Threads witnesses) {
+Task<std::string> Tester::rewrite(Threads sampled) {
     const std::vector<expr::Span> names = expr::free_names(expr::parse(condition_));
     std::vector<expr::Replacement> replacements;
     for (const expr::Span name : names) {
-        std::string form = co_await by_register(std::string(name.in(condition_)), witnesses);
+        std::string form = co_await by_register(std::string(name.in(condition_)), sampled);
         replacements.push_back({name, std::move(form)});
     }
     co_return expr::substitute(condition_, replacements);
@@ -48,8 +48,8 @@ Task<std::string> Tester::rewrite(Threads witnesses) {
 
 Task<std::vector<debugger::TestResult>> Tester::test(Threads threads) {
     if (!quick_form_ && threads.size() >= fewest_threads_worth_rewriting) {
-        const Threads witnesses{threads.front(), threads[threads.size() / 3], threads.back()};
-        quick_form_ = co_await rewrite(witnesses);
+        const Threads sampled{threads.front(), threads[threads.size() / 3], threads.back()};
+        quick_form_ = co_await rewrite(sampled);
     }
     const std::string quick = quick_form_.value_or(condition_);
     std::vector<debugger::TestResult> results = co_await test_each(debugger_, kernel_, threads, quick);

@@ -9,9 +9,9 @@
 
 namespace gpudap::gpu {
 
-/// Tests a condition in threads that stand at one address. Finding a variable is a third of the debugger's time for
-/// each thread, and at one address an integer is in the same register in all. So a long search names the registers
-/// instead, and puts the condition itself only to the threads that this does not rule out.
+/// A tester tests a condition in threads that stand at one address. Finding a variable takes a third of the debugger's
+/// time for each thread, and at one address an integer is in the same register in all. So a long search names the
+/// registers instead, and tests the condition itself only in the threads that this does not rule out.
 class Tester {
 public:
     Tester(debugger::Debugger& debugger, backend::Kernel kernel, std::string condition)
@@ -20,9 +20,10 @@ public:
     Task<std::vector<debugger::TestResult>> test(Threads threads);
 
 private:
-    /// An expression that equals the variable in all these threads, or else its name.
-    Task<std::string> by_register(std::string name, Threads witnesses);
-    Task<std::string> rewrite(Threads witnesses);
+    /// The result is an expression on a register that equals the variable in all the sampled threads, or else the
+    /// variable's name.
+    Task<std::string> by_register(std::string name, Threads sampled);
+    Task<std::string> rewrite(Threads sampled);
 
     debugger::Debugger& debugger_;
     backend::Kernel kernel_;

@@ -16,7 +16,7 @@ std::optional<Wide> integer_in(const link::Reply& reply) {
     return whole_number_in(reply.record.results["value"].text());
 }
 
-/// Whether the debugger's own text for it is what any view of ours would show.
+/// This tells whether every view of ours would show the debugger's own text unchanged.
 bool is_plain_value(const std::string& text) {
     return (!text.empty() && text.find_first_not_of("0123456789+-.e") == std::string::npos) || text == "true" ||
            text == "false";

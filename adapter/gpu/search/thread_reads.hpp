@@ -1,4 +1,5 @@
-// Reads from many threads that stand at a breakpoint, each as one batch. All throw Error.
+// Each of these functions reads in one batch from many threads that stand at a breakpoint. A thread that cannot be
+// selected makes it throw Error.
 #pragma once
 
 #include <optional>
@@ -11,24 +12,24 @@
 
 namespace gpudap::gpu {
 
-/// The answers to the commands in each thread's innermost frame. Quickest with the threads in order.
+/// This runs the commands in each thread's innermost frame. This is quickest with the threads in order.
 Task<std::vector<std::vector<link::Reply>>> read_in_each(debugger::Debugger& debugger, backend::Kernel kernel,
                                                          Threads threads, std::vector<mi::Command> commands);
 
 Task<std::vector<debugger::TestResult>> test_each(debugger::Debugger& debugger, backend::Kernel kernel, Threads threads,
                                                   std::string condition);
 
-/// Nothing for what is no integer.
+/// A name that is no integer gets no type.
 Task<std::vector<std::optional<IntegerType>>> read_types(debugger::Debugger& debugger, backend::GpuThread thread,
                                                          std::vector<std::string> names);
 Task<std::vector<CandidateFilter::Reading>> read_samples(debugger::Debugger& debugger, backend::Kernel kernel,
                                                          Threads threads, std::vector<std::string> names);
 
-/// One line for each thread.
+/// This writes one line for each thread.
 Task<std::string> fill_in_each(debugger::Debugger& debugger, backend::Kernel kernel, Threads threads,
                                std::vector<debugger::LogPiece> message);
 
-/// The integer or the pointer that the debugger's text for a value starts with.
+/// This reads the integer or the pointer that the debugger's text for a value starts with.
 std::optional<Wide> whole_number_in(const std::string& text);
 
 }  // namespace gpudap::gpu

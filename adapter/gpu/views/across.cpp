@@ -16,13 +16,13 @@ namespace {
 using Visit = debugger::Selection::Visit;
 using Visited = debugger::Selection::Visited;
 
-/// About 80 ms, so that a cancel gets through.
+/// A batch takes about 80 ms, so that a cancel gets through.
 constexpr std::size_t threads_per_batch = 256;
 constexpr int deepest_frame = 64;
 constexpr std::string_view unknown_name = "No symbol ";
 
-/// Reads a batch of threads. It guesses that each has the function at the same depth as the first, which the same
-/// batch confirms, and goes back only to those that do not.
+/// A sampler reads a batch of threads. The batch assumes that each thread has the function at the same depth as the
+/// first, and checks that. Only the threads that differ are read again.
 class Sampler {
 public:
     Sampler(debugger::Debugger& debugger, const debugger::Context& origin, std::string function, std::string expression)
@@ -67,7 +67,7 @@ private:
         return visit;
     }
 
-    /// Fills in the sample, or else corrects the attempt.
+    /// This fills in the sample, or else corrects the attempt.
     bool settle(Attempt& attempt, const Visited& result) {
         Sample& sample = *attempt.sample;
         if (!result.resident || result.is_masked) {
@@ -99,7 +99,7 @@ private:
     static void take_value(Sample& sample, const link::Reply& reply) {
         if (reply.not_recorded()) reply.require();
         sample.value = reply.record.results["value"].text();
-        // That text is read from the host's memory.
+        // The debugger reads that text from the host's memory, so it is wrong.
         if (debugger::shows_text_behind_pointer(sample.value)) sample.value.resize(sample.value.find(' '));
         const std::string error = reply.record.error_message();
         if (reply.failed()) sample.problem = error.starts_with(unknown_name) ? "out of scope" : mi::trim(error);

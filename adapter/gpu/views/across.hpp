@@ -12,15 +12,15 @@ namespace gpudap::gpu {
 struct Across {
     AcrossCommand command;
     backend::Kernel kernel;
-    /// The thread whose warp or block it is, and the function that each value was read in.
+    /// The values come from this thread's warp or block, and each was read in this function.
     backend::GpuThread origin;
     std::string function;
-    /// One for each thread, in order.
+    /// Each thread has one sample, in order.
     std::vector<Sample> samples;
     Pattern pattern;
 };
 
-/// Evaluates an expression in every thread around a GPU frame. Throws Error.
+/// This evaluates an expression in every thread around a GPU frame, and throws Error if it assigns or calls.
 Task<Across> read_across(debugger::Debugger& debugger, debugger::Context frame, AcrossCommand command, Work& work);
 
 }  // namespace gpudap::gpu

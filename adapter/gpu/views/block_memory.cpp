@@ -14,7 +14,7 @@
 namespace gpudap::gpu {
 namespace {
 
-/// More than any GPU gives a block.
+/// No GPU gives a block this much.
 constexpr std::size_t most_shared_bytes = std::size_t{1} << 20;
 
 /// In a namespace, the debugger knows a GPU's variable only by its symbol.
@@ -34,7 +34,7 @@ Task<std::string> through_address(debugger::Debugger& debugger, debugger::Contex
         storage.space_of(declared.type).value_or(backend::MemorySpace::global));
 }
 
-/// An expression for all of an array whose size is given only at the launch.
+/// This builds an expression for all of an array whose size is given only at the launch.
 Task<std::string> whole_of_dynamic(debugger::Debugger& debugger, debugger::Context context, std::string name) {
     std::vector<mi::Command> questions{mi::commands::evaluate("&" + name),
                                        mi::commands::evaluate("sizeof(" + name + "[0])")};

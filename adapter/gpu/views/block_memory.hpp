@@ -6,8 +6,8 @@
 
 namespace gpudap::gpu {
 
-/// The variables in shared or in constant memory, as this thread's block has them. Dynamic shared memory is an array
-/// that reaches to the end of what the block was given.
+/// This lists the variables in shared or in constant memory, as this thread's block has them. Dynamic shared memory is
+/// an array that reaches to the end of what the block was given.
 Task<std::vector<debugger::Variable>> variables_in(debugger::Debugger& debugger, debugger::Context context,
                                                    backend::MemorySpace space);
 

@@ -13,7 +13,7 @@
 namespace gpudap::gpu {
 namespace {
 
-/// Equals keep their order. libstdc++ 12's stable_sort would do, but clang rejects a deprecated call inside it.
+/// Equal items keep their order. libstdc++ 12's stable_sort would do, but clang rejects a deprecated call inside it.
 template <typename Item>
 void sort_largest_first(std::vector<Item>& items, auto size_of) {
     std::multimap<std::uint64_t, Item, std::greater<>> by_size;
@@ -24,7 +24,7 @@ void sort_largest_first(std::vector<Item>& items, auto size_of) {
 
 using Places = std::map<std::uint64_t, CodePlace>;
 
-/// The place of each address that a run is at.
+/// This looks up the place of each address that a run is at.
 Task<Places> places_of(debugger::Debugger& debugger, const std::vector<backend::ThreadRun>& runs) {
     Places places;
     std::vector<std::uint64_t> lineless;
@@ -39,7 +39,7 @@ Task<Places> places_of(debugger::Debugger& debugger, const std::vector<backend::
     co_return places;
 }
 
-/// A gathering while its runs come in.
+/// A tally holds a gathering while its runs come in.
 struct Tally {
     CodePlace place;
     std::uint64_t thread_count = 0;

@@ -1,4 +1,4 @@
-// Where the resident threads are.
+// A census tells where the resident threads are.
 #pragma once
 
 #include <cstdint>
@@ -14,13 +14,13 @@ namespace gpudap::gpu {
 
 struct CodePlace {
     std::optional<mi::SourceLine> source;
-    /// Only for code that has no line.
+    /// The function is set only for code that has no line.
     std::string function;
 
     bool operator==(const CodePlace&) const = default;
 };
 
-/// As in "reduce.cu:24" or "clock64 (no source line)".
+/// The text looks like "reduce.cu:24" or "clock64 (no source line)".
 std::string to_string(const CodePlace& place);
 
 struct KernelCensus {
@@ -28,7 +28,7 @@ struct KernelCensus {
     IndexSet resident_blocks;
 };
 
-/// These threads of each of these blocks.
+/// A cohort is the same set of threads in each of a set of blocks.
 struct Cohort {
     IndexSet blocks;
     IndexSet threads;
@@ -43,7 +43,7 @@ struct Gathering {
 struct Whereabouts {
     KernelCensus census;
     std::uint64_t thread_count = 0;
-    /// The largest first.
+    /// The largest comes first.
     std::vector<Gathering> gatherings;
 };
 
@@ -59,7 +59,7 @@ std::string_view to_string(Lane::State state);
 
 struct Warp {
     std::uint64_t number = 0;
-    /// A block's last warp may have fewer than the others.
+    /// A block's last warp may have fewer lanes than the others.
     std::vector<Lane> lanes;
 };
 
@@ -70,15 +70,15 @@ struct BlockCensus {
 };
 
 Task<std::optional<backend::Kernel>> find_kernel(debugger::Debugger& debugger, backend::GpuThread thread);
-/// Throws Error if it is not running.
+/// This finds the thread's kernel, and throws Error if that is not running.
 Task<backend::Kernel> kernel_of(debugger::Debugger& debugger, backend::GpuThread thread);
 Task<IndexSet> resident_blocks(debugger::Debugger& debugger, backend::Kernel kernel);
 Task<std::vector<KernelCensus>> list_kernels(debugger::Debugger& debugger);
-/// By source line, the largest first.
+/// This groups the runs by source line, with the largest group first.
 Task<std::vector<Gathering>> gather_runs(debugger::Debugger& debugger, backend::Kernel kernel,
                                          const std::vector<backend::ThreadRun>& runs);
 Task<std::vector<Whereabouts>> locate_threads(debugger::Debugger& debugger, Work& work);
-/// The block that this thread is in.
+/// This surveys the block that this thread is in.
 Task<BlockCensus> survey_block(debugger::Debugger& debugger, backend::GpuThread thread);
 
 }  // namespace gpudap::gpu

@@ -23,7 +23,7 @@ struct Buffer {
     std::string type;
 };
 
-/// From what `ptype` prints, such as "type = const @generic float" or "type = struct float3 {...} [2]".
+/// The description is what `ptype` prints, such as "type = const @generic float" or "type = struct float3 {...} [2]".
 std::string type_in(const std::string& description, const backend::Storage& storage) {
     std::string type(
         mi::trim(std::string_view(description).substr(std::min(description.find("= "), description.size() - 2) + 2)));

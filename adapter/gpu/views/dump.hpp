@@ -16,11 +16,12 @@ struct Dumped {
     std::string path;
     std::uint64_t count = 0;
     std::string type;
-    /// Missing if the elements are not numbers.
+    /// Only elements that are numbers have statistics.
     std::optional<Statistics> statistics;
 };
 
-/// Reads a buffer, and gives `write` the bytes of the file that `command` names, piece by piece. Throws Error.
+/// This reads a buffer, and gives `write` the bytes of the file that `command` names, piece by piece. An Error says why
+/// a buffer cannot be read.
 Task<Dumped> dump(debugger::Debugger& debugger, debugger::Context context, DumpCommand command,
                   std::function<void(std::string_view)> write, Work& work);
 

@@ -19,7 +19,7 @@ namespace {
 
 using Scalar = ElementType::Scalar;
 
-/// Reads the stored form of a number as the number.
+/// This reads the stored form of a number as the number.
 template <typename Stored, auto convert = std::identity{}>
 struct Decoder {
     static constexpr std::size_t size = sizeof(Stored);

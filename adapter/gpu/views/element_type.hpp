@@ -1,4 +1,4 @@
-// The numbers that a buffer holds, and the file formats that they can be written in.
+// This file describes the numbers that a buffer holds, and the file formats that they can be written in.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@
 namespace gpudap::gpu {
 
 struct Statistics {
-    /// Of all but the NaNs, as text; empty if there is nothing else.
+    /// The extremes leave out NaNs, and are empty if there is nothing else.
     std::string minimum;
     std::string maximum;
     std::uint64_t nans = 0;
@@ -24,13 +24,13 @@ struct ElementType {
 
     Scalar scalar = Scalar::floating;
     std::size_t scalar_size = 0;
-    /// How many numbers make one element, as 3 do a float3.
+    /// One element has this many numbers, so a float3 has 3.
     std::size_t components = 1;
 
-    /// `bare` has no typedefs or qualifiers. Nothing for a type that is not made of one kind of number.
+    /// `bare` must have no typedefs or qualifiers. A type that is not made of one kind of number gives no result.
     static std::optional<ElementType> of(std::string_view bare, std::size_t size);
 
-    /// Each takes whole elements.
+    /// These functions take only whole elements.
     void count_in(std::string_view bytes, Statistics& statistics) const;
     std::string as_csv(std::string_view bytes) const;
     /// NumPy has no bfloat16, so that becomes a float, which loses nothing.

@@ -28,7 +28,7 @@ void append_lines(const Outline& outline, const std::string& indent, std::string
     }
 }
 
-/// The first few of them on one line.
+/// This puts the first few parts on one line.
 std::string joined(const std::vector<std::string>& parts) {
     std::string line;
     for (std::size_t index = 0; index < std::min(parts.size(), most_parts_on_a_line); ++index)
@@ -48,7 +48,7 @@ std::string residency(const KernelCensus& census) {
            " resident";
 }
 
-/// As in "lanes 0-15 active at a.cu:3; lanes 16-31 exited".
+/// The text looks like "lanes 0-15 active at a.cu:3; lanes 16-31 exited".
 std::string describe_lanes(const Warp& warp) {
     std::vector<std::pair<std::string, IndexSet>> groups;
     for (std::size_t index = 0; index < warp.lanes.size(); ++index) {
@@ -80,7 +80,7 @@ Outline sample_row(const Sample& sample) {
             sample.problem.empty() ? sample.value : "<" + sample.problem + ">"};
 }
 
-/// What stands out, each as a row.
+/// This makes a row of each thing that stands out.
 std::vector<Outline> findings(const Across& across) {
     const Pattern& pattern = across.pattern;
     const Dim3 shape = across.kernel.block_dim;

@@ -1,4 +1,4 @@
-// Each result as a tree of text, which a watch shows as it is and the console as indented lines.
+// An outline is a result as a tree of text, which a watch shows as it is and the console as indented lines.
 #pragma once
 
 #include <string>
@@ -15,7 +15,7 @@ struct Outline {
     std::string name;
     std::string value;
     std::vector<Outline> children;
-    /// Its value says enough of its children that the console leaves them out.
+    /// A folded row's value says enough of its children that the console leaves them out.
     bool folded = false;
 };
 
@@ -28,10 +28,10 @@ Outline outline_of(const BlockCensus& block);
 Outline outline_of(const BlockCensus& block, const Warp& warp);
 Outline outline_of(const Across& across);
 Outline outline_of(const Dumped& dumped);
-/// Only the pins.
+/// The outline holds only the pinned threads.
 Outline outline_of(const ListedThreads::Entries& entries);
 
-/// Its name in the thread list, after "GPU ".
+/// The result is the entry's name in the thread list, without the "GPU " in front.
 std::string describe(const ListedThreads::Entry& entry);
 
 Outline outline_of(const Gathering& gathering, const backend::Kernel& kernel);

@@ -15,7 +15,7 @@ using Number = long double;
 
 /// A rule holds if no more than one thread in this many breaks it.
 constexpr std::size_t threads_per_outlier = 4;
-/// A few roundings of a float.
+/// The tolerance allows for a few roundings of a float.
 constexpr Number float_tolerance = 1e-6L;
 constexpr std::array<std::uint32_t Dim3::*, 3> axes{&Dim3::x, &Dim3::y, &Dim3::z};
 
@@ -24,7 +24,7 @@ struct Point {
     Number number = 0;
     const std::string* text = nullptr;
 };
-/// By flat index.
+/// The key is a thread's flat index in its block.
 using Points = std::map<std::uint64_t, Point>;
 
 Number quantile(std::vector<Number> numbers, std::size_t quarters) {
@@ -34,7 +34,7 @@ Number quantile(std::vector<Number> numbers, std::size_t quarters) {
     return *chosen;
 }
 
-/// The median slope between threads that lie far apart, so that neither an outlier nor rounding sways it.
+/// This takes the median slope between threads that lie far apart, so that neither an outlier nor rounding sways it.
 Number slope_along(std::uint32_t Dim3::* axis, const Points& points, Dim3 shape) {
     for (std::uint32_t gap = std::max(shape.*axis / 4, 1U); gap > 0; gap /= 2) {
         std::vector<Number> slopes;
@@ -118,7 +118,7 @@ bool try_linear(const Points& points, Dim3 shape, Pattern& pattern) {
     return true;
 }
 
-// Tukey's far fences: an outlier lies three times the middle half's width beyond it.
+// An outlier lies three times the middle half's width beyond that half. These limits are Tukey's far fences.
 void use_range(const Points& points, Pattern& pattern) {
     std::vector<Number> numbers;
     for (const auto& [flat, point] : points) numbers.push_back(point.number);

@@ -1,4 +1,4 @@
-// What the values of one expression in many threads have in common.
+// A pattern is what the values of one expression in many threads have in common.
 #pragma once
 
 #include <array>
@@ -14,13 +14,14 @@ namespace gpudap::gpu {
 
 struct Sample {
     backend::Dim3 thread;
-    /// As the debugger prints it.
+    /// The value is the debugger's own text.
     std::string value;
-    /// If set, why there is no value to go by.
+    /// A sample with a problem has no value to go by, and this text says why.
     std::string problem;
 };
 
-/// The number that a value starts with, NaNs and infinities included. It holds any 64-bit integer exactly.
+/// This reads the number that a value starts with, which may be a NaN or an infinity. The type holds any 64-bit integer
+/// exactly.
 std::optional<long double> number_in(const std::string& value);
 
 struct Pattern {
@@ -30,16 +31,16 @@ struct Pattern {
         equal,
         linear,
         range,
-        /// They are not numbers, and differ.
+        /// The values are not numbers, and differ.
         mixed,
     };
 
     Kind kind = Kind::none;
-    /// The value, a formula such as "192 + threadIdx.x", or "0 to 31".
+    /// The text is the value, a formula such as "192 + threadIdx.x", or a range such as "0 to 31".
     std::string text;
-    /// For `linear`: the value in thread (0,0,0), and its step along x, y and z.
+    /// A `linear` pattern has the value in thread (0,0,0) here, and then its step along x, y and z.
     std::array<long double, 4> coefficients{};
-    /// Each holds flat indices in the block.
+    /// These sets hold flat indices in the block.
     IndexSet conforming;
     IndexSet outliers;
     IndexSet nans;
