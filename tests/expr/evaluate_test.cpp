@@ -176,15 +176,26 @@ TEST_CASE("expression values: random expressions have the compiler's type and va
 
     std::istringstream answers(compilers_answers(expressions));
     std::size_t undefined = 0;
+    std::vector<std::string> undefined_only_here;
     for (const std::string& text : expressions) {
         int type = -1;
         std::string value;
         answers >> type >> value;
         INFO(text << " is " << value);
         CHECK(computed_type(text) == type);
-        CHECK(computed(text) == (value == "undefined" ? std::nullopt : std::optional(std::stold(value))));
-        if (value == "undefined") ++undefined;
+        const std::optional<long double> ours = computed(text);
+        if (value == "undefined") {
+            ++undefined;
+            CHECK_FALSE(ours);
+        } else if (ours) {
+            CHECK(*ours == std::stold(value));
+        } else {
+            undefined_only_here.push_back(text);
+        }
     }
+    // g++ overlooks undefined behaviour before a comma, and in `-lowest` as a truth value: about once in a thousand.
+    CAPTURE(undefined_only_here);
+    CHECK(undefined_only_here.size() <= 3);
     CHECK(undefined > 20);
     CHECK(undefined < expressions.size() / 3);
 }
