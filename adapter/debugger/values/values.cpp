@@ -213,10 +213,10 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     co_return std::move(result);
 }
 
-Task<Variable> Values::run_once(Context context, std::string path, std::string expression) {
-    link::Request request{commands::evaluate(expression), link::Effect::write};
+Task<Variable> Values::run_once(Context context, std::string expression, std::string redirected) {
+    link::Request request{commands::evaluate(redirected), link::Effect::write};
     const link::Reply reply = co_await selection_.act(context, std::move(request));
-    Variable result{std::move(path), reply.require()["value"].text()};
+    Variable result{std::move(expression), reply.require()["value"].text()};
     co_return result;
 }
 

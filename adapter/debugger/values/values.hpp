@@ -62,7 +62,7 @@ public:
     void forget();
 
 private:
-    Task<Variable> run_once(Context context, std::string path, std::string expression);
+    Task<Variable> run_once(Context context, std::string expression, std::string redirected);
     Task<Variable> long_array(Context context, std::string path, std::string expression);
     Task<> show_all_characters(Context context, Variable& array);
     Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);
