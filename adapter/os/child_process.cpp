@@ -32,7 +32,7 @@ void send_number(const Descriptor& pipe, int number) {
     [[maybe_unused]] const ssize_t ignored = ::write(pipe.get(), &number, sizeof number);
 }
 
-/// 0 at the end.
+/// Gives 0 once the pipe has closed.
 int receive_number(const Descriptor& pipe) {
     int number = 0;
     while (::read(pipe.get(), &number, sizeof number) < 0 && errno == EINTR) {
@@ -54,7 +54,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments,
     PipeEnds input = open_pipe();
     PipeEnds output = open_pipe();
     PipeEnds errors = open_pipe();
-    // Carries the id of the process. Then a successful exec closes it, and a failed one sends errno.
+    // This pipe carries the id of the process. Then a successful exec closes it, and a failed one sends errno.
     PipeEnds progress = open_pipe();
 
     pid_t parent = ::getpid();

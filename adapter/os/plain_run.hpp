@@ -12,16 +12,17 @@ namespace gpudap::os {
 /// A program that runs on a terminal of its own, with no debugger.
 class PlainRun {
 public:
-    /// Takes the code that a shell would give.
+    /// The code is the one that a shell would give.
     using ExitCallback = std::function<void(int code)>;
 
-    /// `script` is shell text that ends by replacing the shell with the program. Throws Error.
+    /// `script` is shell text that ends by replacing the shell with the program. Throws Error if no shell can be
+    /// started.
     PlainRun(EventLoop& loop, std::string script);
 
     Terminal& terminal() { return terminal_; }
     void start(Reader::DataCallback on_output, ExitCallback on_exit);
     void ask_to_end() const { process_.signal(SIGTERM); }
-    /// Kills it, and calls nothing back.
+    /// Kills the program, and calls nothing back.
     void end();
 
 private:

@@ -12,9 +12,9 @@ namespace gpudap::os {
 struct ProcessStatus {
     std::string name;
     pid_t parent = 0;
-    /// False for one that is gone, or only waits to be reaped.
+    /// A process that only waits to be reaped is not alive.
     bool alive = false;
-    /// By a signal, and not by a debugger.
+    /// A signal suspends a process. One that a debugger has halted does not count.
     bool suspended = false;
     std::uint64_t cpu_ticks = 0;
 };
@@ -22,7 +22,6 @@ struct ProcessStatus {
 ProcessStatus status_of(pid_t process);
 std::map<pid_t, ProcessStatus> all_processes();
 
-/// Children, their children, and so on.
 std::vector<pid_t> descendants_of(pid_t ancestor);
 
 }  // namespace gpudap::os

@@ -1,4 +1,4 @@
-// Sockets that stay on this machine. All that open one throw Error.
+// These sockets stay on this machine. A function that cannot listen or connect throws Error.
 #pragma once
 
 #include <sys/types.h>
@@ -11,16 +11,16 @@
 
 namespace gpudap::os {
 
-/// Only its owner may connect. A socket that nobody listens on is replaced, and no other file is.
+/// Only the socket's owner may connect. A socket that nobody listens on is replaced, and no other file is.
 Descriptor listen_on_path(const std::string& path);
-/// On 127.0.0.1 alone. Port 0 takes any free one.
+/// Listens on 127.0.0.1 alone. Port 0 takes any free one.
 Descriptor listen_on_loopback(std::uint16_t port);
 std::uint16_t port_of(const Descriptor& listener);
 
 Descriptor connect_to_path(const std::string& path);
-/// Not open if that failed.
+/// The result is not open if no connection could be accepted.
 Descriptor accept_connection(const Descriptor& listener);
-/// Who owns the other end, if that can be told.
+/// Gives the owner of the other end, if that can be told.
 std::optional<uid_t> user_at_other_end(const Descriptor& connection);
 
 }  // namespace gpudap::os

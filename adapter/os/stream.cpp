@@ -9,7 +9,8 @@ namespace gpudap::os {
 namespace {
 
 constexpr std::size_t chunk_bytes = std::size_t{64} << 10;
-/// More than a pipe or a terminal holds, so a drain gets all that was written, yet ends if the writer never does.
+/// The limit is more than a pipe or a terminal holds, so a drain gets all that was written, yet ends if the writer
+/// never does.
 constexpr std::size_t drain_limit_bytes = 4 * chunk_bytes;
 
 bool should_retry() {

@@ -1,4 +1,4 @@
-// Non-blocking byte streams over pipes, terminals and files.
+// These byte streams over pipes, terminals and files never block.
 #pragma once
 
 #include <cstddef>
@@ -26,7 +26,7 @@ private:
     int original_flags_;
 };
 
-/// Its callbacks must not destroy it.
+/// A reader's callbacks must not destroy it.
 class Reader {
 public:
     using DataCallback = std::function<void(std::string_view)>;
@@ -53,7 +53,7 @@ private:
     bool ended_ = false;
 };
 
-/// Queues what cannot be written at once. When the other end has gone, it drops everything.
+/// Queues what cannot be written at once, and drops everything once the other end has gone.
 class Writer {
 public:
     /// `on_idle` runs whenever a backlog has cleared, or has been dropped.
@@ -61,7 +61,7 @@ public:
 
     void write(std::string_view bytes);
     std::size_t backlog() const { return queued_.size() - written_; }
-    /// Runs once the other end has gone, even if there is nothing to write.
+    /// The callback runs once the other end has gone, even if there is nothing to write.
     void when_broken(Callback callback) { watch_.when_broken(std::move(callback)); }
 
 private:

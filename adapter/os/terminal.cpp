@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "os/descriptors.hpp"
 
 namespace gpudap::os {
 namespace {
@@ -41,16 +42,13 @@ void set_mode(const Descriptor& slave, bool interactive, TerminalSize size) {
 
 [[noreturn]] void discard_until_closed(int master) {
     ::setsid();
-    ::dup2(master, STDIN_FILENO);
-    // The client waits for the adapter's pipes to close.
-    constexpr int most_descriptors = 1024;
-    for (int other = STDIN_FILENO + 1; other < most_descriptors; ++other) ::close(other);
-    // It also kills the adapter's process group, or its whole tree, as soon as it has its answer.
+    close_all_descriptors(master);
+    // The client kills the adapter's process group, or its whole tree, as soon as it has its answer.
     if (::fork() > 0) ::_exit(EXIT_SUCCESS);
     std::array<char, 4096> discarded{};
-    pollfd readable{STDIN_FILENO, POLLIN, 0};
+    pollfd readable{master, POLLIN, 0};
     while (::poll(&readable, 1, -1) > 0 &&
-           (::read(STDIN_FILENO, discarded.data(), discarded.size()) > 0 || errno == EAGAIN)) {
+           (::read(master, discarded.data(), discarded.size()) > 0 || errno == EAGAIN)) {
     }
     ::_exit(EXIT_SUCCESS);
 }

@@ -18,23 +18,24 @@ struct TerminalSize {
 /// debugger's commands as its input.
 class Terminal {
 public:
-    /// Throws Error.
+    /// Throws Error if the system has no terminal to give.
     explicit Terminal(EventLoop& loop);
 
     const std::string& path() const { return path_; }
-    /// The bytes that the program writes: unchanged, unless the terminal is interactive.
+    /// The program's bytes arrive unchanged, unless the terminal is interactive.
     Reader& output() { return output_; }
 
-    /// Makes it echo and end lines as a person's terminal does.
+    /// Makes the terminal echo and end lines as a person's does.
     void make_interactive(TerminalSize size);
     void type(std::string_view keys) { input_.write(keys); }
-    /// Leaves a process behind that discards the output until the program ends. Closing the terminal would end it.
+    /// Leaves a process behind that discards the output until the program ends, as closing the terminal would end the
+    /// program.
     void outlive_adapter();
 
 private:
     Descriptor master_;
     std::string path_;
-    /// Held open so that the master reports no end before the program has started.
+    /// We hold the slave open so that the master reports no end before the program has started.
     Descriptor slave_;
     Reader output_;
     Writer input_;

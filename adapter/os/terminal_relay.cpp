@@ -19,7 +19,8 @@ constexpr std::size_t largest_screen_backlog = std::size_t{1} << 20;
 constexpr std::string_view relay_socket_name = "terminal";
 constexpr std::string_view end_of_file_key = "\x04";
 
-/// While it lives, every key goes straight through: the program's terminal does the echoing and the line editing.
+/// While this object lives, every key goes straight through, as the program's terminal does the echoing and the line
+/// editing.
 class RawMode {
 public:
     RawMode() : is_terminal_(::tcgetattr(STDIN_FILENO, &original_) == 0) {

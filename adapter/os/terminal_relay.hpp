@@ -1,5 +1,5 @@
-// Joins the program's terminal to one that the editor opens. Over there `gpu-dap terminal SOCKET` runs: it sends its
-// size as a line of "ROWS COLUMNS", and then passes bytes both ways.
+// The relay joins the program's terminal to one that the editor opens. `gpu-dap terminal SOCKET` runs over there, sends
+// its size as a line of "ROWS COLUMNS", and then passes bytes both ways.
 #pragma once
 
 #include <optional>
@@ -15,16 +15,16 @@ namespace gpudap::os {
 
 class TerminalRelay {
 public:
-    /// Throws Error.
+    /// Throws Error if the socket cannot be made.
     explicit TerminalRelay(EventLoop& loop);
 
-    /// What the editor must run.
+    /// Gives the command that the editor must run.
     std::vector<std::string> command() const;
     /// Gives false if nothing connects in good time, or after `give_up`.
     Task<bool> connected();
     void give_up() { settled_.open(); }
 
-    /// Keys go to this terminal from now on. Null for none.
+    /// Keys go to this terminal from now on. With null, they wait for the next one.
     void serve(Terminal* terminal);
     void show(std::string_view bytes);
 
@@ -42,12 +42,12 @@ private:
     std::optional<Reader> keys_;
     std::optional<Writer> screen_;
     std::optional<TerminalSize> size_;
-    /// What has come while the size was incomplete, or while there was no terminal to type it in.
+    /// These bytes came while the size was incomplete, or while there was no terminal to type them in.
     std::string unread_;
     Terminal* terminal_ = nullptr;
 };
 
-/// The other end. Returns when the session is over; throws Error if there is none.
+/// Runs the editor's end of the relay until the session is over. Throws Error if there is no session.
 void relay_this_terminal(const std::string& socket_path);
 
 }  // namespace gpudap::os

@@ -6,12 +6,10 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <filesystem>
 #include <optional>
 #include <set>
-#include <vector>
 
-#include "mi/text.hpp"
+#include "os/descriptors.hpp"
 #include "os/process_tree.hpp"
 
 namespace gpudap::os {
@@ -27,16 +25,6 @@ int signal_for(Order order) {
 constexpr unsigned seconds_to_detach = 10;
 /// A process that is stuck in a driver does not die, and the adapter waits for us.
 constexpr unsigned seconds_to_die = 1;
-
-/// Others wait for these pipes to close.
-void close_all_descriptors() {
-    std::vector<int> open;
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry("/proc/self/fd", error), end; !error && entry != end;
-         entry.increment(error))
-        open.push_back(mi::to_number<int>(entry->path().filename().string()).value_or(-1));
-    for (const int descriptor : open) ::close(descriptor);
-}
 
 /// Orphans become ours, so none escapes by forking meanwhile.
 void kill_descendants() {
@@ -79,7 +67,7 @@ public:
     }
 
 private:
-    /// Until the child has ended, or must.
+    /// Waits until the child has ended, or must be ended.
     void wait() {
         sigset_t all;
         ::sigfillset(&all);

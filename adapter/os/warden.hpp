@@ -1,5 +1,5 @@
-// A process between the adapter and its child, which ends all that the child has started: workers in sessions of their
-// own, and the GPU driver's helper. The adapter cannot do that itself when it is killed.
+// The warden is a process between the adapter and its child. It ends all that the child has started, such as workers in
+// sessions of their own and the GPU driver's helper, which the adapter cannot do when it is killed.
 #pragma once
 
 #include <sys/types.h>
@@ -10,14 +10,14 @@ namespace gpudap::os {
 
 enum class Ward : std::uint8_t {
     none,
-    /// What it leaves behind when it exits with 0 is meant to live on.
+    /// What a program leaves behind when it exits with 0 is meant to live on.
     program,
     debugger,
 };
 
-/// To be called just after a fork. This process becomes the warden, and the call returns in a new child, with the
-/// warden's id. If `adapter` dies, the child gets `death_signal`, and unless that is SIGKILL, some time to act on it.
-/// The warden ends as its child did.
+/// Call this just after a fork. This process becomes the warden, and the call returns in a new child, with the warden's
+/// id. If `adapter` dies, the child gets `death_signal`, and unless that is SIGKILL, some time to act on it. The warden
+/// ends as its child did.
 pid_t fork_under_warden(pid_t adapter, Ward ward, int death_signal);
 
 void ask_warden_to_spare_descendants(pid_t warden);

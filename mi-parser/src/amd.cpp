@@ -13,7 +13,7 @@ std::string_view take_until(std::string_view& text, std::string_view endings) {
     return taken;
 }
 
-/// One to three numbers with commas between.
+/// Reads one to three numbers with commas between.
 std::optional<Dim3> parse_numbers(std::string_view text, std::uint32_t if_left_out) {
     std::array<std::uint32_t, 3> parts{if_left_out, if_left_out, if_left_out};
     for (std::uint32_t& part : parts) {
@@ -110,7 +110,7 @@ std::vector<Queue> read_queues(const Value& results) {
 
 std::vector<Dispatch> read_dispatches(const Value& results) {
     return read_each(results["dispatches"], [](const Value& row) {
-        // As in "AMDGPU Dispatch 1:2:1 (PKID 0)".
+        // The id has the form "AMDGPU Dispatch 1:2:1 (PKID 0)".
         std::string_view id = row["target-id"].view();
         take_until(id, " ");
         take_until(id, " ");

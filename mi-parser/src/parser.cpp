@@ -31,7 +31,7 @@ class Malformed : public std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-/// Recursive descent over one line. Where it throws, `position()` is the place of the fault.
+/// Parses one line by recursive descent. When it throws, `position()` is the place of the fault.
 class Scanner {
 public:
     Scanner(std::string_view line, std::size_t position) : line_(line), at_(position) {}
@@ -67,7 +67,7 @@ public:
         if (line_.find_first_of("\",{}[]=", at_) != std::string_view::npos) expect_end();
     }
 
-    /// After a fault, those that were whole.
+    /// After a fault, this gives the fields that were whole.
     Value take_results() {
         if (!store_) return {};
         const Draft root = store_->keep(Value::Kind::tuple, std::span(drafts_).first(whole_results_));
@@ -139,7 +139,7 @@ private:
         const char opener = peek();
         if (opener != '"' && opener != '{' && opener != '[') throw Malformed("expected a string, a tuple or a list");
         const Draft draft = opener == '"' ? ValueStore::draft_of(kept_string()) : container(opener == '[', depth + 1);
-        // Member by member, because a whole copy stalls on the stores that have just made `draft`.
+        // The members are set one by one, because a whole copy stalls on the stores that have just made `draft`.
         Draft& added = drafts_.emplace_back();
         added.name = field_name;
         added.data = draft.data;
@@ -165,12 +165,12 @@ private:
 
     std::string_view line_;
     std::size_t at_;
-    /// The next one, so that a string with no escape needs no copy.
+    /// Knowing where the next backslash is spares a copy of each string that has no escape.
     std::size_t backslash_ = 0;
     std::size_t values_ = 0;
     std::size_t whole_results_ = 0;
     std::unique_ptr<ValueStore> store_;
-    /// The fields so far of every container that is open, outermost first.
+    /// This holds the fields so far of every container that is open, outermost first.
     std::vector<Draft> drafts_;
 };
 

@@ -16,7 +16,8 @@
 
 namespace gpudap::mi {
 
-/// The text and the fields of one record. Allocating for each string and tuple would take most of the parser's time.
+/// Holds the text and the fields of one record. Allocating for each string and tuple would take most of the parser's
+/// time.
 class ValueStore {
 public:
     /// A field whose name and contents are in the store already.
@@ -28,7 +29,7 @@ public:
     };
 
     explicit ValueStore(std::size_t text_size) : memory_(room_for(text_size)) {
-        // Or a very large record spends half of its time in page faults.
+        // Without huge pages, a very large record spends half of its time in page faults.
         constexpr std::size_t huge_page = std::size_t{2} << 20;
         std::size_t room = room_for(text_size);
         void* start = memory_.allocate(1, 1);

@@ -1,4 +1,4 @@
-// Helpers for the `encode` and `decode` functions.
+// The `encode` and `decode` functions share these helpers.
 #pragma once
 
 #include <nlohmann/json.hpp>

@@ -20,7 +20,7 @@ namespace {
 using Confidence = Blame::Confidence;
 
 constexpr std::size_t most_frames_compared = 8;
-/// In instructions. Beyond it, the warp is taken to have overwritten its registers.
+/// A warp that has run more instructions than this since its fault is taken to have overwritten its registers.
 constexpr std::uint64_t longest_drift_followed = 256;
 /// An address below this is a null pointer with an offset.
 constexpr Wide null_reach = 0x10000;
@@ -51,7 +51,7 @@ public:
         co_await list_lanes();
         Blame& blame = inquest_.blame;
         using Kind = backend::Fault::Kind;
-        // These two are raised by the very lanes that are left active.
+        // These two faults are raised by the very lanes that are left active.
         if (fault_.kind == Kind::failed_assert || fault_.kind == Kind::stack_overflow) {
             blame.threads = inquest_.active;
             blame.confidence =
@@ -114,7 +114,7 @@ private:
         co_return is_near && !access->is_predicated && std::ranges::all_of(since, is_harmless);
     }
 
-    /// Those that the debugger cannot read either.
+    /// Finds the threads whose addresses the debugger cannot read either.
     Task<IndexSet> find_unreadable(LaneValues addresses, backend::MemorySpace space) {
         std::vector<debugger::Selection::Visit> visits;
         for (const backend::GpuThread& lane : lanes_) {
@@ -191,7 +191,7 @@ private:
             accuse(bad, addresses.at(first_of(bad)), flaw, !may_lack_memory);
     }
 
-    /// For when no value lies far out: a pointer that is null in the whole warp, or that is misaligned.
+    /// When no value lies far out, a pointer may still be null in the whole warp, or misaligned.
     std::optional<Suspect> check_pointer(const std::string& variable, const LaneValues& values) const {
         const std::uint64_t size = inquest_.access.value_or(backend::Access()).size;
         const bool is_misaligned = fault_.kind == backend::Fault::Kind::misaligned;
@@ -229,7 +229,7 @@ private:
         co_return texts;
     }
 
-    /// The most extreme first.
+    /// The most extreme suspect comes first.
     Task<std::vector<Suspect>> compare_variables() {
         std::multimap<Wide, Suspect, std::greater<>> ranked;
         std::vector<Suspect> pointers;
@@ -264,7 +264,7 @@ private:
     backend::Fault fault_;
     backend::Kernel kernel_;
     std::vector<mi::Frame> stack_;
-    /// The warp's active threads.
+    /// Only the warp's active threads are compared.
     Threads lanes_;
     CulpritEvidence inquest_;
 };

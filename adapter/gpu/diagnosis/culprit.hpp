@@ -8,10 +8,10 @@
 namespace gpudap::gpu {
 
 struct CulpritEvidence {
-    /// What the faulting instruction did, if that could be read.
+    /// The access is missing if the faulting instruction could not be read.
     std::optional<backend::Access> access;
     Blame blame;
-    /// The warp's active threads, flat in the block.
+    /// The warp's active threads are given by their flat index in the block.
     IndexSet active;
 };
 

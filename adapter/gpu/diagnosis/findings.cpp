@@ -18,7 +18,7 @@ bool is_same_mistake(const SanitizerRecord& one, const SanitizerRecord& other) {
            one.frame.source == other.frame.source && one.sides == other.sides;
 }
 
-/// With the whole path, which terminals and Qt Creator make a link of.
+/// The path is given whole, since terminals and Qt Creator make a link of it.
 std::string in_frame(const mi::Frame& frame) {
     std::string text = frame.function.empty() ? "in unknown code" : "in " + frame.function;
     return frame.source ? fmt::format("{} at {}:{}", text, frame.source->file, frame.source->line) : text;

@@ -12,7 +12,7 @@ namespace gpudap::gpu {
 struct Finding {
     struct Line {
         std::string text;
-        /// The place that it names.
+        /// A click on the line opens this place.
         std::optional<mi::SourceLine> source;
     };
 
@@ -21,7 +21,7 @@ struct Finding {
     std::vector<Line> lines;
 };
 
-/// In the order in which they first happened.
+/// The findings come in the order in which they first happened.
 std::vector<Finding> gather_findings(const std::vector<backend::SanitizerRecord>& records, const std::string& tool);
 
 }  // namespace gpudap::gpu

@@ -8,18 +8,18 @@
 
 namespace gpudap::gpu {
 
-/// By flat thread.
+/// The key is a thread's flat index in its block.
 using LaneValues = std::map<std::uint64_t, Wide>;
 
 struct Outliers {
-    /// Fewer than half, and perhaps none.
+    /// The outliers are fewer than half of the threads, and there may be none.
     IndexSet threads;
-    /// From the nearest of the others.
+    /// The distance is measured from the nearest of the other values.
     Wide distance = 0;
 };
 
-/// The threads whose values lie far from the rest: by over 16 times the width of the rest, and by more than a small
-/// array.
+/// Finds the threads whose values lie far from the rest: by over 16 times the width of the rest, and by more than a
+/// small array.
 Outliers find_outliers(const LaneValues& values);
 
 }  // namespace gpudap::gpu

@@ -62,7 +62,7 @@ std::uint64_t stride_of(Unit unit, const Kernel& kernel) {
     return unit == Unit::warp ? kernel.warp_size : volume(kernel.block_dim);
 }
 
-/// The nearest member beyond `index`, on one side.
+/// Finds the nearest member beyond `index`, on one side.
 std::optional<std::uint64_t> step_from(const IndexSet& set, std::uint64_t index, bool backwards) {
     std::optional<std::uint64_t> found;
     for (const IndexSet::Range& range : set.ranges()) {
@@ -161,7 +161,7 @@ Task<GpuThread> Focus::neighbour(WalkCommand command) {
                     fmt::format("This is the {} resident {} of {}.", command.backwards ? "first" : "last",
                                 to_string(command.unit), kernel.name));
     }
-    // The same lane of the new warp, or the same thread of the new block, unless that has exited.
+    // The focus keeps its lane in a new warp, and its thread in a new block, unless that has exited.
     const std::uint64_t counterpart = *found - (*found % stride) + (flat % stride);
     thread.thread = unflatten(alive.contains(counterpart) ? counterpart : *found, kernel.block_dim);
     co_return thread;

@@ -10,22 +10,22 @@ namespace gpudap::gpu {
 
 using backend::GpuThread;
 
-/// The GPU thread that the user is looking at. It is ours, and has nothing to do with the debugger's selection.
+/// The GPU thread that the user is looking at. The focus is ours, and has nothing to do with the debugger's selection.
 class Focus {
 public:
     explicit Focus(debugger::Debugger& debugger) : debugger_(debugger) {}
 
-    /// Nothing at a stop on the host, until the user picks a GPU thread.
+    /// At a stop on the host there is no focus until the user picks a GPU thread.
     const std::optional<GpuThread>& thread() const { return thread_; }
     void set(std::optional<GpuThread> thread) { thread_ = thread; }
 
-    /// The resident thread that a command means. Throws Error, which says what there is to choose from.
+    /// Finds the resident thread that a command means. If there is none, the Error says what there is to choose from.
     Task<GpuThread> resolve(FocusCommand command);
-    /// The same for a thread that is part of a running kernel's grid, resident or not.
+    /// Finds the thread that a command means in a running kernel's grid, resident or not.
     Task<GpuThread> interpret(FocusCommand command);
-    /// The next resident one from the focus, in the order of the grid. Throws Error at either end.
+    /// Finds the next resident thread from the focus, in the order of the grid. Throws Error at either end.
     Task<GpuThread> neighbour(WalkCommand command);
-    /// One sentence for each kernel, on which of its blocks are resident.
+    /// Says in one sentence for each kernel which of its blocks are resident.
     Task<std::string> describe_residents();
 
 private:

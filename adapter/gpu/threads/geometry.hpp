@@ -1,4 +1,4 @@
-// Where a thread lies in its block.
+// These functions say where a thread lies in its block.
 #pragma once
 
 #include <cstdint>

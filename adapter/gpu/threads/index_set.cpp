@@ -14,7 +14,7 @@ constexpr std::size_t shortest_pattern = 4;
 
 using Ranges = std::vector<IndexSet::Range>;
 
-/// How many ranges from `start` on are equally long and equally far apart.
+/// Counts the ranges from `start` on that are equally long and equally far apart.
 std::size_t pattern_length(const Ranges& ranges, std::size_t start) {
     std::size_t end = start + 1;
     if (end == ranges.size()) return 1;

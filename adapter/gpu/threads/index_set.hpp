@@ -20,17 +20,18 @@ public:
         auto operator<=>(const Range&) const = default;
     };
 
-    /// Quickest in ascending order.
+    /// Adding is quickest in ascending order.
     void add(std::uint64_t first, std::uint64_t last);
     void add(std::uint64_t index) { add(index, index); }
 
-    /// Ascending, and no two touch.
+    /// The ranges ascend, and no two touch.
     const std::vector<Range>& ranges() const { return ranges_; }
     std::uint64_t size() const;
     bool empty() const { return ranges_.empty(); }
     bool contains(std::uint64_t index) const;
 
-    /// As in "threads 0-31, 40", "threads 1, 3, ..., 31" or "block (2,1,0)". A long list is cut short, and says so.
+    /// Gives text such as "threads 0-31, 40", "threads 1, 3, ..., 31" or "block (2,1,0)". A long list is cut short, and
+    /// says so.
     std::string describe(std::string_view noun, backend::Dim3 shape) const;
 
     auto operator<=>(const IndexSet&) const = default;
@@ -39,9 +40,9 @@ private:
     std::vector<Range> ranges_;
 };
 
-/// As in "270,336".
+/// Gives text such as "270,336".
 std::string with_commas(std::uint64_t number);
-/// As in "1 thread" and "270,336 threads".
+/// Gives text such as "1 thread" or "270,336 threads".
 std::string count_of(std::uint64_t count, std::string_view noun);
 
 }  // namespace gpudap::gpu

@@ -10,9 +10,9 @@
 
 namespace gpudap::gpu {
 
-std::optional<int> ListedThreads::free_slot() const {
-    for (int slot = 1; slot <= slots; ++slot) {
-        if (!entries_.contains(slot)) return slot;
+std::optional<int> ListedThreads::free_number() const {
+    for (int number = 1; number <= most_entries; ++number) {
+        if (!entries_.contains(number)) return number;
     }
     return std::nullopt;
 }
@@ -20,13 +20,13 @@ std::optional<int> ListedThreads::free_slot() const {
 void ListedThreads::pin(const backend::GpuThread& thread, const std::string& kernel_name) {
     auto taken = std::ranges::find_if(entries_, [&thread](const auto& entry) { return entry.second.thread == thread; });
     if (taken != entries_.end() && taken->second.pinned) return;
-    if (taken == entries_.end() && !free_slot())
+    if (taken == entries_.end() && !free_number())
         taken = std::ranges::find_if(entries_, [](const auto& entry) { return !entry.second.pinned; });
-    const std::optional<int> slot = taken != entries_.end() ? taken->first : free_slot();
-    if (!slot)
+    const std::optional<int> number = taken != entries_.end() ? taken->first : free_number();
+    if (!number)
         throw Error(ErrorId::invalid_request,
-                    fmt::format("{} threads are pinned, and no more can be. Use 'gpu unpin'.", slots));
-    entries_[*slot] = {.thread = thread, .pinned = true, .kernel_name = kernel_name};
+                    fmt::format("{} threads are pinned, and no more can be. Use 'gpu unpin'.", most_entries));
+    entries_[*number] = {.thread = thread, .pinned = true, .kernel_name = kernel_name};
 }
 
 void ListedThreads::unpin(const backend::GpuThread& thread) {
@@ -40,24 +40,24 @@ void ListedThreads::unpin_all() {
 
 Task<> ListedThreads::refresh_pins() {
     if (entries_.empty()) co_return;
-    for (auto& [slot, entry] : entries_) entry.resident = false;
+    for (auto& [number, entry] : entries_) entry.resident = false;
     const std::vector<backend::Kernel> kernels = co_await debugger_.kernels();
-    std::vector<int> visited_slots;
+    std::vector<int> visited_numbers;
     std::vector<debugger::Selection::Visit> visits;
-    for (auto& [slot, entry] : entries_) {
+    for (auto& [number, entry] : entries_) {
         auto kernel = std::ranges::find(kernels, entry.thread.kernel, &backend::Kernel::id);
         if (kernel == kernels.end()) kernel = std::ranges::find(kernels, entry.kernel_name, &backend::Kernel::name);
         if (kernel == kernels.end()) continue;
         entry.thread.device = kernel->device;
         entry.thread.kernel = kernel->id;
-        visited_slots.push_back(slot);
+        visited_numbers.push_back(number);
         visits.push_back({entry.thread});
     }
     const debugger::Context plain;
     const std::vector<debugger::Selection::Visited> results =
         co_await debugger_.selection().visit(std::move(visits), plain);
     for (std::size_t index = 0; index < results.size(); ++index)
-        entries_[visited_slots[index]].resident = results[index].resident;
+        entries_[visited_numbers[index]].resident = results[index].resident;
 }
 
 Task<std::vector<ListedThreads::Entry>> ListedThreads::find_branches(backend::GpuThread focus) {
@@ -112,7 +112,7 @@ Task<> ListedThreads::refresh(std::optional<backend::GpuThread> focus) {
         (known != before.end() ? entries_[known->first] : newcomers.emplace_back()) = std::move(branch);
     }
     for (Entry& branch : newcomers) {
-        if (const std::optional<int> slot = free_slot()) entries_[*slot] = std::move(branch);
+        if (const std::optional<int> number = free_number()) entries_[*number] = std::move(branch);
     }
 }
 

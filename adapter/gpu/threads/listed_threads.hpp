@@ -13,11 +13,11 @@
 namespace gpudap::gpu {
 
 /// The GPU threads that are listed beside the focus: those that the user has pinned, and one for each other branch of
-/// the focused warp. Each keeps its slot for as long as it is listed.
+/// the focused warp. Each keeps its number for as long as it is listed.
 class ListedThreads {
 public:
-    /// Slots count from 1.
-    static constexpr int slots = 31;
+    /// The entries are numbered from 1 up to this.
+    static constexpr int most_entries = 31;
 
     struct Entry {
         backend::GpuThread thread;
@@ -25,7 +25,7 @@ public:
         bool resident = true;
         /// A pin follows its thread into later launches of the kernel of this name.
         std::string kernel_name;
-        /// For a branch, as in "lanes 1, 3, ..., 31 at reduce.cu:26".
+        /// A branch is described by text such as "lanes 1, 3, ..., 31 at reduce.cu:26".
         std::string branch;
 
         bool operator==(const Entry&) const = default;
@@ -37,7 +37,7 @@ public:
     ListedThreads(debugger::Debugger& debugger, Warner warn) : debugger_(debugger), warn_(std::move(warn)) {}
 
     const Entries& entries() const { return entries_; }
-    /// None of these three changes anything if it is so already. `pin` throws Error if all slots are pinned.
+    /// Pinning or unpinning a second time changes nothing. `pin` throws Error if every number is taken by a pin.
     void pin(const backend::GpuThread& thread, const std::string& kernel_name);
     void unpin(const backend::GpuThread& thread);
     void unpin_all();
@@ -49,7 +49,7 @@ public:
 private:
     Task<> refresh_pins();
     Task<std::vector<Entry>> find_branches(backend::GpuThread focus);
-    std::optional<int> free_slot() const;
+    std::optional<int> free_number() const;
 
     debugger::Debugger& debugger_;
     Warner warn_;

@@ -1,4 +1,5 @@
-// What rocgdb adds to MI. Names follow the debugger's. A value that it left out, or printed as `?`, is empty.
+// This header reads what rocgdb adds to MI, under the debugger's own names. A value that the debugger left out, or
+// printed as `?`, is empty.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +15,7 @@
 
 namespace gpudap::mi::amd {
 
-/// The target id of a wave, such as "AMDGPU Wave 1:2:1:7 (3,0,0)/1", or of a lane, "AMDGPU Lane 1:2:1:7/5
+/// Holds the target id of a wave, such as "AMDGPU Wave 1:2:1:7 (3,0,0)/1", or of a lane, such as "AMDGPU Lane 1:2:1:7/5
 /// (3,0,0)[69,0,0]".
 struct TargetId {
     std::optional<int> agent;
@@ -22,16 +23,16 @@ struct TargetId {
     std::optional<std::int64_t> dispatch;
     std::uint64_t wave = 0;
     std::optional<Dim3> cluster;
-    /// In its cluster if it has one, and else in the grid.
+    /// The position counts within the cluster if there is one, and otherwise within the grid.
     std::optional<Dim3> workgroup;
-    /// Only in a wave's id.
+    /// Only a wave's id has this.
     std::optional<std::uint32_t> wave_in_workgroup;
-    /// Only in a lane's.
+    /// Only a lane's id has these.
     std::optional<std::uint32_t> lane;
     std::optional<Dim3> work_item;
 };
 
-/// Nothing for the id of a host thread.
+/// Gives nothing for the id of a host thread.
 std::optional<TargetId> parse_target_id(std::string_view text);
 
 /// Reads a list such as "0 2-4 10".
@@ -64,25 +65,25 @@ struct Queue {
 struct Dispatch {
     std::optional<int> agent;
     std::optional<std::int64_t> id;
-    /// In work-items, not in workgroups.
+    /// The grid is measured in work-items, not in workgroups.
     std::optional<Dim3> grid;
     std::optional<Dim3> workgroup;
     std::optional<std::uint64_t> kernel_address;
 };
 
-/// The results of `-lane-info`, `-agent-info`, `-queue-info` and `-dispatch-info`.
+/// These read the results of `-lane-info`, `-agent-info`, `-queue-info` and `-dispatch-info`.
 std::vector<Lane> read_lanes(const Value& results);
 std::vector<Agent> read_agents(const Value& results);
 std::vector<Queue> read_queues(const Value& results);
 std::vector<Dispatch> read_dispatches(const Value& results);
 
 struct Address {
-    /// Such as "private_lane" or "local". Empty for global memory.
+    /// The space has a name such as "private_lane" or "local", or none for global memory.
     std::string space;
     std::uint64_t offset = 0;
 };
 
-/// The first address in a value, such as "(int *) private_lane#0x20".
+/// Finds the first address in a value such as "(int *) private_lane#0x20".
 std::optional<Address> find_address(std::string_view text);
 
 }  // namespace gpudap::mi::amd

@@ -14,9 +14,9 @@ namespace gpudap::mi {
 struct BreakpointLocation {
     enum class State : std::uint8_t { enabled, disabled, invalid_condition };
 
-    /// The location's own state, whatever that of its breakpoint.
+    /// This state does not depend on that of the location's breakpoint.
     State state = State::enabled;
-    /// Missing while the location is pending.
+    /// A pending location has no address.
     std::optional<std::uint64_t> address;
     std::string function;
     std::optional<SourceLine> source;
@@ -30,7 +30,7 @@ struct Breakpoint {
     std::string condition;
     std::uint64_t hits = 0;
     std::string original_location;
-    /// The same list in every MI version, whether the debugger gave one location or many.
+    /// The list is the same in every MI version, whether the debugger gave one location or many.
     std::vector<BreakpointLocation> locations;
     std::vector<std::string> commands;
 };

@@ -13,16 +13,16 @@ public:
     /// `operation` comes without its leading dash, as in "break-insert".
     explicit Command(std::string_view operation);
 
-    /// An option or keyword from our own source, such as "--all-values".
+    /// Adds an option or keyword from the caller's own source, such as "--all-values".
     Command& word(std::string_view keyword);
-    /// One argument, from anywhere. Quoted unless it is plainly safe.
+    /// Adds one argument from anywhere, and quotes it unless it is plainly safe.
     Command& argument(std::string_view text);
     Command& number(std::int64_t value);
-    /// The rest of the line, unquoted, for the few commands that hand it to the console and would keep quotes as part
-    /// of the value (`-gdb-set`, `-target-select`). It may hold no control character.
+    /// Adds the rest of the line unquoted, for the few commands that hand it to the console and would keep quotes as
+    /// part of the value (`-gdb-set`, `-target-select`). The text may hold no control character.
     Command& verbatim(std::string_view text);
 
-    /// The command with no token and no line ending.
+    /// The text has no token and no line ending.
     const std::string& text() const { return text_; }
 
 private:

@@ -1,4 +1,4 @@
-// The commands that every gdb has.
+// This header builds the commands that every gdb has.
 #pragma once
 
 #include <cstddef>
@@ -14,13 +14,13 @@ namespace gpudap::mi::commands {
 
 Command set(std::string_view setting_and_value);
 Command console(std::string_view line);
-/// One line that a user wrote: an MI command if it starts with a dash, and else a console command.
+/// Takes a user's line as an MI command if it starts with a dash, and otherwise as a console command.
 Command mi_or_console(std::string_view line);
 /// Asks whether the debugger has an MI command; the answer is at `command.exists`.
 Command has_command(std::string_view operation);
 Command exit();
 
-/// For the console commands that undo backslashes and quotes in a file name.
+/// Some console commands undo backslashes and quotes in a file name, and so need it escaped.
 std::string escape_file_name(std::string_view path);
 Command load_program(std::string_view path);
 Command change_directory(std::string_view path);
@@ -32,7 +32,7 @@ Command detach();
 Command fetch_file(std::string_view remote_path, std::string_view local_path);
 Command list_libraries();
 Command list_source_files();
-/// Only those whose name, without its folder, is `name`.
+/// Lists only the files whose name, without its folder, is `name`.
 Command list_source_files(std::string_view name);
 
 Command run(bool stop_at_main);
@@ -44,11 +44,11 @@ Command next_instruction();
 Command step_instruction();
 Command interrupt();
 
-/// Both stay pending if the place is not loaded yet.
+/// A breakpoint at a line or a function stays pending if the place is not loaded yet.
 Command break_at_line(std::string_view file, int line, bool enabled);
 Command break_at_function(std::string_view function, bool enabled);
 Command break_at_address(std::uint64_t address, bool enabled);
-/// Once, at the start of `main`.
+/// The breakpoint is deleted at its first hit.
 Command break_at_main();
 enum class Access : std::uint8_t { write, read, any };
 Command watch(std::string_view expression, Access access);
@@ -93,7 +93,7 @@ Command read_memory(std::uint64_t address, std::size_t size);
 Command write_memory(std::uint64_t address, std::string_view bytes);
 /// Disassembles [first, end), with source lines if the first instruction has one.
 Command disassemble(std::uint64_t first, std::uint64_t end, bool with_bytes);
-/// The whole function that holds the address, with no bytes or source lines.
+/// Disassembles the whole function that holds the address, with no bytes or source lines.
 Command disassemble_function(std::uint64_t address);
 Command list_register_names();
 Command list_register_values(std::span<const std::size_t> numbers, bool hex);

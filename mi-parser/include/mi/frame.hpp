@@ -1,4 +1,3 @@
-// Frames and threads.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +11,7 @@
 namespace gpudap::mi {
 
 struct SourceLine {
-    /// Absolute where the debugger knows it.
+    /// The path is absolute where the debugger knows that.
     std::string file;
     int line = 0;
 
@@ -22,10 +21,10 @@ struct SourceLine {
 struct Frame {
     int level = 0;
     std::optional<std::uint64_t> address;
-    /// Empty when unknown.
+    /// The name is empty when it is unknown.
     std::string function;
     std::optional<SourceLine> source;
-    /// Set for code with no line information.
+    /// The debugger names the library only for code with no line information.
     std::string library;
     std::string architecture;
 };
@@ -41,9 +40,9 @@ struct Thread {
 /// Reads `line` with `fullname`, `file` or `filename`, whichever the tuple has.
 std::optional<SourceLine> read_source_line(const Value& tuple);
 Frame read_frame(const Value& tuple);
-/// The results of `-stack-list-frames`.
+/// Reads the results of `-stack-list-frames`.
 std::vector<Frame> read_stack(const Value& results);
-/// The results of `-thread-info`.
+/// Reads the results of `-thread-info`.
 std::vector<Thread> read_threads(const Value& results);
 
 }  // namespace gpudap::mi

@@ -1,6 +1,6 @@
-// GPU focus, and the tables that cuda-gdb's `-cuda-info-*` commands return. Names follow the debugger's: `warp` here
-// is a place on the SM, not a warp's number in its block. A value that the debugger left out or marked invalid is
-// empty.
+// This header reads the GPU focus, and the tables that cuda-gdb's `-cuda-info-*` commands return. Names follow the
+// debugger's: `warp` here is a slot on the SM, not a warp's number in its block. A value that the debugger left out or
+// marked invalid is empty.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +23,7 @@ struct Dim3 {
     bool operator==(const Dim3&) const = default;
 };
 
-/// Reads and writes "(x,y,z)".
+/// These read and write "(x,y,z)".
 std::optional<Dim3> parse_dim3(std::string_view text);
 std::string to_string(Dim3 value);
 
@@ -34,7 +34,7 @@ public:
     static std::optional<Mask> parse(std::string_view text);
 
     bool contains(std::size_t bit) const;
-    /// The set bits, in ascending order.
+    /// The bits come in ascending order.
     const std::vector<std::size_t>& bits() const { return bits_; }
 
 private:
@@ -73,7 +73,7 @@ struct KernelRow {
     std::optional<Mask> sms;
     std::optional<Dim3> grid_dim;
     std::optional<Dim3> block_dim;
-    /// The invocation without its arguments.
+    /// The name is the invocation without its arguments.
     std::string name;
 };
 
@@ -101,11 +101,11 @@ struct WarpRow {
 struct LaneRow {
     bool current = false;
     std::optional<int> lane;
-    /// "active", "divergent" or "inactive".
+    /// The state is "active", "divergent" or "inactive".
     std::string state;
     std::optional<std::uint64_t> pc;
     std::optional<Dim3> thread;
-    /// Empty when there is none.
+    /// The text is empty when the lane has raised no exception.
     std::string exception;
 };
 
@@ -122,7 +122,8 @@ struct GpuThreadRow {
     std::optional<SourceLine> source;
 };
 
-/// The focus in the results of a stop, a focus query, a focus switch or an opened core dump; nothing on the host.
+/// Reads the focus in the results of a stop, a focus query, a focus switch or an opened core dump. Gives nothing if the
+/// focus is on the host.
 std::optional<GpuFocus> read_gpu_focus(const Value& results);
 
 std::vector<DeviceRow> read_device_table(const Value& results);

@@ -1,4 +1,4 @@
-// The debugger's own numbers, as distinct types so that one is never passed for another.
+// The debugger's numbers have distinct types, so that one is never passed for another.
 #pragma once
 
 #include <cstdint>

@@ -12,13 +12,13 @@ namespace gpudap::mi {
 
 /// Tuples and lists nested deeper than this are a parse error, not a stack overflow.
 inline constexpr std::size_t max_nesting = 200;
-/// So is a record with more values than this, since each takes about 100 bytes while it is read.
+/// A record with more values than this is a parse error, since each takes about 100 bytes while it is read.
 inline constexpr std::size_t max_values = 2'000'000;
 
 /// Parses one line, given without its line ending.
 Record parse_line(std::string_view line, std::size_t line_number = 1);
 
-/// The fields that are whole in a `*stopped` record that has been cut short. Nothing for any other line.
+/// Reads the fields that are whole in a `*stopped` record that has been cut short. Gives nothing for any other line.
 std::optional<AsyncRecord> parse_cut_stop(std::string_view line);
 
 /// Cuts a byte stream into lines that end in LF or CRLF, however the stream is split.
@@ -27,9 +27,9 @@ public:
     void feed(std::string_view bytes);
     /// Marks the end of input, after which a last line with no ending counts too.
     void finish();
-    /// The next whole line, valid until the next `feed` or `finish`.
+    /// The line stays valid until the next `feed` or `finish`.
     std::optional<std::string_view> next();
-    /// What follows the lines that have been taken.
+    /// Gives what follows the lines that have been taken.
     std::string_view rest() const { return std::string_view(buffer_).substr(line_start_); }
 
 private:
@@ -39,7 +39,7 @@ private:
     std::size_t scanned_ = 0;
 };
 
-/// Incremental parser: `feed` it bytes as they come, and call `next` until it gives nothing.
+/// Parses a stream piece by piece: `feed` it bytes as they come, and call `next` until it gives nothing.
 class Parser {
 public:
     void feed(std::string_view bytes) { lines_.feed(bytes); }

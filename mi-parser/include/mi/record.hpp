@@ -1,4 +1,4 @@
-// What one line of debugger output can be.
+// Each line of a debugger's output is one of these records.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@ namespace gpudap::mi {
 
 using Token = std::uint64_t;
 
-/// `^done`, `^running`, `^connected`, `^error` or `^exit`: the answer to a command.
+/// A command is answered by `^done`, `^running`, `^connected`, `^error` or `^exit`.
 struct ResultRecord {
     std::optional<Token> token;
     std::string name;
@@ -25,7 +25,7 @@ struct ResultRecord {
     bool operator==(const ResultRecord&) const = default;
 };
 
-/// `*stopped`, `+download`, `=thread-created` and the like.
+/// The debugger sends records such as `*stopped`, `+download` and `=thread-created` unasked.
 struct AsyncRecord {
     enum class Kind : char { exec = '*', status = '+', notify = '=' };
 
@@ -60,12 +60,12 @@ struct TextLine {
 
 /// A line that starts as MI and then goes wrong.
 struct ParseError {
-    /// Both count from 1; the column counts bytes.
+    /// The line and the column count from 1, and the column counts bytes.
     std::size_t line = 1;
     std::size_t column = 1;
     std::string message;
     std::string text;
-    /// Set when the line began as the result of a command, so that its sender need not wait for ever.
+    /// A line that began as a command's result keeps its token, so that the sender need not wait for ever.
     std::optional<Token> result_token;
 
     bool operator==(const ParseError&) const = default;
@@ -73,14 +73,14 @@ struct ParseError {
 
 using Record = std::variant<ResultRecord, AsyncRecord, StreamRecord, Prompt, TextLine, ParseError>;
 
-/// The token of the command that this line answers, even if the answer is malformed.
+/// Gives the token of the command that this line answers, even if the answer is malformed.
 inline std::optional<Token> answered_token(const Record& record) {
     if (const auto* result = std::get_if<ResultRecord>(&record)) return result->token;
     if (const auto* error = std::get_if<ParseError>(&record)) return error->result_token;
     return std::nullopt;
 }
 
-/// A stop, or the late error that takes a resume back.
+/// A run is ended by `*stopped`, or by the late error that takes a resume back.
 inline bool may_end_run(const Record& record) {
     const auto* const result = std::get_if<ResultRecord>(&record);
     const auto* const async = std::get_if<AsyncRecord>(&record);

@@ -24,7 +24,7 @@ enum class StopReason : std::uint8_t {
     killed_by_signal,
 };
 
-/// Where a GPU exception was raised. The stop's frame may lie past it, even in another function.
+/// Says where a GPU exception was raised. The record's frame may lie past that, even in another function.
 struct GpuException {
     std::string name;
     std::optional<std::uint64_t> pc;
@@ -34,10 +34,10 @@ struct GpuException {
 
 struct Stop {
     StopReason reason = StopReason::other;
-    /// A host thread, even when `gpu_focus` is set; but a wave if `lane` is.
+    /// This is a wave if `lane` is set, and otherwise a host thread, even when `gpu_focus` is set.
     std::optional<ThreadId> thread;
     std::optional<Frame> frame;
-    /// Missing at a kernel-entry stop.
+    /// A stop at a kernel's entry names no breakpoint.
     std::optional<BreakpointNumber> breakpoint;
     std::string signal_name;
     std::string signal_meaning;
@@ -45,12 +45,12 @@ struct Stop {
     std::optional<std::string> return_value;
     std::optional<GpuFocus> gpu_focus;
     std::optional<GpuException> gpu_exception;
-    /// The debugger's variable that holds `return_value`, such as "$1".
+    /// The debugger keeps `return_value` in this variable, such as "$1".
     std::string return_variable;
-    /// What a watchpoint saw. There is no old value if it was only read.
+    /// A watchpoint gives these values. There is no old one if the place was only read.
     std::optional<std::string> old_value;
     std::optional<std::string> new_value;
-    /// From rocgdb: the current lane, and at a breakpoint all those whose condition was true.
+    /// rocgdb names the current lane, and at a breakpoint all the lanes whose condition was true.
     std::optional<std::uint32_t> lane;
     std::vector<std::uint32_t> hit_lanes;
 };

@@ -1,4 +1,4 @@
-// The spelling of strings and numbers in MI.
+// This header spells and reads MI's strings and numbers.
 #pragma once
 
 #include <charconv>
@@ -10,14 +10,14 @@
 
 namespace gpudap::mi {
 
-/// `text` as a C string in printable ASCII, so that it stays one argument on one line whatever it holds.
+/// Spells `text` as a C string in printable ASCII, so that it stays one argument on one line whatever it holds.
 std::string quote(std::string_view text);
 
 /// Reads the C string whose opening quote is at `position`, and moves `position` past its closing quote.
 /// Gives nothing, and leaves `position` alone, if there is no such string. The bytes need not be UTF-8.
 std::optional<std::string> unquote(std::string_view text, std::size_t& position);
 
-/// The whole of `text` as a number, or nothing. Base 16 takes an optional `0x`.
+/// Gives nothing unless the whole of `text` is a number. Base 16 takes an optional `0x`.
 template <typename Number>
 std::optional<Number> to_number(std::string_view text, int base = 10) {
     if (base == 16 && text.starts_with("0x")) text.remove_prefix(2);

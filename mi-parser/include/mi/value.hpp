@@ -20,7 +20,7 @@ class Value {
 public:
     enum class Kind : std::uint8_t { text, tuple, list };
 
-    /// An empty tuple.
+    /// Makes an empty tuple.
     Value() = default;
     explicit Value(std::string_view text);
     /// The fields are copied, with their names.
@@ -35,17 +35,17 @@ public:
     ~Value();
 
     Kind kind() const { return kind_; }
-    /// Both are empty unless this is a string.
+    /// The text is empty unless the value is a string.
     std::string text() const { return std::string(view()); }
     std::string_view view() const {
         return kind_ == Kind::text ? std::string_view(static_cast<const char*>(data_), size_) : std::string_view();
     }
     std::span<const Field> fields() const;
 
-    /// The first field of that name, or null.
+    /// Gives the first field of that name, or null.
     const Value* find(std::string_view name) const;
     bool has(std::string_view name) const { return find(name) != nullptr; }
-    /// The first field of that name, or an empty tuple, so that look-ups chain.
+    /// Gives the first field of that name, or an empty tuple, so that look-ups chain.
     const Value& operator[](std::string_view name) const;
 
     template <typename Number>
@@ -63,16 +63,16 @@ private:
         : store_(store), data_(data), size_(size), kind_(kind) {}
     void swap(Value& other) noexcept;
 
-    /// Each value counts as one of its users, but for those that lie inside it.
+    /// Each value counts as a user of the store, except for the values that lie inside the store.
     ValueStore* store_ = nullptr;
-    /// Characters or fields.
+    /// This points to a string's characters, or to a container's fields.
     const void* data_ = nullptr;
     std::uint32_t size_ = 0;
     Kind kind_ = Kind::tuple;
 };
 
 struct Field {
-    /// Empty for a nameless value. It lasts as long as `value`.
+    /// The name lasts as long as `value`, and is empty if the field has none.
     std::string_view name;
     Value value;
 

@@ -20,7 +20,7 @@ struct Variable {
 /// A variable object: the debugger's handle on an expression, or on one child of another variable object.
 struct Varobj {
     std::string name;
-    /// A child's member name or index.
+    /// For a child, this is its member name or its index.
     std::string expression;
     std::string type;
     std::string value;
@@ -34,14 +34,14 @@ struct Varobj {
     bool is_access_group() const;
 };
 
-/// The results of `-stack-list-variables`. A shadowed name is listed again, innermost first.
+/// Reads the results of `-stack-list-variables`. A shadowed name is listed again, innermost first.
 std::vector<Variable> read_variables(const Value& results);
-/// The results of `-var-create`, or one child.
+/// Reads the results of `-var-create`, or one child.
 Varobj read_varobj(const Value& tuple);
-/// The results of `-var-list-children`.
+/// Reads the results of `-var-list-children`.
 std::vector<Varobj> read_children(const Value& results);
 
-/// The results of `-symbol-info-variables`, which have no values.
+/// Reads the results of `-symbol-info-variables`, which have no values.
 std::vector<Variable> read_global_variables(const Value& results);
 
 }  // namespace gpudap::mi

@@ -33,10 +33,10 @@ struct ThreadEvent {
 };
 
 struct OutputEvent {
-    /// "stdout", "stderr" or "console".
+    /// The category is "stdout", "stderr" or "console".
     std::string category;
     std::string output;
-    /// The place that a click on it opens.
+    /// A click on the output opens this place.
     std::optional<Source> source;
     std::int32_t line = 0;
     std::shared_ptr<const Json> data;
@@ -44,7 +44,7 @@ struct OutputEvent {
 
 struct BreakpointChangedEvent {
     Breakpoint breakpoint;
-    /// Or "new" or "removed".
+    /// The reason is "changed", "new" or "removed".
     std::string reason = "changed";
 };
 
@@ -59,7 +59,7 @@ struct ExitedEvent {
 struct TerminatedEvent {};
 
 struct ProgressStartEvent {
-    /// Of the request that is slow, or 0 if it is about none. It names the progress too.
+    /// This is the `seq` of the request that is slow, or 0 if there is none. The progress takes its id from it.
     std::int32_t request = 0;
     std::string title;
 };
@@ -78,7 +78,7 @@ using Event = std::variant<InitializedEvent, StoppedEvent, ContinuedEvent, Threa
                            BreakpointChangedEvent, InvalidatedEvent, ExitedEvent, TerminatedEvent, ProgressStartEvent,
                            ProgressUpdateEvent, ProgressEndEvent>;
 
-/// The whole message but for its `seq`.
+/// The sender adds the message's `seq`.
 Json encode(const Event& event);
 
 }  // namespace gpudap::protocol

@@ -1,4 +1,4 @@
-// DAP's base protocol: a Content-Length header, a blank line, and that many bytes.
+// DAP frames a message as a Content-Length header, a blank line, and that many bytes.
 #pragma once
 
 #include <cstddef>
@@ -26,14 +26,14 @@ public:
     /// Refuses a stream that starts with anything but Content-Length. A web page can send a local port an HTTP request,
     /// whose header would pass for DAP's.
     void require_length_first() { checks_start_ = true; }
-    /// The next whole body. Throws FramingError.
+    /// Gives the next whole body, if one has come. Throws FramingError if the stream is not DAP.
     std::optional<std::string> next();
 
 private:
     std::string buffer_;
     std::size_t consumed_ = 0;
     bool checks_start_ = false;
-    /// Set between a header and the end of its body.
+    /// The size is known from a header until the end of its body.
     std::optional<std::size_t> body_size_;
 };
 

@@ -1,4 +1,4 @@
-// The envelope of requests and responses.
+// This header reads and writes the envelope of requests and responses.
 #pragma once
 
 #include <cstdint>
@@ -15,13 +15,13 @@ struct Request {
     std::int32_t seq = 0;
     std::string command;
     std::shared_ptr<const Json> message;
-    /// What is wrong with the envelope, if anything. `seq` and `command` then hold what could be read.
+    /// This says what is wrong with the envelope, if anything. `seq` and `command` then hold what could be read.
     std::string fault;
 
     Field arguments() const;
 };
 
-/// Never throws, so that even a message that is not JSON can be answered.
+/// This never throws, so that even a message that is not JSON can be answered.
 Request parse_request(std::string_view body);
 
 /// The client's answer to a request of ours.
@@ -31,7 +31,7 @@ struct ClientResponse {
     std::string message;
 };
 
-/// Nothing unless what `parse_request` was given is such an answer.
+/// Gives nothing unless the message that `parse_request` read is such an answer.
 std::optional<ClientResponse> as_client_response(const Request& parsed);
 
 struct Failure {
@@ -41,7 +41,7 @@ struct Failure {
     bool show_user = false;
 };
 
-/// Whole messages but for their `seq`. A null body is left out.
+/// The sender adds each message's `seq`. A null body is left out.
 Json success_response(const Request& request, Json body);
 Json error_response(const Request& request, const Failure& failure);
 

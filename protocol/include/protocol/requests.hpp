@@ -1,4 +1,4 @@
-// The arguments and response body of each request. `decode` throws InvalidField.
+// Each request has a type for its arguments and one for its response. `decode` throws InvalidField for bad arguments.
 #pragma once
 
 #include "protocol/requests/breakpoints.hpp"

@@ -1,4 +1,4 @@
-// The DAP structures that responses and events share. An empty string or a missing number is left out on the wire.
+// Responses and events share these structures. An empty string or a missing number is left out on the wire.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +27,7 @@ struct Breakpoint {
     std::int32_t id = 0;
     bool verified = false;
     std::string message;
-    /// Why it is not verified: "pending" or "failed".
+    /// A breakpoint that is not verified is "pending" or "failed".
     std::string reason;
     std::optional<Source> source;
     std::optional<std::int32_t> line;

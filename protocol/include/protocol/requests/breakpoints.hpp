@@ -1,4 +1,3 @@
-// Breakpoints of every kind.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +10,7 @@
 
 namespace gpudap::protocol {
 
-/// What all but exception breakpoints have in common.
+/// Every kind of breakpoint has these, except for exception breakpoints.
 struct BreakpointOptions {
     std::string condition;
     std::string hit_condition;
@@ -53,7 +52,7 @@ struct SetInstructionBreakpointsArguments {
 struct SetDataBreakpointsArguments {
     struct Item {
         std::string data_id;
-        /// "write", "read" or "readWrite".
+        /// The access is "write", "read" or "readWrite".
         std::string access;
         BreakpointOptions options;
     };
@@ -77,7 +76,7 @@ struct BreakpointsResponse {
 };
 
 struct DataBreakpointInfoArguments {
-    /// Zero if `name` is an expression.
+    /// The container is zero if `name` is an expression.
     VariablesReference container{};
     std::string name;
     std::optional<FrameId> frame;
@@ -86,7 +85,7 @@ struct DataBreakpointInfoArguments {
 };
 
 struct DataBreakpointInfoResponse {
-    /// Empty if it cannot be watched, and `description` then says why.
+    /// The id is empty if the place cannot be watched, and `description` then says why.
     std::string data_id;
     std::string description;
 };

@@ -1,4 +1,4 @@
-// Threads, their stacks, and moving them.
+// These requests list threads and their stacks, and move them.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace gpudap::protocol {
 
-/// Of continue, next, stepIn, stepOut and exceptionInfo.
+/// These arguments serve continue, next, stepIn, stepOut and exceptionInfo.
 struct ThreadArguments {
     ThreadId thread{};
     bool by_instruction = false;

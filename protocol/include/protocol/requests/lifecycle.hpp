@@ -1,4 +1,4 @@
-// The start and the end of a session.
+// These requests start and end a session.
 #pragma once
 
 #include <cstdint>
@@ -35,7 +35,7 @@ struct ExceptionFilter {
 };
 
 struct Capabilities {
-    /// The names of the capabilities that are true.
+    /// Only the capabilities that are true are named.
     std::vector<std::string> supported;
     std::vector<ExceptionFilter> exception_filters;
 };
@@ -47,13 +47,13 @@ struct DisconnectArguments {
 };
 
 struct CancelArguments {
-    /// The `seq` of the request to give up.
+    /// This is the `seq` of the request to give up.
     std::int32_t request = 0;
 
     static CancelArguments decode(const Field& arguments);
 };
 
-/// Our request to the client.
+/// The adapter sends this request to the client.
 struct RunInTerminalRequest {
     bool external = false;
     std::string title;
@@ -63,7 +63,7 @@ struct RunInTerminalRequest {
 
 Json encode(const EmptyResponse& response);
 Json encode(const Capabilities& response);
-/// The whole message but for its `seq`.
+/// The sender adds the message's `seq`.
 Json encode(const RunInTerminalRequest& request);
 
 }  // namespace gpudap::protocol

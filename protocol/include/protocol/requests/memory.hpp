@@ -1,4 +1,4 @@
-// Memory, as bytes and as instructions.
+// These requests show memory as bytes and as instructions.
 #pragma once
 
 #include <cstdint>
@@ -49,7 +49,7 @@ struct DisassembleArguments {
 
 struct Instruction {
     std::string address;
-    /// Empty where there is no instruction.
+    /// The text is empty where there is no instruction.
     std::string text;
     std::string bytes;
     std::string symbol;

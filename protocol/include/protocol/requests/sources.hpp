@@ -1,4 +1,4 @@
-// Source files and modules.
+// These requests are about source files and modules.
 #pragma once
 
 #include <cstdint>
@@ -35,7 +35,7 @@ struct ModulesArguments {
 };
 
 struct Module {
-    /// It is the id too.
+    /// The path serves as the module's id too.
     std::string path;
     std::string address_range;
 };

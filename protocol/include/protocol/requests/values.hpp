@@ -1,4 +1,4 @@
-// Scopes, variables and expressions.
+// These requests are about scopes, variables and expressions.
 #pragma once
 
 #include <cstdint>
@@ -41,7 +41,7 @@ struct VariablesResponse {
 struct EvaluateArguments {
     std::string expression;
     std::optional<FrameId> frame;
-    /// "repl", "watch", "hover" or another word of the client's.
+    /// The context is "repl", "watch", "hover" or another word of the client's.
     std::string context;
     bool hex = false;
 
@@ -49,7 +49,7 @@ struct EvaluateArguments {
 };
 
 struct EvaluateResponse {
-    /// Its names are not sent.
+    /// The variable's names are not sent.
     Variable result;
 };
 
@@ -71,15 +71,15 @@ struct SetExpressionArguments {
     static SetExpressionArguments decode(const Field& arguments);
 };
 
-/// Of setVariable and setExpression.
+/// This response serves setVariable and setExpression.
 struct AssignmentResponse {
-    /// Its names are not sent.
+    /// The variable's names are not sent.
     Variable result;
 };
 
 struct CompletionsArguments {
     std::string text;
-    /// Counts UTF-16 code units, as the client numbers columns.
+    /// The column counts UTF-16 code units, from the client's first column.
     std::int32_t column = 0;
     std::optional<FrameId> frame;
 
@@ -87,7 +87,7 @@ struct CompletionsArguments {
 };
 
 struct CompletionsResponse {
-    /// Each replaces the `length` code units before the cursor, which start at the column `start`.
+    /// Each word replaces the `length` code units before the cursor, which start at the column `start`.
     std::vector<std::string> words;
     std::int32_t start = 0;
     std::int32_t length = 0;
