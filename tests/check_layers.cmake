@@ -1,4 +1,4 @@
-# Fails if a folder includes one above it, or a library that it must not know.
+# Fails if a folder includes one above it, or a library or a GPU vendor that it must not know.
 cmake_minimum_required(VERSION 3.22)
 
 function(forbid folder pattern)
@@ -29,3 +29,23 @@ set(adapter "cli|dap|session|gpu|debugger|backend|expr|recording|link|os|base")
 forbid(protocol  "${adapter}|mi|boost/asio")
 forbid(json      "${adapter}|mi|protocol|boost")
 forbid(mi-parser "${adapter}|protocol|json|nlohmann|boost|fmt")
+
+# Only the backend knows the vendors. The rest of the adapter asks its interfaces and its registry.
+set(vendor_names "cuda|[^p]rocm|rocgdb|nvcc|nvidia|hipcc|amdgpu|amdgcn|cupy[^i]|[^a-z](amd|hip|sass|ptx)[^a-z]")
+set(vendor_spellings "lineinfo|compute-sanitizer|__nv_|__half|__device_stub|[ \"`]-G[^A-Za-z]")
+file(GLOB_RECURSE files "${ROOT}/adapter/*.cpp" "${ROOT}/adapter/*.hpp")
+foreach(file IN LISTS files)
+  file(RELATIVE_PATH name "${ROOT}" "${file}")
+  if(name MATCHES "^adapter/backend/")
+    continue()
+  endif()
+  file(READ "${file}" text)
+  string(TOLOWER "${text}" lower_text)
+  if(text MATCHES "#include [<\"](backend/(host|cuda|rocm)/|mi/amd\\.hpp)")
+    message(SEND_ERROR "${name} includes ${CMAKE_MATCH_1}, which only the backend may")
+  elseif(lower_text MATCHES "${vendor_names}")
+    message(SEND_ERROR "${name} names a vendor, which only the backend may: ${CMAKE_MATCH_0}")
+  elseif(text MATCHES "${vendor_spellings}")
+    message(SEND_ERROR "${name} knows a vendor's tools, which only the backend may: ${CMAKE_MATCH_0}")
+  endif()
+endforeach()

@@ -48,11 +48,13 @@ public:
     const Setup& setup() const { return *parts_.setup; }
     const Toolchain& toolchain() const { return *parts_.toolchain; }
 
+    // NOLINTBEGIN(readability-make-member-function-const): a const backend must not hand these out.
     /// These parts remember what they have asked the debugger.
     Threads& threads() { return *parts_.threads; }
     Residency& residency() { return *parts_.residency; }
     Stops& stops() { return *parts_.stops; }
     Setup& setup() { return *parts_.setup; }
+    // NOLINTEND(readability-make-member-function-const)
 
 private:
     Parts parts_;

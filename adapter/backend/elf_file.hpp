@@ -18,14 +18,14 @@ public:
     /// The image starts so far into the file. All offsets count from there.
     explicit ElfFile(const std::string& path, std::uint64_t start = 0);
 
-    /// Missing if it is not ELF.
+    /// There is no header if the file is not ELF.
     const std::optional<Elf64_Ehdr>& header() const { return header_; }
     std::optional<Elf64_Shdr> section(std::string_view name) const;
     bool has_debug_information() const { return section(".debug_info") || section(".zdebug_info"); }
-    /// The names of the libraries and symbols that it links to, each ending in a NUL.
+    /// Gives the names of the libraries and symbols that the image links to, each ending in a NUL.
     std::string linked_names();
 
-    /// Up to 16 MiB, since a damaged header may claim any size.
+    /// Reads 16 MiB at most, since a damaged header may claim any size.
     std::string bytes(std::uint64_t offset, std::uint64_t size);
     template <typename Record>
     std::optional<Record> read(std::uint64_t offset) {

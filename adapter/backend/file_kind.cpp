@@ -1,45 +1,85 @@
 #include "backend/file_kind.hpp"
 
+#include <algorithm>
 #include <fstream>
-#include <string_view>
+#include <vector>
 
 #include "backend/elf_file.hpp"
+#include "backend/registry.hpp"
 
 namespace gpudap::backend {
+namespace {
+
+bool has_extension(std::string_view path, const std::vector<std::string_view>& extensions) {
+    return std::ranges::any_of(extensions, [path](std::string_view extension) { return path.ends_with(extension); });
+}
+
+}  // namespace
 
 FileKind inspect_file(const std::string& path) {
-    constexpr Elf64_Half cuda_machine = 190;
     ElfFile file(path);
     const std::optional<Elf64_Ehdr> header = file.header();
-    if (!header) return FileKind::not_elf;
-    if (header->e_type == ET_CORE && header->e_machine == EM_AMDGPU) return FileKind::amd_gpu_core;
-    if (header->e_type == ET_CORE) return header->e_machine == cuda_machine ? FileKind::cuda_core : FileKind::host_core;
+    if (!header) return {FileKind::Type::not_elf};
+    if (header->e_type == ET_CORE) {
+        for (const Vendor* const vendor : vendors()) {
+            if (header->e_machine == vendor->files().core_machine) return {FileKind::Type::gpu_core, vendor};
+        }
+        return {FileKind::Type::host_core};
+    }
 
     const std::string names = file.linked_names();
-    const auto links_to = [&names](std::string_view name) { return names.find(name) != std::string::npos; };
-    if (file.section(".nv_fatbin") || links_to("libcudart.so") || links_to("libcuda.so")) return FileKind::cuda_program;
-    if (file.section(".hip_fatbin") || links_to("libamdhip64.so")) return FileKind::hip_program;
-    return FileKind::host_program;
+    const auto is_linked = [&names](std::string_view name) { return names.find(name) != std::string::npos; };
+    for (const Vendor* const vendor : vendors()) {
+        if (file.section(vendor->files().code_section) || std::ranges::any_of(vendor->files().libraries, is_linked))
+            return {FileKind::Type::program, vendor};
+    }
+    return {FileKind::Type::program};
 }
 
 FileKind inspect_process(int process) {
     const std::string folder = "/proc/" + std::to_string(process);
     std::ifstream mappings(folder + "/maps");
     for (std::string line; std::getline(mappings, line);) {
-        if (line.find("/libcuda.so") != std::string::npos) return FileKind::cuda_program;
-        if (line.find("/libamdhip64.so") != std::string::npos) return FileKind::hip_program;
+        for (const Vendor* const vendor : vendors()) {
+            if (line.find(std::string("/").append(vendor->files().libraries.front())) != std::string::npos)
+                return {FileKind::Type::program, vendor};
+        }
     }
     return inspect_file(folder + "/exe");
+}
+
+FileKind host_core_of(FileKind program) {
+    const bool holds_gpu = program.vendor != nullptr && program.vendor->files().host_cores_hold_gpu;
+    return {FileKind::Type::host_core, holds_gpu ? program.vendor : nullptr};
 }
 
 bool is_python(const std::string& path) {
     constexpr std::string_view stem = "python";
     const std::string name = path.substr(path.rfind('/') + 1);
-    return name.starts_with(stem) && name.find_first_not_of("0123456789.dmt", stem.size()) == std::string::npos;
+    return name.ends_with(".py") ||
+           (name.starts_with(stem) && name.find_first_not_of("0123456789.dmt", stem.size()) == std::string::npos);
 }
 
 bool is_gpu_source(std::string_view path) {
-    return path.ends_with(".cu") || path.ends_with(".cuh") || path.ends_with(".hip");
+    return std::ranges::any_of(vendors(), [path](const Vendor* vendor) {
+        return has_extension(path, vendor->files().source_extensions) ||
+               has_extension(path, vendor->files().header_extensions);
+    });
+}
+
+bool is_users_translation_unit(std::string_view path) {
+    bool is_compiled = path.ends_with(".cpp") || path.ends_with(".cc");
+    for (const Vendor* const vendor : vendors()) {
+        if (vendor->is_temporary_source(path)) return false;
+        is_compiled = is_compiled || has_extension(path, vendor->files().source_extensions);
+    }
+    return is_compiled && !path.starts_with("/usr/");
+}
+
+bool is_named_in_gpu_code(std::string_view path) {
+    return std::ranges::any_of(vendors(), [path](const Vendor* vendor) {
+        return vendor->files().code_names_sources && has_extension(path, vendor->files().source_extensions);
+    });
 }
 
 }  // namespace gpudap::backend

@@ -6,31 +6,34 @@
 
 namespace gpudap::backend {
 
-enum class FileKind : std::uint8_t {
-    not_elf,
-    host_program,
-    cuda_program,
-    hip_program,
-    host_core,
-    cuda_core,
-    python,
-    amd_gpu_core
+class Vendor;
+
+struct FileKind {
+    enum class Type : std::uint8_t { not_elf, program, python, host_core, gpu_core };
+
+    Type type = Type::not_elf;
+    /// The file holds this vendor's GPU code or state. The pointer is null if the file shows none.
+    const Vendor* vendor = nullptr;
+
+    bool is_core() const { return type == Type::host_core || type == Type::gpu_core; }
+    bool operator==(const FileKind&) const = default;
 };
 
 /// Tells from its ELF headers what a file is. GPU code that a program only loads at run time cannot be seen.
 FileKind inspect_file(const std::string& path);
-
-/// The same for a running program, which shows the GPU libraries that it has loaded as well.
+/// Tells what a running program is, from the GPU libraries that it has loaded as well as from its file.
 FileKind inspect_process(int process);
+/// Tells what an ordinary core dump of this program is. Some vendors write the GPU's state into it.
+FileKind host_core_of(FileKind program);
 
-/// Whether this is the name of a Python interpreter, such as python3.12.
+/// Whether this is the name of a Python script, or of an interpreter such as python3.12.
 bool is_python(const std::string& path);
 
-/// By its name. Any other file may hold kernels too.
+/// Whether the name is that of a GPU source or header. Any other file may hold kernels too.
 bool is_gpu_source(std::string_view path);
-
-inline bool is_core(FileKind kind) {
-    return kind == FileKind::host_core || kind == FileKind::cuda_core || kind == FileKind::amd_gpu_core;
-}
+/// Whether the name is that of a source that is compiled by itself, and was not made by a compiler.
+bool is_users_translation_unit(std::string_view path);
+/// Whether GPU code that was compiled from this source would record its name.
+bool is_named_in_gpu_code(std::string_view path);
 
 }  // namespace gpudap::backend

@@ -1,4 +1,4 @@
-// The vendor-neutral GPU vocabulary: device, kernel, block, warp, lane, thread.
+// Every layer speaks of a GPU in these words: device, kernel, block, warp, lane, thread.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,7 @@ using mi::Dim3;
 /// Names one GPU thread for as long as it is resident.
 struct GpuThread {
     int device = 0;
-    /// One launch, not one function.
+    /// The number names one launch, not one function.
     std::int64_t kernel = 0;
     Dim3 block;
     Dim3 thread;
@@ -28,9 +28,9 @@ struct GpuThread {
 struct GpuPlace {
     GpuThread thread;
     std::optional<int> sm;
-    /// Its warp's place on the SM, which says nothing about the warp's number in its block.
+    /// The slot is the warp's place on its SM, which says nothing about the warp's number in its block.
     std::optional<int> slot;
-    /// It waits while its warp runs another branch, and the debugger shows the warp's place as its own.
+    /// A masked thread waits while its warp runs another branch, and the debugger shows the warp's place as its own.
     bool is_masked = false;
 };
 
@@ -60,13 +60,13 @@ struct ThreadRun {
 
 /// The lanes of a warp that have not exited.
 struct WarpLanes {
-    /// Any one of its threads.
+    /// The member is any one of the warp's threads.
     Dim3 member;
     std::vector<std::size_t> active;
-    /// They wait while the active ones run another branch.
+    /// The divergent lanes wait while the active ones run another branch.
     std::vector<std::size_t> divergent;
     Dim3 block;
-    /// Of the active lanes.
+    /// The active lanes stand at this address.
     std::optional<std::uint64_t> address;
 };
 
@@ -80,26 +80,26 @@ struct Flow {
     enum class Kind : std::uint8_t {
         onwards,
         jump,
-        /// It waits for the whole block, and meanwhile shows the next instruction's address.
+        /// The thread waits for the whole block, and meanwhile shows the next instruction's address.
         barrier,
         exit,
         return_to_caller,
     };
 
     Kind kind = Kind::onwards;
-    /// Missing for a jump that is computed. It may count from the start of the function.
+    /// A computed jump has no target. A target may count from the start of the function.
     std::optional<std::uint64_t> target;
 };
 
 enum class MemorySpace : std::uint8_t {
-    /// The host's memory or the device's global memory, whichever has the address.
+    /// This is the host's memory or the device's global memory, whichever has the address.
     unified,
     global,
     shared,
     local,
     constant,
     parameter,
-    /// Whichever of the device's spaces a GPU thread reaches at the address.
+    /// This is whichever of the device's spaces a GPU thread reaches at the address.
     generic,
 };
 
@@ -107,11 +107,11 @@ struct Fault {
     enum class Kind : std::uint8_t { illegal_address, out_of_range, misaligned, failed_assert, stack_overflow, other };
 
     Kind kind = Kind::other;
-    /// The debugger's word for it.
+    /// The name is the debugger's own.
     std::string name;
-    /// One of the warp's threads.
+    /// The thread is in the warp that faulted, but may not be the one at fault.
     GpuThread thread;
-    /// Of the instruction at fault, which the warp may have left behind. All three may be missing.
+    /// These three place the instruction at fault, which the warp may have left behind. Each may be missing.
     std::optional<std::uint64_t> address;
     std::string function;
     std::optional<mi::SourceLine> source;
@@ -124,7 +124,7 @@ struct ApiError {
     std::string meaning;
     /// The call only fetches the error of an earlier one.
     bool is_echo = false;
-    /// The driver's own, fuller reason, if it gave one.
+    /// The driver may give a fuller reason of its own.
     std::string reason;
 };
 
@@ -133,10 +133,10 @@ struct Access {
     bool writes = false;
     std::uint64_t size = 4;
     MemorySpace space = MemorySpace::generic;
-    /// An expression on a thread's registers.
+    /// The address is an expression on a thread's registers.
     std::string address;
     std::vector<int> address_registers;
-    /// Some lanes may have skipped it.
+    /// Some lanes may have skipped a predicated instruction.
     bool is_predicated = false;
 };
 

@@ -1,10 +1,13 @@
 #include "backend/registry.hpp"
 
+#include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "backend/cuda/cuda.hpp"
 #include "backend/host/host.hpp"
 #include "backend/rocm/rocm.hpp"
+#include "base/error.hpp"
 
 namespace gpudap::backend {
 
@@ -15,7 +18,7 @@ std::span<const Vendor* const> vendors() {
 
 Task<Backend> identify(link::Channel& channel) {
     for (const Vendor* const vendor : vendors()) {
-        const link::Reply reply = co_await ask_for_command(channel, vendor->marker_command());
+        const link::Reply reply = co_await ask_for_command(channel, vendor->debugger().marker_command);
         // A recording has no answer for a vendor that was added after it was made.
         if (vendor == vendors().front()) reply.require();
         if (says_it_has(reply.record.results)) co_return co_await vendor->make_backend(channel);
@@ -38,10 +41,16 @@ std::vector<std::string> attach_arguments(int process, const std::string& progra
     return arguments;
 }
 
+std::vector<std::string> gpu_debugger_names() {
+    std::vector<std::string> names;
+    for (const Vendor* const vendor : vendors()) names.push_back(vendor->debugger().names.front());
+    return names;
+}
+
 std::string server_names() {
     std::string names = "gdbserver";
     for (const Vendor* const vendor : vendors()) {
-        if (!vendor->server_name().empty()) names.append(" or ").append(vendor->server_name());
+        if (!vendor->debugger().server_name.empty()) names.append(" or ").append(vendor->debugger().server_name);
     }
     return names;
 }
@@ -51,6 +60,45 @@ std::optional<Float16> float16_format_of(std::string_view type) {
         if (const std::optional<Float16> format = vendor->float16_format_of(type)) return format;
     }
     return std::nullopt;
+}
+
+std::vector<std::string> sanitizer_tools() {
+    std::vector<std::string> tools;
+    for (const Vendor* const vendor : vendors()) {
+        if (vendor->sanitizer() != nullptr) std::ranges::move(vendor->sanitizer()->tools(), std::back_inserter(tools));
+    }
+    return tools;
+}
+
+std::string sanitizer_names() {
+    std::string names;
+    for (const Vendor* const vendor : vendors()) {
+        if (vendor->sanitizer() != nullptr)
+            names.append(names.empty() ? "" : " or ").append(vendor->sanitizer()->name());
+    }
+    return names;
+}
+
+const Sanitizer& sanitizer_for(const std::string& tool) {
+    for (const Vendor* const vendor : vendors()) {
+        const Sanitizer* const sanitizer = vendor->sanitizer();
+        if (sanitizer != nullptr && std::ranges::count(sanitizer->tools(), tool) > 0) return *sanitizer;
+    }
+    throw Error(ErrorId::invalid_request, "No sanitizer has a tool named '" + tool + "'.");
+}
+
+const KernelCache* kernel_cache_for(std::string_view source) {
+    for (const Vendor* const vendor : vendors()) {
+        const KernelCache* const cache = vendor->kernel_cache();
+        if (cache != nullptr && cache->is_compiled_at_run_time(source)) return cache;
+    }
+    return nullptr;
+}
+
+void keep_kernel_sources(std::map<std::string, std::optional<std::string>>& environment) {
+    for (const Vendor* const vendor : vendors()) {
+        if (vendor->kernel_cache() != nullptr) vendor->kernel_cache()->keep_sources(environment);
+    }
 }
 
 }  // namespace gpudap::backend

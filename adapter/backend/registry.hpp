@@ -1,6 +1,7 @@
-// The list of vendors, and the questions that are put to all of them.
+// The registry lists the vendors, and puts questions to all of them.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -22,10 +23,24 @@ const Backend& host_backend();
 
 /// Gives the arguments with which any of the debuggers attaches to a process as it starts. `program` may be empty.
 std::vector<std::string> attach_arguments(int process, const std::string& program);
+/// Names each vendor's debugger.
+std::vector<std::string> gpu_debugger_names();
 /// Names the servers that a debugger can connect to, for a message.
 std::string server_names();
 
 /// The host's code uses these types too, so the answer does not depend on the debugger.
 std::optional<Float16> float16_format_of(std::string_view type);
+
+/// Lists the tools that the launch key `sanitizer` takes.
+std::vector<std::string> sanitizer_tools();
+/// Names the programs that have those tools, for a message.
+std::string sanitizer_names();
+/// Throws Error unless the tool is one of `sanitizer_tools`.
+const Sanitizer& sanitizer_for(const std::string& tool);
+
+/// Gives the cache that may hold this source, or null unless the source was compiled at run time.
+const KernelCache* kernel_cache_for(std::string_view source);
+/// Without this, the source of such a kernel is gone before the kernel runs.
+void keep_kernel_sources(std::map<std::string, std::optional<std::string>>& environment);
 
 }  // namespace gpudap::backend

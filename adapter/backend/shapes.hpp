@@ -1,4 +1,4 @@
-// Arithmetic on grids and blocks. x varies fastest, then y, then z.
+// In a grid or a block, x varies fastest, then y, then z.
 #pragma once
 
 #include <cstdint>

@@ -1,17 +1,16 @@
 #include "cli/doctor.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <iostream>
+#include <iterator>
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "backend/checkup/checkup.hpp"
-#include "backend/gpu_code.hpp"
+#include "backend/checks.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/printable.hpp"
 #include "json/text.hpp"
@@ -24,8 +23,9 @@ namespace {
 namespace fs = std::filesystem;
 using backend::Check;
 using backend::Checks;
+using FileType = backend::FileKind::Type;
 
-/// A file of the same name under the current folder, if one turns up soon.
+/// Finds a file of the same name under the current folder, if one turns up soon.
 std::optional<std::string> find_namesake(const std::string& path) {
     constexpr int most_entries_seen = 50'000;
     std::error_code error;
@@ -53,42 +53,26 @@ Check check_source_paths(const std::set<std::string>& sources, const session::La
     return {"sources", Check::Level::fine, "They are where the program says."};
 }
 
-/// The host's debug information names every source, even one whose kernels have none.
-Checks check_sources(const backend::Patient& patient, const backend::DebuggerProbe& probe,
+Checks check_sources(const backend::CheckSubject& subject, const backend::DebuggerProbe& probe,
                      const session::LaunchConfig& config) {
-    const std::vector<backend::CodeUnit> units = backend::read_gpu_code(patient.program);
     std::set<std::string> own;
-    std::set<std::string> without_detail;
-    for (const std::string& source : probe.sources) {
-        const bool is_compiled =
-            source.ends_with(".cu") || source.ends_with(".hip") || source.ends_with(".cpp") || source.ends_with(".cc");
-        // The compiler's own files are gone, as they should be.
-        if (is_compiled && source.find("tmpxft_") == std::string::npos && !source.starts_with("/usr/"))
-            own.insert(source);
-        if (own.contains(source) && source.ends_with(".cu") && detail_for(units, source) == backend::DebugDetail::none)
-            without_detail.insert(source);
-    }
-    Checks checks;
-    if (!without_detail.empty() && detail_for(units, "") != backend::DebugDetail::none)
-        checks.push_back({"GPU code", Check::Level::warning,
-                          fmt::format("Built without -G: {}.", fmt::join(without_detail, ", ")),
-                          std::string(backend::cuda_debug_flags)});
+    std::ranges::copy_if(probe.sources, std::inserter(own, own.end()), backend::is_users_translation_unit);
+    Checks checks = backend::check_gpu_sources(subject.program, own);
     if (!own.empty()) checks.push_back(check_source_paths(own, config));
     return checks;
 }
 
-Checks check_launch(const backend::Patient& patient, const session::LaunchConfig& config) {
+Checks check_launch(const backend::CheckSubject& subject, const session::LaunchConfig& config) {
     backend::FoundDebugger found;
     try {
-        found = session::choose_debugger(config, patient.kind);
+        found = session::choose_debugger(config, subject.kind);
     } catch (const Error& error) {
         return {{"launch", Check::Level::problem, "A launch would find no debugger.", error.what()}};
     }
     const backend::DebuggerProbe probe =
-        backend::probe_debugger(found.path, patient.kind == backend::FileKind::python ? "" : patient.program);
+        backend::probe_debugger(found.path, subject.kind.type == FileType::python ? "" : subject.program);
     Check choice{"launch", Check::Level::fine, fmt::format("It would use {}, because {}.", found.path, found.reason)};
-    const bool is_blind = (patient.kind == backend::FileKind::cuda_program && !probe.sees_cuda) ||
-                          (patient.kind == backend::FileKind::hip_program && !probe.sees_rocm);
+    const bool is_blind = subject.kind.vendor != nullptr && !probe.vendors.contains(subject.kind.vendor);
     if (!probe.failure.empty() || is_blind) {
         choice.level = Check::Level::problem;
         choice.finding +=
@@ -97,7 +81,7 @@ Checks check_launch(const backend::Patient& patient, const session::LaunchConfig
             "Install the GPU's debugger, and see that 'debugger' and 'debuggerPath' name no other, in the launch or in "
             "GPU_DAP_CONFIG.";
     }
-    Checks checks = check_sources(patient, probe, config);
+    Checks checks = check_sources(subject, probe, config);
     checks.push_back(choice);
     return checks;
 }
@@ -107,24 +91,22 @@ Checks examine_machine(const DoctorOptions& options) {
     if (!options.debugger_path.empty()) keys["debuggerPath"] = options.debugger_path;
     const session::LaunchConfig config =
         session::apply_defaults(session::LaunchConfig::decode({&keys, "arguments"}), std::nullopt);
-    backend::Patient patient{.places = session::search_places(config.target)};
+    backend::CheckSubject subject{.places = session::search_places(config.target)};
     if (!config.debugger_path.empty())
-        patient.debugger_path = session::resolve_executable(config.debugger_path, config.target);
+        subject.debugger_path = session::resolve_executable(config.debugger_path, config.target);
     if (!options.program.empty()) {
-        patient.program = session::resolve_executable(options.program, config.target);
-        if (!read_file(patient.program, 0))
+        subject.program = session::resolve_executable(options.program, config.target);
+        if (!read_file(subject.program, 0))
             throw Error(ErrorId::invalid_request,
-                        fmt::format("Cannot open {}: {}.", patient.program, why_unreadable(patient.program)));
-        const bool is_python = patient.program.ends_with(".py") || backend::is_python(patient.program);
-        patient.kind = is_python ? backend::FileKind::python : backend::inspect_file(patient.program);
-        if (patient.kind == backend::FileKind::not_elf || is_core(patient.kind))
+                        fmt::format("Cannot open {}: {}.", subject.program, why_unreadable(subject.program)));
+        subject.kind = backend::is_python(subject.program) ? backend::FileKind{FileType::python}
+                                                           : backend::inspect_file(subject.program);
+        if (subject.kind.type == FileType::not_elf || subject.kind.is_core())
             throw Error(ErrorId::invalid_request,
-                        patient.program + " is not a program or a library. Name the built binary.");
+                        subject.program + " is not a program or a library. Name the built binary.");
     }
-    Checks checks = backend::check_host(patient);
-    std::ranges::move(backend::check_cuda(patient), std::back_inserter(checks));
-    std::ranges::move(backend::check_rocm(patient), std::back_inserter(checks));
-    if (!options.program.empty()) std::ranges::move(check_launch(patient, config), std::back_inserter(checks));
+    Checks checks = backend::check_machine(subject);
+    if (!options.program.empty()) std::ranges::move(check_launch(subject, config), std::back_inserter(checks));
     return checks;
 }
 

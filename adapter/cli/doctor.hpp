@@ -10,7 +10,7 @@ struct DoctorOptions {
     bool json = false;
 };
 
-/// `gpu-dap doctor`. Returns the exit code.
+/// Runs `gpu-dap doctor`, and returns its exit code.
 int doctor(const DoctorOptions& options);
 
 }  // namespace gpudap::cli

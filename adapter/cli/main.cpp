@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "backend/sanitizer.hpp"
+#include "backend/registry.hpp"
 #include "cli/doctor.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/listen.hpp"
@@ -21,7 +21,6 @@
 namespace {
 
 using namespace gpudap::cli;
-using gpudap::backend::sanitizer_tools;
 
 const CLI::App* add_replay(CLI::App& app, ReplayOptions& options) {
     CLI::App* const command =
@@ -59,8 +58,9 @@ const CLI::App* add_triage(CLI::App& app, TriageOptions& options) {
     command->add_option("--timeout", options.timeout, "Diagnose a hang after so many seconds")
         ->check(CLI::Range(0.001, longest_wait).description("SECONDS"))
         ->excludes(core, replay, merge);
-    command->add_option("--sanitizer", options.sanitizer, "Run under this tool of compute-sanitizer")
-        ->check(CLI::IsMember(std::vector<std::string>(sanitizer_tools.begin(), sanitizer_tools.end())))
+    command
+        ->add_option("--sanitizer", options.sanitizer, "Run under this tool of " + gpudap::backend::sanitizer_names())
+        ->check(CLI::IsMember(gpudap::backend::sanitizer_tools()))
         ->excludes(core, pid, replay, merge);
     command->add_flag("--ignore-api-errors", options.ignores_api_errors,
                       "Run on when a call to the GPU's runtime fails");

@@ -15,9 +15,10 @@ constexpr std::string_view unanswered_interrupt =
     "The debugger has not answered the pause. It cannot be interrupted while it tests a condition in a kernel, or "
     "while it steps a thread past a barrier that another thread never reaches. Wait, or stop debugging.\n";
 
-/// A shell that is not a login shell has seldom been told where the CUDA Toolkit or ROCm is.
-std::vector<std::string> far_command(const std::vector<std::string>& paths) {
-    std::string script = R"(export SHELL=/bin/sh PATH="$PATH:/usr/local/cuda/bin:/opt/rocm/bin"; )";
+std::vector<std::string> far_command(const std::vector<std::string>& paths, const std::vector<std::string>& folders) {
+    std::string script = R"(export SHELL=/bin/sh PATH="$PATH)";
+    for (const std::string& folder : folders) script += ":" + folder;
+    script += R"("; )";
     for (const std::string& path : paths) {
         const std::string run = "exec " + shell_quote(path) + R"( "$@")";
         script += &path == &paths.back() ? run : "command -v " + shell_quote(path) + " >/dev/null && " + run + "; ";
@@ -26,7 +27,8 @@ std::vector<std::string> far_command(const std::vector<std::string>& paths) {
 }
 
 std::vector<std::string> command_line(const DebuggerCommand& command, const os::Terminal& terminal) {
-    std::vector<std::string> line = command.pipe ? far_command(command.paths) : std::vector{command.paths.at(0)};
+    std::vector<std::string> line =
+        command.pipe ? far_command(command.paths, command.far_folders) : std::vector{command.paths.at(0)};
     line.insert(line.end(), {"--quiet", "--interpreter=mi3"});
     if (!command.pipe) line.push_back("--tty=" + terminal.path());
     line.insert(line.end(), command.arguments.begin(), command.arguments.end());

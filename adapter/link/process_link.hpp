@@ -20,6 +20,8 @@ struct DebuggerCommand {
     std::vector<std::string> paths;
     std::vector<std::string> arguments;
     std::optional<PipeTransport> pipe;
+    /// Through a pipe, these are added to the end of PATH over there. They hold nothing that a shell would expand.
+    std::vector<std::string> far_folders;
     /// The program is not ours, so if the adapter is killed the debugger must get to take its breakpoints out.
     bool attaches = false;
 };

@@ -1,5 +1,5 @@
 // The program is nvcc's work. nvidia-smi, and the files under /proc, are constructed.
-#include "backend/checkup/checkup.hpp"
+#include "backend/cuda/cuda.hpp"
 #include "backend/gpu_code.hpp"
 #include "end-to-end/sessions.hpp"
 #include "support/random.hpp"
@@ -78,22 +78,22 @@ TEST_CASE("doctor: an old driver, a display, the wrong architecture and plain gd
 
 TEST_CASE("doctor: ptrace rights and WSL are read from the system's files") {
     const TemporaryFolder root;
-    const backend::Patient patient{.places = {[](const std::string&) { return ""; }, root.path()},
-                                   .kind = backend::FileKind::cuda_program};
+    const backend::CheckSubject subject{.places = {[](const std::string&) { return ""; }, root.path()},
+                                        .kind = {backend::FileKind::Type::program, &backend::cuda_vendor()}};
     const auto finding_on = [](const backend::Checks& checks, const std::string& topic) {
         const auto found = std::ranges::find(checks, topic, &backend::Check::topic);
         return found == checks.end() ? "" : found->finding + " " + found->fix;
     };
-    CHECK(finding_on(backend::check_cuda(patient), "WSL").empty());
+    CHECK(finding_on(backend::check_machine(subject), "WSL").empty());
     write_text(root / "proc/sys/kernel/osrelease", "5.15.167.4-microsoft-standard-WSL2\n");
-    CHECK_THAT(finding_on(backend::check_cuda(patient), "WSL"), has("EnableInterface"));
+    CHECK_THAT(finding_on(backend::check_machine(subject), "WSL"), has("EnableInterface"));
 
     write_text(root / "proc/sys/kernel/yama/ptrace_scope", "1\n");
-    CHECK_THAT(finding_on(backend::check_host(patient), "ptrace"), has("but not attach") && has("ptrace_scope=0"));
+    CHECK_THAT(finding_on(backend::check_machine(subject), "ptrace"), has("but not attach") && has("ptrace_scope=0"));
     write_text(root / "proc/self/status", "Name:\ta\nCapEff:\t0000000000080000\nCapBnd:\t0\n");
-    CHECK_THAT(finding_on(backend::check_host(patient), "ptrace"), has("and attach to your own"));
+    CHECK_THAT(finding_on(backend::check_machine(subject), "ptrace"), has("and attach to your own"));
     write_text(root / "proc/sys/kernel/yama/ptrace_scope", "3\n");
-    CHECK_THAT(finding_on(backend::check_host(patient), "ptrace"), has("nothing can be debugged"));
+    CHECK_THAT(finding_on(backend::check_machine(subject), "ptrace"), has("nothing can be debugged"));
 }
 
 TEST_CASE("doctor: a damaged program gives no more code than a whole one") {

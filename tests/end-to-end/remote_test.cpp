@@ -128,6 +128,13 @@ TEST_CASE("pipe: docker exec and srun get the command as words, and a failing pi
     CHECK_THROWS_WITH(Host("values", {{"pipeTransport", {{"pipeProgram", "no-such-ssh"}}}}), has("'pipeProgram'"));
 }
 
+TEST_CASE("pipe: the vendors' usual folders are added to PATH on the other machine") {
+    const TemporaryFolder folder;
+    const std::string debugger = folder.script("debugger", R"(echo "PATH is $PATH." >&2; exit 1)");
+    const Json pipe{{"pipeProgram", folder.script("docker", R"(exec "$@")")}, {"debuggerPath", debugger}};
+    CHECK_THROWS_WITH(Host("values", {{"pipeTransport", pipe}}), has(":/usr/local/cuda/bin:/opt/rocm/bin."));
+}
+
 TEST_CASE("remote: gdbserver's program stops at main, and takes breakpoints while it runs") {
     Background server({need_program("gdbserver"), "--once", "127.0.0.1:0", built("subject"), "spin"});
     const TemporaryFolder folder;

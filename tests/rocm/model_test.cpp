@@ -1,9 +1,9 @@
 // The records here are constructed from rocgdb's source, but for those read from the outside data.
 #include <sstream>
 
-#include "backend/checkup/checkup.hpp"
 #include "backend/rocm/amdgcn.hpp"
 #include "backend/rocm/built_ins.hpp"
+#include "backend/rocm/rocm.hpp"
 #include "backend/rocm/waves.hpp"
 #include "backend/shapes.hpp"
 #include "mi/amd.hpp"
@@ -83,7 +83,7 @@ TEST_CASE("rocm model: the public lines of real rocgdb are read") {
     CHECK(amd_id(console.substr(console.rfind("AMDGPU Lane"))).work_item == mi::Dim3{64, 0, 0});
 }
 
-TEST_CASE("rocm waves: every thread of a cut-short block and of a cluster has one seat, and back") {
+TEST_CASE("rocm waves: every thread of a cut-short block and of a cluster has one position, and back") {
     Bench bench;
     bench.script->answer = [](const std::string& command) -> std::string {
         if (command == "-dispatch-info")
@@ -96,9 +96,9 @@ TEST_CASE("rocm waves: every thread of a cut-short block and of a cluster has on
     CHECK(bench.finish(waves.kernels(bench.channel)).at(0).grid_dim == mi::Dim3{2, 1, 1});
     for (std::uint32_t flat = 0; flat < 160; ++flat) {
         const backend::GpuThread thread{1, 1, {1, 0, 0}, backend::unflatten(flat, {16, 10, 1})};
-        const std::optional<backend::Waves::Seat> seat = waves.seat_of(thread);
-        CHECK(seat.has_value() == (thread.thread.x < 10));
-        if (seat) CHECK(waves.thread_at(*seat) == thread);
+        const std::optional<backend::Waves::WaveLane> position = waves.lane_of(thread);
+        CHECK(position.has_value() == (thread.thread.x < 10));
+        if (position) CHECK(waves.thread_at(*position) == thread);
     }
     CHECK(waves.thread_at({mi::ThreadId{8}, 0}) == backend::GpuThread{1, 1, {1, 0, 0}, {4, 6, 0}});
     CHECK_FALSE(waves.thread_at({mi::ThreadId{8}, 36}));
@@ -133,16 +133,16 @@ TEST_CASE("rocm instructions: the address of a load or a store is read as clang 
 
 TEST_CASE("rocm doctor: the newest ROCm is found, and the driver's GPUs are named") {
     const TemporaryFolder root;
-    const backend::Patient patient{.places = {[](const std::string&) { return ""; }, root.path()},
-                                   .kind = backend::FileKind::hip_program};
-    CHECK_THAT(backend::check_rocm(patient).at(1).finding, has("There is no /dev/kfd"));
+    const backend::CheckSubject subject{.places = {[](const std::string&) { return ""; }, root.path()},
+                                        .kind = {backend::FileKind::Type::program, &backend::rocm_vendor()}};
+    CHECK_THAT(backend::rocm_vendor().check_machine(subject).at(1).finding, has("There is no /dev/kfd"));
     root.script("opt/rocm-6.9.0/bin/rocgdb", "");
     const std::string newest = root.script("opt/rocm-6.10.0/bin/rocgdb", "read -r line");
-    CHECK(backend::find_rocgdb(patient.places) == newest);
+    CHECK(backend::rocm_vendor().find_debugger(subject.places) == newest);
     write_text(root / "dev/kfd", "");
     write_text(root / "sys/class/kfd/kfd/topology/nodes/0/properties", "gfx_target_version 0\n");
     write_text(root / "sys/class/kfd/kfd/topology/nodes/1/properties", "simd_count 4\ngfx_target_version 90010\n");
-    CHECK(backend::check_rocm(patient).at(1).finding == "The driver has gfx90a.");
+    CHECK(backend::rocm_vendor().check_machine(subject).at(1).finding == "The driver has gfx90a.");
 }
 
 }  // namespace gpudap::test

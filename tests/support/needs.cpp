@@ -23,7 +23,7 @@ namespace {
 std::string need_cuda_gdb() {
     const backend::SearchPlaces places{[](const std::string& name) { return environment_variable(name.c_str()); }};
     try {
-        return backend::find_debugger(backend::DebuggerChoice::cuda_gdb, backend::FileKind::cuda_core, places).path;
+        return backend::find_debugger("cuda-gdb", {}, places).path;
     } catch (const Error&) {
         skip("cuda-gdb is not installed. './dev test' installs it where there is micromamba or conda.");
     }

@@ -1,15 +1,56 @@
 #include "backend/cuda/cuda.hpp"
 
 #include "backend/cuda/parts.hpp"
+#include "backend/cuda/toolkit/toolkit.hpp"
 
 namespace gpudap::backend {
 namespace {
 
 class CudaVendor final : public Vendor {
 public:
-    std::string_view marker_command() const override { return "cuda-focus-switch"; }
+    const DebuggerFacts& debugger() const override {
+        static const DebuggerFacts facts{.names = {"cuda-gdb"},
+                                         .marker_command = "cuda-focus-switch",
+                                         .server_name = "cuda-gdbserver",
+                                         .usual_folder = "/usr/local/cuda/bin",
+                                         .places_searched = cuda_places,
+                                         .how_to_install = "Install it with the CUDA Toolkit"};
+        return facts;
+    }
+
+    const FileFacts& files() const override {
+        constexpr std::uint16_t cuda_machine = 190;
+        static const FileFacts facts{.language = "CUDA",
+                                     .code_section = ".nv_fatbin",
+                                     .libraries = {"libcuda.so", "libcudart.so"},
+                                     .core_machine = cuda_machine,
+                                     .source_extensions = {".cu"},
+                                     .header_extensions = {".cuh"},
+                                     .source_mime_type = "text/vnd.nvidia.cuda.csrc",
+                                     .code_names_sources = true};
+        return facts;
+    }
+
+    std::optional<std::string> find_debugger(const SearchPlaces& places) const override {
+        return find_cuda_tool("cuda-gdb", places);
+    }
+
+    FoundDebugger choose_debugger(FileKind target, const SearchPlaces& places) const override {
+        if (target.is_core()) return require_debugger(*this, "the core dump is CUDA's", places);
+        return require_debugger(*this, "the program has CUDA code", places,
+                                R"( To debug the host code alone, set "debugger": "gdb".)");
+    }
+
     Task<Backend> make_backend(link::Channel& /*channel*/) const override { co_return make_cuda_backend(); }
-    std::string_view server_name() const override { return "cuda-gdbserver"; }
+    Backend make_log_backend() const override { return make_cuda_backend(); }
+
+    std::vector<CodeUnit> read_code(const std::string& program, const Elf64_Shdr& section) const override {
+        return read_fatbins(program, section);
+    }
+
+    bool is_temporary_source(std::string_view path) const override {
+        return path.find("tmpxft_") != std::string_view::npos;
+    }
 
     // HIP has taken over the names of the half types.
     std::optional<Float16> float16_format_of(std::string_view type) const override {
@@ -19,6 +60,14 @@ public:
         if (type == "nv_bfloat16") return Float16::bfloat;
         return std::nullopt;
     }
+
+    Checks check_machine(const CheckSubject& subject) const override { return check_cuda(subject); }
+    Checks check_sources(const std::string& program, const std::set<std::string>& sources) const override {
+        return check_cuda_sources(program, sources);
+    }
+
+    const Sanitizer* sanitizer() const override { return &compute_sanitizer(); }
+    const KernelCache* kernel_cache() const override { return &cupy_cache(); }
 };
 
 }  // namespace

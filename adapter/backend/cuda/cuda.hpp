@@ -1,4 +1,4 @@
-// NVIDIA's CUDA, which cuda-gdb debugs.
+// NVIDIA's CUDA is debugged with cuda-gdb.
 #pragma once
 
 #include "backend/vendor.hpp"

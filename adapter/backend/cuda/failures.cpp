@@ -11,7 +11,7 @@
 namespace gpudap::backend {
 namespace {
 
-// By name, as the numbers differ between versions. A core dump spells some in its own way.
+// A fault is told by its name, as the numbers differ between versions. A core dump spells some names in its own way.
 Fault::Kind kind_of_fault(std::string_view words) {
     constexpr std::array<std::pair<std::string_view, Fault::Kind>, 6> signs{{
         {"Stack Overflow", Fault::Kind::stack_overflow},
@@ -55,7 +55,8 @@ std::optional<Fault> read_cuda_fault(const mi::Value& results, const GpuThread& 
                  raised.function.substr(0, raised.function.find('(')),         raised.source};
 }
 
-// "Cuda Runtime API error detected: cudaMemcpy returned cudaErrorInvalidValue(CUresult=1): invalid argument"
+// The signal's meaning reads "Cuda Runtime API error detected: cudaMemcpy returned cudaErrorInvalidValue(CUresult=1):
+// invalid argument".
 std::optional<ApiError> read_cuda_api_error(const mi::Value& results, std::string_view console) {
     if (results["signal-name"].text() != "CUDA API ERROR") return std::nullopt;
     const std::string_view text = results["signal-meaning"].view();

@@ -1,4 +1,4 @@
-// The parts of the backend for cuda-gdb.
+// These make the parts of the backend for cuda-gdb.
 #pragma once
 
 #include <memory>

@@ -13,7 +13,7 @@ namespace {
 
 struct SassParts {
     bool is_predicated = false;
-    /// With its modifiers, as in "LD.E.128", and without.
+    /// The mnemonic has its modifiers, as "LD.E.128" does, and the opcode has none.
     std::string_view mnemonic;
     std::string_view opcode;
     std::string_view operands;

@@ -10,7 +10,7 @@ namespace gpudap::backend {
 
 Flow flow_of_sass(std::string_view instruction);
 std::optional<Access> access_of_sass(std::string_view instruction);
-/// It errs towards yes.
+/// The answer errs towards yes.
 bool sass_may_overwrite(std::string_view instruction, int general_register);
 
 }  // namespace gpudap::backend

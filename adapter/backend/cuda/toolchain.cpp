@@ -2,6 +2,8 @@
 
 #include "backend/cuda/parts.hpp"
 
+#include "backend/cuda/toolkit/toolkit.hpp"
+
 namespace gpudap::backend {
 namespace {
 

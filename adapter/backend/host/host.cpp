@@ -1,16 +1,19 @@
 #include "backend/host/host.hpp"
 
-#include "backend/file_kind.hpp"
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "backend/registry.hpp"
 #include "base/error.hpp"
 
 namespace gpudap::backend {
 namespace {
 
 [[noreturn]] void refuse_gpu() {
-    throw Error(
-        ErrorId::unsupported,
-        R"(This debugger is plain gdb, which cannot see the GPU. Set "debugger": "cuda-gdb" or "rocgdb", or point )"
-        "'debuggerPath' at one.");
+    throw Error(ErrorId::unsupported,
+                fmt::format(R"(This debugger is plain gdb, which cannot see the GPU. Set "debugger": "{}", or point )"
+                            "'debuggerPath' at one.",
+                            fmt::join(gpu_debugger_names(), R"(" or ")")));
 }
 
 class HostThreads final : public Threads {
@@ -103,8 +106,10 @@ public:
     bool binds_in_kernels() const override { return false; }
 
     std::string_view why_never_bound(std::string_view file) const override {
-        if (!is_gpu_source(file)) return {};
-        return "Plain gdb is in use, which stops only in host code. A kernel needs cuda-gdb or rocgdb.";
+        static const std::string limit =
+            fmt::format("Plain gdb is in use, which stops only in host code. A kernel needs {}.",
+                        fmt::join(gpu_debugger_names(), " or "));
+        return is_gpu_source(file) ? limit : std::string_view();
     }
 
     bool may_stop_astray(std::string_view file) const override { return is_gpu_source(file); }

@@ -12,7 +12,7 @@
 namespace gpudap::backend {
 namespace {
 
-/// The mnemonic, and then the operands and modifiers.
+/// The mnemonic comes first, and then the operands and modifiers.
 std::vector<std::string_view> words_of(std::string_view instruction) {
     constexpr std::string_view separators = " \t,";
     std::vector<std::string_view> words;
@@ -24,7 +24,7 @@ std::vector<std::string_view> words_of(std::string_view instruction) {
     return words;
 }
 
-/// An expression for "v4", "v[4:5]" or "s[0:1]" in the selected lane. Empty for any other operand.
+/// Gives an expression for "v4", "v[4:5]" or "s[0:1]" in the selected lane, and empty text for any other operand.
 std::string value_of_operand(std::string_view operand) {
     if (!operand.starts_with('v') && !operand.starts_with('s')) return {};
     const auto one = [file = operand[0]](int number) {

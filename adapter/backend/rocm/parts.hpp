@@ -1,4 +1,5 @@
-// The parts of the backend for rocgdb. They were written from its source and tests; docs/amd.md says what has been run.
+// These make the parts of the backend for rocgdb. They were written from its source and tests, and docs/amd.md says
+// what has been run.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// AMD's ROCm and HIP, which rocgdb debugs.
+// AMD's ROCm and HIP are debugged with rocgdb.
 #pragma once
 
 #include "backend/vendor.hpp"
@@ -6,6 +6,5 @@
 namespace gpudap::backend {
 
 const Vendor& rocm_vendor();
-Backend make_rocm_backend(bool catches_api_errors);
 
 }  // namespace gpudap::backend

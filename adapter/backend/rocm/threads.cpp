@@ -14,7 +14,7 @@ public:
     explicit RocmThreads(std::shared_ptr<Waves> waves) : waves_(std::move(waves)) {}
 
     bool has_looked_up(const GpuThread& thread) const override {
-        return waves_->knows_all() || waves_->seat_of(thread);
+        return waves_->knows_all() || waves_->lane_of(thread);
     }
 
     Task<> look_up_threads(link::Channel& channel) override { co_await waves_->look_up_all(channel); }
@@ -22,10 +22,11 @@ public:
     // Each wave remembers its lane, so that is always given. There is no thread 0, so one that is not resident is
     // refused.
     link::Request select(const GpuThread& thread) const override {
-        const Waves::Seat seat = waves_->seat_of(thread).value_or(Waves::Seat{});
+        const Waves::WaveLane position = waves_->lane_of(thread).value_or(Waves::WaveLane{});
         // Only the console says whether the lane is masked.
         return {
-            .command = mi::Command("thread-select").word("-l").number(seat.lane).number(static_cast<int>(seat.wave)),
+            .command =
+                mi::Command("thread-select").word("-l").number(position.lane).number(static_cast<int>(position.wave)),
             .effect = link::Effect::select,
             .captures_console = true};
     }
@@ -77,8 +78,8 @@ public:
     }
 
     std::optional<mi::ThreadId> id_of(const GpuThread& thread) const override {
-        const std::optional<Waves::Seat> seat = waves_->seat_of(thread);
-        return seat ? std::optional(seat->wave) : std::nullopt;
+        const std::optional<Waves::WaveLane> position = waves_->lane_of(thread);
+        return position ? std::optional(position->wave) : std::nullopt;
     }
 
 private:

@@ -2,6 +2,7 @@
 
 #include "backend/labelled_text.hpp"
 #include "backend/rocm/parts.hpp"
+#include "backend/rocm/toolkit/toolkit.hpp"
 
 namespace gpudap::backend {
 namespace {

@@ -18,7 +18,7 @@ Dim3 blocks_in(Dim3 extent, Dim3 block) {
     return {count(extent.x, block.x), count(extent.y, block.y), count(extent.z, block.z)};
 }
 
-/// From "reduce(float const*, int) in section .text of URI". A template's name comes after its return type.
+/// The symbol reads "reduce(float const*, int) in section .text of URI". A template's name comes after its return type.
 std::string kernel_name_in(std::string_view symbol) {
     if (symbol.find(" in section ") == std::string_view::npos) return {};
     std::string_view name = symbol.substr(0, symbol.find(" in section "));
@@ -160,18 +160,18 @@ Dim3 Waves::size_of_block(const Launch& launch, Dim3 block) {
             clip(full.z, block.z, launch.extent.z)};
 }
 
-std::optional<GpuThread> Waves::thread_at(Seat seat) const {
-    const auto found = waves_.find(seat.wave);
+std::optional<GpuThread> Waves::thread_at(WaveLane position) const {
+    const auto found = waves_.find(position.wave);
     if (found == waves_.end() || kernel(found->second.kernel) == nullptr) return std::nullopt;
     const Wave& wave = found->second;
     const Launch& launch = launches_.at(wave.kernel);
     const Dim3 size = size_of_block(launch, wave.block);
-    const std::uint64_t flat = (std::uint64_t{wave.number} * launch.kernel.warp_size) + seat.lane;
-    if (seat.lane >= launch.kernel.warp_size || flat >= volume(size)) return std::nullopt;
+    const std::uint64_t flat = (std::uint64_t{wave.number} * launch.kernel.warp_size) + position.lane;
+    if (position.lane >= launch.kernel.warp_size || flat >= volume(size)) return std::nullopt;
     return GpuThread{wave.device, wave.kernel, wave.block, unflatten(flat, size)};
 }
 
-std::optional<Waves::Seat> Waves::seat_of(const GpuThread& thread) const {
+std::optional<Waves::WaveLane> Waves::lane_of(const GpuThread& thread) const {
     if (kernel(thread.kernel) == nullptr) return std::nullopt;
     const Launch& launch = launches_.at(thread.kernel);
     const Dim3 size = size_of_block(launch, thread.block);
@@ -179,7 +179,7 @@ std::optional<Waves::Seat> Waves::seat_of(const GpuThread& thread) const {
     const auto found =
         ids_.find({thread.kernel, thread.block.x, thread.block.y, thread.block.z, flat / launch.kernel.warp_size});
     if (!is_inside(thread.thread, size) || found == ids_.end()) return std::nullopt;
-    return Seat{found->second, flat % launch.kernel.warp_size};
+    return WaveLane{found->second, flat % launch.kernel.warp_size};
 }
 
 std::optional<GpuPlace> Waves::place_in(const mi::Value& results) const {

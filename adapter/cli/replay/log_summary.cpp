@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <utility>
 
-#include "backend/cuda/cuda.hpp"
-#include "backend/rocm/rocm.hpp"
+#include "backend/log_reader.hpp"
 #include "cli/printable.hpp"
 #include "debugger/run/recent_text.hpp"
 #include "debugger/run/stop.hpp"
@@ -88,7 +86,7 @@ private:
         if (result.failed())
             say(fmt::format("Error{}{}: {}", command.text.empty() ? "" : " in ", command.text,
                             mi::trim(result.error_message())));
-        const std::optional<backend::GpuPlace> place = gpu_.stops().read_place(result.results);
+        const std::optional<backend::GpuPlace> place = reader_.stops_for(result.results).read_place(result.results);
         if (place && result.name == "connected") {
             on_stop(result.results, seconds);
         } else if (place && std::exchange(focus_, place->thread) != place->thread) {
@@ -112,20 +110,18 @@ private:
                               : "The program was ended by " + raw.signal_name + ".");
             return;
         }
-        const debugger::Stop stop = debugger::interpret_stop(results, gpu_.stops(), raw.thread.has_value());
+        const debugger::Stop stop =
+            debugger::interpret_stop(results, reader_.stops_for(results), raw.thread.has_value());
         const auto* const on_gpu = std::get_if<backend::GpuThread>(&stop.thread);
         focus_ = on_gpu != nullptr ? std::optional(*on_gpu) : std::nullopt;
         const std::string console = recent_console_.take();
         std::string place = on_gpu != nullptr ? "in " + gpu::describe_position(*on_gpu) : "on the host";
-        if (raw.lane) {
-            const std::optional<backend::GpuPlace> announced = amd_.threads().read_announced_place(console);
-            place = announced ? "in " + gpu::describe_position(announced->thread)
-                              : fmt::format("in lane {} of a wave", *raw.lane);
+        if (const std::optional<std::string> unplaced = backend::describe_unplaced_thread(raw)) {
+            const std::optional<backend::GpuPlace> announced = reader_.read_announced_place(console);
+            place = "in " + (announced ? gpu::describe_position(announced->thread) : *unplaced);
         }
         say(fmt::format("Stop {}, {}, {}{}", ++stops_, to_string(stop.reason), place, describe_frame(raw.frame)));
-        std::optional<backend::ApiError> error = gpu_.stops().read_api_error(results, console);
-        if (!error) error = amd_.stops().read_api_error(results, console);
-        if (error) {
+        if (const std::optional<backend::ApiError> error = reader_.read_api_error(results, console)) {
             say(fmt::format("  {} failed with {} ({}).", error->call, error->code, error->meaning));
             if (!error->reason.empty()) say("  The driver says: " + error->reason);
         } else if (!stop.explanation.empty()) {
@@ -133,14 +129,12 @@ private:
         }
     }
 
-    /// It reads plain gdb's records as well.
-    backend::Backend gpu_ = backend::make_cuda_backend();
-    backend::Backend amd_ = backend::make_rocm_backend(true);
+    backend::LogReader reader_;
     std::ostream& story_;
     bool has_spoken_ = false;
     debugger::RecentText recent_console_;
     std::map<std::optional<mi::Token>, recording::LogLine> sent_;
-    /// The command that the program runs because of.
+    /// This command set the program running.
     std::optional<recording::LogLine> running_;
     std::multimap<double, std::string, std::greater<>> durations_;
     std::optional<backend::GpuThread> focus_;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* our_qt_id = "gpu-dap";
 constexpr const char* kit_id_key = "PE.Profile.Id";
-/// "LLDB DAP", the one kind that passes the working folder and the environment.
+/// This is "LLDB DAP", the one kind of debugger to which Qt Creator passes the working folder and the environment.
 constexpr const char* dap_engine_type = "1024";
 
 pugi::xml_node member_of(pugi::xml_node map, const char* key) {
@@ -101,7 +101,7 @@ void register_debugger(const XmlFile& file, const std::string& adapter_path) {
     }
     set_member(entry, "Binary", adapter_path.c_str());
     set_member(entry, "EngineType", dap_engine_type, "int");
-    // With no version it would run the binary to find its kind, and find none.
+    // Given no version, Qt Creator would run the binary to find its kind, and find none.
     set_member(entry, "Version", "16.0.0");
 }
 
@@ -112,7 +112,7 @@ void register_kit(const XmlFile& file) {
         const pugi::xml_node usual = kits.find(kits.variable("Default").child_value("value"));
         kit = kits.add(our_qt_id, usual.empty() ? kits.first() : usual);
         set_member(kit, "PE.Profile.Name", qt_kit_name);
-        // Or it would be taken for a kit of Qt's installer that has gone, and be removed.
+        // Otherwise Qt Creator would take the kit for one whose installer has gone, and remove it.
         for (const char* key : {"PE.Profile.AutoDetected", "PE.Profile.SDK"}) set_member(kit, key, "false", "bool");
         for (const char* key :
              {"PE.Profile.AutoDetectionSource", "PE.Profile.FileSystemFriendlyName", "PE.Profile.StickyInfo"})

@@ -1,4 +1,5 @@
-// Our entries in Qt Creator's debuggers.xml and profiles.xml. All throw Error for a file of another shape.
+// These functions edit our entries in Qt Creator's debuggers.xml and profiles.xml, and throw Error for a file of
+// another shape.
 #pragma once
 
 #include <string>

@@ -8,6 +8,7 @@
 #include <iostream>
 #include <vector>
 
+#include "backend/registry.hpp"
 #include "base/error.hpp"
 #include "cli/setup/qt_file_types.hpp"
 #include "cli/setup/qt_kit.hpp"
@@ -21,7 +22,7 @@ namespace fs = std::filesystem;
 
 constexpr int oldest_qt_creator = 16;
 
-/// The strings in a process's `cmdline` or `environ`. There are none for another user's environment.
+/// Reads the strings in a process's `cmdline` or `environ`. There are none for another user's environment.
 std::vector<std::string> strings_of(const std::string& process, const char* file) {
     std::vector<std::string> strings;
     std::ifstream stream(fs::path("/proc") / process / file);
@@ -29,7 +30,7 @@ std::vector<std::string> strings_of(const std::string& process, const char* file
     return strings;
 }
 
-/// Empty if the process has no home that we can see.
+/// The path is empty if the process has no home that we can see.
 fs::path configuration_home_of(const std::string& process) {
     const std::vector<std::string> environment = strings_of(process, "environ");
     const auto value_of = [&environment](const std::string& start) {
@@ -76,9 +77,9 @@ void require_new_enough(const XmlFile& kits) {
         if (version >= oldest_qt_creator) return;
         throw Error(ErrorId::unsupported,
                     fmt::format("These are the settings of Qt Creator {}, which is too old: a kit's debugger can be a "
-                                "DAP server from version {} on. Upgrade it and start it once, or make cuda-gdb the "
+                                "DAP server from version {} on. Upgrade it and start it once, or make {} the "
                                 "kit's own debugger, as docs/editors.md describes.",
-                                version, oldest_qt_creator));
+                                version, oldest_qt_creator, backend::gpu_debugger_names().front()));
     }
 }
 

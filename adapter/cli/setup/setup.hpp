@@ -5,12 +5,13 @@
 namespace gpudap::cli {
 
 struct SetupOptions {
-    /// As Qt Creator's `-settingspath`, or the folder that holds profiles.xml. Empty for the user's own.
+    /// The folder is Qt Creator's `-settingspath`, or the one that holds profiles.xml. If it is empty, the user's own
+    /// is taken.
     std::string settings_folder;
     bool remove = false;
 };
 
-/// `gpu-dap setup qtcreator`. Throws Error.
+/// Runs `gpu-dap setup qtcreator`. Throws Error if the settings cannot be changed.
 void set_up_qt_creator(const SetupOptions& options);
 
 }  // namespace gpudap::cli

@@ -20,7 +20,7 @@ XmlFile::XmlFile(std::filesystem::path path, const char* root_name) : path_(std:
         if (!parsed) reject(fmt::format("it is not XML at byte {} ({})", parsed.offset, parsed.description()));
         if (root().name() != std::string(root_name))
             reject(fmt::format("its outermost element is not <{}>", root_name));
-        // It is written as UTF-8, whatever it was.
+        // The file is written as UTF-8, whatever its encoding was.
         if (pugi::xml_attribute encoding = document_.first_child().attribute("encoding")) encoding = "UTF-8";
     } else {
         document_.append_child(root_name);

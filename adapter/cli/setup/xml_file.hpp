@@ -20,7 +20,7 @@ public:
 
     /// Throws Error unless `save` could work, so that several files change together or not at all.
     void require_writable() const;
-    /// Gives a line on what it did, or nothing if there was no change. Throws Error.
+    /// Gives a line on what was done, or nothing if there was no change. Throws Error if the file cannot be written.
     std::string save() const;
 
 private:

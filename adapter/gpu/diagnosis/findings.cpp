@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "backend/registry.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/threads/index_set.hpp"
 
@@ -63,7 +64,7 @@ std::vector<Finding::Line> describe_finding(const Finding& finding, const std::s
     if (first.launch)
         lines.push_back({"The kernel was launched " + in_frame(*first.launch) + ".", first.launch->source});
     if (!first.frame.source && !first.frame.function.starts_with("__"))
-        lines.push_back({"There is no source line: build with -g and -lineinfo for that."});
+        lines.push_back({fmt::format("There is no source line: {}", backend::sanitizer_for(tool).how_to_get_lines())});
     return lines;
 }
 

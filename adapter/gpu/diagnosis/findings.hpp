@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/sanitizer.hpp"
+#include "backend/interfaces/sanitizer.hpp"
 
 namespace gpudap::gpu {
 

@@ -211,7 +211,7 @@ std::string describe(const ListedThreads::Entry& entry) {
 
 Outline outline_of(const ListedThreads::Entries& entries) {
     Outline all;
-    for (const auto& [slot, entry] : entries) {
+    for (const auto& [number, entry] : entries) {
         if (entry.pinned)
             all.children.push_back({entry.kernel_name + " " + describe_position(entry.thread),
                                     entry.resident ? "resident" : "not resident"});

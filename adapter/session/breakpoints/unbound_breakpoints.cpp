@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 
+#include "backend/file_kind.hpp"
 #include "backend/gpu_code.hpp"
 #include "session/debuggee.hpp"
 
@@ -57,8 +58,8 @@ Task<Reason> find_reason(Debuggee& debuggee, std::string path) {
         co_return Reason{fmt::format("The program was built from {}. If that is this file, add {} to the launch.",
                                      namesakes.front(), spell_rule(rule_between(namesakes.front(), path)))};
     if (const std::string foreseen = foresee_unbound(debuggee, path); !foreseen.empty()) co_return Reason{foreseen};
-    if (detail_of(debuggee, path) == DebugDetail::full && (is_known || path.ends_with(".cu")))
-        co_return Reason{path.ends_with(".cu")
+    if (detail_of(debuggee, path) == DebugDetail::full && (is_known || backend::is_named_in_gpu_code(path)))
+        co_return Reason{backend::is_named_in_gpu_code(path)
                              ? "The file has its debug information, but no kernel with code at this line was launched."
                              : "Either no kernel with code at this line was launched, or the file that includes it has "
                                "no debug information."};

@@ -65,6 +65,7 @@ std::string aim_through_pipe(const LaunchConfig& config, link::PipeTransport pip
     command.paths =
         config.debugger_path.empty() ? backend::debugger_names(config.debugger) : std::vector{config.debugger_path};
     command.pipe = pipe;
+    command.far_folders = backend::usual_debugger_folders();
     return fmt::format("Using {} through {}.", fmt::join(command.paths, " or else "), pipe.program);
 }
 
@@ -74,7 +75,7 @@ recording::ReplayIndex::Source entries_in(const std::string& path) {
         try {
             if (reader) entry = reader->next();
         } catch (const Error& error) {
-            // It was whole when it was opened, and has been changed since.
+            // The recording was whole when it was opened, and has been changed since.
             entry = {recording::Entry::Kind::notice, error.what() + std::string("\n")};
             reader.reset();
         }
@@ -88,7 +89,7 @@ Connection connect_sanitizer(EventLoop& loop, LaunchConfig config) {
             ErrorId::launch_failed,
             "A sanitizer starts the program itself, on this machine, so it cannot be used with a process, a core "
             "dump, a server or a pipe. Remove 'sanitizer'.");
-    // It can run a script, as it follows child processes.
+    // A sanitizer can run a script, as it follows child processes.
     config.target.ignores_breakpoints = true;
     resolve_target(config.target);
     if (!std::exchange(config.record, {}).empty())

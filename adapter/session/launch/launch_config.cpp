@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backend/sanitizer.hpp"
+#include "backend/registry.hpp"
 #include "mi/text.hpp"
 #include "session/launch/launch_keys.hpp"
 #include "session/launch/shell_words.hpp"
@@ -176,19 +176,29 @@ backend::SearchMode read_search_mode(const Field& field) {
     return static_cast<backend::SearchMode>(found - search_mode_names.begin());
 }
 
+/// Gives text such as `"a", "b" or "c"`.
+std::string quote_choices(const std::vector<std::string>& choices) {
+    std::string text;
+    for (const std::string& choice : choices) {
+        if (!text.empty()) text += &choice == &choices.back() ? " or " : ", ";
+        text += '"' + choice + '"';
+    }
+    return text;
+}
+
 std::string read_sanitizer(const Field& field) {
-    if (field.present() && std::ranges::count(backend::sanitizer_tools, field.string()) == 0)
-        field.reject(R"("memcheck", "racecheck", "initcheck" or "synccheck")");
+    const std::vector<std::string> tools = backend::sanitizer_tools();
+    if (field.present() && std::ranges::count(tools, field.string()) == 0) field.reject(quote_choices(tools));
     return field.string_or("");
 }
 
-backend::DebuggerChoice read_debugger(const Field& field) {
-    const std::string name = field.string_or("auto");
-    if (name == "auto") return backend::DebuggerChoice::automatic;
-    if (name == "cuda-gdb") return backend::DebuggerChoice::cuda_gdb;
-    if (name == "rocgdb") return backend::DebuggerChoice::rocgdb;
-    if (name == "gdb") return backend::DebuggerChoice::gdb;
-    field.reject(R"("auto", "cuda-gdb", "rocgdb" or "gdb" (a path goes in 'debuggerPath'))");
+std::string read_debugger(const Field& field) {
+    std::vector<std::string> choices = backend::debugger_choices();
+    choices.emplace(choices.begin(), backend::automatic_debugger);
+    std::string name = field.string_or(choices.front());
+    if (std::ranges::count(choices, name) == 0)
+        field.reject(quote_choices(choices) + " (a path goes in 'debuggerPath')");
+    return name;
 }
 
 std::vector<Field> reversed(const std::vector<Field>& fields) {

@@ -22,7 +22,7 @@ inline bool is_launch(const std::string& command) {
 
 enum class ConsoleKind : std::uint8_t { debug_console, integrated_terminal, external_terminal };
 
-/// In the order of `backend::SearchMode`.
+/// The names are in the order of `backend::SearchMode`.
 inline constexpr std::array<std::string_view, 4> search_mode_names{"predict", "exact", "exhaustive", "debugger"};
 
 /// The arguments of `launch` and `attach`, as docs/configuration.md lists them.
@@ -30,26 +30,26 @@ struct LaunchConfig {
     debugger::Target target;
     std::string environment_file;
     ConsoleKind console = ConsoleKind::debug_console;
-    backend::DebuggerChoice debugger = backend::DebuggerChoice::automatic;
+    std::string debugger{backend::automatic_debugger};
     std::string debugger_path;
     std::vector<std::string> debugger_arguments;
     std::optional<link::PipeTransport> pipe;
     std::vector<SourceMap::Rule> source_map;
     std::string record;
-    /// It was asked for as Nsight's `logFile`, which may name a log that Nsight wrote.
+    /// The recording was asked for as Nsight's `logFile`, which may name a log that Nsight wrote.
     bool record_is_log_file = false;
-    /// Whatever the keys and their defaults say.
+    /// This overrides the keys and their defaults.
     bool forbids_recording = false;
     std::string replay;
-    /// The tool to run the program under, in place of a debugger.
+    /// The program runs under this tool, in place of a debugger.
     std::string sanitizer;
-    /// Sentences on what was given and has no effect.
+    /// Each sentence tells of something that was given and has no effect.
     std::vector<std::string> warnings;
     std::shared_ptr<const json::Json> given;
 
-    /// Both throw json::InvalidField, and leave paths as they were given.
+    /// Leaves paths as they were given, and throws json::InvalidField for a bad key.
     static LaunchConfig decode(const json::Field& arguments);
-    /// The same, with what was not given taken from these objects.
+    /// Decodes the keys again, and takes those that were not given from these objects.
     LaunchConfig with_defaults(const std::vector<json::Field>& defaults) const;
 };
 

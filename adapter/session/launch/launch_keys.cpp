@@ -13,7 +13,7 @@
 namespace gpudap::session {
 namespace {
 
-/// Our name first, and then cppdbg's, Nsight's, cdt-gdb-adapter's, gdb's and Qt Creator's.
+/// Our name for a key comes first, and then cppdbg's, Nsight's, cdt-gdb-adapter's, gdb's and Qt Creator's.
 using Spellings = std::array<std::string_view, 3>;
 constexpr std::array<Spellings, 25> known_keys{{
     {"program"},
@@ -43,7 +43,7 @@ constexpr std::array<Spellings, 25> known_keys{{
     {"sanitizer"},
 }};
 
-/// Editors' own keys, and other adapters' that ask for nothing but what we do anyway.
+/// Editors' own keys need no warning, and nor do other adapters' keys that ask only for what we do anyway.
 bool needs_no_answer(std::string_view key) {
     return key.starts_with("__") || is_one_of(key, {"name",
                                                     "type",
@@ -68,7 +68,7 @@ bool needs_no_answer(std::string_view key) {
                                                     "gdb_args"});
 }
 
-/// All that are given of these take effect.
+/// Whether every value given for this key takes effect, and not only the first.
 bool adds_up(std::string_view our_name) {
     return is_one_of(our_name, {"env", "setupCommands", "sourceMap"});
 }
@@ -79,7 +79,7 @@ const Spellings* spellings_of(std::string_view name) {
     return found != known_keys.end() && !name.empty() ? found : nullptr;
 }
 
-/// Levenshtein's, blind to case.
+/// Gives the Levenshtein distance, ignoring case.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
     std::vector<std::size_t> row(to.size() + 1);
     std::iota(row.begin(), row.end(), 0);

@@ -12,15 +12,15 @@ namespace gpudap::session {
 /// Finds each launch key under any of the names that adapters give it.
 class LaunchKeys {
 public:
-    /// Objects of keys. An earlier one overrides those after it.
+    /// Each layer is an object of keys, and overrides the layers after it.
     explicit LaunchKeys(std::vector<json::Field> layers) : layers_(std::move(layers)) {}
 
     /// `key` is our name for it. The field is missing if it is given nowhere.
     json::Field operator[](std::string_view key) const;
-    /// Wherever it is given, from the one that wins to the one that yields.
+    /// Gives the key wherever it is given, from the one that wins to the one that yields.
     std::vector<json::Field> all(std::string_view key) const;
 
-    /// One sentence for each key that is given and has no effect.
+    /// Gives one sentence for each key that is given and has no effect.
     std::vector<std::string> warnings() const;
 
 private:

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "backend/registry.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "os/process_tree.hpp"
@@ -16,6 +17,7 @@ namespace gpudap::session {
 namespace {
 
 using backend::FileKind;
+using FileType = FileKind::Type;
 
 [[noreturn]] void fail(const std::string& message) {
     throw Error(ErrorId::launch_failed, message);
@@ -31,32 +33,33 @@ FileKind inspect(const std::string& path, std::string_view key) {
 }
 
 FileKind resolve_cores(debugger::Target& target) {
+    FileKind gpu_core;
     for (const std::string& given : {std::exchange(target.core_file, {}), std::exchange(target.host_core_file, {})}) {
         if (given.empty()) continue;
         const std::string path = resolve_path(given, target);
         const FileKind kind = inspect(path, "coreFile");
-        if (kind == FileKind::amd_gpu_core)
-            fail(path +
-                 " holds only an AMD GPU's part of a dump. Join it to the host's with 'roccoremerge OUT HOSTCORE "
-                 "GPUCORE', and open that.");
-        if (kind != FileKind::cuda_core && kind != FileKind::host_core)
-            fail(path + " is not a core dump. If it is compressed, unpack it first.");
-        if (!std::exchange(kind == FileKind::cuda_core ? target.core_file : target.host_core_file, path).empty())
+        if (!kind.is_core()) fail(path + " is not a core dump. If it is compressed, unpack it first.");
+        const bool is_gpus = kind.type == FileType::gpu_core;
+        if (is_gpus) {
+            const std::string_view why_unusable = kind.vendor->files().why_gpu_core_is_unusable;
+            if (!why_unusable.empty()) fail(fmt::format("{} {}", path, why_unusable));
+            gpu_core = kind;
+        }
+        if (!std::exchange(is_gpus ? target.core_file : target.host_core_file, path).empty())
             fail(
                 "'coreFile' names two dumps of one kind. It takes one of the host's, one of the GPU's, or one of "
                 "each.");
     }
-    if (target.host_core_file.empty()) return FileKind::cuda_core;
+    if (target.host_core_file.empty()) return gpu_core;
     if (target.program.empty())
         fail(target.host_core_file + " is a host core dump, which holds no symbols. Name its executable in 'program'.");
     target.program = resolve_executable(target.program, target);
     const FileKind program = inspect(target.program, "program");
-    if (!target.core_file.empty()) return FileKind::cuda_core;
-    return program == FileKind::hip_program ? program : FileKind::host_core;
+    return target.core_file.empty() ? backend::host_core_of(program) : gpu_core;
 }
 
 FileKind resolve_running(debugger::Target& target) {
-    FileKind kind = FileKind::host_program;
+    FileKind kind{FileType::program};
     if (!target.program.empty()) {
         target.program = resolve_executable(target.program, target);
         kind = inspect(target.program, "program");
@@ -66,7 +69,7 @@ FileKind resolve_running(debugger::Target& target) {
     if (!os::status_of(process).alive) fail(fmt::format("There is no process {}. Check 'pid'.", process));
     if (process == ::getpid()) fail(fmt::format("Process {} is the adapter itself. Check 'pid'.", process));
     // The process knows its own executable, and that of a Python program is not its script.
-    if (kind == FileKind::not_elf) target.program.clear();
+    if (kind.type == FileType::not_elf) target.program.clear();
     return backend::inspect_process(process);
 }
 
@@ -81,19 +84,18 @@ FileKind resolve_python(debugger::Target& target) {
             fail("There is no python3 on PATH. Name the interpreter in 'program', and put the script in 'args'.");
         put_first(target, *python);
     }
-    // As with pyenv, it may be a script that runs the real one, and the debugger starts only binaries.
-    if (backend::inspect_file(target.program) == FileKind::not_elf) put_first(target, "/usr/bin/env");
-    // Without this, the source of a kernel is gone before it runs.
-    target.environment.try_emplace("CUPY_CACHE_SAVE_CUDA_SOURCE", "1");
-    return FileKind::python;
+    // The interpreter may be a script that runs the real one, as pyenv's is, and the debugger starts only binaries.
+    if (backend::inspect_file(target.program).type == FileType::not_elf) put_first(target, "/usr/bin/env");
+    backend::keep_kernel_sources(target.environment);
+    return {FileType::python};
 }
 
 FileKind resolve_program(debugger::Target& target) {
     target.program = resolve_executable(target.program, target);
     const FileKind kind = inspect(target.program, "program");
-    if (backend::is_core(kind)) fail(target.program + " is a core dump. Name it in 'coreFile'.");
-    if (target.program.ends_with(".py") || backend::is_python(target.program)) return resolve_python(target);
-    if (kind == FileKind::not_elf && !target.ignores_breakpoints) {
+    if (kind.is_core()) fail(target.program + " is a core dump. Name it in 'coreFile'.");
+    if (backend::is_python(target.program)) return resolve_python(target);
+    if (kind.type == FileType::not_elf && !target.ignores_breakpoints) {
         fail(target.program +
              " is not an executable. 'program' names the built binary or a Python script; for another script, name its "
              "interpreter and put the script in 'args'.");

@@ -8,16 +8,17 @@
 
 namespace gpudap::session {
 
-/// With the target's environment in force.
+/// The search sees the target's environment.
 backend::SearchPlaces search_places(const debugger::Target& target);
-/// Relative to the target's folder, or to where the adapter runs.
+/// A relative path counts from the target's folder, or from where the adapter runs.
 std::string resolve_path(const std::string& path, const debugger::Target& target);
-/// The same, but a bare name that is not in the folder is looked up on PATH.
+/// Resolves a path, but looks on PATH for a bare name that is not in the folder.
 std::string resolve_executable(const std::string& name, const debugger::Target& target);
-/// Throws Error.
+/// Throws Error if the file cannot be read, or is larger than 4 MiB.
 std::string read_named_file(const std::string& path, std::string_view key);
 
-/// Makes its paths absolute, and gives the kind that decides on the debugger. Throws Error.
+/// Makes the target's paths absolute, and gives the kind that decides on the debugger. Throws Error if a file is
+/// missing or of the wrong kind.
 backend::FileKind resolve_target(debugger::Target& target);
 
 }  // namespace gpudap::session

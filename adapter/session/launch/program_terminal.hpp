@@ -17,7 +17,7 @@ public:
     /// Serves the console that `config` asks for. If that cannot be had, it changes `config` to the debug console, and
     /// adds a warning. `terminal` is null for a program that has none of ours.
     Task<> connect(LaunchConfig& config, os::Terminal* terminal, bool client_has_terminal);
-    /// Must be called before the program's terminal is destroyed.
+    /// Call this before the program's terminal is destroyed.
     void disconnect();
     void stop_waiting();
     void show(std::string_view bytes);

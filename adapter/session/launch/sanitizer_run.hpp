@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "backend/interfaces/sanitizer.hpp"
 #include "base/files.hpp"
 #include "debugger/run/target.hpp"
 #include "session/events.hpp"
@@ -12,7 +13,7 @@ namespace gpudap::session {
 /// A program's run under a sanitizer, which takes the debugger's place.
 class SanitizerRun {
 public:
-    /// It looks for the sanitizer beside `debugger_path` too. Throws Error.
+    /// Looks for the sanitizer beside `debugger_path` too, and throws Error if there is none.
     SanitizerRun(std::string tool, debugger::Target target, const std::string& debugger_path);
 
     std::string description() const;
@@ -23,7 +24,8 @@ public:
 private:
     std::string tool_;
     debugger::Target target_;
-    std::string sanitizer_;
+    const backend::Sanitizer& sanitizer_;
+    std::string path_;
     PrivateFolder folder_;
 };
 

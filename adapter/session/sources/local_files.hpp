@@ -12,7 +12,8 @@
 
 namespace gpudap::session {
 
-/// What this machine's files say. The adapter's answers depend on it, so it goes into the recording.
+/// Answers questions about this machine's files. The adapter's replies depend on the answers, so they go into the
+/// recording.
 class LocalFiles {
 public:
     explicit LocalFiles(RunRecorder& recorder) : recorder_(recorder) {}
@@ -20,19 +21,19 @@ public:
     /// Forgets what it has found. With a recording, it answers as that run's machine did.
     void start_over(std::shared_ptr<const recording::Recording> answers);
 
-    /// With its symbolic links followed.
+    /// Gives the path with its symbolic links followed.
     const std::string& real_path(const std::string& path);
     bool exists(const std::string& path);
-    /// Where CuPy has saved the source of a kernel that it compiled as `path`, or an empty string.
+    /// Gives the file in a kernel cache that holds the source that was compiled as `path`, or an empty string.
     const std::string& saved_source(const std::string& path, const std::string& cache_folder);
 
-    /// What the GPU code in a program has for the source of that name. Nothing if it holds no GPU code.
+    /// Gives the detail that a program's GPU code has for the source of that name, or nothing if it holds no GPU code.
     std::optional<backend::DebugDetail> gpu_debug_detail(const std::string& program, const std::string& source);
 
-    /// For a file that is to be written: its absolute path, and whether something is there already.
+    /// These give the absolute path of a file that is to be written, and say whether something is there already.
     const std::string& place_for(const std::string& name, const std::string& path);
     bool is_taken(const std::string& path);
-    /// Nothing that a recording names is.
+    /// A file that a recording names is never written.
     bool may_be_written() const { return !answers_; }
 
 private:

@@ -20,7 +20,7 @@ bool is_windows_path(std::string_view path) {
     return has_drive(path) || path.starts_with(R"(\\)");
 }
 
-/// The form in which Windows paths are compared.
+/// Gives the form in which Windows paths are compared.
 std::string folded(std::string_view path) {
     std::string text;
     for (const unsigned char c : path) text += c == '\\' ? '/' : static_cast<char>(std::tolower(c));

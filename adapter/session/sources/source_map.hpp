@@ -7,7 +7,7 @@
 
 namespace gpudap::session {
 
-/// Turns the paths that a program was built with into the editor's, and back. It looks at no file.
+/// Turns the paths that a program was built with into the editor's, and back, without looking at any file.
 class SourceMap {
 public:
     struct Rule {
@@ -20,7 +20,7 @@ public:
     void add(Rule rule);
     const std::vector<Rule>& rules() const { return rules_; }
 
-    /// The rule with the longest folder wins, and of equal ones the first. Nothing if none applies.
+    /// The rule with the longest folder wins, and of equal ones the first. There is no result if no rule applies.
     std::optional<std::string> to_editor(const std::string& path) const {
         return apply(path, &Rule::built_at, &Rule::here);
     }
@@ -34,18 +34,18 @@ private:
     std::vector<Rule> rules_;
 };
 
-/// `path` with the folder `from` changed to `to`, if it lies in that folder. A Windows folder matches in any case and
-/// with either slash.
+/// Changes the folder `from` in `path` to `to`, if the path lies in that folder. A Windows folder matches in any case
+/// and with either slash.
 std::optional<std::string> move_path(std::string_view path, std::string_view from, std::string_view to);
 
-/// The widest rule that leads from one path of a file to the other.
+/// Finds the widest rule that leads from one path of a file to the other.
 SourceMap::Rule rule_between(const std::string& built_at, const std::string& here);
-/// As a launch configuration has it.
+/// Spells a rule as a launch configuration has it.
 std::string spell_rule(const SourceMap::Rule& rule);
 
-/// For a Windows path, the rule by which WSL reaches its drive or its `\\wsl$` share.
+/// Gives the rule by which WSL reaches a Windows path's drive or its `\\wsl$` share.
 std::optional<SourceMap::Rule> wsl_rule_for(std::string_view path);
-/// The path as WSL has it. Any but a Windows path stays as it is.
+/// Gives the path as WSL has it. Any but a Windows path stays as it is.
 std::string wsl_path(const std::string& path);
 
 }  // namespace gpudap::session

@@ -26,10 +26,10 @@ private:
 
     LocalFiles& files_;
     SourceMap map_;
-    /// For an editor on Windows. These yield to the user's rules.
+    /// These rules serve an editor on Windows, and yield to the user's.
     SourceMap wsl_map_;
     std::set<std::string> named_files_;
-    /// All that those files lie in.
+    /// These are all the folders that the editor's files lie in.
     std::set<std::string> folders_;
 };
 

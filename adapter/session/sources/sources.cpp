@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/registry.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "session/launch/local_target.hpp"
@@ -12,17 +13,6 @@ namespace {
 
 constexpr std::size_t largest_source_bytes = std::size_t{4} << 20;
 
-/// CuPy compiles in a temporary folder, and removes it at once.
-bool is_cupy_kernel(const std::string& path) {
-    return path.starts_with('/') && path.ends_with(".cubin.cu");
-}
-
-std::string cupy_cache_for(const debugger::Target& target) {
-    const backend::SearchPlaces places = search_places(target);
-    const std::string chosen = places.variable("CUPY_CACHE_DIR");
-    return chosen.empty() ? places.variable("HOME") + "/.cupy/kernel_cache" : chosen;
-}
-
 }  // namespace
 
 void Sources::use(const Connection& connection) {
@@ -30,7 +20,7 @@ void Sources::use(const Connection& connection) {
     recording_ = connection.recording;
     is_walk_ = connection.replay != nullptr;
     is_far_ = target.through_pipe || !target.remote.empty();
-    cupy_cache_ = cupy_cache_for(target);
+    places_ = search_places(target);
     files_.start_over(is_walk_ ? nullptr : recording_);
     paths_.configure(connection.config.source_map, target.through_pipe || is_walk_ ? "" : target.directory);
     described_.clear();
@@ -43,7 +33,7 @@ std::string Sources::origin_of(const std::string& debugger_path, const std::stri
         const bool differs = recorded != nullptr && read_file(local, recorded->text.size() + 1) != recorded->text;
         return differs ? "from the recording" : "";
     }
-    if ((!is_far_ && !is_cupy_kernel(debugger_path)) || files_.exists(local)) return {};
+    if ((!is_far_ && backend::kernel_cache_for(debugger_path) == nullptr) || files_.exists(local)) return {};
     return is_far_ ? "from the other machine" : "compiled at run time";
 }
 
@@ -72,7 +62,8 @@ Task<std::optional<std::string>> Sources::read(debugger::Debugger& debugger, std
         co_return recorded->text;
     }
     std::string local = wsl_path(paths_.to_editor(debugger_path));
-    if (is_cupy_kernel(debugger_path) && !files_.exists(local)) local = files_.saved_source(debugger_path, cupy_cache_);
+    const backend::KernelCache* const cache = backend::kernel_cache_for(debugger_path);
+    if (cache != nullptr && !files_.exists(local)) local = files_.saved_source(debugger_path, cache->folder(places_));
     std::optional<std::string> text = read_file(local, largest_source_bytes + 1);
     if (!text && debugger.target().through_pipe) text = co_await debugger.symbols().list_source(debugger_path);
     if (!text && !debugger.target().through_pipe && is_far_)
@@ -96,12 +87,8 @@ Task<std::string> Sources::content(debugger::Debugger& debugger, std::int32_t re
     const std::optional<std::string> text = co_await read(debugger, path);
     if (text) co_return *text;
     if (is_walk_) throw Error(ErrorId::not_recorded, "not recorded: the source of " + path);
-    if (is_cupy_kernel(path)) {
-        throw Error(
-            ErrorId::unsupported,
-            "CuPy has not kept the source of this kernel, which it compiled in an earlier run. Empty its cache, "
-            "~/.cupy/kernel_cache, and run again with CUPY_CACHE_SAVE_CUDA_SOURCE=1, which 'launch' sets.");
-    }
+    if (const backend::KernelCache* const cache = backend::kernel_cache_for(path))
+        throw Error(ErrorId::unsupported, std::string(cache->why_missing()));
     throw Error(ErrorId::unsupported,
                 "The program was built from " + path +
                     ", which is missing or larger than 4 MiB. If it is somewhere else, say where in 'sourceMap'.");

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/discovery.hpp"
 #include "debugger/debugger.hpp"
 #include "session/launch/connection.hpp"
 #include "session/sources/source_paths.hpp"
@@ -32,16 +33,16 @@ public:
     LocalFiles& files() { return files_; }
 
     SourceFile describe(const std::string& debugger_path);
-    /// For a path that came from the client, or has been to it.
+    /// Describes a path that came from the client, or has been sent to it.
     SourceFile describe_as_named(const std::string& editors_path) const;
 
-    /// Throws Error.
+    /// Throws Error, which says why, if the source cannot be found.
     Task<std::string> content(debugger::Debugger& debugger, std::int32_t reference, std::string editors_path);
     /// Puts the file in the recording, once.
     Task<> record(debugger::Debugger& debugger, std::string debugger_path);
 
 private:
-    /// Where the file is served from, as the client shows it; empty if the client opens it.
+    /// Says where the file is served from, as the client shows it. The text is empty if the client opens the file.
     std::string origin_of(const std::string& debugger_path, const std::string& editors_path);
     Task<std::optional<std::string>> read(debugger::Debugger& debugger, std::string debugger_path);
 
@@ -51,10 +52,10 @@ private:
     std::shared_ptr<const recording::Recording> recording_;
     bool is_walk_ = false;
     bool is_far_ = false;
-    std::string cupy_cache_;
-    /// By the editor's path.
+    backend::SearchPlaces places_;
+    /// The key is the editor's path.
     std::map<std::string, SourceFile> described_;
-    /// The debugger's paths. Reference N is at index N - 1.
+    /// These are the debugger's paths, with reference N at index N - 1.
     std::vector<std::string> served_;
 };
 

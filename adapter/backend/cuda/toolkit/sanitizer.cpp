@@ -1,15 +1,21 @@
-#include "backend/sanitizer.hpp"
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 #include <pugixml.hpp>
 #include <sstream>
 
 #include "backend/cuda/parts.hpp"
+#include "backend/cuda/toolkit/toolkit.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::backend {
 namespace {
+
+constexpr std::size_t most_sanitizer_records = 2000;
 
 mi::Frame frame_in(pugi::xml_node node) {
     mi::Frame frame{.function = node.child_value("func")};
@@ -87,26 +93,11 @@ std::string complaint_in(std::string_view log) {
     for (std::string line; std::getline(lines, line);) {
         const std::string_view text = mi::trim(std::string_view(line).substr(std::min(line.find(' '), line.size())));
         const bool is_error = text.starts_with("Error: ") || text.starts_with("Internal Sanitizer Error");
-        // These are about the program.
+        // Two of these errors are about the program, and not about the tool.
         if (is_error && !text.starts_with("Error: Race") && !text.starts_with("Error: process didn't terminate"))
             return std::string(text);
     }
     return {};
-}
-
-}  // namespace
-
-std::vector<std::string> sanitizer_arguments(const std::string& tool, const std::string& xml_file,
-                                             const std::string& log_file) {
-    return {"--tool",
-            tool,
-            "--xml",
-            "--save",
-            xml_file,
-            "--log-file",
-            log_file,
-            "--print-limit",
-            std::to_string(most_sanitizer_records)};
 }
 
 SanitizerReport read_sanitizer_report(std::string_view xml, std::string_view log) {
@@ -119,10 +110,50 @@ SanitizerReport read_sanitizer_report(std::string_view xml, std::string_view log
     if (report.trouble.empty() && (!is_whole || root.empty())) report.trouble = "Its report is missing or cut short.";
     std::size_t count = 0;
     for (const pugi::xml_node node : root.children("record")) {
-        report.reached_limit = ++count >= most_sanitizer_records;
+        if (++count >= most_sanitizer_records) report.reached_limit = most_sanitizer_records;
         if (!is_echo(node.child("what"), report.records)) report.records.push_back(record_in(node));
     }
     return report;
+}
+
+class ComputeSanitizer final : public Sanitizer {
+public:
+    std::string_view name() const override { return "compute-sanitizer"; }
+    std::vector<std::string> tools() const override { return {"memcheck", "racecheck", "initcheck", "synccheck"}; }
+
+    std::string find(const std::string& debugger_path, const SearchPlaces& places) const override {
+        std::string beside = std::filesystem::path(debugger_path).parent_path() / name();
+        if (!debugger_path.empty() && is_executable(beside)) return beside;
+        if (const std::optional<std::string> path = find_cuda_tool(std::string(name()), places)) return *path;
+        throw Error(ErrorId::launch_failed,
+                    fmt::format("{} is not {}. Install it with the CUDA Toolkit.", name(), cuda_places));
+    }
+
+    std::vector<std::string> tool_arguments(const std::string& tool) const override { return {"--tool", tool}; }
+
+    std::vector<std::string> report_arguments(const std::string& folder) const override {
+        return {"--xml",
+                "--save",
+                folder + "/report.xml",
+                "--log-file",
+                folder + "/log",
+                "--print-limit",
+                std::to_string(most_sanitizer_records)};
+    }
+
+    SanitizerReport read_report(const std::string& folder) const override {
+        return read_sanitizer_report(read_file(folder + "/report.xml").value_or(""),
+                                     read_file(folder + "/log").value_or(""));
+    }
+
+    std::string_view how_to_get_lines() const override { return "build with -g and -lineinfo for that."; }
+};
+
+}  // namespace
+
+const Sanitizer& compute_sanitizer() {
+    static const ComputeSanitizer sanitizer;
+    return sanitizer;
 }
 
 }  // namespace gpudap::backend

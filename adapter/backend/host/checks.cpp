@@ -3,16 +3,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "backend/checkup/checkup.hpp"
 #include "backend/elf_file.hpp"
+#include "backend/host/host.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::backend {
 namespace {
 
-Check check_gdb(const Patient& patient) {
-    const std::optional<std::string> path = find_on_path("gdb", patient.places);
-    if (!path && patient.kind != FileKind::host_program)
+Check check_gdb(const CheckSubject& subject) {
+    const std::optional<std::string> path = find_on_path("gdb", subject.places);
+    if (!path && subject.kind != FileKind{FileKind::Type::program})
         return {"gdb", Check::Level::fine, "It is not on PATH. Only host programs need it."};
     if (!path) return {"gdb", Check::Level::warning, "It is not on PATH.", "Install gdb."};
     const DebuggerProbe probe = probe_debugger(*path);
@@ -69,10 +69,9 @@ Check check_host_code(const std::string& program) {
 
 }  // namespace
 
-Checks check_host(const Patient& patient) {
-    Checks checks{check_gdb(patient), check_ptrace(patient.places)};
-    if (patient.kind != FileKind::not_elf && patient.kind != FileKind::python)
-        checks.push_back(check_host_code(patient.program));
+Checks check_host(const CheckSubject& subject) {
+    Checks checks{check_gdb(subject), check_ptrace(subject.places)};
+    if (subject.kind.type == FileKind::Type::program) checks.push_back(check_host_code(subject.program));
     return checks;
 }
 

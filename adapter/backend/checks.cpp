@@ -1,11 +1,13 @@
-#include "backend/checkup/checkup.hpp"
+#include "backend/checks.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
+#include <iterator>
+#include <map>
 
-#include "backend/cuda/cuda.hpp"
-#include "backend/rocm/rocm.hpp"
+#include "backend/host/host.hpp"
+#include "backend/registry.hpp"
 #include "mi/commands.hpp"
 #include "mi/machine.hpp"
 #include "mi/parser.hpp"
@@ -13,10 +15,32 @@
 
 namespace gpudap::backend {
 
+Checks check_machine(const CheckSubject& subject) {
+    Checks checks = check_host(subject);
+    for (const Vendor* const vendor : vendors()) {
+        if (subject.kind.vendor == nullptr || subject.kind.vendor == vendor)
+            std::ranges::move(vendor->check_machine(subject), std::back_inserter(checks));
+    }
+    return checks;
+}
+
+Checks check_gpu_sources(const std::string& program, const std::set<std::string>& sources) {
+    Checks checks;
+    for (const Vendor* const vendor : vendors())
+        std::ranges::move(vendor->check_sources(program, sources), std::back_inserter(checks));
+    return checks;
+}
+
 DebuggerProbe probe_debugger(const std::string& path, const std::string& program) {
     namespace commands = mi::commands;
-    std::string script = "1" + commands::has_command(cuda_vendor().marker_command()).text() + "\n3" +
-                         commands::has_command(rocm_vendor().marker_command()).text() + "\n";
+    // The question about the sources has the token 2, and those about the vendors have the odd ones.
+    std::map<std::optional<mi::Token>, const Vendor*> asked;
+    std::string script;
+    for (const Vendor* const vendor : vendors()) {
+        const auto token = static_cast<mi::Token>((2 * asked.size()) + 1);
+        asked[token] = vendor;
+        script += std::to_string(token) + commands::has_command(vendor->debugger().marker_command).text() + "\n";
+    }
     if (!program.empty())
         script += commands::load_program(program).text() + "\n2" + commands::list_source_files().text() + "\n";
     const os::Captured run = os::run_captured({path, "-nx", "--interpreter=mi3", "-iex", "set debuginfod enabled off"},
@@ -35,23 +59,13 @@ DebuggerProbe probe_debugger(const std::string& path, const std::string& program
         const auto* const result = std::get_if<mi::ResultRecord>(&*record);
         if (result == nullptr) continue;
         has_answered = true;
-        if (result->token == 1) probe.sees_cuda = result->results["command"]["exists"].text() == "true";
-        if (result->token == 3) probe.sees_rocm = result->results["command"]["exists"].text() == "true";
+        if (asked.contains(result->token) && says_it_has(result->results)) probe.vendors.insert(asked[result->token]);
         if (result->token == 2) probe.sources = mi::read_source_files(result->results);
     }
     if (!has_answered)
         probe.failure =
             (run.failure.empty() ? "does not speak GDB/MI" : run.failure) + (last_text.empty() ? "" : ": " + last_text);
     return probe;
-}
-
-std::optional<Version> version_after(std::string_view text, std::string_view label) {
-    const std::size_t found = text.find(label);
-    if (found == std::string_view::npos) return std::nullopt;
-    std::istringstream rest{std::string(text.substr(found + label.size()))};
-    Version version;
-    char dot = 0;
-    return rest >> version.major >> dot >> version.minor && dot == '.' ? std::optional(version) : std::nullopt;
 }
 
 std::string read_system_file(const SearchPlaces& places, const std::string& path) {

@@ -6,9 +6,10 @@
 #include <filesystem>
 #include <set>
 
-#include "backend/checkup/checkup.hpp"
 #include "backend/gpu_code.hpp"
 #include "backend/labelled_text.hpp"
+#include "backend/rocm/rocm.hpp"
+#include "backend/rocm/toolkit/toolkit.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::backend {
@@ -16,10 +17,11 @@ namespace {
 
 Check check_rocgdb(const std::optional<std::string>& path, Check::Level if_missing) {
     const std::string install = "Install rocm-gdb from ROCm 5.4 or later, and put it on PATH or set ROCM_PATH.";
-    if (!path) return {"rocgdb", if_missing, "It is not on PATH, under ROCM_PATH, or in /opt/rocm*.", install};
+    if (!path) return {"rocgdb", if_missing, fmt::format("It is not {}.", rocm_places), install};
     const DebuggerProbe probe = probe_debugger(*path);
     if (!probe.failure.empty()) return {"rocgdb", Check::Level::problem, *path + " " + probe.failure, install};
-    if (!probe.sees_rocm) return {"rocgdb", if_missing, *path + " has no commands for lanes.", install};
+    if (!probe.vendors.contains(&rocm_vendor()))
+        return {"rocgdb", if_missing, *path + " has no commands for lanes.", install};
     return {"rocgdb", Check::Level::fine, fmt::format("{} is {}.", *path, probe.version)};
 }
 
@@ -78,16 +80,16 @@ Checks check_hip_code(const std::vector<CodeUnit>& units, const std::set<std::st
 
 }  // namespace
 
-Checks check_rocm(const Patient& patient) {
-    std::optional<std::string> debugger = find_rocgdb(patient.places);
-    const std::set<std::string> gpus = amd_architectures(patient.places);
-    const bool is_needed = patient.kind == FileKind::hip_program;
-    if (!is_needed && (patient.kind == FileKind::cuda_program || (!debugger && gpus.empty()))) return {};
-    if (!patient.debugger_path.empty()) debugger = patient.debugger_path;
+Checks check_rocm(const CheckSubject& subject) {
+    std::optional<std::string> debugger = find_rocgdb(subject.places);
+    const std::set<std::string> gpus = amd_architectures(subject.places);
+    const bool is_needed = subject.kind.vendor == &rocm_vendor();
+    if (!is_needed && !debugger && gpus.empty()) return {};
+    if (!subject.debugger_path.empty()) debugger = subject.debugger_path;
 
     const Check::Level if_missing = is_needed ? Check::Level::problem : Check::Level::warning;
-    Checks checks{check_rocgdb(debugger, if_missing), check_amd_gpu(patient.places, gpus, if_missing)};
-    if (is_needed) std::ranges::move(check_hip_code(read_gpu_code(patient.program), gpus), std::back_inserter(checks));
+    Checks checks{check_rocgdb(debugger, if_missing), check_amd_gpu(subject.places, gpus, if_missing)};
+    if (is_needed) std::ranges::move(check_hip_code(read_gpu_code(subject.program), gpus), std::back_inserter(checks));
     return checks;
 }
 

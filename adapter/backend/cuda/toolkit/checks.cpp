@@ -6,7 +6,8 @@
 #include <set>
 #include <sstream>
 
-#include "backend/checkup/checkup.hpp"
+#include "backend/cuda/cuda.hpp"
+#include "backend/cuda/toolkit/toolkit.hpp"
 #include "backend/gpu_code.hpp"
 #include "mi/text.hpp"
 #include "os/captured_run.hpp"
@@ -14,11 +15,27 @@
 namespace gpudap::backend {
 namespace {
 
+struct Version {
+    int major = 0;
+    int minor = 0;
+    auto operator<=>(const Version&) const = default;
+};
+
+/// Reads a version such as "13.2" after the label.
+std::optional<Version> version_after(std::string_view text, std::string_view label) {
+    const std::size_t found = text.find(label);
+    if (found == std::string_view::npos) return std::nullopt;
+    std::istringstream rest{std::string(text.substr(found + label.size()))};
+    Version version;
+    char dot = 0;
+    return rest >> version.major >> dot >> version.minor && dot == '.' ? std::optional(version) : std::nullopt;
+}
+
 constexpr Version oldest_cuda_gdb{12, 4};
 
 struct NvidiaGpu {
     std::string name;
-    /// As in 90.
+    /// The number is 90 for sm_90.
     int architecture = 0;
     bool drives_display = false;
 };
@@ -62,12 +79,10 @@ NvidiaDriver ask_driver(const std::optional<std::string>& tool) {
 
 Check check_cuda_gdb(const std::optional<std::string>& path, const NvidiaDriver& driver, Check::Level if_missing) {
     const std::string install = "Install the cuda-gdb of your CUDA Toolkit, and put it on PATH or set CUDA_HOME.";
-    if (!path)
-        return {"cuda-gdb", if_missing, "It is not on PATH, under CUDA_HOME, or in /usr/local/cuda* or /opt/cuda.",
-                install};
+    if (!path) return {"cuda-gdb", if_missing, fmt::format("It is not {}.", cuda_places), install};
     const DebuggerProbe probe = probe_debugger(*path);
     if (!probe.failure.empty()) return {"cuda-gdb", Check::Level::problem, *path + " " + probe.failure, install};
-    if (!probe.sees_cuda)
+    if (!probe.vendors.contains(&cuda_vendor()))
         return {"cuda-gdb", if_missing, *path + " is plain gdb, which cannot stop in a kernel.", install};
 
     const std::string finding = fmt::format("{} is {}", *path, probe.version);
@@ -139,28 +154,28 @@ Check check_architecture(const std::vector<CodeUnit>& units, const NvidiaGpu& gp
 
 }  // namespace
 
-Checks check_cuda(const Patient& patient) {
-    const std::optional<std::string> smi = find_nvidia_smi(patient.places);
-    std::optional<std::string> debugger = find_cuda_tool("cuda-gdb", patient.places);
-    const bool is_needed = patient.kind == FileKind::cuda_program;
-    if (!is_needed && (patient.kind == FileKind::hip_program || (!smi && !debugger))) return {};
-    if (!patient.debugger_path.empty()) debugger = patient.debugger_path;
+Checks check_cuda(const CheckSubject& subject) {
+    const std::optional<std::string> smi = find_nvidia_smi(subject.places);
+    std::optional<std::string> debugger = find_cuda_tool("cuda-gdb", subject.places);
+    const bool is_needed = subject.kind.vendor == &cuda_vendor();
+    if (!is_needed && !smi && !debugger) return {};
+    if (!subject.debugger_path.empty()) debugger = subject.debugger_path;
 
     const Check::Level if_missing = is_needed ? Check::Level::problem : Check::Level::warning;
     const NvidiaDriver driver = ask_driver(smi);
     Checks checks{check_cuda_gdb(debugger, driver, if_missing)};
-    if (debugger) checks.push_back(check_toolkit(*debugger, patient.places));
+    if (debugger) checks.push_back(check_toolkit(*debugger, subject.places));
     if (!driver.failure.empty())
         checks.push_back({"GPU", if_missing, driver.failure + " Only core dumps and recordings can be opened.",
                           "Install the NVIDIA driver, and reboot after an upgrade. In a container, add --gpus all."});
     for (const NvidiaGpu& gpu : driver.gpus) checks.push_back(check_gpu(gpu, driver));
-    if (is_wsl(patient.places))
+    if (is_wsl(subject.places))
         checks.push_back(
             {"WSL", Check::Level::warning,
              "Under WSL, Windows must allow GPU debugging, which cannot be seen from here.",
              R"(Set the DWORD HKEY_LOCAL_MACHINE\SOFTWARE\NVIDIA Corporation\GPUDebugger\EnableInterface to 1.)"});
     if (!is_needed) return checks;
-    const std::vector<CodeUnit> units = read_gpu_code(patient.program);
+    const std::vector<CodeUnit> units = read_gpu_code(subject.program);
     if (units.empty()) {
         checks.push_back({"GPU code", Check::Level::warning, "The program uses CUDA, but its kernels are elsewhere.",
                           "Run 'gpu-dap doctor' on the library that holds them."});
@@ -169,6 +184,19 @@ Checks check_cuda(const Patient& patient) {
     checks.push_back(check_kernel_detail(units));
     if (!driver.gpus.empty()) checks.push_back(check_architecture(units, driver.gpus.front()));
     return checks;
+}
+
+// The host's debug information names every source, even one whose kernels have none.
+Checks check_cuda_sources(const std::string& program, const std::set<std::string>& sources) {
+    const std::vector<CodeUnit> units = read_gpu_code(program);
+    std::vector<std::string> without_detail;
+    for (const std::string& source : sources) {
+        if (source.ends_with(".cu") && detail_for(units, source) == DebugDetail::none) without_detail.push_back(source);
+    }
+    // If no kernel has any detail, `check_kernel_detail` has said so.
+    if (without_detail.empty() || detail_for(units, "") == DebugDetail::none) return {};
+    return {{"GPU code", Check::Level::warning, fmt::format("Built without -G: {}.", fmt::join(without_detail, ", ")),
+             std::string(cuda_debug_flags)}};
 }
 
 }  // namespace gpudap::backend
