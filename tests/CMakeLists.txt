@@ -53,6 +53,7 @@ target_link_libraries(unit-tests PRIVATE adapter_dap ${GPU_DAP_FMT})
 
 add_test_program(end-to-end-tests
   end-to-end/*.cpp rocm/hip_program_test.cpp editors/*.cpp install/*.cpp)
+target_link_libraries(end-to-end-tests PRIVATE adapter_session)
 add_dependencies(end-to-end-tests subject gpu-dap-demo)
 
 add_test_program(reliability-tests

@@ -36,9 +36,10 @@ void EventLoop::post(Callback callback) {
 }
 
 Task<> EventLoop::yield() {
-    Gate turn;
-    post([&turn] { turn.open(); });
-    co_await turn.pass();
+    // The coroutine may be destroyed before its turn comes.
+    const auto turn = std::make_shared<Gate>();
+    post([turn] { turn->open(); });
+    co_await turn->pass();
 }
 
 struct Timer::State {

@@ -6,6 +6,7 @@
 
 #include <coroutine>
 #include <exception>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -75,49 +76,43 @@ private:
     std::coroutine_handle<promise_type> handle_;
 };
 
-namespace detail {
-
-// NOLINTBEGIN(readability-convert-member-functions-to-static): the compiler calls these on an object.
-struct Detached {
-    struct promise_type {
-        Detached get_return_object() { return {}; }
-        std::suspend_never initial_suspend() noexcept { return {}; }
-        std::suspend_never final_suspend() noexcept { return {}; }
-        void return_void() {}
-        void unhandled_exception() { std::terminate(); }
-    };
-};
-// NOLINTEND(readability-convert-member-functions-to-static)
-
-}  // namespace detail
-
-/// Runs `task` with nobody waiting for it. It must deal with its own errors.
-inline detail::Detached spawn(Task<> task) {
-    co_await task;
-}
-
 /// Coroutines wait here while it is shut. Opening it runs them at once, in order of arrival.
 class Gate {
-public:
-    struct Passage {
-        Gate* gate;
+    using Waiter = std::shared_ptr<std::coroutine_handle<>>;
 
-        bool await_ready() const { return gate->open_; }
-        void await_suspend(std::coroutine_handle<> waiter) const { gate->waiters_.push_back(waiter); }
+public:
+    class Passage {
+    public:
+        explicit Passage(Gate& gate) : gate_(&gate) {}
+        Passage(const Passage&) = delete;
+        Passage& operator=(const Passage&) = delete;
+        /// A coroutine that is destroyed while it waits must not be woken.
+        ~Passage() {
+            if (waiter_) *waiter_ = std::noop_coroutine();
+        }
+
+        bool await_ready() const { return gate_->open_; }
+        void await_suspend(std::coroutine_handle<> waiter) {
+            waiter_ = gate_->waiters_.emplace_back(std::make_shared<std::coroutine_handle<>>(waiter));
+        }
         void await_resume() const {}
+
+    private:
+        Gate* gate_;
+        Waiter waiter_;
     };
 
-    Passage pass() { return {this}; }
+    Passage pass() { return Passage(*this); }
     void shut() { open_ = false; }
     /// A waiter may destroy the gate.
     void open() {
         open_ = true;
-        for (const std::coroutine_handle<> waiter : std::exchange(waiters_, {})) waiter.resume();
+        for (const Waiter& waiter : std::exchange(waiters_, {})) waiter->resume();
     }
 
 private:
     bool open_ = false;
-    std::vector<std::coroutine_handle<>> waiters_;
+    std::vector<Waiter> waiters_;
 };
 
 }  // namespace gpudap

@@ -81,7 +81,7 @@ void EventWriter::on(const session::GpuThreadsChanged& /*event*/) {
 }
 
 void EventWriter::on(const session::BreakpointChanged& change) {
-    using Change = debugger::Breakpoints::Change;
+    using Change = session::BreakpointChange;
     protocol::BreakpointChangedEvent event{describe(change.status)};
     if (change.change != Change::changed) event.reason = change.change == Change::added ? "new" : "removed";
     outbox_.send(std::move(event));

@@ -6,6 +6,10 @@
 
 namespace gpudap::debugger {
 
+std::string describe_position(const GpuThread& thread) {
+    return "block " + mi::to_string(thread.block) + " thread " + mi::to_string(thread.thread);
+}
+
 std::string to_string(const AnyThread& thread) {
     if (const auto* host = std::get_if<mi::ThreadId>(&thread)) return fmt::format("host {}", static_cast<int>(*host));
     if (const auto* gpu = std::get_if<GpuThread>(&thread)) {

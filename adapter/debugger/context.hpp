@@ -39,6 +39,9 @@ struct Context {
     bool operator==(const Context&) const = default;
 };
 
+/// Gives text such as "block (1,0,0) thread (5,0,0)".
+std::string describe_position(const GpuThread& thread);
+
 /// Recordings hold these spellings, so they may not change.
 std::string to_string(const AnyThread& thread);
 std::string to_string(const Context& context);

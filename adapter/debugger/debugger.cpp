@@ -8,13 +8,12 @@
 
 namespace gpudap::debugger {
 
-Debugger::Debugger(link::Channel& channel, backend::Backend backend, Breakpoints& breakpoints, Events& events)
+Debugger::Debugger(link::Channel& channel, backend::Backend backend, Bindings::Owner& breakpoint_owner, Events& events)
     : channel_(channel),
       backend_(std::move(backend)),
-      breakpoints_(breakpoints),
       events_(events),
+      bindings_(channel, backend_.locations(), breakpoint_owner),
       selection_(channel, backend_.threads()),
-      run_(channel, selection_, backend_.threads(), backend_.stops(), *this),
       stacks_(selection_),
       host_threads_(channel, selection_, backend_.threads()),
       values_(channel, selection_, stacks_, backend_.memory(), backend_.storage()),
@@ -23,9 +22,11 @@ Debugger::Debugger(link::Channel& channel, backend::Backend backend, Breakpoints
       disassembler_(selection_, backend_.instructions()),
       registers_(selection_, backend_.instructions()),
       symbols_(channel, selection_, backend_.instructions()),
-      hits_(breakpoints, selection_, stacks_, symbols_, values_,
+      hits_(bindings_, selection_, stacks_, symbols_, values_,
             [&events](const std::string& text) { events.on_message(text); }),
       traps_(channel),
+      pipeline_(hits_, stacks_, bindings_, [this](Stop& stop) { return before_report(stop); }),
+      run_(channel, selection_, backend_, pipeline_, tasks_, *this),
       chatter_(backend_.messages()) {
     channel_.observe(*this);
 }
@@ -37,7 +38,7 @@ Task<> Debugger::load(Target target) {
                   [this](const std::string& text) { events_.on_message(text); });
     co_await loader.configure();
     if (target.is_core_dump()) {
-        breakpoints_.detach("A core dump does not run, so it stops at no breakpoint.");
+        bindings_.close("A core dump does not run, so it stops at no breakpoint.");
         // For a GPU's dump alone, the debugger makes one up.
         if (target.host_core_file.empty() && !target.through_pipe) host_threads_.hide();
         const Loader::CoreDump dump = co_await loader.open_core();
@@ -54,11 +55,11 @@ Task<> Debugger::load(Target target) {
         throw Error(ErrorId::launch_failed, describe_failed_attach(target.process.value_or(0), first_words_));
     if (!target.is_started_by_us()) co_await run_.await_first_stop();
     if (target.ignores_breakpoints) {
-        breakpoints_.detach("The program runs without debugging.");
+        bindings_.close("The program runs without debugging.");
     } else {
         const bool searches = backend_.stops().hit_reporting() == backend::HitReporting::whole_gpu &&
                               target.gpu_options.search != backend::SearchMode::debugger;
-        co_await breakpoints_.attach(channel_, backend_.locations(), searches);
+        bindings_.open(searches);
     }
 }
 
@@ -69,20 +70,25 @@ Task<> Debugger::start() {
 }
 
 Task<> Debugger::detach() {
-    breakpoints_.detach("The debugger has let go of the program.");
+    bindings_.close("The debugger has let go of the program.");
     host_threads_.hide();
     return run_.leave(mi::commands::detach());
 }
 
 Task<> Debugger::kill() {
-    breakpoints_.detach("The program has ended.");
+    bindings_.close("The program has ended.");
     host_threads_.hide();
     return run_.leave(mi::commands::console("kill"));
 }
 
 Task<> Debugger::ask_to_end() {
-    breakpoints_.detach("The program is ending.");
+    bindings_.close("The program is ending.");
     return run_.ask_to_end();
+}
+
+void Debugger::on_closed() {
+    if (bindings_.is_open()) bindings_.close("The debug session has ended.");
+    run_.on_debugger_gone();
 }
 
 void Debugger::stop_at_api_errors(bool stops) {
@@ -97,7 +103,7 @@ void Debugger::announce(std::optional<mi::ThreadId> new_thread) {
 }
 
 Task<> Debugger::take_stop(mi::Value results) {
-    run_.on_stop_coming();
+    run_.on_record_coming();
     try {
         co_await backend_.stops().study_stop(channel_, results);
     } catch (const Error& error) {
@@ -164,7 +170,7 @@ void Debugger::on_resumed() {
 void Debugger::on_record(const mi::AsyncRecord& record) {
     const int id = record.results["id"].number<int>().value_or(0);
     if (record.is_stop()) {
-        spawn(take_stop(record.results));
+        tasks_.start(take_stop(record.results));
     } else if (record.name == "thread-created") {
         announce(host_threads_.on_created(mi::ThreadId{id}));
     } else if (record.name == "thread-exited") {
@@ -172,16 +178,16 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
         run_.on_thread_exited(mi::ThreadId{id});
     } else if (record.name == "thread-group-started") {
         has_process_ = true;
-        breakpoints_.on_program_started();
+        bindings_.on_program_started();
     } else if (record.name == "thread-group-exited") {
         has_process_ = false;
         run_.on_process_gone(mi::read_exit_code(record.results));
     } else if (record.name == "breakpoint-created") {
-        for (const mi::Breakpoint& made : mi::read_breakpoints(record.results)) breakpoints_.on_created(made);
+        for (const mi::Breakpoint& made : mi::read_breakpoints(record.results)) bindings_.on_created(made);
     } else if (record.name == "breakpoint-modified") {
-        for (const mi::Breakpoint& changed : mi::read_breakpoints(record.results)) breakpoints_.on_modified(changed);
+        for (const mi::Breakpoint& changed : mi::read_breakpoints(record.results)) bindings_.on_modified(changed);
     } else if (record.name == "breakpoint-deleted") {
-        breakpoints_.on_deleted(mi::BreakpointNumber{id});
+        bindings_.on_deleted(mi::BreakpointNumber{id});
     }
 }
 
@@ -215,7 +221,7 @@ Task<> Debugger::before_report(Stop& stop) {
 }
 
 void Debugger::on_lost(const std::string& reason) {
-    breakpoints_.detach(reason);
+    bindings_.close(reason);
     host_threads_.hide();
     const bool leaves_program = target_.attaches && has_process_;
     events_.on_debugger_lost(reason + (leaves_program ? "\nAny breakpoints that it had set remain in the program, "
@@ -235,20 +241,20 @@ void Debugger::on_halted() {
     if (!stepped || (stepped_kernel_ && stepped_kernel_->id != stepped->kernel)) stepped_kernel_.reset();
 }
 
-void Debugger::on_exited(int code, const std::string& signal_name) {
-    breakpoints_.detach("The program has ended.");
+void Debugger::on_exited(const Exit& exit) {
+    bindings_.close("The program has ended.");
     host_threads_.hide();
-    spawn(report_exit(code, signal_name));
+    tasks_.start(report_exit(exit));
 }
 
-Task<> Debugger::report_exit(int code, std::string signal_name) {
+Task<> Debugger::report_exit(Exit exit) {
     try {
         co_await events_.before_exit();
     } catch (const Error& error) {
         // The run has been ended or replaced meanwhile.
         if (error.id() == ErrorId::debugger_gone) co_return;
     }
-    events_.on_exited(code, signal_name);
+    events_.on_exited(exit.code, exit.signal_name);
 }
 
 }  // namespace gpudap::debugger

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "debugger/breakpoints/breakpoints.hpp"
+#include "debugger/breakpoints/bindings.hpp"
 #include "debugger/breakpoints/hit_judge.hpp"
 #include "debugger/breakpoints/traps.hpp"
 #include "debugger/console/chatter_filter.hpp"
@@ -49,7 +49,7 @@ public:
 /// One debugger and its program. It owns the parts, and routes the debugger's records to them.
 class Debugger final : private link::Channel::Observer, private RunControl::Listener {
 public:
-    Debugger(link::Channel& channel, backend::Backend backend, Breakpoints& breakpoints, Events& events);
+    Debugger(link::Channel& channel, backend::Backend backend, Bindings::Owner& breakpoint_owner, Events& events);
 
     /// Gets hold of the target and sets the breakpoints. Nothing runs until `start`.
     Task<> load(Target target);
@@ -59,8 +59,11 @@ public:
     Task<> kill();
     /// Sends the program SIGTERM, and lets it run.
     Task<> ask_to_end();
+    /// Must be called once the channel has been closed, which the channel does not report.
+    void on_closed();
     const Target& target() const { return target_; }
 
+    StopPipeline& pipeline() { return pipeline_; }
     RunControl& run() { return run_; }
     Selection& selection() { return selection_; }
     Stacks& stacks() { return stacks_; }
@@ -72,7 +75,7 @@ public:
     Registers& registers() { return registers_; }
     Symbols& symbols() { return symbols_; }
     HitJudge& hits() { return hits_; }
-    Breakpoints& breakpoints() { return breakpoints_; }
+    Bindings& bindings() { return bindings_; }
     Traps& traps() { return traps_; }
 
     /// Forgets what is kept across GPU steps, so that the reads at this stop depend neither on earlier stops nor on
@@ -104,10 +107,11 @@ public:
 
 private:
     void note_stop(const mi::Value& stop_results);
+    Task<> before_report(Stop& stop);
     Task<> take_stop(mi::Value results);
     void announce(std::optional<mi::ThreadId> new_thread);
     void note_gpu_trouble(std::string_view text);
-    Task<> report_exit(int code, std::string signal_name);
+    Task<> report_exit(Exit exit);
 
     void on_record(const mi::AsyncRecord& record) override;
     void on_resumed() override;
@@ -119,17 +123,15 @@ private:
     void on_stalled(const std::string& reason) override { run_.on_stalled(reason); }
 
     void on_halted() override;
-    Task<> before_report(Stop& stop) override;
     void on_stopped(const Stop& stop) override { events_.on_stopped(stop); }
     void on_running(bool asked) override { events_.on_running(asked); }
-    void on_exited(int code, const std::string& signal_name) override;
+    void on_exited(const Exit& exit) override;
 
     link::Channel& channel_;
     backend::Backend backend_;
-    Breakpoints& breakpoints_;
     Events& events_;
+    Bindings bindings_;
     Selection selection_;
-    RunControl run_;
     Stacks stacks_;
     HostThreads host_threads_;
     Values values_;
@@ -140,6 +142,8 @@ private:
     Symbols symbols_;
     HitJudge hits_;
     Traps traps_;
+    StopPipeline pipeline_;
+    RunControl run_;
     Target target_;
     /// What the debugger said before it had a program, which is why if it never gets one.
     std::string first_words_;
@@ -155,6 +159,8 @@ private:
     std::optional<std::vector<backend::Kernel>> kernels_;
     /// As known from before the step that it has halted in.
     std::optional<backend::Kernel> stepped_kernel_;
+    /// This comes last, so that the run's coroutines are destroyed before the parts that they use.
+    TaskScope tasks_;
 };
 
 }  // namespace gpudap::debugger

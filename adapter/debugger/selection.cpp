@@ -167,6 +167,17 @@ Task<> Selection::select(Context context) {
     while (!selects_for(context).empty()) co_await read(context, nothing);
 }
 
+Task<bool> Selection::try_select(AnyThread thread) {
+    const Context context{thread};
+    try {
+        co_await select(context);
+        co_return true;
+    } catch (const Error& error) {
+        if (error.is_of_link()) throw;
+        co_return false;
+    }
+}
+
 Task<link::Reply> Selection::act(Context context, link::Request request) {
     co_await select(context);
     // Whatever runs code or a user's command may leave another thread selected.

@@ -48,6 +48,8 @@ public:
     /// For writes and resumes, which cannot be thrown away: sends the request once the select is confirmed.
     Task<link::Reply> act(Context context, link::Request request);
     Task<> select(Context context);
+    /// Gives false if the debugger refuses, and throws Error only if the debugger has gone or stalled.
+    Task<bool> try_select(AnyThread thread);
     /// Throws Error if the thread is not resident.
     Task<backend::GpuPlace> locate(GpuThread thread);
 

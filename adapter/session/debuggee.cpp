@@ -3,9 +3,8 @@
 #include <chrono>
 #include <utility>
 
-#include "gpu/stops/search_policy.hpp"
-#include "gpu/stops/step_keeper.hpp"
-#include "gpu/stops/warp_policy.hpp"
+#include "gpu/stops/each_warp_hits.hpp"
+#include "gpu/stops/whole_gpu_hits.hpp"
 #include "session/breakpoints/unbound_breakpoints.hpp"
 #include "session/recordings/recorded_stops.hpp"
 #include "session/stop_diagnosis.hpp"
@@ -18,25 +17,24 @@ Debuggee::Debuggee(SharedParts shared, const EventSender& events, const Connecti
       events_(events),
       connection_(connection),
       channel_(channel),
-      debugger_(channel, std::move(backend), shared.breakpoints, *this),
-      policy_(choose_policy()) {
-    debugger_.run().set_policy(*policy_);
-}
-
-std::unique_ptr<debugger::StopPolicy> Debuggee::choose_policy() {
+      debugger_(channel, std::move(backend), *this, *this) {
+    debugger::StopPipeline& pipeline = debugger_.pipeline();
     gpu::SearchListener& listener = *this;
-    if (connection_.replay != nullptr) return std::make_unique<RecordedStopPolicy>(*connection_.replay);
-    if (!debugger_.has_gpu()) return std::make_unique<gpu::StepKeeper>(debugger_);
-    if (debugger_.backend().stops().hit_reporting() == backend::HitReporting::each_warp)
-        return std::make_unique<gpu::WarpPolicy>(debugger_, listener);
-    return std::make_unique<gpu::SearchPolicy>(debugger_, search_);
+    const backend::HitReporting reporting = debugger_.backend().stops().hit_reporting();
+    if (connection.replay != nullptr) {
+        pipeline.set_hit_handler(std::make_unique<RecordedHits>(*connection.replay));
+    } else if (reporting == backend::HitReporting::whole_gpu) {
+        pipeline.set_hit_handler(std::make_unique<gpu::WholeGpuHits>(debugger_, search_));
+    } else if (reporting == backend::HitReporting::each_warp) {
+        pipeline.set_hit_handler(std::make_unique<gpu::EachWarpHits>(debugger_, listener));
+    }
 }
 
 Task<> Debuggee::proceed() {
-    return debugger_.run().resume(debugger::Motion::proceed, threads_.current());
+    return debugger_.run().resume(debugger::MotionKind::proceed, threads_.current());
 }
 
-Task<> Debuggee::step(debugger::Motion kind, debugger::AnyThread thread) {
+Task<> Debuggee::step(debugger::MotionKind kind, debugger::AnyThread thread) {
     return debugger_.run().resume(kind, thread);
 }
 
@@ -63,7 +61,7 @@ Task<> Debuggee::before_report(debugger::Stop& stop) {
 void Debuggee::on_stopped(const debugger::Stop& stop) {
     threads_.show_stop(stop.thread);
     last_stop_ = {stop.reason, Threads::key_of(stop.thread), stop.summary, stop.explanation};
-    if (const auto* const hit = stop.breakpoint ? debugger_.breakpoints().find(*stop.breakpoint) : nullptr)
+    if (const auto* const hit = stop.breakpoint ? debugger_.bindings().find(*stop.breakpoint) : nullptr)
         last_stop_.hit = {hit->status.id, hit->spec};
     events_.send(last_stop_);
 }
@@ -86,6 +84,18 @@ void Debuggee::on_debugger_lost(const std::string& reason) {
     events_.warn(reason);
     threads_.drop_gpu_threads();
     events_.send(ProcessEnded{});
+}
+
+void Debuggee::on_binding_changed(const debugger::BreakpointStatus& status) {
+    shared_.breakpoints.on_binding_changed(status);
+}
+
+debugger::BreakpointId Debuggee::adopt(const debugger::BreakpointSpec& spec, const debugger::BreakpointStatus& status) {
+    return shared_.breakpoints.adopt(spec, status);
+}
+
+void Debuggee::on_deleted_in_console(const debugger::BreakpointStatus& status) {
+    shared_.breakpoints.on_deleted_in_console(status);
 }
 
 void Debuggee::on_search_progress(const gpu::SearchProgress& progress) {

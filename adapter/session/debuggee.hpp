@@ -8,6 +8,7 @@
 #include "debugger/debugger.hpp"
 #include "gpu/diagnosis/diagnosis.hpp"
 #include "gpu/search/search.hpp"
+#include "session/breakpoints/breakpoints.hpp"
 #include "session/events.hpp"
 #include "session/launch/connection.hpp"
 #include "session/recordings/run_recorder.hpp"
@@ -21,12 +22,12 @@ struct SharedParts {
     EventLoop& loop;
     Sources& sources;
     RunRecorder& recorder;
-    debugger::Breakpoints& breakpoints;
+    Breakpoints& breakpoints;
 };
 
 /// A process as its debugger shows it. Clients move and inspect the program through this, and it turns what the
 /// debugger reports into the session's events.
-class Debuggee final : private debugger::Events, private gpu::SearchListener {
+class Debuggee final : private debugger::Events, private debugger::Bindings::Owner, private gpu::SearchListener {
 public:
     Debuggee(SharedParts shared, const EventSender& events, const Connection& connection, link::Channel& channel,
              backend::Backend backend);
@@ -49,7 +50,7 @@ public:
 
     /// All threads continue together.
     Task<> proceed();
-    Task<> step(debugger::Motion kind, debugger::AnyThread thread);
+    Task<> step(debugger::MotionKind kind, debugger::AnyThread thread);
     /// A pause that finds the program stopped has got what it wanted. One that finds no program throws Error.
     void pause();
     void pause_search();
@@ -72,7 +73,12 @@ private:
     void on_search_progress(const gpu::SearchProgress& progress) override;
     void on_search_over() override { events_.send(SearchEnded{}); }
 
-    std::unique_ptr<debugger::StopPolicy> choose_policy();
+    void on_binding_changed(const debugger::BreakpointStatus& status) override;
+    debugger::BreakpointId adopt(const debugger::BreakpointSpec& spec,
+                                 const debugger::BreakpointStatus& status) override;
+    void on_deleted_in_console(const debugger::BreakpointStatus& status) override;
+    std::string debugger_path(const std::string& path) override { return sources().paths().to_debugger(path); }
+    std::string users_path(const std::string& path) override { return sources().paths().to_editor(path); }
 
     SharedParts shared_;
     const EventSender& events_;
@@ -81,7 +87,6 @@ private:
     debugger::Debugger debugger_;
     Threads threads_{debugger_, events_};
     gpu::Search search_{debugger_, *this};
-    std::unique_ptr<debugger::StopPolicy> policy_;
     Stopped last_stop_;
     std::optional<gpu::Diagnosis> diagnosis_;
 };

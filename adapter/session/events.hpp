@@ -11,7 +11,8 @@
 #include <variant>
 #include <vector>
 
-#include "debugger/breakpoints/breakpoints.hpp"
+#include "debugger/breakpoints/breakpoint_spec.hpp"
+#include "debugger/breakpoints/breakpoint_status.hpp"
 #include "debugger/run/stop.hpp"
 #include "gpu/diagnosis/findings.hpp"
 #include "gpu/search/search_context.hpp"
@@ -78,9 +79,11 @@ struct ThreadListed {
 /// The focus or the pins have changed at a stop, so what was read from GPU threads may be about other ones now.
 struct GpuThreadsChanged {};
 
+enum class BreakpointChange : std::uint8_t { changed, added, removed };
+
 struct BreakpointChanged {
     debugger::BreakpointStatus status;
-    debugger::Breakpoints::Change change = debugger::Breakpoints::Change::changed;
+    BreakpointChange change = BreakpointChange::changed;
 };
 
 struct SearchProgressed {

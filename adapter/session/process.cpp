@@ -24,6 +24,12 @@ os::Terminal* Process::terminal() const {
     return is_ours ? connection_.process->terminal() : nullptr;
 }
 
+std::string Process::why_breakpoints_wait() const {
+    if (connection_.sanitizer) return "The program runs under a sanitizer, which stops at no breakpoint.";
+    if (connection_.plain_run) return "The program runs without debugging.";
+    return debuggee_ ? debuggee_->debugger().bindings().why_closed() : std::string(debugger::debugger_not_started);
+}
+
 void Process::require_not_ending() const {
     if (phase_ == Phase::ending) throw Error(ErrorId::debugger_gone, "The debug session has ended.");
 }
@@ -31,9 +37,6 @@ void Process::require_not_ending() const {
 Task<> Process::load(recording::Recorder* recorder) {
     require_not_ending();
     if (connection_.plain_run) {
-        shared_.breakpoints.detach(connection_.sanitizer
-                                       ? "The program runs under a sanitizer, which stops at no breakpoint."
-                                       : "The program runs without debugging.");
         phase_ = Phase::loaded;
         co_return;
     }
@@ -43,6 +46,7 @@ Task<> Process::load(recording::Recorder* recorder) {
     backend::Backend backend = co_await backend::identify(*channel_);
     debuggee_ = std::make_unique<Debuggee>(shared_, events_, connection_, *channel_, std::move(backend));
     co_await debuggee_->debugger().load(connection_.config.target);
+    co_await shared_.breakpoints.bind_in(*debuggee_);
     require_not_ending();
     phase_ = Phase::loaded;
 }
@@ -73,7 +77,9 @@ void Process::hold_program_output(bool held) {
 
 // While the program runs, the signal that aborts a command would stop the program instead.
 void Process::abort_command_at_stop() {
-    const bool stopped = debuggee_ && debuggee_->debugger().run().state() == debugger::RunState::stopped;
+    if (!debuggee_) return;
+    const debugger::RunState state = debuggee_->debugger().run().state();
+    const bool stopped = state == debugger::RunState::stopped || state == debugger::RunState::resuming;
     if (stopped && connection_.process != nullptr && channel_->awaits_answer()) connection_.process->abort_command();
 }
 
@@ -150,7 +156,7 @@ Task<> Process::end(std::optional<bool> ends_program) {
 Task<> Process::close() {
     if (connection_.plain_run) connection_.plain_run->end();
     if (channel_) co_await channel_->close();
-    if (debuggee_) debuggee_->debugger().run().on_debugger_gone();
+    if (debuggee_) debuggee_->debugger().on_closed();
 }
 
 }  // namespace gpudap::session

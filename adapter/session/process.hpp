@@ -23,6 +23,9 @@ public:
     /// This is null until `load` has identified the debugger, and always for a program that runs with none.
     Debuggee* debuggee() { return debuggee_.get(); }
 
+    /// Says why a breakpoint has no binding in this process.
+    std::string why_breakpoints_wait() const;
+
     /// `recorder` is null unless the run is recorded.
     Task<> load(recording::Recorder* recorder);
     bool awaits_start() const { return phase_ == Phase::loaded; }

@@ -5,28 +5,11 @@
 #include <variant>
 
 #include "base/error.hpp"
-#include "session/breakpoints/unbound_breakpoints.hpp"
+#include "mi/text.hpp"
 
 namespace gpudap::session {
-namespace {
 
-/// An address is checked and a watch is set from a host thread, and gdbserver changes nothing in a running program.
-Task<> halt_for_change(debugger::Debugger& debugger, bool needs_host_thread) {
-    co_await debugger.run().hold();
-    const auto& threads = debugger.host_threads().names();
-    if (!needs_host_thread || threads.empty()) co_return;
-    const debugger::Context host{threads.begin()->first};
-    try {
-        co_await debugger.selection().select(host);
-    } catch (const Error&) {
-        // Each breakpoint then fails with its own reason.
-        co_return;
-    }
-}
-
-}  // namespace
-
-Session::Session(EventLoop& loop, session::Listener listener, Connector connector)
+Session::Session(EventLoop& loop, Listener listener, Connector connector)
     : loop_(loop), listener_(std::move(listener)), connector_(std::move(connector)) {}
 
 std::shared_ptr<Process> Session::find_process(ProcessId id) const {
@@ -88,6 +71,24 @@ Task<> Session::launch_first(LaunchConfig config) {
     co_await load(process, recorder);
 }
 
+Task<ProcessId> Session::add_process(LaunchConfig config) {
+    if (members_.empty() || has_reported_end_ || is_shutting_down_)
+        throw Error(ErrorId::wrong_state, "There is no running job to add a process to.");
+    config.forbids_recording = true;
+    const std::shared_ptr<Process> process = connect(config);
+    process->connection().config.console = ConsoleKind::debug_console;
+    members_[process->id()].process = process;
+    try {
+        co_await load(process, nullptr);
+    } catch (const Error&) {
+        // The job would otherwise wait for ever for this process to end.
+        process->terminate();
+        throw;
+    }
+    co_await start_loaded();
+    co_return process->id();
+}
+
 recording::Recorder* Session::begin_recording(const Connection& connection) {
     const auto on_failure = [this](const std::string& message) {
         // The client may be in the middle of sending what could not be recorded.
@@ -108,7 +109,8 @@ Task<> Session::load(std::shared_ptr<Process> process, recording::Recorder* reco
     for (const std::string& warning : process->connection().config.warnings) events_.warn(warning);
     co_await process->load(recorder);
     stop_at_api_errors(stops_at_api_errors_);
-    if (client_.takes_new_breakpoints) breakpoints_.adopt_from_console();
+    Debuggee* const debuggee = process->debuggee();
+    if (debuggee != nullptr && client_.takes_new_breakpoints) debuggee->debugger().bindings().adopt_from_console();
 }
 
 Task<> Session::start() {
@@ -146,7 +148,7 @@ Task<> Session::restart(std::optional<LaunchConfig> config) {
     co_await end_all(std::nullopt);
     if (is_shutting_down_) throw Error(ErrorId::debugger_gone, "The debug session has ended.");
     terminal_.disconnect();
-    breakpoints_.prepare_for_new_run();
+    breakpoints_.prepare_for_restart();
     try {
         co_await launch_first(std::move(next));
     } catch (const std::exception&) {
@@ -177,7 +179,6 @@ Task<> Session::shut_down(std::optional<bool> ends_programs) {
     events_.send(SearchEnded{});
     terminal_.stop_waiting();
     co_await end_all(ends_programs);
-    breakpoints_.detach("The debug session has ended.");
     events_.send(ProgramOutputEnded{});
 }
 
@@ -221,36 +222,6 @@ void Session::report_end() {
     if (std::exchange(has_reported_end_, true)) return;
     const std::optional<ProcessEnded> first = members_.empty() ? std::nullopt : members_.begin()->second.end;
     events_.send(SessionEnded{first ? first->exit_code : std::nullopt});
-}
-
-Task<std::vector<debugger::BreakpointStatus>> Session::set_breakpoints(std::string group,
-                                                                       std::vector<debugger::BreakpointSpec> specs,
-                                                                       bool by_address) {
-    Debuggee* const first = find_debuggee(first_process());
-    const bool halts = first != nullptr && (by_address || !first->debugger().target().remote.empty());
-    if (halts) co_await halt_for_change(first->debugger(), by_address && !specs.empty());
-    std::vector<debugger::BreakpointStatus> statuses;
-    try {
-        statuses = co_await breakpoints_.replace(std::move(group), std::move(specs));
-    } catch (const Error&) {
-        if (halts) first->debugger().run().release();
-        throw;
-    }
-    if (halts) first->debugger().run().release();
-    for (debugger::BreakpointStatus& status : statuses) status = with_forecast(std::move(status));
-    co_return statuses;
-}
-
-debugger::BreakpointStatus Session::with_forecast(debugger::BreakpointStatus status) {
-    Debuggee* const first = find_debuggee(first_process());
-    return first != nullptr ? add_forecast(*first, std::move(status)) : status;
-}
-
-void Session::on_breakpoint(const debugger::BreakpointStatus& status, debugger::Breakpoints::Change change) {
-    events_.send(BreakpointChanged{with_forecast(status), change});
-    // A grey dot is easy to miss, and the program is about to run past it.
-    if (change == debugger::Breakpoints::Change::changed && status.state == debugger::BreakpointStatus::State::failed)
-        events_.warn("A breakpoint failed: " + status.message);
 }
 
 }  // namespace gpudap::session

@@ -23,11 +23,12 @@ struct ClientAbilities {
 /// One debugged job: its processes, and the breakpoints, sources and recording that they share. This is the way in for
 /// every client, and it knows no protocol. Its tasks throw Error, and only those that end or pause a program may be
 /// started while another is unfinished.
-class Session final : private debugger::Breakpoints::Listener {
+class Session {
 public:
-    Session(EventLoop& loop, session::Listener listener, Connector connector);
+    Session(EventLoop& loop, Listener listener, Connector connector);
 
     void set_client_abilities(ClientAbilities abilities) { client_ = abilities; }
+    Breakpoints& breakpoints() { return breakpoints_; }
     Sources& sources() { return sources_; }
     RunRecorder& recorder() { return recorder_; }
 
@@ -41,6 +42,9 @@ public:
     /// `launch` and `start` may come in either order, and whichever comes second starts the program.
     Task<> launch(LaunchConfig config);
     Task<> start();
+    /// Gives the job one more process, with a debugger of its own. It runs once the session has been started, and is
+    /// neither recorded nor given a terminal.
+    Task<ProcessId> add_process(LaunchConfig config);
     /// Ends all processes, and launches again with this configuration, or else with the last one.
     Task<> restart(std::optional<LaunchConfig> config);
     /// Asks each program to end, and ends those that do not.
@@ -52,11 +56,6 @@ public:
     /// Gets the debuggers out of whatever command they are busy with.
     void cancel_commands();
 
-    /// Makes `specs` the whole of a group, and gives the status of each.
-    Task<std::vector<debugger::BreakpointStatus>> set_breakpoints(std::string group,
-                                                                  std::vector<debugger::BreakpointSpec> specs,
-                                                                  bool by_address = false);
-    debugger::Breakpoints& breakpoints() { return breakpoints_; }
     /// The choice holds for later runs too.
     void stop_at_api_errors(bool stops);
 
@@ -83,19 +82,14 @@ private:
     void on_process_ended(ProcessId id, const ProcessEnded& end);
     void report_end();
 
-    debugger::BreakpointStatus with_forecast(debugger::BreakpointStatus status);
-    void on_breakpoint(const debugger::BreakpointStatus& status, debugger::Breakpoints::Change change) override;
-    std::string debugger_path(const std::string& path) override { return sources_.paths().to_debugger(path); }
-    std::string users_path(const std::string& path) override { return sources_.paths().to_editor(path); }
-
     EventLoop& loop_;
-    session::Listener listener_;
+    Listener listener_;
     EventSender events_{ProcessId::whole_session, listener_};
     Connector connector_;
     ClientAbilities client_;
     RunRecorder recorder_;
     Sources sources_{recorder_};
-    debugger::Breakpoints breakpoints_{*this};
+    Breakpoints breakpoints_{events_, [this] { return processes(); }};
     ProgramTerminal terminal_{loop_, events_};
     /// This is the configuration as the client gave it, before any defaults.
     LaunchConfig last_config_;

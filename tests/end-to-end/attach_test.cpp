@@ -122,6 +122,21 @@ TEST_CASE("host core dump: it opens at the signal, with its stack and memory") {
     check_strict(folder / "run.rec");
 }
 
+TEST_CASE("host core dump: after a restart onto it, a breakpoint from the console belongs to the new debugger") {
+    const TemporaryFolder folder;
+    Host debug("values");
+    debug.run_to("square");
+    debug.request("restart",
+                  {{"arguments", {{"coreFile", dump_of_subject(folder, "core")}, {"program", built("subject")}}}});
+    CHECK(debug.wait_for_stop()["description"] == "SIGSEGV");
+    debug.take_messages();
+    CHECK_THAT(debug.console("break square"), has("subject.cpp"));
+    const Json added = debug.take_event("breakpoint");
+    CHECK(added["reason"] == "new");
+    CHECK(added["breakpoint"]["line"] == subject_line("square"));
+    debug.finish();
+}
+
 // The two dumps are of different programs, which cuda-gdb does not mind.
 TEST_CASE("host core dump: beside a GPU one, each side keeps its own threads") {
     need_cuda_gdb();

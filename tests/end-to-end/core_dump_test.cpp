@@ -144,4 +144,16 @@ TEST_CASE("core: locals with remembered shapes are the same as those read afresh
     CHECK(spared == walk({{"record", folder / "run.rec"}}));
 }
 
+TEST_CASE("core dump: a restart from a live run onto one leaves nothing of that run behind") {
+    need_cuda_gdb();
+    const TemporaryFolder folder;
+    Host debug("values", {{"debugger", "cuda-gdb"}});
+    debug.run_to("square");
+    debug.request("restart", {{"arguments", {{"coreFile", unpack_core("crowd", folder)}}}});
+    CHECK(debug.wait_for_stop()["reason"] == "exception");
+    CHECK_THAT(debug.console("break put"), has("crowd.cu"));
+    CHECK(debug.stack().at(1).name == "put");
+    debug.finish();
+}
+
 }  // namespace gpudap::test

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "backend/cuda/sass.hpp"
-#include "gpu/stops/search_policy.hpp"
+#include "gpu/stops/whole_gpu_hits.hpp"
 #include "support/catch.hpp"
 #include "support/scripted_debugger.hpp"
 #include "support/simulated_gpu.hpp"
@@ -13,27 +13,39 @@ namespace {
 struct SearchBench : DebuggerBench, gpu::SearchListener {
     SimulatedGpu device;
     gpu::Search search{debugger, *this};
-    gpu::SearchPolicy policy{debugger, search};
     std::string output;
     std::function<void()> at_progress = [] {};
+    bool hides_halts = false;
+    TaskScope tasks;
 
     explicit SearchBench(unsigned seed)
         : DebuggerBench(R"(*stopped,thread-id="1",reason="end-stepping-range")"), device(seed) {
-        debugger.run().set_policy(policy);
+        debugger.pipeline().set_hit_handler(std::make_unique<gpu::WholeGpuHits>(debugger, search));
         stops.clear();
         script->answer = [this](const std::string& command) {
             if (command.find("info symbol") != std::string::npos) script->say(R"(~"k + 256 in section .text.k\n")");
-            if (command == "-exec-continue") loop.post([this] { script->say(device.run()); });
+            if (command == "-exec-continue") loop.post([this] { run_device(); });
             return device.answer(command);
         };
     }
 
+    static Task<> do_nothing() { co_return; }
+    /// Our interrupt may win the race with a hit, and the debugger then reports only the interrupt.
+    void run_device() {
+        std::string record = device.run();
+        const std::size_t hit = record.find(R"(reason="breakpoint-hit")");
+        if (hides_halts && hit != std::string::npos) {
+            tasks.start(debugger.run().while_halted(do_nothing()));
+            record.replace(hit, std::string::npos, R"(reason="signal-received",signal-name="SIGINT")");
+        }
+        script->say(record);
+    }
     void break_with(debugger::BreakpointSpec spec) {
         spec.place = mi::SourceLine{"k.cu", 9};
-        finish(breakpoints.attach(channel, debugger.backend().locations(), true));
-        finish(breakpoints.replace("k.cu", {spec}));
+        debugger.bindings().open(true);
+        finish(debugger.bindings().bind(spec, {debugger::BreakpointId{1}}));
     }
-    void proceed() { finish(debugger.run().resume(debugger::Motion::proceed, mi::ThreadId{1})); }
+    void proceed() { finish(debugger.run().resume(debugger::MotionKind::proceed, mi::ThreadId{1})); }
     /// The `i` of each stop but the pauses.
     std::multiset<int> run_to_end() {
         std::multiset<int> seen;
@@ -124,6 +136,16 @@ TEST_CASE("search: a pause loses no match") {
     CHECK(std::ranges::count(bench.stops, debugger::StopReason::pause, &debugger::Stop::reason) > 0);
 }
 
+TEST_CASE("search: a halt of the adapter's own loses no match") {
+    SearchBench bench(GENERATE(range(0U, 8U)));
+    bench.hides_halts = true;
+    bench.device.meets = [](int i, int) { return SimulatedGpu::hash_of(i) == 4; };
+    bench.break_with({.condition = "hash == 4"});
+    CHECK(bench.run_to_end() == bench.brute_force());
+    CHECK(bench.script->times_sent("-exec-interrupt") > 2);
+    CHECK(std::ranges::count(bench.stops, debugger::StopReason::pause, &debugger::Stop::reason) == 0);
+}
+
 TEST_CASE("search: a debugger that cannot list its warps gets its conditions back") {
     SearchBench bench(5);
     bench.device.refuses_warps = true;
@@ -138,12 +160,12 @@ TEST_CASE("search: a debugger that cannot list its warps gets its conditions bac
 
 TEST_CASE("search: a temporary breakpoint from the console keeps its own condition") {
     SearchBench bench(6);
-    bench.finish(bench.breakpoints.attach(bench.channel, bench.debugger.backend().locations(), true));
-    bench.breakpoints.on_program_started();
-    bench.breakpoints.adopt_from_console();
+    bench.debugger.bindings().open(true);
+    bench.debugger.bindings().on_program_started();
+    bench.debugger.bindings().adopt_from_console();
     bench.hear(R"(=breakpoint-created,bkpt={number="1",type="breakpoint",disp="del",enabled="y",addr="0x7f0000001100",)"
                R"(file="k.cu",line="9",cond="i == 5"})");
-    REQUIRE(bench.breakpoints.all().size() == 1);
+    REQUIRE(bench.debugger.bindings().all().size() == 1);
     bench.proceed();
     CHECK(bench.stops.at(0).reason == debugger::StopReason::breakpoint);
     CHECK(bench.device.tests == 0);

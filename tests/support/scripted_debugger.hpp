@@ -31,12 +31,11 @@ inline std::string usual_answer(const std::string& command) {
     return command.starts_with("-exec-") && command != "-exec-interrupt" ? "^running" : "^done";
 }
 
-struct DebuggerBench : Bench, debugger::Events, debugger::Breakpoints::Listener {
+struct DebuggerBench : Bench, debugger::Events, debugger::Bindings::Owner {
     Task<> before_exit() override { co_return; }
     std::vector<debugger::Stop> stops;
     int times_running = 0;
-    debugger::Breakpoints breakpoints{*this};
-    debugger::Debugger debugger{channel, backend::make_cuda_backend(), breakpoints, *this};
+    debugger::Debugger debugger{channel, backend::make_cuda_backend(), *this, *this};
 
     /// Starts the program, and stops it with this record.
     explicit DebuggerBench(const std::string& first_stop) {
@@ -45,8 +44,14 @@ struct DebuggerBench : Bench, debugger::Events, debugger::Breakpoints::Listener 
         hear(first_stop);
     }
 
-    void on_breakpoint(const debugger::BreakpointStatus& /*status*/,
-                       debugger::Breakpoints::Change /*change*/) override {}
+    void on_binding_changed(const debugger::BreakpointStatus& /*status*/) override {}
+    debugger::BreakpointId adopt(const debugger::BreakpointSpec& /*spec*/,
+                                 const debugger::BreakpointStatus& status) override {
+        return status.id;
+    }
+    void on_deleted_in_console(const debugger::BreakpointStatus& /*status*/) override {}
+    std::string debugger_path(const std::string& path) override { return path; }
+    std::string users_path(const std::string& path) override { return path; }
     Task<> before_report(debugger::Stop& /*stop*/) override { co_return; }
     void on_stopped(const debugger::Stop& stop) override { stops.push_back(stop); }
     void on_running(bool /*asked*/) override { ++times_running; }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/event_loop.hpp"
+#include "base/task_scope.hpp"
 #include "link/channel.hpp"
 #include "link/link.hpp"
 
@@ -52,7 +53,7 @@ private:
 template <typename Value>
 class Started {
 public:
-    explicit Started(Task<Value> task) { spawn(watch(std::move(task), state_)); }
+    explicit Started(Task<Value> task) { tasks_.start(watch(std::move(task), state_)); }
 
     bool done() const { return state_->done; }
     Value get() const {
@@ -82,6 +83,7 @@ private:
     }
 
     std::shared_ptr<State> state_ = std::make_shared<State>();
+    TaskScope tasks_;
 };
 
 struct Bench {

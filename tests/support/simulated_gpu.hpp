@@ -44,7 +44,7 @@ public:
             return fmt::format(
                 R"(^done,asm_insns=[{{address="{:#x}",inst="NOP"}},{{address="{:#x}",inst="BRA {:#x}"}},{{address="{:#x}",inst="EXIT"}}])",
                 entry, line + 16, passes > 1 ? line : line + 32, line + 32);
-        return command.starts_with("-exec-") ? "^running" : "^done";
+        return command.starts_with("-exec-") && command != "-exec-interrupt" ? "^running" : "^done";
     }
 
     /// Gives the record of the next halt.

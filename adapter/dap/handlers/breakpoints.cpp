@@ -8,25 +8,19 @@ namespace gpudap::dap::handlers {
 namespace {
 
 using debugger::BreakpointSpec;
+using Group = session::BreakpointGroup;
 
 constexpr const char* api_filter = "gpu-api";
 
 BreakpointSpec with_options(BreakpointSpec spec, const protocol::BreakpointOptions& options) {
-    spec.condition = mi::trim(options.condition);
-    spec.refusal = debugger::refusal_of_condition(spec.condition);
-    try {
-        spec.hits = debugger::HitCondition::parse(options.hit_condition);
-        spec.log_message = debugger::parse_log_message(options.log_message);
-    } catch (const Error& error) {
-        spec.refusal = error.what();
-    }
-    return spec;
+    return session::with_options(std::move(spec), {options.condition, options.hit_condition, options.log_message});
 }
 
-Task<protocol::BreakpointsResponse> replace(Adapter& adapter, std::string group, std::vector<BreakpointSpec> specs,
-                                            bool by_address = false) {
+Task<protocol::BreakpointsResponse> replace(Adapter& adapter, Group::Kind kind, std::vector<BreakpointSpec> specs,
+                                            std::string_view path = "") {
+    Group group{kind, std::string(path)};
     const std::vector<debugger::BreakpointStatus> statuses =
-        co_await adapter.session().set_breakpoints(std::move(group), std::move(specs), by_address);
+        co_await adapter.session().breakpoints().replace(std::move(group), std::move(specs));
     protocol::BreakpointsResponse response;
     for (const debugger::BreakpointStatus& status : statuses) response.breakpoints.push_back(adapter.describe(status));
     co_return response;
@@ -48,7 +42,7 @@ Task<protocol::BreakpointsResponse> set_breakpoints(Adapter& adapter, protocol::
         specs.push_back(with_options({place}, item.options));
     }
     adapter.session().sources().paths().learn(arguments.path);
-    co_return co_await replace(adapter, debugger::Breakpoints::group_of_file(arguments.path), std::move(specs));
+    co_return co_await replace(adapter, Group::Kind::file, std::move(specs), arguments.path);
 }
 
 Task<protocol::BreakpointsResponse> set_function_breakpoints(Adapter& adapter,
@@ -58,7 +52,7 @@ Task<protocol::BreakpointsResponse> set_function_breakpoints(Adapter& adapter,
         specs.push_back(with_options({debugger::FunctionName{item.name}}, item.options));
         if (mi::trim(item.name).empty()) specs.back().refusal = "Give the name of a function.";
     }
-    co_return co_await replace(adapter, "functions", std::move(specs));
+    co_return co_await replace(adapter, Group::Kind::functions, std::move(specs));
 }
 
 Task<protocol::BreakpointsResponse> set_instruction_breakpoints(
@@ -74,7 +68,7 @@ Task<protocol::BreakpointsResponse> set_instruction_breakpoints(
         }
         specs.push_back(std::move(spec));
     }
-    co_return co_await replace(adapter, "instructions", std::move(specs), true);
+    co_return co_await replace(adapter, Group::Kind::instructions, std::move(specs));
 }
 
 Task<protocol::BreakpointsResponse> set_data_breakpoints(Adapter& adapter,
@@ -83,7 +77,7 @@ Task<protocol::BreakpointsResponse> set_data_breakpoints(Adapter& adapter,
     specs.reserve(arguments.breakpoints.size());
     for (const auto& item : arguments.breakpoints)
         specs.push_back(with_options({debugger::WatchedData{item.data_id, access_named(item.access)}}, item.options));
-    co_return co_await replace(adapter, "data", std::move(specs), true);
+    co_return co_await replace(adapter, Group::Kind::data, std::move(specs));
 }
 
 Task<protocol::DataBreakpointInfoResponse> data_breakpoint_info(Adapter& adapter,
@@ -124,7 +118,7 @@ Task<protocol::BreakpointsResponse> set_exception_breakpoints(Adapter& adapter,
             specs.back().refusal = "There is no exception filter '" + filter + "'.";
     }
     adapter.session().stop_at_api_errors(specs.size() < arguments.filters.size());
-    protocol::BreakpointsResponse response = co_await replace(adapter, "exceptions", std::move(specs));
+    protocol::BreakpointsResponse response = co_await replace(adapter, Group::Kind::exceptions, std::move(specs));
     // It is a setting of the debugger's, and no breakpoint.
     for (std::size_t index = 0; index < arguments.filters.size(); ++index) {
         const auto& [filter, condition] = arguments.filters[index];
@@ -140,7 +134,7 @@ Task<protocol::BreakpointLocationsResponse> breakpoint_locations(Adapter& adapte
     protocol::BreakpointLocationsResponse response;
     if (adapter.find_debuggee() == nullptr) co_return response;
     const Client& client = adapter.client();
-    const std::string file = co_await adapter.session().breakpoints().debugger_spelling(arguments.path);
+    const std::string file = co_await adapter.debuggee().debugger().bindings().debugger_spelling(arguments.path);
     const std::vector<int> lines = co_await adapter.debuggee().debugger().symbols().lines_with_code(
         file, std::max(client.from_client_line(arguments.first_line), 1), client.from_client_line(arguments.last_line),
         adapter.activity().work());

@@ -4,10 +4,10 @@
 namespace gpudap::dap::handlers {
 namespace {
 
-using debugger::Motion;
+using debugger::MotionKind;
 using protocol::EmptyResponse;
 
-Task<EmptyResponse> step(Adapter& adapter, Motion motion, protocol::ThreadId thread) {
+Task<EmptyResponse> step(Adapter& adapter, MotionKind motion, protocol::ThreadId thread) {
     co_await adapter.debuggee().step(motion, adapter.thread(thread));
     co_return {};
 }
@@ -21,15 +21,17 @@ Task<protocol::ContinueResponse> proceed(Adapter& adapter, protocol::ThreadArgum
 }
 
 Task<EmptyResponse> next(Adapter& adapter, protocol::ThreadArguments arguments) {
-    return step(adapter, arguments.by_instruction ? Motion::instruction_over : Motion::step_over, arguments.thread);
+    return step(adapter, arguments.by_instruction ? MotionKind::instruction_over : MotionKind::step_over,
+                arguments.thread);
 }
 
 Task<EmptyResponse> step_in(Adapter& adapter, protocol::ThreadArguments arguments) {
-    return step(adapter, arguments.by_instruction ? Motion::instruction_into : Motion::step_into, arguments.thread);
+    return step(adapter, arguments.by_instruction ? MotionKind::instruction_into : MotionKind::step_into,
+                arguments.thread);
 }
 
 Task<EmptyResponse> step_out(Adapter& adapter, protocol::ThreadArguments arguments) {
-    return step(adapter, Motion::step_out, arguments.thread);
+    return step(adapter, MotionKind::step_out, arguments.thread);
 }
 
 Task<EmptyResponse> pause(Adapter& adapter, protocol::NoArguments /*arguments*/) {

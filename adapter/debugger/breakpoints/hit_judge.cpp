@@ -31,22 +31,22 @@ void HitJudge::explain_gpu_hits() {
         "counts it once, and a logpoint prints for one of those threads.\n");
 }
 
-Task<bool> HitJudge::meets_condition(Breakpoints::Entry& entry, Stop& stop) {
-    if (!entry.condition.withheld) co_return true;
+Task<bool> HitJudge::meets_condition(Binding& binding, Stop& stop) {
+    if (!binding.condition.withheld) co_return true;
     const Context context{stop.thread};
     const link::Reply reply =
-        co_await selection_.read(context, mi::commands::evaluate(as_boolean(entry.condition.text)));
+        co_await selection_.read(context, mi::commands::evaluate(as_boolean(binding.condition.text)));
     // On the host, the debugger is the quicker.
-    const std::vector<std::uint64_t> on_gpu = co_await symbols_.on_gpu(entry.addresses);
-    if (on_gpu.empty()) breakpoints_.withhold_condition(entry, false);
-    const TestResult result = read_test(entry.condition.text, reply);
+    const std::vector<std::uint64_t> on_gpu = co_await symbols_.on_gpu(binding.addresses);
+    if (on_gpu.empty()) bindings_.withhold_condition(binding, false);
+    const TestResult result = read_test(binding.condition.text, reply);
     stop.explain(result.failure);
     co_return result.is_met;
 }
 
-Task<bool> HitJudge::is_astray(Breakpoints::Entry& entry, AnyThread thread) {
-    if (!breakpoints_.may_stop_astray(entry)) co_return false;
-    const int asked = std::get<mi::SourceLine>(entry.spec.place).line;
+Task<bool> HitJudge::is_astray(Binding& binding, AnyThread thread) {
+    if (!bindings_.may_stop_astray(binding)) co_return false;
+    const int asked = std::get<mi::SourceLine>(binding.spec.place).line;
     const Stacks::Stack stack = co_await stacks_.stack(thread, 1);
     const mi::Frame frame = stack.frames.empty() ? mi::Frame() : stack.frames.front();
     const int line = frame.source ? frame.source->line : asked;
@@ -57,28 +57,28 @@ Task<bool> HitJudge::is_astray(Breakpoints::Entry& entry, AnyThread thread) {
     if (std::holds_alternative<mi::ThreadId>(thread))
         start = co_await symbols_.first_line_of(frame.address.value_or(0));
     if (start > asked) co_return true;
-    breakpoints_.confirm_slide(entry, line);
+    bindings_.confirm_slide(binding, line);
     co_return false;
 }
 
 Task<bool> HitJudge::passes(Stop& stop) {
     const std::optional<mi::BreakpointNumber> named = stop.breakpoint;
     if (stop.reason != StopReason::breakpoint || !named) co_return false;
-    const Breakpoints::Entries hit = breakpoints_.take_hits(*named);
+    const std::vector<SharedBinding> hit = bindings_.take_hits(*named);
     const Context context{stop.thread};
-    bool wanted = hit.empty() && !breakpoints_.was_removed(*named);
-    for (const std::shared_ptr<Breakpoints::Entry>& entry : hit) {
-        if (context.gpu_thread() != nullptr && breakpoints_.is_searched(*entry)) continue;
-        const bool astray = co_await is_astray(*entry, stop.thread);
+    bool wanted = hit.empty() && !bindings_.was_removed(*named);
+    for (const SharedBinding& binding : hit) {
+        if (context.gpu_thread() != nullptr && bindings_.is_searched(*binding)) continue;
+        const bool astray = co_await is_astray(*binding, stop.thread);
         if (astray) continue;
-        const bool met = co_await meets_condition(*entry, stop);
+        const bool met = co_await meets_condition(*binding, stop);
         if (!met) continue;
-        if (entry->spec.is_quiet() && context.gpu_thread() != nullptr) explain_gpu_hits();
-        if (!entry->spec.hits.admits(++entry->hits)) continue;
-        if (!entry->spec.log_message.empty()) {
-            print_(co_await fill_in(entry->spec.log_message, context));
-        } else if (!std::exchange(wanted, true) || entry->number == named) {
-            stop.breakpoint = entry->number;
+        if (binding->spec.is_quiet() && context.gpu_thread() != nullptr) explain_gpu_hits();
+        if (!binding->spec.hits.admits(++binding->hits)) continue;
+        if (!binding->spec.log_message.empty()) {
+            print_(co_await fill_in(binding->spec.log_message, context));
+        } else if (!std::exchange(wanted, true) || binding->number == named) {
+            stop.breakpoint = binding->number;
         }
     }
     co_return !wanted;

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "debugger/breakpoints/breakpoints.hpp"
+#include "debugger/breakpoints/bindings.hpp"
 #include "debugger/run/stop.hpp"
 #include "debugger/symbols/symbols.hpp"
 #include "debugger/values/values.hpp"
@@ -18,9 +18,8 @@ class HitJudge {
 public:
     using Printer = std::function<void(const std::string&)>;
 
-    HitJudge(Breakpoints& breakpoints, Selection& selection, Stacks& stacks, Symbols& symbols, Values& values,
-             Printer print)
-        : breakpoints_(breakpoints),
+    HitJudge(Bindings& bindings, Selection& selection, Stacks& stacks, Symbols& symbols, Values& values, Printer print)
+        : bindings_(bindings),
           selection_(selection),
           stacks_(stacks),
           symbols_(symbols),
@@ -31,16 +30,16 @@ public:
     /// If not, `stop` is left naming the breakpoint that wants it. To be asked once per stop.
     Task<bool> passes(Stop& stop);
     /// Whether this hit is only of a kernel's breakpoint that has slid into host code.
-    Task<bool> is_astray(Breakpoints::Entry& entry, AnyThread thread);
+    Task<bool> is_astray(Binding& binding, AnyThread thread);
 
     /// One line, which for a GPU thread starts with its coordinates.
     Task<std::string> fill_in(std::vector<LogPiece> message, Context context);
 
 private:
-    Task<bool> meets_condition(Breakpoints::Entry& entry, Stop& stop);
+    Task<bool> meets_condition(Binding& binding, Stop& stop);
     void explain_gpu_hits();
 
-    Breakpoints& breakpoints_;
+    Bindings& bindings_;
     Selection& selection_;
     Stacks& stacks_;
     Symbols& symbols_;

@@ -72,12 +72,12 @@ void require_one_command(std::string_view line) {
     }
 }
 
-std::optional<Motion> motion_of(std::string_view line) {
-    if (is_one_of(line, {"continue", "c"})) return Motion::proceed;
-    if (is_one_of(line, {"next", "n"})) return Motion::step_over;
-    if (is_one_of(line, {"step", "s"})) return Motion::step_into;
-    if (is_one_of(line, {"nexti", "ni"})) return Motion::instruction_over;
-    if (is_one_of(line, {"stepi", "si"})) return Motion::instruction_into;
+std::optional<MotionKind> motion_of(std::string_view line) {
+    if (is_one_of(line, {"continue", "c"})) return MotionKind::proceed;
+    if (is_one_of(line, {"next", "n"})) return MotionKind::step_over;
+    if (is_one_of(line, {"step", "s"})) return MotionKind::step_into;
+    if (is_one_of(line, {"nexti", "ni"})) return MotionKind::instruction_over;
+    if (is_one_of(line, {"stepi", "si"})) return MotionKind::instruction_into;
     return std::nullopt;
 }
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "backend/interfaces/threads.hpp"
-#include "debugger/run/stop.hpp"
+#include "debugger/run/motion.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/values/values.hpp"
 #include "expr/effects.hpp"
@@ -20,7 +20,7 @@ std::string_view command_word(std::string_view line);
 /// This throws Error for text that would make the debugger take our next commands for more of it.
 void require_one_command(std::string_view line);
 /// The result is the motion of a line that does just what one of the editor's buttons does.
-std::optional<Motion> motion_of(std::string_view line);
+std::optional<MotionKind> motion_of(std::string_view line);
 
 class Console {
 public:

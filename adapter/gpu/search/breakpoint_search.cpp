@@ -13,17 +13,17 @@ constexpr int hits_that_suggest_a_loop = 2;
 }  // namespace
 
 bool BreakpointSearch::is_current() const {
-    return shared_.debugger.breakpoints().is_searched(*entry_) && entry_->condition.text == condition_;
+    return shared_.debugger.bindings().is_searched(*binding_) && binding_->condition.text == condition_;
 }
 
 LaunchScan& BreakpointSearch::launch_scan_of(const backend::Kernel& kernel, std::uint64_t address) {
-    return launch_scans_.try_emplace({kernel.id, address}, shared_, entry_, kernel, address).first->second;
+    return launch_scans_.try_emplace({kernel.id, address}, shared_, binding_, kernel, address).first->second;
 }
 
 Task<Coverage> BreakpointSearch::scan(Scope& scope, Matches& matches) {
-    const std::vector<std::uint64_t> addresses = co_await shared_.debugger.symbols().on_gpu(entry_->addresses);
-    if (addresses.empty() || entry_->suspended || is_spent()) co_return Coverage::complete;
-    shared_.debugger.breakpoints().withhold_condition(*entry_, true);
+    const std::vector<std::uint64_t> addresses = co_await shared_.debugger.symbols().on_gpu(binding_->addresses);
+    if (addresses.empty() || binding_->suspended || is_spent()) co_return Coverage::complete;
+    shared_.debugger.bindings().withhold_condition(*binding_, true);
     const std::vector<backend::Kernel> kernels = co_await shared_.debugger.kernels();
     close_launches(kernels);
     for (const backend::Kernel& kernel : kernels) {
@@ -37,7 +37,7 @@ Task<Coverage> BreakpointSearch::scan(Scope& scope, Matches& matches) {
 
 Task<> BreakpointSearch::look_for_loop(backend::GpuThread hit) {
     const backend::Kernel kernel = co_await kernel_of(shared_.debugger, hit);
-    const std::uint64_t address = entry_->addresses.front();
+    const std::uint64_t address = binding_->addresses.front();
     const IndexSet resident = co_await resident_blocks(shared_.debugger, kernel);
     const std::pair scene(kernel.id, resident);
     hits_without_change_ = std::exchange(last_scene_, scene) == scene ? hits_without_change_ + 1 : 0;
@@ -51,10 +51,10 @@ Task<> BreakpointSearch::look_for_loop(backend::GpuThread hit) {
 
 Task<std::optional<std::uint64_t>> BreakpointSearch::stand_in() {
     const std::optional<backend::GpuThread> hit = std::exchange(hit_, std::nullopt);
-    if (entry_->addresses.size() != 1) co_return std::nullopt;
+    if (binding_->addresses.size() != 1) co_return std::nullopt;
     if (hit && !loop_) co_await look_for_loop(*hit);
     const Loop loop = loop_.value_or(Loop());
-    if (entry_->addresses != std::vector{loop.address}) co_return std::nullopt;
+    if (binding_->addresses != std::vector{loop.address}) co_return std::nullopt;
 
     std::vector<backend::Kernel> kernels = co_await shared_.debugger.kernels();
     std::erase_if(kernels, [&loop](const backend::Kernel& kernel) { return kernel.name != loop.kernel_name; });

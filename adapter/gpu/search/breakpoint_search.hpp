@@ -13,14 +13,14 @@ namespace gpudap::gpu {
 /// The search for one breakpoint, through all its addresses and all launches.
 class BreakpointSearch {
 public:
-    BreakpointSearch(SearchContext& shared, SharedEntry entry)
-        : shared_(shared), entry_(std::move(entry)), condition_(entry_->condition.text) {}
+    BreakpointSearch(SearchContext& shared, SharedBinding binding)
+        : shared_(shared), binding_(std::move(binding)), condition_(binding_->condition.text) {}
 
-    const SharedEntry& entry() const { return entry_; }
+    const SharedBinding& binding() const { return binding_; }
     /// False once its breakpoint has gone or changed.
     bool is_current() const;
     /// Its hit count can never be met again.
-    bool is_spent() const { return entry_->spec.hits.admits_none_after(entry_->hits); }
+    bool is_spent() const { return binding_->spec.hits.admits_none_after(binding_->hits); }
 
     Task<Coverage> scan(Scope& scope, Matches& matches);
 
@@ -46,7 +46,7 @@ private:
     Task<> look_for_loop(backend::GpuThread hit);
 
     SearchContext& shared_;
-    SharedEntry entry_;
+    SharedBinding binding_;
     std::string condition_;
     /// By kernel and address.
     std::map<std::pair<std::int64_t, std::uint64_t>, LaunchScan> launch_scans_;

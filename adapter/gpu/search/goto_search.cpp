@@ -138,8 +138,9 @@ std::set<std::uint64_t> GotoSearch::traps() const {
     return all;
 }
 
-bool GotoSearch::covers(const debugger::Breakpoints::Entry& entry) const {
-    return std::ranges::any_of(entry.addresses, [this](std::uint64_t address) { return addresses_.contains(address); });
+bool GotoSearch::covers(const debugger::Binding& binding) const {
+    return std::ranges::any_of(binding.addresses,
+                               [this](std::uint64_t address) { return addresses_.contains(address); });
 }
 
 }  // namespace gpudap::gpu

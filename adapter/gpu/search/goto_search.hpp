@@ -24,7 +24,7 @@ public:
     Task<std::optional<debugger::Stop>> check(debugger::AnyThread halted);
     std::set<std::uint64_t> traps() const;
     /// Whether the breakpoint is on its line.
-    bool covers(const debugger::Breakpoints::Entry& entry) const;
+    bool covers(const debugger::Binding& binding) const;
     /// As in "block (9,0,0) thread (3,0,0) is at reduce.cu:22".
     std::string describe_goal() const;
 

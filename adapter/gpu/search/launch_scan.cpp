@@ -18,16 +18,16 @@ constexpr std::size_t tests_after_a_match = 1024;
 
 }  // namespace
 
-LaunchScan::LaunchScan(SearchContext& shared, SharedEntry entry, backend::Kernel kernel, std::uint64_t address)
+LaunchScan::LaunchScan(SearchContext& shared, SharedBinding binding, backend::Kernel kernel, std::uint64_t address)
     : shared_(shared),
-      entry_(std::move(entry)),
-      condition_(entry_->condition.text),
+      binding_(std::move(binding)),
+      condition_(binding_->condition.text),
       kernel_(std::move(kernel)),
       address_(address),
       predictor_(shared, condition_, kernel_),
       tester_(shared.debugger, kernel_, condition_),
       tested_warps_(shared.debugger, shared.code, kernel_, address),
-      collector_(shared, entry_, kernel_, address) {}
+      collector_(shared, binding_, kernel_, address) {}
 
 Task<LaunchScan::Pass> LaunchScan::survey(const Scope& scope) {
     Pass pass;
@@ -200,7 +200,8 @@ Task<Coverage> LaunchScan::scan(Scope& scope, Matches& matches) {
         if (has_waited || scope.tests_left == 0) coverage = Coverage::partial;
         const bool wants_pause = co_await shared_.debugger.run().give_way();
         if (wants_pause) coverage = Coverage::paused;
-        if (!shared_.debugger.breakpoints().is_searched(*entry_) || entry_->spec.hits.admits_none_after(entry_->hits))
+        if (!shared_.debugger.bindings().is_searched(*binding_) ||
+            binding_->spec.hits.admits_none_after(binding_->hits))
             break;
     }
     collector_.deliver(matches, pass.all_tested && pass.next_block == pass.blocks.size());

@@ -28,7 +28,7 @@ enum class Coverage : std::uint8_t {
 /// Goes through the threads of one launch that wait at one address of a breakpoint. It can break off and go on later.
 class LaunchScan {
 public:
-    LaunchScan(SearchContext& shared, SharedEntry entry, backend::Kernel kernel, std::uint64_t address);
+    LaunchScan(SearchContext& shared, SharedBinding binding, backend::Kernel kernel, std::uint64_t address);
 
     Task<Coverage> scan(Scope& scope, Matches& matches);
     /// Whether a thread of these blocks may meet the condition, now or at a later pass.
@@ -71,7 +71,7 @@ private:
     void tell_progress(const Pass& pass);
 
     SearchContext& shared_;
-    SharedEntry entry_;
+    SharedBinding binding_;
     std::string condition_;
     backend::Kernel kernel_;
     std::uint64_t address_;

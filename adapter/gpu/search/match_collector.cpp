@@ -10,16 +10,16 @@
 namespace gpudap::gpu {
 
 bool MatchCollector::hit_count_matters() const {
-    const debugger::HitCondition& hits = entry_->spec.hits;
-    return hits.test != debugger::HitCondition::Test::at_least || entry_->hits + 1 < hits.count;
+    const debugger::HitCondition& hits = binding_->spec.hits;
+    return hits.test != debugger::HitCondition::Test::at_least || binding_->hits + 1 < hits.count;
 }
 
 TestedWarps::Stake MatchCollector::take(const backend::GpuThread& thread, const std::string& remark) {
     const TestedWarps::Stake least = hit_count_matters() ? TestedWarps::Stake::exact : TestedWarps::Stake::tally;
-    if (!entry_->spec.hits.admits(++entry_->hits)) return least;
-    if (entry_->spec.log_message.empty()) {
+    if (!binding_->spec.hits.admits(++binding_->hits)) return least;
+    if (binding_->spec.log_message.empty()) {
         if (++stop_count_ > most_stops_at_once) return least;
-        stops_.push_back({thread, address_, entry_, remark});
+        stops_.push_back({thread, address_, binding_, remark});
         return TestedWarps::Stake::exact;
     }
     if (!remark.empty()) shared_.say_once(remark);
@@ -34,14 +34,14 @@ TestedWarps::Stake MatchCollector::take(const backend::GpuThread& thread, const 
 }
 
 std::string MatchCollector::name_logpoint() const {
-    const CodePlace place{entry_->status.source};
+    const CodePlace place{binding_->status.source};
     return place.source ? "The logpoint at " + to_string(place) : "A logpoint in " + kernel_.name;
 }
 
 Task<> MatchCollector::print() {
     if (!unprinted_.empty()) {
         const std::string lines =
-            co_await fill_in_each(shared_.debugger, kernel_, std::exchange(unprinted_, {}), entry_->spec.log_message);
+            co_await fill_in_each(shared_.debugger, kernel_, std::exchange(unprinted_, {}), binding_->spec.log_message);
         shared_.listener.on_search_output(lines);
     }
     if (left_out_ == 0 || std::exchange(limit_is_told_, true)) co_return;

@@ -14,13 +14,13 @@
 
 namespace gpudap::gpu {
 
-using SharedEntry = std::shared_ptr<debugger::Breakpoints::Entry>;
+using debugger::SharedBinding;
 
 /// A thread that waits at a breakpoint and should stop there.
 struct Match {
     backend::GpuThread thread;
     std::uint64_t address = 0;
-    SharedEntry entry;
+    SharedBinding binding;
     std::string explanation;
     /// The user has heard of it, in a note on a step.
     bool is_told = false;
@@ -34,8 +34,8 @@ public:
     static constexpr std::size_t most_stops_at_once = 32;
     static constexpr std::uint64_t most_lines_per_launch = 1000;
 
-    MatchCollector(SearchContext& shared, SharedEntry entry, backend::Kernel kernel, std::uint64_t address)
-        : shared_(shared), entry_(std::move(entry)), kernel_(std::move(kernel)), address_(address) {}
+    MatchCollector(SearchContext& shared, SharedBinding binding, backend::Kernel kernel, std::uint64_t address)
+        : shared_(shared), binding_(std::move(binding)), kernel_(std::move(kernel)), address_(address) {}
 
     /// Gives what is at stake if this arrival were taken twice. `remark` goes with its stop or its line.
     TestedWarps::Stake take(const backend::GpuThread& thread, const std::string& remark);
@@ -55,7 +55,7 @@ private:
     std::string name_logpoint() const;
 
     SearchContext& shared_;
-    SharedEntry entry_;
+    SharedBinding binding_;
     backend::Kernel kernel_;
     std::uint64_t address_;
     std::vector<Match> stops_;

@@ -19,7 +19,7 @@ constexpr std::size_t most_tests_before_a_step = 2048;
 debugger::Stop stop_for(const Match& match) {
     return {.reason = debugger::StopReason::breakpoint,
             .thread = match.thread,
-            .breakpoint = match.entry->number,
+            .breakpoint = match.binding->number,
             .explanation = match.explanation};
 }
 
@@ -35,35 +35,35 @@ Task<std::optional<std::string>> Search::set_goal(backend::GpuThread origin, bac
 }
 
 bool Search::is_active() const {
-    const debugger::Breakpoints& breakpoints = shared_.debugger.breakpoints();
-    return goto_ || std::ranges::any_of(breakpoints.all(),
-                                        [&](const SharedEntry& entry) { return breakpoints.is_searched(*entry); });
+    const debugger::Bindings& bindings = shared_.debugger.bindings();
+    return goto_ || std::ranges::any_of(bindings.all(),
+                                        [&](const SharedBinding& binding) { return bindings.is_searched(*binding); });
 }
 
 void Search::update_searches() {
-    const debugger::Breakpoints& breakpoints = shared_.debugger.breakpoints();
+    const debugger::Bindings& bindings = shared_.debugger.bindings();
     for (BreakpointSearch& breakpoint_search : searches_) {
         if (!breakpoint_search.is_current()) breakpoint_search.sum_up();
         if (!breakpoint_search.is_current())
             std::erase_if(matches_, [&breakpoint_search](const Match& match) {
-                return match.entry == breakpoint_search.entry();
+                return match.binding == breakpoint_search.binding();
             });
     }
     searches_.remove_if([](const BreakpointSearch& breakpoint_search) { return !breakpoint_search.is_current(); });
-    for (const SharedEntry& entry : breakpoints.all()) {
-        if (!breakpoints.is_searched(*entry) || std::ranges::count(searches_, entry, &BreakpointSearch::entry) > 0)
+    for (const SharedBinding& binding : bindings.all()) {
+        if (!bindings.is_searched(*binding) || std::ranges::count(searches_, binding, &BreakpointSearch::binding) > 0)
             continue;
         const auto stops = [](const BreakpointSearch& breakpoint_search) {
-            return breakpoint_search.entry()->spec.log_message.empty();
+            return breakpoint_search.binding()->spec.log_message.empty();
         };
-        searches_.emplace(entry->spec.log_message.empty() ? searches_.end() : std::ranges::find_if(searches_, stops),
-                          shared_, entry);
+        searches_.emplace(binding->spec.log_message.empty() ? searches_.end() : std::ranges::find_if(searches_, stops),
+                          shared_, binding);
     }
 }
 
 void Search::tell_of(Match& match, std::string_view when) {
     if (std::exchange(match.is_told, true)) return;
-    const std::string& condition = match.entry->condition.text;
+    const std::string& condition = match.binding->condition.text;
     notes_ += fmt::format("{} this step, {} met the breakpoint {}. ", when, describe_position(match.thread),
                           condition.empty() ? "hit count" : "condition '" + condition + "'");
 }
@@ -109,7 +109,7 @@ Task<std::optional<debugger::Stop>> Search::scan(Scope scope) {
         pause.explain("Paused while testing the threads that wait at a breakpoint. Continue goes on with the rest.");
     } catch (const Error& error) {
         if (error.is_of_link()) throw;
-        shared_.debugger.breakpoints().stop_searching();
+        shared_.debugger.bindings().stop_searching();
         pause.explain(error.what());
         pause.explain(
             "So conditions are left to the debugger from here on, and threads that wait at a breakpoint now will pass "
@@ -167,17 +167,18 @@ Task<bool> Search::passes_in_step(debugger::Stop& stop, backend::GpuThread stepp
     co_return !stops;
 }
 
-Task<bool> Search::passes(debugger::Stop& stop, std::optional<backend::GpuThread> stepping) {
+Task<bool> Search::passes(debugger::Halt& halt, std::optional<backend::GpuThread> stepping) {
+    debugger::Stop& stop = halt.stop;
     debugger::Debugger& debugger = shared_.debugger;
     const std::optional<mi::BreakpointNumber> number = stop.breakpoint;
-    bool passed = number && debugger.traps().owns(*number);
+    bool passed = halt.is_hidden || (number && debugger.traps().owns(*number));
     if (!passed) passed = co_await debugger.hits().passes(stop);
     if (!passed || !std::holds_alternative<backend::GpuThread>(stop.thread) || !is_active()) co_return passed;
     if (stepping) co_return co_await passes_in_step(stop, *stepping);
 
     update_searches();
     for (BreakpointSearch& breakpoint_search : searches_) {
-        if (breakpoint_search.entry()->number == number)
+        if (breakpoint_search.binding()->number == number)
             breakpoint_search.on_hit(std::get<backend::GpuThread>(stop.thread));
     }
     owes_other_breakpoints_ = true;
@@ -204,17 +205,17 @@ Task<> Search::before_step(backend::GpuThread thread) {
 
 Task<> Search::before_run() {
     update_searches();
-    debugger::Breakpoints& breakpoints = shared_.debugger.breakpoints();
+    debugger::Bindings& bindings = shared_.debugger.bindings();
     std::set<std::uint64_t> traps;
     if (goto_) traps = goto_->traps();
-    for (const SharedEntry& entry : breakpoints.all()) {
-        if (!breakpoints.is_searched(*entry)) breakpoints.suspend(*entry, goto_ && goto_->covers(*entry));
+    for (const SharedBinding& binding : bindings.all()) {
+        if (!bindings.is_searched(*binding)) bindings.suspend(*binding, goto_ && goto_->covers(*binding));
     }
     for (BreakpointSearch& breakpoint_search : searches_) {
         std::optional<std::uint64_t> stand_in;
         if (!breakpoint_search.is_spent() && !has_faulted_) stand_in = co_await breakpoint_search.stand_in();
         if (stand_in) traps.insert(*stand_in);
-        breakpoints.suspend(*breakpoint_search.entry(), stand_in || breakpoint_search.is_spent());
+        bindings.suspend(*breakpoint_search.binding(), stand_in || breakpoint_search.is_spent());
     }
     try {
         co_await shared_.debugger.traps().keep_only(std::move(traps));
@@ -232,8 +233,8 @@ Task<> Search::before_report(debugger::Stop& stop) {
     stop.explain(std::exchange(notes_, {}));
     for (BreakpointSearch& breakpoint_search : searches_) breakpoint_search.sum_up();
     shared_.listener.on_search_over();
-    debugger::Breakpoints& breakpoints = shared_.debugger.breakpoints();
-    for (const SharedEntry& entry : breakpoints.all()) breakpoints.suspend(*entry, false);
+    debugger::Bindings& bindings = shared_.debugger.bindings();
+    for (const SharedBinding& binding : bindings.all()) bindings.suspend(*binding, false);
     const std::set<std::uint64_t> none;
     co_await shared_.debugger.traps().keep_only(none);
 }

@@ -24,7 +24,7 @@ public:
     /// `stepped` is the thread whose warp alone has moved, or nothing if all may have.
     void on_halt(const debugger::Stop& stop, std::optional<backend::GpuThread> stepped);
     /// Has the contract of `HitJudge::passes`. `stepping` is the GPU thread that the user is stepping, if any.
-    Task<bool> passes(debugger::Stop& stop, std::optional<backend::GpuThread> stepping);
+    Task<bool> passes(debugger::Halt& halt, std::optional<backend::GpuThread> stepping);
     /// Whatever the user has yet to see at this halt.
     Task<std::optional<debugger::Stop>> next_stop();
 

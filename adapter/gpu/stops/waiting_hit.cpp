@@ -21,16 +21,16 @@ debugger::Stop too_many(const backend::GpuThread& next, const std::string& condi
 }
 
 Task<std::optional<debugger::Stop>> first_match(debugger::Debugger& debugger, std::vector<WaitingBlock> blocks,
-                                                backend::Kernel kernel, debugger::Breakpoints::Entry entry) {
+                                                backend::Kernel kernel, debugger::Binding binding) {
     std::size_t tested = 0;
     for (const WaitingBlock& block : blocks) {
         const Threads threads = threads_of(block, kernel);
-        debugger::Stop hit{debugger::StopReason::breakpoint, threads.front(), entry.number};
-        if (entry.condition.text.empty()) co_return hit;
-        if (tested >= most_waiting_threads_tested) co_return too_many(threads.front(), entry.condition.text);
+        debugger::Stop hit{debugger::StopReason::breakpoint, threads.front(), binding.number};
+        if (binding.condition.text.empty()) co_return hit;
+        if (tested >= most_waiting_threads_tested) co_return too_many(threads.front(), binding.condition.text);
         tested += threads.size();
         const std::vector<debugger::TestResult> results =
-            co_await test_each(debugger, kernel, threads, entry.condition.text);
+            co_await test_each(debugger, kernel, threads, binding.condition.text);
         for (std::size_t index = 0; index < threads.size(); ++index) {
             hit.thread = threads[index];
             hit.explanation = results[index].failure;
@@ -41,13 +41,13 @@ Task<std::optional<debugger::Stop>> first_match(debugger::Debugger& debugger, st
 }
 
 Task<std::optional<debugger::Stop>> first_match(debugger::Debugger& debugger, WaitingThreads& waiting_threads,
-                                                debugger::Breakpoints::Entry entry) {
-    const std::vector<std::uint64_t> addresses = co_await debugger.symbols().on_gpu(entry.addresses);
+                                                debugger::Binding binding) {
+    const std::vector<std::uint64_t> addresses = co_await debugger.symbols().on_gpu(binding.addresses);
     for (const std::uint64_t address : addresses) {
         const std::vector<backend::Kernel> kernels = co_await debugger.kernels();
         for (const backend::Kernel& kernel : kernels) {
             std::vector<WaitingBlock> blocks = co_await waiting_threads.at(kernel, address);
-            std::optional<debugger::Stop> match = co_await first_match(debugger, std::move(blocks), kernel, entry);
+            std::optional<debugger::Stop> match = co_await first_match(debugger, std::move(blocks), kernel, binding);
             if (match) co_return match;
         }
     }
@@ -57,11 +57,13 @@ Task<std::optional<debugger::Stop>> first_match(debugger::Debugger& debugger, Wa
 }  // namespace
 
 Task<std::optional<debugger::Stop>> find_waiting_hit(debugger::Debugger& debugger, WaitingThreads& waiting_threads) {
-    const debugger::Breakpoints::Entries entries = debugger.breakpoints().all();
+    // A program that is being ended stops at no breakpoint.
+    if (!debugger.bindings().is_open()) co_return std::nullopt;
+    const std::vector<debugger::SharedBinding> all = debugger.bindings().all();
     try {
-        for (const std::shared_ptr<debugger::Breakpoints::Entry>& entry : entries) {
-            if (entry->suspended || debugger.breakpoints().is_searched(*entry)) continue;
-            const std::optional<debugger::Stop> match = co_await first_match(debugger, waiting_threads, *entry);
+        for (const debugger::SharedBinding& binding : all) {
+            if (binding->suspended || debugger.bindings().is_searched(*binding)) continue;
+            const std::optional<debugger::Stop> match = co_await first_match(debugger, waiting_threads, *binding);
             if (!match) continue;
             debugger::Stop hit = *match;
             const bool passes = co_await debugger.hits().passes(hit);

@@ -7,10 +7,6 @@
 
 namespace gpudap::gpu {
 
-std::string describe_position(const backend::GpuThread& thread) {
-    return "block " + mi::to_string(thread.block) + " thread " + mi::to_string(thread.thread);
-}
-
 Task<std::string> name_of(debugger::Debugger& debugger, backend::GpuThread thread) {
     const std::optional<backend::Kernel> kernel = co_await find_kernel(debugger, thread);
     const bool named = kernel && !kernel->name.empty();

@@ -8,8 +8,7 @@
 
 namespace gpudap::gpu {
 
-/// Gives text such as "block (2,0,0) thread (37,0,0)".
-std::string describe_position(const backend::GpuThread& thread);
+using debugger::describe_position;
 
 /// A thread is named by its kernel and its position.
 Task<std::string> name_of(debugger::Debugger& debugger, backend::GpuThread thread);

@@ -83,18 +83,18 @@ debugger::BreakpointStatus add_forecast(Debuggee& debuggee, debugger::Breakpoint
 
 Task<> explain_unbound_breakpoints(Debuggee& debuggee) {
     std::map<std::string, Reason> reasons;
-    const debugger::Breakpoints::Entries entries = debuggee.debugger().breakpoints().all();
-    for (const std::shared_ptr<debugger::Breakpoints::Entry>& entry : entries) {
-        const auto* const line = std::get_if<mi::SourceLine>(&entry->spec.place);
-        const bool is_pending = entry->status.state == debugger::BreakpointStatus::State::pending;
-        if (line == nullptr || !entry->number || !is_pending) continue;
+    const std::vector<debugger::SharedBinding> all = debuggee.debugger().bindings().all();
+    for (const debugger::SharedBinding& binding : all) {
+        const auto* const line = std::get_if<mi::SourceLine>(&binding->spec.place);
+        const bool is_pending = binding->status.state == debugger::BreakpointStatus::State::pending;
+        if (line == nullptr || !binding->number || !is_pending) continue;
         const bool is_first = !reasons.contains(line->file);
         if (is_first) {
             const Reason found = co_await find_reason(debuggee, line->file);
             reasons[line->file] = found;
         }
         const Reason& reason = reasons[line->file];
-        debuggee.debugger().breakpoints().explain(*entry, reason.text);
+        debuggee.debugger().bindings().explain(*binding, reason.text);
         if (is_first && reason.is_worth_a_warning)
             debuggee.events().warn(fmt::format("The breakpoint at {}:{} found no code. {}", file_name_of(line->file),
                                                line->line, reason.text));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/task.hpp"
-#include "debugger/breakpoints/breakpoints.hpp"
+#include "debugger/breakpoints/breakpoint_status.hpp"
 
 namespace gpudap::session {
 

@@ -9,7 +9,7 @@ namespace gpudap::session {
 namespace {
 
 Task<std::string> run_debugger_command(Debuggee& debuggee, debugger::Context context, std::string line) {
-    if (const std::optional<debugger::Motion> kind = debugger::motion_of(line)) {
+    if (const std::optional<debugger::MotionKind> kind = debugger::motion_of(line)) {
         co_await debuggee.debugger().run().resume(*kind, context.thread, false);
         co_return "";
     }

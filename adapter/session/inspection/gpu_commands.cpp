@@ -38,7 +38,7 @@ Task<GpuResult> carry_out(Debuggee& debuggee, gpu::GotoCommand command, debugger
     going.running = goal.has_value();
     if (goal) {
         going.text = "Running on until " + *goal + ".";
-        co_await debuggee.debugger().run().resume(debugger::Motion::proceed, origin, false);
+        co_await debuggee.debugger().run().resume(debugger::MotionKind::proceed, origin, false);
     } else {
         going.text = co_await gpu::name_of(debuggee.debugger(), going.thread);
         co_await debuggee.threads().move_focus(going.thread);

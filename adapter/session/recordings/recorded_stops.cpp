@@ -102,18 +102,19 @@ Task<> record_stop(Debugger& debugger, debugger::Stop stop, RunRecorder& recorde
     co_await ignoring_errors(read_host_stacks(debugger));
 }
 
-std::optional<debugger::Stop> RecordedStopPolicy::next_shown() {
+std::optional<debugger::Stop> RecordedHits::next_shown() {
     if (shown_so_far_ >= replay_.shown_stops().size()) return std::nullopt;
     return parse_stop(replay_.shown_stops()[shown_so_far_++]);
 }
 
-Task<std::optional<debugger::Stop>> RecordedStopPolicy::before_resume(debugger::Resume /*request*/) {
+Task<std::optional<debugger::Stop>> RecordedHits::stop_owed_before(const debugger::Motion& /*motion*/) {
     co_return next_shown();
 }
 
-Task<debugger::StopPolicy::Verdict> RecordedStopPolicy::on_stop(debugger::Stop stop) {
+Task<bool> RecordedHits::passes(debugger::Halt& halt, const debugger::Motion& /*motion*/) {
     shown_so_far_ = 0;
-    co_return next_shown().value_or(std::move(stop));
+    halt.stop = next_shown().value_or(halt.stop);
+    co_return false;
 }
 
 }  // namespace gpudap::session

@@ -14,13 +14,14 @@ namespace gpudap::session {
 /// What cannot be read is recorded as the error that it gave.
 Task<> record_stop(debugger::Debugger& debugger, debugger::Stop stop, RunRecorder& recorder, Sources& sources);
 
-/// Shows each stop in the thread and for the reason that the recorded run did, whichever policy decided that.
-class RecordedStopPolicy final : public debugger::StopPolicy {
+/// Shows each stop in the thread and for the reason that the recorded run did, however that was decided then.
+class RecordedHits final : public debugger::HitHandler {
 public:
-    explicit RecordedStopPolicy(const recording::ReplayLink& replay) : replay_(replay) {}
+    explicit RecordedHits(const recording::ReplayLink& replay) : replay_(replay) {}
 
-    Task<std::optional<debugger::Stop>> before_resume(debugger::Resume request) override;
-    Task<Verdict> on_stop(debugger::Stop stop) override;
+    bool dictates_stops() const override { return true; }
+    Task<std::optional<debugger::Stop>> stop_owed_before(const debugger::Motion& motion) override;
+    Task<bool> passes(debugger::Halt& halt, const debugger::Motion& motion) override;
 
 private:
     std::optional<debugger::Stop> next_shown();

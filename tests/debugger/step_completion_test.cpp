@@ -1,4 +1,4 @@
-#include "gpu/stops/step_keeper.hpp"
+#include "debugger/run/step_completion.hpp"
 
 #include "support/catch.hpp"
 #include "support/scripted_debugger.hpp"
@@ -8,12 +8,10 @@ namespace {
 
 /// Thread 5 starts two frames deep, at line 10.
 struct StepBench : DebuggerBench {
-    gpu::StepKeeper keeper{debugger};
     /// The line of each of thread 5's frames, from the innermost.
     std::vector<int> lines{10, 20};
 
-    explicit StepBench(debugger::Motion motion) : DebuggerBench(gpu_stop("breakpoint-hit", 0)) {
-        debugger.run().set_policy(keeper);
+    explicit StepBench(debugger::MotionKind motion) : DebuggerBench(gpu_stop("breakpoint-hit", 0)) {
         script->answer = [this](const std::string& command) {
             if (!command.starts_with("-stack-list-frames")) return usual_answer(command);
             std::string frames;
@@ -35,15 +33,15 @@ struct StepBench : DebuggerBench {
 
 }  // namespace
 
-TEST_CASE("step keeper: a step out that has arrived is reported on its own thread") {
-    StepBench bench(debugger::Motion::step_out);
+TEST_CASE("step completion: a step out that has arrived is reported on its own thread") {
+    StepBench bench(debugger::MotionKind::step_out);
     bench.stop({20}, "breakpoint-hit", 64);
     CHECK(bench.shows(debugger::StopReason::step, 5));
     CHECK(bench.script->times_sent("-exec-finish") == 1);
 }
 
-TEST_CASE("step keeper: a step over that is caught inside a call leaves it, and finishes the line") {
-    StepBench bench(debugger::Motion::step_over);
+TEST_CASE("step completion: a step over that is caught inside a call leaves it, and finishes the line") {
+    StepBench bench(debugger::MotionKind::step_over);
     bench.stop({2, 3, 10, 20}, "breakpoint-hit", 64);
     CHECK(bench.script->sent.end()[-2] == "-stack-select-frame 1");
     CHECK(bench.script->sent.back() == "-exec-finish");
@@ -53,17 +51,17 @@ TEST_CASE("step keeper: a step over that is caught inside a call leaves it, and 
     CHECK(bench.shows(debugger::StopReason::step, 5));
 }
 
-TEST_CASE("step keeper: the thread's own breakpoint and anyone's fault end the step") {
-    StepBench own(debugger::Motion::step_out);
+TEST_CASE("step completion: the thread's own breakpoint and anyone's fault end the step") {
+    StepBench own(debugger::MotionKind::step_out);
     own.stop({11, 20}, "breakpoint-hit", 5);
     CHECK(own.shows(debugger::StopReason::breakpoint, 5));
-    StepBench fault(debugger::Motion::step_out);
+    StepBench fault(debugger::MotionKind::step_out);
     fault.stop({11, 20}, "signal-received", 64);
     CHECK(fault.shows(debugger::StopReason::exception, 64));
 }
 
-TEST_CASE("step keeper: a thread that never arrives is given up, with the reason") {
-    StepBench bench(debugger::Motion::step_out);
+TEST_CASE("step completion: a thread that never arrives is given up, with the reason") {
+    StepBench bench(debugger::MotionKind::step_out);
     for (int count = 0; count < 100 && bench.stops.size() == 1; ++count) bench.stop({10, 20}, "breakpoint-hit", 64);
     REQUIRE(bench.shows(debugger::StopReason::breakpoint, 64));
     CHECK_THAT(bench.stops[1].explanation, has("thread (5,0,0) is unfinished"));

@@ -1,0 +1,75 @@
+#include "debugger/run/stop_pipeline.hpp"
+
+#include <fmt/format.h>
+
+#include <optional>
+#include <variant>
+
+#include "base/error.hpp"
+
+namespace gpudap::debugger {
+namespace {
+
+class HostHits final : public HitHandler {
+public:
+    explicit HostHits(HitJudge& judge) : judge_(judge) {}
+
+    Task<bool> passes(Halt& halt, const Motion& /*motion*/) override {
+        if (halt.is_hidden) co_return true;
+        co_return co_await judge_.passes(halt.stop);
+    }
+
+private:
+    HitJudge& judge_;
+};
+
+}  // namespace
+
+StopPipeline::StopPipeline(HitJudge& judge, Stacks& stacks, const Bindings& bindings, Diagnose diagnose)
+    : hits_(std::make_unique<HostHits>(judge)), steps_(stacks, bindings), diagnose_(std::move(diagnose)) {}
+
+Task<Verdict> StopPipeline::begin(Motion& motion) {
+    const std::optional<Stop> owed = co_await hits_->stop_owed_before(motion);
+    if (owed) co_return *owed;
+    if (motion.is_step() && !hits_->dictates_stops()) co_await steps_.begin(motion);
+    co_await hits_->before_motion(motion);
+    co_await hits_->before_resume(motion);
+    co_return motion.asked;
+}
+
+Task<Verdict> StopPipeline::judge(Halt halt, Motion& motion) {
+    const bool passed = co_await hits_->passes(halt, motion);
+    if (hits_->dictates_stops()) co_return halt.stop;
+
+    Verdict verdict = co_await judge_motion(halt, passed, motion);
+    auto* const onwards = std::get_if<Resume>(&verdict);
+    if (onwards == nullptr) co_return verdict;
+
+    const std::optional<Stop> owed = co_await hits_->stop_owed_after(halt, motion);
+    if (owed) co_return *owed;
+    onwards->from_host = onwards->kind == MotionKind::proceed && hits_->proceeds_from_host(halt);
+    co_await hits_->before_resume(motion);
+    co_return verdict;
+}
+
+Task<Verdict> StopPipeline::judge_motion(Halt halt, bool passed, Motion& motion) {
+    if (motion.is_step()) co_return co_await steps_.judge(motion, halt, passed);
+    const Resume onwards{MotionKind::proceed, {halt.stop.thread}};
+    if (passed && !motion.is_from_console) co_return onwards;
+    if (passed)
+        halt.stop.explain(fmt::format("{}, but a command from the console cannot be taken up again.",
+                                      halt.is_hidden ? "The adapter had to halt the program for a moment"
+                                                     : "This breakpoint would have let the thread pass"));
+    co_return halt.stop;
+}
+
+Task<> StopPipeline::prepare_report(Stop& stop) {
+    try {
+        co_await hits_->before_report(stop);
+    } catch (const Error& error) {
+        stop.explain(error.what());
+    }
+    co_await diagnose_(stop);
+}
+
+}  // namespace gpudap::debugger

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "debugger/breakpoints/hit_judge.hpp"
+#include "debugger/run/hit_handler.hpp"
+#include "debugger/run/step_completion.hpp"
+
+namespace gpudap::debugger {
+
+/// Decides what becomes of each halt, the adapter's hidden ones included. The stages always come in one order: the
+/// hits, the step, the threads that a resume would release, and for a stop its diagnosis. It sends no resume itself.
+class StopPipeline {
+public:
+    /// The last stage may read from the program and improve on the stop. It must not throw.
+    using Diagnose = std::function<Task<>(Stop&)>;
+
+    StopPipeline(HitJudge& judge, Stacks& stacks, const Bindings& bindings, Diagnose diagnose);
+
+    /// The default handler suits a debugger that reports every hit by itself, as gdb does on the host.
+    void set_hit_handler(std::unique_ptr<HitHandler> handler) { hits_ = std::move(handler); }
+
+    bool takes_long_before(const Motion& motion) const { return hits_->takes_long_before(motion); }
+    /// Gives the motion's first resume, or else a stop to show in its place. It throws Error to refuse the motion.
+    Task<Verdict> begin(Motion& motion);
+    Task<Verdict> judge(Halt halt, Motion& motion);
+    Task<> prepare_report(Stop& stop);
+    void on_program_ended() { hits_->on_program_ended(); }
+
+private:
+    Task<Verdict> judge_motion(Halt halt, bool passed, Motion& motion);
+
+    std::unique_ptr<HitHandler> hits_;
+    StepCompletion steps_;
+    Diagnose diagnose_;
+};
+
+}  // namespace gpudap::debugger
