@@ -18,7 +18,7 @@ for node in tree.parse(sys.argv[1]).iter(): print(node.tag, *node.attrib.values(
 
 }  // namespace
 
-TEST_CASE("triage: a core dump gives its diagnosis, stack, locals and whereabouts, in each form") {
+TEST_CASE("triage: a core dump gives its diagnosis, stack, locals and thread locations, in each form") {
     need_cuda_gdb();
     const TemporaryFolder folder;
     const std::string core = unpack_core("crowd", folder);

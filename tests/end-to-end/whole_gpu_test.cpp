@@ -82,9 +82,9 @@ TEST_CASE("gpu across: it finds the frame's function at whatever depth each thre
     CHECK(debug.frame(2).evaluate("gpu across block i").value == "256 + threadIdx.x in all 128 threads");
     CHECK(debug.frame(2).evaluate("gpu across block tile[threadIdx.x]").value ==
           "128 + 0.5 * threadIdx.x in all 128 threads");
-    const Variable slot = debug.frame(1).evaluate("gpu across block slot");
-    CHECK(slot["outlier"].value == "thread (45,0,0) = 68719476736");
-    CHECK(slot["not in put"].value == "threads 0-31, 64-127");
+    const Variable across = debug.frame(1).evaluate("gpu across block slot");
+    CHECK(across["outlier"].value == "thread (45,0,0) = 68719476736");
+    CHECK(across["not in put"].value == "threads 0-31, 64-127");
     debug.console("gpu focus thread 0");
     CHECK(debug.frame().evaluate("gpu across block i").value == "256 + threadIdx.x in all 128 threads");
     CHECK(debug.frame().variable("tile").children({{"filter", "named"}}).at(0).name == "[across the warp]");

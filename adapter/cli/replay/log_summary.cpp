@@ -13,7 +13,7 @@
 #include "debugger/run/recent_text.hpp"
 #include "debugger/run/stop.hpp"
 #include "gpu/threads/thread_facts.hpp"
-#include "gpu/views/census.hpp"
+#include "gpu/views/thread_locations.hpp"
 #include "mi/parser.hpp"
 
 namespace gpudap::cli {

@@ -75,7 +75,7 @@ Task<> look_at_gpu(session::Debuggee& debuggee, std::optional<backend::GpuThread
                    Json& report) {
     if (!debuggee.debugger().has_gpu()) co_return;
     Work work;
-    const std::vector<gpu::Whereabouts> kernels = co_await gpu::locate_threads(debuggee.debugger(), work);
+    const std::vector<gpu::KernelLocations> kernels = co_await gpu::locate_threads(debuggee.debugger(), work);
     if (kernels.empty()) co_return;
     report["where"] = mi::trim(to_text(gpu::outline_of(kernels)));
     if (is_failure) co_return;

@@ -78,13 +78,13 @@ Runs parts_within(const Runs& runs, const IndexSet& blocks, const backend::Kerne
 
 Task<std::string> list_places(debugger::Debugger& debugger, backend::Kernel kernel, const Runs& runs,
                               std::string label) {
-    const std::vector<Gathering> gatherings = co_await gather_runs(debugger, kernel, runs);
+    const std::vector<PlaceGroup> places = co_await gather_runs(debugger, kernel, runs);
     std::string lines;
-    for (std::size_t index = 0; index < std::min(gatherings.size(), most_places_named); ++index) {
-        const Outline outline = outline_of(gatherings[index], kernel);
+    for (std::size_t index = 0; index < std::min(places.size(), most_places_named); ++index) {
+        const Outline outline = outline_of(places[index], kernel);
         lines += fmt::format("\n{} {}: {}.", label, outline.name, outline.value);
     }
-    if (gatherings.size() > most_places_named) lines += "\n'gpu where' shows the rest.";
+    if (places.size() > most_places_named) lines += "\n'gpu where' shows the rest.";
     co_return lines;
 }
 

@@ -17,7 +17,7 @@
 namespace gpudap::gpu {
 namespace {
 
-using Confidence = Blame::Confidence;
+using Confidence = Culprits::Confidence;
 
 constexpr std::size_t most_frames_compared = 8;
 /// A warp that has run more instructions than this since its fault is taken to have overwritten its registers.
@@ -49,25 +49,25 @@ public:
 
     Task<CulpritEvidence> run() {
         co_await list_lanes();
-        Blame& blame = inquest_.blame;
+        Culprits& culprits = inquest_.culprits;
         using Kind = backend::Fault::Kind;
         // These two faults are raised by the very lanes that are left active.
         if (fault_.kind == Kind::failed_assert || fault_.kind == Kind::stack_overflow) {
-            blame.threads = inquest_.active;
-            blame.confidence =
+            culprits.threads = inquest_.active;
+            culprits.confidence =
                 fault_.kind == Kind::failed_assert || lanes_.size() == 1 ? Confidence::certain : Confidence::guess;
-            blame.likeliest = flat(fault_.thread);
+            culprits.likeliest = flat(fault_.thread);
             co_return inquest_;
         }
         co_await compare_addresses();
         const std::vector<Suspect> suspects = co_await compare_variables();
-        const bool is_open = blame.confidence == Confidence::unknown;
+        const bool is_open = culprits.confidence == Confidence::unknown;
         for (const Suspect& suspect : suspects) {
-            if (!is_open && suspect.threads != blame.threads) continue;
-            blame.evidence.push_back(suspect.clause);
-            for (const IndexSet::Range& range : suspect.threads.ranges()) blame.threads.add(range.first, range.last);
-            blame.confidence = std::max(blame.confidence, Confidence::guess);
-            blame.likeliest = blame.likeliest.value_or(first_of(suspect.threads));
+            if (!is_open && suspect.threads != culprits.threads) continue;
+            culprits.evidence.push_back(suspect.clause);
+            for (const IndexSet::Range& range : suspect.threads.ranges()) culprits.threads.add(range.first, range.last);
+            culprits.confidence = std::max(culprits.confidence, Confidence::guess);
+            culprits.likeliest = culprits.likeliest.value_or(first_of(suspect.threads));
         }
         co_return inquest_;
     }
@@ -135,13 +135,13 @@ private:
     /// `flaw` is what is wrong with the address.
     void accuse(const IndexSet& threads, Wide address, std::string_view flaw, bool is_sure) {
         const std::uint64_t first = first_of(threads);
-        inquest_.blame = {
+        inquest_.culprits = {
             is_sure ? Confidence::certain : Confidence::guess,
             threads,
             first,
             {fmt::format("{} used the address {:#x}, {}", name(first), static_cast<std::uint64_t>(address), flaw)}};
         if (threads == inquest_.active && threads.size() > 1)
-            inquest_.blame.evidence.emplace_back("the whole warp did the like, so other warps may have too");
+            inquest_.culprits.evidence.emplace_back("the whole warp did the like, so other warps may have too");
     }
 
     /// Registers that may have been overwritten give no address to quote, and tell something only if few stand out.
@@ -155,10 +155,10 @@ private:
         }
         if (threads.empty() || threads.size() * 2 > addresses.size()) threads = find_outliers(addresses).threads;
         if (threads.empty()) return;
-        inquest_.blame = {Confidence::guess,
-                          threads,
-                          first_of(threads),
-                          {"the address registers stand out in " + name(first_of(threads))}};
+        inquest_.culprits = {Confidence::guess,
+                             threads,
+                             first_of(threads),
+                             {"the address registers stand out in " + name(first_of(threads))}};
     }
 
     Task<> compare_addresses() {
@@ -187,7 +187,7 @@ private:
         const bool may_lack_memory =
             debugger_.run().is_core_dump() && fault_.kind != backend::Fault::Kind::misaligned && bad == inquest_.active;
         if (!is_intact || bad.empty() || may_lack_memory) guess_from(addresses, bad);
-        if (is_intact && !bad.empty() && inquest_.blame.threads.empty())
+        if (is_intact && !bad.empty() && inquest_.culprits.threads.empty())
             accuse(bad, addresses.at(first_of(bad)), flaw, !may_lack_memory);
     }
 

@@ -10,7 +10,7 @@ namespace gpudap::gpu {
 struct CulpritEvidence {
     /// The access is missing if the faulting instruction could not be read.
     std::optional<backend::Access> access;
-    Blame blame;
+    Culprits culprits;
     /// The warp's active threads are given by their flat index in the block.
     IndexSet active;
 };

@@ -10,7 +10,7 @@
 #include "gpu/diagnosis/barriers.hpp"
 #include "gpu/diagnosis/culprit.hpp"
 #include "gpu/threads/geometry.hpp"
-#include "gpu/views/census.hpp"
+#include "gpu/views/thread_locations.hpp"
 
 namespace gpudap::gpu {
 namespace {
@@ -58,19 +58,20 @@ std::string describe_deed(const backend::Fault& fault, const std::optional<backe
     return "The GPU raised an exception";
 }
 
-std::string describe_blame(const Diagnosis& diagnosis, std::string_view how_to_name_culprit) {
-    const Blame& blame = diagnosis.blame;
+std::string describe_culprits(const Diagnosis& diagnosis, std::string_view how_to_name_culprit) {
+    const Culprits& culprits = diagnosis.culprits;
     const std::string block = "block " + mi::to_string(diagnosis.thread.block);
-    const std::string evidence = fmt::to_string(fmt::join(blame.evidence, "; "));
-    if (blame.confidence == Blame::Confidence::unknown) {
+    const std::string evidence = fmt::to_string(fmt::join(culprits.evidence, "; "));
+    if (culprits.confidence == Culprits::Confidence::unknown) {
         return fmt::format("It was in warp {} of {}, where no thread stands out{}.{}{}",
                            warp_of(diagnosis.thread.thread, diagnosis.kernel), block,
                            evidence.empty() ? "" : ": " + evidence, how_to_name_culprit.empty() ? "" : " ",
                            how_to_name_culprit);
     }
-    return fmt::format(
-        "{}: {} {}{}{}.", blame.confidence == Blame::Confidence::certain ? "At fault" : "At fault, as a guess", block,
-        blame.threads.describe("thread", diagnosis.kernel.block_dim), evidence.empty() ? "" : ". Evidence: ", evidence);
+    return fmt::format("{}: {} {}{}{}.",
+                       culprits.confidence == Culprits::Confidence::certain ? "At fault" : "At fault, as a guess",
+                       block, culprits.threads.describe("thread", diagnosis.kernel.block_dim),
+                       evidence.empty() ? "" : ". Evidence: ", evidence);
 }
 
 Task<Diagnosis> diagnose_api_error(debugger::Debugger& debugger, backend::ApiError error, debugger::AnyThread caller) {
@@ -111,9 +112,10 @@ Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault faul
     const backend::Toolchain& toolchain = debugger.backend().toolchain();
     place_fault(toolchain, fault, stack.frames, diagnosis);
     const CulpritEvidence found = co_await find_culprit(debugger, fault, diagnosis.kernel, stack.frames);
-    diagnosis.blame = found.blame;
+    diagnosis.culprits = found.culprits;
     diagnosis.active = found.active;
-    if (found.blame.likeliest) diagnosis.thread.thread = unflatten(*found.blame.likeliest, diagnosis.kernel.block_dim);
+    if (found.culprits.likeliest)
+        diagnosis.thread.thread = unflatten(*found.culprits.likeliest, diagnosis.kernel.block_dim);
 
     const std::string function = diagnosis.function.empty() ? diagnosis.kernel.name : diagnosis.function;
     std::string& text = diagnosis.text;
@@ -121,7 +123,7 @@ Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault faul
                        fault.name, function, diagnosis.source ? " at " + to_string(CodePlace{diagnosis.source}) : "",
                        diagnosis.kernel.name, mi::to_string(diagnosis.kernel.grid_dim),
                        mi::to_string(diagnosis.kernel.block_dim),
-                       describe_blame(diagnosis, toolchain.how_to_name_culprit()));
+                       describe_culprits(diagnosis, toolchain.how_to_name_culprit()));
     if (!diagnosis.source) text.append("\nThere is no source line: ").append(toolchain.how_to_get_lines());
     if (fault.kind == FaultKind::failed_assert && diagnosis.frame == 0)
         text += "\nIn optimised code, that line may be just past the assert, whose own message gives the true one.";
@@ -137,7 +139,7 @@ Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault faul
 
 }  // namespace
 
-std::string_view to_string(Blame::Confidence confidence) {
+std::string_view to_string(Culprits::Confidence confidence) {
     return std::array<std::string_view, 3>{"unknown", "guess", "certain"}.at(static_cast<std::size_t>(confidence));
 }
 

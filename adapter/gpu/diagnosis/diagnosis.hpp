@@ -12,7 +12,7 @@
 namespace gpudap::gpu {
 
 /// Which threads of a warp are to blame for its fault.
-struct Blame {
+struct Culprits {
     enum class Confidence : std::uint8_t { unknown, guess, certain };
 
     Confidence confidence = Confidence::unknown;
@@ -24,7 +24,7 @@ struct Blame {
     std::vector<std::string> evidence;
 };
 
-std::string_view to_string(Blame::Confidence confidence);
+std::string_view to_string(Culprits::Confidence confidence);
 
 /// Why the GPU has stopped, or does not get on.
 struct Diagnosis {
@@ -40,7 +40,7 @@ struct Diagnosis {
     backend::Kernel kernel;
     /// The likeliest culprit, or else any thread of the warp.
     backend::GpuThread thread;
-    Blame blame;
+    Culprits culprits;
     /// The threads of the block that were in step with it.
     IndexSet active;
     /// The line at fault, and the innermost function that has a line there.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gpu/views/census.hpp"
+#include "gpu/views/thread_locations.hpp"
 
 namespace gpudap::gpu {
 namespace {
@@ -20,7 +20,7 @@ LaunchScan& BreakpointSearch::launch_scan_of(const backend::Kernel& kernel, std:
     return launch_scans_.try_emplace({kernel.id, address}, shared_, binding_, kernel, address).first->second;
 }
 
-Task<Coverage> BreakpointSearch::scan(Scope& scope, Matches& matches) {
+Task<Coverage> BreakpointSearch::scan(ScanScope& scope, Matches& matches) {
     const std::vector<std::uint64_t> addresses = co_await shared_.debugger.symbols().on_gpu(binding_->addresses);
     if (addresses.empty() || binding_->suspended || is_spent()) co_return Coverage::complete;
     shared_.debugger.bindings().withhold_condition(*binding_, true);

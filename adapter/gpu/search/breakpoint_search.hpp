@@ -22,7 +22,7 @@ public:
     /// Its hit count can never be met again.
     bool is_spent() const { return binding_->spec.hits.admits_none_after(binding_->hits); }
 
-    Task<Coverage> scan(Scope& scope, Matches& matches);
+    Task<Coverage> scan(ScanScope& scope, Matches& matches);
 
     /// A breakpoint in a kernel's loop halts the GPU at every pass, even while no block that matters is resident. Then
     /// this gives the kernel's entry, where a trap can stand in for the breakpoint and halt it once per wave.

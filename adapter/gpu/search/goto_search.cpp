@@ -7,7 +7,7 @@
 
 #include "gpu/threads/geometry.hpp"
 #include "gpu/threads/thread_facts.hpp"
-#include "gpu/views/census.hpp"
+#include "gpu/views/thread_locations.hpp"
 
 namespace gpudap::gpu {
 namespace {

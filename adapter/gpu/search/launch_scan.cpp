@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "gpu/threads/geometry.hpp"
-#include "gpu/views/census.hpp"
+#include "gpu/views/thread_locations.hpp"
 
 namespace gpudap::gpu {
 namespace {
@@ -29,7 +29,7 @@ LaunchScan::LaunchScan(SearchContext& shared, SharedBinding binding, backend::Ke
       tested_warps_(shared.debugger, shared.code, kernel_, address),
       collector_(shared, binding_, kernel_, address) {}
 
-Task<LaunchScan::Pass> LaunchScan::survey(const Scope& scope) {
+Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
     Pass pass;
     if (scope.warp) {
         const backend::GpuThread member = *scope.warp;
@@ -84,7 +84,7 @@ void LaunchScan::tell_of_unseen_blocks() {
                     kernel_.name));
 }
 
-Task<> LaunchScan::gather(WaitingBlock block, const Scope& scope, Batch& batch) {
+Task<> LaunchScan::gather(WaitingBlock block, const ScanScope& scope, Batch& batch) {
     const CandidateFilter& filter = predictor_.filter();
     const Solver& solver = scope.warp ? filter.certain() : filter.predicted();
     if (!solver.may_hold_in(block.warps.front().first.block)) co_return;
@@ -119,7 +119,7 @@ bool LaunchScan::needs_test(const Candidate& candidate) const {
     return !collector_.only_counts() || (candidate.predicted == Truth::maybe && !collector_.is_crowded());
 }
 
-Task<bool> LaunchScan::judge(Batch batch, Scope& scope, Pass& pass) {
+Task<bool> LaunchScan::judge(Batch batch, ScanScope& scope, Pass& pass) {
     Threads doubtful;
     std::vector<Candidate> tested;
     for (const Candidate& candidate : batch.candidates) {
@@ -175,7 +175,7 @@ void LaunchScan::tell_progress(const Pass& pass) {
     shared_.listener.on_search_progress(progress);
 }
 
-Task<Coverage> LaunchScan::scan(Scope& scope, Matches& matches) {
+Task<Coverage> LaunchScan::scan(ScanScope& scope, Matches& matches) {
     if (scope.warp && scope.warp->kernel != kernel_.id) co_return Coverage::complete;
     Pass pass = co_await survey(scope);
     Coverage coverage = Coverage::complete;

@@ -12,7 +12,7 @@
 
 namespace gpudap::gpu {
 
-struct Scope {
+struct ScanScope {
     /// Only this thread's warp.
     std::optional<backend::GpuThread> warp;
     std::size_t tests_left = std::numeric_limits<std::size_t>::max();
@@ -30,7 +30,7 @@ class LaunchScan {
 public:
     LaunchScan(SearchContext& shared, SharedBinding binding, backend::Kernel kernel, std::uint64_t address);
 
-    Task<Coverage> scan(Scope& scope, Matches& matches);
+    Task<Coverage> scan(ScanScope& scope, Matches& matches);
     /// Whether a thread of these blocks may meet the condition, now or at a later pass.
     bool has_hope_in(const IndexSet& blocks) const;
 
@@ -60,13 +60,13 @@ private:
         bool all_tested = true;
     };
 
-    Task<Pass> survey(const Scope& scope);
+    Task<Pass> survey(const ScanScope& scope);
     void look_for_unseen_blocks(const IndexSet& before, const IndexSet& now);
     void tell_of_unseen_blocks();
-    Task<> gather(WaitingBlock block, const Scope& scope, Batch& batch);
+    Task<> gather(WaitingBlock block, const ScanScope& scope, Batch& batch);
     bool needs_test(const Candidate& candidate) const;
     /// False if the batch has refuted the prediction, and so counts for nothing.
-    Task<bool> judge(Batch batch, Scope& scope, Pass& pass);
+    Task<bool> judge(Batch batch, ScanScope& scope, Pass& pass);
     Task<> settle(Batch batch);
     void tell_progress(const Pass& pass);
 

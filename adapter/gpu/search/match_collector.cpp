@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "gpu/threads/geometry.hpp"
-#include "gpu/views/census.hpp"
+#include "gpu/views/thread_locations.hpp"
 
 namespace gpudap::gpu {
 

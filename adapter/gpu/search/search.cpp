@@ -8,7 +8,7 @@
 #include "gpu/stops/waiting_hit.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/threads/thread_facts.hpp"
-#include "gpu/views/census.hpp"
+#include "gpu/views/thread_locations.hpp"
 
 namespace gpudap::gpu {
 namespace {
@@ -87,7 +87,7 @@ void Search::on_halt(const debugger::Stop& stop, std::optional<backend::GpuThrea
     for (BreakpointSearch& breakpoint_search : searches_) breakpoint_search.on_all_ran();
 }
 
-Task<Coverage> Search::scan_all(Scope scope) {
+Task<Coverage> Search::scan_all(ScanScope scope) {
     for (BreakpointSearch& breakpoint_search : searches_) {
         const Coverage coverage = co_await breakpoint_search.scan(scope, matches_);
         if (coverage != Coverage::complete) co_return coverage;
@@ -95,7 +95,7 @@ Task<Coverage> Search::scan_all(Scope scope) {
     co_return Coverage::complete;
 }
 
-Task<std::optional<debugger::Stop>> Search::scan(Scope scope) {
+Task<std::optional<debugger::Stop>> Search::scan(ScanScope scope) {
     update_searches();
     if (has_faulted_) {
         coverage_ = Coverage::complete;
@@ -131,7 +131,7 @@ Task<bool> Search::still_waits(Match match) {
 }
 
 Task<std::optional<debugger::Stop>> Search::next_stop() {
-    const Scope everyone;
+    const ScanScope everyone;
     std::optional<debugger::Stop> stop;
     if (goto_) stop = co_await goto_->check(halted_);
     if (stop) goto_.reset();
@@ -156,7 +156,7 @@ Task<std::optional<debugger::Stop>> Search::next_stop() {
 // Other threads' matches do not cut a step short. They wait for the next continue, if the step leaves them where they
 // are.
 Task<bool> Search::passes_in_step(debugger::Stop& stop, backend::GpuThread stepping) {
-    const Scope scope{has_stepped_ ? std::optional(stepping) : std::nullopt};
+    const ScanScope scope{has_stepped_ ? std::optional(stepping) : std::nullopt};
     const std::size_t older = matches_.size();
     const std::optional<debugger::Stop> broken_off = co_await scan(scope);
     const auto own = std::ranges::find(matches_, stepping, &Match::thread);
@@ -189,8 +189,8 @@ Task<bool> Search::passes(debugger::Halt& halt, std::optional<backend::GpuThread
 
 Task<> Search::before_step(backend::GpuThread thread) {
     if (!is_active()) co_return;
-    const Scope own_warp{thread};
-    const Scope quick{.tests_left = most_tests_before_a_step};
+    const ScanScope own_warp{thread};
+    const ScanScope quick{.tests_left = most_tests_before_a_step};
     std::optional<debugger::Stop> broken_off = co_await scan(own_warp);
     if (!broken_off && !coverage_) broken_off = co_await scan(quick);
     if (broken_off) notes_ += broken_off->explanation + " ";

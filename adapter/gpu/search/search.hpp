@@ -37,8 +37,8 @@ public:
 private:
     void update_searches();
     /// Gives a stop if the user has paused it, or if it has had to give up.
-    Task<std::optional<debugger::Stop>> scan(Scope scope);
-    Task<Coverage> scan_all(Scope scope);
+    Task<std::optional<debugger::Stop>> scan(ScanScope scope);
+    Task<Coverage> scan_all(ScanScope scope);
     Task<bool> still_waits(Match match);
     Task<bool> passes_in_step(debugger::Stop& stop, backend::GpuThread stepping);
     void tell_of(Match& match, std::string_view when);

@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "gpu/threads/geometry.hpp"
-#include "gpu/views/census.hpp"
+#include "gpu/views/thread_locations.hpp"
 
 namespace gpudap::gpu {
 namespace {

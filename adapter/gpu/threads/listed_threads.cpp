@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "gpu/threads/geometry.hpp"
-#include "gpu/views/census.hpp"
+#include "gpu/views/thread_locations.hpp"
 
 namespace gpudap::gpu {
 

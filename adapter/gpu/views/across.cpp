@@ -7,7 +7,7 @@
 #include "expr/effects.hpp"
 #include "expr/forms.hpp"
 #include "gpu/threads/geometry.hpp"
-#include "gpu/views/census.hpp"
+#include "gpu/views/thread_locations.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::gpu {

@@ -42,9 +42,9 @@ std::string kernel_label(const backend::Kernel& kernel) {
     return fmt::format("{} (kernel {}, device {})", kernel.name, kernel.id, kernel.device);
 }
 
-std::string residency(const KernelCensus& census) {
-    const std::string resident = count_of(census.resident_blocks.size(), "");
-    return resident.substr(0, resident.find(' ')) + " of " + count_of(volume(census.kernel.grid_dim), "block") +
+std::string describe_residency(const KernelResidency& residency) {
+    const std::string resident = count_of(residency.resident_blocks.size(), "");
+    return resident.substr(0, resident.find(' ')) + " of " + count_of(volume(residency.kernel.grid_dim), "block") +
            " resident";
 }
 
@@ -113,17 +113,17 @@ std::string headline(const Across& across) {
 
 }  // namespace
 
-Outline outline_of(const Gathering& gathering, const backend::Kernel& kernel) {
-    Outline outline{.name = to_string(gathering.place), .folded = true};
+Outline outline_of(const PlaceGroup& group, const backend::Kernel& kernel) {
+    Outline outline{.name = to_string(group.place), .folded = true};
     std::vector<std::string> parts;
-    for (const Cohort& cohort : gathering.cohorts) {
-        const bool everyone = cohort.threads.size() == volume(kernel.block_dim);
+    for (const ThreadSet& set : group.sets) {
+        const bool everyone = set.threads.size() == volume(kernel.block_dim);
         const Outline& part = outline.children.emplace_back(
-            Outline{cohort.blocks.describe("block", kernel.grid_dim),
-                    everyone ? "all threads" : cohort.threads.describe("thread", kernel.block_dim)});
+            Outline{set.blocks.describe("block", kernel.grid_dim),
+                    everyone ? "all threads" : set.threads.describe("thread", kernel.block_dim)});
         parts.push_back(everyone ? "all of " + part.name : part.name + " " + part.value);
     }
-    outline.value = count_of(gathering.thread_count, "thread") + ": " + joined(parts);
+    outline.value = count_of(group.thread_count, "thread") + ": " + joined(parts);
     return outline;
 }
 
@@ -133,14 +133,13 @@ std::string to_text(const Outline& outline) {
     return text;
 }
 
-Outline outline_of(const std::vector<Whereabouts>& kernels) {
+Outline outline_of(const std::vector<KernelLocations>& kernels) {
     Outline all;
     std::uint64_t total = 0;
-    for (const Whereabouts& each : kernels) {
-        Outline kernel{kernel_label(each.census.kernel),
-                       count_of(each.thread_count, "thread") + ", " + residency(each.census)};
-        for (const Gathering& gathering : each.gatherings)
-            kernel.children.push_back(outline_of(gathering, each.census.kernel));
+    for (const KernelLocations& each : kernels) {
+        Outline kernel{kernel_label(each.residency.kernel),
+                       count_of(each.thread_count, "thread") + ", " + describe_residency(each.residency)};
+        for (const PlaceGroup& group : each.places) kernel.children.push_back(outline_of(group, each.residency.kernel));
         if (kernels.size() == 1) return kernel;
         all.children.push_back(std::move(kernel));
         total += each.thread_count;
@@ -150,26 +149,26 @@ Outline outline_of(const std::vector<Whereabouts>& kernels) {
     return all;
 }
 
-Outline outline_of(const std::vector<KernelCensus>& kernels) {
+Outline outline_of(const std::vector<KernelResidency>& kernels) {
     Outline all{.value = kernels.empty() ? std::string(nothing_runs) : count_of(kernels.size(), "kernel")};
-    for (const KernelCensus& each : kernels) {
+    for (const KernelResidency& each : kernels) {
         const backend::Kernel& kernel = each.kernel;
         std::string value = fmt::format("grid {}, block {}, {}", mi::to_string(kernel.grid_dim),
-                                        mi::to_string(kernel.block_dim), residency(each));
+                                        mi::to_string(kernel.block_dim), describe_residency(each));
         if (!each.resident_blocks.empty()) value += ": " + each.resident_blocks.describe("block", kernel.grid_dim);
         all.children.push_back({kernel_label(kernel), value});
     }
     return all;
 }
 
-Outline outline_of(const BlockCensus& block) {
+Outline outline_of(const BlockLayout& block) {
     Outline all{block.kernel.name + " block " + mi::to_string(block.block), count_of(block.warps.size(), "warp")};
     for (const Warp& warp : block.warps)
         all.children.push_back({fmt::format("warp {}", warp.number), describe_lanes(warp), lane_rows(warp), true});
     return all;
 }
 
-Outline outline_of(const BlockCensus& block, const Warp& warp) {
+Outline outline_of(const BlockLayout& block, const Warp& warp) {
     return {fmt::format("{} block {} warp {}", block.kernel.name, mi::to_string(block.block), warp.number),
             describe_lanes(warp), lane_rows(warp)};
 }

@@ -6,8 +6,8 @@
 
 #include "gpu/threads/listed_threads.hpp"
 #include "gpu/views/across.hpp"
-#include "gpu/views/census.hpp"
 #include "gpu/views/dump.hpp"
+#include "gpu/views/thread_locations.hpp"
 
 namespace gpudap::gpu {
 
@@ -22,10 +22,10 @@ struct Outline {
 /// A long list is cut short, and says so.
 std::string to_text(const Outline& outline);
 
-Outline outline_of(const std::vector<Whereabouts>& kernels);
-Outline outline_of(const std::vector<KernelCensus>& kernels);
-Outline outline_of(const BlockCensus& block);
-Outline outline_of(const BlockCensus& block, const Warp& warp);
+Outline outline_of(const std::vector<KernelLocations>& kernels);
+Outline outline_of(const std::vector<KernelResidency>& kernels);
+Outline outline_of(const BlockLayout& block);
+Outline outline_of(const BlockLayout& block, const Warp& warp);
 Outline outline_of(const Across& across);
 Outline outline_of(const Dumped& dumped);
 /// The outline holds only the pinned threads.
@@ -34,6 +34,6 @@ Outline outline_of(const ListedThreads::Entries& entries);
 /// The result is the entry's name in the thread list, without the "GPU " in front.
 std::string describe(const ListedThreads::Entry& entry);
 
-Outline outline_of(const Gathering& gathering, const backend::Kernel& kernel);
+Outline outline_of(const PlaceGroup& group, const backend::Kernel& kernel);
 
 }  // namespace gpudap::gpu

@@ -13,10 +13,10 @@ namespace gpudap::session {
 namespace {
 
 Task<GpuResult> move_focus_to(Debuggee& debuggee, backend::GpuThread thread) {
-    Focused focused{thread};
-    focused.name = co_await gpu::name_of(debuggee.debugger(), thread);
+    FocusResult result{thread};
+    result.name = co_await gpu::name_of(debuggee.debugger(), thread);
     co_await debuggee.threads().move_focus(thread);
-    co_return focused;
+    co_return result;
 }
 
 Task<GpuResult> carry_out(Debuggee& debuggee, gpu::FocusCommand command, debugger::Context /*frame*/, Work& /*work*/) {
@@ -32,18 +32,18 @@ Task<GpuResult> carry_out(Debuggee& debuggee, gpu::WalkCommand command, debugger
 Task<GpuResult> carry_out(Debuggee& debuggee, gpu::GotoCommand command, debugger::Context /*frame*/, Work& /*work*/) {
     const gpu::FocusCommand as_it_is;
     const backend::GpuThread origin = co_await debuggee.threads().focus().resolve(as_it_is);
-    Going going;
-    going.thread = co_await debuggee.threads().focus().interpret(std::move(command.thread));
-    const std::optional<std::string> goal = co_await debuggee.search().set_goal(origin, going.thread);
-    going.running = goal.has_value();
+    GotoResult result;
+    result.thread = co_await debuggee.threads().focus().interpret(std::move(command.thread));
+    const std::optional<std::string> goal = co_await debuggee.search().set_goal(origin, result.thread);
+    result.running = goal.has_value();
     if (goal) {
-        going.text = "Running on until " + *goal + ".";
+        result.text = "Running on until " + *goal + ".";
         co_await debuggee.debugger().run().resume(debugger::MotionKind::proceed, origin, false);
     } else {
-        going.text = co_await gpu::name_of(debuggee.debugger(), going.thread);
-        co_await debuggee.threads().move_focus(going.thread);
+        result.text = co_await gpu::name_of(debuggee.debugger(), result.thread);
+        co_await debuggee.threads().move_focus(result.thread);
     }
-    co_return going;
+    co_return result;
 }
 
 Task<GpuResult> carry_out(Debuggee& debuggee, gpu::PinCommand command, debugger::Context /*frame*/, Work& /*work*/) {
@@ -72,11 +72,11 @@ Task<GpuResult> carry_out(Debuggee& debuggee, gpu::ListCommand command, debugger
     if (command == gpu::ListCommand::kernels) co_return co_await gpu::list_kernels(debugger);
     const debugger::Context chosen = co_await gpu_frame(debuggee, frame);
     const auto thread = std::get<backend::GpuThread>(chosen.thread);
-    gpu::BlockCensus block = co_await gpu::survey_block(debugger, thread);
+    gpu::BlockLayout block = co_await gpu::survey_block(debugger, thread);
     if (command == gpu::ListCommand::warps) co_return block;
     const std::size_t warp = gpu::warp_of(thread.thread, block.kernel);
-    WarpCensus census{std::move(block), warp};
-    co_return census;
+    WarpLayout layout{std::move(block), warp};
+    co_return layout;
 }
 
 Task<GpuResult> carry_out(Debuggee& debuggee, gpu::AcrossCommand command, debugger::Context frame, Work& work) {
@@ -116,11 +116,11 @@ Task<GpuResult> carry_out(Debuggee& /*debuggee*/, gpu::HelpCommand /*command*/, 
 
 struct Outliner {
     gpu::Outline operator()(const std::string& help) const { return {.value = help}; }
-    gpu::Outline operator()(const Focused& focused) const { return {.value = focused.name}; }
+    gpu::Outline operator()(const FocusResult& result) const { return {.value = result.name}; }
     gpu::Outline operator()(const gpu::Diagnosis& diagnosis) const { return {.value = diagnosis.text}; }
-    gpu::Outline operator()(const Going& going) const { return {.value = going.text}; }
-    gpu::Outline operator()(const WarpCensus& census) const {
-        return gpu::outline_of(census.block, census.block.warps.at(census.warp));
+    gpu::Outline operator()(const GotoResult& result) const { return {.value = result.text}; }
+    gpu::Outline operator()(const WarpLayout& layout) const {
+        return gpu::outline_of(layout.block, layout.block.warps.at(layout.warp));
     }
     gpu::Outline operator()(const auto& other) const { return gpu::outline_of(other); }
 };

@@ -12,27 +12,27 @@ namespace gpudap::session {
 
 class Debuggee;
 
-struct Focused {
+struct FocusResult {
     backend::GpuThread thread;
     std::string name;
 };
 
-struct Going {
+struct GotoResult {
     backend::GpuThread thread;
     /// If not, it was there already, and has the focus.
     bool running = false;
     std::string text;
 };
 
-struct WarpCensus {
-    gpu::BlockCensus block;
+struct WarpLayout {
+    gpu::BlockLayout block;
     std::size_t warp = 0;
 };
 
 /// The string is the help.
-using GpuResult = std::variant<std::string, Focused, gpu::ListedThreads::Entries, std::vector<gpu::Whereabouts>,
-                               std::vector<gpu::KernelCensus>, gpu::BlockCensus, WarpCensus, gpu::Across, gpu::Dumped,
-                               Going, gpu::Diagnosis>;
+using GpuResult = std::variant<std::string, FocusResult, gpu::ListedThreads::Entries, std::vector<gpu::KernelLocations>,
+                               std::vector<gpu::KernelResidency>, gpu::BlockLayout, WarpLayout, gpu::Across,
+                               gpu::Dumped, GotoResult, gpu::Diagnosis>;
 
 /// `frame` is the one that the editor shows. Throws Error.
 Task<GpuResult> run_gpu_command(Debuggee& debuggee, gpu::Command command, debugger::Context frame, Work& work);

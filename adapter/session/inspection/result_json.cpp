@@ -46,9 +46,9 @@ Json encode_kernel(const backend::Kernel& kernel) {
             {"warpSize", kernel.warp_size}};
 }
 
-Json encode_census(const gpu::KernelCensus& census) {
-    Json object = encode_kernel(census.kernel);
-    object["residentBlocks"] = encode_set(census.resident_blocks);
+Json encode_residency(const gpu::KernelResidency& residency) {
+    Json object = encode_kernel(residency.kernel);
+    object["residentBlocks"] = encode_set(residency.resident_blocks);
     return object;
 }
 
@@ -89,7 +89,7 @@ struct ResultEncoder {
     }
 
     Json operator()(const std::string& help) const { return {{"text", help}}; }
-    Json operator()(const Focused& focused) const { return encode_thread(focused.thread); }
+    Json operator()(const FocusResult& result) const { return encode_thread(result.thread); }
 
     Json operator()(const gpu::Diagnosis& diagnosis) const {
         constexpr std::array<const char*, 4> kinds{"nothing", "fault", "barrier", "apiError"};
@@ -103,59 +103,59 @@ struct ResultEncoder {
         if (diagnosis.kind == gpu::Diagnosis::Kind::fault)
             object.update({{"kernel", encode_kernel(diagnosis.kernel)},
                            {"thread", encode_thread(diagnosis.thread)},
-                           {"culprits", encode_set(diagnosis.blame.threads)},
-                           {"confidence", to_string(diagnosis.blame.confidence)},
-                           {"evidence", diagnosis.blame.evidence}});
+                           {"culprits", encode_set(diagnosis.culprits.threads)},
+                           {"confidence", to_string(diagnosis.culprits.confidence)},
+                           {"evidence", diagnosis.culprits.evidence}});
         return at({diagnosis.source, diagnosis.function}, object);
     }
 
-    Json operator()(const Going& going) const {
-        Json object = encode_thread(going.thread);
-        object["running"] = going.running;
+    Json operator()(const GotoResult& result) const {
+        Json object = encode_thread(result.thread);
+        object["running"] = result.running;
         return object;
     }
 
     Json operator()(const gpu::ListedThreads::Entries& entries) const {
         Json pins = Json::array();
-        for (const auto& [slot, entry] : entries) {
+        for (const auto& [number, entry] : entries) {
             if (!entry.pinned) continue;
             pins.push_back(encode_thread(entry.thread));
-            pins.back().update({{"threadId", thread_id_of(ListedGpuThread{slot})}, {"resident", entry.resident}});
+            pins.back().update({{"threadId", thread_id_of(ListedGpuThread{number})}, {"resident", entry.resident}});
         }
         return {{"pins", pins}};
     }
 
-    Json operator()(const std::vector<gpu::KernelCensus>& kernels) const {
+    Json operator()(const std::vector<gpu::KernelResidency>& kernels) const {
         Json list = Json::array();
-        for (const gpu::KernelCensus& census : kernels) list.push_back(encode_census(census));
+        for (const gpu::KernelResidency& residency : kernels) list.push_back(encode_residency(residency));
         return {{"kernels", list}};
     }
 
-    Json operator()(const std::vector<gpu::Whereabouts>& kernels) const {
+    Json operator()(const std::vector<gpu::KernelLocations>& kernels) const {
         Json list = Json::array();
-        for (const gpu::Whereabouts& each : kernels) {
+        for (const gpu::KernelLocations& each : kernels) {
             Json places = Json::array();
-            for (const gpu::Gathering& gathering : each.gatherings) {
+            for (const gpu::PlaceGroup& group : each.places) {
                 Json groups = Json::array();
-                for (const gpu::Cohort& cohort : gathering.cohorts)
-                    groups.push_back({{"blocks", encode_set(cohort.blocks)}, {"threads", encode_set(cohort.threads)}});
-                places.push_back(at(gathering.place, {{"threadCount", gathering.thread_count}, {"groups", groups}}));
+                for (const gpu::ThreadSet& set : group.sets)
+                    groups.push_back({{"blocks", encode_set(set.blocks)}, {"threads", encode_set(set.threads)}});
+                places.push_back(at(group.place, {{"threadCount", group.thread_count}, {"groups", groups}}));
             }
-            list.push_back(encode_census(each.census));
+            list.push_back(encode_residency(each.residency));
             list.back().update({{"threadCount", each.thread_count}, {"places", places}});
         }
         return {{"kernels", list}};
     }
 
-    Json operator()(const gpu::BlockCensus& block) const {
+    Json operator()(const gpu::BlockLayout& block) const {
         Json warps = Json::array();
         for (const gpu::Warp& warp : block.warps) warps.push_back(encode_warp(warp));
         return {{"kernel", encode_kernel(block.kernel)}, {"block", encode_dim3(block.block)}, {"warps", warps}};
     }
 
-    Json operator()(const WarpCensus& census) const {
-        Json object = encode_warp(census.block.warps.at(census.warp));
-        object.update({{"kernel", encode_kernel(census.block.kernel)}, {"block", encode_dim3(census.block.block)}});
+    Json operator()(const WarpLayout& layout) const {
+        Json object = encode_warp(layout.block.warps.at(layout.warp));
+        object.update({{"kernel", encode_kernel(layout.block.kernel)}, {"block", encode_dim3(layout.block.block)}});
         return object;
     }
 

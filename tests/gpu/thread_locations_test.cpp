@@ -5,7 +5,7 @@
 namespace gpudap::test {
 
 // Constructed: no machine with two GPUs is at hand.
-TEST_CASE("census: kernels on two devices are asked for by device, and kept apart") {
+TEST_CASE("thread locations: kernels on two devices are asked for by device, and kept apart") {
     DebuggerBench bench(gpu_stop("breakpoint-hit", 0));
     bench.script->answer = [](const std::string& command) -> std::string {
         const bool second = command.find("device 1 kernel 4") != std::string::npos;

@@ -1,4 +1,4 @@
-#include "gpu/views/census.hpp"
+#include "gpu/views/thread_locations.hpp"
 
 #include <fmt/format.h>
 
@@ -39,7 +39,7 @@ Task<Places> places_of(debugger::Debugger& debugger, const std::vector<backend::
     co_return places;
 }
 
-/// A tally holds a gathering while its runs come in.
+/// A tally holds a place group while its runs come in.
 struct Tally {
     CodePlace place;
     std::uint64_t thread_count = 0;
@@ -57,17 +57,16 @@ struct Tally {
         if (last_block > first_block + 1) whole_blocks.add(first_block + 1, last_block - 1);
     }
 
-    Gathering finish(const backend::Kernel& kernel) const {
+    PlaceGroup finish(const backend::Kernel& kernel) const {
         std::map<IndexSet, IndexSet> blocks_by_threads;
         IndexSet everyone;
         everyone.add(0, volume(kernel.block_dim) - 1);
         if (!whole_blocks.empty()) blocks_by_threads[everyone] = whole_blocks;
         for (const auto& [block, threads] : threads_by_block) blocks_by_threads[threads].add(block);
-        Gathering gathering{place, thread_count};
-        for (const auto& [threads, blocks] : blocks_by_threads) gathering.cohorts.push_back({blocks, threads});
-        sort_largest_first(gathering.cohorts,
-                           [](const Cohort& each) { return each.blocks.size() * each.threads.size(); });
-        return gathering;
+        PlaceGroup group{place, thread_count};
+        for (const auto& [threads, blocks] : blocks_by_threads) group.sets.push_back({blocks, threads});
+        sort_largest_first(group.sets, [](const ThreadSet& each) { return each.blocks.size() * each.threads.size(); });
+        return group;
     }
 };
 
@@ -100,10 +99,10 @@ Task<IndexSet> resident_blocks(debugger::Debugger& debugger, backend::Kernel ker
     co_return blocks;
 }
 
-Task<std::vector<KernelCensus>> list_kernels(debugger::Debugger& debugger) {
+Task<std::vector<KernelResidency>> list_kernels(debugger::Debugger& debugger) {
     std::vector<backend::Kernel> kernels = co_await debugger.kernels();
     std::ranges::sort(kernels, {}, &backend::Kernel::id);
-    std::vector<KernelCensus> all;
+    std::vector<KernelResidency> all;
     for (const backend::Kernel& kernel : kernels) {
         IndexSet blocks = co_await resident_blocks(debugger, kernel);
         all.push_back({kernel, std::move(blocks)});
@@ -111,8 +110,8 @@ Task<std::vector<KernelCensus>> list_kernels(debugger::Debugger& debugger) {
     co_return all;
 }
 
-Task<std::vector<Gathering>> gather_runs(debugger::Debugger& debugger, backend::Kernel kernel,
-                                         const std::vector<backend::ThreadRun>& runs) {
+Task<std::vector<PlaceGroup>> gather_runs(debugger::Debugger& debugger, backend::Kernel kernel,
+                                          const std::vector<backend::ThreadRun>& runs) {
     const Places places = co_await places_of(debugger, runs);
     std::vector<Tally> tallies;
     for (const backend::ThreadRun& run : runs) {
@@ -120,49 +119,49 @@ Task<std::vector<Gathering>> gather_runs(debugger::Debugger& debugger, backend::
         const auto known = std::ranges::find(tallies, place, &Tally::place);
         (known != tallies.end() ? *known : tallies.emplace_back(Tally{place})).add(run, kernel);
     }
-    std::vector<Gathering> gatherings;
-    gatherings.reserve(tallies.size());
-    for (const Tally& tally : tallies) gatherings.push_back(tally.finish(kernel));
-    sort_largest_first(gatherings, &Gathering::thread_count);
-    co_return gatherings;
+    std::vector<PlaceGroup> groups;
+    groups.reserve(tallies.size());
+    for (const Tally& tally : tallies) groups.push_back(tally.finish(kernel));
+    sort_largest_first(groups, &PlaceGroup::thread_count);
+    co_return groups;
 }
 
-Task<std::vector<Whereabouts>> locate_threads(debugger::Debugger& debugger, Work& work) {
-    const std::vector<KernelCensus> kernels = co_await list_kernels(debugger);
-    std::vector<Whereabouts> all;
-    for (const KernelCensus& census : kernels) {
+Task<std::vector<KernelLocations>> locate_threads(debugger::Debugger& debugger, Work& work) {
+    const std::vector<KernelResidency> kernels = co_await list_kernels(debugger);
+    std::vector<KernelLocations> all;
+    for (const KernelResidency& residency : kernels) {
         work.advance(all.size(), kernels.size());
-        const std::vector<backend::ThreadRun> runs = co_await debugger.thread_runs(census.kernel);
-        Whereabouts found{census};
-        found.gatherings = co_await gather_runs(debugger, census.kernel, runs);
-        for (const Gathering& gathering : found.gatherings) found.thread_count += gathering.thread_count;
+        const std::vector<backend::ThreadRun> runs = co_await debugger.thread_runs(residency.kernel);
+        KernelLocations found{residency};
+        found.places = co_await gather_runs(debugger, residency.kernel, runs);
+        for (const PlaceGroup& group : found.places) found.thread_count += group.thread_count;
         all.push_back(std::move(found));
     }
     co_return all;
 }
 
-Task<BlockCensus> survey_block(debugger::Debugger& debugger, backend::GpuThread thread) {
+Task<BlockLayout> survey_block(debugger::Debugger& debugger, backend::GpuThread thread) {
     const backend::Kernel kernel = co_await kernel_of(debugger, thread);
     const std::vector<backend::WarpLanes> alive = co_await debugger.warps(kernel, thread.block);
     const std::vector<backend::ThreadRun> runs = co_await debugger.thread_runs(kernel, thread.block);
     const Places places = co_await places_of(debugger, runs);
 
-    BlockCensus census{kernel, thread.block};
+    BlockLayout layout{kernel, thread.block};
     for (std::uint64_t flat = 0; flat < volume(kernel.block_dim); ++flat) {
-        if (flat % kernel.warp_size == 0) census.warps.push_back({flat / kernel.warp_size});
-        census.warps.back().lanes.push_back({unflatten(flat, kernel.block_dim)});
+        if (flat % kernel.warp_size == 0) layout.warps.push_back({flat / kernel.warp_size});
+        layout.warps.back().lanes.push_back({unflatten(flat, kernel.block_dim)});
     }
     for (const backend::WarpLanes& warp : alive) {
-        std::vector<Lane>& lanes = census.warps.at(warp_of(warp.member, kernel)).lanes;
+        std::vector<Lane>& lanes = layout.warps.at(warp_of(warp.member, kernel)).lanes;
         for (const std::size_t lane : warp.active) lanes.at(lane).state = Lane::State::active;
         for (const std::size_t lane : warp.divergent) lanes.at(lane).state = Lane::State::divergent;
     }
     for (const backend::ThreadRun& run : runs) {
         for (std::uint64_t flat = flatten(run.first.thread, kernel.block_dim);
              flat <= flatten(run.last.thread, kernel.block_dim); ++flat)
-            census.warps.at(flat / kernel.warp_size).lanes.at(flat % kernel.warp_size).place = places.at(run.address);
+            layout.warps.at(flat / kernel.warp_size).lanes.at(flat % kernel.warp_size).place = places.at(run.address);
     }
-    co_return census;
+    co_return layout;
 }
 
 }  // namespace gpudap::gpu

@@ -1,4 +1,4 @@
-// A census tells where the resident threads are.
+// These functions tell where the resident threads are.
 #pragma once
 
 #include <cstdint>
@@ -23,28 +23,28 @@ struct CodePlace {
 /// The text looks like "reduce.cu:24" or "clock64 (no source line)".
 std::string to_string(const CodePlace& place);
 
-struct KernelCensus {
+struct KernelResidency {
     backend::Kernel kernel;
     IndexSet resident_blocks;
 };
 
-/// A cohort is the same set of threads in each of a set of blocks.
-struct Cohort {
+/// A thread set holds the same threads in each of its blocks.
+struct ThreadSet {
     IndexSet blocks;
     IndexSet threads;
 };
 
-struct Gathering {
+struct PlaceGroup {
     CodePlace place;
     std::uint64_t thread_count = 0;
-    std::vector<Cohort> cohorts;
+    std::vector<ThreadSet> sets;
 };
 
-struct Whereabouts {
-    KernelCensus census;
+struct KernelLocations {
+    KernelResidency residency;
     std::uint64_t thread_count = 0;
     /// The largest comes first.
-    std::vector<Gathering> gatherings;
+    std::vector<PlaceGroup> places;
 };
 
 struct Lane {
@@ -63,7 +63,7 @@ struct Warp {
     std::vector<Lane> lanes;
 };
 
-struct BlockCensus {
+struct BlockLayout {
     backend::Kernel kernel;
     backend::Dim3 block;
     std::vector<Warp> warps;
@@ -73,12 +73,12 @@ Task<std::optional<backend::Kernel>> find_kernel(debugger::Debugger& debugger, b
 /// This finds the thread's kernel, and throws Error if that is not running.
 Task<backend::Kernel> kernel_of(debugger::Debugger& debugger, backend::GpuThread thread);
 Task<IndexSet> resident_blocks(debugger::Debugger& debugger, backend::Kernel kernel);
-Task<std::vector<KernelCensus>> list_kernels(debugger::Debugger& debugger);
+Task<std::vector<KernelResidency>> list_kernels(debugger::Debugger& debugger);
 /// This groups the runs by source line, with the largest group first.
-Task<std::vector<Gathering>> gather_runs(debugger::Debugger& debugger, backend::Kernel kernel,
-                                         const std::vector<backend::ThreadRun>& runs);
-Task<std::vector<Whereabouts>> locate_threads(debugger::Debugger& debugger, Work& work);
+Task<std::vector<PlaceGroup>> gather_runs(debugger::Debugger& debugger, backend::Kernel kernel,
+                                          const std::vector<backend::ThreadRun>& runs);
+Task<std::vector<KernelLocations>> locate_threads(debugger::Debugger& debugger, Work& work);
 /// This surveys the block that this thread is in.
-Task<BlockCensus> survey_block(debugger::Debugger& debugger, backend::GpuThread thread);
+Task<BlockLayout> survey_block(debugger::Debugger& debugger, backend::GpuThread thread);
 
 }  // namespace gpudap::gpu
