@@ -7,8 +7,8 @@
 
 namespace gpudap {
 
-/// Owns coroutines that nobody awaits. Destroying the scope destroys those that have not finished, so none of them
-/// can wake to find its owner gone. The scope must not be destroyed from within one of its own coroutines.
+/// A scope owns coroutines that nobody awaits. Destroying it destroys those that have not finished, so none of them can
+/// wake to find its owner gone. The scope must not be destroyed from within one of its own coroutines.
 class TaskScope {
 public:
     TaskScope() = default;
@@ -16,7 +16,7 @@ public:
     TaskScope& operator=(const TaskScope&) = delete;
     ~TaskScope();
 
-    /// Runs the task at once, up to its first wait. An exception that escapes it ends the program.
+    /// The task runs at once, up to its first wait. An exception that escapes it ends the program.
     void start(Task<> task);
 
 private:

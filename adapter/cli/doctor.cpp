@@ -25,7 +25,7 @@ using backend::Check;
 using backend::Checks;
 using FileType = backend::FileKind::Type;
 
-/// Finds a file of the same name under the current folder, if one turns up soon.
+/// This finds a file of the same name under the current folder, if one turns up soon.
 std::optional<std::string> find_namesake(const std::string& path) {
     constexpr int most_entries_seen = 50'000;
     std::error_code error;

@@ -10,7 +10,7 @@ struct DoctorOptions {
     bool json = false;
 };
 
-/// Runs `gpu-dap doctor`, and returns its exit code.
+/// This runs `gpu-dap doctor`, and returns its exit code.
 int doctor(const DoctorOptions& options);
 
 }  // namespace gpudap::cli

@@ -11,15 +11,15 @@ struct JunitCase {
 
     std::string name;
     Result result = Result::passed;
-    /// One line, and then all that there is to say.
+    /// The message is one line, and the details say all the rest.
     std::string message;
     std::string details;
     std::string output;
 };
 
-/// Throws Error unless the file can be written, and is missing or an earlier report. To be called before any long work.
+/// This throws Error unless the file can be written, and is missing or an earlier report. Call it before any long work.
 void require_junit_path(const std::string& path);
-/// Throws Error.
+/// This throws Error if the file cannot be written.
 void write_junit(const std::string& path, const std::string& suite, const std::vector<JunitCase>& cases);
 
 }  // namespace gpudap::cli

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP};
 
-/// For the signal handler.
+/// The signal handler needs this to be global.
 const char* socket_to_remove = nullptr;
 
 extern "C" void end_listening(int /*signal*/) {
@@ -29,7 +29,7 @@ extern "C" void end_listening(int /*signal*/) {
 [[noreturn]] void become_session(const Descriptor& connection, std::optional<int> process) {
     ::prctl(PR_SET_PDEATHSIG, SIGTERM);
     for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGCHLD}) std::signal(number, SIG_DFL);
-    // Or each small reply waits some 40 ms for the one before it to be acknowledged.
+    // Without this, each small reply waits some 40 ms for the one before it to be acknowledged.
     const int on = 1;
     ::setsockopt(connection.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     std::exit(serve_connection(connection, process));

@@ -16,7 +16,7 @@ inline std::string printable(const std::string& text) {
     return shown;
 }
 
-/// The same, but line ends stay.
+/// This is like `printable`, but keeps line ends.
 inline std::string printable_lines(const std::string& text) {
     std::string shown;
     for (const char c : text) shown += c == '\n' ? "\n" : printable(std::string(1, c));

@@ -11,7 +11,7 @@
 
 namespace gpudap::dap {
 
-/// The request whose turn it is. Once it is slow, the client is shown its progress and can cut it short.
+/// An activity is the request whose turn it is. Once it is slow, the client sees its progress and can cut it short.
 class Activity {
 public:
     /// `abort` gets the debugger out of whatever it is doing for the request.

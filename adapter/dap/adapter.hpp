@@ -14,7 +14,7 @@
 
 namespace gpudap::dap {
 
-/// What the handlers work with: a session, and all that is needed to speak of it to one DAP client.
+/// The handlers work with an adapter, which holds a session and all that is needed to present it to one DAP client.
 class Adapter {
 public:
     Adapter(EventLoop& loop, Outbox::Sink sink, session::Connector connector);
@@ -25,7 +25,7 @@ public:
     Outbox& outbox() { return outbox_; }
     Handles& handles() { return handles_; }
     Activity& activity() { return activity_; }
-    /// Holds the answer of each watch that acts, and so may be carried out only once.
+    /// A watch that acts may be carried out only once, so its answer is kept here.
     std::map<std::string, std::string>& spent_watches() { return spent_watches_; }
 
     /// A DAP session shows one process.
@@ -33,9 +33,9 @@ public:
     session::Debuggee* find_debuggee() { return session_.find_debuggee(process()); }
     session::Debuggee& debuggee() { return session_.debuggee(process()); }
 
-    /// Gives the thread that the client means, or throws Error.
+    /// This finds the thread that the client means, or throws Error.
     debugger::AnyThread thread(protocol::ThreadId id);
-    /// Gives that frame, or else the innermost of the current thread.
+    /// With no frame, the context is the innermost frame of the current thread.
     debugger::Context context(std::optional<protocol::FrameId> frame = std::nullopt);
     protocol::Source source(const std::string& debugger_path);
     protocol::Breakpoint describe(const debugger::BreakpointStatus& status) const { return events_.describe(status); }

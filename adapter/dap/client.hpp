@@ -1,4 +1,4 @@
-// All that differs between clients.
+// This file holds all that differs between clients.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ public:
           is_qt_creator_(arguments.client_id == "QtCreator") {}
 
     std::int32_t to_client_line(int line) const { return line - line_offset_; }
-    /// Saturates, and leaves the debugger to say that there is no such line.
+    /// The sum saturates, which leaves the debugger to say that there is no such line.
     int from_client_line(std::int32_t line) const { return line < INT32_MAX ? line + line_offset_ : line; }
     int first_line() const { return 1 - line_offset_; }
     std::int32_t first_column() const { return first_column_; }
@@ -27,19 +27,19 @@ public:
     bool takes_invalidated() const { return takes_invalidated_; }
     bool takes_progress() const { return takes_progress_; }
     bool has_terminal() const { return has_terminal_; }
-    /// It would never send one back, and so would seem to have removed it.
+    /// Such a client never sends a new breakpoint back, and so would seem to have removed it.
     bool ignores_new_breakpoints() const { return is_qt_creator_; }
-    /// It would remove a kernel's breakpoint for good before the kernel had loaded.
+    /// Such a client would remove a kernel's breakpoint for good before the kernel had loaded.
     bool drops_unverified_breakpoints() const { return is_qt_creator_; }
-    /// It shows all scopes as one list, in which the later of two equal names wins.
+    /// Such a client shows all scopes as one list, in which the later of two equal names wins.
     bool merges_scopes() const { return is_qt_creator_; }
     /// A variable whose name has a dot may vanish.
     bool splits_names_at_dots() const { return is_qt_creator_; }
     /// A watch that fails would go on showing its last value, so the error must come as a value.
     bool keeps_failed_watches() const { return is_qt_creator_; }
-    /// It lists the threads at each stop and after each thread event, and never takes one off its list.
+    /// Such a client lists the threads at each stop and after each thread event, and never takes one off its list.
     bool keeps_ended_threads() const { return is_qt_creator_; }
-    /// Only `exited` ends its session.
+    /// Only `exited` ends such a client's session.
     bool ignores_terminated() const { return is_qt_creator_; }
 
 private:

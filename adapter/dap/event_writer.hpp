@@ -15,7 +15,7 @@ namespace gpudap::dap {
 
 protocol::Source to_protocol(const session::SourceFile& file);
 
-/// Translates the session's events into DAP's, and drops the handles that each makes stale.
+/// The writer translates the session's events into DAP's, and drops the handles that each makes stale.
 class EventWriter {
 public:
     EventWriter(EventLoop& loop, Outbox& outbox, const Client& client, Handles& handles, session::Sources& sources)
@@ -25,7 +25,7 @@ public:
 
     protocol::Breakpoint describe(const debugger::BreakpointStatus& status) const;
     const protocol::StoppedEvent& last_stop() const { return last_stop_; }
-    /// Gives the `seq` of our latest request for a terminal.
+    /// This is the `seq` of our latest request for a terminal.
     std::optional<std::int32_t> terminal_request() const { return terminal_request_; }
 
 private:

@@ -1,4 +1,4 @@
-// The numbers by which the client names threads, frames and variables.
+// The client names threads, frames and variables by these numbers.
 #pragma once
 
 #include <cstdint>
@@ -40,7 +40,7 @@ public:
         return id;
     }
 
-    /// A copy, since the table may be cleared while the caller waits.
+    /// The result is a copy, since the table may be cleared while the caller waits.
     Object at(Id id) const {
         const auto found = objects_.find(id);
         if (found != objects_.end()) return found->second;
@@ -82,13 +82,13 @@ struct RegisterGroup {
     std::string name;
 };
 
-/// A `gpu` command that runs only when it is opened.
+/// A view is a `gpu` command that runs only when it is opened.
 struct GpuView {
     debugger::Context context;
     gpu::Command command;
 };
 
-/// Part of a result that is in hand.
+/// A node is part of a result that has already been read.
 struct OutlineNode {
     debugger::Context context;
     std::shared_ptr<const gpu::Outline> outline;
@@ -99,7 +99,7 @@ struct BlockMemory {
     backend::MemorySpace space = backend::MemorySpace::shared;
 };
 
-/// The children of a GPU frame's local, after which come its values in the other threads.
+/// The children of a GPU frame's local are followed by its values in the other threads.
 struct LocalChildren : debugger::Children {
     std::string name;
 };
@@ -114,7 +114,7 @@ inline debugger::Context& context_of(Container& container) {
 struct Handles {
     HandleTable<protocol::FrameId, debugger::Context> frames{"frameId"};
     HandleTable<protocol::VariablesReference, Container> containers{"variablesReference"};
-    /// All that have been listed to a client that keeps ended ones. They outlast `clear`.
+    /// These threads have been listed to a client that keeps ended ones. They outlast `clear`.
     std::set<protocol::ThreadId> threads_ever_listed;
 
     void clear() {

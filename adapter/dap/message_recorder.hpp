@@ -8,7 +8,7 @@
 
 namespace gpudap::dap {
 
-/// Puts the DAP messages of a session into its recording.
+/// This puts the DAP messages of a session into its recording.
 class MessageRecorder {
 public:
     explicit MessageRecorder(session::RunRecorder& recorder) : recorder_(recorder) {}

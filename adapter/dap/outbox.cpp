@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t most_output_bytes_held = std::size_t{256} << 10;
 
-/// How many bytes at the end of `text` start a UTF-8 character without finishing it.
+/// This counts the bytes at the end of `text` that start a UTF-8 character without finishing it.
 std::size_t unfinished_tail(std::string_view text) {
     for (std::size_t size = 1; size < 4 && size <= text.size(); ++size) {
         const auto byte = static_cast<unsigned char>(text[text.size() - size]);

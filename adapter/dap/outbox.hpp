@@ -13,10 +13,10 @@
 
 namespace gpudap::dap {
 
-/// Numbers and sends all messages. While a request is being handled, events wait for its response.
+/// The outbox numbers and sends all messages. While a request is being handled, events wait for its response.
 class Outbox {
 public:
-    /// Takes one message, unframed.
+    /// A sink takes one message, unframed.
     using Sink = std::function<void(const std::string&)>;
 
     Outbox(Sink sink, MessageRecorder& recorder) : sink_(std::move(sink)), recorder_(recorder) {}
@@ -26,19 +26,19 @@ public:
     void respond(const protocol::Request& request, json::Json response);
 
     void send(protocol::Event event);
-    /// Both go at once and stay out of the recording, as they depend on timing and on the editor. A request gives its
-    /// `seq`.
+    /// These messages go at once and stay out of the recording, as they depend on timing and on the editor. Sending a
+    /// request returns its `seq`.
     void send_aside(const protocol::Event& event);
     std::int32_t send_request(json::Json request);
-    /// Text that arrives in pieces, which may be cut in the middle of a character.
+    /// The text arrives in pieces, which may be cut in the middle of a character.
     void send_program_output(std::string_view bytes);
-    /// Sends the bytes of a character that will now never be completed.
+    /// This sends the bytes of a character that will now never be completed.
     void flush_program_output();
     void send_message(std::string_view text, const char* category = "console");
 
 private:
     std::string number(json::Json message);
-    /// Or a program that prints during a slow request would fill the memory.
+    /// Without this, a program that prints during a slow request would fill the memory.
     void let_output_overtake();
     void transmit(const protocol::Event& event);
 

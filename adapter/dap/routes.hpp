@@ -14,26 +14,26 @@ namespace gpudap::dap {
 class Adapter;
 
 enum class When : std::uint8_t {
-    /// After all earlier requests have been answered.
+    /// The request runs once all earlier ones have been answered.
     in_turn,
-    /// In turn, and refused unless the program is stopped.
+    /// The request runs in turn, and is refused unless the program is stopped.
     at_a_stop,
-    /// Without waiting for earlier requests.
+    /// The request does not wait for earlier ones.
     at_once,
 };
 
 struct Route {
     std::string_view command;
     When when = When::in_turn;
-    /// Decodes the arguments at once. The task runs the handler and encodes its response.
+    /// This decodes the arguments at once. The task runs the handler and encodes its response.
     std::function<Task<json::Json>(Adapter&, const json::Field& arguments)> prepare;
-    /// What `initialize` advertises because of this handler.
+    /// `initialize` advertises these because of this handler.
     std::vector<std::string_view> capabilities;
     /// A pause that follows such a request must not overtake it.
     bool may_resume = false;
 };
 
-/// Null for a request that we do not have.
+/// The result is null for a request that we do not have.
 const Route* find_route(std::string_view command);
 
 protocol::Capabilities capabilities();

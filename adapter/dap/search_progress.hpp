@@ -11,7 +11,7 @@
 
 namespace gpudap::dap {
 
-/// Shows a search for GPU threads once it is slow: as progress, or in the console for a client that has none.
+/// A slow search for GPU threads is shown as progress, or in the console if the client cannot show that.
 class SearchProgress {
 public:
     /// No request has this number, so it can name the search's progress.

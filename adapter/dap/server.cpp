@@ -14,7 +14,7 @@ constexpr std::chrono::milliseconds grace_period{800};
 constexpr std::size_t most_requests_waiting = 10'000;
 constexpr std::size_t most_bytes_waiting = std::size_t{16} << 20;
 
-/// The one place where an exception becomes an error reply.
+/// An exception becomes an error reply only here.
 protocol::Failure describe_failure(const std::exception& error, const std::string& command) {
     ErrorId id = ErrorId::internal;
     std::string message = error.what();
@@ -65,7 +65,7 @@ bool Server::goes_ahead(const Job& job) {
     if (job.route == nullptr || job.route->when != When::at_once) return false;
     session::Debuggee* const debuggee = adapter_.find_debuggee();
     if (job.request.command != "pause" || (debuggee != nullptr && debuggee->is_running())) return true;
-    // Ahead of the request that starts the program, it would find nothing to pause.
+    // Ahead of the request that starts the program, a pause would find nothing to pause.
     return std::ranges::none_of(queue_,
                                 [](const Job& queued) { return queued.route != nullptr && queued.route->may_resume; });
 }
@@ -75,7 +75,7 @@ void Server::cancel_if_queued(const Job& job) {
         const std::int32_t request = protocol::CancelArguments::decode(job.request.arguments()).request;
         for (Job& queued : queue_) queued.cancelled = queued.cancelled || queued.request.seq == request;
     } catch (const json::InvalidField&) {
-        // The handler says what is wrong with it.
+        // The handler says what is wrong with the request.
         return;
     }
 }

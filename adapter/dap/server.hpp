@@ -11,16 +11,16 @@
 
 namespace gpudap::dap {
 
-/// Gives every request exactly one response. They are handled one at a time and answered in order, since some clients
-/// match responses by name; only those that cut others short go ahead. It knows nothing of the transport.
+/// The server gives every request exactly one response, and knows nothing of the transport. Requests are handled one at
+/// a time and answered in order, since some clients match responses by name. Only those that cut others short go ahead.
 class Server {
 public:
     /// `on_finished` runs once, when the client has disconnected or gone and the debugger has ended.
     Server(EventLoop& loop, Outbox::Sink sink, Callback on_finished, session::Connector connector);
 
-    /// One message, unframed.
+    /// `body` is one message, unframed.
     void receive(std::string_view body);
-    /// No more will come. What has come is still answered, for a short while.
+    /// Requests that have already come are still answered, for a short while.
     void end_of_input();
     void hold_program_output(bool held) { adapter_.session().hold_program_output(held); }
 
@@ -42,7 +42,7 @@ private:
     Adapter adapter_;
     Callback on_finished_;
     Timer grace_period_;
-    /// The front one is being handled.
+    /// The front job is being handled.
     std::deque<Job> queue_;
     std::size_t bytes_waiting_ = 0;
     Gate idle_;

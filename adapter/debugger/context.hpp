@@ -19,10 +19,11 @@ struct NoThread {
 
 using AnyThread = std::variant<NoThread, mi::ThreadId, GpuThread>;
 
-/// What a read is about. Every read names one, so none depends on what was looked at before.
+/// Every read names the context that it is about, so none depends on what was looked at before.
 struct Context {
     AnyThread thread;
-    /// Must come from the thread's stack at this stop: the debugger selects a frame that does not exist without a word.
+    /// The frame must be on the thread's stack at this halt: the debugger selects one that does not exist without a
+    /// word.
     int frame = 0;
     /// Integers are read in hexadecimal.
     bool hex = false;
@@ -39,7 +40,7 @@ struct Context {
     bool operator==(const Context&) const = default;
 };
 
-/// Gives text such as "block (1,0,0) thread (5,0,0)".
+/// The text looks like "block (1,0,0) thread (5,0,0)".
 std::string describe_position(const GpuThread& thread);
 
 /// Recordings hold these spellings, so they may not change.

@@ -39,7 +39,7 @@ Task<> Debugger::load(Target target) {
     co_await loader.configure();
     if (target.is_core_dump()) {
         bindings_.close("A core dump does not run, so it stops at no breakpoint.");
-        // For a GPU's dump alone, the debugger makes one up.
+        // For a GPU's dump alone, the debugger makes up a host thread.
         if (target.host_core_file.empty() && !target.through_pipe) host_threads_.hide();
         const Loader::CoreDump dump = co_await loader.open_core();
         if (!dump.has_host_threads) host_threads_.hide();

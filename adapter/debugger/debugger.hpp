@@ -27,14 +27,14 @@
 
 namespace gpudap::debugger {
 
-/// All that happens to the program and its debugger, for whoever presents it.
+/// These events tell whoever presents the program of all that happens to it and its debugger.
 class Events {
 public:
     virtual ~Events() = default;
-    /// The last chance to read, and to improve on this stop, before the user sees it. It must not throw.
+    /// This is the last chance to read, and to improve on the stop, before the user sees it. The task must not throw.
     virtual Task<> before_report(Stop& stop) = 0;
     virtual void on_stopped(const Stop& stop) = 0;
-    /// `asked` is false if a console command did it.
+    /// `asked` is false if a console command resumed the program.
     virtual void on_running(bool asked) = 0;
     /// The program has ended, and the debugger can still be asked about its symbols.
     virtual Task<> before_exit() = 0;
@@ -46,20 +46,20 @@ public:
     virtual void on_debugger_lost(const std::string& reason) = 0;
 };
 
-/// One debugger and its program. It owns the parts, and routes the debugger's records to them.
+/// This class stands for one debugger and its program. It owns the parts, and routes the debugger's records to them.
 class Debugger final : private link::Channel::Observer, private RunControl::Listener {
 public:
     Debugger(link::Channel& channel, backend::Backend backend, Bindings::Owner& breakpoint_owner, Events& events);
 
-    /// Gets hold of the target and sets the breakpoints. Nothing runs until `start`.
+    /// This gets hold of the target and sets the breakpoints. Nothing runs until `start`.
     Task<> load(Target target);
     Task<> start();
-    /// Both leave the debugger with no program, and report no exit. They throw Error.
+    /// These leave the debugger with no program, and report no exit. A failure throws Error.
     Task<> detach();
     Task<> kill();
-    /// Sends the program SIGTERM, and lets it run.
+    /// This sends the program SIGTERM, and lets it run.
     Task<> ask_to_end();
-    /// Must be called once the channel has been closed, which the channel does not report.
+    /// The owner must call this once it has closed the channel, which does not report that.
     void on_closed();
     const Target& target() const { return target_; }
 
@@ -78,26 +78,26 @@ public:
     Bindings& bindings() { return bindings_; }
     Traps& traps() { return traps_; }
 
-    /// Forgets what is kept across GPU steps, so that the reads at this stop depend neither on earlier stops nor on
-    /// their own order. A recording needs that, because whoever walks through it may look at things in any order.
+    /// This forgets what is kept across GPU steps, so that the reads at this stop depend neither on earlier stops nor
+    /// on their own order. A recording needs that, because whoever walks through it may look at things in any order.
     void read_afresh();
-    /// Beyond what the target asks for.
+    /// This adds to what the target asks for.
     void stop_at_api_errors(bool stops);
-    /// What the user wants done about one.
+    /// This says what the user wants done about an API error.
     backend::ApiErrors on_api_error() const {
         return stops_at_api_errors_ ? backend::ApiErrors::stop : target_.gpu_options.api_errors;
     }
-    /// Each is set if the debugger's latest stop was for one.
+    /// Each is set if the latest halt was for one.
     const std::optional<backend::ApiError>& api_error() const { return api_error_; }
     const std::optional<backend::Fault>& fault() const { return fault_; }
-    /// The debugger's words, if it has said that it cannot debug the GPU.
+    /// These are the debugger's words, if it has said that it cannot debug the GPU.
     const std::string& gpu_trouble() const { return gpu_trouble_; }
 
     const backend::Backend& backend() const { return backend_; }
     bool has_gpu() const { return backend_.sees_gpu(); }
-    /// These throw Error under plain gdb. The kernels are read once per stop.
+    /// These throw Error under plain gdb. The kernels are read once per halt.
     Task<std::vector<backend::Kernel>> kernels();
-    /// Nothing if it is not running.
+    /// There is no result if the kernel is not running.
     Task<std::optional<backend::Kernel>> kernel(std::int64_t id);
     Task<std::vector<backend::BlockRange>> resident_blocks(backend::Kernel kernel);
     Task<std::vector<backend::ThreadRun>> thread_runs(backend::Kernel kernel,
@@ -145,7 +145,7 @@ private:
     StopPipeline pipeline_;
     RunControl run_;
     Target target_;
-    /// What the debugger said before it had a program, which is why if it never gets one.
+    /// The debugger said this before it had a program. If it never gets one, this says why.
     std::string first_words_;
     std::string gpu_trouble_;
     bool has_process_ = false;
@@ -157,7 +157,7 @@ private:
     RecentText recent_console_;
     bool stops_at_api_errors_ = false;
     std::optional<std::vector<backend::Kernel>> kernels_;
-    /// As known from before the step that it has halted in.
+    /// The kernel is kept from before the step that the program has halted in.
     std::optional<backend::Kernel> stepped_kernel_;
     /// This comes last, so that the run's coroutines are destroyed before the parts that they use.
     TaskScope tasks_;

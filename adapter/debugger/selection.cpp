@@ -48,7 +48,7 @@ std::vector<link::Request> Selection::selects_for(const Context& context) const 
                 ? threads_.select(*gpu_thread)
                 : link::Request{mi::commands::select_thread(std::get<mi::ThreadId>(context.thread)), Effect::select});
     }
-    // Even for frame 0: selecting the thread that is already selected keeps its frame.
+    // Even frame 0 is selected, because selecting the thread that is already selected keeps its frame.
     selects.push_back({mi::commands::select_frame(context.frame), Effect::select, to_string(context.thread)});
     return selects;
 }

@@ -12,59 +12,59 @@
 
 namespace gpudap::debugger {
 
-/// The sole owner of the debugger's selected thread and frame. After a failed select the debugger goes on answering
+/// This class alone owns the debugger's selected thread and frame. After a failed select the debugger goes on answering
 /// from the old thread, so every select is checked, and a batch whose select failed is thrown away.
 class Selection {
 public:
     Selection(link::Channel& channel, backend::Threads& threads) : channel_(channel), threads_(threads) {}
 
-    /// Sends the select, unless it is in force, and the reads as one batch.
+    /// This sends the select, unless it is in force, and the reads as one batch.
     Task<std::vector<link::Reply>> read(Context context, std::vector<mi::Command> commands);
     Task<link::Reply> read(Context context, mi::Command command);
-    /// The same for console commands that only read. Each reply holds what its command printed.
+    /// This does the same for console commands that only read. Each reply holds what its command printed.
     Task<std::vector<link::Reply>> read_console(Context context, const std::vector<std::string>& lines);
 
     struct Visit {
         GpuThread thread;
         int frame = 0;
-        /// Read before the frame is selected, and in it.
+        /// The first commands run before the frame is selected, and the others in it.
         std::vector<mi::Command> of_thread;
         std::vector<mi::Command> of_frame;
         /// If the visit before is to the same warp, this makes the select quicker.
         std::optional<std::size_t> lane;
     };
     struct Visited {
-        /// If it is false, there is nothing else.
+        /// If the thread is not resident, nothing else is set.
         bool resident = false;
-        /// The thread's innermost frame, if the debugger mentioned it.
+        /// This is the thread's innermost frame, if the debugger mentioned it.
         std::optional<mi::Frame> innermost;
         bool is_masked = false;
         std::vector<link::Reply> replies;
     };
-    /// Reads from many GPU threads in one batch. A frame may be a guess, which the caller then checks. `style` gives
-    /// only the manner of reading.
+    /// This reads from many GPU threads in one batch. A frame may be a guess, which the caller then checks. `style`
+    /// gives only the manner of reading.
     Task<std::vector<Visited>> visit(std::vector<Visit> visits, Context style);
 
-    /// For writes and resumes, which cannot be thrown away: sends the request once the select is confirmed.
+    /// Writes and resumes cannot be thrown away, so this sends the request only once the select is confirmed.
     Task<link::Reply> act(Context context, link::Request request);
     Task<> select(Context context);
-    /// Gives false if the debugger refuses, and throws Error only if the debugger has gone or stalled.
+    /// The result is false if the debugger refuses. This throws Error only if the debugger has gone or stalled.
     Task<bool> try_select(AnyThread thread);
-    /// Throws Error if the thread is not resident.
+    /// This throws Error if the thread is not resident.
     Task<backend::GpuPlace> locate(GpuThread thread);
 
     /// The debugger has moved to this thread by itself, and may not say where it runs a second time.
     void note_place(const backend::GpuPlace& place) { last_place_ = place; }
 
-    /// Of the thread that was last read from.
+    /// The answer is known only for the thread that was last read from.
     bool is_masked(const Context& context) const {
         return last_place_ && last_place_->is_masked && context.thread == AnyThread(last_place_->thread);
     }
 
-    /// How many writes have been sent. Whatever was read before the latest one may be out of date.
+    /// This counts the writes that have been sent. Whatever was read before the latest one may be out of date.
     std::uint64_t writes() const { return writes_; }
 
-    /// To be called before anything else that may move the selection is sent, and when the program has run.
+    /// This must be called before sending anything else that may move the selection, and when the program has run.
     void forget();
 
 private:
@@ -77,7 +77,7 @@ private:
 
     link::Channel& channel_;
     backend::Threads& threads_;
-    /// Known only while no batch that changes it is on its way.
+    /// The selection is known only while no batch that changes it is on its way.
     std::optional<Context> in_force_;
     std::optional<backend::GpuPlace> last_place_;
     std::uint64_t changes_ = 0;

@@ -41,7 +41,7 @@ Task<std::size_t> Stacks::depth(AnyThread thread) {
     co_return reply.require()["depth"].number<std::size_t>().value_or(0);
 }
 
-// A console command such as `return` changes the stack without a stop.
+// A console command such as `return` changes the stack without a halt.
 void Stacks::forget_if_written() {
     if (writes_seen_ != selection_.writes()) forget();
 }

@@ -12,20 +12,20 @@
 
 namespace gpudap::debugger {
 
-/// The stack of any thread, read once per stop unless a write comes between.
+/// Each thread's stack is read once per halt, unless a write comes between.
 class Stacks {
 public:
     struct Stack {
-        /// From the innermost.
+        /// The innermost frame comes first.
         std::vector<mi::Frame> frames;
         bool complete = false;
     };
 
     explicit Stacks(Selection& selection) : selection_(selection) {}
 
-    /// At least the innermost `depth` frames, if there are that many.
+    /// The result has at least the innermost `depth` frames, if there are that many.
     Task<Stack> stack(AnyThread thread, std::size_t depth);
-    /// How many frames there are, without listing them.
+    /// This counts the frames without listing them.
     Task<std::size_t> depth(AnyThread thread);
 
     void forget();

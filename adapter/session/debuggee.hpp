@@ -17,7 +17,7 @@
 
 namespace gpudap::session {
 
-/// The parts of a session that all its processes use.
+/// All the processes of a session use these parts.
 struct SharedParts {
     EventLoop& loop;
     Sources& sources;
@@ -25,8 +25,8 @@ struct SharedParts {
     Breakpoints& breakpoints;
 };
 
-/// A process as its debugger shows it. Clients move and inspect the program through this, and it turns what the
-/// debugger reports into the session's events.
+/// A debuggee is a process as its debugger shows it. Clients move and inspect the program through it, and it turns what
+/// the debugger reports into the session's events.
 class Debuggee final : private debugger::Events, private debugger::Bindings::Owner, private gpu::SearchListener {
 public:
     Debuggee(SharedParts shared, const EventSender& events, const Connection& connection, link::Channel& channel,
@@ -40,9 +40,9 @@ public:
     const Connection& connection() const { return connection_; }
 
     bool is_running() { return debugger_.run().is_running(); }
-    /// Throws an Error that says what the program is doing, unless it is stopped.
+    /// Unless the program is stopped, this throws an Error that says what it is doing.
     void require_stop() { debugger_.run().require_stop(); }
-    /// Returns once the debugger may be asked something, which it may not while a halt is being judged.
+    /// This returns once the debugger may be asked something, which it may not while a halt is being judged.
     Task<> settle() { return debugger_.run().settle(); }
     const Stopped& last_stop() const { return last_stop_; }
     /// There is a diagnosis only while the program is stopped at a fault or an API error.
@@ -55,7 +55,7 @@ public:
     void pause();
     void pause_search();
 
-    /// Takes back the stop and the threads, before another run takes this one's place.
+    /// This takes back the stop and the threads, before another run takes this one's place.
     void withdraw();
 
 private:

@@ -1,4 +1,4 @@
-// Everything that a session tells its client without being asked.
+// These events are all that a session tells its client without being asked.
 #pragma once
 
 #include <chrono>
@@ -22,19 +22,19 @@ namespace gpudap::session {
 /// A session numbers its processes from 1, and never uses a number twice.
 enum class ProcessId : std::int32_t { whole_session = 0 };
 
-/// Stands for whichever GPU thread has the focus.
+/// This key stands for whichever GPU thread has the focus.
 struct GpuFocus {
     bool operator==(const GpuFocus&) const = default;
 };
 
-/// Stands for a pinned thread, or another branch of the focused warp, by its number in `gpu::ListedThreads`.
+/// This key stands for a pinned thread, or another branch of the focused warp, by its number in `gpu::ListedThreads`.
 struct ListedGpuThread {
     int number = 0;
 
     bool operator==(const ListedGpuThread&) const = default;
 };
 
-/// Names a row of a process's thread list.
+/// A key names a row of a process's thread list.
 using ThreadKey = std::variant<mi::ThreadId, GpuFocus, ListedGpuThread>;
 
 struct Notice {
@@ -128,7 +128,7 @@ using Event = std::variant<Notice, Warning, ProgramOutput, ProgramOutputEnded, S
 /// A listener is called in the middle of the session's work, so it must not call back into the session.
 using Listener = std::function<void(ProcessId, const Event&)>;
 
-/// Sends the events of one process, or of the session as a whole.
+/// A sender sends the events of one process, or of the session as a whole.
 class EventSender {
 public:
     EventSender(ProcessId process, Listener listener) : process_(process), listener_(std::move(listener)) {}

@@ -10,8 +10,8 @@
 
 namespace gpudap::session {
 
-/// One run of one program, from its launch to its end, with its debugger if it has one. A restart makes a new one.
-/// Whoever awaits one of its tasks must keep it alive meanwhile.
+/// A process is one run of one program, from its launch to its end, with its debugger if it has one. A restart makes a
+/// new one. Whoever awaits one of its tasks must keep it alive meanwhile.
 class Process {
 public:
     Process(SharedParts shared, EventSender events, Connection connection);
@@ -23,7 +23,7 @@ public:
     /// This is null until `load` has identified the debugger, and always for a program that runs with none.
     Debuggee* debuggee() { return debuggee_.get(); }
 
-    /// Says why a breakpoint has no binding in this process.
+    /// The text says why a breakpoint has no binding in this process.
     std::string why_breakpoints_wait() const;
 
     /// `recorder` is null unless the run is recorded.
@@ -31,14 +31,14 @@ public:
     bool awaits_start() const { return phase_ == Phase::loaded; }
     Task<> start();
     void hold_program_output(bool held);
-    /// Aborts the debugger's current command, or failing that soon stops waiting for it.
+    /// This aborts the debugger's current command, or failing that soon stops waiting for it.
     void cancel_command();
 
-    /// Asks the program to end, and ends it if it does not.
+    /// The program is asked to end, and is ended if it does not.
     void terminate();
-    /// Ends the debugger. By default a program that we attached to runs on, and any other ends.
+    /// This ends the debugger. By default a program that we attached to runs on, and any other ends.
     Task<> end(std::optional<bool> ends_program);
-    /// Does what `end` does, and then tells the client.
+    /// This does what `end` does, and then tells the client.
     Task<> end_and_report(bool ends_program);
 
 private:

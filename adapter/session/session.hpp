@@ -20,9 +20,9 @@ struct ClientAbilities {
     bool takes_new_breakpoints = true;
 };
 
-/// One debugged job: its processes, and the breakpoints, sources and recording that they share. This is the way in for
-/// every client, and it knows no protocol. Its tasks throw Error, and only those that end or pause a program may be
-/// started while another is unfinished.
+/// A session is one debugged job: its processes, and the breakpoints, sources and recording that they share. It is the
+/// way in for every client, and knows no protocol. Its tasks throw Error, and only those that end or pause a program
+/// may be started while another is unfinished.
 class Session {
 public:
     Session(EventLoop& loop, Listener listener, Connector connector);
@@ -34,26 +34,26 @@ public:
 
     /// This is null if that process is not, or not yet, under a debugger.
     Debuggee* find_debuggee(ProcessId id);
-    /// Throws an Error that says why, where `find_debuggee` gives null.
+    /// Where `find_debuggee` gives null, this throws an Error that says why.
     Debuggee& debuggee(ProcessId id);
-    /// Gives the process that was launched, as against those that were added to it.
+    /// The first process is the one that was launched, as against those that were added to it.
     ProcessId first_process() const;
 
     /// `launch` and `start` may come in either order, and whichever comes second starts the program.
     Task<> launch(LaunchConfig config);
     Task<> start();
-    /// Gives the job one more process, with a debugger of its own. It runs once the session has been started, and is
-    /// neither recorded nor given a terminal.
+    /// The job gains a process with a debugger of its own. That runs once the session has been started, and is neither
+    /// recorded nor given a terminal.
     Task<ProcessId> add_process(LaunchConfig config);
-    /// Ends all processes, and launches again with this configuration, or else with the last one.
+    /// This ends all processes, and launches again with this configuration, or else with the last one.
     Task<> restart(std::optional<LaunchConfig> config);
-    /// Asks each program to end, and ends those that do not.
+    /// Each program is asked to end, and is ended if it does not.
     void terminate();
-    /// Lets one program run on without its debugger.
+    /// The program runs on without its debugger.
     Task<> detach(ProcessId id);
-    /// Ends the debuggers, and by default the programs that they started.
+    /// This ends the debuggers, and by default the programs that they started.
     Task<> shut_down(std::optional<bool> ends_programs = std::nullopt);
-    /// Gets the debuggers out of whatever command they are busy with.
+    /// This gets the debuggers out of whatever command they are busy with.
     void cancel_commands();
 
     /// The choice holds for later runs too.
@@ -65,7 +65,7 @@ public:
 
 private:
     struct Member {
-        /// It is shared because a disconnect may be ending the process while a restart replaces it.
+        /// The process is shared because a disconnect may be ending it while a restart replaces it.
         std::shared_ptr<Process> process;
         std::optional<ProcessEnded> end;
     };

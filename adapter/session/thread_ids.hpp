@@ -1,4 +1,4 @@
-// Gives each row of a thread list one number, which clients show and send back.
+// Each row of a thread list has one number, which clients show and send back.
 #pragma once
 
 #include <cstdint>

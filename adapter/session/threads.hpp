@@ -16,7 +16,7 @@ struct ThreadRow {
     std::string name;
 };
 
-/// The thread list of one process: the GPU focus, the pins and branches beside it, and the host's threads.
+/// A process's thread list holds the GPU focus, the pins and branches beside it, and the host's threads.
 class Threads {
 public:
     Threads(debugger::Debugger& debugger, const EventSender& events);
@@ -27,16 +27,16 @@ public:
     static ThreadKey key_of(const debugger::AnyThread& thread);
     Task<std::vector<ThreadRow>> rows();
     std::optional<debugger::AnyThread> find(const ThreadKey& key) const;
-    /// Gives the GPU focus, or else the thread that stopped. It throws Error unless the program is stopped.
+    /// The current thread is the GPU focus, or else the one that stopped. With no stop, this throws Error.
     debugger::AnyThread current() const;
-    /// Gives the innermost frame of the current thread, or a context with no thread while there is no program.
+    /// The context is the innermost frame of the current thread, and has no thread while there is no program.
     debugger::Context current_context() const;
 
     Task<> move_focus(backend::GpuThread thread);
-    /// Looks at the pins again, after the user has changed them.
+    /// This looks at the pins again, after the user has changed them.
     Task<> refresh_pins();
 
-    /// Reads what `show_stop` will announce.
+    /// This reads what `show_stop` will announce.
     Task<> prepare_for_stop(debugger::AnyThread stopped);
     void show_stop(const debugger::AnyThread& stopped);
     void drop_gpu_threads();
@@ -44,7 +44,7 @@ public:
 
 private:
     void set_focus(const backend::GpuThread* thread);
-    /// Tells of the pins and branches that have come or gone, and says whether any of them has changed.
+    /// This tells of the pins and branches that have come or gone, and says whether any of them has changed.
     bool announce_listed();
 
     debugger::Debugger& debugger_;

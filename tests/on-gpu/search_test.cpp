@@ -162,7 +162,7 @@ TEST_CASE("GPU: a search knows loops, barriers, branches and callers") {
                   "i == 45 && pass >= 1",
                   {"looping (1,0,0) (5,0,0) loop", "looping (1,0,0) (5,0,0) loop"},
                   "Predicted from samples"});
-    // A halt at each of the 12 passes of each of 3 waves would make 36.
+    // A halt at each of the 12 passes of each of 3 rounds of blocks would make 36.
     check_search({"long-loop",
                   "long-loop",
                   {"loop"},
@@ -241,7 +241,7 @@ TEST_CASE("GPU: other breakpoints and a fault are reported during a search") {
     missed.launch({"early-fault"});
     missed.break_at({missed.when("failing", "blockIdx.x == 399 && i < 0")});
     missed.start();
-    // The fault races with the next wave's arrival at the breakpoint, and nearly always loses.
+    // The fault races with the next round of blocks reaching the breakpoint, and nearly always loses.
     if (missed.await_either("stopped", "exited") == "stopped") {
         CHECK(missed.wait_for_stop()["description"] == "Warp Illegal Address");
     } else {

@@ -17,7 +17,7 @@ pugi::xml_node member_of(pugi::xml_node map, const char* key) {
     return map.find_child_by_attribute("key", key);
 }
 
-/// Gives the member, emptied.
+/// The result is the member, which is now empty.
 pugi::xml_node reset_member(pugi::xml_node map, const char* key, const char* element, const char* type) {
     pugi::xml_node member = member_of(map, key);
     if (!member) member = map.append_child(element);

@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 
 constexpr int oldest_qt_creator = 16;
 
-/// Reads the strings in a process's `cmdline` or `environ`. There are none for another user's environment.
+/// This reads the strings in a process's `cmdline` or `environ`. Another user's environment yields none.
 std::vector<std::string> strings_of(const std::string& process, const char* file) {
     std::vector<std::string> strings;
     std::ifstream stream(fs::path("/proc") / process / file);

@@ -11,7 +11,7 @@ struct SetupOptions {
     bool remove = false;
 };
 
-/// Runs `gpu-dap setup qtcreator`. Throws Error if the settings cannot be changed.
+/// This runs `gpu-dap setup qtcreator`, and throws Error if the settings cannot be changed.
 void set_up_qt_creator(const SetupOptions& options);
 
 }  // namespace gpudap::cli

@@ -7,10 +7,10 @@
 
 namespace gpudap::cli {
 
-/// Another program's XML file, which is written only if it has changed, and then after a backup.
+/// The file is another program's, so it is written only if it has changed, and then after a backup.
 class XmlFile {
 public:
-    /// A missing file starts as an empty `root_name`. Throws Error for one that cannot be read or has another root.
+    /// A missing file starts as an empty `root_name`. One that cannot be read, or has another root, causes an Error.
     XmlFile(std::filesystem::path path, const char* root_name);
 
     const std::filesystem::path& path() const { return path_; }
@@ -18,9 +18,9 @@ public:
     pugi::xml_node root() const { return document_.document_element(); }
     [[noreturn]] void reject(const std::string& reason) const;
 
-    /// Throws Error unless `save` could work, so that several files change together or not at all.
+    /// This throws Error unless `save` could work, so that several files change together or not at all.
     void require_writable() const;
-    /// Gives a line on what was done, or nothing if there was no change. Throws Error if the file cannot be written.
+    /// The result is a line on what was done, and is empty if nothing changed. A failed write throws Error.
     std::string save() const;
 
 private:

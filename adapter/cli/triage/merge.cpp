@@ -32,7 +32,7 @@ std::set<std::string> report_files_in(const std::vector<std::string>& paths) {
     return files;
 }
 
-/// One for each rank of the job, in order.
+/// The result has one report for each rank of the job, in order.
 std::vector<Json> load_job(const std::set<std::string>& files) {
     std::vector<Json> reports;
     Json job;
@@ -54,7 +54,7 @@ std::vector<Json> load_job(const std::set<std::string>& files) {
     return reports;
 }
 
-/// Leaves out what differs between ranks that made the same mistake: threads, addresses and values.
+/// A likeness leaves out what differs between ranks that made the same mistake: threads, addresses and values.
 Json likeness_of(const Json& report) {
     const auto place_of = [](const Json& item) {
         return Json{item.value("function", Json()), item.value("source", Json()), item.value("line", Json())};
@@ -77,7 +77,7 @@ Json likeness_of(const Json& report) {
 
 struct RankGroup {
     gpu::IndexSet ranks;
-    /// That of its first rank.
+    /// This is the report of the group's first rank.
     Json report;
 };
 

@@ -7,7 +7,7 @@
 
 namespace gpudap::cli {
 
-/// One report or many, in each form that can be asked for.
+/// A rendering holds one report or many, in each form that can be asked for.
 struct Rendering {
     Outcome outcome = Outcome::clean;
     json::Json json;
@@ -15,7 +15,7 @@ struct Rendering {
     std::vector<JunitCase> cases;
 };
 
-/// Groups the ranks that ended alike. Each path is a report, or a folder of them. Throws Error.
+/// This groups the ranks that ended alike. Each path is a report or a folder of them, and a bad one causes an Error.
 Rendering merge_reports(const std::vector<std::string>& paths);
 
 }  // namespace gpudap::cli

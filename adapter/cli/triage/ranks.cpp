@@ -32,7 +32,8 @@ bool has_finished(const std::string& folder, int index, const std::string& job) 
 }  // namespace
 
 std::optional<Rank> find_rank() {
-    // Open MPI, MPICH and its kin, and Slurm. The last comes last, as mpirun may run inside one of its steps.
+    // These belong to Open MPI, MPICH and its kin, and Slurm. Slurm comes last, as mpirun may run inside one of its
+    // steps.
     constexpr std::array<std::array<const char*, 2>, 3> launchers{{{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                                                                    {"PMI_RANK", "PMI_SIZE"},
                                                                    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}};

@@ -1,4 +1,4 @@
-// Triage under mpirun or srun, where each rank leaves a report in a folder that all share.
+// Under mpirun or srun, each rank's triage leaves a report in a folder that all share.
 #pragma once
 
 #include <chrono>
@@ -13,16 +13,16 @@ namespace gpudap::cli {
 struct Rank {
     int index = 0;
     int count = 1;
-    /// The same in all ranks of one run. Empty if the launcher names none.
+    /// All ranks of one run have the same job. The text is empty if the launcher names none.
     std::string job;
 };
 
-/// From the launcher's environment.
+/// The rank comes from the launcher's environment.
 std::optional<Rank> find_rank();
 
-/// Gives the file's path. Throws Error.
+/// The result is the file's path. A failed write throws Error.
 std::string write_rank_report(const std::string& folder, const Rank& rank, json::Json report, bool is_final);
-/// Throws Error, naming the file, unless it is a report that this release can read.
+/// This throws an Error that names the file, unless it is a report that this release can read.
 json::Json read_rank_report(const std::string& path);
 
 /// A launcher kills all ranks as soon as one fails, so that one waits for their reports, up to `grace`.

@@ -1,4 +1,4 @@
-// A triage report, as docs/ci.md describes it. Users store these, and their scripts read them.
+// Users store triage reports and their scripts read them, so the form must stay as docs/ci.md describes it.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ namespace gpudap::cli {
 inline constexpr const char* report_format = "gpu-dap-triage";
 inline constexpr int report_version = 1;
 
-/// Of several ranks', the last one here is the job's.
+/// A job's outcome is whichever of its ranks' outcomes comes last here.
 enum class Outcome : std::uint8_t { clean, inconclusive, hang, failed, error, fault };
 
 const char* to_string(Outcome outcome);

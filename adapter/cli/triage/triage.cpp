@@ -71,7 +71,7 @@ Examination plan_examination(const TriageOptions& options) {
             line += " " + shell_quote(options.command[index]);
         keys["args"] = line;
     }
-    // Neither of these runs.
+    // Neither a core dump nor a replay runs.
     if (!options.core_files.empty() || !options.replay.empty())
         keys.update({{"onApiError", "ignore"}, {"setupCommands", nullptr}});
     return plan;

@@ -6,14 +6,14 @@
 namespace gpudap::cli {
 
 struct TriageOptions {
-    /// The program and its arguments. Beside a core dump or a process, it only gives the symbols.
+    /// This is the program and its arguments. Beside a core dump or a process, it only supplies the symbols.
     std::vector<std::string> command;
     std::vector<std::string> core_files;
     int process = 0;
     std::string replay;
     std::vector<std::string> merge;
 
-    /// In seconds. Zero is none.
+    /// The timeout is in seconds, and zero means none.
     double timeout = 0;
     std::string sanitizer;
     bool ignores_api_errors = false;
@@ -26,7 +26,7 @@ struct TriageOptions {
     double grace = 15;
 };
 
-/// `gpu-dap triage`. Returns the exit code.
+/// This runs `gpu-dap triage`, and returns its exit code.
 int triage(const TriageOptions& options);
 
 }  // namespace gpudap::cli

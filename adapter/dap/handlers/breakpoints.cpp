@@ -119,7 +119,7 @@ Task<protocol::BreakpointsResponse> set_exception_breakpoints(Adapter& adapter,
     }
     adapter.session().stop_at_api_errors(specs.size() < arguments.filters.size());
     protocol::BreakpointsResponse response = co_await replace(adapter, Group::Kind::exceptions, std::move(specs));
-    // It is a setting of the debugger's, and no breakpoint.
+    // The API filter is a setting of the debugger's, and not a breakpoint.
     for (std::size_t index = 0; index < arguments.filters.size(); ++index) {
         const auto& [filter, condition] = arguments.filters[index];
         if (filter == api_filter)

@@ -7,7 +7,7 @@
 namespace gpudap::dap::handlers {
 namespace {
 
-/// Gives the start of UTF-8 `text` that is `units` UTF-16 code units long.
+/// The result is the start of UTF-8 `text` that is `units` UTF-16 code units long.
 std::string up_to_column(const std::string& text, std::int32_t units) {
     std::size_t size = 0;
     for (; size < text.size(); ++size) {

@@ -1,4 +1,4 @@
-// Expressions, `gpu` commands and debugger commands: all that a user types in the console or a watch.
+// This file handles all that a user types in the console or a watch: expressions, `gpu` commands and debugger commands.
 #include <utility>
 
 #include "dap/handlers/handlers.hpp"

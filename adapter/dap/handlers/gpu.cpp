@@ -1,4 +1,4 @@
-// The `gpu` commands as the client meets them: text, trees and requests.
+// This file presents the `gpu` commands to the client as text, trees and requests.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -20,7 +20,7 @@ bool acts_anew(const gpu::Command& command) {
            std::holds_alternative<gpu::DumpCommand>(command);
 }
 
-/// Those that move the focus or change the thread list need no frame, which may have gone stale by their own doing.
+/// Commands that move the focus or change the thread list need no frame, and may themselves have made it stale.
 bool reads_frame(const gpu::Command& command) {
     return std::holds_alternative<gpu::ListCommand>(command) || std::holds_alternative<gpu::AcrossCommand>(command) ||
            std::holds_alternative<gpu::DumpCommand>(command);

@@ -1,4 +1,4 @@
-// One function per request. routes.cpp says when each may run.
+// Each request has one function, and routes.cpp says when it may run.
 #pragma once
 
 #include "base/task.hpp"
@@ -63,9 +63,9 @@ Task<protocol::ScopesResponse> scopes(Adapter& adapter, protocol::ScopesArgument
 Task<protocol::VariablesResponse> variables(Adapter& adapter, protocol::VariablesArguments arguments);
 Task<protocol::AssignmentResponse> set_variable(Adapter& adapter, protocol::SetVariableArguments arguments);
 Task<protocol::AssignmentResponse> set_expression(Adapter& adapter, protocol::SetExpressionArguments arguments);
-/// Throws Error if the container has none of that name.
+/// This throws Error if the container has no variable of that name.
 Task<debugger::Variable> find_variable(Adapter& adapter, Container container, std::string name);
-/// Gives the variable's children a handle.
+/// The variable's children get a handle.
 protocol::Variable present(Adapter& adapter, debugger::Variable variable);
 
 // evaluate.cpp
@@ -82,12 +82,12 @@ Task<protocol::DisassembleResponse> disassemble(Adapter& adapter, protocol::Disa
 // gpu.cpp
 Task<protocol::EvaluateResponse> evaluate_gpu_command(Adapter& adapter, gpu::Command command,
                                                       protocol::EvaluateArguments arguments);
-/// `word` is what follows `gpu/`. Both decode the arguments at once.
+/// `word` is what follows `gpu/`. These functions decode the arguments at once.
 Task<json::Json> gpu_request(Adapter& adapter, std::string_view word, const json::Field& arguments);
 Task<json::Json> gpu_memory(Adapter& adapter, const json::Field& arguments);
-/// The rows of the GPU scope that open into a view.
+/// These rows of the GPU scope each open into a view.
 std::vector<protocol::Variable> gpu_views(Adapter& adapter, const debugger::Context& context);
-/// The row that opens into an expression's value in each thread.
+/// This row opens into an expression's value in each thread.
 protocol::Variable across_row(Adapter& adapter, const debugger::Context& context, gpu::AcrossCommand command);
 Task<std::vector<protocol::Variable>> open_view(Adapter& adapter, GpuView view);
 std::vector<protocol::Variable> rows_of(Adapter& adapter, const OutlineNode& node);

@@ -9,7 +9,7 @@
 namespace gpudap::dap::handlers {
 namespace {
 
-/// A stack overflow has hundreds of thousands. `totalFrames` tells the client that it can ask for more.
+/// A stack overflow has hundreds of thousands of frames. `totalFrames` tells the client that it can ask for more.
 constexpr std::size_t most_frames_per_reply = 1000;
 
 protocol::StackFrame present_frame(Adapter& adapter, const session::Frame& frame) {

@@ -22,7 +22,7 @@ bool is_indexed(const Container& container) {
     return children != nullptr && children->kind == Children::Kind::elements;
 }
 
-/// The program's own variables in a container, as against our views.
+/// This reads the program's own variables in a container, and none of our views.
 Task<std::vector<debugger::Variable>> read_page(debugger::Debugger& debugger, Container container,
                                                 debugger::Page page) {
     if (const Children* const children = children_in(container))
@@ -64,7 +64,7 @@ Task<std::vector<protocol::Variable>> register_groups(Adapter& adapter, debugger
     co_return rows;
 }
 
-/// What we add to a container. None of it is indexed, or read before it is opened.
+/// We add these rows to a container. None of them is indexed, or read before it is opened.
 Task<std::vector<protocol::Variable>> own_rows(Adapter& adapter, Container container) {
     const debugger::Context context = context_of(container);
     std::vector<protocol::Variable> rows;
@@ -78,7 +78,7 @@ Task<std::vector<protocol::Variable>> own_rows(Adapter& adapter, Container conta
 }
 
 void fit_name(std::string& name, const Client& client, const Container& container) {
-    // Or our `lane` would hide the user's own.
+    // Our `lane` would otherwise hide the user's own.
     if (client.merges_scopes() && std::holds_alternative<GpuScope>(container) && !name.starts_with('['))
         name = "[" + name + "]";
     if (!client.splits_names_at_dots()) return;
@@ -157,7 +157,7 @@ Task<protocol::AssignmentResponse> set_variable(Adapter& adapter, protocol::SetV
     context_of(container).hex = arguments.hex.value_or(context_of(container).hex);
     const debugger::Variable target = co_await find_variable(adapter, container, arguments.name);
     co_await adapter.debuggee().debugger().values().assign(context_of(container), target, arguments.value);
-    // Read again, to show what the variable holds and not what it was given.
+    // The variable is read again, to show what it holds and not what it was given.
     debugger::Variable result = co_await find_variable(adapter, container, arguments.name);
     protocol::AssignmentResponse response{present(adapter, std::move(result))};
     co_return response;

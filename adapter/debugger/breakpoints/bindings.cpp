@@ -50,7 +50,8 @@ LocationSummary summarise_locations(const mi::Breakpoint& breakpoint, std::optio
     return found;
 }
 
-/// Finds the line in "a.cu:5" or "-source a.cu -line 5". Before a kernel loads, the location's own line is another.
+/// This finds the line in "a.cu:5" or "-source a.cu -line 5". Before a kernel loads, the location's own line is
+/// another.
 std::optional<int> line_as_typed(std::string_view location) {
     const std::size_t last = location.find_last_of(": ");
     return last == std::string_view::npos ? std::nullopt : mi::to_number<int>(location.substr(last + 1));
@@ -172,7 +173,7 @@ void Bindings::explain(Binding& binding, std::string message) {
 }
 
 void Bindings::on_created(const mi::Breakpoint& breakpoint) {
-    // The debugger makes one of its own to stop at `main`, before the program starts.
+    // The debugger makes a breakpoint of its own to halt at `main`, before the program starts.
     if (!adopts_ || breakpoint.type != "breakpoint" || (breakpoint.temporary && !program_started_)) return;
     unplaced_.insert(breakpoint.number);
     try_to_adopt(breakpoint);

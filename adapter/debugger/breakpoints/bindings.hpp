@@ -19,7 +19,7 @@ namespace gpudap::debugger {
 
 inline constexpr std::string_view debugger_not_started = "The debugger has not started yet.";
 
-/// One of the user's breakpoints, as one debugger holds it in one run.
+/// A binding is one of the user's breakpoints, as one debugger holds it in one run.
 struct Binding {
     BreakpointSpec spec;
     BreakpointStatus status;
@@ -52,16 +52,16 @@ struct Binding {
 /// A binding is shared because the user may remove it while a search still waits with it.
 using SharedBinding = std::shared_ptr<Binding>;
 
-/// The breakpoints that one debugger holds for the user. They end with that debugger.
+/// One debugger holds these breakpoints for the user, and they end with it.
 class Bindings {
 public:
     /// The owner keeps the user's breakpoints, which outlive any run.
     class Owner {
     public:
         virtual ~Owner() = default;
-        /// Hears of each change that `bind` does not itself return.
+        /// The owner hears of each change that `bind` does not itself return.
         virtual void on_binding_changed(const BreakpointStatus& status) = 0;
-        /// Takes on a breakpoint that the user has made in the console, and gives it an id.
+        /// The owner takes on a breakpoint that the user has made in the console, and gives it an id.
         virtual BreakpointId adopt(const BreakpointSpec& spec, const BreakpointStatus& status) = 0;
         virtual void on_deleted_in_console(const BreakpointStatus& status) = 0;
         /// The user and the debugger may know a file by different paths.
@@ -82,7 +82,7 @@ public:
     /// From now on, a breakpoint that is made in the console is the user's, and no longer part of the set-up.
     void adopt_from_console() { adopts_ = true; }
 
-    /// Has the debugger make the breakpoint. A refusal shows in the binding's status.
+    /// This has the debugger make the breakpoint. A refusal shows in the binding's status.
     Task<> bind(BreakpointSpec spec, BreakpointStatus status);
     void unbind(BreakpointId id);
     Task<std::string> debugger_spelling(std::string users_path);
@@ -92,10 +92,10 @@ public:
     void on_modified(const mi::Breakpoint& breakpoint);
     void on_deleted(mi::BreakpointNumber number);
 
-    /// Gives a copy, which stays valid while its user waits.
+    /// The result is a copy, which stays valid while the caller waits.
     std::vector<SharedBinding> all() const { return bindings_; }
     const Binding* find(BreakpointId id) const;
-    /// Gives null for a breakpoint that the user does not know of.
+    /// The result is null for a breakpoint that the user does not know of.
     const Binding* find(mi::BreakpointNumber number) const { return binding_of(number); }
     /// A hit may already have been on its way when its breakpoint was removed.
     bool was_removed(mi::BreakpointNumber number) const { return removed_.contains(number); }
@@ -103,16 +103,16 @@ public:
     std::vector<SharedBinding> take_hits(mi::BreakpointNumber number);
 
     void explain(Binding& binding, std::string message);
-    /// Says whether the breakpoint may have slid from a kernel's line into a host function, where it would halt.
+    /// This tells whether the breakpoint may have slid from a kernel's line into a host function, where it would halt.
     bool may_stop_astray(const Binding& binding) const;
     void confirm_slide(Binding& binding, int line);
-    /// Has the debugger let the next so many hits pass.
+    /// The debugger will let the next `count` hits pass.
     void ignore_hits(const Binding& binding, std::size_t count);
 
-    /// Says whether the breakpoint's hits on the GPU are judged thread by thread.
+    /// The GPU hits of a searched breakpoint are judged thread by thread.
     bool is_searched(const Binding& binding) const;
     void withhold_condition(Binding& binding, bool withheld);
-    /// Leaves all conditions to the debugger from now on.
+    /// From now on, all conditions are left to the debugger.
     void stop_searching();
     void suspend(Binding& binding, bool suspended);
 

@@ -12,7 +12,7 @@ namespace gpudap::debugger {
 namespace {
 
 mi::Command insert_command(const BreakpointSpec& spec) {
-    // Disabled until it has its condition, or a running program could stop at it in between.
+    // The breakpoint is disabled until it has its condition, or a running program could halt at it in between.
     const bool enabled = spec.condition.empty();
     if (const auto* line = std::get_if<mi::SourceLine>(&spec.place))
         return mi::commands::break_at_line(line->file, line->line, enabled);
@@ -33,10 +33,11 @@ Task<> require_memory_at(link::Channel& channel, std::uint64_t address) {
 
 // A condition given with the insert makes some debuggers drop, in silence, a breakpoint whose kernel has not loaded.
 Task<MadeBreakpoint> add_condition(link::Channel& channel, mi::BreakpointNumber number, Condition condition) {
-    // The first only fetches the reason for a rejection. The second keeps the condition for code that loads later.
+    // The first request only fetches the reason for a rejection. The second keeps the condition for code that loads
+    // later.
     std::vector<link::Request> requests;
     for (const bool force : {false, true}) {
-        // Its warnings are kept back, as they may be about a place that the breakpoint is only passing through.
+        // The warnings are kept back, as they may be about a place that the breakpoint is only passing through.
         requests.push_back({.command = mi::commands::break_condition(number, condition.parsable_text(), force),
                             .effect = link::Effect::control,
                             .captures_console = true});

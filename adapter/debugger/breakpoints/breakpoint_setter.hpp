@@ -12,16 +12,16 @@ namespace gpudap::debugger {
 
 struct MadeBreakpoint {
     mi::Breakpoint breakpoint;
-    /// The debugger's words, if it rejected the condition at every place that has loaded so far.
+    /// These are the debugger's words, if it rejected the condition at every place that has loaded so far.
     std::string condition_error;
 };
 
-/// Has the debugger make one breakpoint. Throws Error.
+/// This has the debugger make one breakpoint, and throws Error if it refuses.
 Task<MadeBreakpoint> make_breakpoint(link::Channel& channel, BreakpointSpec spec, Condition condition);
-/// The breakpoint in the answer to a command that makes one. Throws Error.
+/// This reads the breakpoint from the reply to a command that makes one, and throws Error if there is none.
 mi::Breakpoint only_breakpoint(const link::Reply& reply);
 
-/// The program's source files that have the same name as `path`, in whatever folder.
+/// A namesake is a source file of the program with the same name as `path`, in whatever folder.
 Task<std::vector<std::string>> namesakes_of(link::Channel& channel, std::string path);
 
 }  // namespace gpudap::debugger

@@ -12,8 +12,8 @@
 
 namespace gpudap::debugger {
 
-/// Applies what the debugger knows nothing of to the thread that stopped: hit counts, log messages, and conditions that
-/// were withheld from it. On the GPU it passes over the breakpoints that are searched.
+/// The judge applies to the halted thread what the debugger knows nothing of: hit counts, log messages and withheld
+/// conditions. On the GPU it passes over the breakpoints that are searched.
 class HitJudge {
 public:
     using Printer = std::function<void(const std::string&)>;
@@ -26,13 +26,13 @@ public:
           values_(values),
           print_(std::move(print)) {}
 
-    /// Counts the hit, prints its log messages, and says whether the program should go on as if nothing had happened.
-    /// If not, `stop` is left naming the breakpoint that wants it. To be asked once per stop.
+    /// This counts the hit, prints its log messages, and says whether the program should go on as if nothing had
+    /// happened. If not, `stop` is left naming the breakpoint that wants it. Call it once per halt.
     Task<bool> passes(Stop& stop);
-    /// Whether this hit is only of a kernel's breakpoint that has slid into host code.
+    /// A hit is astray if it is only of a kernel's breakpoint that has slid into host code.
     Task<bool> is_astray(Binding& binding, AnyThread thread);
 
-    /// One line, which for a GPU thread starts with its coordinates.
+    /// The result is one line, which for a GPU thread starts with its coordinates.
     Task<std::string> fill_in(std::vector<LogPiece> message, Context context);
 
 private:

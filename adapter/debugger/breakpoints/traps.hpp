@@ -10,16 +10,16 @@
 
 namespace gpudap::debugger {
 
-/// The adapter's own breakpoints, which the user never sees.
+/// Traps are the adapter's own breakpoints, which the user never sees.
 class Traps {
 public:
     explicit Traps(link::Channel& channel) : channel_(channel) {}
 
-    /// Sets and removes traps until these are all. Throws Error.
+    /// This sets and removes traps until only these are left. A failure throws Error.
     Task<> keep_only(std::set<std::uint64_t> addresses);
     bool owns(mi::BreakpointNumber number) const;
 
-    /// Where a breakpoint on the line would stop now. Throws Error.
+    /// This finds where a breakpoint on the line would halt now. A failure throws Error.
     Task<std::set<std::uint64_t>> addresses_of(mi::SourceLine line);
 
 private:

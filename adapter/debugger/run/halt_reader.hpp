@@ -18,8 +18,8 @@ struct Exit {
     std::string signal_name;
 };
 
-/// Works out from the debugger's records that the program has halted or ended, and in which thread. Records can be cut
-/// short, and for some halts there is none at all.
+/// The reader works out from the debugger's records that the program has halted or ended, and in which thread. Records
+/// can be cut short, and for some halts there is none at all.
 class HaltReader {
 public:
     HaltReader(link::Channel& channel, backend::Backend& backend) : channel_(channel), backend_(backend) {}
@@ -36,10 +36,10 @@ public:
     /// A `*stopped` record has come, and will be read once the backend has studied it.
     void note_record_coming();
     std::variant<Stop, Exit> read(const mi::Value& results);
-    /// Is called for every halt, with a record or without.
+    /// This is called for every halt, with a record or without.
     void note_halt(Stop& stop);
 
-    /// Says whether this thread of the debugger's is the one, or the warp of the one, that is being stepped.
+    /// This tells whether the debugger's thread is the one, or the warp of the one, that is being stepped.
     bool is_stepped(mi::ThreadId thread) const { return stepped_ == thread; }
     enum class AfterExit : std::uint8_t { record_follows, halted_in_silence, runs_on };
     /// When a stepped thread exits, a debugger may halt and send no record of that, or let the program run on.

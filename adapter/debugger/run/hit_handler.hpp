@@ -8,7 +8,7 @@
 
 namespace gpudap::debugger {
 
-/// The debugger has stopped the program. Whether the user sees that as a stop is for the pipeline to decide.
+/// The debugger has halted the program. Whether the user sees that as a stop is for the pipeline to decide.
 struct Halt {
     /// The user would be shown this if nothing changed it.
     Stop stop;
@@ -16,8 +16,8 @@ struct Halt {
     bool is_hidden = false;
 };
 
-/// The pipeline's stage for breakpoint hits. Debuggers report hits in different ways, so each run has the handler that
-/// suits its debugger. The calls come in the order in which they are declared here.
+/// A handler is the pipeline's stage for breakpoint hits. Debuggers report hits in different ways, so each run has the
+/// handler that suits its debugger. The calls come in the order in which they are declared here.
 class HitHandler {
 public:
     virtual ~HitHandler() = default;
@@ -26,14 +26,14 @@ public:
     virtual bool dictates_stops() const { return false; }
     /// If so, the user's request is answered first, and the next two run while the program seems to.
     virtual bool takes_long_before(const Motion& /*motion*/) const { return false; }
-    /// Gives a stop that the user must see before anything moves, such as that of a thread which already waits.
+    /// The result is a stop that the user must see before anything moves, such as that of a thread which already waits.
     virtual Task<std::optional<Stop>> stop_owed_before(const Motion& /*motion*/) { co_return std::nullopt; }
     virtual Task<> before_motion(const Motion& /*motion*/) { co_return; }
-    /// Is called before each resume of a motion.
+    /// This is called before each resume of a motion.
     virtual Task<> before_resume(const Motion& /*motion*/) { co_return; }
 
-    /// Counts the hits of a halt, prints their log messages, and says whether the program should go on as if nothing
-    /// had happened. If not, the halt's stop is left naming the thread and the breakpoint that want it.
+    /// This counts the hits of a halt, prints their log messages, and says whether the program should go on as if
+    /// nothing had happened. If not, the halt's stop is left naming the thread and the breakpoint that want it.
     virtual Task<bool> passes(Halt& halt, const Motion& motion) = 0;
     /// The program is about to go on from this halt, which would release any thread that waits at a breakpoint. This
     /// gives the stop for such a thread.

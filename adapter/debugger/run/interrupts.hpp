@@ -8,8 +8,8 @@
 
 namespace gpudap::debugger {
 
-/// Interrupts the program for the user's pause and for the adapter's own holds, and tells the two kinds of halt apart.
-/// While there is a hold, the stop pipeline waits before it goes on.
+/// This interrupts the program for the user's pause and for the adapter's own holds, and tells the two kinds of halt
+/// apart. While there is a hold, the stop pipeline waits before it goes on.
 class Interrupts {
 public:
     Interrupts(link::Channel& channel, RunStateMachine& state) : channel_(channel), state_(state) {}
@@ -17,14 +17,14 @@ public:
     void pause();
     bool wants_pause() const { return wants_pause_; }
 
-    /// Returns once the program is halted, and keeps it so until `release`. If the debugger stalls, it throws Error and
-    /// needs no `release`.
+    /// This returns once the program is halted, and keeps it so until `release`. If the debugger stalls, it throws
+    /// Error and needs no `release`.
     Task<> hold();
     void release();
     /// The pipeline calls this where a hold may do its work.
     Task<> yield_to_holds();
 
-    /// Lets the holds do their work at a new halt, and says whether that halt came only of our own interrupt.
+    /// This lets the holds do their work at a new halt, and says whether that halt came only of our own interrupt.
     Task<bool> take_halt(StopReason reason);
     void on_resumed();
     void on_reported() { wants_pause_ = false; }

@@ -16,7 +16,7 @@ namespace {
 std::vector<mi::Command> settings_we_rely_on() {
     std::vector<mi::Command> settings;
     for (const char* setting : {
-             "mi-async on",  // Or an interrupt is never read.
+             "mi-async on",  // An interrupt is otherwise never read.
              "non-stop off",
              "startup-with-shell on",
              "confirm off",
@@ -27,7 +27,7 @@ std::vector<mi::Command> settings_we_rely_on() {
              "print null-stop off",
              "print thread-events off",
              "charset UTF-8",
-             "debuginfod enabled off",  // It can stall a launch for minutes.
+             "debuginfod enabled off",  // A download can stall a launch for minutes.
              "breakpoint pending on",
              // A call that crashes or is cancelled leaves the program where it was. gdb 15 renamed this.
              "unwindonsignal on",
@@ -166,7 +166,7 @@ Task<Loader::CoreDump> Loader::open_gpu_core() {
 Task<Loader::CoreDump> Loader::open_host_core(std::string path) {
     co_await load_symbols();
     link::Reply reply = co_await quietly(mi::commands::select_target("core", path));
-    // Since gdb 15 the name is read as a shell would; before, as it stands.
+    // Since gdb 15 the name is read as a shell would read it. Before that, it is taken as it stands.
     const std::string escaped = mi::commands::escape_file_name(path);
     if (reply.failed() && escaped != path) reply = co_await quietly(mi::commands::select_target("core", escaped));
     if (reply.failed()) {
@@ -174,7 +174,7 @@ Task<Loader::CoreDump> Loader::open_host_core(std::string path) {
                     fmt::format("The debugger cannot open {}: {}{}", path, reply.record.error_message(),
                                 escaped != path ? " Try a path with no spaces or quotes in it." : ""));
     }
-    // It may be that the program is not the one that the dump is of.
+    // The dump may be of another program.
     for (std::size_t at = reply.console.find("warning: "); at != std::string::npos;
          at = reply.console.find("warning: ", at + 1))
         print_(reply.console.substr(at, reply.console.find('\n', at) - at) + "\n");

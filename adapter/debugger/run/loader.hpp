@@ -12,7 +12,7 @@
 
 namespace gpudap::debugger {
 
-/// The steps that make a new debugger ready for a target. Each throws Error.
+/// A loader makes a new debugger ready for a target. Each step throws Error if it fails.
 class Loader {
 public:
     using Printer = std::function<void(const std::string&)>;
@@ -20,9 +20,9 @@ public:
     Loader(link::Channel& channel, backend::Setup& setup, backend::Stops& stops, Target target, Printer print)
         : channel_(channel), setup_(setup), stops_(stops), target_(std::move(target)), print_(std::move(print)) {}
 
-    /// Our settings, and then the user's.
+    /// Our settings come first, and then the user's.
     Task<> configure();
-    /// Whether the debugger will flush a kernel's printf at each stop.
+    /// The result says whether the debugger will flush a kernel's printf at each halt.
     Task<bool> ask_for_printf_flushing();
 
     Task<> load_program();
@@ -30,7 +30,7 @@ public:
 
     struct CoreDump {
         Stop stop;
-        /// The results of opening it.
+        /// The debugger gave these results when it opened the dump.
         mi::Value results;
         bool has_host_threads = false;
     };
@@ -50,7 +50,7 @@ private:
     Printer print_;
 };
 
-/// Why the debugger did not attach, from what it `said` as it started.
+/// This explains why the debugger did not attach, from what it `said` as it started.
 std::string describe_failed_attach(int process, std::string_view said);
 
 }  // namespace gpudap::debugger

@@ -11,7 +11,7 @@ namespace gpudap::debugger {
 
 enum class MotionKind : std::uint8_t { proceed, step_over, step_into, step_out, instruction_over, instruction_into };
 
-/// One command that lets the program run.
+/// A resume is one command that lets the program run.
 struct Resume {
     MotionKind kind = MotionKind::proceed;
     /// This is the thread that a step moves, and for `step_out` the frame that it leaves.
@@ -21,15 +21,15 @@ struct Resume {
     bool from_host = false;
 };
 
-/// Where a thread stands, as far as a step cares.
+/// A position says where a thread stands, as far as a step cares.
 struct StepPosition {
     std::size_t depth = 0;
     std::optional<mi::SourceLine> line;
     std::optional<std::uint64_t> address;
 };
 
-/// What the user has set going, from their request up to the next stop that they see. The program may halt and be
-/// resumed many times on the way. A run has one motion at a time, and `RunControl` holds it.
+/// A motion lasts from the user's request up to the next stop. The program may halt and be resumed many times on the
+/// way. A run has one motion at a time, and `RunControl` holds it.
 struct Motion {
     Resume asked;
     Resume last_sent;

@@ -8,7 +8,7 @@
 
 namespace gpudap::debugger {
 
-/// The last few lines that the debugger has printed, which may explain the stop that follows.
+/// This keeps the last few lines that the debugger has printed, which may explain the halt that follows.
 class RecentText {
 public:
     void add(std::string_view text) {

@@ -6,7 +6,7 @@
 
 namespace gpudap::debugger {
 
-/// Selects the thread that the debugger must have selected for this resume, and gives the resume with that thread.
+/// This selects the thread that the debugger needs for this resume, and returns the resume with that thread.
 Task<Resume> select_for(Resume resume, Selection& selection, const HaltReader& last_halt, const backend::Stops& stops);
 
 link::Request request_for(MotionKind kind);

@@ -13,8 +13,8 @@
 
 namespace gpudap::debugger {
 
-/// Starts and resumes the program, which nothing else does. It holds the one motion in flight, takes every halt through
-/// the stop pipeline, and carries out the verdict.
+/// Only this class starts and resumes the program. It holds the one motion in flight, takes every halt through the stop
+/// pipeline, and carries out the verdict.
 class RunControl {
 public:
     class Listener {
@@ -42,32 +42,32 @@ public:
     RunState state() const { return state_.get(); }
     bool is_running() const { return state_.is(RunState::running) || state_.is(RunState::deciding); }
     bool is_core_dump() const { return is_core_dump_; }
-    /// Gives the stop that the user sees. If there is none, it throws an Error that says what the program is doing.
+    /// If there is no stop, this throws an Error that says what the program is doing.
     const Stop& require_stop() const;
-    /// Gives the GPU thread that has halted, if all that has run since the halt before is a step within its kernel.
+    /// The result is the GPU thread that has halted, if all that has run since the halt before is a step in its kernel.
     std::optional<GpuThread> stepped_gpu_thread() const;
 
-    /// Makes `start` report this stop, and run nothing.
+    /// `start` will report this stop, and run nothing.
     void use_core_dump(Stop stop);
-    /// Returns once the debugger has halted a program that it attached or connected to, or has gone.
+    /// This returns once the debugger has halted a program that it attached or connected to, or has gone.
     Task<> await_first_stop();
     enum class Entry : std::uint8_t { run_on, stop_at_main, stay };
     Task<> start(Entry entry);
     Task<> resume(MotionKind kind, AnyThread thread, bool is_requested = true);
-    /// Does nothing to a program that is not running.
+    /// A pause does nothing to a program that is not running.
     void pause();
 
-    /// Returns once no halt is being judged, or the pipeline has given way.
+    /// This returns once no halt is being judged, or the pipeline has given way.
     Task<> settle();
     /// Long work in the pipeline awaits this between batches, so that other requests get their turn as they would if
     /// the program ran. It says whether the user wants a pause, and throws Error if the run has ended.
     Task<bool> give_way();
-    /// Does the work with the program halted, unseen by the user. The motion in flight goes on afterwards.
+    /// The work is done with the program halted, unseen by the user. The motion in flight goes on afterwards.
     Task<> while_halted(Task<> work);
 
-    /// Halts the program for good, and sends the command that lets go of it or kills it.
+    /// This halts the program for good, and sends the command that lets go of it or kills it.
     Task<> leave(mi::Command command);
-    /// Lets the program run on with SIGTERM, past any breakpoint.
+    /// The program runs on with SIGTERM, past any breakpoint.
     Task<> ask_to_end();
 
     // The debugger's records arrive through the rest.

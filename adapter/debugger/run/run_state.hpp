@@ -20,12 +20,12 @@ enum class RunState : std::uint8_t {
 
 bool is_transition(RunState from, RunState to);
 
-/// Holds the state of a run, and lets coroutines wait for it to change.
+/// The machine holds the state of a run, and lets coroutines wait for it to change.
 class RunStateMachine {
 public:
     RunState get() const { return state_; }
     bool is(RunState state) const { return state_ == state; }
-    /// Throws std::logic_error for a transition that does not exist. It wakes nobody, so that events can go out first.
+    /// A transition that does not exist throws std::logic_error. Nobody is woken, so that events can go out first.
     void enter(RunState next);
 
     /// Every waiter is woken by every change, and must then check again what it waits for.

@@ -12,14 +12,14 @@ namespace gpudap::debugger {
 /// The user sees this stop, or else the program is resumed in silence.
 using Verdict = std::variant<Stop, Resume>;
 
-/// The pipeline's stage for steps. Any halt makes the debugger forget its step: a logpoint, a hit that does not count,
-/// our own interrupt, or another warp's breakpoint, which may be reported even when our thread has arrived too. This
-/// looks where the stepped thread is, and either reports the step as done or takes it up again.
+/// This is the pipeline's stage for steps. Any halt makes the debugger forget its step: a logpoint, a hit that does not
+/// count, our own interrupt, or another warp's breakpoint, which may be reported even when our thread has arrived too.
+/// This looks where the stepped thread is, and either reports the step as done or takes it up again.
 class StepCompletion {
 public:
     StepCompletion(Stacks& stacks, const Bindings& bindings) : stacks_(stacks), bindings_(bindings) {}
 
-    /// Notes where the step begins. It throws Error for one that cannot be made.
+    /// This notes where the step begins, and throws Error for one that cannot be made.
     Task<> begin(Motion& step);
     /// `passed` says that the halt is no reason to stop.
     Task<Verdict> judge(Motion& step, Halt halt, bool passed);

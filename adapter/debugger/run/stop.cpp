@@ -8,10 +8,10 @@
 namespace gpudap::debugger {
 namespace {
 
-// In the order of the enum.
+// The names are in the order of the enum.
 constexpr std::array<std::string_view, 6> reason_names{"entry", "breakpoint", "step", "pause", "exception", "goto"};
 
-// Linux's signals on x86-64 and Arm, from number 1.
+// These are Linux's signals on x86-64 and Arm, from number 1.
 constexpr std::array<std::string_view, 31> signal_names{
     "SIGHUP",  "SIGINT",    "SIGQUIT", "SIGILL",   "SIGTRAP", "SIGABRT", "SIGBUS",  "SIGFPE",
     "SIGKILL", "SIGUSR1",   "SIGSEGV", "SIGUSR2",  "SIGPIPE", "SIGALRM", "SIGTERM", "SIGSTKFLT",
@@ -70,7 +70,7 @@ Stop interpret_stop(const mi::Value& results, const backend::Stops& stops, bool 
     if (const std::optional<backend::GpuPlace> place = stops.read_place(results)) stop.thread = place->thread;
     if (const std::string caveat = stops.caveat(raw, live); !caveat.empty()) stop.explain(caveat);
     stop.hits = stops.read_hits(raw);
-    // It may have come as a hit of a catchpoint.
+    // An API error may have come as a hit of a catchpoint.
     if (stop.breakpoint && stops.read_api_error(results, {}))
         stop = {.reason = StopReason::exception, .thread = stop.thread, .summary = "API error"};
     return stop;

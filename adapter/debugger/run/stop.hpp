@@ -15,24 +15,24 @@ namespace gpudap::debugger {
 
 enum class StopReason : std::uint8_t { entry, breakpoint, step, pause, exception, go_to };
 
-/// DAP's word for the reason, which recordings hold too.
+/// The text is DAP's word for the reason, which recordings hold too.
 std::string_view to_string(StopReason reason);
 std::optional<StopReason> parse_stop_reason(std::string_view word);
 
-/// Of the stop that takes back a resume, which is no fault of the program's.
+/// This summary marks the stop that takes back a resume, which is no fault of the program's.
 inline constexpr const char* failed_resume_summary = "Could not resume";
 
 struct Stop {
     StopReason reason = StopReason::pause;
     AnyThread thread;
     std::optional<mi::BreakpointNumber> breakpoint;
-    /// A few words, for an exception or a change of data.
+    /// An exception or a change of data gets a few words here.
     std::string summary;
-    /// Whole sentences that the user should read; usually none.
+    /// The user should read these whole sentences. Most stops have none.
     std::string explanation;
-    /// After a step out, the debugger's variable that holds what the function returned.
+    /// After a step out, this variable of the debugger's holds what the function returned.
     std::string return_variable;
-    /// Where a warp reports its own hit: those of its threads that the debugger found to meet the condition.
+    /// Where a warp reports its own hit, these are the threads that the debugger found to meet the condition.
     std::vector<GpuThread> hits;
 
     void explain(std::string_view sentences);
@@ -41,7 +41,7 @@ struct Stop {
 /// `gpu` is null for plain gdb. A core dump is not `live`.
 Stop interpret_stop(const mi::Value& results, const backend::Stops& stops, bool live);
 
-/// The code that a shell would give: the program's own, or 128 plus the number of the signal that ended it.
+/// The code is the one that a shell would give: the program's own, or 128 plus the signal that ended it.
 int exit_code_of(const mi::Stop& stop);
 
 }  // namespace gpudap::debugger

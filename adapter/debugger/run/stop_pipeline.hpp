@@ -10,8 +10,9 @@
 
 namespace gpudap::debugger {
 
-/// Decides what becomes of each halt, the adapter's hidden ones included. The stages always come in one order: the
-/// hits, the step, the threads that a resume would release, and for a stop its diagnosis. It sends no resume itself.
+/// The pipeline decides what becomes of each halt, hidden ones included. The stages always come in one order: the hits,
+/// the step, the threads that a resume would release, and for a stop its diagnosis. The pipeline sends no resume
+/// itself.
 class StopPipeline {
 public:
     /// The last stage may read from the program and improve on the stop. It must not throw.
@@ -23,7 +24,7 @@ public:
     void set_hit_handler(std::unique_ptr<HitHandler> handler) { hits_ = std::move(handler); }
 
     bool takes_long_before(const Motion& motion) const { return hits_->takes_long_before(motion); }
-    /// Gives the motion's first resume, or else a stop to show in its place. It throws Error to refuse the motion.
+    /// The result is the motion's first resume, or else a stop to show in its place. A refused motion throws Error.
     Task<Verdict> begin(Motion& motion);
     Task<Verdict> judge(Halt halt, Motion& motion);
     Task<> prepare_report(Stop& stop);

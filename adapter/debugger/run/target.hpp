@@ -12,7 +12,7 @@ namespace gpudap::debugger {
 
 struct ProgramArgument {
     std::string text;
-    /// `<`, `>` or `2>`, meant for the shell that starts the program.
+    /// A redirection is `<`, `>` or `2>`, and is meant for the shell that starts the program.
     bool is_redirection = false;
 
     bool operator==(const ProgramArgument&) const = default;
@@ -25,20 +25,20 @@ struct SetupCommand {
     bool operator==(const SetupCommand&) const = default;
 };
 
-/// What to debug. Paths are absolute, unless they are on another machine.
+/// A target says what to debug. Paths are absolute, unless they are on another machine.
 struct Target {
     std::string program;
     std::vector<ProgramArgument> arguments;
-    /// Empty for the adapter's own.
+    /// An empty directory means the adapter's own.
     std::string directory;
-    /// Changes to the adapter's environment; a variable with no value is removed.
+    /// These change the adapter's environment. A variable with no value is removed.
     std::map<std::string, std::optional<std::string>> environment;
     bool stop_on_entry = false;
     /// If either is set, nothing is run. The first is the GPU's.
     std::string core_file;
     std::string host_core_file;
     std::optional<int> process;
-    /// The address of a gdbserver.
+    /// This is the address of a gdbserver.
     std::string remote;
     /// The program was there before us, and by default goes on after us.
     bool attaches = false;
@@ -48,7 +48,7 @@ struct Target {
 
     std::vector<SetupCommand> setup_commands;
     std::string sysroot;
-    /// Folders with colons between.
+    /// The folders are separated by colons.
     std::string library_path;
     backend::GpuOptions gpu_options;
 
@@ -56,11 +56,11 @@ struct Target {
     bool is_started_by_us() const { return !is_core_dump() && !process && remote.empty(); }
 };
 
-/// What the debugger's own command line must hold.
+/// The debugger's own command line must hold these arguments.
 std::vector<std::string> debugger_arguments(const Target& target);
-/// The commands that load the program, and give it exactly these arguments and this environment.
+/// These commands load the program, and give it exactly the target's arguments and environment.
 std::vector<link::Request> load_commands(const Target& target);
-/// Shell text that runs the program in the same way with no debugger.
+/// The script runs the program in the same way with no debugger.
 std::string shell_script(const Target& target);
 
 }  // namespace gpudap::debugger

@@ -13,33 +13,33 @@
 
 namespace gpudap::debugger {
 
-/// What the debugger knows of the program as a whole. Paths are spelled as the debugger has them.
+/// This asks what the debugger knows of the program as a whole. Paths are spelled as the debugger has them.
 class Symbols {
 public:
     Symbols(link::Channel& channel, Selection& selection, const backend::Instructions& instructions)
         : channel_(channel), selection_(selection), instructions_(instructions) {}
 
     Task<std::vector<mi::Library>> libraries();
-    /// Sorted, each once.
+    /// The files are sorted, and each comes once.
     Task<std::vector<std::string>> source_files();
-    /// Those with the same name as `path`, in whatever folder.
+    /// A namesake is a source file with the same name as `path`, in whatever folder.
     Task<std::vector<std::string>> namesakes_of(std::string path);
-    /// Those in [first, last] that have loaded code.
+    /// This lists the lines in [first, last] that have loaded code.
     Task<std::vector<int>> lines_with_code(std::string file, int first, int last, Work& work);
     struct CodeSymbol {
         std::string function;
         std::string section;
     };
-    /// Both parts are empty for an address that is in no function.
+    /// An address that is in no function gets an empty symbol.
     Task<std::vector<CodeSymbol>> symbols_at(std::vector<std::uint64_t> addresses);
-    /// Where the function that holds this address begins, if that is known.
+    /// This finds where the function that holds the address begins, if that is known.
     Task<std::optional<int>> first_line_of(std::uint64_t address);
-    /// Those of the addresses that are in GPU code. Each is looked up once.
+    /// This keeps the addresses that are in GPU code. Each is looked up once.
     Task<std::vector<std::uint64_t>> on_gpu(std::vector<std::uint64_t> addresses);
-    /// The whole console lines that `line` could be the start of.
+    /// A completion is a whole console line that starts with `line`.
     Task<std::vector<std::string>> completions(Context context, std::string line);
 
-    /// A file on the debugger's machine, or on that of its remote target. Neither is part of a recording.
+    /// These read a file on the debugger's machine, or on that of its remote target. Neither read is recorded.
     Task<std::optional<std::string>> list_source(std::string file);
     Task<std::optional<std::string>> fetch_from_target(std::string file);
 

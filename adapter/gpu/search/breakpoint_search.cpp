@@ -7,7 +7,7 @@
 namespace gpudap::gpu {
 namespace {
 
-/// Stragglers alone can make it one.
+/// Stragglers alone can cause one such hit.
 constexpr int hits_that_suggest_a_loop = 2;
 
 }  // namespace

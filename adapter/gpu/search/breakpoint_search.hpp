@@ -10,29 +10,29 @@
 
 namespace gpudap::gpu {
 
-/// The search for one breakpoint, through all its addresses and all launches.
+/// This searches for one breakpoint, through all its addresses and all launches.
 class BreakpointSearch {
 public:
     BreakpointSearch(SearchContext& shared, SharedBinding binding)
         : shared_(shared), binding_(std::move(binding)), condition_(binding_->condition.text) {}
 
     const SharedBinding& binding() const { return binding_; }
-    /// False once its breakpoint has gone or changed.
+    /// A search is current until its breakpoint has gone or changed.
     bool is_current() const;
-    /// Its hit count can never be met again.
+    /// A search is spent once its hit count can never be met again.
     bool is_spent() const { return binding_->spec.hits.admits_none_after(binding_->hits); }
 
     Task<Coverage> scan(ScanScope& scope, Matches& matches);
 
-    /// A breakpoint in a kernel's loop halts the GPU at every pass, even while no block that matters is resident. Then
-    /// this gives the kernel's entry, where a trap can stand in for the breakpoint and halt it once per wave.
+    /// A breakpoint in a kernel's loop halts the GPU at every pass, even while no block that matters is resident. This
+    /// then finds the kernel's entry, where a trap can stand in for it and halt once per round of blocks.
     Task<std::optional<std::uint64_t>> stand_in();
     void on_hit(const backend::GpuThread& thread) { hit_ = thread; }
 
     void on_all_ran();
     void on_stepped(const backend::GpuThread& thread);
     void sum_up();
-    /// For all launches but these.
+    /// This ends the scans of all launches that are not `running`.
     void close_launches(const std::vector<backend::Kernel>& running);
 
 private:
@@ -48,11 +48,11 @@ private:
     SearchContext& shared_;
     SharedBinding binding_;
     std::string condition_;
-    /// By kernel and address.
+    /// The key is a kernel and an address.
     std::map<std::pair<std::int64_t, std::uint64_t>, LaunchScan> launch_scans_;
 
     std::optional<backend::GpuThread> hit_;
-    /// The launch and its resident blocks at the last hit, and for how many hits they have been the same.
+    /// These hold the launch and its resident blocks at the last hit, and for how many hits they have been the same.
     std::pair<std::int64_t, IndexSet> last_scene_;
     int hits_without_change_ = 0;
     std::optional<Loop> loop_;

@@ -18,7 +18,7 @@ FunctionFlow::FunctionFlow(const std::vector<mi::Instruction>& instructions,
             after_barriers_.insert(instruction.address + instruction_set.instruction_size());
         returns_ = returns_ || flow.kind == Kind::return_to_caller;
         if (flow.kind != Kind::jump) continue;
-        // One that is computed could go back all the way.
+        // A computed jump could go back all the way.
         const std::uint64_t target = flow.target.value_or(first_);
         jumps_.emplace_back(instruction.address, target < first_ ? first_ + target : target);
     }

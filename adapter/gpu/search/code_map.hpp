@@ -10,7 +10,7 @@
 
 namespace gpudap::gpu {
 
-/// The ways through one GPU function. If its code could not be read, every answer is the cautious one.
+/// A flow holds the ways through one GPU function. If the code could not be read, every answer is the cautious one.
 class FunctionFlow {
 public:
     FunctionFlow(const std::vector<mi::Instruction>& instructions, const backend::Instructions& instruction_set,
@@ -21,9 +21,9 @@ public:
     bool is_kernel() const { return !exits_.empty() && !returns_; }
     const std::set<std::uint64_t>& exits() const { return exits_; }
 
-    /// Whether one thread may come there twice.
+    /// This tells whether one thread may come to the address twice.
     bool may_repeat(std::uint64_t address) const;
-    /// Whether the only way there is through a barrier just before it.
+    /// This tells whether the only way to the address is through a barrier just before it.
     bool follows_barrier(std::uint64_t address) const { return after_barriers_.contains(address); }
 
 private:
@@ -32,18 +32,18 @@ private:
     bool returns_ = false;
     std::set<std::uint64_t> exits_;
     std::set<std::uint64_t> after_barriers_;
-    /// From where, and to where.
+    /// Each pair is a jump's address and its target.
     std::vector<std::pair<std::uint64_t, std::uint64_t>> jumps_;
 };
 
-/// Disassembles each function once. The first takes over half a second, so ask only when the answer matters.
+/// Each function is disassembled once. The first takes over half a second, so ask only when the answer matters.
 class CodeMap {
 public:
     explicit CodeMap(debugger::Debugger& debugger) : debugger_(debugger) {}
 
     /// `viewer` is any resident thread.
     Task<const FunctionFlow*> function_at(std::uint64_t address, backend::GpuThread viewer);
-    /// Null unless it has been read.
+    /// The result is null unless the function has been read.
     const FunctionFlow* known_at(std::uint64_t address) const;
 
 private:

@@ -102,7 +102,7 @@ Task<std::optional<GotoSearch>> GotoSearch::plan(SearchContext& shared, backend:
     if (standing == Standing::gone) throw Error(ErrorId::not_resident, search.describe_passed("it has exited"));
     std::vector<mi::Frame> its_stack;
     if (standing == Standing::on_its_way) its_stack = co_await whole_stack(debugger, target);
-    // At the start of the line and yet not arrived, it waits at a barrier or for its turn in the warp.
+    // A thread that is at the start of the line but has not arrived waits at a barrier, or for its turn in the warp.
     if (innermost_line(its_stack) == line && !search.addresses_.contains(its_stack.front().address.value_or(0)))
         co_return std::nullopt;
     if (!can_run)

@@ -11,21 +11,23 @@
 
 namespace gpudap::gpu {
 
-/// `gpu goto`: one thread's way to a line. Until its block is resident, a trap at the kernel's entry halts the GPU once
-/// per wave. From then on there are traps at the line, and at the kernel's exits in case the thread never comes there.
+/// `gpu goto` follows one thread to a line. Until its block is resident, a trap at the kernel's entry halts the GPU
+/// once per round of blocks. Then there are traps at the line, and at the kernel's exits in case the thread never comes
+/// there.
 class GotoSearch {
 public:
-    /// The line is the one that `origin` is at. Gives nothing if the target is there already, and throws Error if it
-    /// has passed it.
+    /// The line is the one that `origin` is at. There is no search if the target is there already, and this throws
+    /// Error if the target has passed it.
     static Task<std::optional<GotoSearch>> plan(SearchContext& shared, backend::GpuThread origin,
                                                 backend::GpuThread target);
 
-    /// The stop that ends it, if the time has come. `halted` is a thread to show if the target has gone.
+    /// The result is the stop that ends the search, if that is due. `halted` is a thread to show if the target has
+    /// gone.
     Task<std::optional<debugger::Stop>> check(debugger::AnyThread halted);
     std::set<std::uint64_t> traps() const;
-    /// Whether the breakpoint is on its line.
+    /// This tells whether the breakpoint is on the goal's line.
     bool covers(const debugger::Binding& binding) const;
-    /// As in "block (9,0,0) thread (3,0,0) is at reduce.cu:22".
+    /// The text looks like "block (9,0,0) thread (3,0,0) is at reduce.cu:22".
     std::string describe_goal() const;
 
 private:

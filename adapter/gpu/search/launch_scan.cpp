@@ -11,7 +11,7 @@
 namespace gpudap::gpu {
 namespace {
 
-/// About 90 ms, so that a pause gets through.
+/// A batch takes about 90 ms, so that a pause gets through.
 constexpr std::size_t candidates_per_batch = 256;
 /// A match waits for so many more tests, which show whether it is one of a crowd.
 constexpr std::size_t tests_after_a_match = 1024;
@@ -101,7 +101,7 @@ Task<> LaunchScan::gather(WaitingBlock block, const ScanScope& scope, Batch& bat
         }
     }
     if (found.empty()) co_return;
-    // Warps that wait at a barrier already show the address after it. They will stop there when they have passed it.
+    // Warps that wait at a barrier already show the address after it. They will halt there when they have passed it.
     if (!block.is_whole || some_stood_still) {
         const FunctionFlow* const function = co_await shared_.code.function_at(address_, found.front().thread);
         if (function->follows_barrier(address_)) co_return;
@@ -145,7 +145,7 @@ Task<bool> LaunchScan::judge(Batch batch, ScanScope& scope, Pass& pass) {
             if (!result.is_met) continue;
             remark = result.failure.empty() ? predictor_.on_confirmed() : result.failure;
         } else if (candidate.predicted == Truth::maybe) {
-            // It is passed over with the rest of a crowd.
+            // The thread is passed over with the rest of a crowd.
             pass.all_tested = false;
             stake = std::max(stake, TestedWarps::Stake::tally);
             continue;

@@ -13,25 +13,26 @@
 namespace gpudap::gpu {
 
 struct ScanScope {
-    /// Only this thread's warp.
+    /// If this is set, only that thread's warp is scanned.
     std::optional<backend::GpuThread> warp;
     std::size_t tests_left = std::numeric_limits<std::size_t>::max();
 };
 
 enum class Coverage : std::uint8_t {
     complete,
-    /// It has a stop to show, or the scope's tests are used up.
+    /// The scan has a stop to show, or the scope's tests are used up.
     partial,
     paused,
 };
 
-/// Goes through the threads of one launch that wait at one address of a breakpoint. It can break off and go on later.
+/// A scan goes through the threads of one launch that wait at one address of a breakpoint. It can break off and go on
+/// later.
 class LaunchScan {
 public:
     LaunchScan(SearchContext& shared, SharedBinding binding, backend::Kernel kernel, std::uint64_t address);
 
     Task<Coverage> scan(ScanScope& scope, Matches& matches);
-    /// Whether a thread of these blocks may meet the condition, now or at a later pass.
+    /// This tells whether a thread of these blocks may meet the condition, now or at a later pass.
     bool has_hope_in(const IndexSet& blocks) const;
 
     void on_all_ran();
@@ -42,7 +43,7 @@ public:
 private:
     struct Candidate {
         backend::GpuThread thread;
-        /// Its warp's index in the batch.
+        /// This is the index of the thread's warp in the batch.
         std::size_t warp = 0;
         Truth predicted = Truth::maybe;
         bool is_certain = false;
@@ -51,7 +52,7 @@ private:
         TestedWarps::Judged warps;
         std::vector<Candidate> candidates;
     };
-    /// How far one call of `scan` has come.
+    /// A pass records how far one call of `scan` has come.
     struct Pass {
         std::vector<WaitingBlock> blocks;
         std::size_t next_block = 0;
@@ -65,7 +66,7 @@ private:
     void tell_of_unseen_blocks();
     Task<> gather(WaitingBlock block, const ScanScope& scope, Batch& batch);
     bool needs_test(const Candidate& candidate) const;
-    /// False if the batch has refuted the prediction, and so counts for nothing.
+    /// The result is false if the batch has refuted the prediction, and so counts for nothing.
     Task<bool> judge(Batch batch, ScanScope& scope, Pass& pass);
     Task<> settle(Batch batch);
     void tell_progress(const Pass& pass);
@@ -79,9 +80,9 @@ private:
     Tester tester_;
     TestedWarps tested_warps_;
     MatchCollector collector_;
-    /// Missing until it has been read, and samples taken, at this halt.
+    /// The set is missing until it has been read, and samples taken, at this halt.
     std::optional<IndexSet> resident_;
-    /// Empty unless it was read at the halt before this one.
+    /// The set is empty unless it was read at the halt before this one.
     IndexSet resident_before_;
     /// There has been room for the rest of the grid, and none of it has shown.
     bool rest_is_overdue_ = false;

@@ -16,33 +16,33 @@ namespace gpudap::gpu {
 
 using debugger::SharedBinding;
 
-/// A thread that waits at a breakpoint and should stop there.
+/// A match is a thread that waits at a breakpoint and should stop there.
 struct Match {
     backend::GpuThread thread;
     std::uint64_t address = 0;
     SharedBinding binding;
     std::string explanation;
-    /// The user has heard of it, in a note on a step.
+    /// The user has heard of this match, in a note on a step.
     bool is_told = false;
 };
 using Matches = std::deque<Match>;
 
-/// Turns the threads of one launch that meet a breakpoint's condition into hits, log lines and stops.
+/// A collector turns the threads of one launch that meet a breakpoint's condition into hits, log lines and stops.
 class MatchCollector {
 public:
-    /// With more at once, only the first stops.
+    /// With more matches at once, only the first stops.
     static constexpr std::size_t most_stops_at_once = 32;
     static constexpr std::uint64_t most_lines_per_launch = 1000;
 
     MatchCollector(SearchContext& shared, SharedBinding binding, backend::Kernel kernel, std::uint64_t address)
         : shared_(shared), binding_(std::move(binding)), kernel_(std::move(kernel)), address_(address) {}
 
-    /// Gives what is at stake if this arrival were taken twice. `remark` goes with its stop or its line.
+    /// The result is what is at stake if this arrival were taken twice. `remark` goes with its stop or its line.
     TestedWarps::Stake take(const backend::GpuThread& thread, const std::string& remark);
     Task<> print();
-    /// Hands over the stops since the last call. `all_tested` says whether their number is known.
+    /// This hands over the stops since the last call. `all_tested` says whether their number is known.
     void deliver(Matches& matches, bool all_tested);
-    /// Says how many lines were left out since the last call.
+    /// This tells the user how many lines were left out since the last call.
     void sum_up(bool approximate);
 
     bool has_stops() const { return !stops_.empty(); }

@@ -13,7 +13,7 @@
 namespace gpudap::gpu {
 namespace {
 
-/// About a second.
+/// These tests take about a second.
 constexpr std::size_t most_tests_before_a_step = 2048;
 
 debugger::Stop stop_for(const Match& match) {
@@ -79,7 +79,7 @@ void Search::on_halt(const debugger::Stop& stop, std::optional<backend::GpuThrea
         for (BreakpointSearch& breakpoint_search : searches_) breakpoint_search.on_stepped(*stepped);
         return;
     }
-    // Only a step, or a command from the console, lets them go with anything left over.
+    // Only a step, or a command from the console, lets the threads go with anything left over.
     for (Match& match : matches_) tell_of(match, "Before");
     matches_.clear();
     if (std::exchange(coverage_, std::nullopt).value_or(Coverage::complete) != Coverage::complete)
@@ -220,7 +220,7 @@ Task<> Search::before_run() {
     try {
         co_await shared_.debugger.traps().keep_only(std::move(traps));
     } catch (const Error&) {
-        // Or every later continue would fail in the same way.
+        // Every later continue would otherwise fail in the same way.
         goto_.reset();
         throw;
     }

@@ -10,24 +10,24 @@
 namespace gpudap::gpu {
 
 struct SearchProgress {
-    /// What is looked for. With the kernel's id, it tells one search from the next.
+    /// The subject is what is looked for. With the kernel's id, it tells one search from the next.
     std::string subject;
     std::int64_t kernel = 0;
     std::uint64_t threads_tested = 0;
-    /// Of the launch, from 0 to 1.
+    /// This is a share of the launch, from 0 to 1.
     double share_done = 0;
 };
 
 class SearchListener {
 public:
     virtual ~SearchListener() = default;
-    /// Whole lines.
+    /// The text is whole lines.
     virtual void on_search_output(const std::string& text) = 0;
     virtual void on_search_progress(const SearchProgress& progress) = 0;
     virtual void on_search_over() = 0;
 };
 
-/// What all the searches of a run share.
+/// All the searches of a run share one context.
 struct SearchContext {
     SearchContext(debugger::Debugger& its_debugger, SearchListener& its_listener)
         : debugger(its_debugger), listener(its_listener) {}

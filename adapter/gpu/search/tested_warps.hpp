@@ -12,18 +12,18 @@
 
 namespace gpudap::gpu {
 
-/// Remembers which warps of one launch have been judged at one address, so that each arrival counts once.
+/// This remembers which warps of one launch have been judged at one address, so that each arrival counts once.
 ///
 /// A warp that was about to run into the breakpoint looks just like one that has, but the next resume does not release
-/// it: it stops there again. If the code cannot repeat, that is the same arrival. In a loop, its registers tell.
+/// it: it halts there again. If the code cannot repeat, that is the same arrival. In a loop, its registers tell.
 class TestedWarps {
 public:
     enum class Stake : std::uint8_t {
-        /// To judge it again would only take time.
+        /// Judging the warp again would only take time.
         none,
-        /// It would add to a number that is told as approximate.
+        /// The warp would add to a number that is told as approximate.
         tally,
-        /// It would stop, print or count as a hit twice.
+        /// The warp would stop, print or count as a hit twice.
         exact,
     };
     using Judged = std::vector<std::pair<WaitingWarp, Stake>>;
@@ -32,22 +32,22 @@ public:
         : debugger_(debugger), code_(code), kernel_(std::move(kernel)), address_(address) {}
 
     Task<> note(Judged warps);
-    /// Takes out the warps that have been judged. Says whether any of them has stood still through a run.
+    /// This takes out the warps that have been judged, and says whether any of them has stood still through a run.
     Task<bool> remove_judged(std::vector<WaitingWarp>& warps);
-    /// Whether any arrival may have counted twice.
+    /// After a guess, an arrival may have counted twice.
     bool has_guessed() const { return has_guessed_; }
 
     void on_all_ran();
     void on_stepped(const backend::GpuThread& thread);
 
 private:
-    /// The flat block, and the warp's number.
+    /// A key is the flat block and the warp's number.
     using Key = std::pair<std::uint64_t, std::uint64_t>;
     struct Record {
         std::vector<std::size_t> lanes;
         Stake stake = Stake::none;
         std::string registers;
-        /// It is known to hold at this halt.
+        /// The record is known to hold at this halt.
         bool is_current = true;
         int runs_survived = 0;
     };

@@ -11,8 +11,8 @@
 
 namespace gpudap::gpu {
 
-/// Handles hits for a debugger in which each warp reports its own. It judges a hit lane by lane, and makes one stop of
-/// all the warps that wait at a plain breakpoint together.
+/// This handler suits a debugger in which each warp reports its own hit. It judges a hit lane by lane, and makes one
+/// stop of all the warps that wait at a plain breakpoint together.
 ///
 /// A step lets all threads run. With the others locked out, it would wait for ever at a barrier or a printf, and the
 /// debugger could then not be interrupted.

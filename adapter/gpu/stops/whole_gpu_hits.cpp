@@ -12,8 +12,8 @@ bool is_on_gpu(const debugger::Halt& halt) {
     return std::holds_alternative<backend::GpuThread>(halt.stop.thread);
 }
 
-/// Gives the stepped thread if the others have stayed where they were. A step out lets all warps run. Any other step
-/// moves its own warp, and at a barrier those of its block.
+/// The result is the stepped thread, if the others have stayed where they were. A step out lets all warps run. Any
+/// other step moves its own warp, and at a barrier those of its block.
 std::optional<backend::GpuThread> moved_alone(const debugger::Motion& motion, const debugger::Stop& stop) {
     const std::optional<backend::GpuThread> stepped = motion.stepped_gpu_thread();
     const auto* const halted = std::get_if<backend::GpuThread>(&stop.thread);

@@ -7,7 +7,7 @@
 
 namespace gpudap::gpu {
 
-/// Handles hits for a debugger that halts the whole GPU at once, and names only one of the threads that wait at a
+/// This handler suits a debugger that halts the whole GPU at once, and names only one of the threads that wait at a
 /// breakpoint. Nothing resumes before the search has seen who else waits.
 ///
 /// The host and the GPU run side by side, but such a debugger tracks one halt at a time. So GPU threads that reach a

@@ -39,20 +39,20 @@ struct BreakpointOptions {
 /// An option that cannot be used becomes the spec's refusal, so that it fails this breakpoint alone.
 debugger::BreakpointSpec with_options(debugger::BreakpointSpec spec, const BreakpointOptions& options);
 
-/// The breakpoints that the user wants. They can be set before there is a process, and outlive every process. Each
-/// debugger holds bindings for them, and nothing here keeps a pointer into one.
+/// These are the breakpoints that the user wants. They can be set before there is a process, and outlive every process.
+/// Each debugger holds bindings for them, and nothing here keeps a pointer into one.
 class Breakpoints {
 public:
     using ProcessList = std::function<std::vector<std::shared_ptr<Process>>()>;
 
     Breakpoints(const EventSender& events, ProcessList processes) : events_(events), processes_(std::move(processes)) {}
 
-    /// Makes `specs` the whole of a group, in every process. Those that are unchanged keep their ids.
+    /// `specs` becomes the whole of the group, in every process. Breakpoints that are unchanged keep their ids.
     Task<std::vector<debugger::BreakpointStatus>> replace(BreakpointGroup group,
                                                           std::vector<debugger::BreakpointSpec> specs);
-    /// Gives a new process all the breakpoints.
+    /// A new process gets all the breakpoints.
     Task<> bind_in(Debuggee& debuggee);
-    /// Fails the breakpoints that name an address, which means nothing in the next run.
+    /// This fails the breakpoints that name an address, which means nothing in the next run.
     void prepare_for_restart();
 
     void on_binding_changed(const debugger::BreakpointStatus& status);

@@ -19,7 +19,7 @@ std::string file_name_of(const std::string& path) {
     return path.substr(path.find_last_of("/\\") + 1);
 }
 
-/// Nothing if the program is on another machine, or holds no GPU code itself.
+/// There is no detail if the program is on another machine, or holds no GPU code itself.
 std::optional<DebugDetail> detail_of(Debuggee& debuggee, const std::string& editors_path) {
     const debugger::Target& target = debuggee.debugger().target();
     if (target.through_pipe || debuggee.connection().replay != nullptr || !backend::is_gpu_source(editors_path))
@@ -27,7 +27,7 @@ std::optional<DebugDetail> detail_of(Debuggee& debuggee, const std::string& edit
     return debuggee.sources().files().gpu_debug_detail(target.program, file_name_of(editors_path));
 }
 
-/// Gives a sentence if the program's file already shows that no kernel in this source can stop.
+/// The result is a sentence if the program's file already shows that no kernel in this source can stop.
 std::string foresee_unbound(Debuggee& debuggee, const std::string& editors_path) {
     const DebugDetail detail = detail_of(debuggee, editors_path).value_or(DebugDetail::full);
     if (detail == DebugDetail::full) return {};

@@ -1,4 +1,4 @@
-// Says why a breakpoint has found no code.
+// These functions say why a breakpoint has found no code.
 #pragma once
 
 #include "base/task.hpp"
@@ -8,10 +8,10 @@ namespace gpudap::session {
 
 class Debuggee;
 
-/// Adds a sentence to a pending breakpoint's status, if the program's file already shows that it cannot bind.
+/// A pending breakpoint's status gains a sentence if the program's file already shows that it cannot bind.
 debugger::BreakpointStatus add_forecast(Debuggee& debuggee, debugger::BreakpointStatus status);
 
-/// Gives each breakpoint that never bound its reason, once the program has ended.
+/// Each breakpoint that never bound gets its reason, once the program has ended.
 Task<> explain_unbound_breakpoints(Debuggee& debuggee);
 
 }  // namespace gpudap::session

@@ -19,7 +19,7 @@ std::size_t size_of_last_word(const std::string& text) {
     return text.size() - start;
 }
 
-/// Gives the words that could stand where the last `word_size` bytes of the console line are.
+/// This lists the words that could replace the last `word_size` bytes of the console line.
 Task<std::set<std::string>> complete_line(Debuggee& debuggee, debugger::Context context, std::string line,
                                           std::size_t word_size) {
     // The debugger does not escape its answer, so only what follows the last quote can be asked about.

@@ -13,7 +13,7 @@ struct Completions {
     std::size_t replaced_size = 0;
 };
 
-/// Completes the last word of a console line, whether that is an expression, a debugger command or a `gpu` command.
+/// This completes the last word of a console line, whether in an expression, a debugger command or a `gpu` command.
 Task<Completions> complete(Debuggee& debuggee, debugger::Context context, std::string typed);
 
 }  // namespace gpudap::session

@@ -1,4 +1,4 @@
-// Tells debugger commands from expressions in what a user types, and runs the commands.
+// The console tells debugger commands from expressions in what a user types, and runs the commands.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace gpudap::session {
 /// A command that moves the GPU focus starts from the focus, whichever frame the client shows.
 bool moves_focus(Debuggee& debuggee, const std::string& text);
 
-/// Runs a line and gives what it printed, or gives nothing if the line is an expression.
+/// This runs a line and returns what it printed. There is no result if the line is an expression.
 Task<std::optional<std::string>> run_console_line(Session& session, ProcessId process, debugger::Context context,
                                                   std::string text);
 

@@ -9,7 +9,7 @@
 namespace gpudap::session {
 
 Task<debugger::Variable> evaluate(Debuggee& debuggee, debugger::Context context, std::string text) {
-    // As in cppdbg, `count,x` asks for hexadecimal.
+    // `count,x` asks for hexadecimal, as it does in cppdbg.
     if (text.ends_with(",x") || text.ends_with(",h")) {
         text.resize(text.size() - 2);
         context.hex = true;

@@ -1,4 +1,4 @@
-// Evaluates the expressions that users type, and assigns to them.
+// These functions evaluate the expressions that users type, and assign to them.
 #pragma once
 
 #include <string>
@@ -11,10 +11,10 @@ namespace gpudap::session {
 /// The text may end in `,x` for hexadecimal, or in `,N` for so many elements.
 Task<debugger::Variable> evaluate(Debuggee& debuggee, debugger::Context context, std::string text);
 
-/// Gives what the place holds afterwards, which need not be what it was given.
+/// The result is what the place holds afterwards, which need not be what it was given.
 Task<debugger::Variable> assign(Debuggee& debuggee, debugger::Context context, std::string place, std::string value);
 
-/// Throws Error for a core dump.
+/// This throws Error for a core dump.
 void require_changeable(Debuggee& debuggee);
 
 }  // namespace gpudap::session

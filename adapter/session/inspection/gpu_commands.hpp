@@ -1,4 +1,4 @@
-// Carries out the `gpu` commands, wherever they come from: the console, a watch, the GPU scope or a `gpu/...` request.
+// All `gpu` commands are carried out here, whether from the console, a watch, the GPU scope or a `gpu/...` request.
 #pragma once
 
 #include <string>
@@ -19,7 +19,7 @@ struct FocusResult {
 
 struct GotoResult {
     backend::GpuThread thread;
-    /// If not, it was there already, and has the focus.
+    /// If this is false, the thread was there already, and has the focus.
     bool running = false;
     std::string text;
 };
@@ -34,12 +34,13 @@ using GpuResult = std::variant<std::string, FocusResult, gpu::ListedThreads::Ent
                                std::vector<gpu::KernelResidency>, gpu::BlockLayout, WarpLayout, gpu::Across,
                                gpu::Dumped, GotoResult, gpu::Diagnosis>;
 
-/// `frame` is the one that the editor shows. Throws Error.
+/// `frame` is the one that the editor shows. A command that fails throws Error.
 Task<GpuResult> run_gpu_command(Debuggee& debuggee, gpu::Command command, debugger::Context frame, Work& work);
 
-/// Gives the diagnosis that came with this stop, or else makes one.
+/// This returns the diagnosis that came with the stop, or else makes one.
 Task<gpu::Diagnosis> explain_stop(Debuggee& debuggee);
-/// `frame` if it is on the GPU, and else the innermost of the focus or of any resident thread. Throws Error.
+/// The result is `frame` if that is on the GPU, and else the innermost frame of the focus or of any resident thread.
+/// With none of those, this throws Error.
 Task<debugger::Context> gpu_frame(Debuggee& debuggee, debugger::Context frame);
 
 gpu::Outline outline_of(const GpuResult& result);

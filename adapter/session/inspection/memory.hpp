@@ -1,5 +1,5 @@
-// Reads and writes raw memory and code. The offset is kept apart from the place because only the place says whether
-// the memory is the host's or the device's.
+// These functions read and write raw memory and code. The offset is kept apart from the place because only the place
+// says whether the memory is the host's or the device's.
 #pragma once
 
 #include <cstdint>
@@ -11,15 +11,15 @@
 
 namespace gpudap::session {
 
-/// Gives as many of the bytes as come before the first that cannot be read.
+/// The result ends before the first byte that cannot be read.
 Task<std::string> read_memory(Debuggee& debuggee, debugger::MemoryPlace place, std::int64_t offset, std::size_t size,
                               Work& work);
 
-/// Gives how many bytes were written. Unless `allows_partial`, it writes none if some are out of reach.
+/// The result counts the bytes written. Unless `allows_partial`, none is written if some are out of reach.
 Task<std::size_t> write_memory(Debuggee& debuggee, debugger::MemoryPlace place, std::int64_t offset, std::string bytes,
                                bool allows_partial, Work& work);
 
-/// Gives `count` instructions, the first of which is `first` instructions from the address with its offset.
+/// The result has `count` instructions, starting `first` instructions from the address with its offset.
 Task<std::vector<mi::Instruction>> disassemble(Debuggee& debuggee, std::uint64_t address, std::int64_t offset,
                                                std::int64_t first, std::size_t count, Work& work);
 

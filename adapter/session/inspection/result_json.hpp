@@ -1,5 +1,5 @@
-// Gives GPU results as data, for the `gpu/...` requests and for triage's reports. Users depend on the names, which
-// docs/protocol.md lists. `first_line` is the number of a file's first line, 1 or 0.
+// These functions turn GPU results into data for the `gpu/...` requests and triage's reports. Users depend on the
+// names, which docs/protocol.md lists. `first_line` is the number of a file's first line, 1 or 0.
 #pragma once
 
 #include "gpu/diagnosis/findings.hpp"

@@ -17,7 +17,7 @@ std::string name_of(const mi::Frame& frame) {
     return name;
 }
 
-/// The GPU stops some instructions after a fault, and the editor should open where that was.
+/// The GPU halts some instructions after a fault, and the editor should open where that was.
 void rewind_to_fault(const gpu::Diagnosis& fault, const debugger::AnyThread& thread, std::vector<mi::Frame>& frames) {
     const auto* const on_gpu = std::get_if<backend::GpuThread>(&thread);
     const bool is_in_warp = on_gpu != nullptr && gpu::share_a_warp(*on_gpu, fault.thread, fault.kernel);

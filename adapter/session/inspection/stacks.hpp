@@ -23,8 +23,8 @@ struct StackPage {
     std::size_t total = 0;
 };
 
-/// Reads a thread's stack as the user should see it, which at a fault is with the line at fault. A thread that is gone
-/// or not resident has no frames.
+/// This reads a thread's stack as the user should see it, which at a fault is with the line at fault. A thread that is
+/// gone or not resident has no frames.
 Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first, std::size_t count);
 
 }  // namespace gpudap::session

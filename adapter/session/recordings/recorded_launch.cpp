@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* left_out = "(left out)";
 
-/// As one string, since in a list a quoted `<` cannot be told from a redirection.
+/// The arguments are one string, since in a list a quoted `<` cannot be told from a redirection.
 std::string command_line_of(const std::vector<debugger::ProgramArgument>& arguments) {
     std::string line;
     for (const debugger::ProgramArgument& argument : arguments)

@@ -5,11 +5,11 @@
 
 namespace gpudap::session {
 
-/// The arguments of a launch as a recording holds them: under our names, with defaults applied and paths resolved, and
-/// without any value that could be a secret, such as those of the environment and of the pipe.
+/// A recording holds a launch's arguments under our names, with defaults applied and paths resolved. Any value that
+/// could be a secret is left out, such as those of the environment and of the pipe.
 json::Json arguments_for_recording(const LaunchConfig& config);
 
-/// Throws Error, which calls the recording `name`.
+/// A failure throws an Error that calls the recording `name`.
 LaunchConfig recorded_config(const recording::Recording& recording, const std::string& name);
 
 }  // namespace gpudap::session

@@ -15,11 +15,11 @@ namespace {
 using debugger::AnyThread;
 using debugger::Debugger;
 
-// Limits on the work at each stop.
+// These limit the work at each stop.
 constexpr std::size_t most_frames_with_locals = 32;
 constexpr std::size_t most_other_threads = 16;
 
-/// In the syntax of MI results, so that fields can be added.
+/// The text has the syntax of MI results, so that fields can be added.
 std::string format_stop(const debugger::Stop& stop) {
     std::string text = fmt::format("reason={},thread={}", mi::quote(to_string(stop.reason)),
                                    mi::quote(debugger::to_string(stop.thread)));

@@ -1,4 +1,4 @@
-// What a recording holds of each stop that the user saw, and how a replay shows the same stops.
+// This file records each stop, and shows the same stops in a replay.
 #pragma once
 
 #include <optional>
@@ -10,11 +10,11 @@
 
 namespace gpudap::session {
 
-/// Reads the stop's threads, stacks, locals and sources, whether or not the client goes on to ask for them.
-/// What cannot be read is recorded as the error that it gave.
+/// This reads the stop's threads, stacks, locals and sources, whether or not the client goes on to ask for them. What
+/// cannot be read is recorded as the error that it gave.
 Task<> record_stop(debugger::Debugger& debugger, debugger::Stop stop, RunRecorder& recorder, Sources& sources);
 
-/// Shows each stop in the thread and for the reason that the recorded run did, however that was decided then.
+/// This handler shows each stop with the recorded run's thread and reason, however those were decided then.
 class RecordedHits final : public debugger::HitHandler {
 public:
     explicit RecordedHits(const recording::ReplayLink& replay) : replay_(replay) {}

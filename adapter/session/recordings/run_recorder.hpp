@@ -13,24 +13,24 @@
 
 namespace gpudap::session {
 
-/// Writes the recording of a run. Until the launch says whether to record, it keeps what has been noted in memory.
+/// The recorder writes the recording of a run. Until the launch says whether to record, it keeps its notes in memory.
 class RunRecorder {
 public:
     bool is_listening() const { return !has_decided_ || file_; }
     bool has_decided() const { return has_decided_; }
 
     void note(recording::Entry entry);
-    /// Marks where the launch belongs, and gives the client's own request for it. Its arguments may hold secrets, so
-    /// `begin` replaces them. Without this call, the recording gets a plain request.
+    /// This marks where the launch belongs. `request` is the client's own, and `begin` replaces its arguments because
+    /// they may hold secrets. Without this call, the recording gets a plain request.
     void note_launch(json::Json request);
 
-    /// Starts the file that `config` names, and gives null if it names none. It throws Error if that cannot be written.
+    /// This starts the file that `config` names, and returns null if it names none. A failed write throws Error.
     recording::Recorder* begin(const LaunchConfig& config, const std::string& debugger_description,
                                recording::Recorder::FailureCallback on_failure);
     /// A recording holds one run. This says whether there was one to end.
     bool end();
 
-    /// Says whether this source file has yet to be recorded, and assumes that it now will be.
+    /// This says whether the source file has yet to be recorded, and assumes that it now will be.
     bool claim_source(const std::string& path) { return file_ && !has_ended_ && sources_.insert(path).second; }
 
 private:
