@@ -18,7 +18,7 @@ Task<std::optional<gpu::Diagnosis>> diagnose_stop(debugger::Debugger& debugger, 
     try {
         const gpu::Diagnosis found = co_await gpu::diagnose(debugger, stop.thread);
         if (found.kind == Kind::nothing) co_return std::nullopt;
-        stop.explanation = found.text;
+        stop.explanation = found.full_text();
         if (found.kind == Kind::barrier) co_return std::nullopt;
         if (found.kind == Kind::fault) stop.thread = found.thread;
         stop.reason = debugger::StopReason::exception;

@@ -47,6 +47,20 @@ TEST_CASE("triage: the core dump of a hang shows the thread that has not arrived
     CHECK(report["stacks"][0]["frames"][0]["line"] == 37);
 }
 
+TEST_CASE("triage: a hang that a failed command kept it from seeing is not denied") {
+    need_cuda_gdb();
+    const std::string broken =
+        GENERATE("s/-data-disassemble/-no-such-command/", "s/-data-disassemble .*/-list-features/",
+                 "s/-cuda-info-threads/-no-such-command/", "s/-cuda-info-kernels/-no-such-command/");
+    INFO(broken);
+    const TemporaryFolder folder;
+    const std::string debugger = folder.script("debugger", "sed -u '" + broken + R"(' | cuda-gdb "$@")");
+    const Json report = triage_report({"--debugger-path", debugger, "--core", unpack_core("hang", folder)});
+    CHECK(report["status"] == 5);
+    CHECK_THAT(report.value("summary", ""), has("could not be examined") && !has("no thread"));
+    CHECK_THAT(report["notes"][0].get<std::string>(), has("no-such-command") || has("cannot disassemble"));
+}
+
 TEST_CASE("triage: the exit code tells clean, failed, tool error, fault and hang apart") {
     const std::string subject = built("subject");
     const Outcome clean = run_triage({"--", subject, "values"});
@@ -94,6 +108,7 @@ TEST_CASE("triage: a process is looked at and lives on, and an interrupted run s
     program.wait_for("spinning");
     const Json look = triage_report({"--pid", std::to_string(program.pid())});
     CHECK(look["status"] == 5);
+    CHECK_THAT(look.value("summary", ""), has("cannot see the GPU") && !has("barrier"));
     CHECK_THAT(look["stacks"].dump(), has(R"("function":"spin")"));
     CHECK(triage_report({"--pid", std::to_string(program.pid()), "--timeout", "0.5"})["status"] == 4);
     CHECK_FALSE(program.has_ended());

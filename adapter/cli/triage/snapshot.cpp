@@ -124,7 +124,7 @@ Task<bool> take_snapshot(session::Debuggee& debuggee, Json& report) {
     gpu::Diagnosis why = diagnosed.value_or(gpu::Diagnosis{});
     const bool is_explained = why.kind != Kind::nothing && (why.kind != Kind::barrier || !is_failure);
     // Nobody will continue.
-    why.text = why.text.substr(0, why.text.find("\nIf you continue"));
+    why.outcome_of_continuing.clear();
     if (is_explained) report["findings"].push_back(session::to_json(why, debuggee.sources()));
 
     const std::optional<backend::GpuThread> suspect =

@@ -6,6 +6,7 @@
 #include <map>
 #include <vector>
 
+#include "base/error.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/views/outline.hpp"
 
@@ -14,11 +15,11 @@ namespace {
 
 using Runs = std::vector<backend::ThreadRun>;
 
-/// Those with the most threads. A hung kernel has few, and a busy one thousands.
+/// The addresses with the most threads come first. A hung kernel has few, and a busy one thousands.
 constexpr std::size_t most_addresses_examined = 64;
 constexpr std::size_t most_places_named = 4;
 
-/// For each address where threads wait, the barrier's own line. A whole warp that waits shows the next.
+/// This maps each address where threads wait to the barrier's own line. A whole warp that waits shows the next line.
 Task<std::map<std::uint64_t, std::optional<mi::SourceLine>>> find_barriers(debugger::Debugger& debugger,
                                                                            const Runs& runs) {
     std::map<std::uint64_t, std::uint64_t> threads_at;
@@ -30,10 +31,12 @@ Task<std::map<std::uint64_t, std::optional<mi::SourceLine>>> find_barriers(debug
     const debugger::Context viewer{runs.front().first};
     Work work;
     std::size_t examined = 0;
+    std::optional<std::uint64_t> unread;
     for (const auto& place : by_size) {
         if (examined++ == most_addresses_examined) break;
         const std::vector<mi::Instruction> near =
             co_await debugger.disassembler().around(viewer, place.second, -1, 3, work);
+        if (near[1].text.empty()) unread = place.second;
         if (!debugger.backend().instructions().waits_at_barrier(near[0].text, near[1].text, near[2].text)) continue;
         const bool is_past =
             debugger.backend().instructions().flow_of(near[0].text).kind == backend::Flow::Kind::barrier;
@@ -46,6 +49,11 @@ Task<std::map<std::uint64_t, std::optional<mi::SourceLine>>> find_barriers(debug
         const auto own = debugger.backend().toolchain().first_users_frame(stack.frames);
         if (own != stack.frames.end()) barriers[place.second] = own->source;
     }
+    if (barriers.empty() && unread)
+        throw Error(ErrorId::debugger_refused,
+                    fmt::format("The debugger cannot disassemble the code at {:#x}, so a wait at a barrier cannot be "
+                                "seen. 'gpu-dap doctor' checks its tools.",
+                                *unread));
     co_return barriers;
 }
 
@@ -56,7 +64,7 @@ IndexSet blocks_of(const Runs& runs, const backend::Kernel& kernel) {
     return blocks;
 }
 
-/// The parts of the runs that lie in these blocks. Only a run's first and last block can have other threads.
+/// This keeps the parts of the runs that lie in these blocks. Only a run's first and last block can have other threads.
 Runs parts_within(const Runs& runs, const IndexSet& blocks, const backend::Kernel& kernel) {
     const std::uint64_t block_size = volume(kernel.block_dim);
     Runs parts;

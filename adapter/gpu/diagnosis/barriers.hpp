@@ -6,7 +6,8 @@
 
 namespace gpudap::gpu {
 
-/// Who waits at a barrier, and which threads of their blocks have not come. Empty if nobody waits for anyone.
+/// This finds who waits at a barrier, and which threads of their blocks have not come. The result is empty if nobody
+/// waits for anyone.
 Task<Diagnosis> diagnose_barriers(debugger::Debugger& debugger);
 
 }  // namespace gpudap::gpu

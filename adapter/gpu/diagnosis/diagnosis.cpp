@@ -87,7 +87,7 @@ Task<Diagnosis> diagnose_api_error(debugger::Debugger& debugger, backend::ApiErr
                                  diagnosis.source ? ", at " + to_string(CodePlace{diagnosis.source}) : "");
     if (!error.reason.empty()) diagnosis.text += "\nThe driver says: " + error.reason;
     if (!diagnosis.source) diagnosis.text += "\nThere is no source line: build with -g for that.";
-    diagnosis.text += "\nIf you continue, the call returns that error to the program.";
+    diagnosis.outcome_of_continuing = "the call returns that error to the program.";
     co_return diagnosis;
 }
 
@@ -133,7 +133,7 @@ Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault faul
         (stack.frames.front().source != diagnosis.source || diagnosis.frame != 0))
         text += "\nThe warp has run on a little since, so its variables may have changed.";
     if (!debugger.run().is_core_dump())
-        text.append("\nIf you continue, ").append(debugger.backend().stops().outcome_of_continuing(fault));
+        diagnosis.outcome_of_continuing = debugger.backend().stops().outcome_of_continuing(fault);
     co_return diagnosis;
 }
 
@@ -141,6 +141,10 @@ Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault faul
 
 std::string_view to_string(Culprits::Confidence confidence) {
     return std::array<std::string_view, 3>{"unknown", "guess", "certain"}.at(static_cast<std::size_t>(confidence));
+}
+
+std::string Diagnosis::full_text() const {
+    return outcome_of_continuing.empty() ? text : text + "\nIf you continue, " + outcome_of_continuing;
 }
 
 Task<Diagnosis> diagnose(debugger::Debugger& debugger, debugger::AnyThread stopped) {

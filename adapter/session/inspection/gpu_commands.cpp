@@ -117,7 +117,7 @@ Task<GpuResult> carry_out(Debuggee& /*debuggee*/, gpu::HelpCommand /*command*/, 
 struct Outliner {
     gpu::Outline operator()(const std::string& help) const { return {.value = help}; }
     gpu::Outline operator()(const FocusResult& result) const { return {.value = result.name}; }
-    gpu::Outline operator()(const gpu::Diagnosis& diagnosis) const { return {.value = diagnosis.text}; }
+    gpu::Outline operator()(const gpu::Diagnosis& diagnosis) const { return {.value = diagnosis.full_text()}; }
     gpu::Outline operator()(const GotoResult& result) const { return {.value = result.text}; }
     gpu::Outline operator()(const WarpLayout& layout) const {
         return gpu::outline_of(layout.block, layout.block.warps.at(layout.warp));

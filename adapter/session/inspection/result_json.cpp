@@ -93,7 +93,7 @@ struct ResultEncoder {
 
     Json operator()(const gpu::Diagnosis& diagnosis) const {
         constexpr std::array<const char*, 4> kinds{"nothing", "fault", "barrier", "apiError"};
-        Json object = {{"kind", kinds.at(static_cast<std::size_t>(diagnosis.kind))}, {"text", diagnosis.text}};
+        Json object = {{"kind", kinds.at(static_cast<std::size_t>(diagnosis.kind))}, {"text", diagnosis.full_text()}};
         if (diagnosis.kind == gpu::Diagnosis::Kind::nothing) return object;
         if (diagnosis.kind == gpu::Diagnosis::Kind::barrier) {
             object.update({{"kernel", encode_kernel(diagnosis.kernel)}, {"thread", encode_thread(diagnosis.thread)}});
