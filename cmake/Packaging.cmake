@@ -1,7 +1,7 @@
 # What `cmake --install` and the packages hold. mi-parser installs itself.
 install(TARGETS gpu-dap gpu-dap-demo)
 install(FILES docs/gpu-dap.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN "*.1" EXCLUDE)
 install(DIRECTORY mi-parser/example/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/mi-parser/example")
 # The demo looks for these beside its own folder.
