@@ -2,7 +2,7 @@
 add_library(test_client STATIC support/background.cpp support/dap_client.cpp support/debug.cpp support/fixtures.cpp)
 target_include_directories(test_client PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(test_client PRIVATE GPU_DAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(test_client PUBLIC adapter_backend adapter_recording protocol PRIVATE Boost::headers)
+target_link_libraries(test_client PUBLIC adapter_backend adapter_recording protocol)
 add_dependencies(test_client gpu-dap)
 
 add_executable(gpu-dap-demo demo/demo.cpp)

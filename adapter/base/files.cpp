@@ -30,13 +30,6 @@ std::string why_unreadable(const std::string& path) {
     return fs::is_regular_file(status) ? "you may not read it" : "it is not a regular file";
 }
 
-std::string_view as_utf8(std::string_view text, const std::string& name, ErrorId id) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-        throw Error(id, name + " has been saved as UTF-16. Save it as UTF-8.");
-    return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-}
-
 PrivateFolder::PrivateFolder() {
     std::error_code error;
     const fs::path parent = fs::canonical(fs::temp_directory_path(error), error);

@@ -18,9 +18,6 @@ std::optional<std::string> read_file(const std::string& path,
 /// Why `read_file` gives nothing for this path, as in "it is a folder".
 std::string why_unreadable(const std::string& path);
 
-/// `text` without the mark that some editors put at the start of UTF-8. Throws Error, naming the file, for UTF-16.
-std::string_view as_utf8(std::string_view text, const std::string& name, ErrorId id);
-
 /// A new temporary folder that only this user can enter. It is removed with all that it holds.
 class PrivateFolder {
 public:

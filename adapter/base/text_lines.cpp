@@ -1,11 +1,15 @@
 #include "base/text_lines.hpp"
 
 #include <fmt/format.h>
+#include <boost/endian/arithmetic.hpp>
 #include <boost/locale/encoding_utf.hpp>
 
+#include <algorithm>
+#include <array>
 #include <fstream>
 #include <sstream>
 #include <utility>
+#include <vector>
 
 #include "base/files.hpp"
 
@@ -14,7 +18,71 @@ namespace {
 
 constexpr std::size_t bytes_per_read = std::size_t{64} << 10;
 
+/// Gives how many units were read.
+template <typename Unit>
+std::size_t read_units(std::istream& stream, Unit* units, std::size_t count) {
+    stream.read(static_cast<char*>(static_cast<void*>(units)), static_cast<std::streamsize>(count * sizeof(Unit)));
+    return static_cast<std::size_t>(stream.gcount()) / sizeof(Unit);
+}
+
+/// The bytes are passed on as they are, since a log may hold a program's output in any encoding.
+std::string read_utf8(std::istream& stream) {
+    std::string bytes(bytes_per_read, '\0');
+    bytes.resize(read_units(stream, bytes.data(), bytes.size()));
+    return bytes;
+}
+
+template <typename Unit>
+std::string read_utf16(std::istream& stream) {
+    // The spare unit completes a character that the piece would otherwise end within.
+    std::vector<Unit> units((bytes_per_read / sizeof(Unit)) + 1);
+    std::size_t count = read_units(stream, units.data(), units.size() - 1);
+    if (count > 0 && boost::locale::utf::utf_traits<char16_t>::trail_length(units[count - 1]) > 0)
+        count += read_units(stream, &units[count], 1);
+    return boost::locale::conv::utf_to_utf<char>(units.data(), units.data() + count);
+}
+
+struct Encoding {
+    std::string_view mark;
+    std::string (*read_piece)(std::istream&);
+};
+
+constexpr std::array<Encoding, 4> encodings{{{"\xFF\xFE", read_utf16<boost::endian::little_uint16_t>},
+                                             {"\xFE\xFF", read_utf16<boost::endian::big_uint16_t>},
+                                             {"\xEF\xBB\xBF", read_utf8},
+                                             {"", read_utf8}}};
+
 }  // namespace
+
+TextDecoder::TextDecoder(std::unique_ptr<std::istream> stream, std::string name, ErrorId id)
+    : stream_(std::move(stream)), name_(std::move(name)), id_(id) {
+    std::string start(3, '\0');
+    start.resize(read_units(*stream_, start.data(), start.size()));
+    const Encoding& encoding =
+        *std::ranges::find_if(encodings, [&start](const Encoding& each) { return start.starts_with(each.mark); });
+    if (encoding.mark.empty() && start.find('\0') < 2) {
+        throw Error(id_, name_ +
+                             " has a NUL byte at its start, as UTF-16 with no byte-order mark does. Save it as UTF-8, "
+                             "or with the mark.");
+    }
+    read_piece_ = encoding.read_piece;
+    stream_->clear();
+    stream_->seekg(static_cast<std::streamoff>(encoding.mark.size()));
+}
+
+std::optional<std::string> TextDecoder::next() {
+    if (!stream_->good()) return std::nullopt;
+    std::string piece = read_piece_(*stream_);
+    if (stream_->bad()) throw Error(id_, fmt::format("Cannot read {}: {}.", name_, system_message()));
+    return piece;
+}
+
+std::string as_utf8(std::string_view bytes, std::string name, ErrorId id) {
+    TextDecoder decoder(std::make_unique<std::istringstream>(std::string(bytes)), std::move(name), id);
+    std::string text;
+    while (const std::optional<std::string> piece = decoder.next()) text += *piece;
+    return text;
+}
 
 TextLines TextLines::of_file(const std::string& path) {
     if (!read_file(path, 0))
@@ -27,55 +95,19 @@ TextLines TextLines::of_text(std::string_view bytes, std::string name) {
 }
 
 TextLines::TextLines(std::unique_ptr<std::istream> stream, std::string name)
-    : stream_(std::move(stream)), name_(std::move(name)) {
-    std::string start = read(bytes_per_read);
-    if (start.starts_with("\xFF\xFE") || (start.size() > 1 && start[1] == '\0')) high_byte_ = 1;
-    if (start.starts_with("\xFE\xFF") || (start.size() > 1 && start[0] == '\0')) high_byte_ = 0;
-    for (const std::string_view mark : {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"}) {
-        if (!start.starts_with(mark)) continue;
-        start.erase(0, mark.size());
-        break;
-    }
-    decode(std::move(start));
-}
-
-std::string TextLines::read(std::size_t size) {
-    std::string bytes(stream_->good() ? size : 0, '\0');
-    stream_->read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-    if (stream_->bad())
-        throw Error(ErrorId::bad_recording, fmt::format("Cannot read {}: {}.", name_, system_message()));
-    bytes.resize(static_cast<std::size_t>(stream_->gcount()));
-    return bytes;
-}
-
-void TextLines::decode(std::string bytes) {
-    if (!high_byte_) {
-        lines_.feed(bytes);
-        return;
-    }
-    const std::size_t high = *high_byte_;
-    const auto unit_at = [&bytes, high](std::size_t index) {
-        const auto byte = [&](std::size_t part) { return static_cast<unsigned char>(bytes[(2 * index) + part]); };
-        return static_cast<char16_t>((byte(high) << 8) | byte(1 - high));
-    };
-    const bool ends_within_pair = bytes.size() > 1 && (unit_at((bytes.size() / 2) - 1) & 0xfc00) == 0xd800;
-    if (ends_within_pair) bytes += read(2);
-    std::u16string units(bytes.size() / 2, u'\0');
-    for (std::size_t index = 0; index < units.size(); ++index) units[index] = unit_at(index);
-    lines_.feed(boost::locale::conv::utf_to_utf<char>(units));
-}
+    : decoder_(std::move(stream), std::move(name), ErrorId::bad_recording) {}
 
 std::optional<std::string_view> TextLines::next() {
     while (true) {
         if (const std::optional<std::string_view> line = lines_.next()) return line;
-        // The longest that a recording can hold is a request or a record, after its time and kind.
+        // A recording's longest line is a request or a record of the greatest size, after its time and kind.
         if (lines_.rest().size() > max_line_bytes + (2 * bytes_per_read)) {
             throw Error(ErrorId::bad_recording, fmt::format("{} has a line of more than {} MiB. Take that line out.",
-                                                            name_, max_line_bytes >> 20));
+                                                            name(), max_line_bytes >> 20));
         }
-        std::string bytes = read(bytes_per_read);
-        if (bytes.empty()) break;
-        decode(std::move(bytes));
+        const std::optional<std::string> piece = decoder_.next();
+        if (!piece) break;
+        lines_.feed(*piece);
     }
     if (lines_.rest().empty()) return std::nullopt;
     is_unfinished_ = true;

@@ -169,8 +169,6 @@ std::string format_entry(const Entry& entry) {
 }
 
 EntryReader::EntryReader(TextLines lines) : lines_(std::move(lines)) {
-    if (lines_.is_utf16())
-        throw Error(ErrorId::bad_recording, lines_.name() + " has been saved as UTF-16. Save it as UTF-8.");
     if (read_version(next_line().value_or(""), lines_.name()) == 1)
         migrate_ = [migration = Version1Migration()](const Entry& entry) mutable {
             return migration.entries_after(entry);

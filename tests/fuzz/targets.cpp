@@ -103,6 +103,12 @@ void fuzz_framing(std::string_view input) {
 }
 
 void fuzz_log_readers(std::string_view input) {
+    try {
+        as_utf8(input, "log", ErrorId::bad_recording);
+    } catch (const Error&) {
+        expect(input.find('\0') < 2, "only a text that starts like UTF-16 is refused");
+        return;
+    }
     if (const recording::LogFormat* const format = recording::recognise_log(TextLines::of_text(input, "log"))) {
         std::ostringstream story;
         cli::summarise(TextLines::of_text(input, "log"), *format, story);

@@ -31,9 +31,7 @@ TEST_CASE("env file: a fault names its line, and shows no value") {
     CHECK_THROWS_WITH(variables_in("A='secret\nB=2"), has("Line 1") && has("never closed"));
     CHECK_THROWS_WITH(variables_in("A='a'b"), has("after its closing quote"));
     CHECK_THROWS_WITH(variables_in("=1"), has("no name"));
-    CHECK_THROWS_WITH(variables_in("\xFF\xFE"
-                                   "A"),
-                      has("UTF-16"));
+    CHECK_THROWS_WITH(variables_in(std::string("A\0=\0", 4)), has("UTF-16"));
 }
 
 }  // namespace gpudap::test

@@ -1,10 +1,10 @@
 #include "support/debug.hpp"
 
-#include <boost/beast/core/detail/base64.hpp>
-
 #include <iomanip>
 #include <sstream>
 #include <stdexcept>
+
+#include "protocol/requests/memory.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -154,8 +154,7 @@ Variable Debug::evaluate(const Json& arguments) {
 std::string Debug::read_memory(const std::string& reference, int count, int offset) {
     const std::string data =
         request("readMemory", {{"memoryReference", reference}, {"count", count}, {"offset", offset}})["data"];
-    std::string bytes(data.size(), '\0');
-    bytes.resize(boost::beast::detail::base64::decode(bytes.data(), data.data(), data.size()).first);
+    const std::string bytes = protocol::from_base64(data).value_or("not base64");
     std::ostringstream text;
     for (const unsigned char byte : bytes) text << ' ' << std::hex << std::setw(2) << std::setfill('0') << int{byte};
     return bytes.empty() ? "" : text.str().substr(1);
@@ -165,9 +164,7 @@ void Debug::write_memory(const std::string& reference, const std::string& bytes,
     std::string raw;
     std::istringstream pairs(bytes);
     for (int byte = 0; pairs >> std::hex >> byte;) raw += static_cast<char>(byte);
-    std::string data(boost::beast::detail::base64::encoded_size(raw.size()), '\0');
-    boost::beast::detail::base64::encode(data.data(), raw.data(), raw.size());
-    request("writeMemory", {{"memoryReference", reference}, {"data", data}, {"offset", offset}});
+    request("writeMemory", {{"memoryReference", reference}, {"data", protocol::to_base64(raw)}, {"offset", offset}});
 }
 
 Json Debug::disassemble(const std::string& reference, int first, int count) {

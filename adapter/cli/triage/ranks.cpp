@@ -68,9 +68,7 @@ std::string write_rank_report(const std::string& folder, const Rank& rank, json:
 json::Json read_rank_report(const std::string& path) {
     const std::optional<std::string> bytes = read_file(path);
     if (!bytes) throw Error(ErrorId::invalid_request, fmt::format("Cannot read {}: {}.", path, why_unreadable(path)));
-    std::string text;
-    TextLines lines = TextLines::of_text(*bytes, path);
-    while (const std::optional<std::string_view> line = lines.next()) text.append(*line) += '\n';
+    const std::string text = as_utf8(*bytes, path, ErrorId::invalid_request);
     try {
         json::Json report = json::parse_json(text, "It");
         const json::Field fields(&report, "report");

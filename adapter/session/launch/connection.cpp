@@ -11,6 +11,7 @@
 #include "backend/discovery.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/text_lines.hpp"
 #include "json/text.hpp"
 #include "recording/recorder.hpp"
 #include "session/launch/env_file.hpp"
@@ -144,7 +145,7 @@ LaunchConfig apply_defaults(const LaunchConfig& given, std::optional<int> proces
     json::Json from_file;
     if (!path.empty()) {
         const std::string content = read_named_file(path, defaults_variable);
-        const std::string_view text = as_utf8(content, path, ErrorId::launch_failed);
+        const std::string text = as_utf8(content, path, ErrorId::launch_failed);
         if (!mi::trim(text).empty()) from_file = json::parse_json(text, path, true);
     }
     return given.with_defaults({{&from_flags, "-p"}, {&from_file, defaults_variable}});

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
+#include "base/text_lines.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::session {

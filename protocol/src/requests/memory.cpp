@@ -1,38 +1,54 @@
 #include "protocol/requests/memory.hpp"
 
-#include <boost/beast/core/detail/base64.hpp>
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/binary_from_base64.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
+
+#include <utility>
 
 #include "../encoding.hpp"
 
 namespace gpudap::protocol {
 namespace {
 
-namespace base64 = boost::beast::detail::base64;
-
-std::string to_base64(const std::string& bytes) {
-    std::string text(base64::encoded_size(bytes.size()), '\0');
-    text.resize(base64::encode(text.data(), bytes.data(), bytes.size()));
-    return text;
-}
-
-std::string from_base64(const Field& field) {
-    const std::string text = field.string();
-    std::string bytes(text.size(), '\0');
-    const auto [written, read] = base64::decode(bytes.data(), text.data(), text.size());
-    if (text.find_first_not_of('=', read) != std::string::npos || read % 4 == 1) field.reject("base64");
-    bytes.resize(written);
-    return bytes;
-}
+namespace iterators = boost::archive::iterators;
+using Base64Encoder = iterators::base64_from_binary<iterators::transform_width<std::string::const_iterator, 6, 8>>;
+using Base64Decoder = iterators::transform_width<iterators::binary_from_base64<std::string::const_iterator>, 8, 6>;
 
 }  // namespace
+
+// Boost's iterators take whole groups, of three bytes or of four letters. Both directions therefore fill the last group
+// with zeros, and then cut off what the zeros made.
+std::string to_base64(std::string bytes) {
+    const std::size_t filled = (3 - (bytes.size() % 3)) % 3;
+    bytes.append(filled, '\0');
+    std::string text(Base64Encoder(bytes.cbegin()), Base64Encoder(bytes.cend()));
+    return text.replace(text.size() - filled, filled, filled, '=');
+}
+
+std::optional<std::string> from_base64(std::string text) {
+    text.erase(text.find_last_not_of('=') + 1);
+    if (text.size() % 4 == 1 || text.find('=') != std::string::npos) return std::nullopt;
+    const std::size_t filled = (4 - (text.size() % 4)) % 4;
+    text.append(filled, 'A');
+    try {
+        std::string bytes(Base64Decoder(text.cbegin()), Base64Decoder(text.cend()));
+        bytes.resize(bytes.size() - filled);
+        return bytes;
+    } catch (const iterators::dataflow_exception&) {
+        return std::nullopt;
+    }
+}
 
 ReadMemoryArguments ReadMemoryArguments::decode(const Field& arguments) {
     return {arguments["memoryReference"].string(), offset_in(arguments), arguments["count"].count()};
 }
 
 WriteMemoryArguments WriteMemoryArguments::decode(const Field& arguments) {
-    return {arguments["memoryReference"].string(), offset_in(arguments), from_base64(arguments["data"]),
-            arguments["allowPartial"].boolean_or(false)};
+    std::string reference = arguments["memoryReference"].string();
+    std::optional<std::string> bytes = from_base64(arguments["data"].string());
+    if (!bytes) arguments["data"].reject("base64");
+    return {std::move(reference), offset_in(arguments), std::move(*bytes), arguments["allowPartial"].boolean_or(false)};
 }
 
 DisassembleArguments DisassembleArguments::decode(const Field& arguments) {

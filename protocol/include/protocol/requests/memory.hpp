@@ -11,6 +11,10 @@
 
 namespace gpudap::protocol {
 
+std::string to_base64(std::string bytes);
+/// The padding is optional. Any other text than base64 gives nothing.
+std::optional<std::string> from_base64(std::string text);
+
 struct ReadMemoryArguments {
     std::string reference;
     std::int64_t offset = 0;
