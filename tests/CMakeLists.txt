@@ -21,6 +21,10 @@ add_executable(gpu-dap-bench
   benchmarks/search.cpp benchmarks/steps.cpp benchmarks/views.cpp)
 target_link_libraries(gpu-dap-bench PRIVATE test_client)
 
+add_executable(gpu-dap-tape tape/expectation.cpp tape/main.cpp tape/serve.cpp tape/triage.cpp)
+target_include_directories(gpu-dap-tape PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(gpu-dap-tape PRIVATE adapter_cli)
+
 add_library(test_support OBJECT support/schema.cpp support/needs.cpp)
 target_include_directories(test_support SYSTEM PRIVATE "${VALIJSON_INCLUDE_DIR}")
 target_link_libraries(test_support PUBLIC test_client Catch2::Catch2WithMain)
@@ -62,7 +66,8 @@ target_link_libraries(reliability-tests PRIVATE adapter_dap fuzz_targets)
 add_dependencies(reliability-tests subject)
 
 add_test_program(gpu-tests
-  on-gpu/*.cpp rocm/scenarios_test.cpp)
+  on-gpu/*.cpp rocm/scenarios_test.cpp tape/*_test.cpp)
+add_dependencies(gpu-tests gpu-dap-tape subject)
 function(add_rocm_run lanes tags)
   set(name "the rocm scenarios pass on a constructed rocgdb, with ${lanes} lanes")
   add_test(NAME "${name}" COMMAND gpu-tests "${tags}")
@@ -72,7 +77,7 @@ add_rocm_run(32 "[rocm]~[many-waves]")
 add_rocm_run(64 "[rocm]")
 
 add_test(NAME "the GPU scenarios pass on a live GPU"
-         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/on-gpu/record" "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/live-recordings")
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/on-gpu/record" "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/live-tapes")
 set_tests_properties("the GPU scenarios pass on a live GPU" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 
 add_test(NAME "includes point down the layers"

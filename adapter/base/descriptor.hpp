@@ -32,7 +32,7 @@ private:
     int native_ = -1;
 };
 
-/// A copy that no child inherits, and that is never one of the standard three.
+/// Makes a copy that no child inherits, and that is never one of the standard three.
 inline Descriptor duplicate(int native) {
     return Descriptor(::fcntl(native, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
 }

@@ -23,13 +23,13 @@ enum class ErrorId : std::int16_t {
     not_answering = 1012,
 };
 
-/// A failure whose text is meant for the user: it names the cause and, where there is one, the way out.
+/// An Error's text is meant for the user: it names the cause and, where there is one, the way out.
 class Error : public std::runtime_error {
 public:
     Error(ErrorId id, const std::string& message) : std::runtime_error(message), id_(id) {}
 
     ErrorId id() const { return id_; }
-    /// It says nothing about the command that met it.
+    /// A failure of the link says nothing about the command that met it.
     bool is_of_link() const { return id_ == ErrorId::debugger_gone || id_ == ErrorId::not_answering; }
 
 private:

@@ -1,4 +1,4 @@
-// The one io_context, behind an interface that keeps Asio out of every other file.
+// This interface to the one io_context keeps Asio out of every other file.
 #pragma once
 
 #include <chrono>
@@ -32,7 +32,7 @@ private:
     std::unique_ptr<Context> context_;
 };
 
-/// Its callback never runs after `cancel`, another `start`, or its destruction.
+/// A timer's callback never runs after `cancel`, another `start`, or the timer's destruction.
 class Timer {
 public:
     explicit Timer(EventLoop& loop);
@@ -54,7 +54,7 @@ public:
 
     void when_readable(Callback callback);
     void when_writable(Callback callback);
-    /// Never, for a file.
+    /// The callback never runs for a regular file.
     void when_broken(Callback callback);
 
 private:

@@ -11,17 +11,16 @@
 
 namespace gpudap {
 
-/// Up to `limit` bytes of a regular file. Anything else, such as a pipe that would block, gives nothing.
+/// Reads up to `limit` bytes of a regular file. Anything else, such as a pipe that would block, gives nothing.
 std::optional<std::string> read_file(const std::string& path,
                                      std::size_t limit = std::numeric_limits<std::size_t>::max());
 
-/// Why `read_file` gives nothing for this path, as in "it is a folder".
+/// Says why `read_file` gives nothing for this path, as in "it is a folder".
 std::string why_unreadable(const std::string& path);
 
-/// A new temporary folder that only this user can enter. It is removed with all that it holds.
+/// Makes a temporary folder that only this user can enter, and removes it with all that it holds.
 class PrivateFolder {
 public:
-    /// Throws Error.
     PrivateFolder();
     PrivateFolder(const PrivateFolder&) = delete;
     PrivateFolder& operator=(const PrivateFolder&) = delete;
@@ -34,10 +33,10 @@ private:
     std::string path_;
 };
 
-/// A file that is complete or absent: unless it is committed, it is removed, and what it was to replace stays.
+/// An output file is complete or absent: unless it is committed, it is removed, and what it was to replace stays.
 class OutputFile {
 public:
-    /// All three throw Error.
+    /// Any failure to write, here or later, is an Error that names the path.
     OutputFile(std::string path, bool may_replace);
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
@@ -50,7 +49,7 @@ private:
     [[noreturn]] void fail() const;
 
     std::string path_;
-    /// Where the bytes go meanwhile. Empty once committed.
+    /// The bytes go to this path until `commit`, which clears it.
     std::string draft_;
     Descriptor file_;
 };

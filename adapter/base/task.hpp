@@ -1,4 +1,4 @@
-// The coroutine types of the adapter. They stand in for asio::awaitable, which would put Asio in every header and
+// These coroutine types stand in for asio::awaitable, which would put Asio in every header and
 // multiply the build time.
 //
 // g++ 12 destroys a brace-initialised temporary twice inside a `co_await` expression: name such a value first.
@@ -33,7 +33,7 @@ struct ReturnSlot<void> {
 
 }  // namespace detail
 
-/// A coroutine that starts when it is awaited, and is awaited once.
+/// A task starts when it is awaited, and is awaited once.
 template <typename Value = void>
 class [[nodiscard]] Task {
 public:
@@ -76,7 +76,7 @@ private:
     std::coroutine_handle<promise_type> handle_;
 };
 
-/// Coroutines wait here while it is shut. Opening it runs them at once, in order of arrival.
+/// Coroutines wait at a gate while it is shut. Opening it runs them at once, in order of arrival.
 class Gate {
     using Waiter = std::shared_ptr<std::coroutine_handle<>>;
 

@@ -24,7 +24,7 @@ public:
         part_size_ = static_cast<double>(size) / static_cast<double>(whole);
     }
 
-    /// To be called between batches. Throws Error once the work is cancelled.
+    /// The job calls this between batches, and gets an Error once the work is cancelled.
     void advance(std::size_t done, std::size_t total) {
         if (cancelled_) throw Error(ErrorId::cancelled, "cancelled");
         const double share = total == 0 ? 0 : static_cast<double>(done) / static_cast<double>(total);

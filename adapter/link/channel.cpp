@@ -15,7 +15,7 @@ mi::ResultRecord failure(std::optional<mi::Token> token, std::string_view messag
     return {token, "error", mi::Value(mi::Value::Kind::tuple, {{"msg", mi::Value(message)}})};
 }
 
-/// One that is cut within its name must not pass for a success with no results.
+/// A result that is cut within its name must not pass for a success with no results.
 mi::ResultRecord with_whole_name(mi::ResultRecord result) {
     if (std::string_view("running").starts_with(result.name)) result.name = "running";
     for (const char* name : {"done", "running", "connected", "error", "exit"}) {
@@ -139,7 +139,7 @@ void Channel::on_stalled(const Stall& stall) {
     if (ended_) return;
     if (stall.is_frozen && !std::exchange(frozen_, stall.reason)) on_notice(stall.reason + "\n");
     ask_for_sign_of_life();
-    // They stay pending, so that late answers are known for what they are.
+    // The commands stay pending, so that late answers are known for what they are.
     std::vector<std::shared_ptr<Batch>> batches;
     for (const Pending& pending : pending_) {
         if (!std::exchange(pending.batch->given_up, stall.reason)) batches.push_back(pending.batch);

@@ -15,17 +15,17 @@
 
 namespace gpudap::link {
 
-/// The `code` of the error that a replay gives for what its recording lacks.
+/// A replay answers what its recording lacks with an error that has this `code`.
 inline constexpr std::string_view not_recorded_code = "not-recorded";
 
 struct Reply {
     mi::ResultRecord record;
-    /// What a request that captures the console printed.
+    /// This holds what the command printed, if its request captures the console.
     std::string console;
 
     bool failed() const { return record.failed(); }
     bool not_recorded() const { return record.results["code"].text() == not_recorded_code; }
-    /// The results. Throws Error, in the debugger's words, if the command failed.
+    /// Gives the results. A failed command becomes an Error in the debugger's words.
     const mi::Value& require() const;
 };
 
@@ -37,16 +37,16 @@ public:
     public:
         virtual ~Observer() = default;
         virtual void on_record(const mi::AsyncRecord& record) = 0;
-        /// Some command was answered with `^running`. Called before its sender wakes.
+        /// Some command was answered with `^running`, and its sender has yet to wake.
         virtual void on_resumed() = 0;
-        /// That same command then failed after all, and no stop will follow.
+        /// That same command then failed after all, and no halt will follow.
         virtual void on_resume_failed(const std::string& message) = 0;
-        /// The debugger's console stream, in pieces that need not be whole lines.
+        /// The debugger's console stream comes in pieces that need not be whole lines.
         virtual void on_console(std::string_view text) = 0;
-        /// Warnings and other text that the user should see.
+        /// The user should see this text, which is mostly a warning.
         virtual void on_notice(std::string_view text) = 0;
         virtual void on_program_output(std::string_view bytes) = 0;
-        /// All that waited for an answer have been failed.
+        /// Every command that waited for an answer has been failed.
         virtual void on_stalled(const std::string& /*reason*/) {}
         /// The debugger went away unasked.
         virtual void on_lost(const std::string& reason) = 0;
@@ -80,7 +80,7 @@ private:
         std::size_t size = 0;
         std::vector<Reply> replies;
         Gate answered;
-        /// Why nobody waits for it any more.
+        /// Once nobody waits for the batch any more, this says why.
         std::optional<std::string> given_up;
     };
     struct Pending {
@@ -115,7 +115,7 @@ private:
     std::deque<Pending> pending_;
     std::string early_notices_;
     std::vector<mi::AsyncRecord> early_records_;
-    /// Why no more commands can be sent.
+    /// Once no more commands can be sent, this says why.
     std::optional<std::string> ended_;
     std::optional<std::string> frozen_;
     Gate closed_;

@@ -1,4 +1,4 @@
-// The way to a debugger, real or recorded. Everything above it is the same for both.
+// A link leads to a debugger, real or recorded. Everything above it is the same for both.
 #pragma once
 
 #include <chrono>
@@ -12,41 +12,40 @@
 
 namespace gpudap::link {
 
-/// What a command does. Replay needs this to find its answer out of order.
+/// A replay finds a command's answer out of order, and needs to know for that what the command does.
 enum class Effect : std::uint8_t {
-    /// Its answer depends on the stop, the writes so far and the context.
+    /// The answer depends on the halt, the writes so far and the context.
     read,
-    /// May change what later reads give.
+    /// The command may change what later reads give.
     write,
-    /// Moves the debugger's selection.
+    /// The command moves the debugger's selection.
     select,
-    /// Runs the program to whatever stops it next.
+    /// The program runs until something halts it.
     proceed,
-    /// Runs it for one step.
+    /// The program runs for one step.
     step,
     interrupt,
-    /// Changes no value and depends on none: settings, breakpoints, and which GPU threads are resident.
+    /// The command neither changes nor reads a value. Settings, breakpoints and residency are of this kind.
     control,
-    /// Clean-up and the program's environment. Never recorded, and its answer is never shown.
+    /// The command cleans up or sets the program's environment, so it is not recorded and its answer is not shown.
     unrecorded,
 };
 
 struct Request {
     mi::Command command;
     Effect effect = Effect::read;
-    /// The thread and frame that the command is about; empty if it is about none.
+    /// This names the thread and frame that the command is about, if there are any.
     std::string context;
     /// Console text is part of this command's answer, not a message for the user.
     bool captures_console = false;
-    /// A file that the command names and the debugger writes, and that is part of the answer. Only a link that
-    /// `shares_files` takes one.
+    /// The debugger writes this file, which the command names, as part of its answer. The link must share files.
     std::string answer_file;
 };
 
 /// The debugger owes an answer, and nobody should go on waiting for it.
 struct Stall {
     std::string reason;
-    /// If not, it is only busy, and later commands are worth waiting for.
+    /// A debugger that is not frozen is only busy, and later commands are worth waiting for.
     bool is_frozen = true;
 };
 
@@ -55,14 +54,13 @@ public:
     class Listener {
     public:
         virtual ~Listener() = default;
-        /// One line from the debugger.
         virtual void on_line(std::string_view line) = 0;
-        /// All that the program wrote before a stop comes before the lines of that stop.
+        /// All that the program wrote before a halt comes before the lines of that halt.
         virtual void on_program_output(std::string_view bytes) = 0;
-        /// Text for the user: the debugger's stderr, or a word from the link itself.
+        /// The text is for the user, and comes from the debugger's stderr or from the link itself.
         virtual void on_notice(std::string_view text) = 0;
         virtual void on_stalled(const Stall& /*stall*/) {}
-        /// The last call.
+        /// No call follows this one.
         virtual void on_closed(std::string_view reason) = 0;
     };
 
@@ -77,9 +75,9 @@ public:
     /// Ends the debugger and its program. `on_closed` follows within about a second.
     virtual void close() = 0;
 
-    /// Whether the adapter can read a file that the debugger writes.
+    /// Says whether the adapter can read a file that the debugger writes.
     virtual bool shares_files() const { return false; }
-    /// The run's own clock. A replay tells the time at which the latest thing that it delivered was recorded.
+    /// Reads the run's own clock. A replay tells the time at which the latest thing that it delivered was recorded.
     virtual std::chrono::steady_clock::time_point now() const { return std::chrono::steady_clock::now(); }
 };
 

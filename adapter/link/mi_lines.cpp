@@ -6,7 +6,7 @@ namespace gpudap::link {
 namespace {
 
 std::string stand_in_for(std::string_view start) {
-    // The fields that are whole still say where it is.
+    // The fields that are whole still say where the halt is.
     if (start.starts_with("*stopped")) return std::string(start) + ",";
     const std::string complaint =
         fmt::format("The debugger sent a line of more than {} MiB, which is left out.", max_line_bytes >> 20);
@@ -32,7 +32,7 @@ std::optional<std::string_view> MiLines::next() {
     const std::optional<std::string_view> line = lines_.next();
     if (line || lines_.rest().size() <= max_line_bytes) return line;
     stand_in_ = stand_in_for(lines_.rest().substr(0, bytes_kept));
-    // Assigning to it would keep its memory.
+    // Assigning to the splitter would keep its memory.
     mi::LineSplitter empty;
     std::swap(lines_, empty);
     is_dropping_ = true;

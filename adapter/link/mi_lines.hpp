@@ -10,13 +10,13 @@
 
 namespace gpudap::link {
 
-/// Cuts the debugger's output into lines. One that is too long is dropped as it comes, and a short one stands for it.
+/// Cuts the debugger's output into lines. A line that is too long is dropped, and a short one stands for it.
 class MiLines {
 public:
     void feed(std::string_view bytes);
-    /// Valid until the next call.
+    /// The line is valid until the next call.
     std::optional<std::string_view> next();
-    /// The start of a line that has no end yet.
+    /// Gives the start of a line that has no end yet.
     std::string_view rest() const { return lines_.rest(); }
 
 private:

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view command_placeholder = "${debuggerCommand}";
 
-/// These run their arguments as they are, where ssh and `sh -c` hand one string to a shell.
+/// These programs run their arguments as they are, where ssh and `sh -c` hand one string to a shell.
 bool takes_words(const PipeTransport& pipe) {
     constexpr std::array<std::string_view, 8> runners{"docker",      "podman", "kubectl", "apptainer",
                                                       "singularity", "srun",   "wsl",     "wsl.exe"};

@@ -6,16 +6,16 @@
 
 namespace gpudap::link {
 
-/// A program such as ssh, which runs a command somewhere else and joins its stdio to ours.
+/// A pipe is a program such as ssh, which runs a command somewhere else and joins its stdio to ours.
 struct PipeTransport {
     std::string program;
     std::vector<std::string> arguments;
     std::string directory;
     std::map<std::string, std::string> environment;
-    /// False if the user has said that it takes the command as separate words.
+    /// This is false if the user has said that the pipe takes the command as separate words.
     bool quotes_command = true;
 
-    /// The command line that runs `words` at the other end.
+    /// Gives the command line that runs `words` at the other end.
     std::vector<std::string> wrap(const std::vector<std::string>& words) const;
 };
 

@@ -16,10 +16,10 @@ namespace gpudap::link {
 /// Tells a frozen debugger from a slow one: it owes an answer, says nothing, and is suspended or uses no processor.
 class Watchdog {
 public:
-    /// Runs each second for as long as the stall lasts.
+    /// The callback runs each second for as long as the stall lasts.
     using StallCallback = std::function<void(const Stall&)>;
 
-    /// `debugger` is missing if it is on another machine.
+    /// `debugger` is missing if the debugger is on another machine.
     Watchdog(EventLoop& loop, std::optional<pid_t> debugger, StallCallback on_stall)
         : debugger_(debugger), on_stall_(std::move(on_stall)), timer_(loop) {}
 

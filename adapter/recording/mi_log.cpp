@@ -24,7 +24,7 @@ std::string_view take_digits(std::string_view& text) {
     return digits;
 }
 
-/// Reads such as "12.5", with `point` between the whole seconds and the rest.
+/// Reads a time such as "12.5", with `point` between the whole seconds and the rest.
 std::optional<double> take_seconds(std::string_view& text, std::string_view point) {
     const std::string_view whole = take_digits(text);
     if (whole.empty() || !skip_prefix(text, point)) return std::nullopt;
@@ -39,14 +39,14 @@ bool looks_like_command(std::string_view text) {
     return text.size() > 1 && text[0] == '-' && text[1] >= 'a' && text[1] <= 'z';
 }
 
-/// 0.1598 < 1^done
+/// A line looks like: 0.1598 < 1^done
 void read_transcript_line(std::string_view line, LogLines& lines) {
     const std::optional<double> seconds = take_seconds(line, ".");
     const bool is_command = skip_prefix(line, " > ");
     if (seconds && (is_command || skip_prefix(line, " < "))) lines.push_back({is_command, std::string(line), seconds});
 }
 
-/// 1: (120) <-1004-stack-list-frames
+/// A line looks like: 1: (120) <-1004-stack-list-frames
 void read_cppdbg_line(std::string_view line, LogLines& lines) {
     if (take_digits(line).empty() || !skip_prefix(line, ": (")) return;
     const std::optional<unsigned> milliseconds = mi::to_number<unsigned>(take_digits(line));
@@ -55,7 +55,7 @@ void read_cppdbg_line(std::string_view line, LogLines& lines) {
         lines.push_back({is_command, std::string(line), *milliseconds / 1000.0});
 }
 
-/// [10:42:14.046 UTC] GDB result: 6 done,...
+/// A line looks like: [10:42:14.046 UTC] GDB result: 6 done,...
 void read_nsight_line(std::string_view line, LogLines& lines) {
     std::optional<double> seconds;
     if (skip_prefix(line, "[")) {
@@ -87,12 +87,12 @@ void read_nsight_line(std::string_view line, LogLines& lines) {
     }
 }
 
-/// <48-exec-next
+/// A line looks like: <48-exec-next
 void read_qt_creator_line(std::string_view line, LogLines& lines) {
     if (line.starts_with('<') || line.starts_with('>')) lines.push_back({line[0] == '<', std::string(line.substr(1))});
 }
 
-/// 196,132 2-gdb-version
+/// A line looks like: 196,132 2-gdb-version
 void read_eclipse_line(std::string_view line, LogLines& lines) {
     if (!lines.empty() && lines.back().text.ends_with('\\')) {
         lines.back().text.pop_back();

@@ -13,20 +13,20 @@ namespace gpudap::recording {
 
 struct LogLine {
     bool is_command = false;
-    /// As plain MI, with its token.
+    /// The text is plain MI, with its token.
     std::string text;
-    /// From any starting point.
+    /// Times count from any starting point.
     std::optional<double> seconds;
 };
 
 struct LogFormat {
-    /// As in "a cppdbg log".
+    /// The name fits into a sentence, as in "a cppdbg log".
     std::string_view name;
-    /// It adds a line, or goes on with the last, or does nothing.
+    /// The reader adds a line, goes on with the last one, or does nothing.
     void (*read_line)(std::string_view, std::vector<LogLine>&);
 };
 
-/// Null if the text holds no MI record. Both throw Error.
+/// Gives null if the text holds no MI record. Text that cannot be read is an Error, here and below.
 const LogFormat* recognise_log(TextLines text);
 void read_log(TextLines text, const LogFormat& format,
               const std::function<void(const LogLine& line, bool is_last)>& on_line);

@@ -33,9 +33,10 @@ Recorder::Recorder(std::string path, FailureCallback on_failure)
     append(format_header());
 }
 
-void Recorder::write(Entry entry) {
-    entry.time = std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start_);
+std::chrono::steady_clock::time_point Recorder::write(Entry entry) {
+    entry.time = std::chrono::floor<Entry::Time>(std::chrono::steady_clock::now() - start_);
     append(format_entry(entry));
+    return start_ + entry.time;
 }
 
 void Recorder::append(std::string_view line) {
@@ -91,7 +92,7 @@ void RecordingLink::record_line(std::string_view line) {
                 answered.answer_file.empty() ? std::nullopt : read_file(answered.answer_file))
             recorder_.write({Entry::Kind::bytes, std::move(*bytes)});
     }
-    if (belongs) recorder_.write({Entry::Kind::mi, std::string(line)});
+    if (belongs) last_heard_ = recorder_.write({Entry::Kind::mi, std::string(line)});
 }
 
 void RecordingLink::on_line(std::string_view line) {
@@ -101,12 +102,12 @@ void RecordingLink::on_line(std::string_view line) {
 }
 
 void RecordingLink::on_program_output(std::string_view bytes) {
-    recorder_.write({Entry::Kind::output, std::string(bytes)});
+    last_heard_ = recorder_.write({Entry::Kind::output, std::string(bytes)});
     listener_->on_program_output(bytes);
 }
 
 void RecordingLink::on_notice(std::string_view text) {
-    if (!closing_) recorder_.write({Entry::Kind::notice, std::string(text)});
+    if (!closing_) last_heard_ = recorder_.write({Entry::Kind::notice, std::string(text)});
     listener_->on_notice(text);
 }
 

@@ -12,7 +12,7 @@
 
 namespace gpudap::recording {
 
-/// Whether there is no file there, or only one that a recording may replace.
+/// Says whether there is no file there, or only one that a recording may replace.
 bool may_be_recorded_to(const std::string& path);
 
 /// Writes each entry straight to the file, so that a crash loses nothing that came before it.
@@ -20,13 +20,13 @@ class Recorder {
 public:
     using FailureCallback = std::function<void(const std::string& message)>;
 
-    /// Replaces an earlier recording, but no other file. Throws Error.
+    /// Replaces an earlier recording, and refuses any other file with an Error.
     /// If a later write fails, recording stops and `on_failure` hears of it once.
     Recorder(std::string path, FailureCallback on_failure);
 
-    /// Stamps the entry with the present time.
-    void write(Entry entry);
-    /// Nothing more is written.
+    /// Stamps the entry with the present time, and gives that time as the file has it.
+    std::chrono::steady_clock::time_point write(Entry entry);
+    /// Nothing is written after this.
     void stop() { file_.close(); }
 
 private:
@@ -49,7 +49,8 @@ public:
     void hold_program_output(bool held) override { inner_->hold_program_output(held); }
     void close() override;
     bool shares_files() const override { return inner_->shares_files(); }
-    std::chrono::steady_clock::time_point now() const override { return inner_->now(); }
+    /// This clock ticks as a replay's will, so that whatever depends on it happens at the same point in both.
+    std::chrono::steady_clock::time_point now() const override { return last_heard_; }
 
 private:
     struct Pending {
@@ -70,6 +71,7 @@ private:
     Recorder& recorder_;
     link::Link::Listener* listener_ = nullptr;
     std::deque<Pending> pending_;
+    std::chrono::steady_clock::time_point last_heard_ = std::chrono::steady_clock::now();
     bool closing_ = false;
 };
 

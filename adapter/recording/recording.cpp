@@ -18,23 +18,23 @@ namespace {
 
 using Kind = Entry::Kind;
 
-// In the order of their enums. These words are part of the file format.
-constexpr std::array<std::string_view, 13> kind_names{"debugger", "request", "answer", "command", "mi",
+// These words are part of the file format, and are in the order of their enums.
+constexpr std::array<std::string_view, 14> kind_names{"debugger", "request", "answer", "command", "mi",
                                                       "output",   "notice",  "stop",   "source",  "closed",
-                                                      "file",     "warning", "bytes"};
+                                                      "file",     "warning", "bytes",  "triage"};
 constexpr std::array<std::string_view, 7> effect_names{"read", "write",     "select", "proceed",
                                                        "step", "interrupt", "control"};
 
-/// These never hold a line break, and are easier to read and search unquoted.
+/// Entries of these kinds never hold a line break, and are easier to read and search unquoted.
 bool is_verbatim(Kind kind) {
     return kind == Kind::request || kind == Kind::answer || kind == Kind::mi || kind == Kind::stop;
 }
 
 bool has_subject(Kind kind) {
-    return kind == Kind::source || kind == Kind::file;
+    return kind == Kind::source || kind == Kind::file || kind == Kind::triage;
 }
 
-/// Takes the fields of one line from the left. Throws std::invalid_argument.
+/// Takes the fields of one line from the left, and throws std::invalid_argument for one that is malformed.
 class Fields {
 public:
     explicit Fields(std::string_view line) : rest_(line) {}
@@ -69,21 +69,20 @@ private:
     std::string_view rest_;
 };
 
-/// Times have four decimals. One that cannot be read counts as the start, since no answer depends on it.
-constexpr std::chrono::microseconds time_unit{100};
 constexpr std::chrono::seconds second{1};
 
-std::chrono::microseconds parse_time(std::string_view text) {
+/// A time that cannot be read counts as the start, since no answer depends on it.
+Entry::Time parse_time(std::string_view text) {
     const std::size_t point = std::min(text.find('.'), text.size());
     std::string decimals(text.substr(std::min(point + 1, text.size())));
     decimals.resize(4, '0');
     return (second * mi::to_number<std::uint32_t>(text.substr(0, point)).value_or(0)) +
-           (time_unit * mi::to_number<std::uint32_t>(decimals).value_or(0));
+           Entry::Time(mi::to_number<std::uint32_t>(decimals).value_or(0));
 }
 
 Entry parse_entry(std::string_view line) {
     Fields fields(line);
-    const std::chrono::microseconds time = parse_time(fields.word());
+    const Entry::Time time = parse_time(fields.word());
     Entry entry{.kind = fields.keyword<Kind>(kind_names), .time = time};
     if (entry.kind == Kind::command) {
         entry.effect = fields.keyword<link::Effect>(effect_names);
@@ -158,7 +157,7 @@ std::string format_header() {
 }
 
 std::string format_entry(const Entry& entry) {
-    std::string line = fmt::format("{}.{:04} {} ", entry.time / second, entry.time % second / time_unit,
+    std::string line = fmt::format("{}.{:04} {} ", entry.time / second, (entry.time % second).count(),
                                    kind_names.at(static_cast<std::size_t>(entry.kind)));
     if (entry.kind == Kind::command) {
         return line + fmt::format("{} {} {}{}\n", effect_names.at(static_cast<std::size_t>(entry.effect)),

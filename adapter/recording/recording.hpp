@@ -1,4 +1,4 @@
-// The recording file, as docs/recordings.md describes it.
+// These types read and write the recording file, which docs/recordings.md describes.
 #pragma once
 
 #include <chrono>
@@ -18,49 +18,45 @@ namespace gpudap::recording {
 
 inline constexpr std::string_view recording_signature = "gpu-dap-recording";
 inline constexpr int recording_version = 2;
-/// The subject of the `file` entry that says that the debugger could answer through files.
+/// A `file` entry with this subject says that the debugger could answer through files.
 inline constexpr std::string_view shared_files_question = "shared";
 
-/// One line of a recording.
+/// An entry is one line of a recording.
 struct Entry {
+    /// The file gives seconds to four decimals.
+    using Time = std::chrono::duration<std::int64_t, std::ratio<1, 10'000>>;
+
+    /// docs/recordings.md gives the meaning of each kind, under its name here.
     enum class Kind : std::uint8_t {
-        /// Which debugger ran.
         debugger,
-        /// A DAP request, when its handling began.
         request,
-        /// A DAP response or event.
         answer,
         command,
-        /// A line from the debugger.
         mi,
-        /// The program's output.
         output,
         notice,
-        /// A stop that the user saw.
         stop,
         source,
         closed,
-        /// What the adapter found when it looked for a file on its own machine.
         file,
-        /// About the launch configuration.
         warning,
-        /// What the debugger wrote to a command's answer file. That command's result comes next.
         bytes,
+        triage,
     };
 
     Kind kind = Kind::mi;
     std::string text;
-    /// A command's context, a source's path, or what was asked about a file.
+    /// The subject is a command's context, a source's path, or what a `file` or `triage` entry is about.
     std::string subject;
     link::Effect effect = link::Effect::read;
     mi::Token token = 0;
-    /// How long after the start of the recording this happened.
-    std::chrono::microseconds time{};
+    /// Time counts from the start of the recording.
+    Time time{};
 
     bool operator==(const Entry&) const = default;
 };
 
-/// A request's command as a recording holds it. The path of an answer file differs in each run, so it is left out.
+/// Gives a command as a recording holds it. The path of an answer file differs in each run, so it is left out.
 std::string recorded_command(const link::Request& request);
 
 struct Recording {
@@ -68,7 +64,7 @@ struct Recording {
     /// The file ends in the middle of a line, which is left out.
     bool cut_short = false;
 
-    /// The first entry of that kind, or null.
+    /// Both give the first such entry, or null.
     const Entry* find(Entry::Kind kind) const;
     const Entry* find(Entry::Kind kind, std::string_view subject) const;
 };
@@ -76,7 +72,7 @@ struct Recording {
 /// Reads a recording of any version one entry at a time, and gives the entries that the present version would hold.
 class EntryReader {
 public:
-    /// Both throw Error.
+    /// A file that is no recording, or a line that is damaged, is an Error.
     explicit EntryReader(TextLines lines);
     std::optional<Entry> next();
     bool is_cut_short() const { return is_cut_short_; }
@@ -96,10 +92,10 @@ private:
 std::string format_header();
 std::string format_entry(const Entry& entry);
 
-/// `name` is for error messages. All three throw Error.
+/// `name` is for error messages. All three throw as EntryReader does.
 Recording parse_recording(std::string_view content, const std::string& name);
 Recording load_recording(const std::string& path);
-/// Checks all of it, and keeps only what does not grow with the run: the launch, the sources and the end.
+/// Checks the whole file, and keeps only what does not grow with the run: the launch, the sources and the end.
 Recording load_outline(const std::string& path);
 
 }  // namespace gpudap::recording

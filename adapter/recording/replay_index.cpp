@@ -107,7 +107,7 @@ void ReplayIndex::read_line(Entry entry, std::size_t position) {
         const bool optional = oldest.effect == link::Effect::read || oldest.effect == link::Effect::select;
         if (async == nullptr || ends_run || !optional) {
             oldest.lines.push_back(line);
-            // A call in an expression can run into a breakpoint. The stop of an attach ends no run.
+            // A call in an expression can run into a breakpoint. The halt of an attach ends no run.
             oldest.resumes = oldest.resumes || (ends_run && oldest.effect != link::Effect::control);
             return;
         }
@@ -115,23 +115,23 @@ void ReplayIndex::read_line(Entry entry, std::size_t position) {
     legs_.back().unasked.emplace_back(position, std::move(entry));
     if (ends_run) {
         running_ = false;
-        legs_.back().stopped = true;
+        legs_.back().halted = true;
     }
 }
 
 void ReplayIndex::read_shown_stop(const std::string& text) {
-    // A call that hits a breakpoint stops before it is answered, and its leg begins only with that answer.
+    // A call that hits a breakpoint halts before it is answered, and its leg begins only with that answer.
     const bool leg_to_come = !unanswered_.empty() && unanswered_.begin()->second.resumes;
     (leg_to_come ? early_stops_ : legs_.back().shown_stops).push_back(text);
-    // A step off the end of a kernel may stop with no record.
+    // A step off the end of a kernel may halt with no record.
     if (!leg_to_come) running_ = false;
-    if (!leg_to_come) legs_.back().stopped = true;
+    if (!leg_to_come) legs_.back().halted = true;
 }
 
 void ReplayIndex::file(Exchange exchange) {
     if (exchange.resumes) {
         legs_.push_back(
-            {.resume = std::move(exchange), .stopped = !running_, .shown_stops = std::exchange(early_stops_, {})});
+            {.resume = std::move(exchange), .halted = !running_, .shown_stops = std::exchange(early_stops_, {})});
         return;
     }
     Leg& leg = legs_.back();

@@ -9,6 +9,7 @@
 
 #include "link/channel.hpp"
 #include "mi/parser.hpp"
+#include "mi/variable.hpp"
 
 namespace gpudap::recording {
 namespace {
@@ -113,9 +114,28 @@ void ReplayLink::answer(mi::Token token, const link::Request& request) {
         if (exchange->file_bytes && !request.answer_file.empty())
             std::ofstream(request.answer_file, std::ios::binary) << *exchange->file_bytes;
         play(token, *exchange);
+    } else if (const Exchange* const earlier = find_earlier_aggregate(request)) {
+        play(token, *earlier);
     } else {
         refuse(token, request);
     }
+}
+
+// A walk may make the variable object of a struct or an array only when it is opened, where the recorded run made it
+// before a write. That object still serves: it holds no value, and its children are found by the writes so far.
+const ReplayLink::Exchange* ReplayLink::find_earlier_aggregate(const link::Request& request) {
+    const std::string& command = request.command.text();
+    if (pace_ != Pace::stop_to_stop || !command.starts_with("-var-create ")) return nullptr;
+    for (std::vector<std::string> writes = writes_; !writes.empty();) {
+        writes.pop_back();
+        const Exchange* const made = find(index_.key(request.effect, request.context, command, writes));
+        if (made == nullptr) continue;
+        const mi::Record record = mi::parse_line(made->result);
+        const auto* const result = std::get_if<mi::ResultRecord>(&record);
+        const mi::Varobj varobj = result != nullptr ? mi::read_varobj(result->results) : mi::Varobj();
+        return !varobj.dynamic && (varobj.value == "{...}" || varobj.value.starts_with('[')) ? made : nullptr;
+    }
+    return nullptr;
 }
 
 void ReplayLink::play(mi::Token token, const Exchange& exchange) {
@@ -141,7 +161,7 @@ void ReplayLink::resume(mi::Token token, const Exchange& exchange, bool as_asked
         emit(Entry::Kind::notice,
              "The recorded run went on with " + describe(exchange.command, exchange.context) + "\n");
     }
-    // A call in an expression stops before it answers; all else answers first.
+    // A call in an expression halts before it answers; all else answers first.
     const bool answer_last = as_asked && !exchange.result.starts_with("^running");
     if (!answer_last) emit_line(std::to_string(token) + "^running");
     for (const Exchange* next = &exchange; next != nullptr; next = shown_stops().empty() ? next_resume() : nullptr) {
@@ -150,7 +170,7 @@ void ReplayLink::resume(mi::Token token, const Exchange& exchange, bool as_asked
         emit_unasked(everything);
     }
     if (answer_last) emit_line(std::to_string(token) + exchange.result);
-    if (!leg().stopped) {
+    if (!leg().halted) {
         const Entry* const closed = recording_->find(Entry::Kind::closed);
         emit(Entry::Kind::closed, "The recording ends here, with the program still running." +
                                       (closed != nullptr ? " " + closed->text : ""));

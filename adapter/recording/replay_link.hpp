@@ -17,19 +17,19 @@
 
 namespace gpudap::recording {
 
-/// Answers from a recording. It runs nothing, and what the recording lacks is an error, never a made-up answer.
+/// Answers from a recording. The link runs nothing, and what the recording lacks is an error, never a made-up answer.
 class ReplayLink final : public link::Link {
 public:
     enum class Pace : std::uint8_t {
-        /// For people: each resume goes straight to the next stop that the user saw. This does not depend on how the
+        /// In a walk, each resume goes straight to the next stop that the user saw. This does not depend on how the
         /// adapter got there, so recordings outlive changes to that.
         stop_to_stop,
-        /// For strict checks: every resume must be the recorded one, and records keep to `hold_from`.
+        /// In a playback, every resume must be the recorded one, and records keep to `hold_from`.
         as_recorded,
     };
 
     ReplayLink(EventLoop& loop, const std::shared_ptr<const Recording>& recording, Pace pace);
-    /// This one holds only the stop at hand in memory. `outline` is from `load_outline`.
+    /// This link holds only the halt at hand in memory. `outline` is from `load_outline`.
     ReplayLink(EventLoop& loop, std::shared_ptr<const Recording> outline, ReplayIndex::Source entries, Pace pace);
 
     void start(Listener& listener) override;
@@ -45,9 +45,9 @@ public:
     void hold_from(std::size_t position) { held_from_ = position; }
     /// Lets out all that need not wait.
     void release();
-    /// What the user saw in the recorded run before the program next ran.
+    /// Gives the stops that the user saw in the recorded run before the program next ran.
     const std::vector<std::string>& shown_stops() const { return leg().shown_stops; }
-    /// Each command that the recording lacked.
+    /// Gives each command that the recording lacked.
     const std::vector<std::string>& missing() const { return missing_; }
 
 private:
@@ -56,6 +56,7 @@ private:
     const ReplayIndex::Leg& leg() const { return index_.leg(); }
     const Exchange* next_resume() const { return index_.next_resume(); }
     const Exchange* find(const std::string& key);
+    const Exchange* find_earlier_aggregate(const link::Request& request);
 
     bool must_wait(const link::Request& request) const;
     void answer_waiting();
@@ -80,13 +81,13 @@ private:
     std::vector<std::string> writes_;
     std::map<std::string, std::size_t> times_asked_;
     std::vector<std::string> missing_;
-    /// Commands whose answer must wait, or that came after such a one.
+    /// These commands must wait for their answers, or came after one that must.
     std::deque<std::pair<mi::Token, link::Request>> waiting_;
 
     std::deque<Entry> outbox_;
-    /// The recorded time of the latest entry that has gone into the outbox, and of the latest that has left it.
-    std::chrono::microseconds time_emitted_{};
-    std::chrono::microseconds time_delivered_{};
+    /// These are the recorded times of the latest entries to enter the outbox and to leave it.
+    Entry::Time time_emitted_{};
+    Entry::Time time_delivered_{};
     bool closed_ = false;
     Timer delivery_;
 };

@@ -15,7 +15,7 @@ constexpr std::string_view printed_listing = "-stack-list-variables --all-values
 /// No real command has this token, and each inserted one is answered at once.
 constexpr mi::Token inserted_token = 0;
 
-/// What evaluating a variable gives, from how a listing shows it. The two word errors and references differently.
+/// Gives the result of evaluating a variable, from a listing's text. The two word errors and references differently.
 std::string evaluation_of(std::string_view listed) {
     constexpr std::string_view error_opening = "<error reading variable: ";
     if (listed.starts_with(error_opening) && listed.ends_with('>'))

@@ -18,9 +18,9 @@ public:
     std::vector<Entry> entries_after(const Entry& entry);
 
 private:
-    /// The listings that have yet to be answered, by their tokens.
+    /// These listings have yet to be answered.
     std::map<mi::Token, Entry> listings_;
-    /// The latest listing with types, which is the one that the next listing with text belongs to.
+    /// The next listing with text belongs to this one with types.
     std::vector<mi::Variable> typed_;
 };
 

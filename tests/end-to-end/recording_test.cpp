@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "end-to-end/sessions.hpp"
+#include "support/triage.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -13,53 +14,50 @@ std::string replaced(std::string text, const std::string& from, const std::strin
     return text;
 }
 
-/// Replays an altered copy of the recorded tour.
-Outcome replay_altered(const std::string& from, const std::string& to, bool strict) {
+/// Records a run on the host. Strict replay holds a recording to the adapter that made it, so none can be a fixture.
+std::string fresh_recording() {
     const TemporaryFolder folder;
-    write_text(folder / "altered.rec", replaced(read_text(fixture("recordings/tour.rec")), from, to));
+    Host debug("values", {{"record", folder / "run.rec"}});
+    CHECK(debug.run_to("square").evaluate("6 * 7").value == "42");
+    debug.break_at({});
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+    return read_text(folder / "run.rec");
+}
+
+Outcome replay_altered(const std::string& recording, const std::string& from, const std::string& to,
+                       bool strict = true) {
+    const TemporaryFolder folder;
+    write_text(folder / "altered.rec", replaced(recording, from, to));
     return replay(folder / "altered.rec", strict);
 }
 
 }  // namespace
 
-TEST_CASE("recordings: every GPU run replays strictly") {
-    int count = 0;
-    for (const auto& file : std::filesystem::directory_iterator(fixture("recordings"))) {
-        if (file.path().extension() != ".rec") continue;
-        check_strict(file.path());
-        ++count;
-    }
-    CHECK(count >= 34);
-}
-
-TEST_CASE("recordings: the frozen one of format 1 opens whole") {
-    const Outcome outcome = replay(fixture("recordings/frozen/format-1.rec"), false);
-    CHECK(outcome.exit_code == 0);
-    CHECK_THAT(outcome.output,
-               has("Stop 1, breakpoint, in GPU: reduce block (0,0,0) thread (0,0,0)\n  #0 weigh at reduce.cu:14\n") &&
-                   has("Stop 4, step, in GPU: reduce block (2,0,0) thread (37,0,0)\n  #0 reduce at reduce.cu:26\n") &&
-                   has("      s = {value = 146.5, origin = 293}\n") && has("| first tile value 1\n") &&
-                   has("exited with code 0") && !has("not recorded"));
-
-    Debug debug;
-    debug.launch({{"replay", fixture("recordings/frozen/format-1.rec")}});
-    debug.run_to_stop();
-    debug.console("gpu focus block 2 thread 37");
-    CHECK(debug.frame(1).local("i") == "293");
-    debug.finish();
-}
-
 TEST_CASE("recordings: strict names a command that is missing and an answer that differs") {
-    const Outcome command = replay_altered("-stack-list-variables --all-values", "-stack-list-locals 1", true);
+    const std::string text = fresh_recording();
+    const Outcome command = replay_altered(text, "-stack-list-variables --all-values", "-stack-list-locals 1");
     CHECK(command.exit_code == 1);
-    CHECK_THAT(command.errors, has("not recorded: -stack-list-variables --all-values in device 0 kernel 0 block"));
-    CHECK(replay_altered("-stack-list-variables --all-values", "-stack-list-locals 1", false).exit_code == 0);
+    CHECK_THAT(command.errors, has("not recorded: -stack-list-variables --all-values in host 1 frame 0"));
+    CHECK(replay_altered(text, "-stack-list-variables --all-values", "-stack-list-locals 1", false).exit_code == 0);
 
-    const Outcome answer = replay_altered(R"("result":"147.5")", R"("result":"148")", true);
+    const Outcome answer = replay_altered(text, R"("result":"42")", R"("result":"43")");
     CHECK(answer.exit_code == 1);
-    CHECK_THAT(answer.errors, has(R"(has "147.5" at /body/result; recorded: "148")"));
-    CHECK(replay_altered(R"( output "first tile)", R"( output "last tile)", true).exit_code == 1);
-    CHECK(replay_altered(R"("exitCode":0)", R"("exitCode":1)", true).exit_code == 1);
+    CHECK_THAT(answer.errors, has(R"(has "42" at /body/result; recorded: "43")"));
+    CHECK(replay_altered(text, R"( output ")", R"( output "more )").exit_code == 1);
+    CHECK(replay_altered(text, R"("exitCode":0)", R"("exitCode":1)").exit_code == 1);
+}
+
+TEST_CASE("recordings: strict holds triage to its commands and its report, with the timeout where it came") {
+    const TemporaryFolder folder;
+    CHECK(run_triage({"--timeout", "0.3", "--record", folder / "run.rec", "--", built("subject"), "spin"}).exit_code ==
+          4);
+    check_strict(folder / "run.rec");
+    const std::string text = read_text(folder / "run.rec");
+    CHECK_THAT(replay_altered(text, R"("outcome":"hang")", R"("outcome":"clean")").errors,
+               has(R"(the report has "hang" at /outcome; recorded: "clean")"));
+    CHECK_THAT(replay_altered(text, "-stack-list-frames", "-stack-list-others").errors,
+               has("not recorded: -stack-list-frames"));
 }
 
 TEST_CASE("recordings: a colleague walks through one with no source, no breakpoints and other questions") {
@@ -189,7 +187,8 @@ TEST_CASE("recordings: no other file is overwritten, and nothing in a recording 
     const Json planted = {{"record", folder / "written"},
                           {"debuggerPath", folder.script("gdb", "touch " + folder / "written")}};
     const std::string keys = planted.dump();
-    CHECK(replay_altered(R"("program":)", keys.substr(1, keys.size() - 2) + R"(,"program":)", true).exit_code == 0);
+    CHECK(replay_altered(fresh_recording(), R"("program":)", keys.substr(1, keys.size() - 2) + R"(,"program":)")
+              .exit_code == 0);
     CHECK_FALSE(std::filesystem::exists(folder / "written"));
 }
 

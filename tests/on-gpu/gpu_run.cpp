@@ -8,25 +8,40 @@
 #include "recording/recording.hpp"
 
 namespace gpudap::test {
+namespace {
+
+std::vector<std::string> adapter_for(const std::string& scenario) {
+    if (is_rocm()) return {built("gpu-dap")};
+    return {built("gpu-dap-tape"), is_on_gpu() ? "record" : "play", tape_of(scenario)};
+}
+
+}  // namespace
 
 bool is_rocm() {
     return environment_variable("GPU_DAP_VENDOR") == "rocm";
 }
 
+bool is_on_gpu() {
+    return !environment_variable("GPU_DAP_LIVE_SAMPLES").empty();
+}
+
+std::string tape_of(const std::string& scenario) {
+    const std::string folder = environment_variable("GPU_DAP_TAPES");
+    return (folder.empty() ? fixture("tapes") : folder) + "/" + scenario + (is_on_gpu() ? ".run" : ".tape");
+}
+
 GpuRun::GpuRun(std::string scenario, std::string sample, const Json& client, const Environment& environment)
-    : Debug(client, environment),
+    : Debug(adapter_for(scenario), client, environment),
       scenario_(std::move(scenario)),
       sample_(std::move(sample)),
-      folder_(environment_variable("GPU_DAP_LIVE_SAMPLES")),
-      live_(!folder_.empty()) {
-    if (!live_ && is_rocm()) {
+      folder_(environment_variable("GPU_DAP_LIVE_SAMPLES")) {
+    if (is_rocm() && !is_on_gpu()) {
         // The stand-in needs only the program's name.
         folder_ = stand_ins_.emplace().path();
         std::filesystem::copy_file("/bin/true", folder_ + "/" + sample_);
         std::filesystem::copy_file(fixture("samples/" + sample_ + ".cu"), folder_ + "/" + sample_ + ".cu");
-        live_ = true;
     }
-    if (!live_) folder_ = recorded_folder(fixture("recordings/" + scenario_ + ".rec"));
+    if (!is_live()) folder_ = recorded_folder(recording());
 }
 
 void GpuRun::launch(const std::vector<std::string>& arguments) {
@@ -37,8 +52,8 @@ void GpuRun::begin(const std::string& command, Json config) {
     config.emplace("program", folder_ + "/" + sample_);
     config["cwd"] = folder_;
     if (stand_ins_) config["debuggerPath"] = fixture("../tests/rocm/stand-in/rocgdb");
-    config["record"] = folder_ + "/" + scenario_ + ".rec";
-    request(command, live_ ? config : Json{{"replay", fixture("recordings/" + scenario_ + ".rec")}});
+    if (is_rocm()) config["record"] = recording();
+    request(command, config);
 }
 
 int GpuRun::line(const std::string& name) const {
@@ -61,22 +76,10 @@ Frame GpuRun::main_frame() {
 }
 
 std::string GpuRun::recording() const {
-    return live_ ? folder_ + "/" + scenario_ + ".rec" : fixture("recordings/" + scenario_ + ".rec");
+    return is_rocm() ? folder_ + "/" + scenario_ + ".rec" : tape_of(scenario_);
 }
 
-std::string GpuRun::recorded_messages() const {
-    std::string text;
-    const recording::Recording whole = recording::load_recording(recording());
-    for (const recording::Entry& entry : whole.entries) {
-        if (entry.kind != recording::Entry::Kind::answer) continue;
-        const Json message = Json::parse(entry.text);
-        if (message.value("event", "") == "output" && message["body"]["category"] != "stdout")
-            text += message["body"]["output"].get<std::string>();
-    }
-    return text;
-}
-
-int GpuRun::recorded_halts() const {
+int GpuRun::halts() const {
     const recording::Recording whole = recording::load_recording(recording());
     return static_cast<int>(std::ranges::count_if(whole.entries, [](const recording::Entry& entry) {
         return entry.kind == recording::Entry::Kind::mi && entry.text.starts_with("*stopped,CudaFocus");

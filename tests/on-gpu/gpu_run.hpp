@@ -17,39 +17,47 @@ inline std::string by_vendor(const std::string& cuda, const std::string& rocm) {
     return is_rocm() ? rocm : cuda;
 }
 
-/// One scenario on a sample program. Under the `record` script it runs on the GPU and is recorded; anywhere else the
-/// same steps and checks run against fixtures/recordings/SCENARIO.rec, or for rocm against a constructed rocgdb.
+/// Says whether this is a run on a GPU, under one of the `record` scripts.
+bool is_on_gpu();
+/// Gives the file that a scenario is recorded in on an NVIDIA GPU, or else the tape that it is played from.
+/// GPU_DAP_TAPES names the folder of both, in place of fixtures/tapes.
+std::string tape_of(const std::string& scenario);
+
+/// One scenario on a sample program. On an NVIDIA GPU it is recorded, and anywhere else the same steps and checks run
+/// on its tape. For rocm it runs gpu-dap itself, on a GPU or on a constructed rocgdb, and makes an ordinary recording.
 class GpuRun : public Debug {
 public:
     GpuRun(std::string scenario, std::string sample, const Json& client = Json::object(),
            const Environment& environment = {});
 
     void launch(const std::vector<std::string>& arguments = {});
-    /// `config` is used only on the GPU. Its `program` is the sample, unless it names one.
+    /// The `program` is the sample, unless `config` names one. A tape launches what it recorded.
     void begin(const std::string& command, Json config);
-    /// Where the samples are, or were.
+    /// Gives the folder that the samples are in, or were in when the tape was made.
     const std::string& folder() const { return folder_; }
-    bool is_live() const { return live_; }
+    /// Only a live run has processes and files to look at.
+    static bool is_live() { return is_on_gpu() || is_rocm(); }
 
     int line(const std::string& name) const;
-    /// Of the kernel that the program is stopped in.
+    /// Asks the kernel that the program is stopped in.
     int warp_size() { return request("gpu/kernels")["kernels"][0]["warpSize"]; }
     /// Replaces the sample's breakpoints.
     Json break_at(const std::vector<Json>& breakpoints);
     Json when(const std::string& name, const std::string& condition) const;
-    /// The innermost frame of the host's main thread that is in `main`.
+    /// Gives the innermost frame of the host's main thread that is in `main`.
     Frame main_frame();
 
-    /// The adapter's messages, and how often the debugger halted, in the run on the GPU. Both are final after `finish`.
-    std::string recorded_messages() const;
-    int recorded_halts() const;
+    /// Gives all that the adapter has told the user so far.
+    std::string notices() const { return output("console") + output("stderr"); }
+    /// Counts the debugger's halts on the GPU in the whole run, so it belongs after `finish`.
+    int halts() const;
+    /// Gives the path of the file that holds the run's MI.
     std::string recording() const;
 
 private:
     std::string scenario_;
     std::string sample_;
     std::string folder_;
-    bool live_;
     std::optional<TemporaryFolder> stand_ins_;
 };
 

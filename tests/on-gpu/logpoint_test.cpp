@@ -41,7 +41,7 @@ TEST_CASE("GPU: a logpoint prints one line for each thread and pass", "[rocm]") 
             expected.insert(log_line(i / 40, i % 40, "pass " + std::to_string(pass) + ": " + std::to_string(sum)));
         }
     }
-    CHECK(log_lines(debug.recorded_messages()) == expected);
+    CHECK(log_lines(debug.notices()) == expected);
 }
 
 TEST_CASE("GPU: a logpoint waits for the barrier, shows structs and errors, and has a limit") {
@@ -49,7 +49,7 @@ TEST_CASE("GPU: a logpoint waits for the barrier, shows structs and errors, and 
     barrier.launch({"barrier"});
     barrier.break_at({{{"line", barrier.line("met")}, {"logMessage", "{late}"}, {"condition", "threadIdx.x == 0"}}});
     run_through(barrier);
-    CHECK(log_lines(barrier.recorded_messages()) ==
+    CHECK(log_lines(barrier.notices()) ==
           std::multiset{log_line(0, 0, "1"), log_line(1, 0, "1"), log_line(2, 0, "1"), log_line(3, 0, "1")});
 
     GpuRun many("log-limit", "reduce");
@@ -57,7 +57,7 @@ TEST_CASE("GPU: a logpoint waits for the barrier, shows structs and errors, and 
     many.break_at({{{"line", many.line("filled")}, {"logMessage", "here"}},
                    {{"line", many.line("call")}, {"logMessage", "{s} {nosuch}"}, {"condition", "i == 293"}}});
     run_through(many);
-    const std::string messages = many.recorded_messages();
+    const std::string messages = many.notices();
     CHECK(log_lines(messages).size() == 1001);
     CHECK_THAT(messages, has("The logpoint at reduce.cu:30 left out 1,048 lines, from blocks "));
     CHECK_THAT(messages, has(log_line(2, 37, "{value = 146.5, origin = 293} <")));
@@ -78,7 +78,7 @@ TEST_CASE("GPU: a hit count counts each thread's each arrival", "[rocm]") {
     debug.finish();
 }
 
-// On a busy GPU, some warps show at the breakpoint in two halts running. The recordings would be tens of megabytes.
+// On a busy GPU, some warps show at the breakpoint in two halts running. The tapes would be tens of megabytes.
 TEST_CASE("GPU: on a full GPU, no arrival is logged twice or lost", "[.live]") {
     const std::string folder = environment_variable("GPU_DAP_LIVE_SAMPLES");
     const int call = mark(fixture("samples/reduce.cu"), "call");

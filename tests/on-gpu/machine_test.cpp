@@ -142,7 +142,7 @@ TEST_CASE("GPU: logpoints and hit counts pass in a kernel, and a console breakpo
          {{"line", debug.line("lap")}, {"hitCondition", "3"}, {"condition", "threadIdx.x == 0"}}});
     debug.move("continue");
     CHECK(debug.frame().local("lap") == "3");
-    CHECK_THAT(debug.recorded_messages(), has("[block (0,0,0) thread (3,0,0)] before 2\n"));
+    CHECK_THAT(debug.notices(), has("[block (0,0,0) thread (3,0,0)] before 2\n"));
     debug.finish();
 }
 

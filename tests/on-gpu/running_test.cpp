@@ -25,7 +25,7 @@ TEST_CASE("GPU: a spinning kernel can be paused, and ends with the session", "[r
     debug.request("continue", {{"threadId", Debug::gpu_thread}});
     const std::vector<pid_t> processes = os::descendants_of(debug.pid());
     debug.finish();
-    CHECK(processes.empty() == !debug.is_live());
+    CHECK(processes.empty() == !GpuRun::is_live());
     CHECK(survivors_of(processes) == nobody);
 }
 
@@ -38,7 +38,7 @@ TEST_CASE("GPU: a step that a barrier blocks for ever is explained, and the sess
     debug.break_at({});
     debug.console("gpu focus thread 0");
     debug.request("next", {{"threadId", Debug::gpu_thread}});
-    if (debug.is_live()) debug.request("pause", {{"threadId", Debug::gpu_thread}});
+    debug.request("pause", {{"threadId", Debug::gpu_thread}});
     debug.wait_for_output("console", "has not answered the pause");
     const std::vector<pid_t> processes = os::descendants_of(debug.pid());
     debug.finish();

@@ -57,11 +57,11 @@ void check_search(const SearchCase& search) {
     debug.launch({search.mode});
     const StopsSeen seen = collect_stops(debug, debug, search);
     CHECK(seen.stops == search.stops);
-    CHECK(debug.recorded_halts() <= search.most_halts);
-    const std::string messages = debug.recorded_messages();
+    CHECK(debug.halts() <= search.most_halts);
+    const std::string messages = debug.notices();
     CHECK_THAT(messages, has(search.message));
     if (search.message.empty()) CHECK_THAT(messages, !has("redict") && !has("thread by thread"));
-    if (!debug.is_live() || is_rocm()) return;
+    if (!is_on_gpu() || is_rocm()) return;
 
     Debug exhaustive;
     exhaustive.launch({{"program", debug.folder() + "/search"}, {"args", search.mode}, {"gpuSearch", "exhaustive"}});
@@ -200,7 +200,7 @@ TEST_CASE("GPU: one thread of a million is reached, at the start of its line") {
     CHECK(debug.frame().local("i") == "1000000");
     CHECK_THAT(debug.console("info line *$pc"), has("Line 22 of") && has("starts at address " + debug.frame().address));
     debug.finish();
-    CHECK(debug.recorded_halts() <= 7);
+    CHECK(debug.halts() <= 7);
 }
 
 TEST_CASE("GPU: a crowd stops once, and an assignment is refused") {
@@ -274,12 +274,10 @@ TEST_CASE("GPU: a long search shows progress, takes requests, and can be paused"
     debug.launch({"64"});
     debug.break_at({debug.when("call", "in[i] < 0")});
     debug.start();
-    if (debug.is_live()) {
-        CHECK_THAT(debug.take_event("progressUpdate").value("message", ""),
-                   has("'in[i] < 0': ") && has(" threads tested, ") && has(" s left"));
-        CHECK_FALSE(debug.threads().empty());
-        debug.request("pause", {{"threadId", 1}});
-    }
+    CHECK_THAT(debug.take_event("progressUpdate").value("message", ""),
+               has("'in[i] < 0': ") && has(" threads tested, ") && has(" s left"));
+    CHECK_FALSE(debug.threads().empty());
+    debug.request("pause", {{"threadId", 1}});
     const Json stop = debug.wait_for_stop();
     CHECK(stop["reason"] == "pause");
     CHECK_THAT(stop.value("text", ""), has("Continue goes on with the rest"));
@@ -294,7 +292,7 @@ TEST_CASE("GPU: cancelling a search's progress pauses it") {
     debug.launch({"64"});
     debug.break_at({debug.when("call", "in[i] < 0")});
     debug.start();
-    if (debug.is_live()) debug.request("cancel", {{"progressId", debug.take_event("progressStart")["progressId"]}});
+    debug.request("cancel", {{"progressId", debug.take_event("progressStart")["progressId"]}});
     CHECK(debug.wait_for_stop()["reason"] == "pause");
     debug.finish();
 }
@@ -321,7 +319,7 @@ TEST_CASE("GPU: the modes that predict nothing find the same thread", "[rocm]") 
     CHECK(debug.frame().local("i") == "300");
     CHECK(debug.run_to_exit() == 0);
     debug.finish();
-    CHECK_THAT(debug.recorded_messages(), !has("redict"));
+    CHECK_THAT(debug.notices(), !has("redict"));
 }
 
 TEST_CASE("GPU: the debugger's own conditions can be had, and a host condition goes back to it") {

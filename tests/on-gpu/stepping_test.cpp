@@ -10,7 +10,7 @@ TEST_CASE("GPU: step in, over a barrier and off the end, from a function breakpo
     debug.request("setFunctionBreakpoints", {{"breakpoints", {{{"name", "reduce"}}}}});
     CHECK(debug.run_to_stop()["reason"] == "function breakpoint");
     debug.request("setFunctionBreakpoints", {{"breakpoints", Json::array()}});
-    CHECK_THROWS_WITH(debug.move("stepOut"), has(debug.is_live() ? "A kernel has no caller" : "not recorded"));
+    CHECK_THROWS_WITH(debug.move("stepOut"), has("A kernel has no caller"));
 
     debug.break_at({debug.line("call")});
     debug.move("continue");
@@ -36,7 +36,7 @@ TEST_CASE("GPU: step in, over a barrier and off the end, from a function breakpo
     debug.finish();
 }
 
-// A run that is not recorded spares some reads, which no recording can therefore test.
+// A recording's snapshots read afresh what a run otherwise remembers across steps, and no tape has those.
 TEST_CASE("GPU: steps show the same whether or not they are recorded", "[.live]") {
     const std::string program = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/reduce";
     const auto walk = [&program](Json config) {
@@ -58,6 +58,9 @@ TEST_CASE("GPU: steps show the same whether or not they are recorded", "[.live]"
     const std::string spared = walk(Json::object());
     CHECK_THAT(spared, has("origin"));
     CHECK(spared == walk({{"record", folder / "run.rec"}}));
+    const Outcome replayed = run({built("gpu-dap"), "replay", "--strict", folder / "run.rec"});
+    CHECK(replayed.errors.empty());
+    CHECK_THAT(replayed.output, has("Stop 9, step") && !has("not recorded"));
 }
 
 TEST_CASE("GPU: on a full GPU a step stays on its thread, and a missing block is explained") {

@@ -14,13 +14,22 @@ std::string live_sample(const std::string& name) {
     return environment_variable("GPU_DAP_LIVE_SAMPLES") + "/" + name;
 }
 
-/// On the GPU it is recorded, and anywhere else read from that recording.
-Json triage_scenario(const std::string& scenario, std::vector<std::string> arguments) {
-    const std::string file = "triage-" + scenario + ".rec";
-    if (environment_variable("GPU_DAP_LIVE_SAMPLES").empty())
-        return triage_report({"--replay", fixture("recordings/" + file)});
-    arguments.insert(arguments.begin(), {"--record", live_sample(file)});
-    return triage_report(arguments);
+/// Triages a sample on the GPU, and anywhere else the tape of that. The report gains the exit code, as "status".
+Json triage_scenario(const std::string& scenario, const std::string& sample, const std::string& mode,
+                     const std::string& on_api_error = "stop", int timeout = 0) {
+    const std::string tape = tape_of("triage-" + scenario);
+    Json plan = {
+        {"subject", sample + " " + mode},
+        {"keys",
+         {{"program", live_sample(sample)}, {"args", mode}, {"cwd", live_sample("")}, {"onApiError", on_api_error}}}};
+    if (timeout > 0) plan["timeout"] = timeout;
+    const Outcome outcome = is_on_gpu() ? run({built("gpu-dap-tape"), "record-triage", tape, plan.dump()})
+                                        : run({built("gpu-dap-tape"), "play-triage", tape});
+    INFO(outcome.errors);
+    REQUIRE_FALSE(outcome.output.empty());
+    Json report = Json::parse(outcome.output);
+    report["status"] = outcome.exit_code;
+    return report;
 }
 
 }  // namespace
@@ -32,7 +41,7 @@ TEST_CASE("GPU: triage gives the line and the thread of each fault") {
                                                                  {"faults", "misaligned", 22, 0, 5},
                                                                  {"faults", "assert", 31, 2, 5},
                                                                  {"crowd", "4", 6, 2, 45}}));
-    const Json report = triage_scenario(sample + "-" + mode, {"--", live_sample(sample), mode});
+    const Json report = triage_scenario(sample + "-" + mode, sample, mode);
     INFO(report.dump());
     REQUIRE(report["status"] == 3);
     CHECK(report["findings"][0]["line"] == line);
@@ -43,17 +52,17 @@ TEST_CASE("GPU: triage gives the line and the thread of each fault") {
 }
 
 TEST_CASE("GPU: triage tells a refused launch, a hang and a clean run apart") {
-    const Json config = triage_scenario("config", {"--", live_sample("faults"), "config"});
+    const Json config = triage_scenario("config", "faults", "config");
     CHECK(config["status"] == 3);
     CHECK_THAT(config["findings"].dump(), has("faults.cu:57") && has("(2048,1,1)"));
-    CHECK(triage_scenario("ignored", {"--ignore-api-errors", "--", live_sample("faults"), "config"})["status"] == 1);
+    CHECK(triage_scenario("ignored", "faults", "config", "ignore")["status"] == 1);
 
-    const Json hang = triage_scenario("hang", {"--timeout", "4", "--", live_sample("faults"), "hang"});
+    const Json hang = triage_scenario("hang", "faults", "hang", "stop", 4);
     CHECK(hang["status"] == 4);
     CHECK_THAT(hang["findings"].dump(), has("faults.cu:37: 2 threads: blocks 0-1 thread 33"));
     CHECK_THAT(hang["stacks"].dump(), has("thread (33,0,0)") && has(R"("function":"main")"));
 
-    const Json clean = triage_scenario("clean", {"--", live_sample("subtle"), "overrun"});
+    const Json clean = triage_scenario("clean", "subtle", "overrun");
     CHECK(clean["status"] == 0);
     CHECK_THAT(clean["notes"].dump(), has("only under --sanitizer memcheck"));
 }
@@ -67,8 +76,19 @@ TEST_CASE("GPU: a breakpoint that finds no code says why") {
     CHECK(debug.wait_for_exit() == 0);
     debug.finish();
 
-    CHECK_THAT(debug.recorded_messages(),
+    CHECK_THAT(debug.notices(),
                has(has_detail ? "no kernel with code at this line was launched" : "was built from this file with -G"));
+}
+
+TEST_CASE("GPU: triage's own recording of a hang replays strictly, and gives the same stacks", "[.live]") {
+    const TemporaryFolder folder;
+    const Json live =
+        triage_report({"--record", folder / "run.rec", "--timeout", "4", "--", live_sample("faults"), "hang"});
+    CHECK(live["status"] == 4);
+    CHECK(triage_report({"--replay", folder / "run.rec"})["stacks"] == live["stacks"]);
+    const Outcome strict = run({built("gpu-dap"), "replay", "--strict", folder / "run.rec"});
+    INFO(strict.errors);
+    CHECK(strict.exit_code == 0);
 }
 
 TEST_CASE("GPU: triage looks at a process that hangs, and leaves it running", "[.live]") {

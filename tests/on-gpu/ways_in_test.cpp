@@ -12,14 +12,14 @@ TEST_CASE("GPU: attach to a kernel that hangs, and let go of it while it is stop
     GpuRun debug(stopped ? "attach" : "attach-running", "faults");
     std::optional<Background> program;
     Json config = {{"stopOnEntry", stopped}};
-    if (debug.is_live()) {
+    if (GpuRun::is_live()) {
         config["pid"] = program.emplace(std::vector<std::string>{debug.folder() + "/faults", "hang"}).pid();
         // Nothing shows from outside when its kernel has started.
         std::this_thread::sleep_for(std::chrono::seconds(2));
     }
     debug.begin("attach", config);
     debug.start();
-    if (!stopped && debug.is_live()) debug.request("pause", {{"threadId", 1}});
+    if (!stopped) debug.request("pause", {{"threadId", 1}});
     const Json stop = debug.wait_for_stop();
     CHECK(stop["threadId"] == Debug::gpu_thread);
     CHECK_THAT(stopped ? debug.console("gpu why") : stop.value("text", ""),
@@ -40,7 +40,7 @@ TEST_CASE("GPU: cuda-gdbserver's program stops in a kernel") {
     GpuRun debug("remote", "reduce");
     std::optional<Background> server;
     Json config = {{"sysroot", "/"}};
-    if (debug.is_live()) {
+    if (GpuRun::is_live()) {
         server.emplace(std::vector<std::string>{"cuda-gdbserver", "127.0.0.1:0", debug.folder() + "/reduce"});
         config["remote"] = "127.0.0.1:" + server->rest_of_line("Listening on port ");
     }
@@ -92,10 +92,24 @@ TEST_CASE("GPU: PyTorch stops at an assert on the device") {
     debug.finish();
 }
 
-TEST_CASE("GPU: terminate ends a program that is stopped in a kernel, and restart runs it again") {
+TEST_CASE("GPU: terminate ends a program that is stopped in a kernel") {
     GpuRun debug("terminate", "spin");
     debug.launch();
     debug.break_at({debug.line("lap")});
+    debug.run_to_stop();
+    const std::vector<pid_t> processes = os::descendants_of(debug.pid());
+    debug.request("terminate");
+    debug.take_event("terminated");
+    debug.finish();
+    CHECK(survivors_of(processes) == nobody);
+}
+
+// A tape holds one run.
+TEST_CASE("GPU: restart runs a kernel again, and leaves nothing behind", "[.live]") {
+    const std::string program = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/spin";
+    Debug debug;
+    debug.launch({{"program", program}});
+    debug.break_at(program + ".cu", {mark(program + ".cu", "lap")});
     debug.run_to_stop();
     debug.request("restart");
     debug.wait_for_stop();

@@ -95,7 +95,8 @@ TEST_CASE("GPU: two kernels at once, dynamic shared memory, a text log, exits an
         CHECK(large.children({{"start", 4'194'303}, {"count", 1}}).at(0).value == "4194303");
         const std::string file = folder / (std::to_string(++count) + ".csv");
         CHECK_THAT(side.evaluate("gpu dump large 8 " + file, "repl").value, has("Minimum 0, maximum 7, 1 NaN."));
-        CHECK(read_text(file) == "0\n1\n2\n3\n4\nnan\n6\n7\n");
+        // Nothing that a tape names is written.
+        if (GpuRun::is_live()) CHECK(read_text(file) == "0\n1\n2\n3\n4\nnan\n6\n7\n");
     }
 
     debug.break_at({debug.line("late")});

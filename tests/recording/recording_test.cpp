@@ -17,7 +17,7 @@ TEST_CASE("recording: any text survives the file, and a cut at any byte loses on
         entries.push_back({Kind::source, random.text(), random.text()});
         entries.push_back({Kind::command, "-x " + mi::quote(random.text()), random.text(), link::Effect::write, 12});
         entries.push_back({Kind::bytes, random.text()});
-        entries.push_back({.kind = Kind::mi, .text = "12^done", .time = std::chrono::microseconds(61'000'300)});
+        entries.push_back({.kind = Kind::mi, .text = "12^done", .time = recording::Entry::Time(610'003)});
     }
     for (const recording::Entry& entry : entries) file += recording::format_entry(entry);
 

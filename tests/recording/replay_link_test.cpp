@@ -19,6 +19,10 @@ constexpr std::string_view constructed_recording = R"(gpu-dap-recording 1
 0 mi 4^done,name="var12"
 0 command read "a" 5-var-list-children --all-values var12.public 0 1
 0 mi 5^done,value="listed"
+0 command read "a" 11-var-create - @ array
+0 mi 11^done,name="var13",value="[4]"
+0 command read "a" 12-var-create - @ pointer
+0 mi 12^done,name="var14",value="0x10"
 0 command write "a" 6-data-evaluate-expression "x=3"
 0 mi 6^done,value="3"
 0 command read "a" 7-data-evaluate-expression x
@@ -69,6 +73,13 @@ TEST_CASE("replay link: an answer is found by context and writes, in any order")
 TEST_CASE("replay link: a variable object is known by what made it, not by its name") {
     ReplayBench replay;
     CHECK(replay.ask(mi::commands::list_children("var1.public", 0, 1), "a") == "listed");
+}
+
+TEST_CASE("replay link: after a write, an earlier variable object serves only if it holds no value") {
+    ReplayBench replay;
+    replay.ask(mi::commands::evaluate("x=3"), "a", link::Effect::write);
+    CHECK(replay.ask(mi::commands::create_varobj("array"), "a") == "[4]");
+    CHECK_THROWS_WITH(replay.ask(mi::commands::create_varobj("pointer"), "a"), has("not recorded"));
 }
 
 TEST_CASE("replay link: continue goes to the next shown stop, and another step is refused") {

@@ -126,11 +126,8 @@ private:
         });
         debugger = link.get();
         debugger->replay.hold_from(position_);
-        session::Connection connection{.link = std::move(link),
-                                       .config = config,
-                                       .recording = recording_,
-                                       .takes_snapshots = true,
-                                       .reports_progress = false};
+        session::Connection connection{
+            .link = std::move(link), .config = config, .recording = recording_, .reports_progress = false};
         connection.config.record.clear();
         return connection;
     }
@@ -158,7 +155,7 @@ TEST_CASE("faults: at any line of a recorded run, each request gets one reply, a
     const std::vector<std::string> runs{"condition", "tour", "fault", "pause", "attach", "goto"};
     const std::string name = runs.at(GENERATE(range(0, length(1, 6))));
     const auto recording =
-        std::make_shared<const recording::Recording>(recording::load_recording(fixture("recordings/" + name + ".rec")));
+        std::make_shared<const recording::Recording>(recording::load_recording(fixture("tapes/" + name + ".tape")));
     const int lines = FaultyRun(recording, {kind, -1}).debugger->lines;
     REQUIRE(lines > 100);
     int times_told = 0;

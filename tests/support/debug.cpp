@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "protocol/requests/memory.hpp"
+#include "support/fixtures.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -78,7 +79,10 @@ Variable Frame::evaluate(const std::string& expression, const std::string& conte
     return debug->evaluate({{"expression", expression}, {"frameId", id}, {"context", context}});
 }
 
-Debug::Debug(const Json& client, const Environment& environment) : DapClient(environment) {
+Debug::Debug(const Json& client, const Environment& environment) : Debug({built("gpu-dap")}, client, environment) {}
+
+Debug::Debug(const std::vector<std::string>& adapter, const Json& client, const Environment& environment)
+    : DapClient(adapter, environment) {
     Json arguments = {{"adapterID", "gpu-dap"},
                       {"clientID", "test"},
                       {"supportsInvalidatedEvent", true},

@@ -50,6 +50,8 @@ public:
 
     /// Sends `initialize`, as VS Code does but for `client`.
     explicit Debug(const Json& client = Json::object(), const Environment& environment = {});
+    /// Does the same with another build of the adapter, whose path is `adapter[0]`.
+    Debug(const std::vector<std::string>& adapter, const Json& client, const Environment& environment);
     Debug(const Debug&) = delete;
     Debug& operator=(const Debug&) = delete;
 

@@ -19,7 +19,7 @@ namespace {
 constexpr std::string_view expectation_signature = "gpu-dap-expectation ";
 constexpr int expectation_version = 1;
 
-/// Numbers that differ from run to run, by what comes before them and how many digits they have at least.
+/// These numbers differ from run to run. Each is known by what comes before it, and by its fewest digits.
 constexpr std::array<std::pair<std::string_view, std::size_t>, 6> unsteady_numbers{
     {{"0x", 6}, {"process ", 1}, {"pid ", 1}, {"LWP ", 1}, {" sm ", 1}, {"SM ", 1}}};
 
@@ -73,7 +73,7 @@ void write_expectation(const std::string& path, const std::string& summary) {
     file.commit();
 }
 
-// Line by line, as stops are numbered, so one more or fewer changes all that follow.
+// Lines are compared in place: stops are numbered, so one more or fewer changes all that follow anyway.
 std::string compare_with_expectation(const std::string& path, const std::string& summary) {
     std::vector<std::string> expected = read_expectation(path);
     std::vector<std::string> found = steady_lines(TextLines::of_text(summary, "The summary"));

@@ -3,44 +3,35 @@
 #include <algorithm>
 #include <utility>
 
+#include "json/text.hpp"
+
 namespace gpudap::cli {
 
 using json::Json;
 
 LocalClient::LocalClient(session::Connector connector)
     : server_(
-          loop_,
-          [this](const std::string& message) {
-              messages_.push_back(Json::parse(message));
-              wake();
-          },
-          [this] {
-              is_finished_ = true;
-              wake();
-          },
+          loop_, [this](const std::string& message) { messages_.push_back(Json::parse(message)); }, [] {},
           std::move(connector)) {}
 
 LocalClient::~LocalClient() {
     try {
         server_.end_of_input();
-        while (!is_finished_ && wait()) messages_.clear();
+        run_until_idle();
     } catch (const std::exception&) {
-        // The debugger dies with its link.
+        // A replay leaves nothing behind that would need a clean end.
         return;
     }
 }
 
-int LocalClient::send(const std::string& command, Json arguments) {
+Json LocalClient::request(const std::string& command, Json arguments) {
     const int seq = ++last_seq_;
     send(json::serialize(
         {{"seq", seq}, {"type", "request"}, {"command", command}, {"arguments", std::move(arguments)}}));
-    return seq;
-}
-
-std::optional<Json> LocalClient::take_response(int seq) {
+    run_until_idle();
     const auto found =
         std::ranges::find_if(messages_, [seq](const Json& message) { return message.value("request_seq", 0) == seq; });
-    if (found == messages_.end()) return std::nullopt;
+    if (found == messages_.end()) throw Error(ErrorId::internal, "The replay gave no answer to '" + command + "'.");
     Json response = std::move(*found);
     messages_.erase(found);
     return response;
@@ -48,29 +39,6 @@ std::optional<Json> LocalClient::take_response(int seq) {
 
 std::vector<Json> LocalClient::take_messages() {
     return std::exchange(messages_, {});
-}
-
-bool LocalClient::wait() {
-    if (!is_woken_) loop_.run();
-    return std::exchange(is_woken_, false);
-}
-
-void LocalClient::wake() {
-    is_woken_ = true;
-    loop_.stop();
-}
-
-void LocalClient::run_until_idle() {
-    while (wait()) {
-    }
-}
-
-Json LocalClient::request(const std::string& command, Json arguments) {
-    const int seq = send(command, std::move(arguments));
-    run_until_idle();
-    std::optional<Json> response = take_response(seq);
-    if (!response) throw Error(ErrorId::internal, "The replay gave no answer to '" + command + "'.");
-    return std::move(*response);
 }
 
 }  // namespace gpudap::cli

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,36 +9,26 @@
 
 namespace gpudap::cli {
 
-/// A DAP server inside this process.
+/// Runs a DAP server inside this process, on a recording. A replay waits on nothing outside, so once the loop has run
+/// dry, all has been said.
 class LocalClient {
 public:
     explicit LocalClient(session::Connector connector);
     LocalClient(const LocalClient&) = delete;
     LocalClient& operator=(const LocalClient&) = delete;
-    /// Ends the debugger, as an editor that goes away does.
+    /// Ends the session, as an editor that goes away does.
     ~LocalClient();
 
-    EventLoop& loop() { return loop_; }
     void send(const std::string& request) { server_.receive(request); }
-    /// Gives its `seq`.
-    int send(const std::string& command, json::Json arguments);
-    std::optional<json::Json> take_response(int seq);
-    /// What has arrived since the last call, but for the responses that have been taken.
-    std::vector<json::Json> take_messages();
-
-    /// Runs until a message comes, or `wake` is called. False if nothing is left to wait for.
-    bool wait();
-    void wake();
-
-    /// These two are for a replay, which waits on nothing outside: once the loop has run dry, all has been said.
-    void run_until_idle();
+    void run_until_idle() { loop_.run(); }
+    /// Sends a request, lets the adapter do all that follows from it, and gives the response.
     json::Json request(const std::string& command, json::Json arguments);
+    /// Gives what has arrived since the last call, but for the responses that `request` gave.
+    std::vector<json::Json> take_messages();
 
 private:
     EventLoop loop_;
     std::vector<json::Json> messages_;
-    bool is_woken_ = false;
-    bool is_finished_ = false;
     dap::Server server_;
     int last_seq_ = 0;
 };

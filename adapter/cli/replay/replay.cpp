@@ -26,13 +26,13 @@ namespace {
 
 constexpr std::size_t most_differences_shown = 10;
 
-/// How one file, or the expectation, has fared.
+/// This tells how one file, or the expectation, has fared.
 struct Replayed {
     std::string name;
     int exit_code = exit_success;
     std::string text;
     std::string complaint;
-    /// The part of the text that does not depend on timing.
+    /// The summary is the part of the text that does not depend on timing.
     std::string summary;
 };
 
@@ -50,7 +50,7 @@ void check(Replayed& replayed) {
     replayed.complaint += "If the adapter is meant to have changed, record the run again.";
 }
 
-/// Null for a recording of our own.
+/// Gives null for a recording of our own.
 const recording::LogFormat* foreign_format_of(const std::string& file) {
     constexpr std::size_t room_for_comments = 4096;
     TextLines start = TextLines::of_file(file);

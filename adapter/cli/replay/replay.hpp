@@ -8,14 +8,14 @@ namespace gpudap::cli {
 struct ReplayOptions {
     std::vector<std::string> files;
     bool strict = false;
-    /// The expectation file, if any.
+    /// This names the expectation file, if there is one.
     std::string expect;
     bool update = false;
     bool json = false;
     std::string junit;
 };
 
-/// `gpu-dap replay`. Returns the exit code.
+/// Carries out `gpu-dap replay`, and gives the exit code.
 int replay(const ReplayOptions& options);
 
 }  // namespace gpudap::cli

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <iostream>
 #include <list>
+#include <sstream>
 #include <string_view>
 #include <utility>
 #include <variant>
@@ -16,6 +17,7 @@
 #include "json/text.hpp"
 #include "mi/text.hpp"
 #include "session/inspection/result_json.hpp"
+#include "session/recordings/recorded_launch.hpp"
 #include "session/session.hpp"
 
 namespace gpudap::cli {
@@ -27,10 +29,16 @@ using json::Json;
 constexpr std::chrono::seconds report_patience{60};
 constexpr std::size_t most_output_kept = 4096;
 
+// The subjects of a recording's `triage` entries are part of the file format.
+constexpr const char* subject_entry = "subject";
+constexpr const char* timeout_entry = "timeout";
+constexpr const char* cut_entry = "cut";
+
 class Examiner {
 public:
-    explicit Examiner(const Examination& examination)
+    Examiner(const Examination& examination, std::ostream& log)
         : examination_(examination),
+          log_(log),
           session_(
               loop_, [this](session::ProcessId process, const session::Event& event) { on_event(process, event); },
               examination.connector),
@@ -38,19 +46,33 @@ public:
 
     Json run() {
         // A replay waits on nothing, and is over when the loop runs dry.
+        has_clock_ = !has("replay");
         for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-            if (!has("replay")) signals_.emplace_back(loop_, number, [this] { on_signal(); });
+            if (has_clock_) signals_.emplace_back(loop_, number, [this] { on_signal(); });
         }
+        note(subject_entry, examination_.subject);
+        if (examination_.timeout) note(timeout_entry, std::to_string(examination_.timeout->count()));
         tasks_.start(examine_to_report());
-        if (!is_concluded_) loop_.run();
-        if (!std::exchange(is_concluded_, true))
-            conclude_from_failure(has_given_up_ ? "The debugger did not answer in time."
-                                                : "The recording ends with the program running.");
-        patience_.cancel();
-        timeout_.cancel();
-        if (!output_.empty()) report_["output"] = output_;
-        // Serialising replaces the bytes that are not UTF-8, so that every form of the report holds the same text.
-        return Json::parse(json::serialize(report_));
+        run_to_conclusion();
+        const Json report = final_report();
+        session_.recorder().note({recording::Entry::Kind::answer, json::serialize(report)});
+        return report;
+    }
+
+    Json run(Playback& playback) {
+        const std::vector<recording::Entry>& entries = playback.recording().entries;
+        const auto is_cut = [](const recording::Entry& entry) {
+            return entry.kind == recording::Entry::Kind::triage && entry.subject == cut_entry;
+        };
+        const auto cut = std::ranges::find_if(entries, is_cut);
+        const Callback run_loop = [this] { run_to_conclusion(); };
+        playback.advance(
+            static_cast<std::size_t>(cut - entries.begin()), [this] { tasks_.start(examine_to_report()); }, run_loop);
+        if (cut != entries.end()) {
+            const Outcome outcome = cut->text == to_string(Outcome::hang) ? Outcome::hang : Outcome::inconclusive;
+            playback.advance(entries.size(), [this, outcome] { cut_short(outcome); }, run_loop);
+        }
+        return final_report();
     }
 
     void shut_down() {
@@ -60,6 +82,26 @@ public:
 
 private:
     bool has(const char* key) const { return examination_.keys.contains(key); }
+
+    void note(const char* subject, std::string text) {
+        session_.recorder().note({recording::Entry::Kind::triage, std::move(text), subject});
+    }
+
+    /// Returns early if the loop runs dry, or if our patience is over.
+    void run_to_conclusion() {
+        if (!is_concluded_) loop_.run();
+    }
+
+    Json final_report() {
+        if (!std::exchange(is_concluded_, true))
+            conclude_from_failure(has_given_up_ ? "The debugger did not answer in time."
+                                                : "The recording ends with the program running.");
+        patience_.cancel();
+        timeout_.cancel();
+        if (!output_.empty()) report_["output"] = output_;
+        // Serialising replaces the bytes that are not UTF-8, so that every form of the report holds the same text.
+        return Json::parse(json::serialize(report_));
+    }
 
     Task<> shut_down_and_stop() {
         co_await session_.shut_down();
@@ -71,7 +113,7 @@ private:
     Task<> examine_to_report() {
         try {
             co_await session_.launch(session::LaunchConfig::decode({&examination_.keys, "arguments"}));
-            if (examination_.timeout && !has("replay"))
+            if (examination_.timeout && has_clock_)
                 timeout_.start(*examination_.timeout, [this] { cut_short(Outcome::hang); });
             co_await session_.start();
             co_await follow();
@@ -119,7 +161,8 @@ private:
     void cut_short(Outcome outcome) {
         if (cut_short_ || is_concluded_) return;
         cut_short_ = outcome;
-        patience_.start(report_patience, [this] { give_up(); });
+        note(cut_entry, std::string(to_string(outcome)));
+        if (has_clock_) patience_.start(report_patience, [this] { give_up(); });
         news_.open();
     }
 
@@ -130,7 +173,7 @@ private:
 
     void on_event(session::ProcessId process, const session::Event& event) {
         if (is_concluded_) return;
-        if (const auto* const notice = std::get_if<session::Notice>(&event)) std::cerr << notice->text << std::flush;
+        if (const auto* const notice = std::get_if<session::Notice>(&event)) log_ << notice->text << std::flush;
         if (const auto* const warning = std::get_if<session::Warning>(&event)) last_warning_ = mi::trim(warning->text);
         if (const auto* const output = std::get_if<session::ProgramOutput>(&event)) keep_output(output->bytes);
         if (const auto* const report = std::get_if<session::SanitizerFinished>(&event)) sanitizer_ = *report;
@@ -140,7 +183,7 @@ private:
     }
 
     void keep_output(std::string_view bytes) {
-        std::cerr << bytes << std::flush;
+        log_ << bytes << std::flush;
         output_ += bytes;
         output_.erase(0, output_.size() - std::min(output_.size(), most_output_kept));
     }
@@ -218,6 +261,7 @@ private:
     }
 
     const Examination& examination_;
+    std::ostream& log_;
     EventLoop loop_;
     session::Session session_;
     std::list<SignalWatch> signals_;
@@ -234,6 +278,8 @@ private:
     std::optional<Outcome> cut_short_;
     std::string output_;
     std::string last_warning_;
+    /// Signals and timers play a part only in a live run.
+    bool has_clock_ = false;
     bool has_given_up_ = false;
     bool is_concluded_ = false;
     TaskScope tasks_;
@@ -242,7 +288,7 @@ private:
 }  // namespace
 
 void examine(const Examination& examination, const std::function<void(Json)>& on_report) {
-    Examiner examiner(examination);
+    Examiner examiner(examination, std::cerr);
     const Json report = examiner.run();
     try {
         on_report(report);
@@ -252,6 +298,29 @@ void examine(const Examination& examination, const std::function<void(Json)>& on
         throw;
     }
     examiner.shut_down();
+}
+
+bool is_of_triage(const recording::Recording& recording) {
+    return recording.find(recording::Entry::Kind::triage) != nullptr;
+}
+
+Reexamination examine_again(Playback& playback) {
+    using Kind = recording::Entry::Kind;
+    const recording::Recording& recording = playback.recording();
+    Examination examination{
+        .keys = session::arguments_for_recording(session::recorded_config(recording, playback.path())),
+        .connector = playback.connector()};
+    if (const recording::Entry* const subject = recording.find(Kind::triage, subject_entry))
+        examination.subject = subject->text;
+    if (const recording::Entry* const timeout = recording.find(Kind::triage, timeout_entry))
+        examination.timeout = std::chrono::milliseconds(mi::to_number<std::int64_t>(timeout->text).value_or(0));
+
+    std::ostringstream log;
+    Examiner examiner(examination, log);
+    Reexamination again{examiner.run(playback), log.str()};
+    examiner.shut_down();
+    again.missing_commands = playback.missing_commands();
+    return again;
 }
 
 }  // namespace gpudap::cli
