@@ -13,6 +13,10 @@ Command break_insert(bool enabled) {
     return command;
 }
 
+Command break_insert_if(std::string_view condition) {
+    return break_insert(false).word("--force-condition").word("-c").argument(condition);
+}
+
 Command on_breakpoint(std::string_view operation, BreakpointNumber number) {
     return Command(operation).number(static_cast<int>(number));
 }
@@ -138,6 +142,14 @@ Command break_at_line(std::string_view file, int line, bool enabled) {
 
 Command break_at_function(std::string_view function, bool enabled) {
     return break_insert(enabled).word("--function").argument(function);
+}
+
+Command break_at_line_if(std::string_view file, int line, std::string_view condition) {
+    return break_insert_if(condition).word("--source").argument(file).word("--line").number(line);
+}
+
+Command break_at_function_if(std::string_view function, std::string_view condition) {
+    return break_insert_if(condition).word("--function").argument(function);
 }
 
 Command break_at_address(std::uint64_t address, bool enabled) {

@@ -13,6 +13,9 @@ StopReason read_reason(const std::string& reason) {
     if (reason == "signal-received") return StopReason::signal;
     if (reason == "exited" || reason == "exited-normally") return StopReason::exited;
     if (reason == "exited-signalled") return StopReason::killed_by_signal;
+    for (const char* event : {"solib-event", "fork", "vfork", "exec", "syscall-entry", "syscall-return"}) {
+        if (reason == event) return StopReason::caught_event;
+    }
     return StopReason::other;
 }
 

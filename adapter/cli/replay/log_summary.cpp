@@ -110,6 +110,8 @@ private:
                               : "The program was ended by " + raw.signal_name + ".");
             return;
         }
+        // Some adapters halt at each library for their own ends, and their users never see that.
+        if (raw.reason == mi::StopReason::caught_event && !raw.breakpoint) return;
         const debugger::Stop stop =
             debugger::interpret_stop(results, reader_.stops_for(results), raw.thread.has_value());
         const auto* const on_gpu = std::get_if<backend::GpuThread>(&stop.thread);

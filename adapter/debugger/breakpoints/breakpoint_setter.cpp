@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -31,6 +32,12 @@ Task<> require_memory_at(link::Channel& channel, std::uint64_t address) {
     if (reply.failed()) throw Error(ErrorId::debugger_refused, fmt::format("There is no code at {:#x}.", address));
 }
 
+Task<mi::Breakpoint> enable(link::Channel& channel, mi::BreakpointNumber number) {
+    channel.post(mi::commands::break_enable(number), link::Effect::control);
+    const link::Reply info = co_await channel.send(mi::commands::break_info(number), link::Effect::control);
+    co_return only_breakpoint(info);
+}
+
 // A condition given with the insert makes some debuggers drop, in silence, a breakpoint whose kernel has not loaded.
 Task<MadeBreakpoint> add_condition(link::Channel& channel, mi::BreakpointNumber number, Condition condition) {
     // The first request only fetches the reason for a rejection. The second keeps the condition for code that loads
@@ -47,9 +54,32 @@ Task<MadeBreakpoint> add_condition(link::Channel& channel, mi::BreakpointNumber 
     if (replies[1].failed()) channel.post(mi::commands::break_delete(number), link::Effect::control);
     replies[1].require();
 
-    channel.post(mi::commands::break_enable(number), link::Effect::control);
-    const link::Reply info = co_await channel.send(mi::commands::break_info(number), link::Effect::control);
-    MadeBreakpoint made{only_breakpoint(info), replies[0].record.error_message()};
+    MadeBreakpoint made{.condition_error = replies[0].record.error_message()};
+    made.breakpoint = co_await enable(channel, number);
+    co_return made;
+}
+
+bool has_no_place_yet(const mi::Breakpoint& breakpoint) {
+    return std::ranges::none_of(breakpoint.locations,
+                                [](const mi::BreakpointLocation& each) { return each.address.has_value(); });
+}
+
+// If a breakpoint with no place is given a condition afterwards, the debugger takes the next failed look for that place
+// as an error, and disables the breakpoint. So it is made again, with its condition.
+Task<MadeBreakpoint> remake_with_condition(link::Channel& channel, mi::BreakpointNumber first, BreakpointSpec spec,
+                                           Condition condition) {
+    channel.post(mi::commands::break_delete(first), link::Effect::control);
+    const auto* const line = std::get_if<mi::SourceLine>(&spec.place);
+    std::vector<link::Request> requests;
+    requests.push_back(
+        {.command = line != nullptr ? mi::commands::break_at_line_if(line->file, line->line, condition.debuggers_text())
+                                    : mi::commands::break_at_function_if(std::get<FunctionName>(spec.place).name,
+                                                                         condition.debuggers_text()),
+         .effect = link::Effect::control,
+         .captures_console = true});
+    const std::vector<link::Reply> replies = co_await channel.send(std::move(requests));
+    MadeBreakpoint made;
+    made.breakpoint = co_await enable(channel, only_breakpoint(replies[0]).number);
     co_return made;
 }
 
@@ -65,8 +95,11 @@ Task<MadeBreakpoint> make_breakpoint(link::Channel& channel, BreakpointSpec spec
     if (const auto* code = std::get_if<CodeAddress>(&spec.place)) co_await require_memory_at(channel, code->address);
     const link::Reply reply = co_await channel.send(insert_command(spec), link::Effect::control);
     MadeBreakpoint made{only_breakpoint(reply)};
-    if (!spec.condition.empty()) made = co_await add_condition(channel, made.breakpoint.number, condition);
-    co_return made;
+    if (spec.condition.empty()) co_return made;
+    const mi::BreakpointNumber number = made.breakpoint.number;
+    if (spec.is_on_code() && !spec.names_address() && has_no_place_yet(made.breakpoint))
+        co_return co_await remake_with_condition(channel, number, spec, condition);
+    co_return co_await add_condition(channel, number, condition);
 }
 
 Task<std::vector<std::string>> namesakes_of(link::Channel& channel, std::string path) {

@@ -25,16 +25,19 @@ bool Condition::can_be_withheld() const {
     return !text.empty() && !expr::assigns_or_calls(text);
 }
 
+std::string Condition::debuggers_text() const {
+    return withheld ? always_true_form(parsable_text()) : text;
+}
+
 link::Request Condition::request(mi::BreakpointNumber number) const {
-    return {.command = mi::commands::break_condition(number, withheld ? always_true_form(parsable_text()) : text, true),
+    return {.command = mi::commands::break_condition(number, debuggers_text(), true),
             .effect = link::Effect::control,
             .captures_console = true};
 }
 
 // Either form may be in a record that crossed our last change.
-void Condition::follow(const std::string& debuggers_text) {
-    if (debuggers_text != parsable_text() && debuggers_text != always_true_form(parsable_text()))
-        *this = {debuggers_text};
+void Condition::follow(const std::string& reported) {
+    if (reported != parsable_text() && reported != always_true_form(parsable_text())) *this = {reported};
 }
 
 std::string refusal_of_condition(std::string_view condition) {

@@ -21,10 +21,11 @@ struct Condition {
 
     /// The adapter may test a thread twice, and GPU threads can call nothing.
     bool can_be_withheld() const;
+    std::string debuggers_text() const;
     /// This builds the command that gives the condition to the debugger.
     link::Request request(mi::BreakpointNumber number) const;
     /// This follows a change that was made in the console.
-    void follow(const std::string& debuggers_text);
+    void follow(const std::string& reported);
 };
 
 /// This says why a condition is refused, if it assigns to something of the program's. The text is empty for any other.

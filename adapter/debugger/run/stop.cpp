@@ -22,6 +22,7 @@ StopReason reason_of(const mi::Stop& stop, bool live) {
     if (stop.gpu_exception) return StopReason::exception;
     switch (stop.reason) {
         case mi::StopReason::breakpoint:
+        case mi::StopReason::caught_event:
         case mi::StopReason::watchpoint: return StopReason::breakpoint;
         case mi::StopReason::signal:
             return stop.signal_name == "SIGINT" || stop.signal_name == "0" ? StopReason::pause : StopReason::exception;

@@ -47,6 +47,9 @@ Command interrupt();
 /// A breakpoint at a line or a function stays pending if the place is not loaded yet.
 Command break_at_line(std::string_view file, int line, bool enabled);
 Command break_at_function(std::string_view function, bool enabled);
+/// These two make a disabled breakpoint whose condition is parsed only once the place has loaded.
+Command break_at_line_if(std::string_view file, int line, std::string_view condition);
+Command break_at_function_if(std::string_view function, std::string_view condition);
 Command break_at_address(std::uint64_t address, bool enabled);
 /// The breakpoint is deleted at its first hit.
 Command break_at_main();

@@ -22,6 +22,8 @@ enum class StopReason : std::uint8_t {
     signal,
     exited,
     killed_by_signal,
+    /// The program has loaded a library, forked, called exec or made a system call.
+    caught_event,
 };
 
 /// Says where a GPU exception was raised. The record's frame may lie past that, even in another function.
