@@ -42,7 +42,10 @@ std::map<std::string, std::string> environment_for(const DebuggerCommand& comman
     const std::string& debugger = command.paths.at(0);
     // gdb starts the program through $SHELL, and its arguments are quoted for a POSIX one. A GPU debugger looks on
     // PATH for the disassembler that is installed beside it.
-    return {{"SHELL", "/bin/sh"}, {"PATH", path + ":" + debugger.substr(0, debugger.rfind('/'))}};
+    std::map<std::string, std::string> environment{{"SHELL", "/bin/sh"},
+                                                   {"PATH", path + ":" + debugger.substr(0, debugger.rfind('/'))}};
+    environment.insert(command.environment.begin(), command.environment.end());
+    return environment;
 }
 
 }  // namespace

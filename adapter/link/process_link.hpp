@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,8 @@ struct DebuggerCommand {
     /// Through a pipe, each is a path or a name on PATH over there, and the first that exists is run.
     std::vector<std::string> paths;
     std::vector<std::string> arguments;
+    /// A local debugger gets these variables on top of the adapter's.
+    std::map<std::string, std::string> environment;
     std::optional<PipeTransport> pipe;
     /// Through a pipe, these are added to the end of PATH over there. They hold nothing that a shell would expand.
     std::vector<std::string> far_folders;

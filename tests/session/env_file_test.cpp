@@ -5,7 +5,7 @@
 namespace gpudap::test {
 namespace {
 
-using Variables = std::map<std::string, std::string>;
+using Variables = session::EnvironmentChanges;
 
 Variables variables_in(const std::string& text) {
     return session::parse_env_file(text, ".env");
@@ -24,6 +24,14 @@ TEST_CASE("env file: quotes, comments, export, line endings and a BOM") {
         CHECK(variables_in(text + "export=5") == expected);
     }
     CHECK(variables_in("").empty());
+}
+
+TEST_CASE("env file: unset removes variables, and the last line about one wins") {
+    const Variables expected{{"A", std::nullopt}, {"B", "2"}, {"C", std::nullopt}, {"unset", "3"}};
+    CHECK(variables_in("A=1\r\n unset A\tB # as A=1\r\nB=2\nexport B D\nunset -v C\nunset = 3") == expected);
+    for (const char* line : {"unset", "unset -f A", "unset A; true", "unset $A"})
+        CHECK_THROWS_WITH(variables_in(line), has("Line 1") && has("names of variables after 'unset'"));
+    CHECK_THROWS_WITH(variables_in("source other"), has("No shell runs this file"));
 }
 
 TEST_CASE("env file: a fault names its line, and shows no value") {

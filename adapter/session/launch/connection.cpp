@@ -14,6 +14,7 @@
 #include "base/text_lines.hpp"
 #include "json/text.hpp"
 #include "recording/recorder.hpp"
+#include "session/launch/debugger_environment.hpp"
 #include "session/launch/env_file.hpp"
 #include "session/launch/local_target.hpp"
 #include "session/recordings/recorded_launch.hpp"
@@ -123,6 +124,7 @@ Connection connect_live(EventLoop& loop, LaunchConfig config) {
     } else {
         const backend::FoundDebugger found = choose_debugger(config, kind);
         command.paths = {found.path};
+        command.environment = debugger_environment(target);
         connection.description = fmt::format("Using {}, because {}.", found.path, found.reason);
     }
     settle_recording(config);
@@ -146,7 +148,7 @@ LaunchConfig apply_defaults(const LaunchConfig& given, std::optional<int> proces
     if (!path.empty()) {
         const std::string content = read_named_file(path, defaults_variable);
         const std::string text = as_utf8(content, path, ErrorId::launch_failed);
-        if (!mi::trim(text).empty()) from_file = json::parse_json(text, path, true);
+        if (!mi::trim(text).empty()) from_file = json::parse_settings(text, path);
     }
     return given.with_defaults({{&from_flags, "-p"}, {&from_file, defaults_variable}});
 }

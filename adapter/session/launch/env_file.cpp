@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
+#include <vector>
 
 #include "base/error.hpp"
 #include "base/text_lines.hpp"
@@ -19,12 +21,12 @@ public:
         }
     }
 
-    std::map<std::string, std::string> read() {
-        std::map<std::string, std::string> variables;
+    EnvironmentChanges read() {
+        EnvironmentChanges variables;
         if (text_.find('\0') != std::string::npos) fail("holds a NUL. Save the file as UTF-8 text");
         while (at_ < text_.size()) {
             skip_blanks();
-            if (!at_line_end()) {
+            if (!at_line_end() && !take_command(variables)) {
                 const std::string name = take_name();
                 variables[name] = take_value();
             }
@@ -43,9 +45,30 @@ private:
     bool at_line_end() const { return at_ == line_end() || text_[at_] == '#'; }
     void skip_blanks() { at_ = std::min(text_.find_first_not_of(" \t", at_), text_.size()); }
 
+    /// Reads the line if it is `unset NAME...`, or `export NAME...`, which has nothing to do: all are exported.
+    bool take_command(EnvironmentChanges& variables) const {
+        std::istringstream words(text_.substr(at_, line_end() - at_));
+        std::string command;
+        words >> command;
+        if (command != "unset" && command != "export") return false;
+        std::vector<std::string> names;
+        for (std::string word; words >> word && !word.starts_with('#');) {
+            if (word.find('=') != std::string::npos) return false;
+            if (word != "-v") names.push_back(word);
+        }
+        const auto is_name = [](const std::string& word) {
+            return !word.starts_with('-') && word.find_first_of("$;&|*'\"`") == std::string::npos;
+        };
+        if (names.empty() || !std::ranges::all_of(names, is_name))
+            fail(fmt::format("must have only the names of variables after '{}'", command));
+        if (command == "export") return true;
+        for (const std::string& name : names) variables[name] = std::nullopt;
+        return true;
+    }
+
     std::string take_name() {
         const std::size_t equals = text_.find('=', at_);
-        if (equals >= line_end()) fail("is not NAME=VALUE");
+        if (equals >= line_end()) fail("is not NAME=VALUE or 'unset NAME'. No shell runs this file");
         std::string_view name = mi::trim(std::string_view(text_).substr(at_, equals - at_));
         if (name.starts_with("export ") || name.starts_with("export\t"))
             name = mi::trim(name.substr(name.find_first_of(" \t")));
@@ -89,7 +112,7 @@ private:
 
 }  // namespace
 
-std::map<std::string, std::string> parse_env_file(std::string_view content, const std::string& name) {
+EnvironmentChanges parse_env_file(std::string_view content, const std::string& name) {
     return EnvFileReader(as_utf8(content, name, ErrorId::launch_failed), name).read();
 }
 

@@ -14,7 +14,9 @@ inline constexpr int max_json_nesting = 100;
 inline constexpr int max_json_values = 500'000;
 
 /// Throws InvalidField, which calls the text `name`.
-Json parse_json(std::string_view body, const std::string& name = "The message", bool allows_comments = false);
+Json parse_json(std::string_view body, const std::string& name = "The message");
+/// Also takes comments and trailing commas, as an editor's own settings files do.
+Json parse_settings(std::string_view body, const std::string& name);
 
 /// One line of JSON. Bytes that are not UTF-8, as programs and paths may hold, become U+FFFD.
 std::string serialize(const Json& message);
