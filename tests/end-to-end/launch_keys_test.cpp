@@ -54,7 +54,7 @@ TEST_CASE("launch keys: defaults come from GPU_DAP_CONFIG, in the launch's env b
     write_text(folder / "adapter.json", R"({"args": "exit 1"})");
     write_text(folder / "launch.json",
                "\xEF\xBB\xBF{ // for Qt Creator\r\n"
-               R"("args": "echo", "env": {"A": "1", "B": "1"}, "stopOnEntyr": true})");
+               R"("args": "echo", "env": {"A": "1", "B": "1",}, "stopOnEntyr": true,})");
     const Environment environment{{"GPU_DAP_CONFIG", folder / "adapter.json"}};
     Debug plain(Json::object(), environment);
     plain.launch({{"program", built("subject")}});
@@ -79,6 +79,58 @@ TEST_CASE("launch keys: defaults come from GPU_DAP_CONFIG, in the launch's env b
     debug.finish();
     std::filesystem::remove(folder / "launch.json");
     check_strict(folder / "run.rec");
+}
+
+TEST_CASE("launch keys: streams are joined and appended to, with a debugger or without") {
+    const TemporaryFolder folder;
+    write_text(folder / "in.txt", "Q");
+    const std::string script = "cat; echo E >&2";
+    for (const bool no_debug : {false, true}) {
+        for (const Json& arguments : {Json("-c '" + script + "' <in.txt >>out.txt 2>&1"),
+                                      Json::array({"-c", script, "<in.txt", "&>>", "out.txt"})}) {
+            Debug debug;
+            debug.launch({{"program", "/bin/sh"}, {"cwd", folder.path()}, {"args", arguments}, {"noDebug", no_debug}});
+            debug.start();
+            CHECK(debug.wait_for_exit() == 0);
+            debug.finish();
+        }
+    }
+    CHECK(read_text(folder / "out.txt") == "QE\nQE\nQE\nQE\n");
+}
+
+TEST_CASE("launch keys: an envFile can remove a variable, and env can bring it back") {
+    const TemporaryFolder folder;
+    write_text(folder / ".env", "unset GONE BACK\n");
+    Debug debug(Json::object(), {{"GONE", "1"}, {"BACK", "1"}});
+    debug.launch({{"program", built("subject")}, {"args", "echo"}, {"envFile", folder / ".env"}, {"env", {"BACK=2"}}});
+    debug.start();
+    CHECK(debug.wait_for_exit() == 0);
+    CHECK_THAT(debug.output(), has("env[BACK=2]") && !has("env[GONE="));
+    debug.finish();
+}
+
+TEST_CASE("launch keys: setup commands see the environment, except what would break the debugger") {
+    const TemporaryFolder folder;
+    write_text(folder / "tools/given.py",
+               "import gdb, os\ngdb.execute('set $given = %d' % len(os.environ['TOKEN']))\n");
+    write_text(folder / "own/inherited.py", "");
+    write_text(folder / ".env", "TOKEN=hunter22\n");
+    Debug debug(Json::object(), {{"PYTHONPATH", folder / "own"}});
+    debug.launch(
+        {{"program", built("subject")},
+         {"args", "echo"},
+         {"cwd", folder.path()},
+         {"envFile", ".env"},
+         {"env", {{"PYTHONPATH", "tools"}, {"PYTHONHOME", "/nowhere"}, {"LD_LIBRARY_PATH", "/nowhere"}}},
+         {"setupCommands", {"python import given, inherited, os; assert '/nowhere' not in os.environ.values()"}},
+         {"stopOnEntry", true},
+         {"record", folder / "run.rec"}});
+    debug.run_to_stop();
+    CHECK(debug.console("$given") == "8");
+    CHECK_THAT(read_text(folder / "run.rec"), !has("hunter22"));
+    CHECK(debug.run_to_exit() == 0);
+    CHECK_THAT(debug.output(), has("env[PYTHONPATH=tools]") && has("env[PYTHONHOME=/nowhere]"));
+    debug.finish();
 }
 
 TEST_CASE("launch keys: a setup command that fails or would swallow the next stops the launch, unless it may fail") {

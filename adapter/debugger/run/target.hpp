@@ -12,7 +12,7 @@ namespace gpudap::debugger {
 
 struct ProgramArgument {
     std::string text;
-    /// A redirection is `<`, `>` or `2>`, and is meant for the shell that starts the program.
+    /// The text, such as `<` or `2>&1`, is meant for the shell that starts the program.
     bool is_redirection = false;
 
     bool operator==(const ProgramArgument&) const = default;

@@ -7,6 +7,7 @@
 #include "backend/registry.hpp"
 #include "mi/text.hpp"
 #include "session/launch/launch_keys.hpp"
+#include "session/launch/program_arguments.hpp"
 #include "session/launch/shell_words.hpp"
 
 namespace gpudap::session {
@@ -26,24 +27,26 @@ std::string read_optional_text(const Field& field) {
     return field.present() ? read_text(field) : std::string();
 }
 
-std::vector<debugger::ProgramArgument> read_words(const Field& field) {
+std::vector<debugger::ProgramArgument> read_command_line(const Field& field) {
+    if (auto words = split_shell_words(read_text(field))) return std::move(*words);
+    field.reject("a command line with every quote closed");
+}
+
+std::vector<std::string> read_plain_words(const Field& field) {
+    std::vector<std::string> words;
     if (field.is_string()) {
-        if (auto words = split_shell_words(read_text(field))) return std::move(*words);
-        field.reject("a command line with every quote closed");
+        for (debugger::ProgramArgument& word : read_command_line(field)) words.push_back(std::move(word.text));
+        return words;
     }
     if (field.present() && !field.is_array()) field.reject("a list of strings, or one string");
-    std::vector<debugger::ProgramArgument> words;
-    for (const Field& item : field.items()) words.push_back({read_text(item), is_redirection(item.string())});
+    for (const Field& item : field.items()) words.push_back(read_text(item));
     return words;
 }
 
-std::vector<debugger::ProgramArgument> read_program_arguments(const Field& field) {
-    std::vector<debugger::ProgramArgument> words = read_words(field);
-    for (std::size_t index = 0; index < words.size(); ++index) {
-        const bool has_file = index + 1 < words.size() && !words[index + 1].is_redirection;
-        if (words[index].is_redirection && !has_file) field.reject("arguments with a file name after each <, > and 2>");
-    }
-    return words;
+std::vector<debugger::ProgramArgument> read_program_arguments(const Field& field, std::vector<std::string>& warnings) {
+    return settle_redirections(
+        field.is_string() ? read_command_line(field) : find_redirections(read_plain_words(field), warnings),
+        field.path());
 }
 
 /// Errors name the variable but never show its value, as `Field::reject` would: replies end up in logs.
@@ -78,12 +81,6 @@ void read_environment(const Field& field, Environment& environment) {
         if (equals == std::string::npos) throw json::InvalidField("'" + item.path() + "' must be NAME=VALUE.");
         add_variable(environment, pair.substr(0, equals), pair.substr(equals + 1));
     }
-}
-
-std::vector<std::string> read_plain_words(const Field& field) {
-    std::vector<std::string> words;
-    for (debugger::ProgramArgument& word : read_words(field)) words.push_back(std::move(word.text));
-    return words;
 }
 
 void read_setup_commands(const Field& field, std::vector<debugger::SetupCommand>& commands) {
@@ -205,9 +202,9 @@ std::vector<Field> reversed(const std::vector<Field>& fields) {
     return {fields.rbegin(), fields.rend()};
 }
 
-debugger::Target read_target(const LaunchKeys& keys) {
+debugger::Target read_target(const LaunchKeys& keys, std::vector<std::string>& warnings) {
     debugger::Target target{.program = read_optional_text(keys["program"]),
-                            .arguments = read_program_arguments(keys["args"]),
+                            .arguments = read_program_arguments(keys["args"], warnings),
                             .directory = read_optional_text(keys["cwd"]),
                             .stop_on_entry = keys["stopOnEntry"].boolean_or(false),
                             .process = read_process(keys["pid"]),
@@ -231,7 +228,8 @@ debugger::Target read_target(const LaunchKeys& keys) {
 }
 
 LaunchConfig read_config(const LaunchKeys& keys) {
-    LaunchConfig config{.target = read_target(keys),
+    std::vector<std::string> warnings = keys.warnings();
+    LaunchConfig config{.target = read_target(keys, warnings),
                         .environment_file = read_optional_text(keys["envFile"]),
                         .console = read_console(keys["console"]),
                         .debugger = read_debugger(keys["debugger"]),
@@ -241,8 +239,8 @@ LaunchConfig read_config(const LaunchKeys& keys) {
                         .record = read_optional_text(keys["record"]),
                         .record_is_log_file = is_spelled(keys["record"], "logFile"),
                         .replay = read_optional_text(keys["replay"]),
-                        .sanitizer = read_sanitizer(keys["sanitizer"]),
-                        .warnings = keys.warnings()};
+                        .sanitizer = read_sanitizer(keys["sanitizer"])};
+    config.warnings = std::move(warnings);
     if (const Field far_path = keys["pipeTransport"]["debuggerPath"]; far_path.present())
         config.debugger_path = read_text(far_path);
     for (const Field& field : keys.all("sourceMap")) read_source_map(field, config.source_map);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <iterator>
 #include <numeric>
 #include <set>
 
@@ -79,33 +80,53 @@ const Spellings* spellings_of(std::string_view name) {
     return found != known_keys.end() && !name.empty() ? found : nullptr;
 }
 
-/// Gives the Levenshtein distance, ignoring case.
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-    std::vector<std::size_t> row(to.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
-    for (const unsigned char letter : from) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t column = 1; column < row.size(); ++column) {
-            const bool same = std::tolower(letter) == std::tolower(static_cast<unsigned char>(to[column - 1]));
-            diagonal =
-                std::exchange(row[column], std::min({row[column] + 1, row[column - 1] + 1, diagonal + (same ? 0 : 1)}));
-        }
-    }
-    return row.back();
+/// The block for the system that the adapter runs on comes first, and then the keys around it.
+std::array<json::Field, 2> blocks_of(const json::Field& layer) {
+    return {layer["linux"], layer};
 }
 
-std::string describe_unknown(const std::string& key) {
+/// Counts the letters to add, drop, change or swap with a neighbour, ignoring case.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+    const auto same = [&](std::size_t row, std::size_t column) {
+        return std::tolower(static_cast<unsigned char>(from[row - 1])) ==
+               std::tolower(static_cast<unsigned char>(to[column - 1]));
+    };
+    std::vector cost(from.size() + 1, std::vector<std::size_t>(to.size() + 1));
+    std::iota(cost[0].begin(), cost[0].end(), 0);
+    for (std::size_t row = 1; row <= from.size(); ++row) {
+        cost[row][0] = row;
+        for (std::size_t column = 1; column <= to.size(); ++column) {
+            std::size_t& least = cost[row][column];
+            least = std::min({cost[row - 1][column] + 1, cost[row][column - 1] + 1,
+                              cost[row - 1][column - 1] + (same(row, column) ? 0 : 1)});
+            if (row > 1 && column > 1 && same(row, column - 1) && same(row - 1, column))
+                least = std::min(least, cost[row - 2][column - 2] + 1);
+        }
+    }
+    return cost.back().back();
+}
+
+/// Gives the known key that this one could be a slip for, or else empty text.
+std::string_view near_key(std::string_view key) {
+    constexpr std::size_t longest_with_one_slip = 7;
+    const std::size_t most_slips = key.size() <= longest_with_one_slip ? 1 : 2;
     std::string_view nearest;
-    std::size_t least = std::string::npos;
+    std::size_t least = most_slips + 1;
     for (const Spellings& spellings : known_keys) {
         for (const std::string_view name : spellings) {
-            const std::size_t distance = name.empty() ? std::string::npos : edit_distance(key, name);
+            if (name.empty() || key.size() > name.size() + most_slips) continue;
+            const std::size_t distance = edit_distance(key, name);
             if (distance < least) nearest = name;
             least = std::min(least, distance);
         }
     }
-    return fmt::format("The launch key '{}' is not supported, and has no effect. The nearest known one is '{}'.", key,
-                       nearest);
+    return nearest;
+}
+
+std::string describe_unknown(const std::string& key) {
+    const std::string_view nearest = near_key(key);
+    return fmt::format("The launch key '{}' is not supported, and has no effect.{}", key,
+                       nearest.empty() ? "" : fmt::format(" The nearest known one is '{}'.", nearest));
 }
 
 }  // namespace
@@ -113,8 +134,13 @@ std::string describe_unknown(const std::string& key) {
 std::vector<json::Field> LaunchKeys::all(std::string_view key) const {
     std::vector<json::Field> found;
     for (const json::Field& layer : layers_) {
-        for (const std::string_view name : *spellings_of(key)) {
-            if (!name.empty() && layer[name].present()) found.push_back(layer[name]);
+        // As in VS Code, a key in the block replaces the one outside it, even if its values would add up.
+        const std::size_t found_before = found.size();
+        for (const json::Field& block : blocks_of(layer)) {
+            if (found.size() > found_before) break;
+            for (const std::string_view name : *spellings_of(key)) {
+                if (!name.empty() && block[name].present()) found.push_back(block[name]);
+            }
         }
     }
     return found;
@@ -128,7 +154,9 @@ json::Field LaunchKeys::operator[](std::string_view key) const {
 std::vector<std::string> LaunchKeys::warnings() const {
     std::vector<std::string> sentences;
     std::set<std::string> seen;
-    for (const json::Field& layer : layers_) {
+    std::vector<json::Field> blocks;
+    for (const json::Field& layer : layers_) std::ranges::copy(blocks_of(layer), std::back_inserter(blocks));
+    for (const json::Field& layer : blocks) {
         for (const std::string& key : layer.keys()) {
             if (needs_no_answer(key) || !seen.insert(key).second) continue;
             const Spellings* const spellings = spellings_of(key);

@@ -12,7 +12,7 @@ namespace gpudap::session {
 /// Finds each launch key under any of the names that adapters give it.
 class LaunchKeys {
 public:
-    /// Each layer is an object of keys, and overrides the layers after it.
+    /// Each layer is an object of keys, and overrides the layers after it. Its `linux` block overrides the rest of it.
     explicit LaunchKeys(std::vector<json::Field> layers) : layers_(std::move(layers)) {}
 
     /// `key` is our name for it. The field is missing if it is given nowhere.

@@ -1,6 +1,7 @@
 #include "session/launch/shell_words.hpp"
 
 #include <string>
+#include <utility>
 
 namespace gpudap::session {
 namespace {
@@ -24,28 +25,34 @@ bool take_quoted(char quote, std::string_view& line, std::string& word) {
 
 }  // namespace
 
-bool is_redirection(std::string_view word) {
-    return word == "<" || word == ">" || word == "2>";
+std::string_view leading_operator(std::string_view text) {
+    const std::size_t digits = !text.empty() && is_in(text.front(), "0123456789") ? 1 : 0;
+    for (const std::string_view sign : {"&>>", "&>", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">"}) {
+        if (text.substr(digits).starts_with(sign) && (digits == 0 || sign.front() != '&'))
+            return text.substr(0, digits + sign.size());
+    }
+    return {};
 }
 
 std::optional<std::vector<debugger::ProgramArgument>> split_shell_words(std::string_view line) {
     std::vector<debugger::ProgramArgument> words;
     bool in_word = false;
-    bool quoted = false;
     while (!line.empty()) {
         const char c = line.front();
+        // A digit names a stream only at the start of a word.
+        if (const std::string_view sign = leading_operator(line); !sign.empty() && (!in_word || is_in(c, "<>&"))) {
+            words.push_back({std::string(sign), true});
+            line.remove_prefix(sign.size());
+            in_word = false;
+            continue;
+        }
         line.remove_prefix(1);
         if (is_in(c, " \t\r\n")) {
             in_word = false;
             continue;
         }
-        const bool ends_word = in_word && is_in(c, "<>") && (quoted || c != '>' || words.back().text != "2");
-        if (!in_word || ends_word) {
-            words.emplace_back();
-            quoted = false;
-        }
+        if (!std::exchange(in_word, true)) words.emplace_back();
         debugger::ProgramArgument& word = words.back();
-        quoted = quoted || is_in(c, "'\"\\");
         if (is_in(c, "'\"")) {
             if (!take_quoted(c, line, word.text)) return std::nullopt;
         } else if (c == '\\' && !line.empty()) {
@@ -54,8 +61,6 @@ std::optional<std::vector<debugger::ProgramArgument>> split_shell_words(std::str
         } else {
             word.text += c;
         }
-        word.is_redirection = is_in(c, "<>");
-        in_word = !word.is_redirection;
     }
     return words;
 }

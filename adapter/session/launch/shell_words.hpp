@@ -8,10 +8,11 @@
 
 namespace gpudap::session {
 
-bool is_redirection(std::string_view word);
+/// Gives the redirection operator that the text starts with, such as `>>` or `2>&`, or else empty text.
+std::string_view leading_operator(std::string_view text);
 
-/// Splits a command line at its spaces and undoes its quoting, as a POSIX shell would, but expands nothing.
-/// Gives nothing if a quote is left open.
+/// Splits a command line into words and redirection operators, and undoes its quoting, as a shell would. It expands
+/// nothing, and gives nothing if a quote is left open.
 std::optional<std::vector<debugger::ProgramArgument>> split_shell_words(std::string_view line);
 
 }  // namespace gpudap::session
