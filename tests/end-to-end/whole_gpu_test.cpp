@@ -190,10 +190,10 @@ TEST_CASE("gpu dump: NumPy loads it, CSV and raw hold the same, and nothing is o
     };
     CHECK(dump("in 512 in.npy") ==
           "Wrote 512 elements of type float to " + folder / "in.npy" + ". Minimum 0, maximum 255.5, 0 NaNs.");
-    dump("in 512 \"my file.csv\"");
+    dump("in 512 \"my file.CSV\"");
     dump("tile 128 tile.bin");
     CHECK(numpy("(n.load('in.npy') == n.arange(512) / 2).all(), n.load('in.npy').dtype") == "True float32\n");
-    CHECK(numpy("(n.loadtxt('my file.csv') == n.load('in.npy')).all(), n.fromfile('tile.bin', 'f4')[45]") ==
+    CHECK(numpy("(n.loadtxt('my file.CSV') == n.load('in.npy')).all(), n.fromfile('tile.bin', 'f4')[45]") ==
           "True 150.5\n");
 
     CHECK_THROWS_WITH(dump("in 2 in.npy"), has("exists") && has("'overwrite'"));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,12 @@ std::string type_in(const std::string& description, const backend::Storage& stor
     if (const std::size_t open = type.find(" {"); open != std::string::npos)
         type.erase(open, type.rfind('}') + 1 - open);
     return std::string(debugger::bare_type(storage.without_spaces(type)));
+}
+
+/// People write A.CSV as well as a.csv.
+bool has_suffix(std::string file, std::string_view lower_case_suffix) {
+    for (char& c : file) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    return file.ends_with(lower_case_suffix);
 }
 
 std::uint64_t positive_number(const link::Reply& reply, const std::string& what) {
@@ -81,8 +88,8 @@ Task<Dumped> dump(debugger::Debugger& debugger, debugger::Context context, DumpC
     const Buffer buffer = co_await find_buffer(debugger, context.without_calls().in_decimal(), command);
     const std::optional<ElementType> found = ElementType::of(buffer.type, buffer.element_size);
     const ElementType type = found.value_or(ElementType{});
-    const bool is_npy = command.file.ends_with(".npy");
-    const bool is_csv = command.file.ends_with(".csv");
+    const bool is_npy = has_suffix(command.file, ".npy");
+    const bool is_csv = has_suffix(command.file, ".csv");
     if (!found && (is_npy || is_csv)) {
         throw Error(ErrorId::invalid_request,
                     "The elements are of type " + buffer.type +
