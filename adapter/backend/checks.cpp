@@ -1,5 +1,8 @@
 #include "backend/checks.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -17,9 +20,17 @@ namespace gpudap::backend {
 
 Checks check_machine(const CheckSubject& subject) {
     Checks checks = check_host(subject);
+    const std::size_t host_checks = checks.size();
     for (const Vendor* const vendor : vendors()) {
         if (subject.kind.vendor == nullptr || subject.kind.vendor == vendor)
             std::ranges::move(vendor->check_machine(subject), std::back_inserter(checks));
+    }
+    if (checks.size() == host_checks) {
+        const std::string names = fmt::to_string(fmt::join(gpu_debugger_names(), " or "));
+        checks.push_back({"GPU", Check::Level::warning, "No GPU driver was found, so no kernel can be debugged here.",
+                          fmt::format("Install the GPU's driver and {}, or reach a machine that has them with "
+                                      "'pipeTransport'.",
+                                      names)});
     }
     return checks;
 }

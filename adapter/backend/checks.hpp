@@ -29,9 +29,11 @@ struct CheckSubject {
     std::string program;
     std::string debugger_path;
     FileKind kind;
+    LoaderSettings loader;
 };
 
-/// Checks the host, and then each vendor that the machine or the program has to do with.
+/// Checks the host, and then each vendor that the machine or the program has to do with. If there is none, that
+/// is a warning.
 Checks check_machine(const CheckSubject& subject);
 /// Checks that each of these sources of the program has given its kernels debug information.
 Checks check_gpu_sources(const std::string& program, const std::set<std::string>& sources);

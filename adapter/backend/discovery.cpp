@@ -24,7 +24,17 @@ const Vendor* vendor_of_debugger(std::string_view name) {
     return nullptr;
 }
 
+/// Many host programs link a library that can use a GPU, such as an MPI, so plain gdb must still do for them.
+FoundDebugger choose_for_library(const Vendor& vendor, const SearchPlaces& places) {
+    const std::string reason = fmt::format("a library of the program's uses {}", vendor.files().language);
+    if (const std::optional<std::string> path = vendor.find_debugger(places)) return {*path, reason};
+    return require_gdb(fmt::format("there is no {}, so no kernel can be debugged, although {}",
+                                   vendor.debugger().names.front(), reason),
+                       places);
+}
+
 FoundDebugger choose(FileKind target, const SearchPlaces& places) {
+    if (target.is_through_library) return choose_for_library(*target.vendor, places);
     if (target.vendor != nullptr) return target.vendor->choose_debugger(target, places);
     const Vendor& preferred = *vendors().front();
     const std::string& preferred_name = preferred.debugger().names.front();

@@ -19,6 +19,8 @@ struct SearchPlaces {
     std::function<std::string(const std::string&)> variable;
     /// The usual install folders lie under this one.
     std::string root = "/";
+    /// Tells a variable that is empty from one that is missing.
+    std::function<bool(const std::string&)> is_set = [](const std::string&) { return false; };
 };
 
 struct FoundDebugger {

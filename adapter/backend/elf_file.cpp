@@ -31,6 +31,23 @@ std::string ElfFile::linked_names() {
     return bytes(sections_[dynamic->sh_link].sh_offset, sections_[dynamic->sh_link].sh_size);
 }
 
+std::vector<std::string> ElfFile::dynamic_texts(Elf64_Sxword tag) {
+    const auto dynamic = std::ranges::find(sections_, Elf64_Word{SHT_DYNAMIC}, &Elf64_Shdr::sh_type);
+    if (dynamic == sections_.end() || dynamic->sh_link >= sections_.size()) return {};
+    const std::string entries = bytes(dynamic->sh_offset, dynamic->sh_size);
+    std::vector<std::string> texts;
+    for (std::size_t at = 0; at + sizeof(Elf64_Dyn) <= entries.size(); at += sizeof(Elf64_Dyn)) {
+        Elf64_Dyn entry{};
+        std::memcpy(&entry, &entries[at], sizeof entry);
+        if (entry.d_tag == DT_NULL) break;
+        if (entry.d_tag != tag) continue;
+        constexpr std::uint64_t longest_text = 16384;
+        const std::string text = bytes(sections_[dynamic->sh_link].sh_offset + entry.d_un.d_val, longest_text);
+        texts.push_back(text.substr(0, text.find('\0')));
+    }
+    return texts;
+}
+
 std::string ElfFile::bytes(std::uint64_t offset, std::uint64_t size) {
     constexpr std::uint64_t largest_read = std::uint64_t{16} << 20;
     std::string content(std::min(size, largest_read), '\0');

@@ -24,6 +24,8 @@ public:
     bool has_debug_information() const { return section(".debug_info") || section(".zdebug_info"); }
     /// Gives the names of the libraries and symbols that the image links to, each ending in a NUL.
     std::string linked_names();
+    /// Gives the text of each dynamic entry with this tag, such as DT_NEEDED.
+    std::vector<std::string> dynamic_texts(Elf64_Sxword tag);
 
     /// Reads 16 MiB at most, since a damaged header may claim any size.
     std::string bytes(std::uint64_t offset, std::uint64_t size);

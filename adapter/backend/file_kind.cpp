@@ -14,6 +14,29 @@ bool has_extension(std::string_view path, const std::vector<std::string_view>& e
     return std::ranges::any_of(extensions, [path](std::string_view extension) { return path.ends_with(extension); });
 }
 
+FileKind kind_through(const std::vector<std::string>& libraries) {
+    for (const std::string& library : libraries) {
+        if (const Vendor* const vendor = inspect_file(library).vendor) return {FileKind::Type::program, vendor, true};
+    }
+    return {FileKind::Type::program};
+}
+
+/// Lists the files whose code a process has mapped.
+std::vector<std::string> mapped_code(const std::string& process_folder) {
+    std::vector<std::string> paths;
+    std::ifstream mappings(process_folder + "/maps");
+    for (std::string line; std::getline(mappings, line);) {
+        const std::size_t path = line.find('/');
+        if (path != std::string::npos && line.find(" r-xp ") < path) paths.push_back(line.substr(path));
+    }
+    return paths;
+}
+
+/// An interpreter that an upgrade has replaced has a note after its name.
+bool is_pythons_code(const std::string& path) {
+    return is_python(path.substr(0, path.rfind(" (deleted)"))) || path.find("/libpython") != std::string::npos;
+}
+
 }  // namespace
 
 FileKind inspect_file(const std::string& path) {
@@ -36,21 +59,32 @@ FileKind inspect_file(const std::string& path) {
     return {FileKind::Type::program};
 }
 
+FileKind inspect_with_libraries(const std::string& path, const LoaderSettings& settings) {
+    const FileKind own = inspect_file(path);
+    return own == FileKind{FileKind::Type::program} ? kind_through(linked_libraries(path, settings)) : own;
+}
+
 FileKind inspect_process(int process) {
     const std::string folder = "/proc/" + std::to_string(process);
-    std::ifstream mappings(folder + "/maps");
-    for (std::string line; std::getline(mappings, line);) {
+    std::vector<std::string> paths = mapped_code(folder);
+    for (const std::string& path : paths) {
         for (const Vendor* const vendor : vendors()) {
-            if (line.find(std::string("/").append(vendor->files().libraries.front())) != std::string::npos)
+            if (path.find(std::string("/").append(vendor->files().libraries.front())) != std::string::npos)
                 return {FileKind::Type::program, vendor};
         }
     }
-    return inspect_file(folder + "/exe");
+    const FileKind own = inspect_file(folder + "/exe");
+    if (own != FileKind{FileKind::Type::program}) return own;
+    const bool runs_python = std::ranges::any_of(paths, is_pythons_code);
+    // The process may be in a container, with files of its own.
+    for (std::string& path : paths) path.insert(0, folder + "/root");
+    const FileKind linked = kind_through(paths);
+    return linked.vendor == nullptr && runs_python ? FileKind{FileKind::Type::python} : linked;
 }
 
 FileKind host_core_of(FileKind program) {
     const bool holds_gpu = program.vendor != nullptr && program.vendor->files().host_cores_hold_gpu;
-    return {FileKind::Type::host_core, holds_gpu ? program.vendor : nullptr};
+    return {FileKind::Type::host_core, holds_gpu ? program.vendor : nullptr, holds_gpu && program.is_through_library};
 }
 
 bool is_python(const std::string& path) {

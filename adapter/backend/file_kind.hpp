@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "backend/linked_libraries.hpp"
+
 namespace gpudap::backend {
 
 class Vendor;
@@ -14,14 +16,18 @@ struct FileKind {
     Type type = Type::not_elf;
     /// The file holds this vendor's GPU code or state. The pointer is null if the file shows none.
     const Vendor* vendor = nullptr;
+    /// Only a library of the program's shows that vendor. The program may never use that part of it.
+    bool is_through_library = false;
 
     bool is_core() const { return type == Type::host_core || type == Type::gpu_core; }
     bool operator==(const FileKind&) const = default;
 };
 
-/// Tells from its ELF headers what a file is. GPU code that a program only loads at run time cannot be seen.
+/// Tells from its ELF headers what a file is.
 FileKind inspect_file(const std::string& path);
-/// Tells what a running program is, from the GPU libraries that it has loaded as well as from its file.
+/// Looks at the libraries that the file links too. GPU code that a program only loads at run time cannot be seen.
+FileKind inspect_with_libraries(const std::string& path, const LoaderSettings& settings);
+/// Tells what a running program is, from the libraries that it has loaded as well as from its file.
 FileKind inspect_process(int process);
 /// Tells what an ordinary core dump of this program is. Some vendors write the GPU's state into it.
 FileKind host_core_of(FileKind program);

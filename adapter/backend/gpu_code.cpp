@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 
 #include "backend/elf_file.hpp"
 #include "backend/registry.hpp"
@@ -15,6 +16,15 @@ std::vector<CodeUnit> read_gpu_code(const std::string& program) {
             return vendor->read_code(program, *section);
     }
     return {};
+}
+
+std::vector<CodeUnit> read_gpu_code_with_libraries(const std::string& program, const LoaderSettings& settings) {
+    std::vector<CodeUnit> units = read_gpu_code(program);
+    for (const std::string& library : linked_libraries(program, settings)) {
+        std::ranges::copy_if(read_gpu_code(library), std::back_inserter(units),
+                             [](const CodeUnit& unit) { return unit.detail != DebugDetail::none; });
+    }
+    return units;
 }
 
 DebugDetail detail_for(const std::vector<CodeUnit>& units, std::string_view source) {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/linked_libraries.hpp"
+
 namespace gpudap::backend {
 
 enum class DebugDetail : std::uint8_t { none, lines, full };
@@ -22,6 +24,9 @@ struct CodeUnit {
 
 /// Gives no units if the file has none, or cannot be read.
 std::vector<CodeUnit> read_gpu_code(const std::string& program);
+/// Adds the units of the libraries that the program links, but only those with some detail: the rest are most likely
+/// a vendor's own.
+std::vector<CodeUnit> read_gpu_code_with_libraries(const std::string& program, const LoaderSettings& settings);
 
 /// Gives the best detail that the units can have for this source. A header may be part of any of them.
 DebugDetail detail_for(const std::vector<CodeUnit>& units, std::string_view source);

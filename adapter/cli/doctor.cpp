@@ -80,6 +80,10 @@ Checks check_launch(const backend::CheckSubject& subject, const session::LaunchC
         choice.fix =
             "Install the GPU's debugger, and see that 'debugger' and 'debuggerPath' name no other, in the launch or in "
             "GPU_DAP_CONFIG.";
+    } else if (probe.vendors.empty()) {
+        choice.level = Check::Level::warning;
+        choice.finding += " That cannot stop in any kernel.";
+        choice.fix = "If the program runs kernels, install the GPU's debugger, and name it in 'debugger'.";
     }
     Checks checks = check_sources(subject, probe, config);
     checks.push_back(choice);
@@ -91,7 +95,8 @@ Checks examine_machine(const DoctorOptions& options) {
     if (!options.debugger_path.empty()) keys["debuggerPath"] = options.debugger_path;
     const session::LaunchConfig config =
         session::apply_defaults(session::LaunchConfig::decode({&keys, "arguments"}), std::nullopt);
-    backend::CheckSubject subject{.places = session::search_places(config.target)};
+    backend::CheckSubject subject{.places = session::search_places(config.target),
+                                  .loader = session::loader_settings(config.target)};
     if (!config.debugger_path.empty())
         subject.debugger_path = session::resolve_executable(config.debugger_path, config.target);
     if (!options.program.empty()) {
@@ -99,14 +104,17 @@ Checks examine_machine(const DoctorOptions& options) {
         if (!read_file(subject.program, 0))
             throw Error(ErrorId::invalid_request,
                         fmt::format("Cannot open {}: {}.", subject.program, why_unreadable(subject.program)));
-        subject.kind = backend::is_python(subject.program) ? backend::FileKind{FileType::python}
-                                                           : backend::inspect_file(subject.program);
+        subject.kind = backend::is_python(subject.program)
+                           ? backend::FileKind{FileType::python}
+                           : backend::inspect_with_libraries(subject.program, subject.loader);
         if (subject.kind.type == FileType::not_elf || subject.kind.is_core())
             throw Error(ErrorId::invalid_request,
                         subject.program + " is not a program or a library. Name the built binary.");
     }
     Checks checks = backend::check_machine(subject);
-    if (!options.program.empty()) std::ranges::move(check_launch(subject, config), std::back_inserter(checks));
+    const bool names_debugger = config.debugger != backend::automatic_debugger || !config.debugger_path.empty();
+    if (!options.program.empty() || names_debugger)
+        std::ranges::move(check_launch(subject, config), std::back_inserter(checks));
     return checks;
 }
 

@@ -55,6 +55,46 @@ TEST_CASE("discovery: a file's kind is read from its ELF headers") {
     CHECK(backend::inspect_file(folder / "cut") == host_program);
 }
 
+TEST_CASE("discovery: GPU code is seen in any library that the loader would load") {
+    const TemporaryFolder folder;
+    write_text(folder / "lib/k.cpp", R"(__attribute__((section(".nv_fatbin"))) int code = 1;)");
+    write_text(folder / "main.cpp", "int main() {}");
+    const auto build = [&](const std::string& flags) {
+        REQUIRE(
+            run({"sh", "-c", R"(cd "$0" && c++ -Wl,--no-as-needed -Llib -Wl,-rpath-link,lib )" + flags, folder.path()})
+                .exit_code == 0);
+    };
+    const auto kind_of_app = [&](const backend::LoaderSettings& settings = {}) {
+        return backend::inspect_with_libraries(folder / "app", settings);
+    };
+    const FileKind through_library{FileKind::Type::program, &backend::cuda_vendor(), true};
+    build("-shared lib/k.cpp -o lib/libk.so");
+    build("-shared -lk -o lib/libmiddle.so");
+
+    build("main.cpp -o app");
+    CHECK(kind_of_app() == host_program);
+    CHECK(kind_of_app({.preload = "libm.so.6 " + folder / "lib/libk.so"}) == through_library);
+    CHECK_THAT(backend::linked_libraries(folder / "app", {}).at(0), has("/libstdc++.so"));
+
+    build("main.cpp -lmiddle -o app");
+    CHECK(kind_of_app() == host_program);
+    CHECK(kind_of_app({.library_path = "/nowhere:lib", .directory = folder.path()}) == through_library);
+
+    build("main.cpp -lmiddle -Wl,--disable-new-dtags,-rpath,'$ORIGIN/lib' -o app");
+    CHECK(kind_of_app() == through_library);
+    build("main.cpp -lmiddle -Wl,--enable-new-dtags,-rpath,'$ORIGIN/lib' -o app");
+    CHECK(kind_of_app() == host_program);
+    build("main.cpp -lk -Wl,--enable-new-dtags,-rpath,'${ORIGIN}/lib' -o app");
+    CHECK(kind_of_app() == through_library);
+
+    const backend::SearchPlaces places{[&](const std::string& name) { return name == "PATH" ? folder / "bin" : ""; },
+                                       folder.path()};
+    folder.script("bin/gdb", "");
+    CHECK_THAT(backend::find_debugger("auto", through_library, places).reason, has("there is no cuda-gdb"));
+    folder.script("bin/cuda-gdb", "");
+    CHECK(backend::find_debugger("auto", through_library, places).path == folder / "bin/cuda-gdb");
+}
+
 TEST_CASE("discovery: a host core dump needs the GPU's debugger only if the vendor writes the GPU into it") {
     const TemporaryFolder root;
     const backend::SearchPlaces places{[&](const std::string& name) { return name == "PATH" ? root / "bin" : ""; },

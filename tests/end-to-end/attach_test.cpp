@@ -28,6 +28,34 @@ std::string dump_of_subject(const TemporaryFolder& folder, const std::string& na
 
 }  // namespace
 
+TEST_CASE("attach: Python gets the GPU's debugger before it has loaded any GPU code") {
+    need_cuda_gdb();
+    Background python({need_program("python3"), "-c", "print('ready', flush=True); input()"});
+    python.wait_for("ready");
+    Debug debug;
+    debug.request("attach", {{"pid", python.pid()}});
+    CHECK_THAT(debug.output("console"), has("cuda-gdb, because Python may load CUDA code"));
+    debug.finish();
+}
+
+TEST_CASE("attach: a library with kernels counts before the driver has loaded, as it does in a launch") {
+    need_cuda_gdb();
+    const TemporaryFolder folder;
+    write_text(folder / "lib/k.cpp", R"(__attribute__((section(".nv_fatbin"))) int code = 1;)");
+    std::filesystem::rename(compile(folder / "lib", "k.cpp", "-shared"), folder / "lib/libk.so");
+    write_text(folder / "main.cpp", "#include <cstdio>\nint main() { std::fputs(\"ready\", stderr); std::getchar(); }");
+    const std::string program = compile(folder.path(), "main.cpp", "-Wl,--no-as-needed -Llib -lk");
+    Background running({"env", "LD_LIBRARY_PATH=" + folder / "lib", program});
+    running.wait_for("ready");
+    for (const bool attaches : {true, false}) {
+        Debug debug;
+        if (attaches) debug.request("attach", {{"pid", running.pid()}});
+        if (!attaches) debug.launch({{"program", program}, {"cwd", folder.path()}, {"env", {"LD_LIBRARY_PATH=lib"}}});
+        CHECK_THAT(debug.output("console"), has("cuda-gdb, because a library of the program's uses CUDA"));
+        debug.finish();
+    }
+}
+
 TEST_CASE("attach: the program runs on to a breakpoint, and lives on after a disconnect in any state") {
     const bool stopped = GENERATE(true, false);
     const Spinner program;

@@ -15,10 +15,10 @@ struct Clinic {
                       "if [ $# = 0 ]; then echo '| CUDA Version: " + cuda + " |'; else echo '" + row + "'; fi");
     }
 
-    Outcome doctor(std::vector<std::string> arguments) const {
+    Outcome doctor(std::vector<std::string> arguments, const std::string& variable = "GPU_DAP_CONFIG=") const {
         arguments.insert(arguments.begin(),
                          {"env", "-C", fixture(""), "PATH=" + folder.path() + ":" + environment_variable("PATH"),
-                          built("gpu-dap"), "doctor"});
+                          variable, built("gpu-dap"), "doctor"});
         return run(arguments);
     }
 
@@ -74,6 +74,44 @@ TEST_CASE("doctor: an old driver, a display, the wrong architecture and plain gd
     CHECK_THAT(clinic.doctor({built("subject"), "--debugger-path", "/bin/true"}).output, has("does not speak GDB/MI"));
     CHECK_THAT(clinic.doctor({fixture("samples/reduce.cu")}).errors, has("Name the built binary"));
     CHECK(clinic.doctor({clinic.folder / "missing"}).exit_code == 2);
+}
+
+TEST_CASE("doctor: in a separable build each object's flags count, and not the link's") {
+    const Clinic clinic;
+    clinic.install_driver("99.0", "580.1, 9.0, Disabled, NVIDIA H100");
+    CHECK_THAT(clinic.doctor({unpack_fixture("programs/separable", clinic.folder)}).output,
+               has("Built with -G: crowd.cu. With -lineinfo, and so with no variables: spin.cu."));
+
+    const std::string library = unpack_fixture("programs/libseparable.so", clinic.folder);
+    CHECK(backend::detail_for(backend::read_gpu_code(library), "crowd.cu") == backend::DebugDetail::full);
+    write_text(clinic.folder / "main.cpp", "int main() {}");
+    // The linker warns that the library's runtime is missing.
+    REQUIRE(run({"c++", "-g", clinic.folder / "main.cpp", "-Wl,--no-as-needed,--allow-shlib-undefined", library, "-o",
+                 clinic.folder / "app"})
+                .exit_code == 0);
+    CHECK_THAT(clinic.doctor({clinic.folder / "app"}).output, has("ok       GPU code: Built with -G: crowd.cu.") &&
+                                                                  has("ok       architecture") &&
+                                                                  has("cuda-gdb, because a library"));
+}
+
+TEST_CASE("doctor: where no kernel could be debugged, it says so") {
+    const TemporaryFolder empty;
+    const backend::Checks bare =
+        backend::check_machine({.places = {[](const std::string&) { return ""; }, empty.path()}});
+    CHECK(bare.back().level == backend::Check::Level::warning);
+    CHECK_THAT(bare.back().finding, has("no kernel can be debugged"));
+
+    const Clinic clinic;
+    clinic.install_driver("99.0", "580.1, 9.0, Disabled, NVIDIA H100");
+    CHECK_THAT(clinic.doctor({built("subject")}).output, has("warning  launch") && has("cannot stop in any kernel"));
+    const auto with_defaults = [&](const Json& keys) {
+        write_text(clinic.folder / "defaults.json", keys.dump());
+        return clinic.doctor({}, "GPU_DAP_CONFIG=" + clinic.folder / "defaults.json").output;
+    };
+    CHECK_THAT(with_defaults({{"debugger", "gdb"}}), has("warning  launch"));
+    for (const char* visible : {"", "-1", "1,0"})
+        CHECK_THAT(with_defaults({{"env", {{"CUDA_VISIBLE_DEVICES", visible}}}}), has("hides every GPU"));
+    CHECK_THAT(with_defaults({{"env", {{"CUDA_VISIBLE_DEVICES", "0,7"}}}}), !has("hides every GPU"));
 }
 
 TEST_CASE("doctor: ptrace rights and WSL are read from the system's files") {

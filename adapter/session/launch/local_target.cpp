@@ -27,9 +27,9 @@ using FileType = FileKind::Type;
     fail(fmt::format("Cannot open {}: {}. Check '{}'.", path, why_unreadable(path), key));
 }
 
-FileKind inspect(const std::string& path, std::string_view key) {
+FileKind inspect(const std::string& path, std::string_view key, const debugger::Target& target) {
     if (!read_file(path, 1)) fail_to_open(path, key);
-    return backend::inspect_file(path);
+    return backend::inspect_with_libraries(path, loader_settings(target));
 }
 
 FileKind resolve_cores(debugger::Target& target) {
@@ -37,7 +37,7 @@ FileKind resolve_cores(debugger::Target& target) {
     for (const std::string& given : {std::exchange(target.core_file, {}), std::exchange(target.host_core_file, {})}) {
         if (given.empty()) continue;
         const std::string path = resolve_path(given, target);
-        const FileKind kind = inspect(path, "coreFile");
+        const FileKind kind = inspect(path, "coreFile", target);
         if (!kind.is_core()) fail(path + " is not a core dump. If it is compressed, unpack it first.");
         const bool is_gpus = kind.type == FileType::gpu_core;
         if (is_gpus) {
@@ -54,7 +54,7 @@ FileKind resolve_cores(debugger::Target& target) {
     if (target.program.empty())
         fail(target.host_core_file + " is a host core dump, which holds no symbols. Name its executable in 'program'.");
     target.program = resolve_executable(target.program, target);
-    const FileKind program = inspect(target.program, "program");
+    const FileKind program = inspect(target.program, "program", target);
     return target.core_file.empty() ? backend::host_core_of(program) : gpu_core;
 }
 
@@ -62,8 +62,10 @@ FileKind resolve_running(debugger::Target& target) {
     FileKind kind{FileType::program};
     if (!target.program.empty()) {
         target.program = resolve_executable(target.program, target);
-        kind = inspect(target.program, "program");
+        kind = inspect(target.program, "program", target);
     }
+    // A server's program loads the libraries of another machine, and a GPU debugger may need a server of its own.
+    if (!target.remote.empty() && kind.is_through_library) return {FileType::program};
     if (!target.remote.empty() || !target.process) return kind;
     const int process = *target.process;
     if (!os::status_of(process).alive) fail(fmt::format("There is no process {}. Check 'pid'.", process));
@@ -92,7 +94,7 @@ FileKind resolve_python(debugger::Target& target) {
 
 FileKind resolve_program(debugger::Target& target) {
     target.program = resolve_executable(target.program, target);
-    const FileKind kind = inspect(target.program, "program");
+    const FileKind kind = inspect(target.program, "program", target);
     if (kind.is_core()) fail(target.program + " is a core dump. Name it in 'coreFile'.");
     if (backend::is_python(target.program)) return resolve_python(target);
     if (kind.type == FileType::not_elf && !target.ignores_breakpoints) {
@@ -107,11 +109,18 @@ FileKind resolve_program(debugger::Target& target) {
 }  // namespace
 
 backend::SearchPlaces search_places(const debugger::Target& target) {
-    return {[environment = target.environment](const std::string& name) {
-        if (const auto set = environment.find(name); set != environment.end()) return set->second.value_or("");
+    const auto look_up = [environment = target.environment](const std::string& name) -> std::optional<std::string> {
+        if (const auto set = environment.find(name); set != environment.end()) return set->second;
         const char* const inherited = std::getenv(name.c_str());
-        return std::string(inherited != nullptr ? inherited : "");
-    }};
+        return inherited != nullptr ? std::optional<std::string>(inherited) : std::nullopt;
+    };
+    return {.variable = [look_up](const std::string& name) { return look_up(name).value_or(""); },
+            .is_set = [look_up](const std::string& name) { return look_up(name).has_value(); }};
+}
+
+backend::LoaderSettings loader_settings(const debugger::Target& target) {
+    const backend::SearchPlaces places = search_places(target);
+    return {places.variable("LD_LIBRARY_PATH"), places.variable("LD_PRELOAD"), resolve_path(".", target)};
 }
 
 std::string resolve_path(const std::string& path, const debugger::Target& target) {

@@ -10,6 +10,7 @@ namespace gpudap::session {
 
 /// The search sees the target's environment.
 backend::SearchPlaces search_places(const debugger::Target& target);
+backend::LoaderSettings loader_settings(const debugger::Target& target);
 /// A relative path counts from the target's folder, or from where the adapter runs.
 std::string resolve_path(const std::string& path, const debugger::Target& target);
 /// Resolves a path, but looks on PATH for a bare name that is not in the folder.

@@ -50,8 +50,9 @@ std::optional<backend::DebugDetail> LocalFiles::gpu_debug_detail(const std::stri
                                                                  const std::string& source) {
     static constexpr std::array<std::string_view, 3> names{"none", "lines", "full"};
     const std::string& name = ask("detail " + source, "full", [&] {
-        const std::vector<backend::CodeUnit> units = backend::read_gpu_code(program);
-        return std::string(units.empty() ? "unknown" : names.at(static_cast<std::size_t>(detail_for(units, source))));
+        if (backend::read_gpu_code(program).empty()) return std::string("unknown");
+        const std::vector<backend::CodeUnit> units = backend::read_gpu_code_with_libraries(program, {});
+        return std::string(names.at(static_cast<std::size_t>(detail_for(units, source))));
     });
     const auto* const found = std::ranges::find(names, name);
     if (found == names.end()) return std::nullopt;

@@ -123,6 +123,15 @@ Check check_gpu(const NvidiaGpu& gpu, const NvidiaDriver& driver) {
             "Debug on another GPU with CUDA_VISIBLE_DEVICES, or from a text console."};
 }
 
+/// The driver reads the list only up to the first number that names no GPU.
+bool hides_every_gpu(const SearchPlaces& places, const NvidiaDriver& driver) {
+    const std::string name = "CUDA_VISIBLE_DEVICES";
+    if (driver.gpus.empty() || !places.is_set(name)) return false;
+    const std::string visible = places.variable(name);
+    const std::optional<int> first = mi::to_number<int>(visible.substr(0, visible.find(',')));
+    return visible.empty() || (first && (*first < 0 || *first >= std::ssize(driver.gpus)));
+}
+
 Check check_kernel_detail(const std::vector<CodeUnit>& units) {
     std::set<std::string> with_all;
     std::set<std::string> with_lines;
@@ -169,16 +178,21 @@ Checks check_cuda(const CheckSubject& subject) {
         checks.push_back({"GPU", if_missing, driver.failure + " Only core dumps and recordings can be opened.",
                           "Install the NVIDIA driver, and reboot after an upgrade. In a container, add --gpus all."});
     for (const NvidiaGpu& gpu : driver.gpus) checks.push_back(check_gpu(gpu, driver));
+    if (hides_every_gpu(subject.places, driver))
+        checks.push_back({"GPU", if_missing, "CUDA_VISIBLE_DEVICES hides every GPU.",
+                          "Unset it, or give it the number of a GPU, counting from 0."});
     if (is_wsl(subject.places))
         checks.push_back(
             {"WSL", Check::Level::warning,
              "Under WSL, Windows must allow GPU debugging, which cannot be seen from here.",
              R"(Set the DWORD HKEY_LOCAL_MACHINE\SOFTWARE\NVIDIA Corporation\GPUDebugger\EnableInterface to 1.)"});
     if (!is_needed) return checks;
-    const std::vector<CodeUnit> units = read_gpu_code(subject.program);
+    const std::vector<CodeUnit> units = read_gpu_code_with_libraries(subject.program, subject.loader);
     if (units.empty()) {
-        checks.push_back({"GPU code", Check::Level::warning, "The program uses CUDA, but its kernels are elsewhere.",
-                          "Run 'gpu-dap doctor' on the library that holds them."});
+        checks.push_back(
+            {"GPU code", Check::Level::warning,
+             "The program uses CUDA, but has no kernels of its own, and links no library that was built with -G.",
+             "Run 'gpu-dap doctor' on the library that holds the kernels."});
         return checks;
     }
     checks.push_back(check_kernel_detail(units));

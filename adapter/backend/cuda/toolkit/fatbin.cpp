@@ -1,5 +1,3 @@
-#include <sstream>
-
 #include "backend/cuda/toolkit/toolkit.hpp"
 
 namespace gpudap::backend {
@@ -33,10 +31,10 @@ constexpr std::uint64_t debug_flag = 2;
 
 CodeUnit unit_of(const FatbinEntry& entry, const std::string& name) {
     CodeUnit unit{.architecture = (entry.kind == ptx_kind ? "compute_" : "sm_") + std::to_string(entry.architecture)};
-    if (!name.empty()) unit.detail = (entry.flags & debug_flag) != 0 ? DebugDetail::full : DebugDetail::lines;
-    // The device linker ends each name with a space.
-    std::istringstream names(name);
-    for (std::string each; std::getline(names, each, name.ends_with(' ') ? ' ' : '\0');) unit.sources.push_back(each);
+    // The device linker ends each name with a space. Its names and its flag tell only how the link was run.
+    if (name.empty() || name.ends_with(' ')) return unit;
+    unit.detail = (entry.flags & debug_flag) != 0 ? DebugDetail::full : DebugDetail::lines;
+    unit.sources.push_back(name.substr(0, name.find('\0')));
     return unit;
 }
 
@@ -49,12 +47,8 @@ void read_fatbin(ElfFile& file, std::uint64_t offset, std::uint64_t end, std::ve
     }
 }
 
-}  // namespace
-
-std::vector<CodeUnit> read_fatbins(const std::string& program, const Elf64_Shdr& section) {
+void read_section(ElfFile& file, const Elf64_Shdr& section, std::vector<CodeUnit>& units) {
     constexpr std::uint64_t alignment = 8;
-    ElfFile file(program);
-    std::vector<CodeUnit> units;
     for (std::uint64_t at = 0; at < section.sh_size; at = (at + alignment - 1) / alignment * alignment) {
         const std::optional<FatbinHeader> header = file.read<FatbinHeader>(section.sh_offset + at);
         if (!header || header->magic != fatbin_magic || header->header_size == 0 || header->size > section.sh_size)
@@ -63,6 +57,16 @@ std::vector<CodeUnit> read_fatbins(const std::string& program, const Elf64_Shdr&
         read_fatbin(file, section.sh_offset + at, section.sh_offset + at + header->size, units);
         at += header->size;
     }
+}
+
+}  // namespace
+
+std::vector<CodeUnit> read_fatbins(const std::string& program, const Elf64_Shdr& section) {
+    ElfFile file(program);
+    std::vector<CodeUnit> units;
+    read_section(file, section, units);
+    // A separable build keeps each object's own code here, with the flags that it was compiled with.
+    if (const std::optional<Elf64_Shdr> objects = file.section("__nv_relfatbin")) read_section(file, *objects, units);
     return units;
 }
 

@@ -48,9 +48,10 @@ Check check_amd_gpu(const SearchPlaces& places, const std::set<std::string>& gpu
     if (::access(device.c_str(), R_OK | W_OK) != 0)
         return {"GPU", Check::Level::problem, "You may not use /dev/kfd.",
                 "Run 'sudo usermod -aG render,video $USER', and log in again."};
-    return {"GPU", Check::Level::fine,
-            fmt::format("The driver has {}.",
-                        gpus.empty() ? "no GPU that it names" : fmt::to_string(fmt::join(gpus, ", ")))};
+    if (gpus.empty())
+        return {"GPU", if_missing, "The driver names no GPU.",
+                "See that 'rocminfo' lists one, and that ROCm supports it."};
+    return {"GPU", Check::Level::fine, fmt::format("The driver has {}.", fmt::join(gpus, ", "))};
 }
 
 Checks check_hip_code(const std::vector<CodeUnit>& units, const std::set<std::string>& gpus) {
@@ -89,7 +90,9 @@ Checks check_rocm(const CheckSubject& subject) {
 
     const Check::Level if_missing = is_needed ? Check::Level::problem : Check::Level::warning;
     Checks checks{check_rocgdb(debugger, if_missing), check_amd_gpu(subject.places, gpus, if_missing)};
-    if (is_needed) std::ranges::move(check_hip_code(read_gpu_code(subject.program), gpus), std::back_inserter(checks));
+    if (!is_needed) return checks;
+    const std::vector<CodeUnit> units = read_gpu_code_with_libraries(subject.program, subject.loader);
+    std::ranges::move(check_hip_code(units, gpus), std::back_inserter(checks));
     return checks;
 }
 
