@@ -21,7 +21,7 @@ constexpr std::size_t bytes_per_read = std::size_t{64} << 10;
 /// Gives how many units were read.
 template <typename Unit>
 std::size_t read_units(std::istream& stream, Unit* units, std::size_t count) {
-    stream.read(static_cast<char*>(static_cast<void*>(units)), static_cast<std::streamsize>(count * sizeof(Unit)));
+    stream.read(reinterpret_cast<char*>(units), static_cast<std::streamsize>(count * sizeof(Unit)));
     return static_cast<std::size_t>(stream.gcount()) / sizeof(Unit);
 }
 

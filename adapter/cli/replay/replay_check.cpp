@@ -13,15 +13,13 @@
 namespace gpudap::cli {
 namespace {
 
-using Kind = recording::Entry::Kind;
-
 /// Hands the recorded answers to `read`, and gives what it makes of them.
 template <typename Read>
 auto read_answers(const Playback& playback, Read read) {
     try {
         std::vector<json::Json> messages;
         for (const recording::Entry& entry : playback.recording().entries) {
-            if (entry.kind == Kind::answer) messages.push_back(json::parse_json(entry.text));
+            if (entry.kind == recording::Entry::Kind::answer) messages.push_back(json::parse_json(entry.text));
         }
         return read(std::move(messages));
     } catch (const std::exception& error) {
@@ -45,9 +43,9 @@ std::vector<std::string> differences_in_triage(Playback& playback) {
 Rerun send_requests_again(Playback& playback) {
     const std::vector<recording::Entry>& entries = playback.recording().entries;
     LocalClient client(playback.connector());
-    for (std::size_t position = playback.find(Kind::request, 0); position < entries.size();) {
+    for (std::size_t position = playback.find(recording::Entry::Kind::request, 0); position < entries.size();) {
         const std::string& request = entries[position].text;
-        position = playback.find(Kind::request, position + 1);
+        position = playback.find(recording::Entry::Kind::request, position + 1);
         playback.advance(position, [&] { client.send(request); }, [&] { client.run_until_idle(); });
     }
     return {Answers(client.take_messages()), playback.missing_commands()};
