@@ -42,13 +42,15 @@ Effects own_effects(const Tree& tree, const Node& node) {
 
 }  // namespace
 
-Effects effects_of(const Tree& tree) {
+Effects effects_of(const Tree& tree, std::span<const Node* const> inert_calls) {
     if (!tree.root) {
         const auto acts = [](const Token& token) { return is_write_token(token) || token.text == shell_function; };
         return std::ranges::any_of(tokenize(tree.source), acts) ? Effects::assigns_or_calls : Effects::possible_call;
     }
     Effects effects = Effects::none;
-    for_each_node(*tree.root, [&](const Node& node) { effects = std::max(effects, own_effects(tree, node)); });
+    for_each_node(*tree.root, [&](const Node& node) {
+        if (std::ranges::count(inert_calls, &node) == 0) effects = std::max(effects, own_effects(tree, node));
+    });
     return effects;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "expr/tree.hpp"
@@ -17,7 +18,8 @@ enum class Effects : std::uint8_t {
     assigns_or_calls,
 };
 
-Effects effects_of(const Tree& tree);
+/// `inert_calls` are nodes of the tree that look like calls, and will not be made as such.
+Effects effects_of(const Tree& tree, std::span<const Node* const> inert_calls = {});
 
 /// Use this test before an evaluation that may call functions.
 bool may_have_side_effects(std::string_view text);

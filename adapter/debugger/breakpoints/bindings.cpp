@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "debugger/breakpoints/breakpoint_setter.hpp"
+#include "debugger/values/maths_calls.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {
@@ -89,9 +90,11 @@ Task<> Bindings::bind(BreakpointSpec spec, BreakpointStatus status) {
         if (auto* const line = std::get_if<mi::SourceLine>(&spec.place))
             line->file = co_await debugger_spelling(line->file);
         binding.condition = {spec.condition};
+        if (locations_.binds_in_kernels()) binding.condition.spelled_out = assume_computable(spec.condition).text;
         // Nobody can tell yet whether GPU code will load here. A hit on the host gives the condition back.
         binding.condition.withheld = searches_ && spec.is_on_code() && binding.condition.can_be_withheld();
-        if (binding.condition.can_be_withheld()) binding.condition.stand_in = locations_.stand_in_for(spec.condition);
+        if (binding.condition.can_be_withheld())
+            binding.condition.stand_in = locations_.stand_in_for(binding.condition.computable_text());
         if (!binding.condition.stand_in.empty()) binding.condition.withheld = true;
         const MadeBreakpoint made = co_await make_breakpoint(channel_, spec, binding.condition);
         binding.number = made.breakpoint.number;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/words.hpp"
+#include "debugger/values/maths_calls.hpp"
 #include "expr/effects.hpp"
 #include "expr/parser.hpp"
 #include "mi/commands.hpp"
@@ -22,11 +23,11 @@ std::string always_true_form(const std::string& condition) {
 // A call that the text does not reveal is still made only once: the adapter tests a host thread once, and forbids calls
 // in GPU threads.
 bool Condition::can_be_withheld() const {
-    return !text.empty() && !expr::assigns_or_calls(text);
+    return !text.empty() && !acts_on_program(text);
 }
 
 std::string Condition::debuggers_text() const {
-    return withheld ? always_true_form(parsable_text()) : text;
+    return withheld ? always_true_form(parsable_text()) : computable_text();
 }
 
 link::Request Condition::request(mi::BreakpointNumber number) const {

@@ -16,8 +16,11 @@ struct Condition {
     bool withheld = false;
     /// The debugger checks the names of this text instead, where it cannot parse the condition.
     std::string stand_in;
+    /// The debugger tests this text instead, in which the maths is spelled out, since it can call nothing on a GPU.
+    std::string spelled_out;
 
-    const std::string& parsable_text() const { return stand_in.empty() ? text : stand_in; }
+    const std::string& computable_text() const { return spelled_out.empty() ? text : spelled_out; }
+    const std::string& parsable_text() const { return stand_in.empty() ? computable_text() : stand_in; }
 
     /// The adapter may test a thread twice, and GPU threads can call nothing.
     bool can_be_withheld() const;

@@ -4,6 +4,7 @@
 
 #include "backend/interfaces/toolchain.hpp"
 #include "base/error.hpp"
+#include "debugger/values/maths_calls.hpp"
 
 namespace gpudap::debugger {
 
@@ -34,8 +35,10 @@ void HitJudge::explain_gpu_hits() {
 Task<bool> HitJudge::meets_condition(Binding& binding, Stop& stop) {
     if (!binding.condition.withheld) co_return true;
     const Context context{stop.thread};
-    const link::Reply reply =
-        co_await selection_.read(context, mi::commands::evaluate(as_boolean(binding.condition.text)));
+    // Only a frame can tell whether the program has a function of its own with a maths function's name.
+    const Computable computable = co_await make_computable(selection_, context, binding.condition.text);
+    const link::Reply reply = co_await selection_.read(context, mi::commands::evaluate(as_boolean(computable.text)));
+    if (context.on_host()) binding.condition.spelled_out = computable.text;
     // On the host, the debugger is the quicker.
     const std::vector<std::uint64_t> on_gpu = co_await symbols_.on_gpu(binding.addresses);
     if (on_gpu.empty()) bindings_.withhold_condition(binding, false);

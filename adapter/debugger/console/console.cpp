@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/words.hpp"
+#include "debugger/values/maths_calls.hpp"
 #include "expr/forms.hpp"
 #include "expr/parser.hpp"
 #include "mi/commands.hpp"
@@ -139,12 +140,19 @@ expr::Effects Console::effects_of(std::string_view line) const {
     return only_reads ? expr::Effects::none : expr::Effects::assigns_or_calls;
 }
 
-Task<std::string> Console::redirect_print(Context context, std::string line) {
-    if (!is_one_of(command_word(line), {"print", "p", "output"})) co_return line;
+Task<Console::Prepared> Console::prepare(Context context, std::string line) {
+    if (!is_one_of(command_word(line), {"print", "p", "output"})) {
+        const Prepared as_typed{line, effects_of(line)};
+        co_return as_typed;
+    }
     const std::size_t start = start_of_expression(line);
     co_await values_.require_readable(context, line.substr(start));
     const std::string expression = co_await values_.device_memory().redirect(context, line.substr(start));
-    co_return line.substr(0, start) + expression;
+    const Computable computable = co_await make_computable(selection_, context, expression);
+    const bool is_unchanged = computable.text == expression;
+    const Prepared prepared{line.substr(0, start) + computable.text,
+                            is_unchanged ? effects_of(line) : computable.effects};
+    co_return prepared;
 }
 
 // What may be a call is first tried with calls forbidden, so that a mere cast does not count as a write.
@@ -161,10 +169,10 @@ Task<link::Reply> Console::send(Context context, std::string line, expr::Effects
 
 Task<Console::Result> Console::run(Context context, std::string line) {
     require_one_command(line);
-    std::string redirected = co_await redirect_print(context, line);
-    if (runs_program(command_word(line)) && !line.ends_with('&')) redirected += " &";
+    Prepared prepared = co_await prepare(context, line);
+    if (runs_program(command_word(line)) && !line.ends_with('&')) prepared.line += " &";
 
-    const link::Reply reply = co_await send(context, std::move(redirected), effects_of(line));
+    const link::Reply reply = co_await send(context, std::move(prepared.line), prepared.effects);
     if (reply.failed() && threads_.means_not_resident(reply.record.error_message())) {
         throw Error(ErrorId::not_resident, "That GPU thread is not resident.");
     }

@@ -45,11 +45,16 @@ public:
     Task<Result> run(Context context, std::string line);
 
 private:
+    struct Prepared {
+        std::string line;
+        expr::Effects effects = expr::Effects::none;
+    };
+
     Task<bool> is_local(Context context, std::string name);
     expr::Effects effects_of(std::string_view line) const;
     Task<link::Reply> send(Context context, std::string line, expr::Effects effects);
-    /// This makes `print` read device memory wherever a watch would.
-    Task<std::string> redirect_print(Context context, std::string line);
+    /// This makes `print` read device memory and do maths as a watch would.
+    Task<Prepared> prepare(Context context, std::string line);
 
     Selection& selection_;
     Values& values_;

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "debugger/memory/memory_place.hpp"
+#include "debugger/values/maths_calls.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/effects.hpp"
 #include "expr/forms.hpp"
@@ -157,16 +158,17 @@ Task<bool> DeviceMemory::is_on_device(Context context, std::uint64_t address) {
 
 Task<std::string> DeviceMemory::redirect_object(Context context, std::string object) {
     // Taking its address would run it a second time. A call that the text does not reveal just fails here.
-    if (expr::assigns_or_calls(object)) co_return object;
+    const Computable computable = co_await make_computable(selection_, context, object);
+    if (computable.effects == expr::Effects::assigns_or_calls) co_return object;
     const link::Reply pointer =
-        co_await selection_.read(context.without_calls(), mi::commands::evaluate("&(" + object + ")"));
+        co_await selection_.read(context.without_calls(), mi::commands::evaluate("&(" + computable.text + ")"));
     const std::optional<std::uint64_t> address = address_in(pointer.record.results["value"].text());
     if (!address) co_return object;
 
     const bool on_device = co_await is_on_device(context, *address);
     if (!on_device) co_return object;
 
-    const link::Reply created = co_await selection_.read(context, mi::commands::create_varobj(object));
+    const link::Reply created = co_await selection_.read(context, mi::commands::create_varobj(computable.text));
     const std::optional<mi::Varobj> typed = varobjs_.adopt(created);
     if (!typed)
         throw Error(ErrorId::debugger_refused, "'" + object + "' is in device memory, and its type is unknown.");

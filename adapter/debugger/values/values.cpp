@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "debugger/values/local_listing.hpp"
+#include "debugger/values/maths_calls.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/effects.hpp"
 #include "expr/forms.hpp"
@@ -187,7 +188,10 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     } else {
         redirected = co_await device_memory_.redirect(context, expression);
     }
-    const expr::Effects effects = expr::effects_of(expr::parse(expression));
+    const Computable computable = co_await make_computable(selection_, context, redirected);
+    const expr::Effects effects =
+        computable.text == redirected ? expr::effects_of(expr::parse(expression)) : computable.effects;
+    redirected = computable.text;
     if (effects == expr::Effects::assigns_or_calls) co_return co_await run_once(context, expression, redirected);
 
     // What may be a call is first read with calls forbidden, so that the debugger tells a call from a cast.
@@ -205,6 +209,7 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     if (varobj) result = presenter_.describe(result, *varobj, context, nullptr);
     if (!result.children || !is_too_large(replies[0].record.error_message()))
         result.value = replies[0].require()["value"].text();
+    if (computable.is_never_negative && result.value.starts_with("-nan")) result.value.erase(0, 1);
     // A copy has no address, so the result keeps the original.
     result.expression = redirected;
     co_await presenter_.refine(context, results);
@@ -273,7 +278,8 @@ Task<> Values::assign(Context context, Variable target, std::string value) {
     link::Request request{commands::assign_varobj(target.varobj, value), link::Effect::write};
     if (!target.path.empty()) {
         const std::string assignment = co_await device_memory_.assignment(context, target.path, value);
-        request.command = commands::evaluate(assignment);
+        const Computable computable = co_await make_computable(selection_, context, assignment);
+        request.command = commands::evaluate(computable.text);
     }
     const link::Reply reply = co_await selection_.act(context, std::move(request));
     reply.require();

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "debugger/values/maths_calls.hpp"
 #include "expr/effects.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/threads/thread_facts.hpp"
@@ -55,10 +56,13 @@ Task<std::vector<std::vector<link::Reply>>> read_in_each(debugger::Debugger& deb
 
 Task<std::vector<debugger::TestResult>> test_each(debugger::Debugger& debugger, backend::Kernel kernel, Threads threads,
                                                   std::string condition) {
-    const std::vector<mi::Command> test{mi::commands::evaluate(debugger::as_boolean(condition))};
+    std::vector<debugger::TestResult> results;
+    if (threads.empty()) co_return results;
+    const debugger::Context first{threads.front()};
+    const debugger::Computable computable = co_await debugger::make_computable(debugger.selection(), first, condition);
+    const std::vector<mi::Command> test{mi::commands::evaluate(debugger::as_boolean(computable.text))};
     const std::vector<std::vector<link::Reply>> replies =
         co_await read_in_each(debugger, kernel, std::move(threads), test);
-    std::vector<debugger::TestResult> results;
     results.reserve(replies.size());
     for (const std::vector<link::Reply>& reply : replies)
         results.push_back(debugger::read_test(condition, reply.front()));
@@ -107,9 +111,13 @@ Task<std::string> fill_in_each(debugger::Debugger& debugger, backend::Kernel ker
     std::vector<std::size_t> batched;
     std::vector<mi::Command> commands;
     for (std::size_t index = 0; index < message.size(); ++index) {
-        if (!message[index].is_expression || expr::assigns_or_calls(message[index].text)) continue;
+        if (!message[index].is_expression || threads.empty()) continue;
+        const debugger::Context first{threads.front()};
+        const debugger::Computable computable =
+            co_await debugger::make_computable(debugger.selection(), first, message[index].text);
+        if (computable.effects == expr::Effects::assigns_or_calls) continue;
         batched.push_back(index);
-        commands.push_back(mi::commands::evaluate(message[index].text));
+        commands.push_back(mi::commands::evaluate(computable.text));
     }
     std::vector<std::vector<link::Reply>> replies(threads.size());
     if (!commands.empty()) replies = co_await read_in_each(debugger, kernel, threads, commands);

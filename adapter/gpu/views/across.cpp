@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "debugger/values/maths_calls.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/effects.hpp"
 #include "expr/forms.hpp"
@@ -124,7 +125,9 @@ private:
 }  // namespace
 
 Task<Across> read_across(debugger::Debugger& debugger, debugger::Context frame, AcrossCommand command, Work& work) {
-    if (expr::assigns_or_calls(command.expression))
+    const std::string typed = expr::expand_count_suffix(command.expression);
+    const debugger::Computable computable = co_await debugger::make_computable(debugger.selection(), frame, typed);
+    if (computable.effects == expr::Effects::assigns_or_calls)
         throw Error(ErrorId::invalid_request, "'gpu across' only reads: its expression may not assign or call.");
     co_await debugger.values().require_readable(frame, command.expression);
     Across across{.command = command, .origin = std::get<backend::GpuThread>(frame.thread)};
@@ -138,7 +141,7 @@ Task<Across> read_across(debugger::Debugger& debugger, debugger::Context frame, 
     const std::uint64_t first =
         whole_block ? 0 : warp_of(across.origin.thread, across.kernel) * across.kernel.warp_size;
     const std::uint64_t end = whole_block ? volume(shape) : std::min(first + across.kernel.warp_size, volume(shape));
-    Sampler sampler(debugger, frame, across.function, expr::expand_count_suffix(command.expression));
+    Sampler sampler(debugger, frame, across.function, computable.text);
     for (std::uint64_t start = first; start < end; start += threads_per_batch) {
         work.advance(start - first, end - first);
         std::vector<backend::GpuThread> threads(std::min<std::uint64_t>(threads_per_batch, end - start), across.origin);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "debugger/values/maths_calls.hpp"
 #include "expr/effects.hpp"
 #include "expr/forms.hpp"
 
@@ -14,7 +15,7 @@ Task<debugger::Variable> evaluate(Debuggee& debuggee, debugger::Context context,
         text.resize(text.size() - 2);
         context.hex = true;
     }
-    if (context.forbids_calls && expr::assigns_or_calls(text))
+    if (context.forbids_calls && debugger::acts_on_program(text))
         throw Error(ErrorId::invalid_request, "A hover does not assign or call. Evaluate this in the console.");
     return debuggee.debugger().values().evaluate(context, expr::expand_count_suffix(text));
 }

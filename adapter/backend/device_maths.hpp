@@ -1,0 +1,19 @@
+// The vendors share these names for their functions on 16-bit floats, so no debugger needs to be asked for them.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "expr/maths.hpp"
+
+namespace gpudap::backend {
+
+std::optional<expr::MathsFunction> device_maths_function(std::string_view name);
+
+/// A 16-bit float that the debugger takes for a struct has its bits in this member.
+std::string_view member_with_bits();
+
+/// Whether a vendor's toolkit defines its maths functions in that file.
+bool is_device_maths_header(std::string_view path);
+
+}  // namespace gpudap::backend

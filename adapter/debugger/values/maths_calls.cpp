@@ -1,0 +1,156 @@
+#include "debugger/values/maths_calls.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "backend/device_maths.hpp"
+#include "debugger/values/value_text.hpp"
+#include "expr/forms.hpp"
+#include "expr/maths.hpp"
+#include "expr/names.hpp"
+#include "expr/parser.hpp"
+#include "mi/commands.hpp"
+
+namespace gpudap::debugger {
+namespace {
+
+struct MathsUse {
+    const expr::Node* node = nullptr;
+    std::string name;
+    expr::MathsFunction function;
+    /// This is set if the debugger takes the argument, a 16-bit float, for a struct.
+    std::string (*from_bits)(const std::string&, std::size_t) = nullptr;
+};
+
+void find_maths(const expr::Tree& tree, const expr::Node& node, std::vector<MathsUse>& uses) {
+    using Kind = expr::Node::Kind;
+    // What is spelled out has its true type only when it is run.
+    if (node.kind == Kind::type_query) return;
+    const bool is_call = node.kind == Kind::call;
+    const expr::Node& named = is_call ? node.operands[0] : node;
+    if (named.kind == Kind::name) {
+        const std::string_view name = tree.text(named);
+        std::optional<expr::MathsFunction> function = expr::standard_maths_function(name);
+        if (!function) function = backend::device_maths_function(name);
+        const std::size_t arity = function ? function->arity() : 0;
+        if (function && (is_call ? arity > 0 && node.operands.size() == arity + 1 : arity == 0))
+            uses.push_back({&node, std::string(name), *function});
+    }
+    for (const expr::Node& operand : node.operands) find_maths(tree, operand, uses);
+}
+
+std::vector<MathsUse> maths_in(const expr::Tree& tree) {
+    std::vector<MathsUse> uses;
+    if (tree.root) find_maths(tree, *tree.root, uses);
+    return uses;
+}
+
+std::string float16_in(const MathsUse& use, std::string_view argument) {
+    using Takes = expr::MathsFunction::Takes;
+    const std::string operand = expr::as_operand(argument);
+    if (use.function.takes == Takes::float16) return operand;
+    return operand + (use.function.takes == Takes::low_float16 ? ".x" : ".y");
+}
+
+std::string bits_of(const std::string& float16) {
+    return fmt::format("{}.{}", float16, backend::member_with_bits());
+}
+
+std::string spelled_out(const expr::Tree& tree, const expr::Node& node, const std::vector<MathsUse>& uses) {
+    const auto use = std::ranges::find(uses, &node, &MathsUse::node);
+    if (use == uses.end()) {
+        std::vector<expr::Replacement> parts;
+        parts.reserve(node.operands.size());
+        for (const expr::Node& operand : node.operands) {
+            parts.push_back({{operand.span.begin - node.span.begin, operand.span.end - node.span.begin},
+                             spelled_out(tree, operand, uses)});
+        }
+        return expr::substitute(tree.text(node), parts);
+    }
+    const auto serial = static_cast<std::size_t>(use - uses.begin());
+    std::vector<std::string> arguments;
+    for (std::size_t index = 1; index < node.operands.size(); ++index)
+        arguments.push_back(spelled_out(tree, node.operands[index], uses));
+    if (use->function.takes_float16()) arguments[0] = float16_in(*use, arguments[0]);
+    if (use->from_bits != nullptr) arguments[0] = use->from_bits(bits_of(arguments[0]), serial);
+    return expr::spell_out(use->function, arguments, serial);
+}
+
+Computable computable(const expr::Tree& tree, const std::vector<MathsUse>& uses) {
+    using Kind = expr::MathsFunction::Kind;
+    if (!tree.root || uses.empty()) return {tree.source, expr::effects_of(tree)};
+    std::vector<const expr::Node*> calls(uses.size());
+    std::ranges::transform(uses, calls.begin(), &MathsUse::node);
+    const Kind first = uses.front().function.kind;
+    return {
+        spelled_out(tree, *tree.root, uses), expr::effects_of(tree, calls),
+        calls.front() == &tree.root->without_brackets() && (first == Kind::magnitude || first == Kind::not_a_number)};
+}
+
+/// The texts are what `info line` and `info symbol` say of a function's address.
+bool is_in_library(std::string_view line, std::string_view symbol) {
+    const auto has = [](std::string_view text, std::string_view part) { return text.find(part) != text.npos; };
+    return !line.starts_with("Line ") || has(line, "\"/usr/include/") || has(line, "/include/c++/") ||
+           backend::is_device_maths_header(line) || has(symbol, "/libm.so") || has(symbol, "/libc.so");
+}
+
+Task<bool> is_programs_own(Selection& selection, Context context, std::string name) {
+    const link::Reply reply = co_await selection.read(context, mi::commands::evaluate(name));
+    // An older recording holds the expression as it was typed, if at all.
+    if (reply.not_recorded()) co_return true;
+    if (reply.failed()) co_return false;
+    const std::string value = reply.record.results["value"].text();
+    if (value.find("no debug info>") != std::string::npos) co_return false;
+    const std::size_t type_end =
+        value.starts_with('{') && value.ends_with('>') ? value.find("} 0x") : std::string::npos;
+    if (type_end == std::string::npos) co_return true;
+    const std::uint64_t address = address_in(value.substr(type_end + 2)).value_or(0);
+    const std::vector<std::string> lines{fmt::format("info line *{:#x}", address),
+                                         fmt::format("info symbol {:#x}", address)};
+    const std::vector<link::Reply> places = co_await selection.read_console(context, lines);
+    co_return !is_in_library(places[0].console, places[1].console);
+}
+
+Task<> look_at_float16(Selection& selection, Context context, std::string float16, MathsUse& use) {
+    const std::vector<std::string> lines{"whatis " + bits_of(float16), "whatis " + float16};
+    const std::vector<link::Reply> types = co_await selection.read_console(context, lines);
+    if (types[0].failed()) co_return;
+    const link::Reply& type = types[1];
+    const std::string_view name = mi::trim(std::string_view(type.console).substr(type.console.find('=') + 1));
+    if (is_half(bare_type(name))) use.from_bits = expr::half_from_bits;
+    if (is_bfloat(bare_type(name))) use.from_bits = expr::bfloat_from_bits;
+}
+
+}  // namespace
+
+Task<Computable> make_computable(Selection& selection, Context context, std::string expression) {
+    const expr::Tree tree = expr::parse(expression);
+    std::vector<MathsUse> candidates = maths_in(tree);
+    const Context inert = context.in_decimal().without_calls();
+    std::vector<MathsUse> uses;
+    for (MathsUse& use : candidates) {
+        const bool is_own = co_await is_programs_own(selection, inert, use.name);
+        if (is_own) continue;
+        if (use.function.takes_float16()) {
+            const std::string argument = assume_computable(tree.text(use.node->operands[1])).text;
+            co_await look_at_float16(selection, inert, float16_in(use, argument), use);
+        }
+        uses.push_back(std::move(use));
+    }
+    co_return computable(tree, uses);
+}
+
+Computable assume_computable(std::string_view expression) {
+    const expr::Tree tree = expr::parse(expression);
+    return computable(tree, maths_in(tree));
+}
+
+bool acts_on_program(std::string_view expression) {
+    return assume_computable(expression).effects == expr::Effects::assigns_or_calls;
+}
+
+}  // namespace gpudap::debugger
