@@ -52,6 +52,15 @@ bool shows_text_behind_pointer(std::string_view value) {
     return value.starts_with("0x") && (rest.starts_with(" \"") || rest.starts_with(" <error"));
 }
 
+bool is_bare_reference(std::string_view value) {
+    return value.starts_with('@') && starts_with_address(value.substr(1)) && value.find(": ") == std::string_view::npos;
+}
+
+std::string referent_expression(std::string_view reference, bool on_host) {
+    // On a GPU, the debugger may take a reference's address in the wrong address space, but its type is right.
+    return on_host ? fmt::format("*&({})", reference) : fmt::format("(__typeof__(*&({0})))({0})", reference);
+}
+
 std::vector<std::uint64_t> numbers_in(std::string_view value) {
     std::vector<std::uint64_t> numbers;
     constexpr std::string_view separators = "{}, \t\r\n";

@@ -13,6 +13,10 @@ namespace gpudap::debugger {
 std::optional<std::uint64_t> address_in(std::string_view value);
 /// This recognises a value such as `0x10 "text"`, which may have an error in place of the text.
 bool shows_text_behind_pointer(std::string_view value);
+/// This recognises the text for a reference that gives only the address of what it refers to.
+bool is_bare_reference(std::string_view value);
+/// This builds an expression for what a reference refers to.
+std::string referent_expression(std::string_view reference, bool on_host);
 /// This reads the whole numbers in `{1, 2, 3}`. Text that holds anything else gives none.
 std::vector<std::uint64_t> numbers_in(std::string_view value);
 

@@ -202,6 +202,11 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     const std::vector<link::Reply> replies = co_await selection_.read(reading, std::move(batch));
     const std::optional<mi::Varobj> varobj = varobjs_.adopt(replies[1]);
     if (reading != context && refused_to_call(replies[0])) co_return co_await run_once(context, expression, redirected);
+    const bool is_reference = is_bare_reference(replies[0].record.results["value"].text());
+    if (is_reference && context.gpu_thread() == nullptr) {
+        Variable reference{.name = expression, .type = varobj ? varobj->type : "", .path = expression};
+        co_return co_await follow(reading, std::move(reference), referent_expression(expression, true));
+    }
     if (!varobj && is_too_large(replies[0].record.error_message()) && expr::split_repeat(redirected))
         co_return co_await long_array(context, std::move(expression), redirected);
     std::vector<Variable> results{{.name = expression, .path = expression, .expression = copy}};
@@ -209,6 +214,11 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     if (varobj) result = presenter_.describe(result, *varobj, context, nullptr);
     if (!result.children || !is_too_large(replies[0].record.error_message()))
         result.value = replies[0].require()["value"].text();
+    if (is_reference) {
+        const link::Reply referent =
+            co_await selection_.read(reading, commands::evaluate(referent_expression(redirected, false)));
+        result.value = referent.require()["value"].text();
+    }
     if (computable.is_never_negative && result.value.starts_with("-nan")) result.value.erase(0, 1);
     // A copy has no address, so the result keeps the original.
     result.expression = redirected;
@@ -222,6 +232,22 @@ Task<Variable> Values::run_once(Context context, std::string expression, std::st
     link::Request request{commands::evaluate(redirected), link::Effect::write};
     const link::Reply reply = co_await selection_.act(context, std::move(request));
     Variable result{std::move(expression), reply.require()["value"].text()};
+    if (!is_bare_reference(result.value) || !context.on_host()) co_return result;
+    // Asking for the type runs nothing a second time.
+    const std::string referent =
+        fmt::format("*(__typeof__(&({}))){:#x}", redirected, address_in(result.value).value_or(0));
+    const link::Reply value = co_await selection_.read(context.without_calls(), commands::evaluate(referent));
+    if (!value.failed()) result.value = value.record.results["value"].text();
+    co_return result;
+}
+
+Task<Variable> Values::follow(Context context, Variable reference, std::string referent) {
+    Variable result = co_await evaluate(context, std::move(referent));
+    result.name = std::move(reference.name);
+    result.path = std::move(reference.path);
+    if (!reference.type.empty()) result.type = std::move(reference.type);
+    if (result.children && result.children->path == referent_expression(result.path, true))
+        result.children->path = result.path;
     co_return result;
 }
 

@@ -63,6 +63,8 @@ public:
 
 private:
     Task<Variable> run_once(Context context, std::string expression, std::string redirected);
+    /// This gives the value of `referent` under the name and the type of `reference`.
+    Task<Variable> follow(Context context, Variable reference, std::string referent);
     Task<Variable> long_array(Context context, std::string path, std::string expression);
     Task<> show_all_characters(Context context, Variable& array);
     Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);

@@ -60,10 +60,13 @@ private:
         int frame = 0;
         bool lists_stack = false;
         Sample* sample = nullptr;
+        bool follows_reference = false;
     };
 
     Visit visit_for(const Attempt& attempt) const {
-        Visit visit{attempt.thread, attempt.frame, {}, {mi::commands::evaluate(expression_)}};
+        const std::string text =
+            attempt.follows_reference ? debugger::referent_expression(expression_, false) : expression_;
+        Visit visit{attempt.thread, attempt.frame, {}, {mi::commands::evaluate(text)}};
         if (attempt.lists_stack) visit.of_thread.push_back(mi::commands::list_frames(0, deepest_frame));
         return visit;
     }
@@ -94,7 +97,7 @@ private:
                 overwritten_.emplace_back(&sample, stack.front().function);
         }
         take_value(sample, result.replies.back());
-        return true;
+        return !debugger::is_bare_reference(sample.value) || std::exchange(attempt.follows_reference, true);
     }
 
     static void take_value(Sample& sample, const link::Reply& reply) {

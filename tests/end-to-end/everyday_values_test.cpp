@@ -1,0 +1,80 @@
+// These are the values and formats that people type every day.
+#include "end-to-end/sessions.hpp"
+
+namespace gpudap::test {
+namespace {
+
+constexpr const char* everyday_source = R"(#include <array>
+#include <string>
+#include <vector>
+struct Point { int x, y; };
+int calls;
+int& counted() { return ++calls; }
+int add(int& count, const double& step, Point& at, int (&row)[2], std::vector<int>& v, int*& p, long&& moved) {
+    int mask = 10, b = 2, minus = -2;
+    std::vector<std::vector<Point>> grid{{{1, 2}}, {{3, 4}, {5, 6}}};
+    std::vector<bool> flags{true, false};
+    std::string word = "abc";
+    std::array<int, 2> both{8, 9};
+    return count + step + at.x + mask + b + minus; // MARK stop
+}
+int main() {
+    int n = 8, row[2] = {3, 4}, *p = row;
+    Point at{1, 2};
+    std::vector<int> v{10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 110, 120};
+    for (; n < 12; ++n) add(n, 2.5, at, row, v, p, 7);
+}
+)";
+
+class Everyday : public Debug {
+public:
+    explicit Everyday(const std::vector<std::string>& setup_commands = {}) {
+        const std::string source = folder_ / "everyday.cpp";
+        write_text(source, everyday_source);
+        launch({{"program", compile(folder_.path(), source)},
+                {"debuggerArgs", {"-nx", "-iex", "set auto-load off"}},
+                {"setupCommands", setup_commands}});
+        break_at(source, {{{"line", mark(source, "stop")}, {"condition", "count == 0xa && step > 2"}}});
+        run_to_stop();
+    }
+
+    std::string value(const std::string& expression, const std::string& context = "watch") {
+        return frame().evaluate(expression, context).value;
+    }
+
+private:
+    TemporaryFolder folder_;
+};
+
+}  // namespace
+
+TEST_CASE("everyday values: a reference shows what it refers to") {
+    Everyday debug;
+    for (const char* const context : {"watch", "hover", "repl"}) {
+        CHECK(debug.value("count", context) == "10");
+        CHECK(debug.value("step", context) == "2.5");
+        CHECK(debug.value("at", context) == "{x = 1, y = 2}");
+        CHECK(debug.value("row", context) == "{3, 4}");
+        CHECK(debug.value("moved", context) == "7");
+        CHECK_THAT(debug.value("v", context), has("size=12 {10, 20, "));
+    }
+    CHECK(debug.frame().evaluate("count").type == "int &");
+    CHECK(debug.frame().evaluate("at")["y"].evaluate_name == "at.y");
+    CHECK(debug.frame().evaluate("p").children().at(0).value == "3");
+    CHECK(debug.value("counted()", "repl") == "1");
+    CHECK(debug.value("calls") == "1");
+    debug.finish();
+}
+
+TEST_CASE("everyday values: a reference on the GPU shows what it refers to, in every thread") {
+    Core debug("thrust");
+    const std::vector<Frame> stack = debug.stack();
+    // This is the function that the kernel has called.
+    const Frame& frame = stack.at(stack.size() - 2);
+    CHECK(frame.evaluate("process_tile.f").value == "{t = 0x7f59efe01000}");
+    CHECK(frame.evaluate("process_tile.tile_size", "hover").value == "256");
+    CHECK_THAT(frame.evaluate("gpu across process_tile.tile_size", "repl").value, has(": 256") && !has("@0x"));
+    debug.finish();
+}
+
+}  // namespace gpudap::test
