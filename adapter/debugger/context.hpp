@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,15 @@ struct NoThread {
 
 using AnyThread = std::variant<NoThread, mi::ThreadId, GpuThread>;
 
+/// This says whom an answer is for, and so which of the user's radixes apply.
+enum class Reader : std::uint8_t {
+    /// The adapter writes and reads decimal.
+    adapter,
+    /// A value is shown in the user's output radix. The adapter builds on its expression, so that is in decimal.
+    variables,
+    console,
+};
+
 /// Every read names the context that it is about, so none depends on what was looked at before.
 struct Context {
     AnyThread thread;
@@ -31,11 +41,12 @@ struct Context {
     bool forbids_calls = false;
     /// A select does not read the arguments of the frame that it reports, which saves a fifth of its time.
     bool omits_arguments = false;
+    Reader reader = Reader::adapter;
 
     bool on_host() const { return std::holds_alternative<mi::ThreadId>(thread); }
     const GpuThread* gpu_thread() const { return std::get_if<GpuThread>(&thread); }
     bool same_frame(const Context& other) const { return thread == other.thread && frame == other.frame; }
-    Context without_calls() const { return {thread, frame, hex, true}; }
+    Context without_calls() const { return {thread, frame, hex, true, false, reader}; }
     Context in_decimal() const { return {thread, frame, false, forbids_calls}; }
     bool operator==(const Context&) const = default;
 };

@@ -12,15 +12,8 @@ namespace {
 
 using link::Effect;
 
-/// The debugger has only settings for these, so they are changed for one batch and put back.
-void add_style(const Context& context, bool on, std::vector<link::Request>& requests) {
-    const auto add = [&requests](const char* setting) {
-        requests.push_back(
-            {.command = mi::commands::set(setting), .effect = Effect::unrecorded, .captures_console = true});
-    };
-    if (context.hex) add(on ? "output-radix 16" : "output-radix 10");
-    if (context.forbids_calls) add(on ? "may-call-functions off" : "may-call-functions on");
-    if (context.omits_arguments) add(on ? "print frame-arguments none" : "print frame-arguments scalars");
+void add_requests(const std::vector<link::Request>& more, std::vector<link::Request>& requests) {
+    requests.insert(requests.end(), more.begin(), more.end());
 }
 
 }  // namespace
@@ -77,16 +70,18 @@ void Selection::confirm(const Context& context, const link::Reply& reply, bool i
 Task<std::vector<link::Reply>> Selection::run_reads(Context context, std::vector<mi::Command> commands,
                                                     bool captures_console) {
     co_await look_up(context.gpu_thread());
+    if (!commands.empty()) co_await settings_.learn();
+    const UserSettings::Changes style = settings_.changes_for(context);
     std::vector<link::Request> requests = selects_for(context);
     const std::size_t select_count = requests.size();
     if (select_count > 0) forget();
     const std::uint64_t changes_at_send = changes_;
     const std::string subject = to_string(context);
-    if (!commands.empty()) add_style(context, true, requests);
+    if (!commands.empty()) add_requests(style.before, requests);
     const auto first_read = static_cast<std::ptrdiff_t>(requests.size());
     for (mi::Command& command : commands)
         requests.push_back({fitted(std::move(command), context.thread), Effect::read, subject, captures_console});
-    if (!commands.empty()) add_style(context, false, requests);
+    if (!commands.empty()) add_requests(style.after, requests);
 
     std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
     for (std::size_t index = 0; index < select_count; ++index) {
@@ -117,8 +112,9 @@ Task<link::Reply> Selection::read(Context context, mi::Command command) {
 
 Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits, Context style) {
     for (const Visit& each : visits) co_await look_up(&each.thread);
-    std::vector<link::Request> requests;
-    add_style(style, true, requests);
+    co_await settings_.learn();
+    const UserSettings::Changes changes = settings_.changes_for(style);
+    std::vector<link::Request> requests = changes.before;
     std::vector<std::size_t> starts;
     bool frame_may_linger = true;
     for (const Visit& each : visits) {
@@ -137,7 +133,7 @@ Task<std::vector<Selection::Visited>> Selection::visit(std::vector<Visit> visits
             requests.push_back({fitted(command, each.thread), Effect::read, to_string(chosen)});
     }
     starts.push_back(requests.size());
-    add_style(style, false, requests);
+    add_requests(changes.after, requests);
     forget();
     std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
 
@@ -179,17 +175,19 @@ Task<bool> Selection::try_select(AnyThread thread) {
 }
 
 Task<link::Reply> Selection::act(Context context, link::Request request) {
+    co_await settings_.learn();
     co_await select(context);
     // Whatever runs code or a user's command may leave another thread selected.
     forget();
     if (request.effect == Effect::write) ++writes_;
     request.context = to_string(context);
     request.command = fitted(std::move(request.command), context.thread);
-    std::vector<link::Request> requests;
-    add_style(context, true, requests);
+    const UserSettings::Changes style = settings_.changes_for(context);
+    if (context.reader == Reader::console && request.effect == Effect::write) settings_.forget();
+    std::vector<link::Request> requests = style.before;
     const std::size_t position = requests.size();
     requests.push_back(std::move(request));
-    add_style(context, false, requests);
+    add_requests(style.after, requests);
     std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
     co_return std::move(replies[position]);
 }

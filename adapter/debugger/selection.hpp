@@ -7,6 +7,7 @@
 
 #include "backend/interfaces/threads.hpp"
 #include "debugger/context.hpp"
+#include "debugger/user_settings.hpp"
 #include "link/channel.hpp"
 #include "mi/frame.hpp"
 
@@ -16,7 +17,8 @@ namespace gpudap::debugger {
 /// from the old thread, so every select is checked, and a batch whose select failed is thrown away.
 class Selection {
 public:
-    Selection(link::Channel& channel, backend::Threads& threads) : channel_(channel), threads_(threads) {}
+    Selection(link::Channel& channel, backend::Threads& threads)
+        : channel_(channel), threads_(threads), settings_(channel) {}
 
     /// This sends the select, unless it is in force, and the reads as one batch.
     Task<std::vector<link::Reply>> read(Context context, std::vector<mi::Command> commands);
@@ -77,6 +79,7 @@ private:
 
     link::Channel& channel_;
     backend::Threads& threads_;
+    UserSettings settings_;
     /// The selection is known only while no batch that changes it is on its way.
     std::optional<Context> in_force_;
     std::optional<backend::GpuPlace> last_place_;

@@ -77,4 +77,31 @@ TEST_CASE("everyday values: a reference on the GPU shows what it refers to, in e
     debug.finish();
 }
 
+TEST_CASE("everyday values: the user's settings are kept and respected") {
+    Everyday debug({"set radix 16", "set may-call-functions off"});
+    CHECK(debug.value("mask,x") == "0xa");
+    CHECK(debug.value("mask", "hover") == "0xa");
+    CHECK(debug.frame().local("mask") == "0xa");
+    CHECK(debug.value("mask < 9") == "false");
+    CHECK(debug.frame().evaluate("v")["[11]"].value == "0x78");
+    CHECK_THAT(debug.console("print 10"), has("= 0x10"));
+    CHECK_THROWS_WITH(debug.value("counted()"), has("may-call-functions is off"));
+
+    debug.console("set output-radix 8");
+    CHECK(debug.value("mask,x") == "0xa");
+    CHECK_THAT(debug.value("v"), has("size=12 {012, "));
+    debug.console("set may-call-functions on");
+    CHECK(debug.value("mask", "hover") == "012");
+    CHECK(debug.value("counted()") == "01");
+    debug.finish();
+}
+
+TEST_CASE("everyday values: the GPU's views read rightly in the user's radix") {
+    Core debug("gelu-tile", {{"setupCommands", {"set output-radix 16", "set print frame-arguments all"}}});
+    CHECK(debug.frame().local("row") == "0x20");
+    CHECK_THAT(debug.console("gpu across col - 3"), has("thread (0,0,0): -3"));
+    CHECK_THAT(debug.console("show print frame-arguments"), has("\"all\""));
+    debug.finish();
+}
+
 }  // namespace gpudap::test

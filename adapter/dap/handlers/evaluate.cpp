@@ -34,6 +34,7 @@ Task<EvaluateResponse> evaluate_text(Adapter& adapter, protocol::EvaluateArgumen
     Context context = adapter.context(arguments.frame);
     context.forbids_calls = is_hover;
     context.hex = arguments.hex;
+    context.reader = debugger::Reader::variables;
     debugger::Variable result = co_await session::evaluate(adapter.debuggee(), context, text);
     EvaluateResponse response{present(adapter, std::move(result))};
     co_return response;

@@ -105,7 +105,9 @@ Task<protocol::ScopesResponse> scopes(Adapter& adapter, protocol::ScopesArgument
     const debugger::Context frame = adapter.handles().frames.at(arguments.frame);
     auto& containers = adapter.handles().containers;
     protocol::ScopesResponse response;
-    response.scopes.push_back({"Locals", containers.add(LocalsScope{frame}), "locals"});
+    debugger::Context shown = frame;
+    shown.reader = debugger::Reader::variables;
+    response.scopes.push_back({"Locals", containers.add(LocalsScope{shown}), "locals"});
     if (frame.gpu_thread() != nullptr) response.scopes.push_back({"GPU", containers.add(GpuScope{frame})});
 
     response.scopes.push_back({"Registers", containers.add(RegistersScope{frame}), "registers", true});
@@ -166,6 +168,7 @@ Task<protocol::AssignmentResponse> set_variable(Adapter& adapter, protocol::SetV
 Task<protocol::AssignmentResponse> set_expression(Adapter& adapter, protocol::SetExpressionArguments arguments) {
     debugger::Context context = adapter.context(arguments.frame);
     context.hex = arguments.hex;
+    context.reader = debugger::Reader::variables;
     const std::string place(mi::trim(arguments.expression));
     debugger::Variable result = co_await session::assign(adapter.debuggee(), context, place, arguments.value);
     protocol::AssignmentResponse response{present(adapter, std::move(result))};

@@ -157,6 +157,7 @@ Task<Console::Prepared> Console::prepare(Context context, std::string line) {
 
 // What may be a call is first tried with calls forbidden, so that a mere cast does not count as a write.
 Task<link::Reply> Console::send(Context context, std::string line, expr::Effects effects) {
+    context.reader = Reader::console;
     link::Request request{
         .command = mi::commands::console(line), .effect = link::Effect::read, .captures_console = true};
     if (effects == expr::Effects::possible_call) {

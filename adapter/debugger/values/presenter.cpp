@@ -57,6 +57,12 @@ void show_as_elements(Variable& variable, const Context& context, std::string_vi
                          .expression = expr::as_operand(variable.expression).append(start)};
 }
 
+/// In any radix but ten, the debugger writes a `bool` as a number.
+void spell_as_truth(std::string& value) {
+    if (is_one_of(value, {"0x0", "0"})) value = "false";
+    if (is_one_of(value, {"0x1", "01"})) value = "true";
+}
+
 void mark_invalid(Variable& variable) {
     variable.value = invalid_container;
     variable.children.reset();
@@ -250,6 +256,7 @@ Task<> Presenter::refine(Context context, std::vector<Variable>& variables) {
         add_preview(*previewed[index].variable, previewed[index].shape == Shape::string, previews[index]);
 
     for (Variable& variable : variables) {
+        if (!context.hex && plain_type(variable) == "bool") spell_as_truth(variable.value);
         variable.value = decode_small_floats(std::move(variable.value), plain_type(variable));
         if (memory_.has_device_memory() && variable.memory && shows_text_behind_pointer(variable.value))
             co_await read_text_on_device(inert, variable);

@@ -16,7 +16,9 @@ namespace {
 constexpr std::size_t longest_summary = 300;
 
 std::optional<std::uint64_t> whole_number(std::string_view text) {
-    return mi::to_number<std::uint64_t>(text, text.starts_with("0x") ? 16 : 10);
+    // The user may have chosen any of the three output radixes.
+    if (text.starts_with("0x")) return mi::to_number<std::uint64_t>(text, 16);
+    return mi::to_number<std::uint64_t>(text, text.starts_with('0') ? 8 : 10);
 }
 
 }  // namespace

@@ -128,6 +128,8 @@ private:
 }  // namespace
 
 Task<Across> read_across(debugger::Debugger& debugger, debugger::Context frame, AcrossCommand command, Work& work) {
+    // The values are compared, for which a negative number must have its sign.
+    frame.reader = debugger::Reader::adapter;
     const std::string typed = expr::expand_count_suffix(command.expression);
     const debugger::Computable computable = co_await debugger::make_computable(debugger.selection(), frame, typed);
     if (computable.effects == expr::Effects::assigns_or_calls)
