@@ -68,6 +68,14 @@ std::string as_operand(std::string_view text) {
     return tree.root && needs_no_brackets(tree, *tree.root) ? tree.source : fmt::format("({})", text);
 }
 
+std::optional<Sides> split_format_suffix(std::string_view text) {
+    const std::vector<Token> tokens = tokenize(text);
+    const std::size_t count = tokens.size();
+    if (count < 3 || tokens[count - 2].text != "," || !is_one_of(tokens.back().text, {"x", "h", "b", "o", "d"}))
+        return std::nullopt;
+    return Sides{std::string(text.substr(0, tokens[count - 3].span.end)), std::string(tokens.back().text)};
+}
+
 std::string expand_count_suffix(std::string_view text) {
     const std::optional<Sides> sides = split_count(text);
     if (!sides || !is_one_inert_expression(sides->left) || !is_one_inert_expression(sides->right))

@@ -22,6 +22,9 @@ std::optional<Sides> split_repeat(std::string_view text);
 /// This puts the text in brackets, unless it is a name or a bracketed part with only members and subscripts after it.
 std::string as_operand(std::string_view text);
 
+/// This splits text such as `mask,b`, whose right side is one of the letters that name a format.
+std::optional<Sides> split_format_suffix(std::string_view text);
+
 /// This turns `p,N` and `p,[N]` into `p[0]@N`, and leaves all other text as it is.
 std::string expand_count_suffix(std::string_view text);
 

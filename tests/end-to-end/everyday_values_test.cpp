@@ -104,4 +104,19 @@ TEST_CASE("everyday values: the GPU's views read rightly in the user's radix") {
     debug.finish();
 }
 
+TEST_CASE("everyday values: a letter after a comma is a format, unless it counts elements") {
+    Everyday debug;
+    CHECK(debug.value("mask,b") == "0b1010");
+    CHECK(debug.value("mask, o") == "012");
+    CHECK(debug.value("count,d", "hover") == "10");
+    CHECK(debug.value("(short)minus,b") == "0b1111111111111110");
+    CHECK(debug.value("at,b") == "{x = 0b1, y = 0b10}");
+    CHECK(debug.value("step,b") == "2.5");
+    CHECK(debug.value("p,b") == "{3, 4}");
+    CHECK(debug.value("p,2,b") == "{0b11, 0b100}");
+    CHECK(debug.value("counted(),b") == "0b1");
+    CHECK(debug.evaluate({{"expression", "mask,d"}, {"format", {{"hex", true}}}}).value == "10");
+    debug.finish();
+}
+
 }  // namespace gpudap::test

@@ -8,6 +8,7 @@
 
 #include "backend/registry.hpp"
 #include "base/words.hpp"
+#include "expr/names.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::debugger {
@@ -61,6 +62,20 @@ bool is_bare_reference(std::string_view value) {
 std::string referent_expression(std::string_view reference, bool on_host) {
     // On a GPU, the debugger may take a reference's address in the wrong address space, but its type is right.
     return on_host ? fmt::format("*&({})", reference) : fmt::format("(__typeof__(*&({0})))({0})", reference);
+}
+
+std::string hexadecimal_as(std::string_view value, int base) {
+    std::vector<expr::Replacement> numbers;
+    const std::vector<expr::Token> tokens = expr::tokenize(value);
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        const bool is_payload = at >= 2 && tokens[at - 2].text == "nan";
+        const std::optional<std::uint64_t> number =
+            tokens[at].text.starts_with("0x") && !is_payload ? whole_number(tokens[at].text) : std::nullopt;
+        if (number)
+            numbers.push_back(
+                {tokens[at].span, base == 2 ? fmt::format("{:#b}", *number) : fmt::format("{:#o}", *number)});
+    }
+    return expr::substitute(value, numbers);
 }
 
 std::vector<std::uint64_t> numbers_in(std::string_view value) {

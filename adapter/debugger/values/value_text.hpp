@@ -20,6 +20,9 @@ std::string referent_expression(std::string_view reference, bool on_host);
 /// This reads the whole numbers in `{1, 2, 3}`. Text that holds anything else gives none.
 std::vector<std::uint64_t> numbers_in(std::string_view value);
 
+/// This rewrites each hexadecimal number outside quotes, in base 2 or 8.
+std::string hexadecimal_as(std::string_view value, int base);
+
 /// This cuts an expandable value's text short, since its children show the rest.
 std::string summarise(std::string text);
 

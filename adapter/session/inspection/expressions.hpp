@@ -8,7 +8,7 @@
 namespace gpudap::session {
 
 /// Where `context` forbids calls, as it does for a hover, an expression that assigns or calls is refused.
-/// The text may end in `,x` for hexadecimal, or in `,N` for so many elements.
+/// The text may end in `,N` for so many elements, and in `,x`, `,d`, `,o` or `,b` for a radix.
 Task<debugger::Variable> evaluate(Debuggee& debuggee, debugger::Context context, std::string text);
 
 /// The result is what the place holds afterwards, which need not be what it was given.
