@@ -80,6 +80,10 @@ void EventWriter::on(const session::GpuThreadsChanged& /*event*/) {
     }
 }
 
+void EventWriter::on(const session::ValuesChanged& /*event*/) {
+    if (client_.takes_invalidated()) outbox_.send(protocol::InvalidatedEvent{{"variables"}});
+}
+
 void EventWriter::on(const session::BreakpointChanged& change) {
     using Change = session::BreakpointChange;
     protocol::BreakpointChangedEvent event{describe(change.status)};

@@ -37,6 +37,7 @@ private:
     void on(const session::Resumed& resumed);
     void on(const session::ThreadListed& change);
     void on(const session::GpuThreadsChanged& event);
+    void on(const session::ValuesChanged& event);
     void on(const session::BreakpointChanged& change);
     void on(const session::SearchProgressed& event) { search_.show(event); }
     void on(const session::SearchEnded& /*event*/) { search_.end(); }

@@ -79,6 +79,9 @@ struct ThreadListed {
 /// The focus or the pins have changed at a stop, so what was read from GPU threads may be about other ones now.
 struct GpuThreadsChanged {};
 
+/// The user has changed the program or a setting from the console, so the values on show may be out of date.
+struct ValuesChanged {};
+
 enum class BreakpointChange : std::uint8_t { changed, added, removed };
 
 struct BreakpointChanged {
@@ -122,8 +125,8 @@ struct SessionEnded {
 struct Restarting {};
 
 using Event = std::variant<Notice, Warning, ProgramOutput, ProgramOutputEnded, Stopped, Resumed, ThreadListed,
-                           GpuThreadsChanged, BreakpointChanged, SearchProgressed, SearchEnded, SanitizerFinished,
-                           TerminalWanted, ProcessEnded, SessionEnded, Restarting>;
+                           GpuThreadsChanged, ValuesChanged, BreakpointChanged, SearchProgressed, SearchEnded,
+                           SanitizerFinished, TerminalWanted, ProcessEnded, SessionEnded, Restarting>;
 
 /// A listener is called in the middle of the session's work, so it must not call back into the session.
 using Listener = std::function<void(ProcessId, const Event&)>;

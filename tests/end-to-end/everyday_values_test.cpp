@@ -119,4 +119,16 @@ TEST_CASE("everyday values: a letter after a comma is a format, unless it counts
     debug.finish();
 }
 
+TEST_CASE("everyday values: a write from the console refreshes the editor, and one from a watch does not") {
+    Everyday debug;
+    for (const char* const line : {"mask = 1", "set var mask = 2", "print ++mask", "call counted()"}) {
+        debug.console(line);
+        CHECK(debug.take_event("invalidated")["areas"] == Json::array({"variables"}));
+    }
+    for (const char* const line : {"mask", "print fabs(mask)", "info locals", "break counted"}) debug.console(line);
+    CHECK(debug.value("++mask") == "4");
+    CHECK(debug.count_events("invalidated") == 4);
+    debug.finish();
+}
+
 }  // namespace gpudap::test

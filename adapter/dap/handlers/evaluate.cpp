@@ -35,7 +35,8 @@ Task<EvaluateResponse> evaluate_text(Adapter& adapter, protocol::EvaluateArgumen
     context.forbids_calls = is_hover;
     context.hex = arguments.hex;
     context.reader = debugger::Reader::variables;
-    debugger::Variable result = co_await session::evaluate(adapter.debuggee(), context, text);
+    const auto evaluate_here = arguments.context == "repl" ? session::evaluate_in_console : session::evaluate;
+    debugger::Variable result = co_await evaluate_here(adapter.debuggee(), context, text);
     EvaluateResponse response{present(adapter, std::move(result))};
     co_return response;
 }

@@ -32,6 +32,11 @@ bool runs_program(std::string_view word) {
                             "until", "u", "advance", "jump", "signal"});
 }
 
+bool changes_no_value(std::string_view word) {
+    return is_one_of(word, {"break", "b", "tbreak", "dprintf", "watch", "rwatch", "awatch", "catch", "condition",
+                            "ignore", "delete", "disable", "enable", "echo"});
+}
+
 /// This finds where the expression starts in a line such as `print -pretty -- /x p`, after the options and the format.
 std::size_t start_of_expression(std::string_view line) {
     const auto after_spaces = [line](std::size_t at) { return std::min(line.find_first_not_of(' ', at), line.size()); };
@@ -173,6 +178,7 @@ Task<Console::Result> Console::run(Context context, std::string line) {
     Prepared prepared = co_await prepare(context, line);
     if (runs_program(command_word(line)) && !line.ends_with('&')) prepared.line += " &";
 
+    const std::uint64_t writes_before = selection_.writes();
     const link::Reply reply = co_await send(context, std::move(prepared.line), prepared.effects);
     if (reply.failed() && threads_.means_not_resident(reply.record.error_message())) {
         throw Error(ErrorId::not_resident, "That GPU thread is not resident.");
@@ -181,6 +187,7 @@ Task<Console::Result> Console::run(Context context, std::string line) {
 
     Result result{reply.console};
     if (reply.record.resumed()) co_return result;
+    result.may_have_changed_values = selection_.writes() != writes_before && !changes_no_value(command_word(line));
     const std::optional<backend::GpuPlace> place = threads_.read_announced_place(reply.console);
     if (place) selection_.note_place(*place);
     if (place && AnyThread(place->thread) != context.thread) result.moved_to = place->thread;

@@ -28,6 +28,7 @@ public:
         std::string text;
         /// This is set if the command selected a GPU thread other than the one that it ran in.
         std::optional<GpuThread> moved_to;
+        bool may_have_changed_values = false;
     };
 
     Console(Selection& selection, Values& values, const backend::Threads& threads)

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "gpu/commands/command.hpp"
+#include "session/inspection/expressions.hpp"
 
 namespace gpudap::session {
 namespace {
@@ -18,6 +19,7 @@ Task<std::string> run_debugger_command(Debuggee& debuggee, debugger::Context con
         const debugger::Console::Result result = co_await debuggee.debugger().console().run(context, std::move(line));
         if (const std::optional<backend::GpuThread> moved_to = result.moved_to)
             co_await debuggee.threads().move_focus(*moved_to);
+        if (result.may_have_changed_values && !result.moved_to) debuggee.events().send(ValuesChanged{});
         co_return result.text;
     } catch (const Error& error) {
         if (error.id() != ErrorId::not_resident) throw;
@@ -28,6 +30,13 @@ Task<std::string> run_debugger_command(Debuggee& debuggee, debugger::Context con
 }
 
 }  // namespace
+
+Task<debugger::Variable> evaluate_in_console(Debuggee& debuggee, debugger::Context context, std::string text) {
+    const std::uint64_t writes_before = debuggee.debugger().selection().writes();
+    debugger::Variable result = co_await evaluate(debuggee, context, std::move(text));
+    if (debuggee.debugger().selection().writes() != writes_before) debuggee.events().send(ValuesChanged{});
+    co_return result;
+}
 
 bool moves_focus(Debuggee& debuggee, const std::string& text) {
     const std::string line = debugger::after_command_prefix(text).value_or(text);
