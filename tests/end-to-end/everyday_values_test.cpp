@@ -131,4 +131,22 @@ TEST_CASE("everyday values: a write from the console refreshes the editor, and o
     debug.finish();
 }
 
+TEST_CASE("everyday values: an element that Locals shows can be typed, with no Python") {
+    Everyday debug;
+    for (const char* const context : {"watch", "hover", "repl"}) {
+        CHECK(debug.value("v[1]", context) == "20");
+        CHECK(debug.value("v[b] + both[1]", context) == "39");
+        CHECK(debug.value("grid[1][1].y", context) == "6");
+        CHECK(debug.value("word[1]", context) == "98 'b'");
+        CHECK(debug.value("max(v[0], v[min(b, 1)])", context) == "20");
+    }
+    CHECK(debug.value("v[v.size() - 1] + both.size()") == "122");
+    CHECK(debug.value("v[0],b") == "0b1010");
+    CHECK_THAT(debug.console("print v[2]"), has("= 30"));
+    CHECK_THROWS(debug.value("flags[1]", "hover"));
+    CHECK(debug.value("v[1] = 5", "repl") == "5");
+    CHECK(debug.request("setExpression", {{"expression", "v[2]"}, {"value", "v[1] + 1"}})["value"] == "6");
+    debug.finish();
+}
+
 }  // namespace gpudap::test

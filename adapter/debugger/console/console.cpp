@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/words.hpp"
+#include "debugger/values/container_access.hpp"
 #include "debugger/values/maths_calls.hpp"
 #include "expr/forms.hpp"
 #include "expr/parser.hpp"
@@ -30,6 +31,10 @@ constexpr std::array<std::string_view, 37> common_commands{
 bool runs_program(std::string_view word) {
     return is_one_of(word, {"continue", "c", "next", "n", "step", "s", "finish", "fin", "nexti", "ni", "stepi", "si",
                             "until", "u", "advance", "jump", "signal"});
+}
+
+bool is_print(std::string_view line) {
+    return is_one_of(command_word(line), {"print", "p", "output"});
 }
 
 bool changes_no_value(std::string_view word) {
@@ -146,7 +151,7 @@ expr::Effects Console::effects_of(std::string_view line) const {
 }
 
 Task<Console::Prepared> Console::prepare(Context context, std::string line) {
-    if (!is_one_of(command_word(line), {"print", "p", "output"})) {
+    if (!is_print(line)) {
         const Prepared as_typed{line, effects_of(line)};
         co_return as_typed;
     }
@@ -179,7 +184,15 @@ Task<Console::Result> Console::run(Context context, std::string line) {
     if (runs_program(command_word(line)) && !line.ends_with('&')) prepared.line += " &";
 
     const std::uint64_t writes_before = selection_.writes();
-    const link::Reply reply = co_await send(context, std::move(prepared.line), prepared.effects);
+    link::Reply reply = co_await send(context, std::move(prepared.line), prepared.effects);
+    if (is_print(line) && is_about_missing_call(reply.record.error_message())) {
+        const std::size_t start = start_of_expression(line);
+        const std::string reached = co_await reach_into_containers(selection_, context, line.substr(start));
+        if (reached != line.substr(start) && !acts_on_program(reached)) {
+            prepared = co_await prepare(context, line.substr(0, start) + reached);
+            reply = co_await send(context, std::move(prepared.line), prepared.effects);
+        }
+    }
     if (reply.failed() && threads_.means_not_resident(reply.record.error_message())) {
         throw Error(ErrorId::not_resident, "That GPU thread is not resident.");
     }

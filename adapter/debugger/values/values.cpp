@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <exception>
 #include <map>
 #include <utility>
 
 #include "base/error.hpp"
+#include "debugger/values/container_access.hpp"
 #include "debugger/values/local_listing.hpp"
 #include "debugger/values/maths_calls.hpp"
 #include "debugger/values/value_text.hpp"
@@ -180,6 +182,25 @@ Task<> Values::mark_unreliable(Context context, std::string expression, Variable
 }
 
 Task<Variable> Values::evaluate(Context context, std::string expression) {
+    std::exception_ptr failure;
+    try {
+        co_return co_await evaluate_as_typed(context, expression);
+    } catch (const Error& error) {
+        if (error.is_of_link() || !is_about_missing_call(error.what())) throw;
+        failure = std::current_exception();
+    }
+    const std::string reached = co_await reach_into_containers(selection_, context, expression);
+    // A part of the first try may have run, unless its only effect comes last.
+    const std::optional<expr::Sides> sides = expr::split_assignment(reached);
+    const bool may_have_run =
+        sides ? acts_on_program(sides->left) || acts_on_program(sides->right) : acts_on_program(reached);
+    if (reached == expression || may_have_run) std::rethrow_exception(failure);
+    Variable result = co_await evaluate_as_typed(context, reached);
+    result.name = std::move(expression);
+    co_return result;
+}
+
+Task<Variable> Values::evaluate_as_typed(Context context, std::string expression) {
     co_await require_readable(context, expression);
     const std::optional<expr::Sides> sides = expr::split_assignment(expression);
     std::string redirected;
@@ -308,6 +329,14 @@ Task<> Values::assign(Context context, Variable target, std::string value) {
         request.command = commands::evaluate(computable.text);
     }
     const link::Reply reply = co_await selection_.act(context, std::move(request));
+    if (!target.path.empty() && is_about_missing_call(reply.record.error_message()) && !acts_on_program(value)) {
+        const std::string place = co_await reach_into_containers(selection_, context, target.path);
+        value = co_await reach_into_containers(selection_, context, std::move(value));
+        if (place + " = " + value != whole) {
+            target.path = place;
+            co_return co_await assign(context, std::move(target), std::move(value));
+        }
+    }
     reply.require();
 }
 

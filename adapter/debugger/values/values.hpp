@@ -62,6 +62,7 @@ public:
     void forget();
 
 private:
+    Task<Variable> evaluate_as_typed(Context context, std::string expression);
     Task<Variable> run_once(Context context, std::string expression, std::string redirected);
     /// This gives the value of `referent` under the name and the type of `reference`.
     Task<Variable> follow(Context context, Variable reference, std::string referent);
