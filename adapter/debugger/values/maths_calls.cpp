@@ -108,6 +108,8 @@ Task<bool> is_programs_own(Selection& selection, Context context, std::string na
     const std::size_t type_end =
         value.starts_with('{') && value.ends_with('>') ? value.find("} 0x") : std::string::npos;
     if (type_end == std::string::npos) co_return true;
+    // All the functions of a module that has not loaded lie at 0, and the debugger describes any one of them.
+    if (value.find(name.substr(name.rfind(':') + 1), type_end) == std::string::npos) co_return false;
     const std::uint64_t address = address_in(value.substr(type_end + 2)).value_or(0);
     const std::vector<std::string> lines{fmt::format("info line *{:#x}", address),
                                          fmt::format("info symbol {:#x}", address)};
