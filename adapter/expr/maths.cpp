@@ -123,6 +123,17 @@ std::string result_of(MathsKind kind, const std::string& a, const std::string& b
     return a;
 }
 
+std::optional<MathsKind> with_float_form(std::string_view base) {
+    if (base == "isnan") return MathsKind::is_nan;
+    if (base == "isinf") return MathsKind::is_infinite;
+    if (base == "isfinite") return MathsKind::is_finite;
+    if (base == "fabs") return MathsKind::magnitude;
+    if (base == "sqrt") return MathsKind::square_root;
+    if (base == "fmin") return MathsKind::minimum;
+    if (base == "fmax") return MathsKind::maximum;
+    return std::nullopt;
+}
+
 }  // namespace
 
 std::size_t MathsFunction::arity() const {
@@ -140,16 +151,6 @@ std::optional<MathsFunction> standard_maths_function(std::string_view name) {
     if (name == "abs") return {{MathsKind::magnitude}};
     if (name == "min") return {{MathsKind::minimum}};
     if (name == "max") return {{MathsKind::maximum}};
-    const auto with_float_form = [](std::string_view base) -> std::optional<MathsKind> {
-        if (base == "isnan") return MathsKind::is_nan;
-        if (base == "isinf") return MathsKind::is_infinite;
-        if (base == "isfinite") return MathsKind::is_finite;
-        if (base == "fabs") return MathsKind::magnitude;
-        if (base == "sqrt") return MathsKind::square_root;
-        if (base == "fmin") return MathsKind::minimum;
-        if (base == "fmax") return MathsKind::maximum;
-        return std::nullopt;
-    };
     if (const std::optional<MathsKind> kind = with_float_form(name)) return {{*kind, Takes::real}};
     if (!name.ends_with('f')) return std::nullopt;
     name.remove_suffix(1);

@@ -78,7 +78,8 @@ bool is_about_missing_call(std::string_view error) {
                                                     "Couldn't find method",
                                                     "without a process to debug",
                                                     "target program to be active"};
-    return std::ranges::any_of(signs, [error](std::string_view sign) { return error.find(sign) != error.npos; });
+    return std::ranges::any_of(signs,
+                               [error](std::string_view sign) { return error.find(sign) != std::string_view::npos; });
 }
 
 Task<std::string> reach_into_containers(Selection& selection, Context context, std::string expression) {

@@ -51,7 +51,7 @@ std::vector<MathsUse> maths_in(const expr::Tree& tree) {
 
 std::string float16_in(const MathsUse& use, std::string_view argument) {
     using Takes = expr::MathsFunction::Takes;
-    const std::string operand = expr::as_operand(argument);
+    std::string operand = expr::as_operand(argument);
     if (use.function.takes == Takes::float16) return operand;
     return operand + (use.function.takes == Takes::low_float16 ? ".x" : ".y");
 }
@@ -93,7 +93,9 @@ Computable computable(const expr::Tree& tree, const std::vector<MathsUse>& uses)
 
 /// The texts are what `info line` and `info symbol` say of a function's address.
 bool is_in_library(std::string_view line, std::string_view symbol) {
-    const auto has = [](std::string_view text, std::string_view part) { return text.find(part) != text.npos; };
+    const auto has = [](std::string_view text, std::string_view part) {
+        return text.find(part) != std::string_view::npos;
+    };
     return !line.starts_with("Line ") || has(line, "\"/usr/include/") || has(line, "/include/c++/") ||
            backend::is_device_maths_header(line) || has(symbol, "/libm.so") || has(symbol, "/libc.so");
 }
