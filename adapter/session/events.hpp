@@ -20,7 +20,9 @@
 namespace gpudap::session {
 
 /// A session numbers its processes from 1, and never uses a number twice.
-enum class ProcessId : std::int32_t { whole_session = 0 };
+enum class ProcessId : std::int32_t {};
+/// An event with this number is about no one process.
+inline constexpr ProcessId whole_session{0};
 
 /// This key stands for whichever GPU thread has the focus.
 struct GpuFocus {

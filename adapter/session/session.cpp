@@ -25,7 +25,7 @@ std::vector<std::shared_ptr<Process>> Session::processes() const {
 }
 
 ProcessId Session::first_process() const {
-    return members_.empty() ? ProcessId::whole_session : members_.begin()->first;
+    return members_.empty() ? whole_session : members_.begin()->first;
 }
 
 Debuggee* Session::find_debuggee(ProcessId id) {

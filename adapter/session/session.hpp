@@ -84,7 +84,7 @@ private:
 
     EventLoop& loop_;
     Listener listener_;
-    EventSender events_{ProcessId::whole_session, listener_};
+    EventSender events_{whole_session, listener_};
     Connector connector_;
     ClientAbilities client_;
     RunRecorder recorder_;

@@ -100,7 +100,7 @@ TEST_CASE("job: two processes share the breakpoints, stop and end apart, and end
 
     job.finish(session.debuggee(first).proceed());
     job.run_until([&] { return !job.events_of<session::ProcessEnded>(first).empty(); });
-    const auto ends = [&job] { return job.events_of<session::SessionEnded>(session::ProcessId::whole_session); };
+    const auto ends = [&job] { return job.events_of<session::SessionEnded>(session::whole_session); };
     CHECK(ends().empty());
 
     job.finish(session.breakpoints().replace(functions, {{debugger::FunctionName{"square"}}}));

@@ -33,10 +33,10 @@ struct SearchBench : DebuggerBench, gpu::SearchListener {
     /// Our interrupt may win the race with a hit, and the debugger then reports only the interrupt.
     void run_device() {
         std::string record = device.run();
-        const std::size_t hit = record.find(R"(reason="breakpoint-hit")");
-        if (hides_halts && hit != std::string::npos) {
+        const std::size_t position = record.find(R"(reason="breakpoint-hit")");
+        if (hides_halts && position != std::string::npos) {
             tasks.start(debugger.run().while_halted(do_nothing()));
-            record.replace(hit, std::string::npos, R"(reason="signal-received",signal-name="SIGINT")");
+            record = record.substr(0, position) + R"(reason="signal-received",signal-name="SIGINT")";
         }
         script->say(record);
     }

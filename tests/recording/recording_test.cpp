@@ -8,16 +8,17 @@
 namespace gpudap::test {
 
 TEST_CASE("recording: any text survives the file, and a cut at any byte loses only the last line") {
-    using Kind = recording::Entry::Kind;
+    using EntryKind = recording::Entry::Kind;
     Random random(6);
     std::vector<recording::Entry> entries;
     std::string file = recording::format_header();
     for (int round = 0; round < 5; ++round) {
-        entries.push_back({Kind::output, random.text() + '\0'});
-        entries.push_back({Kind::source, random.text(), random.text()});
-        entries.push_back({Kind::command, "-x " + mi::quote(random.text()), random.text(), link::Effect::write, 12});
-        entries.push_back({Kind::bytes, random.text()});
-        entries.push_back({.kind = Kind::mi, .text = "12^done", .time = recording::Entry::Time(610'003)});
+        entries.push_back({EntryKind::output, random.text() + '\0'});
+        entries.push_back({EntryKind::source, random.text(), random.text()});
+        entries.push_back(
+            {EntryKind::command, "-x " + mi::quote(random.text()), random.text(), link::Effect::write, 12});
+        entries.push_back({EntryKind::bytes, random.text()});
+        entries.push_back({.kind = EntryKind::mi, .text = "12^done", .time = recording::Entry::Time(610'003)});
     }
     for (const recording::Entry& entry : entries) file += recording::format_entry(entry);
 

@@ -22,7 +22,7 @@ std::string command_line_of(const std::vector<debugger::ProgramArgument>& argume
 /// A damaged request does not keep the rest of a recording from opening.
 json::Json parse_or_null(const std::string& request) {
     try {
-        json::Json parsed = json::parse_json(request);
+        const json::Json parsed = json::parse_json(request);
         return parsed.is_object() ? parsed : json::Json();
     } catch (const json::InvalidField&) {
         return {};
