@@ -98,6 +98,7 @@ Task<> Bindings::bind(BreakpointSpec spec, BreakpointStatus status) {
         if (!binding.condition.stand_in.empty()) binding.condition.withheld = true;
         const MadeBreakpoint made = co_await make_breakpoint(channel_, spec, binding.condition);
         binding.number = made.breakpoint.number;
+        binding.condition.was_reported = !made.breakpoint.condition.empty();
         binding.condition_error = made.condition_error;
         update(binding, made.breakpoint);
     } catch (const Error& error) {
@@ -116,6 +117,16 @@ void Bindings::unbind(BreakpointId id) {
         if (is_open_) channel_.post(commands::break_delete(*number), Effect::control);
     }
     std::erase_if(bindings_, [id](const SharedBinding& each) { return each->status.id == id; });
+}
+
+std::string Bindings::why_pending(const Binding& binding, std::optional<int> slid_to) const {
+    const auto* const asked = std::get_if<mi::SourceLine>(&binding.spec.place);
+    const std::string_view limit = asked != nullptr ? locations_.why_never_bound(asked->file) : "";
+    if (!limit.empty() && !binding.slide_is_real) return std::string(limit);
+    std::string message = "No code for this is loaded yet.";
+    if (locations_.binds_in_kernels()) message += " A kernel loads when it is first launched.";
+    if (slid_to) message += fmt::format(" If this is host code, it stops at line {}.", *slid_to);
+    return message;
 }
 
 void Bindings::update(Binding& binding, const mi::Breakpoint& breakpoint) const {
@@ -149,11 +160,7 @@ void Bindings::update(Binding& binding, const mi::Breakpoint& breakpoint) const 
                         binding.condition_error.empty() ? "Check its names and syntax." : binding.condition_error));
     } else if (status.state == State::pending) {
         // A breakpoint that was bound stays so: its locations vanish for a moment whenever a module loads, and at exit.
-        status.message = "No code for this is loaded yet.";
-        if (locations_.binds_in_kernels()) status.message += " A kernel loads when it is first launched.";
-        if (found.slid_to) status.message += fmt::format(" If this is host code, it stops at line {}.", *found.slid_to);
-        const std::string_view limit = asked != nullptr ? locations_.why_never_bound(asked->file) : "";
-        if (!limit.empty() && !binding.slide_is_real) status.message = limit;
+        status.message = why_pending(binding, found.slid_to);
     }
 }
 

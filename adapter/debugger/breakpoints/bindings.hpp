@@ -118,6 +118,7 @@ public:
 
 private:
     Binding* binding_of(mi::BreakpointNumber number) const;
+    std::string why_pending(const Binding& binding, std::optional<int> slid_to) const;
     void update(Binding& binding, const mi::Breakpoint& breakpoint) const;
     void try_to_adopt(const mi::Breakpoint& breakpoint);
 

@@ -97,9 +97,13 @@ Task<MadeBreakpoint> make_breakpoint(link::Channel& channel, BreakpointSpec spec
     MadeBreakpoint made{only_breakpoint(reply)};
     if (spec.condition.empty()) co_return made;
     const mi::BreakpointNumber number = made.breakpoint.number;
-    if (spec.is_on_code() && !spec.names_address() && has_no_place_yet(made.breakpoint))
-        co_return co_await remake_with_condition(channel, number, spec, condition);
-    co_return co_await add_condition(channel, number, condition);
+    if (!spec.is_on_code() || spec.names_address() || !has_no_place_yet(made.breakpoint))
+        co_return co_await add_condition(channel, number, condition);
+    if (!condition.withheld) co_return co_await remake_with_condition(channel, number, spec, condition);
+    // The adapter tests this one. The debugger would only complain of its names at every host line that the
+    // breakpoint slides to before its kernel loads.
+    made.breakpoint = co_await enable(channel, number);
+    co_return made;
 }
 
 Task<std::vector<std::string>> namesakes_of(link::Channel& channel, std::string path) {

@@ -38,6 +38,8 @@ link::Request Condition::request(mi::BreakpointNumber number) const {
 
 // Either form may be in a record that crossed our last change.
 void Condition::follow(const std::string& reported) {
+    if (reported.empty() && !was_reported) return;
+    was_reported = true;
     if (reported != parsable_text() && reported != always_true_form(parsable_text())) *this = {reported};
 }
 

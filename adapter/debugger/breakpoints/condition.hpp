@@ -18,6 +18,8 @@ struct Condition {
     std::string stand_in;
     /// The debugger tests this text instead, in which the maths is spelled out, since it can call nothing on a GPU.
     std::string spelled_out;
+    /// Until the debugger has reported the condition, a record that lacks it does not mean that it was removed.
+    bool was_reported = true;
 
     const std::string& computable_text() const { return spelled_out.empty() ? text : spelled_out; }
     const std::string& parsable_text() const { return stand_in.empty() ? computable_text() : stand_in; }
