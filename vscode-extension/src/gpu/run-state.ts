@@ -4,6 +4,10 @@ import { FOCUS_THREAD_ID } from "../shared/protocol";
 const RESUMES = new Set(["continue", "next", "stepIn", "stepOut", "restart"]);
 const WRITES = new Set(["setVariable", "setExpression", "writeMemory"]);
 
+function isOnlyAboutVariables({ body }: DebugProtocol.InvalidatedEvent): boolean {
+    return body.areas?.length === 1 && body.areas[0] === "variables";
+}
+
 /** Follows a session by listening to the editor and the adapter. It sends nothing. */
 export class RunState {
     /** Undefined unless the program is stopped. */
@@ -48,6 +52,11 @@ export class RunState {
                 this.hasEnded = true;
                 return true;
             case "invalidated":
+                // The editor keeps its frames when only variables have changed, and does not ask for them again.
+                if (isOnlyAboutVariables(event as DebugProtocol.InvalidatedEvent)) {
+                    this.versions.memory++;
+                    return true;
+                }
                 this.versions.focus++;
                 this.liveFrames.clear();
                 return true;

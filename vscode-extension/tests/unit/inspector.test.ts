@@ -61,7 +61,10 @@ test("nothing is asked before the editor has its stack, and then one thing at a 
 
 test.each([
     ["a step", ({ response, stop }) => (response("next"), stop(2))],
-    ["a move of the focus", ({ event, showFrame }) => (event("invalidated"), showFrame(2))],
+    [
+        "a move of the focus",
+        ({ event, showFrame }) => (event("invalidated", { areas: ["threads", "stacks", "variables"] }), showFrame(2)),
+    ],
     ["another frame", ({ showFrame }) => showFrame(2)],
     ["an assignment", ({ response }) => response("setVariable")],
     [
@@ -106,9 +109,19 @@ test("a move of the focus does not count the threads again, or use the old frame
     stop(1);
     await answerUntil();
     asked.length = 0;
-    event("invalidated");
+    event("invalidated", { areas: ["threads", "stacks", "variables"] });
     await answerUntil();
     expect(asked).toEqual(["gpu/focus", "gpu/warps"]);
+});
+
+test("a change of variables reads the values again, in the same frame", async () => {
+    const { stop, answerUntil, event, asked } = session();
+    stop(1);
+    await answerUntil();
+    asked.length = 0;
+    event("invalidated", { areas: ["variables"] });
+    await answerUntil();
+    expect(asked).toEqual(["gpu/across"]);
 });
 
 test("a stop on the host does not ask for the focus, which would create one", async () => {
