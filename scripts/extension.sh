@@ -35,5 +35,5 @@ test_extension() {
     local vsix=$PWD/vscode-extension/under-test.vsix
     package_extension "${1:?Name the adapter to test the extension with.}" "$vsix" || return
     install_editor_test_tools
-    (cd vscode-extension && GPU_DAP_VSIX=$vsix npm run --silent "${2:-test}" -- "${@:3}")
+    (cd vscode-extension && GPU_DAP_ADAPTER=$1 GPU_DAP_VSIX=$vsix npm run --silent "${2:-test}" -- "${@:3}")
 }

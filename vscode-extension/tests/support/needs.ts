@@ -4,6 +4,7 @@ import { beforeEach } from "vitest";
 
 export const repository = join(import.meta.dirname, "../../..");
 export const codeServer = join(repository, ".deps/code-server");
+export const adapter = process.env.GPU_DAP_ADAPTER;
 export const vsix = process.env.GPU_DAP_VSIX;
 
 function onPath(name, ...moreFolders) {
@@ -14,6 +15,7 @@ function onPath(name, ...moreFolders) {
 export const chromiumPath = process.env.GPU_DAP_CHROMIUM ?? onPath("chromium");
 
 const TOOLS = {
+    adapter: [adapter, "GPU_DAP_ADAPTER names no adapter"],
     vsix: [vsix, "GPU_DAP_VSIX names no packaged extension"],
     chromium: [chromiumPath, "chromium is not on PATH, and GPU_DAP_CHROMIUM is not set"],
     "code-server": [existsSync(join(codeServer, "bin/code-server")), "code-server is not in .deps"],

@@ -1,10 +1,11 @@
-// Keeps the schema in step with the adapter's source.
+// Keeps the schema in step with the adapter.
+import { spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import launchKeys from "../../packaging/launch-keys.json";
 import { manifest } from "../../packaging/manifest.mjs";
-import { repository } from "../support/needs";
+import { adapter, needs, repository } from "../support/needs";
 
 const source = (path) => readFileSync(join(repository, path), "utf8");
 const stringsIn = (text) => [...text.matchAll(/"([\w-]+)"/g)].map(([, word]) => word);
@@ -12,7 +13,7 @@ const [debuggerType] = manifest().contributes.debuggers;
 const { properties } = debuggerType.configurationAttributes.launch;
 
 test("the schema has the adapter's keys under all their names, and no others", () => {
-    const [, table] = /known_keys\{\{(.*?)\}\};/s.exec(source("adapter/dap/launch_keys.cpp"));
+    const [, table] = /known_keys\{\{(.*?)\}\};/s.exec(source("adapter/session/launch/launch_keys.cpp"));
     const theirs = [...table.matchAll(/\{(.*?)\}/gs)].map(([, row]) => stringsIn(row));
     const ours = Object.entries(launchKeys)
         .filter(([, key]) => !key.ignored)
@@ -23,23 +24,41 @@ test("the schema has the adapter's keys under all their names, and no others", (
 });
 
 test("the adapter passes over the keys that the schema says have no effect", () => {
-    const [body] = /bool needs_no_answer.*?\n\}/s.exec(source("adapter/dap/launch_keys.cpp"));
+    const [body] = /bool needs_no_answer.*?\n\}/s.exec(source("adapter/session/launch/launch_keys.cpp"));
     expect(stringsIn(body)).toEqual(
         expect.arrayContaining(Object.keys(launchKeys).filter((name) => launchKeys[name].ignored)),
     );
 });
 
-test.each([
-    ["console", "read_console"],
-    ["debugger", "read_debugger"],
-    ["onApiError", "read_api_errors"],
-    ["gpuSearch", "read_search_mode"],
-    ["sanitizer", "read_sanitizer"],
-])("%s offers the values that the adapter names", (key, reader) => {
-    const [body] = new RegExp(` ${reader}\\(const Field.*?\\n\\}`, "s").exec(source("adapter/dap/launch_config.cpp"));
-    const named = new Set(stringsIn(body).filter((word) => !launchKeys[key].aliases?.includes(word)));
-    expect(new Set(properties[key].enum)).toEqual(named);
-    expect(properties[key].enumDescriptions).toHaveLength(named.size);
+async function refusalOf(keys) {
+    const child = spawn(adapter);
+    const requests = [
+        { command: "initialize", arguments: { adapterID: "test", pathFormat: "path" } },
+        { command: "launch", arguments: { program: adapter, ...keys } },
+    ];
+    for (const [index, request] of requests.entries()) {
+        const text = JSON.stringify({ seq: index + 1, type: "request", ...request });
+        child.stdin.write(`Content-Length: ${Buffer.byteLength(text)}\r\n\r\n${text}`);
+    }
+    let output = "";
+    for await (const chunk of child.stdout) {
+        output += chunk;
+        if (output.includes('"command":"launch"')) child.stdin.end();
+    }
+    const messages = output.split(/Content-Length: \d+\r\n\r\n/).filter(Boolean);
+    return messages.map((text) => JSON.parse(text)).find(({ command }) => command === "launch").message;
+}
+
+describe("the real adapter", () => {
+    needs("adapter");
+    test.each(["console", "debugger", "onApiError", "gpuSearch", "sanitizer"])(
+        "names the values that %s offers",
+        async (key) => {
+            const named = new Set(stringsIn(await refusalOf({ [key]: "?" })));
+            expect(new Set(properties[key].enum)).toEqual(named);
+            expect(properties[key].enumDescriptions).toHaveLength(named.size);
+        },
+    );
 });
 
 test("every key is described", () => {
