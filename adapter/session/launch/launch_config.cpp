@@ -167,12 +167,6 @@ backend::ApiErrors read_api_errors(const Field& field) {
     field.reject(R"("hide", "ignore" or "stop")");
 }
 
-backend::SearchMode read_search_mode(const Field& field) {
-    const auto* const found = std::ranges::find(search_mode_names, field.string_or("predict"));
-    if (found == search_mode_names.end()) field.reject(R"("predict", "exact", "exhaustive" or "debugger")");
-    return static_cast<backend::SearchMode>(found - search_mode_names.begin());
-}
-
 /// Gives text such as `"a", "b" or "c"`.
 std::string quote_choices(const std::vector<std::string>& choices) {
     std::string text;
@@ -181,6 +175,13 @@ std::string quote_choices(const std::vector<std::string>& choices) {
         text += '"' + choice + '"';
     }
     return text;
+}
+
+backend::SearchMode read_search_mode(const Field& field) {
+    const auto* const found = std::ranges::find(search_mode_names, field.string_or("predict"));
+    if (found == search_mode_names.end())
+        field.reject(quote_choices({search_mode_names.begin(), search_mode_names.end()}));
+    return static_cast<backend::SearchMode>(found - search_mode_names.begin());
 }
 
 std::string read_sanitizer(const Field& field) {
