@@ -219,7 +219,7 @@ void Debugger::on_console(std::string_view text) {
     recent_console_.add(text);
     announce(host_threads_.on_console(text));
     note_gpu_trouble(text);
-    events_.on_message(chatter_.pass_console(text));
+    events_.on_message(chatter_.pass_console(text, on_api_error() == backend::ApiErrors::stop));
 }
 
 void Debugger::on_notice(std::string_view text) {

@@ -43,10 +43,7 @@ Effects own_effects(const Tree& tree, const Node& node) {
 }  // namespace
 
 Effects effects_of(const Tree& tree, std::span<const Node* const> inert_calls) {
-    if (!tree.root) {
-        const auto acts = [](const Token& token) { return is_write_token(token) || token.text == shell_function; };
-        return std::ranges::any_of(tokenize(tree.source), acts) ? Effects::assigns_or_calls : Effects::possible_call;
-    }
+    if (!tree.root) return acts_without_calls(tree.source) ? Effects::assigns_or_calls : Effects::possible_call;
     Effects effects = Effects::none;
     for_each_node(*tree.root, [&](const Node& node) {
         if (std::ranges::count(inert_calls, &node) == 0) effects = std::max(effects, own_effects(tree, node));
@@ -60,6 +57,11 @@ bool may_have_side_effects(std::string_view text) {
 
 bool assigns_or_calls(std::string_view text) {
     return effects_of(parse(text)) == Effects::assigns_or_calls;
+}
+
+bool acts_without_calls(std::string_view text) {
+    return std::ranges::any_of(
+        tokenize(text), [](const Token& token) { return is_write_token(token) || token.text == shell_function; });
 }
 
 std::optional<Span> first_write_to_program(const Tree& tree) {

@@ -26,6 +26,9 @@ bool may_have_side_effects(std::string_view text);
 /// Use this test before an evaluation that may not, so that a cast such as `(real)(x)` is let through.
 bool assigns_or_calls(std::string_view text);
 
+/// This says whether the text may change something even while the debugger is forbidden to call functions.
+bool acts_without_calls(std::string_view text);
+
 /// This finds the first operator that assigns to or increments anything but a variable of the debugger's.
 std::optional<Span> first_write_to_program(const Tree& tree);
 

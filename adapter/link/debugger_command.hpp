@@ -27,6 +27,8 @@ struct DebuggerCommand {
     std::vector<std::string> far_folders;
     /// The program is not ours, so if the adapter is killed the debugger must get to take its breakpoints out.
     bool attaches = false;
+    /// A server runs the program, perhaps on yet another machine.
+    bool uses_server = false;
     /// The debugger attaches to this process of this machine.
     std::optional<int> local_process;
     /// Somebody types in the program's terminal, so the program must control it.

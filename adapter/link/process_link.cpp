@@ -4,11 +4,13 @@
 
 #include "link/far_warden.hpp"
 #include "mi/commands.hpp"
+#include "os/detached_process.hpp"
 
 namespace gpudap::link {
 namespace {
 
 constexpr std::chrono::seconds exit_patience{1};
+constexpr std::chrono::seconds detach_patience{120};
 
 constexpr std::string_view lost_hold =
     "The debugger has lost hold of the program, as gdb can when a thread calls exec or exit just as another starts. "
@@ -21,7 +23,8 @@ constexpr std::string_view traps_remain =
 
 constexpr std::string_view unanswered_interrupt =
     "The debugger has not answered the request to halt. It cannot be interrupted while it tests a condition in a "
-    "kernel, or while it steps a GPU thread over a barrier or a call that has yet to end. Wait, or stop debugging.\n";
+    "kernel, or while it steps a GPU thread over a barrier or a call that has yet to end, or in a program that blocks "
+    "SIGINT. Wait, or stop debugging.\n";
 
 os::Ward ward_for(const DebuggerCommand& command, const os::Terminal& terminal) {
     // ssh may leave a shared connection behind on purpose.
@@ -29,11 +32,18 @@ os::Ward ward_for(const DebuggerCommand& command, const os::Terminal& terminal) 
     return {os::Ward::Kind::debugger, command.is_interactive ? "" : terminal.path(), command.local_process};
 }
 
+std::vector<std::string> attach_and_detach(const DebuggerCommand& command) {
+    if (!command.local_process) return {};
+    return {command.paths.at(0), "--nx", "--batch", "-p", std::to_string(*command.local_process)};
+}
+
 }  // namespace
 
 ProcessLink::ProcessLink(EventLoop& loop, const DebuggerCommand& command)
     : through_pipe_(command.pipe.has_value()),
       attaches_(command.attaches),
+      uses_server_(command.uses_server),
+      attach_and_detach_(attach_and_detach(command)),
       terminal_(loop),
       process_(command_line(command, terminal_.path()), local_environment(command),
                command.pipe ? command.pipe->directory : "", command.attaches ? SIGTERM : SIGKILL,
@@ -93,14 +103,20 @@ void ProcessLink::rouse() {
     process_.signal(SIGCONT);
 }
 
+mi::Command ProcessLink::interrupt(mi::Command debuggers_own) {
+    if (const std::optional<pid_t> program = program_.id(); program && through_pipe_ && !uses_server_)
+        return far_interrupts_.interrupt(*program, sees_gpu_);
+    // The debugger must still answer, so it gets a command that changes nothing.
+    return program_.try_to_interrupt(sees_gpu_) ? mi::commands::set("confirm off") : std::move(debuggers_own);
+}
+
 void ProcessLink::send(mi::Token first_token, std::span<const Request> requests) {
     std::string batch;
     for (const Request& request : requests) {
         watchdog_.on_sent(first_token, request.effect);
-        // The debugger must still answer, so it gets a command that changes nothing.
-        const bool is_done = request.effect == Effect::interrupt && program_.try_to_interrupt(needs_sigint_);
-        batch += std::to_string(first_token++) + (is_done ? mi::commands::set("confirm off") : request.command).text() +
-                 "\n";
+        batch += std::to_string(first_token++);
+        batch += request.effect == Effect::interrupt ? interrupt(request.command).text() : request.command.text();
+        batch += '\n';
     }
     commands_.write(batch);
 }
@@ -115,7 +131,8 @@ void ProcessLink::close() {
 
 void ProcessLink::on_silent_interrupt() {
     // If the debugger has sent its SIGINT, the program must have blocked that just in time.
-    if (watchdog_.is_owed_an_answer() || !program_.send_sigstop()) listener_->on_notice(unanswered_interrupt);
+    const bool is_stuck = watchdog_.is_owed_an_answer() || program_.has_unreported_sigstop();
+    if (is_stuck || !program_.send_sigstop()) listener_->on_notice(unanswered_interrupt);
 }
 
 void ProcessLink::on_lost_hold() {
@@ -129,6 +146,7 @@ void ProcessLink::receive(std::string_view bytes) {
     while (const std::optional<std::string_view> line = lines_.next()) {
         watchdog_.on_line(*line);
         program_.on_line(*line);
+        far_interrupts_.on_line(*line);
         // What a program leaves behind when all has gone well is meant to live on.
         if (line->starts_with(R"(*stopped,reason="exited-normally")")) spare_program();
         if (line->starts_with("*stopped")) program_output().drain();
@@ -142,11 +160,14 @@ void ProcessLink::receive(std::string_view bytes) {
 
 /// Gives the reason to tell the user.
 std::string ProcessLink::end_debugger() {
-    const bool leaves_program = attaches_ && program_.exists();
+    const bool leaves_program = attaches_ && program_.id();
     // This comes first, since a program that a frozen debugger holds runs on as soon as that is killed.
     const bool is_mended = leaves_program && program_.remove_traps();
     const std::string reason = (through_pipe_ ? "The pipe to the debugger " : "The debugger ") +
                                os::describe_exit_status(process_.end()) + ".";
+    // The GPU stays as the dead debugger has left it, until another lets go in good order.
+    if (leaves_program && sees_gpu_ && !attach_and_detach_.empty())
+        os::start_detached(attach_and_detach_, detach_patience);
     return leaves_program ? reason + std::string(is_mended ? traps_removed : traps_remain) : reason;
 }
 

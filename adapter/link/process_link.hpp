@@ -4,9 +4,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/event_loop.hpp"
 #include "link/debugger_command.hpp"
+#include "link/far_interrupts.hpp"
 #include "link/link.hpp"
 #include "link/mi_lines.hpp"
 #include "link/traced_program.hpp"
@@ -27,8 +29,9 @@ public:
     os::Terminal* terminal() { return through_pipe_ ? nullptr : &terminal_; }
     /// Makes the debugger give up the command that it is busy with, as Ctrl-C would. A pipe cannot carry that.
     void abort_command() const;
-    /// A GPU's debugger moves its focus to the GPU at a halt for SIGINT. Any other is better served by SIGSTOP.
-    void always_interrupt_with_sigstop() { needs_sigint_ = false; }
+    /// A GPU's debugger ends a step there only at SIGINT. Any other is better served by SIGSTOP, and leaves no GPU
+    /// halted if it dies.
+    void note_host_only_debugger() { sees_gpu_ = false; }
     /// If it does not answer soon, that counts as a stall.
     void lose_patience() { watchdog_.on_cancel(); }
     /// Wakes a suspended debugger for its last commands, and reports no more stalls.
@@ -41,11 +44,14 @@ public:
     void hold_program_output(bool held) override { program_output().hold(held); }
     void close() override;
     bool shares_files() const override { return !through_pipe_; }
-    bool has_pending_interrupt() const override { return program_.has_pending_interrupt(); }
+    bool has_pending_interrupt() const override {
+        return program_.has_pending_interrupt() || far_interrupts_.is_pending();
+    }
 
 private:
     os::Reader& program_output() { return through_pipe_ ? errors_ : terminal_.output(); }
     std::optional<pid_t> local_debugger() const { return through_pipe_ ? std::nullopt : std::optional(process_.pid()); }
+    mi::Command interrupt(mi::Command debuggers_own);
     void receive(std::string_view bytes);
     void receive_from_terminal(std::string_view bytes);
     std::string end_debugger();
@@ -58,6 +64,9 @@ private:
 
     bool through_pipe_;
     bool attaches_;
+    bool uses_server_;
+    /// This command line attaches to a program on this machine and lets go at once. It is empty for any other.
+    std::vector<std::string> attach_and_detach_;
     os::Terminal terminal_;
     os::ChildProcess process_;
     os::Writer commands_;
@@ -66,13 +75,14 @@ private:
     Timer exit_deadline_;
     Watchdog watchdog_;
     TracedProgram program_;
+    FarInterrupts far_interrupts_;
     MiLines lines_;
     /// This gathers the start of the terminal's output, for as long as that may be the debugger's.
     std::optional<std::string> first_output_;
     Link::Listener* listener_ = nullptr;
     bool debugger_has_spoken_ = false;
     bool spares_descendants_ = false;
-    bool needs_sigint_ = true;
+    bool sees_gpu_ = true;
     bool finished_ = false;
 };
 

@@ -44,7 +44,7 @@ Task<> Process::load(recording::Recorder* recorder) {
     if (recorder != nullptr) link = std::make_unique<recording::RecordingLink>(std::move(link), *recorder);
     channel_ = std::make_unique<link::Channel>(shared_.loop, std::move(link));
     backend::Backend backend = co_await backend::identify(*channel_);
-    if (connection_.process != nullptr && !backend.sees_gpu()) connection_.process->always_interrupt_with_sigstop();
+    if (connection_.process != nullptr && !backend.sees_gpu()) connection_.process->note_host_only_debugger();
     debuggee_ = std::make_unique<Debuggee>(shared_, events_, connection_, *channel_, std::move(backend));
     co_await debuggee_->debugger().load(connection_.config.target);
     co_await shared_.breakpoints.bind_in(*debuggee_);

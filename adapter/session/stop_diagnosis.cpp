@@ -4,11 +4,29 @@
 #include <variant>
 
 #include "base/error.hpp"
+#include "gpu/threads/focus.hpp"
 
 namespace gpudap::session {
+namespace {
+
+// A debugger moves to the GPU by itself only at a pause by SIGINT.
+Task<> move_pause_to_gpu(debugger::Debugger& debugger, debugger::Stop& stop) {
+    if (stop.reason != debugger::StopReason::pause || stop.signal.name != "SIGSTOP" || debugger.run().is_core_dump())
+        co_return;
+    try {
+        const std::optional<backend::GpuThread> first = co_await gpu::first_resident_thread(debugger);
+        if (first) stop.thread = *first;
+    } catch (const Error& error) {
+        if (error.id() != ErrorId::not_recorded)
+            stop.explain(std::string("The GPU could not be examined: ") + error.what());
+    }
+}
+
+}  // namespace
 
 Task<std::optional<gpu::Diagnosis>> diagnose_stop(debugger::Debugger& debugger, debugger::Stop& stop) {
     using Kind = gpu::Diagnosis::Kind;
+    co_await move_pause_to_gpu(debugger, stop);
     // A pause that explains itself has cut short a search, and that is why the GPU stands still.
     const bool may_hang = stop.reason == debugger::StopReason::pause && stop.explanation.empty();
     const bool on_gpu = std::holds_alternative<backend::GpuThread>(stop.thread);

@@ -6,6 +6,13 @@
 namespace gpudap::test {
 namespace {
 
+constexpr const char* library_source = R"(extern "C" int twice(int k) {
+    return k * 2;
+}
+#include <array>
+std::array<int, 2> bounds{30, 70};
+)";
+
 constexpr const char* linking_source = R"(extern "C" int twice(int);
 int main() { for (int k = 0; k < 100; ++k) twice(k); }
 )";
@@ -25,7 +32,7 @@ int main() {
 class LateLibrary : public Debug {
 public:
     LateLibrary(bool is_linked, const std::string& debugger) {
-        write_text(source(), "extern \"C\" int twice(int k) {\n    return k * 2;\n}\n");
+        write_text(source(), library_source);
         write_text(folder_ / "main.cpp", is_linked ? linking_source : opening_source);
         REQUIRE(run({"c++", "-g", "-shared", "-fPIC", source(), "-o", folder_ / "libtwice.so"}).exit_code == 0);
         const std::string program =
@@ -62,8 +69,9 @@ TEST_CASE("late code: a condition holds in a library, for a line, a function and
 TEST_CASE("late code: a condition that the adapter must read holds in a library that is opened twice") {
     need_cuda_gdb();
     LateLibrary debug(false, GENERATE("gdb", "cuda-gdb"));
-    debug.break_at(debug.source(), {{{"line", 2}, {"condition", "abs((&k)[0] - 50) == 20"}}});
-    debug.run_to_stop();
+    const std::string condition = GENERATE("abs((&k)[0] - 50) == 20", "k == bounds[(int)toascii(k) / 50]");
+    debug.break_at(debug.source(), {{{"line", 2}, {"condition", condition}}});
+    REQUIRE_FALSE(debug.run_to_stop().contains("text"));
     CHECK(debug.frame().local("k") == "30");
     debug.move("continue");
     CHECK(debug.frame().local("k") == "70");

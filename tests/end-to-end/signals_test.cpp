@@ -42,6 +42,13 @@ std::string either_debugger() {
     return GENERATE(false, true) ? need_cuda_gdb() : need_program("gdb");
 }
 
+/// Through a pipe, the adapter cannot look at the program or signal it by itself.
+Json attach_here_or_through_pipe(pid_t process, const std::string& debugger) {
+    Json config = {{"pid", process}, {"debuggerPath", debugger}};
+    if (GENERATE(false, true)) config["pipeTransport"] = {{"pipeProgram", "sh"}, {"pipeArgs", {"-c"}}};
+    return config;
+}
+
 Json triage_signal(const std::string& mode, int number) {
     return triage_report({"--", built("signals"), mode, std::to_string(number)});
 }
@@ -54,10 +61,9 @@ TEST_CASE("signals: a server sees nothing of a pause, a detach or a timeout, how
     const TemporaryFolder folder;
     const Server server(way);
     Debug debug;
-    debug.request("attach", {{"pid", server.pid()},
-                             {"record", folder / "run.rec"},
-                             {"debuggerPath", either_debugger()},
-                             {"setupCommands", {"handle all nostop pass"}}});
+    Json config = attach_here_or_through_pipe(server.pid(), either_debugger());
+    config.update({{"record", folder / "run.rec"}, {"setupCommands", {"handle all nostop pass"}}});
+    debug.request("attach", config);
     debug.start();
     CHECK(debug.move("pause", 1)["reason"] == "pause");
     debug.request("continue", {{"threadId", 1}});
@@ -90,11 +96,11 @@ TEST_CASE("signals: an interrupt that has no effect is followed by one that no p
 
 TEST_CASE("signals: an interrupt that a breakpoint overtakes does not reach a program that is let go") {
     const Server server(GENERATE("handler", "thread"));
-    const std::string debugger = either_debugger();
+    const Json config = attach_here_or_through_pipe(server.pid(), either_debugger());
     // The adapter tests a hit count itself, so the program is nearly always halted as the interrupt is sent.
     for (int round = 0; round < 4; ++round) {
         Debug debug;
-        debug.request("attach", {{"pid", server.pid()}, {"debuggerPath", debugger}});
+        debug.request("attach", config);
         debug.break_at(fixture("host/signals.cpp"), {{{"line", signals_line("tick")}, {"logMessage", "tick"}}});
         debug.start();
         debug.wait_for_output("console", "tick\ntick\n");

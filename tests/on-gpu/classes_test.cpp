@@ -20,4 +20,18 @@ TEST_CASE("GPU: inherited members work in conditions, log messages and assignmen
     debug.finish();
 }
 
+TEST_CASE("GPU: a condition that names an inherited member alone says how to name it, and a call is refused") {
+    GpuRun debug("classes-refused", "classes");
+    debug.launch();
+    debug.break_at({debug.when("draw", "side == 5.5f"), debug.when("render", "(paint(square, out), 1)")});
+    CHECK_THAT(debug.run_to_stop().value("text", ""), has("cannot be evaluated in this thread"));
+    debug.break_at({debug.when("draw", "side == 5.5f")});
+    // The sample ends in a fault.
+    const Json fault = debug.move("continue");
+    CHECK(fault["reason"] == "exception");
+    CHECK_THAT(fault.value("text", ""), has("Evidence: 'out' is a null pointer in 32 threads; 'none' is"));
+    debug.finish();
+    CHECK_THAT(debug.notices(), has("'this->name'"));
+}
+
 }  // namespace gpudap::test

@@ -32,6 +32,17 @@ TEST_CASE("GPU: conditions on the host read device memory when those of kernels 
     check_device_memory_from_host("conditions-host-debugger", "debugger");
 }
 
+TEST_CASE("GPU: conditions on a tbreak read device memory from the host") {
+    GpuRun debug("conditions-tbreak", "conditions");
+    debug.begin("launch", {{"stopOnEntry", true}});
+    debug.run_to_stop();
+    debug.console("tbreak conditions.cu:" + std::to_string(debug.line("filled")) + " if d_out[3] >= 9");
+    debug.move("continue");
+    CHECK(debug.frame().local("round") == "3");
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+}
+
 TEST_CASE("GPU: conditions and 'gpu across' read arrays and 16-bit floats in a kernel") {
     GpuRun debug("conditions-arrays", "conditions");
     debug.launch();

@@ -1,4 +1,6 @@
 // Steps end where a user expects: in the kernel that a line launches, and not in the toolkit's headers.
+#include <set>
+
 #include "on-gpu/gpu_run.hpp"
 
 namespace gpudap::test {
@@ -83,6 +85,23 @@ TEST_CASE("GPU: steps show the lines that begin with the toolkit's inlined code,
     debug.finish();
 }
 
+TEST_CASE("GPU: breakOnLaunch shows the user's first line of a kernel that begins with the toolkit's code") {
+    GpuRun debug("break-on-launch-toolkit", "steps");
+    debug.begin("launch", {{"breakOnLaunch", true}});
+    Json stop = debug.run_to_stop();
+    std::set<std::string> files;
+    for (; debug.stack().back().name != "ranks"; stop = debug.move("continue")) {
+        if (debug.stack().back().name == "largest") files.insert(debug.frame().source["name"]);
+    }
+    CHECK(stop["reason"] == "breakpoint");
+    CHECK(files == std::set<std::string>{"steps.cu"});
+    CHECK(debug.frame().line == debug.line("ranks"));
+    debug.move("next");
+    CHECK(debug.frame().line == debug.line("call-rank"));
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+}
+
 TEST_CASE("GPU: a step out of the toolkit's inlined function stays in its thread") {
     GpuRun debug("step-out-of-inlined-toolkit", "steps");
     debug.begin("launch", {{"stepIntoToolkit", true}});
@@ -107,6 +126,34 @@ TEST_CASE("GPU: a step out of a functor that the toolkit calls ends in the user'
     debug.move("stepOut");
     CHECK(debug.frame().name == "largest");
     CHECK(debug.frame().source["name"] == "steps.cu");
+    debug.finish();
+}
+
+// Another warp's arrival often halts the GPU while the stepped thread is inside the atomic's own code.
+TEST_CASE("GPU: steps on a busy GPU pass over the toolkit's functions that have no lines") {
+    GpuRun debug("step-over-lineless", "lineless");
+    debug.launch();
+    run_to(debug, "first");
+    const std::string thread = debug.thread_name();
+    for (int line = debug.line("first") + 1; line <= debug.line("last"); ++line) {
+        debug.move("stepIn");
+        CHECK(debug.thread_name() == thread);
+        REQUIRE(debug.frame().line == line);
+    }
+    debug.finish();
+}
+
+// With breakOnLaunch, the debugger's own step ends inside the device runtime.
+TEST_CASE("GPU: a step over a launch from the GPU ends at the parent's next line") {
+    GpuRun debug("step-over-device-launch", "lineless");
+    debug.begin("launch", {{"program", debug.folder() + "/lineless-rdc"}, {"breakOnLaunch", true}});
+    debug.break_at({debug.line("launch")});
+    debug.run_to_stop();
+    while (debug.frame().line != debug.line("launch")) debug.move("continue");
+    debug.break_at({});
+    debug.move("next");
+    CHECK(debug.frame().name == "parent");
+    CHECK(debug.frame().line == debug.line("launched"));
     debug.finish();
 }
 

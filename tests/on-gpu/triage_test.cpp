@@ -67,6 +67,30 @@ TEST_CASE("GPU: triage tells a refused launch, a hang and a clean run apart") {
     CHECK_THAT(clean["notes"].dump(), has("only under --sanitizer memcheck"));
 }
 
+TEST_CASE("GPU: triage notes the allocation that PyTorch survives, and calls the run clean") {
+    const Json report = triage_scenario("torch-probe", "torch_probe.py", "");
+    INFO(report.dump());
+    CHECK(report["status"] == 0);
+    CHECK_THAT(report["notes"].dump(), has("An allocation failed"));
+    CHECK(report["output"] == "too large\nsum 4.0\n");
+}
+
+TEST_CASE("GPU: triage of healthy PyTorch prints the debugger's name and the program's output", "[.live]") {
+    const Outcome outcome = run_triage({"--", "python3", live_sample("torch_probe.py")});
+    CHECK(outcome.exit_code == 0);
+    CHECK(outcome.errors.substr(outcome.errors.find('\n') + 1) == "too large\nsum 4.0\n");
+}
+
+TEST_CASE("GPU: under the sanitizer a refused launch is a fault unless ignored, and a failed allocation is none",
+          "[.live]") {
+    CHECK(run_triage({"--sanitizer", "memcheck", "--", live_sample("faults"), "config"}).exit_code == 3);
+    CHECK(run_triage({"--sanitizer", "memcheck", "--ignore-api-errors", "--", live_sample("faults"), "config"})
+              .exit_code == 1);
+    const Outcome probe = run_triage({"--sanitizer", "memcheck", "--", "python3", live_sample("torch_probe.py")});
+    CHECK(probe.exit_code == 0);
+    CHECK_THAT(probe.output, has("An allocation failed"));
+}
+
 TEST_CASE("GPU: a breakpoint that finds no code says why") {
     const bool has_detail = GENERATE(true, false);
     GpuRun debug(has_detail ? "unbound-unlaunched" : "unbound-plain", "faults");

@@ -1,11 +1,22 @@
 #include <chrono>
+#include <csignal>
 #include <optional>
 #include <thread>
 
 #include "on-gpu/gpu_run.hpp"
+#include "os/process_signals.hpp"
 #include "support/background.hpp"
 
 namespace gpudap::test {
+namespace {
+
+void kill_debugger_of(const Background& program) {
+    const pid_t debugger = os::signals_of(program.pid()).value_or(os::ProcessSignals()).tracer;
+    REQUIRE(debugger > 0);
+    ::kill(debugger, SIGKILL);
+}
+
+}  // namespace
 
 TEST_CASE("GPU: attach to a kernel that hangs, and let go of it while it is stopped or running") {
     const bool stopped = GENERATE(true, false);
@@ -34,6 +45,38 @@ TEST_CASE("GPU: attach to a kernel that hangs, and let go of it while it is stop
     CHECK_THAT(debug.output("stderr"), !has("let go"));
     if (program && stopped) CHECK_THAT(program->wait_for("\n"), has("run: cudaSuccess"));
     if (program && !stopped) CHECK_FALSE(program->has_ended());
+}
+
+TEST_CASE("GPU: an attached program runs on after its debugger has died with the GPU halted", "[.live]") {
+    Background program({environment_variable("GPU_DAP_LIVE_SAMPLES") + "/faults", "hang"});
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    Debug debug;
+    debug.request("attach", {{"pid", program.pid()}, {"stopOnEntry", true}});
+    debug.run_to_stop();
+    debug.write_memory(debug.frame().variable("flag").memory, "01");
+    kill_debugger_of(program);
+    debug.take_event("terminated");
+    CHECK_THAT(program.wait_for("\n"), has("run: cudaSuccess"));
+}
+
+TEST_CASE("GPU: an attached program passes the kernel's breakpoint of a debugger that has died", "[.live]") {
+    const std::string path = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/signalled";
+    const Background program({path, "waits"});
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    Debug debug;
+    debug.request("attach", {{"pid", program.pid()}});
+    CHECK(debug.break_at(path + ".cu", {mark(path + ".cu", "freed")})[0]["verified"] == true);
+    debug.start();
+    kill_debugger_of(program);
+    debug.take_event("terminated");
+    // The third signal lets the kernel go on.
+    for (int tick = 0; tick < 3; ++tick) {
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+        CHECK_FALSE(program.has_ended());
+        ::kill(program.pid(), SIGUSR1);
+    }
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    CHECK(program.has_ended());
 }
 
 TEST_CASE("GPU: cuda-gdbserver's program stops in a kernel") {

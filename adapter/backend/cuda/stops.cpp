@@ -54,6 +54,10 @@ public:
         return std::ranges::any_of(openings, [line](std::string_view opening) { return line.starts_with(opening); });
     }
 
+    bool is_drivers_log(std::string_view line) const override {
+        return line.starts_with("warning: Cuda Driver error detected: ");
+    }
+
     bool means_gpu_is_out_of_reach(std::string_view warning) const override {
         constexpr std::array<std::string_view, 7> signs{
             "Incompatible CUDA driver",          "The CUDA driver is not compatible",

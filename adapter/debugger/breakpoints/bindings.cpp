@@ -20,11 +20,14 @@ using link::Effect;
 using State = BreakpointStatus::State;
 using Location = mi::BreakpointLocation;
 
+constexpr const char* inherited_advice = " On the GPU, write a member that the class inherits as 'this->name'.";
+
 struct LocationSummary {
     bool bound = false;
     /// This is the asked line if any location is on it.
     std::optional<mi::SourceLine> source;
     bool condition_rejected = false;
+    bool is_rejected_in_class = false;
     /// A location on this line may only stand in for code that has not loaded.
     std::optional<int> slid_to;
     std::vector<std::uint64_t> addresses;
@@ -44,6 +47,7 @@ LocationSummary summarise_locations(const mi::Breakpoint& breakpoint, std::optio
                 found.slid_to = location.source->line;
         } else if (location.state == Location::State::invalid_condition) {
             found.condition_rejected = true;
+            found.is_rejected_in_class = location.function.find("::") != std::string::npos;
         } else {
             found.bound = true;
             if (!found.source || found.source->line != asked_line) found.source = location.source;
@@ -163,7 +167,8 @@ void Bindings::update(Binding& binding, const mi::Breakpoint& breakpoint) const 
             status.source = {asked != nullptr ? asked->file : owner_.users_path(found.source->file),
                              found.source->line};
     } else if (found.condition_rejected) {
-        status.set(State::failed, why_condition_is_rejected(binding));
+        const bool may_be_inherited = found.is_rejected_in_class && locations_.binds_in_kernels();
+        status.set(State::failed, why_condition_is_rejected(binding) + (may_be_inherited ? inherited_advice : ""));
     } else if (status.state == State::pending) {
         // A breakpoint that was bound stays so: its locations vanish for a moment whenever a module loads, and at exit.
         status.message = why_pending(binding, found.slid_to);
@@ -247,9 +252,9 @@ void Bindings::on_deleted(mi::BreakpointNumber number) {
 void Bindings::on_stopped_at(mi::BreakpointNumber number) {
     const Binding* const binding = binding_of(number);
     if (binding == nullptr || !binding->ends_at_first_stop || !is_open_) return;
-    removed_.insert(number);
-    channel_.post(commands::break_delete(number), Effect::control);
-    on_deleted(number);
+    const BreakpointStatus status = binding->status;
+    unbind(status.id);
+    owner_.on_deleted_in_console(status);
 }
 
 void Bindings::on_notice(std::string_view text) {

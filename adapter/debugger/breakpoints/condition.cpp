@@ -20,10 +20,9 @@ std::string always_true_form(const std::string& condition) {
 
 }  // namespace
 
-// A call that the text does not reveal is still made only once: the adapter tests a host thread once, and forbids calls
-// in GPU threads.
+// A call is still made only once for each hit: the adapter tests a host thread once, and forbids calls in GPU threads.
 bool Condition::can_be_withheld() const {
-    return !text.empty() && !acts_beyond_containers(text);
+    return !text.empty() && !expr::acts_without_calls(text);
 }
 
 std::string Condition::debuggers_text() const {

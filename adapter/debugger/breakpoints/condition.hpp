@@ -39,7 +39,7 @@ struct Condition {
     const std::string& computable_text() const { return spelled_out.empty() ? text : spelled_out; }
     const std::string& parsable_text() const { return stand_in.empty() ? computable_text() : stand_in; }
 
-    /// The adapter may test a thread twice, and GPU threads can call nothing.
+    /// The adapter may test a GPU thread twice.
     bool can_be_withheld() const;
     std::string debuggers_text() const;
     /// This builds the command that gives the condition to the debugger.

@@ -110,7 +110,7 @@ bool ChatterFilter::is_console_chatter(std::string_view line) {
     return is_progress(line) || messages_.is_commentary(line);
 }
 
-std::string ChatterFilter::pass_console(std::string_view text) {
+std::string ChatterFilter::pass_console(std::string_view text, bool api_errors_stop) {
     lines_.feed(text);
     std::string shown;
     while (const std::optional<std::string_view> line = lines_.next()) {
@@ -119,6 +119,7 @@ std::string ChatterFilter::pass_console(std::string_view text) {
             continue;
         }
         const std::string before = std::exchange(empty_lines_, {});
+        if (api_errors_stop && messages_.is_drivers_log(*line)) continue;
         if (!is_console_chatter(*line)) shown.append(before).append(*line).append("\n");
     }
     return shown;

@@ -14,8 +14,9 @@ class ChatterFilter {
 public:
     explicit ChatterFilter(const backend::Messages& messages) : messages_(messages) {}
 
-    /// The result is the lines that this piece of console text completes, if they are worth showing.
-    std::string pass_console(std::string_view text);
+    /// The result is the lines that this piece of console text completes, if they are worth showing. Where API errors
+    /// stop the program, the stop gives the driver's reason, and the rest of its log is about calls that did no harm.
+    std::string pass_console(std::string_view text, bool api_errors_stop);
     /// The result is the lines of these warnings that are worth showing.
     std::string pass_warnings(std::string_view text);
     /// The debugger has said all that it will of this halt.

@@ -51,6 +51,8 @@ struct Motion {
     int toolkit_lines = 0;
     /// The step has returned into a header, so any line of the user's ends it.
     bool has_left_origin = false;
+    /// The adapter began this step itself, at the debugger's halt at a kernel's entry.
+    bool ends_as_breakpoint = false;
     /// These sentences tell of the hits that a step has passed, and go with the stop that ends it.
     std::string notes;
 

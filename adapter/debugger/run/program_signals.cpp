@@ -57,10 +57,12 @@ Task<bool> ProgramSignals::is_sent_by_debugger_or_terminal(std::optional<os::Pro
     co_return !process || sender == 0 || sender == process->tracer;
 }
 
-Task<> ProgramSignals::judge(Halt& halt, const Motion& motion) {
+Task<> ProgramSignals::judge(Halt& halt, const Motion& motion, mi::ThreadId receiver) {
     const std::string name = halt.stop.signal.name;
-    const bool is_gpus = is_crash(name) && std::holds_alternative<GpuThread>(halt.stop.thread);
-    if (!name.starts_with("SIG") || name == "SIGSTOP" || is_gpus) co_return;
+    const bool is_on_gpu = std::holds_alternative<GpuThread>(halt.stop.thread);
+    if (!name.starts_with("SIG") || name == "SIGSTOP" || (is_on_gpu && is_crash(name))) co_return;
+    // A debugger may move to the GPU at a signal, and can tell nothing of the process from there.
+    if (is_on_gpu) co_await selection_.try_select(receiver);
 
     // The debugger reads this for us, since the program may be on another machine.
     const link::Reply status = co_await channel_.send_quietly(mi::commands::console("info proc status"));
@@ -70,6 +72,7 @@ Task<> ProgramSignals::judge(Halt& halt, const Motion& motion) {
         if (is_pause) co_return;
         halt.stop.show_signal();
     }
+    if (is_on_gpu) halt.stop.thread = receiver;
     is_survived_ = is_survived_by(process, name);
     if (is_users(name)) co_return;
     // With no handler, a SIGTRAP is a breakpoint that was written into the program.

@@ -222,8 +222,10 @@ Task<Verdict> RunControl::judge(Stop stop) {
     signals_.on_halt();
     const bool is_interrupt = halt.stop.reason == StopReason::pause && interrupts_.is_outstanding();
     halt.is_hidden = co_await interrupts_.take_halt(halt.stop.reason);
-    if (state_.is(RunState::deciding) && !is_interrupt) co_await signals_.judge(halt, motion_);
+    if (state_.is(RunState::deciding) && !is_interrupt) co_await signals_.judge(halt, motion_, halts_.host_thread());
     if (!state_.is(RunState::deciding)) co_return halt.stop;
+    // The program's own signal may have moved the halt to the host.
+    halts_.note_halt(halt.stop);
     co_return co_await pipeline_.judge(halt, motion_);
 }
 

@@ -109,7 +109,7 @@ private:
 
     RunStateMachine state_;
     Interrupts interrupts_{channel_, state_};
-    ProgramSignals signals_{channel_};
+    ProgramSignals signals_{channel_, selection_};
     HaltReader halts_;
     Motion motion_;
     /// The next `^running` answers a resume of ours, and not a console command.

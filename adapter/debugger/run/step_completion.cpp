@@ -27,7 +27,8 @@ std::string describe_thread(const AnyThread& thread) {
 }
 
 Stop end_of(const Motion& step) {
-    Stop done{.reason = StopReason::step, .thread = step.asked.from.thread};
+    Stop done{.reason = step.ends_as_breakpoint ? StopReason::breakpoint : StopReason::step,
+              .thread = step.asked.from.thread};
     done.hides_inlined_toolkit = step.passes_toolkit;
     return with_note(std::move(done), step.notes);
 }
@@ -66,7 +67,7 @@ Task<Resume> StepCompletion::begin(Motion& step) {
     step.was_taken_up_again = origin.hidden_frames > 0;
     Resume first = step.asked;
     if (first.kind == MotionKind::step_out) first.from.frame = static_cast<int>(origin.hidden_frames);
-    co_return co_await without_inlined_finish(step, first);
+    co_return co_await without_unsafe_finish(step, first);
 }
 
 Task<bool> StepCompletion::may_be_unfinished(const Motion& step, const Stop& stop) {
@@ -113,18 +114,20 @@ Task<std::optional<Resume>> StepCompletion::what_remains(Motion& step, bool is_h
     if (!rest) rest = co_await toolkit_.next_resume(step, now);
     if (!rest) co_return std::nullopt;
     step.was_taken_up_again = true;
-    co_return co_await without_inlined_finish(step, *rest);
+    co_return co_await without_unsafe_finish(step, *rest);
 }
 
 // A GPU thread runs on to its end if it is told to finish an inlined frame, or any frame beyond one. So the real calls
-// inside the inlined function are finished, and the rest of it is stepped through.
-Task<Resume> StepCompletion::without_inlined_finish(Motion& step, Resume resume) {
+// inside the inlined function are finished, and the rest of it is stepped through. The same can happen from a function
+// that has no lines, which the debugger steps through by itself.
+Task<Resume> StepCompletion::without_unsafe_finish(Motion& step, Resume resume) {
     const AnyThread thread = resume.from.thread;
     if (resume.kind != MotionKind::step_out || !is_on_gpu(thread)) co_return resume;
     const auto outermost = static_cast<std::size_t>(resume.from.frame);
     const Stacks::Stack stack = co_await stacks_.stack(thread, outermost + 2);
+    const bool lacks_lines = step.origin && step.origin->line && !stack.frames.empty() && !stack.frames[0].source;
     std::size_t real_frames = 0;
-    while (real_frames <= outermost && !backend::is_inlined(stack.frames, real_frames)) ++real_frames;
+    while (!lacks_lines && real_frames <= outermost && !backend::is_inlined(stack.frames, real_frames)) ++real_frames;
     if (real_frames > outermost) co_return resume;
     step.was_taken_up_again = true;
     if (real_frames > 0) co_return Resume{MotionKind::step_out, {thread, static_cast<int>(real_frames) - 1}};
@@ -132,8 +135,18 @@ Task<Resume> StepCompletion::without_inlined_finish(Motion& step, Resume resume)
     co_return Resume{enters_calls ? MotionKind::step_into : MotionKind::step_over, {thread}};
 }
 
-Task<Verdict> StepCompletion::enter_kernel(Motion& step, AnyThread thread) {
-    step = {.asked = {MotionKind::step_into, {thread}}, .origin = StepPosition{.depth = 1}, .notes = step.notes};
+Task<bool> StepCompletion::is_entry_in_toolkit(Stop stop) {
+    const bool is_entry = stop.reason == StopReason::breakpoint && !stop.breakpoint && is_on_gpu(stop.thread);
+    if (!is_entry || steps_into_toolkit_ || !toolkit_.is_toolkit(stop.line)) co_return false;
+    const StepPosition entry = co_await position_of(stop.thread, false);
+    co_return co_await toolkit_.is_in_users_function(entry.address);
+}
+
+Task<Verdict> StepCompletion::enter_kernel(Motion& step, Stop entry) {
+    step = {.asked = {MotionKind::step_into, {entry.thread}},
+            .origin = StepPosition{.depth = 1},
+            .ends_as_breakpoint = entry.reason == StopReason::breakpoint,
+            .notes = step.notes};
     step.passes_toolkit = !steps_into_toolkit_;
     const std::optional<Resume> remaining = co_await what_remains(step, false);
     if (remaining) co_return *remaining;

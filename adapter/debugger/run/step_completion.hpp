@@ -29,8 +29,10 @@ public:
     Task<Resume> begin(Motion& step);
     /// `passed` says that the halt is no reason to stop.
     Task<Verdict> judge(Motion& step, Halt halt, bool passed);
-    /// The step has followed a launch to this thread, and becomes that thread's.
-    Task<Verdict> enter_kernel(Motion& step, AnyThread thread);
+    /// This says whether the debugger has halted at the entry of a user's kernel that begins with a header's code.
+    Task<bool> is_entry_in_toolkit(Stop stop);
+    /// The motion has come to a kernel's entry, and becomes a step of that thread to the user's first line.
+    Task<Verdict> enter_kernel(Motion& step, Stop entry);
 
 private:
     Task<StepPosition> position_of(AnyThread thread, bool hides_inlined_toolkit);
@@ -38,7 +40,7 @@ private:
     Task<bool> is_in_call_that_step_skips(AnyThread thread, std::size_t calls_deep, bool is_hidden);
     Task<std::optional<Resume>> rest_of_plain_step(const Motion& step, StepPosition now, bool is_hidden);
     Task<std::optional<Resume>> what_remains(Motion& step, bool is_hidden);
-    Task<Resume> without_inlined_finish(Motion& step, Resume resume);
+    Task<Resume> without_unsafe_finish(Motion& step, Resume resume);
     Task<Verdict> leave_kernel(Motion& step, Stop stop);
     void note_passed_hit(Motion& step, const Stop& stop) const;
 

@@ -58,15 +58,23 @@ Task<Verdict> StopPipeline::judge(Halt halt, Motion& motion) {
     co_return verdict;
 }
 
+Task<Verdict> StopPipeline::enter_kernel(Motion& motion, Stop entry) {
+    launches_->end();
+    const Verdict verdict = co_await steps_.enter_kernel(motion, std::move(entry));
+    if (std::holds_alternative<Resume>(verdict)) co_await hits_->before_motion(motion);
+    co_return verdict;
+}
+
 Task<Verdict> StopPipeline::judge_motion(Halt halt, bool passed, Motion& motion) {
     const std::optional<Verdict> on_launch = co_await launches_->judge(halt, passed);
     if (on_launch) {
         const auto* const at_entry = std::get_if<Stop>(&*on_launch);
         if (at_entry == nullptr) co_return *on_launch;
-        launches_->end();
-        const Verdict verdict = co_await steps_.enter_kernel(motion, at_entry->thread);
-        if (std::holds_alternative<Resume>(verdict)) co_await hits_->before_motion(motion);
-        co_return verdict;
+        co_return co_await enter_kernel(motion, *at_entry);
+    }
+    if (!passed && !motion.stepped_gpu_thread()) {
+        const bool is_in_toolkit = co_await steps_.is_entry_in_toolkit(halt.stop);
+        if (is_in_toolkit) co_return co_await enter_kernel(motion, halt.stop);
     }
     if (motion.is_step()) co_return co_await steps_.judge(motion, halt, passed);
     const Resume onwards{MotionKind::proceed, {halt.stop.thread}};

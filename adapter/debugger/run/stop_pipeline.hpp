@@ -35,6 +35,7 @@ public:
     void on_program_ended() { hits_->on_program_ended(); }
 
 private:
+    Task<Verdict> enter_kernel(Motion& motion, Stop entry);
     Task<Verdict> judge_motion(Halt halt, bool passed, Motion& motion);
 
     std::unique_ptr<HitHandler> hits_;

@@ -16,15 +16,28 @@ bool ToolkitPassage::is_toolkit(const std::optional<mi::SourceLine>& line) const
     return line && toolchain_.is_toolkit_source(line->file);
 }
 
+// Some of the toolkit's GPU functions have no lines, and the debugger leaves a step in them as it never does on the
+// host.
+bool ToolkitPassage::is_passed(const Motion& step, const std::optional<mi::SourceLine>& line) const {
+    if (line) return is_toolkit(line);
+    return step.stepped_gpu_thread() && step.origin && step.origin->line;
+}
+
 Task<bool> ToolkitPassage::is_needed(const Motion& step) {
     if (!step.passes_toolkit) co_return false;
     try {
         const Stacks::Stack stack = co_await stacks_.stack(step.asked.from.thread, 1);
-        co_return !stack.frames.empty() && is_toolkit(stack.frames.front().source);
+        co_return !stack.frames.empty() && is_passed(step, stack.frames.front().source);
     } catch (const Error& error) {
         if (error.id() != ErrorId::debugger_refused && error.id() != ErrorId::not_resident) throw;
     }
     co_return false;
+}
+
+Task<bool> ToolkitPassage::is_in_users_function(std::optional<std::uint64_t> address) {
+    if (!address) co_return false;
+    const std::optional<mi::SourceLine> start = co_await symbols_.first_line_of(*address);
+    co_return start && !is_toolkit(start);
 }
 
 Task<std::optional<Resume>> ToolkitPassage::return_to_users_frame(AnyThread thread) {
@@ -35,19 +48,21 @@ Task<std::optional<Resume>> ToolkitPassage::return_to_users_frame(AnyThread thre
 }
 
 Task<std::optional<Resume>> ToolkitPassage::next_resume(Motion& step, StepPosition now) {
-    if (!step.passes_toolkit || !is_toolkit(now.line)) co_return std::nullopt;
+    if (!step.passes_toolkit || !is_passed(step, now.line)) co_return std::nullopt;
     const AnyThread thread = step.asked.from.thread;
     const bool on_gpu = step.stepped_gpu_thread().has_value();
     const std::size_t origin = step.origin.value_or(StepPosition{}).depth;
+    // A caller with no lines may well be the user's.
+    if (!now.line && now.depth < origin && !step.has_left_origin) co_return std::nullopt;
     step.has_left_origin = step.has_left_origin || now.depth < origin;
 
     // The first instructions of an inlined call have the header's line, but not yet its frame.
     if (!step.has_left_origin && now.depth == origin) co_return Resume{MotionKind::step_into, {thread}};
 
     // So a function that seems to be the toolkit's may be the user's.
-    if (on_gpu && now.address) {
-        const std::optional<mi::SourceLine> start = co_await symbols_.first_line_of(*now.address);
-        if (start && !is_toolkit(start)) co_return Resume{MotionKind::step_into, {thread}};
+    if (on_gpu) {
+        const bool is_users = co_await is_in_users_function(now.address);
+        if (is_users) co_return Resume{MotionKind::step_into, {thread}};
     }
 
     // Each function that a GPU step goes through is first disassembled, which takes half a second.

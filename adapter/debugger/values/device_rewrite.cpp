@@ -31,12 +31,18 @@ bool follows_any_pointer(const expr::Node& root) {
     return found;
 }
 
+// A function with no debug information can be called only under a cast, so the two must run together.
+bool is_cast_call(const expr::Node& node) {
+    return node.kind == NodeKind::cast && node.operands.back().kind == NodeKind::call;
+}
+
 }  // namespace
 
 DeviceMemory::Rewrite::Position DeviceMemory::Rewrite::position_of_operand(const expr::Node& node, std::size_t index,
                                                                            Position own) {
     if (node.kind == NodeKind::group) return own;
     Position position{Use::value, own.precedes_address || follows_pointer(node), own.is_conditional};
+    position.runs_with_parent = is_cast_call(node);
     if (node.operation == Operator::address_of || node.kind == NodeKind::type_query ||
         (own.use == Use::address && node.is(NodeKind::member, Operator::dot)))
         position.use = Use::address;
@@ -62,7 +68,7 @@ Task<std::string> DeviceMemory::Rewrite::print(const expr::Node& node, Position 
         operands.push_back(std::move(text));
     }
     std::string text = expr::print_node(tree_, node, operands);
-    if (position.precedes_address) {
+    if (position.precedes_address && !position.runs_with_parent) {
         const bool runs_first = co_await must_run_first(node);
         if (runs_first) co_return co_await run_first(node, std::move(text), position);
     }
@@ -89,7 +95,7 @@ Task<std::string> DeviceMemory::Rewrite::redirected(std::string object, Use use)
 }
 
 Task<bool> DeviceMemory::Rewrite::must_run_first(const expr::Node& node) {
-    const bool may_act = node.kind == NodeKind::assignment || node.kind == NodeKind::call ||
+    const bool may_act = node.kind == NodeKind::assignment || node.kind == NodeKind::call || is_cast_call(node) ||
                          node.operation == Operator::increment || node.operation == Operator::decrement;
     if (!may_act) co_return false;
     const std::string text(tree_.text(node));

@@ -16,6 +16,7 @@ public:
         bool precedes_address = false;
         /// The node is evaluated only if another operand has a certain value.
         bool is_conditional = false;
+        bool runs_with_parent = false;
     };
 
     Rewrite(DeviceMemory& memory, const Context& context, const expr::Tree& tree)

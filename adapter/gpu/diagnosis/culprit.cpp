@@ -64,7 +64,8 @@ public:
         const bool is_open = culprits.confidence == Confidence::unknown;
         for (const Suspect& suspect : suspects) {
             if (!is_open && suspect.threads != culprits.threads) continue;
-            culprits.evidence.push_back(suspect.clause);
+            // An argument that is passed on has the same name and flaw in each frame.
+            if (std::ranges::count(culprits.evidence, suspect.clause) == 0) culprits.evidence.push_back(suspect.clause);
             for (const IndexSet::Range& range : suspect.threads.ranges()) culprits.threads.add(range.first, range.last);
             culprits.confidence = std::max(culprits.confidence, Confidence::guess);
             culprits.likeliest = culprits.likeliest.value_or(first_of(suspect.threads));

@@ -189,4 +189,15 @@ Task<std::string> Focus::describe_residents() {
     co_return text.empty() ? "No kernel is running." : text;
 }
 
+Task<std::optional<GpuThread>> first_resident_thread(debugger::Debugger& debugger) {
+    const std::vector<Kernel> kernels = co_await debugger.kernels();
+    for (const Kernel& kernel : kernels) {
+        const std::vector<BlockRange> blocks = co_await debugger.resident_blocks(kernel);
+        if (blocks.empty()) continue;
+        const std::vector<backend::ThreadRun> runs = co_await debugger.thread_runs(kernel, blocks.front().first);
+        if (!runs.empty()) co_return runs.front().first;
+    }
+    co_return std::nullopt;
+}
+
 }  // namespace gpudap::gpu

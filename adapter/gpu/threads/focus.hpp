@@ -36,4 +36,7 @@ private:
     std::optional<GpuThread> thread_;
 };
 
+/// Gives the first resident thread of the first running kernel, if there is one.
+Task<std::optional<GpuThread>> first_resident_thread(debugger::Debugger& debugger);
+
 }  // namespace gpudap::gpu

@@ -117,8 +117,10 @@ Connection connect_live(EventLoop& loop, LaunchConfig config) {
         config.warnings.emplace_back("'args' has no effect with 'remote': give the arguments to the server.");
 
     Connection connection;
-    link::DebuggerCommand command{
-        .arguments = config.debugger_arguments, .attaches = target.attaches, .is_interactive = is_interactive(config)};
+    link::DebuggerCommand command{.arguments = config.debugger_arguments,
+                                  .attaches = target.attaches,
+                                  .uses_server = !target.remote.empty(),
+                                  .is_interactive = is_interactive(config)};
     if (config.pipe) {
         connection.description = aim_through_pipe(config, *config.pipe, command);
     } else if (const backend::FileKind kind = resolve_target(target);
