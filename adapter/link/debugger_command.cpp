@@ -22,7 +22,7 @@ std::vector<std::string> far_command(const DebuggerCommand& command) {
     if (command.paths.at(0).starts_with('/')) folders += ":" + folder_of_debugger(command.paths[0]);
     std::string script = first_input(command).empty() ? "" : R"(read -r gpu_dap_line; eval "$gpu_dap_line"; )";
     script += fmt::format(R"(export SHELL=/bin/sh PATH="$PATH"{}; )", shell_quote(folders));
-    script += start_far_warden(command.attaches);
+    script += start_far_warden(command.run_mark, command.attaches);
     for (const std::string& path : command.paths) {
         const std::string run = "exec " + shell_quote(path) + R"( "$@")";
         script +=
@@ -71,6 +71,20 @@ std::string first_input(const DebuggerCommand& command) {
     for (const auto& [name, folders] : command.environment.first_folders)
         exports += export_on_one_line(name, folders, fmt::format(R"("${{{0}:+:${0}}}")", name));
     return exports.empty() ? "" : R"(gpu_dap_newline=$(printf '\n.'); )" + exports + "\n";
+}
+
+std::optional<os::Errand> attach_and_detach(const DebuggerCommand& command) {
+    if (!command.local_process) return std::nullopt;
+    return os::Errand{
+        .arguments = {command.paths.at(0), "--nx", "--batch", "-p", std::to_string(*command.local_process)},
+        .extra_environment = local_environment(command),
+        .lifetime = std::chrono::minutes(2)};
+}
+
+std::optional<os::Errand> end_far_debugger(const DebuggerCommand& command) {
+    if (!command.pipe || command.pipe->is_job_launcher()) return std::nullopt;
+    return os::Errand{command.pipe->wrap({"/bin/sh", "-c", alert_far_warden(command.run_mark)}),
+                      command.pipe->environment, command.pipe->directory, std::chrono::seconds(30)};
 }
 
 }  // namespace gpudap::link

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "link/pipe_transport.hpp"
+#include "os/detached_process.hpp"
 
 namespace gpudap::link {
 
@@ -25,6 +26,8 @@ struct DebuggerCommand {
     std::optional<PipeTransport> pipe;
     /// Through a pipe, these are added to the end of PATH over there.
     std::vector<std::string> far_folders;
+    /// Through a pipe, the debugger and all that it starts have this in their environment.
+    std::string run_mark;
     /// The program is not ours, so if the adapter is killed the debugger must get to take its breakpoints out.
     bool attaches = false;
     /// A server runs the program, perhaps on yet another machine.
@@ -42,5 +45,10 @@ std::map<std::string, std::string> local_environment(const DebuggerCommand& comm
 /// This text must reach that process's input before any command. It takes the environment through a pipe, since any
 /// user of either machine can read a command line.
 std::string first_input(const DebuggerCommand& command);
+
+/// This attaches to the program once more and lets go at once. There is none unless that is a process of this machine.
+std::optional<os::Errand> attach_and_detach(const DebuggerCommand& command);
+/// This ends a debugger at the far end of a pipe that has not ended by itself. There is none where it is not needed.
+std::optional<os::Errand> end_far_debugger(const DebuggerCommand& command);
 
 }  // namespace gpudap::link

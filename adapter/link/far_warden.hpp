@@ -8,8 +8,12 @@
 
 namespace gpudap::link {
 
+/// Each run has a mark of its own.
+std::string new_run_mark();
 /// The shell that is about to become the debugger runs this text. A debugger that `attaches` gets time to let go.
-std::string start_far_warden(bool attaches);
+std::string start_far_warden(const std::string& mark, bool attaches);
+/// Any shell at the far end runs this text, to have the warden act as if the pipe had ended.
+std::string alert_far_warden(const std::string& mark);
 /// After this command, what the debugger has started lives on.
 mi::Command dismiss_far_warden();
 

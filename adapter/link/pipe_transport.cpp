@@ -26,13 +26,17 @@ bool takes_words(const PipeTransport& pipe) {
 
 }  // namespace
 
+bool PipeTransport::is_job_launcher() const {
+    return name_of(*this) == "srun";
+}
+
 std::vector<std::string> PipeTransport::wrap(const std::vector<std::string>& words) const {
     std::string command;
     for (const std::string& word : words) command += (command.empty() ? "" : " ") + shell_quote(word);
 
     std::vector<std::string> line{program};
     // Inside an allocation, srun would start a debugger for each of its tasks.
-    if (name_of(*this) == "srun") line.insert(line.end(), {"--nodes=1", "--ntasks=1"});
+    if (is_job_launcher()) line.insert(line.end(), {"--nodes=1", "--ntasks=1"});
     bool placed = false;
     for (std::string argument : arguments) {
         if (const std::size_t at = argument.find(command_placeholder); at != std::string::npos) {

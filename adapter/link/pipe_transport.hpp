@@ -15,6 +15,8 @@ struct PipeTransport {
     /// This is false if the user has said that the pipe takes the command as separate words.
     bool quotes_command = true;
 
+    /// Such a program ends all of its job itself, and would start another job for a second command.
+    bool is_job_launcher() const;
     /// Gives the command line that runs `words` at the other end.
     std::vector<std::string> wrap(const std::vector<std::string>& words) const;
 };

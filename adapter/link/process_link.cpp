@@ -5,19 +5,20 @@
 #include "link/far_warden.hpp"
 #include "mi/commands.hpp"
 #include "os/detached_process.hpp"
+#include "os/leftover_watchpoints.hpp"
 
 namespace gpudap::link {
 namespace {
 
 constexpr std::chrono::seconds exit_patience{1};
-constexpr std::chrono::seconds detach_patience{120};
 
 constexpr std::string_view lost_hold =
     "The debugger has lost hold of the program, as gdb can when a thread calls exec or exit just as another starts. "
     "That is a matter of chance, so run it again.\n";
 
 constexpr std::string_view traps_removed =
-    "\nIts breakpoints in host code have been taken out of the program. Any in a kernel or on data remain.";
+    os::can_disable_watchpoints ? "\nIts breakpoints have been taken out of the program."
+                                : "\nIts breakpoints have been taken out of the program, but for any on data.";
 constexpr std::string_view traps_remain =
     "\nAny breakpoints that it had set remain in the program, which will die of SIGTRAP at the first that it reaches.";
 
@@ -32,11 +33,6 @@ os::Ward ward_for(const DebuggerCommand& command, const os::Terminal& terminal) 
     return {os::Ward::Kind::debugger, command.is_interactive ? "" : terminal.path(), command.local_process};
 }
 
-std::vector<std::string> attach_and_detach(const DebuggerCommand& command) {
-    if (!command.local_process) return {};
-    return {command.paths.at(0), "--nx", "--batch", "-p", std::to_string(*command.local_process)};
-}
-
 }  // namespace
 
 ProcessLink::ProcessLink(EventLoop& loop, const DebuggerCommand& command)
@@ -44,6 +40,7 @@ ProcessLink::ProcessLink(EventLoop& loop, const DebuggerCommand& command)
       attaches_(command.attaches),
       uses_server_(command.uses_server),
       attach_and_detach_(attach_and_detach(command)),
+      end_far_debugger_(end_far_debugger(command)),
       terminal_(loop),
       process_(command_line(command, terminal_.path()), local_environment(command),
                command.pipe ? command.pipe->directory : "", command.attaches ? SIGTERM : SIGKILL,
@@ -126,7 +123,10 @@ void ProcessLink::close() {
     rouse();
     if (through_pipe_ && spares_descendants_) commands_.write(dismiss_far_warden().text() + "\n");
     commands_.write(mi::commands::exit().text() + "\n");
-    exit_deadline_.start(exit_patience, [this] { finish(); });
+    exit_deadline_.start(exit_patience, [this] {
+        if (end_far_debugger_) os::start_detached(*end_far_debugger_);
+        finish();
+    });
 }
 
 void ProcessLink::on_silent_interrupt() {
@@ -166,8 +166,7 @@ std::string ProcessLink::end_debugger() {
     const std::string reason = (through_pipe_ ? "The pipe to the debugger " : "The debugger ") +
                                os::describe_exit_status(process_.end()) + ".";
     // The GPU stays as the dead debugger has left it, until another lets go in good order.
-    if (leaves_program && sees_gpu_ && !attach_and_detach_.empty())
-        os::start_detached(attach_and_detach_, detach_patience);
+    if (leaves_program && sees_gpu_ && attach_and_detach_) os::start_detached(*attach_and_detach_);
     return leaves_program ? reason + std::string(is_mended ? traps_removed : traps_remain) : reason;
 }
 

@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/event_loop.hpp"
 #include "link/debugger_command.hpp"
@@ -65,8 +64,8 @@ private:
     bool through_pipe_;
     bool attaches_;
     bool uses_server_;
-    /// This command line attaches to a program on this machine and lets go at once. It is empty for any other.
-    std::vector<std::string> attach_and_detach_;
+    std::optional<os::Errand> attach_and_detach_;
+    std::optional<os::Errand> end_far_debugger_;
     os::Terminal terminal_;
     os::ChildProcess process_;
     os::Writer commands_;

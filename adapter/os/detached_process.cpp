@@ -10,10 +10,10 @@
 
 namespace gpudap::os {
 
-void start_detached(std::vector<std::string> arguments, std::chrono::seconds lifetime) {
+void start_detached(Errand errand) {
     std::vector<char*> words;
-    words.reserve(arguments.size() + 1);
-    for (std::string& argument : arguments) words.push_back(argument.data());
+    words.reserve(errand.arguments.size() + 1);
+    for (std::string& argument : errand.arguments) words.push_back(argument.data());
     words.push_back(nullptr);
 
     if (const pid_t child = ::fork(); child != 0) {
@@ -25,7 +25,9 @@ void start_detached(std::vector<std::string> arguments, std::chrono::seconds lif
     if (::fork() != 0) ::_exit(EXIT_SUCCESS);
     close_all_descriptors();
     for (int stream = 0; stream <= STDERR_FILENO; ++stream) ::open("/dev/null", O_RDWR);
-    ::alarm(static_cast<unsigned>(lifetime.count()));
+    for (const auto& [name, value] : errand.extra_environment) ::setenv(name.c_str(), value.c_str(), 1);
+    if (!errand.directory.empty() && ::chdir(errand.directory.c_str()) != 0) ::_exit(EXIT_FAILURE);
+    ::alarm(static_cast<unsigned>(errand.lifetime.count()));
     ::execv(words[0], words.data());
     ::_exit(EXIT_FAILURE);
 }

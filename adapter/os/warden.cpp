@@ -14,6 +14,7 @@
 
 #include "os/descriptors.hpp"
 #include "os/leftover_traps.hpp"
+#include "os/leftover_watchpoints.hpp"
 #include "os/process_signals.hpp"
 #include "os/process_tree.hpp"
 
@@ -83,6 +84,7 @@ public:
         if (!program_succeeded && !spares_) kill_descendants();
         ::alarm(seconds_to_die);
         if (!status_) wait();
+        if (ward.attached && status_ != 0) disable_leftover_watchpoints(attached);
         if (has_adapter_died_ && was_running) wake_if_suspended(attached);
         end_as(status_.value_or(SIGKILL));
     }

@@ -109,6 +109,26 @@ TEST_CASE("pipe: nothing is left running at the far end, unless the program has 
     CHECK(survivors_of({worker, program, debugger}) == nobody);
 }
 
+// As in a container, what runs the debugger outlives the pipe. No container engine is at hand.
+TEST_CASE("pipe: a frozen debugger ends even if it cannot see that the pipe has") {
+    const TemporaryFolder folder;
+    const std::string pipe =
+        folder.script("pipe", R"(setsid -f sh -c 'sh -c "exec $0"; true' "$1"; exec sleep 3)");
+    Debug debug;
+    debug.launch({{"program", "/bin/sh"},
+                  {"args", {"-c", "echo $$ $PPID end; exec sleep 100"}},
+                  {"pipeTransport", {{"pipeProgram", pipe}, {"debuggerPath", need_program("gdb")}}}});
+    debug.start();
+    debug.wait_for_output("stdout", "end");
+    pid_t program = 0;
+    pid_t debugger = 0;
+    std::istringstream(debug.output()) >> program >> debugger;
+    REQUIRE(debugger > 0);
+    ::kill(debugger, SIGSTOP);
+    debug.finish();
+    CHECK(survivors_of({program, debugger}) == nobody);
+}
+
 TEST_CASE("pipe: arguments, environment and folder cross ssh unchanged") {
     const SshServer ssh;
     const TemporaryFolder folder;

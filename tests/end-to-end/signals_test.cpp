@@ -192,6 +192,24 @@ TEST_CASE("signals: the breakpoints of a debugger that dies are taken out of an 
     CHECK_THAT(program.wait_for("still"), has("still alive"));
 }
 
+TEST_CASE("signals: the data breakpoint of a debugger that dies does not kill an attached program") {
+    Background program({"sh", "-c", R"("$0" serve thread & echo pid $!; wait $!; echo code $?)", built("signals")});
+    program.wait_for("serving");
+    const pid_t server = std::stoi(program.rest_of_line("pid "));
+    Debug debug;
+    debug.request("attach", {{"pid", server}, {"stopOnEntry", true}});
+    debug.run_to_stop();
+    CHECK_THAT(debug.console("watch -l '(anonymous namespace)::received'"), has("Hardware watchpoint"));
+    debug.request("continue", {{"threadId", 1}});
+    // The debugger answers this only once it has resumed the program.
+    debug.request("setFunctionBreakpoints", {{"breakpoints", {{{"name", "main"}}}}});
+    ::kill(debugger_of(debug), SIGKILL);
+    debug.take_event("terminated");
+    // The server's second thread writes this signal's number to the watched variable.
+    ::kill(server, SIGTERM);
+    CHECK(program.rest_of_line("code ") == "1");
+}
+
 TEST_CASE("signals: an attach that fails leaves another debugger's breakpoints in place") {
     Debug first;
     AttachedEcho program(first);

@@ -119,7 +119,7 @@ TEST_CASE("faults: an attached program outlives a killed adapter, even if the de
     CHECK(again.run_to_stop()["reason"] == "breakpoint");
     ::kill(debugger_of(again), SIGKILL);
     again.take_event("terminated");
-    CHECK_THAT(again.output("stderr"), has("Any in a kernel or on data remain"));
+    CHECK_THAT(again.output("stderr"), has("have been taken out of the program"));
     again.finish();
 }
 

@@ -13,6 +13,7 @@
 #include "base/files.hpp"
 #include "base/text_lines.hpp"
 #include "json/text.hpp"
+#include "link/far_warden.hpp"
 #include "recording/recorder.hpp"
 #include "session/launch/debugger_environment.hpp"
 #include "session/launch/env_file.hpp"
@@ -71,6 +72,7 @@ std::string aim_through_pipe(const LaunchConfig& config, link::PipeTransport pip
     command.paths =
         config.debugger_path.empty() ? backend::debugger_names(config.debugger) : std::vector{config.debugger_path};
     command.pipe = pipe;
+    command.run_mark = link::new_run_mark();
     command.far_folders = backend::usual_debugger_folders();
     return fmt::format("Using {} through {}.", fmt::join(command.paths, " or else "), pipe.program);
 }
