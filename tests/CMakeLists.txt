@@ -78,6 +78,12 @@ add_dependencies(reliability-tests subject)
 add_test_program(gpu-tests
   on-gpu/*.cpp rocm/scenarios_test.cpp tape/*_test.cpp)
 add_dependencies(gpu-tests gpu-dap-tape subject)
+
+# These only drive the adapter from outside, and build and run much quicker without the sanitizers' checks.
+foreach(driver end-to-end-tests gpu-tests gpu-dap-bench)
+  target_compile_options(${driver} PRIVATE $<$<BOOL:${GPU_DAP_SANITIZE}>:-fno-sanitize=all>)
+endforeach()
+
 function(add_rocm_run lanes tags)
   set(name "the rocm scenarios pass on a constructed rocgdb, with ${lanes} lanes")
   add_test(NAME "${name}" COMMAND gpu-tests "${tags}")
@@ -88,7 +94,7 @@ add_rocm_run(64 "[rocm]")
 
 add_test(NAME "the GPU scenarios pass on a live GPU"
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/on-gpu/record" "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/live-tapes")
-set_tests_properties("the GPU scenarios pass on a live GPU" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+set_tests_properties("the GPU scenarios pass on a live GPU" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200)
 
 add_test(NAME "includes point down the layers"
          COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake")

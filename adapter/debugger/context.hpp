@@ -42,6 +42,8 @@ struct Context {
     /// A select does not read the arguments of the frame that it reports, which saves a fifth of its time.
     bool omits_arguments = false;
     Reader reader = Reader::adapter;
+    /// The program's other threads stay halted during a call.
+    bool calls_run_alone = false;
 
     bool on_host() const { return std::holds_alternative<mi::ThreadId>(thread); }
     const GpuThread* gpu_thread() const { return std::get_if<GpuThread>(&thread); }

@@ -42,6 +42,7 @@ Task<> Debugger::load(Target target) {
     });
     run_.signals().reserve_sigstop();
     co_await loader.configure();
+    co_await selection_.hold_settings();
     for (const SetupCommand& command : target.setup_commands) run_.signals().note_users_command(command.text);
     if (target.is_core_dump()) {
         bindings_.close("A core dump does not run, so it stops at no breakpoint.");

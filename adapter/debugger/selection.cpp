@@ -183,13 +183,21 @@ Task<link::Reply> Selection::act(Context context, link::Request request) {
     request.context = to_string(context);
     request.command = fitted(std::move(request.command), context.thread);
     const UserSettings::Changes style = settings_.changes_for(context);
-    if (context.reader == Reader::console && request.effect == Effect::write) settings_.forget();
+    const bool may_set = context.reader == Reader::console && request.effect == Effect::write;
+    if (may_set) settings_.forget();
     std::vector<link::Request> requests = style.before;
     const std::size_t position = requests.size();
     requests.push_back(std::move(request));
+    if (may_set) add_requests(settings_.requests_to_hold(), requests);
     add_requests(style.after, requests);
     std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
+    if (may_set) settings_.note_held(std::span(replies).subspan(position + 1));
     co_return std::move(replies[position]);
+}
+
+Task<> Selection::hold_settings() {
+    const std::vector<link::Reply> replies = co_await channel_.send(settings_.requests_to_hold());
+    settings_.note_held(replies);
 }
 
 Task<backend::GpuPlace> Selection::locate(GpuThread thread) {

@@ -54,6 +54,8 @@ public:
 
     /// Writes and resumes cannot be thrown away, so this sends the request only once the select is confirmed.
     Task<link::Reply> act(Context context, link::Request request);
+    /// This must follow the user's setup commands. `UserSettings` says which settings are held.
+    Task<> hold_settings();
     Task<> select(Context context);
     /// The result is false if the debugger refuses. This throws Error only if the debugger has gone or stalled.
     Task<bool> try_select(AnyThread thread);

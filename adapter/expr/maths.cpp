@@ -108,6 +108,7 @@ std::string from_bits(const std::string& bits, int fraction_bits, int largest_ex
 
 std::string result_of(MathsKind kind, const std::string& a, const std::string& b, std::size_t serial) {
     switch (kind) {
+        case MathsKind::null_pointer: return "0L";
         case MathsKind::not_a_number: return std::string(nan_text);
         case MathsKind::infinity: return std::string(infinity_text);
         case MathsKind::identity: break;
@@ -141,11 +142,12 @@ std::optional<MathsKind> with_float_form(std::string_view base) {
 }  // namespace
 
 std::size_t MathsFunction::arity() const {
-    if (kind == Kind::not_a_number || kind == Kind::infinity) return 0;
+    if (kind <= Kind::infinity) return 0;
     return kind >= Kind::minimum ? 2 : 1;
 }
 
 std::optional<MathsFunction> standard_maths_function(std::string_view name) {
+    if (name == "nullptr" || name == "NULL") return {{MathsKind::null_pointer}};
     if (name == "NAN") return {{MathsKind::not_a_number}};
     if (name == "INFINITY") return {{MathsKind::infinity}};
     if (name.starts_with("::")) name.remove_prefix(2);

@@ -26,6 +26,18 @@ std::string hex_address(std::uint64_t address) {
     return "0x" + std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), address, 16).ptr);
 }
 
+/// The name may follow a file's, as in `lib.cpp:odd`.
+Command at_function(Command insert, std::string_view name) {
+    const std::size_t colon = name.find(':');
+    const std::string_view file = name.substr(0, colon);
+    if (colon != std::string_view::npos && !name.substr(colon).starts_with("::") && file.find('.') != std::string_view::npos &&
+        file.find_first_of("(<[") == std::string_view::npos) {
+        insert.word("--source").argument(file);
+        name.remove_prefix(colon + 1);
+    }
+    return insert.word("--function").argument(name);
+}
+
 }  // namespace
 
 Command set(std::string_view setting_and_value) {
@@ -141,7 +153,7 @@ Command break_at_line(std::string_view file, int line, bool enabled) {
 }
 
 Command break_at_function(std::string_view function, bool enabled) {
-    return break_insert(enabled).word("--function").argument(function);
+    return at_function(break_insert(enabled), function);
 }
 
 Command break_at_line_if(std::string_view file, int line, std::string_view condition) {
@@ -149,7 +161,7 @@ Command break_at_line_if(std::string_view file, int line, std::string_view condi
 }
 
 Command break_at_function_if(std::string_view function, std::string_view condition) {
-    return break_insert_if(condition).word("--function").argument(function);
+    return at_function(break_insert_if(condition), function);
 }
 
 Command break_at_address(std::uint64_t address, bool enabled) {

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "backend/cuda/failures.hpp"
 #include "backend/cuda/parts.hpp"
+#include "base/error.hpp"
 #include "mi/commands.hpp"
 #include "mi/text.hpp"
 
@@ -30,6 +32,17 @@ std::string_view qualifier_of(MemorySpace space) {
 
 std::string_view qualifier_at(std::string_view type, std::size_t at) {
     return type.substr(at, type.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", at + 1) - at);
+}
+
+std::string without_template_arguments(std::string_view type) {
+    std::string outer;
+    int depth = 0;
+    for (const char c : type) {
+        depth += static_cast<int>(c == '<');
+        if (depth == 0) outer += c;
+        depth -= static_cast<int>(c == '>');
+    }
+    return outer;
 }
 
 class CudaMemory final : public Memory {
@@ -101,6 +114,23 @@ public:
     }
 
     bool names_every_space() const override { return true; }
+
+    bool loses_space(std::string_view type) const override {
+        const std::string outer = without_template_arguments(type);
+        const bool is_of_function = outer.ends_with(')');
+        return outer.find('*') != std::string::npos && outer.find('@') == std::string::npos && !is_of_function;
+    }
+
+    // A kernel's parameter cannot be cast to a pointer at all, but its number can.
+    std::string cast_pointer(std::string_view type, std::string_view operand,
+                             std::string_view operands_type) const override {
+        if (std::ranges::count(without_template_arguments(type), '*') > 1)
+            throw Error(ErrorId::unsupported, "On the GPU, the debugger cannot cast to a pointer to a pointer. Read the "
+                                              "address through (unsigned long*), and cast that.");
+        const std::string outer = without_template_arguments(operands_type);
+        const MemorySpace space = space_of(outer.substr(0, outer.rfind('*'))).value_or(MemorySpace::generic);
+        return fmt::format("(({} {})(unsigned long)({}))", qualifier_of(space), type, operand);
+    }
 
     bool is_in_register(std::string_view type) const override {
         return type.find("@register") != std::string_view::npos;

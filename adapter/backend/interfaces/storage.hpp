@@ -22,6 +22,14 @@ public:
     /// Whether the type of every variable in a GPU's memory names a space, so that one with none is the host's.
     virtual bool names_every_space() const { return false; }
 
+    /// Whether a cast to this type gives a pointer that the debugger takes for the host's.
+    virtual bool loses_space(std::string_view /*type*/) const { return false; }
+    /// Spells such a cast so that it points into the same space as the operand does. Throws Error if there is no way.
+    virtual std::string cast_pointer(std::string_view type, std::string_view operand,
+                                     std::string_view /*operands_type*/) const {
+        return "(" + std::string(type) + ")(" + std::string(operand) + ")";
+    }
+
     virtual bool is_in_register(std::string_view /*type*/) const { return false; }
     /// Whether variables in registers read wrongly in the frames that called `callee`.
     virtual bool overwrites_callers_registers(const mi::Frame& /*callee*/) const { return false; }

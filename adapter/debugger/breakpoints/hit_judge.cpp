@@ -90,6 +90,25 @@ Task<std::string> HitJudge::text_to_test(Binding& binding, Context context) {
     co_return co_await reach_into_containers(selection_, context, text);
 }
 
+// A halt inside the call would come in the middle of deciding about this one. No other thread runs, so no hit is lost.
+Task<Variable> HitJudge::evaluate_past_breakpoints(Context context, std::string text) {
+    std::vector<SharedBinding> armed = bindings_.all();
+    std::erase_if(armed, [](const SharedBinding& each) { return each->suspended || each->addresses.empty(); });
+    const auto suspend_all = [this, &armed](bool suspended) {
+        for (const SharedBinding& each : armed) bindings_.suspend(*each, suspended);
+    };
+    context.calls_run_alone = true;
+    suspend_all(true);
+    try {
+        Variable value = co_await values_.evaluate(context, std::move(text));
+        suspend_all(false);
+        co_return value;
+    } catch (const Error&) {
+        suspend_all(false);
+        throw;
+    }
+}
+
 Task<bool> HitJudge::meets_condition(Binding& binding, Stop& stop) {
     if (!binding.condition.withheld) co_return true;
     const std::string condition = binding.condition.text;
@@ -98,7 +117,10 @@ Task<bool> HitJudge::meets_condition(Binding& binding, Stop& stop) {
         const Context context = co_await frame_for_condition(binding, stop.thread);
         const std::string text = co_await text_to_test(binding, context);
         if (text.empty()) co_return true;
-        const Variable value = co_await values_.evaluate(context, as_boolean(text));
+        Task<Variable> evaluation = context.on_host() && makes_call(condition)
+                                        ? evaluate_past_breakpoints(context, as_boolean(text))
+                                        : values_.evaluate(context, as_boolean(text));
+        const Variable value = co_await evaluation;
         result = read_test(condition, value.value);
     } catch (const Error& error) {
         if (error.is_of_link() || error.id() == ErrorId::not_recorded) throw;
@@ -137,6 +159,8 @@ Task<bool> HitJudge::passes(Stop& stop) {
     bool wanted = hit.empty() && !bindings_.was_removed(*named);
     for (const SharedBinding& binding : hit) {
         if (context.gpu_thread() != nullptr && bindings_.is_searched(*binding)) continue;
+        // The debugger puts a function's breakpoint in the linker's stub for it too.
+        if (stop.function.ends_with("@plt") && std::holds_alternative<FunctionName>(binding->spec.place)) continue;
         const bool astray = co_await is_astray(*binding, stop.thread);
         if (astray) continue;
         const bool met = co_await meets_condition(*binding, stop);

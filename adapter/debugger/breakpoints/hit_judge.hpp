@@ -40,6 +40,7 @@ public:
     Task<std::string> fill_in(std::vector<LogPiece> message, Context context);
 
 private:
+    Task<Variable> evaluate_past_breakpoints(Context context, std::string text);
     Task<bool> meets_condition(Binding& binding, Stop& stop);
     Task<Context> frame_for_condition(const Binding& binding, AnyThread thread);
     /// The result is the text that the adapter must test at this hit, and is empty if the debugger has tested it all.

@@ -6,6 +6,7 @@
 
 #include "debugger/values/container_access.hpp"
 #include "debugger/values/maths_calls.hpp"
+#include "expr/effects.hpp"
 #include "expr/forms.hpp"
 #include "expr/parser.hpp"
 #include "mi/text.hpp"
@@ -67,10 +68,14 @@ Task<bool> may_read_device(Selection& selection, DeviceMemory& device_memory, Co
 
 }  // namespace
 
+bool makes_call(std::string_view condition) {
+    return acts_beyond_containers(condition) && !expr::acts_without_calls(condition);
+}
+
 bool needs_host_form(std::string_view condition, bool has_device_pointers) {
     const expr::Tree tree = expr::parse(condition);
     if (!tree.root) return false;
-    if (has_maths(tree) || may_reach_into_containers(tree)) return true;
+    if (makes_call(condition) || has_maths(tree) || may_reach_into_containers(tree)) return true;
     return has_device_pointers && (!tree.possible_types.empty() || !dereferences_in(*tree.root).empty());
 }
 
@@ -80,7 +85,8 @@ Task<HostForm> find_host_form(Selection& selection, DeviceMemory& device_memory,
     std::vector<std::string> parts = leading_parts(condition);
     // The adapter evaluates a leading part once more.
     std::erase_if(parts, acts_beyond_containers);
-    parts.insert(parts.begin(), condition);
+    // The debugger would halt at any breakpoint that its own call reached.
+    if (!makes_call(condition)) parts.insert(parts.begin(), condition);
     for (const std::string& part : parts) {
         const bool may_read = co_await may_read_device(selection, device_memory, context, part);
         if (may_read) continue;

@@ -11,6 +11,9 @@
 
 namespace gpudap::debugger {
 
+/// This says whether the condition calls the program, and changes nothing else.
+bool makes_call(std::string_view condition);
+
 /// This tells whether only a frame can show that the debugger reads the condition as a watch would.
 bool needs_host_form(std::string_view condition, bool has_device_pointers);
 

@@ -69,7 +69,10 @@ Stop interpret_stop(const mi::Value& results, const backend::Stops& stops, bool 
         stop.summary = raw.old_value ? "Changed from " + *raw.old_value + " to " + *raw.new_value
                                      : "Accessed, and holds " + *raw.new_value;
     if (raw.thread) stop.thread = *raw.thread;
-    if (raw.frame) stop.line = raw.frame->source;
+    if (raw.frame) {
+        stop.function = raw.frame->function;
+        stop.line = raw.frame->source;
+    }
     stop.signal = {raw.signal_name, raw.signal_meaning};
     if (raw.gpu_exception) {
         stop.summary = raw.gpu_exception->name;

@@ -41,7 +41,8 @@ struct Stop {
         std::string name;
         std::string meaning;
     };
-    /// The debugger's own record of the halt names this line. A stop that the adapter has made has none.
+    /// The debugger's own record of the halt names these. A stop that the adapter has made has neither.
+    std::string function;
     std::optional<mi::SourceLine> line;
     /// The name is empty unless the debugger halted for a signal.
     Signal signal;

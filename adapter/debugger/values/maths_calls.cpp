@@ -32,7 +32,7 @@ void find_maths(const expr::Tree& tree, const expr::Node& node, std::vector<Math
     if (node.kind == Kind::type_query) return;
     const bool is_call = node.kind == Kind::call;
     const expr::Node& named = is_call ? node.operands[0] : node;
-    if (named.kind == Kind::name) {
+    if (named.kind == Kind::name || named.kind == Kind::literal) {
         const std::string_view name = tree.text(named);
         std::optional<expr::MathsFunction> function = expr::standard_maths_function(name);
         if (!function) function = backend::device_maths_function(name);

@@ -12,6 +12,7 @@
 #include "debugger/values/container_access.hpp"
 #include "debugger/values/inherited_members.hpp"
 #include "debugger/values/maths_calls.hpp"
+#include "debugger/values/pointer_casts.hpp"
 #include "debugger/values/references.hpp"
 #include "debugger/values/staged_object.hpp"
 #include "debugger/values/value_text.hpp"
@@ -89,6 +90,7 @@ Task<Computable> Values::prepare(Context context, std::string expression) {
     std::string redirected;
     if (context.gpu_thread() != nullptr) {
         redirected = co_await correct_addresses_of_references(selection_, storage_, context, expression);
+        redirected = co_await keep_spaces_in_casts(selection_, storage_, context, std::move(redirected));
     } else if (sides && device_memory_.needs_redirect(context)) {
         redirected = co_await device_memory_.assignment(context, sides->left, sides->right);
     } else {
@@ -103,6 +105,11 @@ Task<Computable> Values::prepare(Context context, std::string expression) {
         computable.effects = as_typed.effects;
     }
     co_return computable;
+}
+
+Task<Computable> Values::for_many_threads(Context context, std::string expression) {
+    std::string kept = co_await keep_spaces_in_casts(selection_, storage_, context, std::move(expression));
+    co_return co_await spell_out_calls(selection_, context, std::move(kept));
 }
 
 Task<Variable> Values::evaluate(Context context, std::string expression) {
@@ -276,7 +283,8 @@ Task<> Values::assign(Context context, Variable target, std::string value) {
     }
     link::Request request{commands::assign_varobj(target.varobj, value), link::Effect::write};
     if (!target.path.empty()) {
-        const std::string assignment = co_await device_memory_.assignment(context, target.path, value);
+        std::string assignment = co_await device_memory_.assignment(context, target.path, value);
+        assignment = co_await keep_spaces_in_casts(selection_, storage_, context, std::move(assignment));
         const Computable computable = co_await make_computable(selection_, context, assignment);
         request.command = commands::evaluate(computable.text);
     }

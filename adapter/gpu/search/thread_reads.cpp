@@ -62,9 +62,15 @@ Task<std::vector<debugger::TestResult>> test_each(debugger::Debugger& debugger, 
     std::vector<debugger::TestResult> results;
     if (threads.empty()) co_return results;
     const debugger::Context first{threads.front()};
-    const std::string refusal = co_await debugger.values().host_names().refusal_of(first, condition);
+    std::string refusal = co_await debugger.values().host_names().refusal_of(first, condition);
+    debugger::Computable computable;
+    try {
+        if (refusal.empty()) computable = co_await debugger.values().for_many_threads(first, condition);
+    } catch (const Error& error) {
+        if (error.id() != ErrorId::unsupported) throw;
+        refusal = error.what();
+    }
     if (!refusal.empty()) co_return std::vector(threads.size(), debugger::failed_test(condition, refusal));
-    const debugger::Computable computable = co_await debugger::spell_out_calls(debugger.selection(), first, condition);
     std::vector<mi::Command> test{mi::commands::evaluate(debugger::as_boolean(computable.text))};
     std::vector<std::vector<link::Reply>> replies = co_await read_in_each(debugger, kernel, threads, test);
     // A thread that does not get past an `&&` meets no error, so any thread's may be the first.
@@ -74,7 +80,7 @@ Task<std::vector<debugger::TestResult>> test_each(debugger::Debugger& debugger, 
         co_await debugger::reach_into_bases(debugger.selection(), first, condition, error);
     if (inherited) {
         const debugger::Computable reached =
-            co_await debugger::spell_out_calls(debugger.selection(), first, *inherited);
+            co_await debugger.values().for_many_threads(first, *inherited);
         test.front() = mi::commands::evaluate(debugger::as_boolean(reached.text));
         replies = co_await read_in_each(debugger, kernel, threads, test);
     }

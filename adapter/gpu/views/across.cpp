@@ -164,8 +164,7 @@ Task<Across> read_across(debugger::Debugger& debugger, debugger::Context frame, 
     frame.reader = debugger::Reader::adapter;
     const debugger::Suffixed typed =
         co_await debugger::read_suffix(debugger.values(), frame.without_calls(), command.expression);
-    const debugger::Computable computable =
-        co_await debugger::spell_out_calls(debugger.selection(), frame, typed.expression);
+    const debugger::Computable computable = co_await debugger.values().for_many_threads(frame, typed.expression);
     if (computable.effects == expr::Effects::assigns_or_calls)
         throw Error(ErrorId::invalid_request, "'gpu across' only reads: its expression may not assign or call.");
     co_await debugger.values().require_readable(frame, typed.expression);
