@@ -19,6 +19,10 @@ std::optional<expr::MathsFunction> device_maths_function(std::string_view name) 
     return std::nullopt;
 }
 
+std::string float16_as_float(std::string_view object) {
+    return "__half2float(" + std::string(object) + ")";
+}
+
 std::string_view member_with_bits() {
     return "__x";
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "expr/maths.hpp"
@@ -15,5 +16,8 @@ std::string_view member_with_bits();
 
 /// Whether a vendor's toolkit defines its maths functions in that file.
 bool is_device_maths_header(std::string_view path);
+
+/// Spells a conversion that `device_maths_function` knows, and that takes either kind of 16-bit float.
+std::string float16_as_float(std::string_view object);
 
 }  // namespace gpudap::backend

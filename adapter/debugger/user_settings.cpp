@@ -35,7 +35,8 @@ Task<> UserSettings::learn() {
     while (!are_known_) {
         const std::uint64_t times_at_send = times_forgotten_;
         std::vector<link::Request> requests;
-        for (const char* const name : {"output-radix", "scheduler-locking", "may-call-functions", "print frame-arguments"})
+        for (const char* const name :
+             {"output-radix", "scheduler-locking", "may-call-functions", "print frame-arguments"})
             requests.push_back(request_to_show(name));
         const std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
         const std::array values{&output_radix_, &scheduler_locking_, &may_call_functions_, &frame_arguments_};

@@ -1,6 +1,6 @@
 // Some reads need the debugger set otherwise than the user has it, so settings are changed for one batch and put back.
-// A few settings would spoil every stop or condition. Those are held at our values, except while a command of the user's
-// runs.
+// A few settings would spoil every stop or condition. Those are held at our values, except while a command of the
+// user's runs.
 #pragma once
 
 #include <array>

@@ -53,7 +53,8 @@ struct MathsFunction {
     bool takes_float16() const { return takes >= Takes::float16; }
 };
 
-/// This knows the functions and constants of <cmath>, with or without `std::`, and the null pointer, which the debugger lacks.
+/// This knows the functions and constants of <cmath>, with or without `std::`, and the null pointer, which the debugger
+/// lacks.
 std::optional<MathsFunction> standard_maths_function(std::string_view name);
 
 /// The text evaluates each argument once, into a variable of the debugger's. Calls that nest need different `serial`s.

@@ -9,6 +9,8 @@ BreakpointLocation read_place(const Value& tuple) {
 
 BreakpointLocation read_location(const Value& tuple) {
     BreakpointLocation location = read_place(tuple);
+    location.number = tuple["number"].text();
+    location.is_in_linkers_stub = tuple["at"].text().find("@plt") != std::string::npos;
     const std::string enabled = tuple["enabled"].text();
     if (enabled.starts_with('n')) location.state = BreakpointLocation::State::disabled;
     // gdb 11 spells this "N*".

@@ -30,8 +30,8 @@ std::string hex_address(std::uint64_t address) {
 Command at_function(Command insert, std::string_view name) {
     const std::size_t colon = name.find(':');
     const std::string_view file = name.substr(0, colon);
-    if (colon != std::string_view::npos && !name.substr(colon).starts_with("::") && file.find('.') != std::string_view::npos &&
-        file.find_first_of("(<[") == std::string_view::npos) {
+    if (colon != std::string_view::npos && !name.substr(colon).starts_with("::") &&
+        file.find('.') != std::string_view::npos && file.find_first_of("(<[") == std::string_view::npos) {
         insert.word("--source").argument(file);
         name.remove_prefix(colon + 1);
     }
@@ -196,6 +196,10 @@ Command break_ignore(BreakpointNumber number, std::size_t count) {
 
 Command break_enable(BreakpointNumber number) {
     return on_breakpoint("break-enable", number);
+}
+
+Command break_disable_location(std::string_view number) {
+    return Command("break-disable").argument(number);
 }
 
 Command break_disable(BreakpointNumber number) {

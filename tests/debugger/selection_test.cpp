@@ -12,8 +12,8 @@ TEST_CASE("selection: a select that is in force is not sent again") {
     for (const int frame : {1, 1, 0})
         bench.finish(bench.debugger.selection().read({gpu_thread(5), frame}, mi::commands::evaluate("x")));
     CHECK(bench.script->sent ==
-          std::vector<std::string>{"-gdb-show output-radix", "-gdb-show scheduler-locking", "-gdb-show may-call-functions",
-                                   "-gdb-show print frame-arguments",
+          std::vector<std::string>{"-gdb-show output-radix", "-gdb-show scheduler-locking",
+                                   "-gdb-show may-call-functions", "-gdb-show print frame-arguments",
                                    "-cuda-focus-switch kernel 0 block (0,0,0) thread (5,0,0)", "-stack-select-frame 1",
                                    "-data-evaluate-expression x", "-data-evaluate-expression x",
                                    "-stack-select-frame 0", "-data-evaluate-expression x"});

@@ -16,7 +16,7 @@ constexpr const char* conditions_source = R"(#include <array>
 struct Node { std::vector<int> items; };
 struct Squares { int operator[](int k) const { return k * k; } int size() const { return 3; } };
 int calls, watched;
-int counted(int k) { ++calls; return k; }
+int counted(int k) { ++calls; return k; } // MARK counted
 void touch(int i) { watched = 100 - i; }
 template <typename Row>
 int second(Row& row, int i) {
@@ -85,6 +85,7 @@ TEST_CASE("conditions: containers, maths, references and pointers mean what they
         {"isnan(x)", {6}},
         {"fabs(x) > 11 && x != -INFINITY || max(i, 1) == 1", {0, 1, 8, 9}},
         {"i == 5", {5}},
+        {"node == nullptr || (p != NULL && i == 7)", {0, 1, 7}},
         {"i > 2 && plain[1] < 10 && p[1] > 30", {4}},
         {"squares[i] == 4 * squares.size() + 4", {4}},
         {"*p == 0 && (int)*(p + 1) == 20", {2}}};
@@ -239,6 +240,52 @@ TEST_CASE("conditions: one on a tbreak means the same, and the breakpoint ends a
     CHECK_THAT(debug.console("info breakpoints"), has("No breakpoints"));
     CHECK(debug.run_to_exit() == 0);
     CHECK(debug.count_events("stopped") == 2);
+    debug.finish();
+}
+
+TEST_CASE("conditions: a call in one passes the breakpoints in the function that it calls") {
+    Conditions debug(any_debugger());
+    const Json inside = {{"line", debug.line("counted")}, {"logMessage", "counted {k}"}};
+    debug.break_at({debug.when("after", "counted(i + 1) % 4 == 0"), inside});
+    debug.run_to_stop();
+    CHECK(debug.frame().local("i") == "3");
+    debug.move("continue");
+    CHECK(debug.frame().local("i") == "7");
+    CHECK(debug.run_to_exit() == 0);
+    // The program's own calls all pass 0.
+    CHECK_THAT(debug.output("console"), has("counted 0\n") && !has("counted 1") && !has("counted 4"));
+    debug.finish();
+}
+
+TEST_CASE("conditions: they hold under any setting of the user's, which still applies in the console") {
+    const auto [setting, line, answer] =
+        GENERATE(table<std::string, std::string, std::string>({{"set print address off", "print p", "= (int *) "},
+                                                               {"set print array-indexes on", "print plain", "[1] = 4"},
+                                                               {"set input-radix 16", "print 10", "= 16"}}));
+    Json config = any_debugger();
+    INFO(setting << config);
+    config["setupCommands"] = {setting};
+    Conditions debug(config);
+    CHECK(debug.break_at({debug.when("visit", "v[1] == 20 || isnan(x)")})[0]["verified"] == true);
+    debug.run_to_stop();
+    CHECK(debug.frame().evaluate("i").value == "2");
+    CHECK(debug.frame().evaluate("v").value == "size=2 {0, 20}");
+    CHECK_THAT(debug.console(line) + " ", has(answer) && !has("0x"));
+    debug.console("set confirm off");
+    CHECK_THAT(debug.console(line) + " ", has(answer) && !has("0x"));
+    debug.move("continue");
+    CHECK(debug.frame().evaluate("i").value == "6");
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+}
+
+TEST_CASE("conditions: a function's breakpoint may name its file") {
+    Conditions debug(any_debugger());
+    debug.request("setFunctionBreakpoints",
+                  {{"breakpoints", {{{"name", "conditions.cpp:touch"}, {"condition", "i == 4"}}}}});
+    debug.run_to_stop();
+    CHECK(debug.frame().name == "touch");
+    CHECK(debug.frame().local("i") == "4");
     debug.finish();
 }
 

@@ -152,4 +152,29 @@ TEST_CASE("everyday values: an element that Locals shows can be typed, with no P
     debug.finish();
 }
 
+TEST_CASE("everyday values: a container's size is unsigned, with the library's Python too") {
+    Everyday debug;
+    CHECK(debug.value("v.size() - 13 > 100") == "true");
+    debug.finish();
+}
+
+TEST_CASE("everyday values: a cast to a pointer keeps its address space on the GPU") {
+    Core debug("gelu-tile");
+    const Frame frame = debug.frame();
+    for (const char* const expression :
+         {"*(unsigned short*)A", "((const unsigned short*)(A + 1))[1]", "*reinterpret_cast<unsigned short*>(A)",
+          "*(unsigned short*)(void*)A", "*(unsigned short*)(long)A", "*(unsigned short*)As",
+          "((unsigned short*)&As[0][0])[1]", "(*(unsigned short(*)[2])A)[1]"}) {
+        INFO(expression);
+        // These are the bits of 0.125.
+        CHECK(frame.evaluate(expression).value == "12288");
+    }
+    CHECK(frame.evaluate("(char*)B - (char*)A").value == "4096");
+    CHECK(frame.evaluate("(unsigned short*)A,2").value == "{12288, 12288}");
+    CHECK_THAT(debug.console("print *(unsigned short*)A"), has("= 12288"));
+    CHECK_THAT(debug.console("gpu across *(unsigned short*)A"), has("12288 in all 32 threads"));
+    CHECK_THROWS_WITH(frame.evaluate("*(char**)A"), has("pointer to a pointer"));
+    debug.finish();
+}
+
 }  // namespace gpudap::test

@@ -36,6 +36,13 @@ TEST_CASE("GPU classes: names that the compiler made up are not shown") {
     debug.finish();
 }
 
+TEST_CASE("GPU classes: a cast to a base class that lies further in is refused") {
+    Core debug("classes");
+    CHECK(debug.frame(2).evaluate("*(int*)&square").value == "7");
+    CHECK_THROWS_WITH(debug.frame(2).evaluate("*(Layered*)&square"), has("second base class"));
+    debug.finish();
+}
+
 TEST_CASE("GPU classes: a null pointer is not named after a kernel that is not loaded") {
     Core debug("classes");
     const Frame kernel = debug.frame(2);

@@ -7,10 +7,12 @@ namespace gpudap::test {
 namespace {
 
 constexpr const char* library_source = R"(extern "C" int twice(int k) {
-    return k * 2;
+    int doubled(int); return doubled(k);
 }
 #include <array>
 std::array<int, 2> bounds{30, 70};
+struct Factor { int by; int times(int k) { return k * by; } };
+extern "C" int doubled(int k) { return Factor{2}.times(k); }
 )";
 
 constexpr const char* linking_source = R"(extern "C" int twice(int);
@@ -102,6 +104,19 @@ TEST_CASE("late code: a halt for a library is never called a step") {
 1: (190) ->*stopped,reason="breakpoint-hit",bkptno="1",frame={func="main",file="a.cpp",line="7"},thread-id="1"
 )");
     CHECK_THAT(replay(folder / "constructed.log", false).output, has("Stop 1, breakpoint") && !has("Stop 2"));
+}
+
+TEST_CASE("late code: a function's breakpoint does not stop in the linker's stub for it") {
+    need_cuda_gdb();
+    LateLibrary debug(false, GENERATE("gdb", "cuda-gdb"));
+    Json breakpoint = GENERATE(Json{{"hitCondition", "4"}}, Json{{"condition", "by * k == bounds[0] / 5"}});
+    breakpoint["name"] = "Factor::times";
+    debug.request("setFunctionBreakpoints", {{"breakpoints", Json::array({breakpoint})}});
+    debug.run_to_stop();
+    CHECK(debug.frame().local("k") == "3");
+    CHECK(debug.run_to_exit() == 0);
+    CHECK_THAT(debug.output("console") + debug.output("stderr"), !has("rror") && !has("cannot stop"));
+    debug.finish();
 }
 
 }  // namespace gpudap::test

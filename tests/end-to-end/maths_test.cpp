@@ -164,6 +164,7 @@ int main() {
             return without_payload(frame.evaluate(fmt::format(fmt::runtime(form), at), "hover").value);
         };
         CHECK(value("__half2float(half[{}])") == value("of_half[{}]"));
+        CHECK(value("(float)half[{}] + 0") == value("of_half[{}] + 0"));
         CHECK(value("__half2float(native[{}])") == value("of_half[{}]"));
         CHECK(value("__bfloat162float(brain[{}])") == value("of_brain[{}]"));
         CHECK(value("__float2half(of_half[{}])") == value("of_half[{}]"));

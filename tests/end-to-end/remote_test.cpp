@@ -112,8 +112,7 @@ TEST_CASE("pipe: nothing is left running at the far end, unless the program has 
 // As in a container, what runs the debugger outlives the pipe. No container engine is at hand.
 TEST_CASE("pipe: a frozen debugger ends even if it cannot see that the pipe has") {
     const TemporaryFolder folder;
-    const std::string pipe =
-        folder.script("pipe", R"(setsid -f sh -c 'sh -c "exec $0"; true' "$1"; exec sleep 3)");
+    const std::string pipe = folder.script("pipe", R"(setsid -f sh -c 'sh -c "exec $0"; true' "$1"; exec sleep 3)");
     Debug debug;
     debug.launch({{"program", "/bin/sh"},
                   {"args", {"-c", "echo $$ $PPID end; exec sleep 100"}},

@@ -172,4 +172,23 @@ TEST_CASE("GPU: Triton stops at a condition, and its names are not the host's") 
     debug.finish();
 }
 
+TEST_CASE("GPU: a cast to a pointer reads and writes its operand's address space, in conditions too") {
+    GpuRun debug("pointer-casts", "kinds");
+    debug.launch();
+    debug.break_at({debug.when("printed", "*(unsigned*)own == 5 && ((unsigned*)board)[threadIdx.x] == 105")});
+    CHECK_FALSE(debug.run_to_stop().contains("text"));
+    CHECK_THAT(debug.thread_name(), has("thread (5,0,0)"));
+    const Frame frame = debug.frame();
+    CHECK(frame.evaluate("*(unsigned*)into_shared").value == "101");
+    CHECK(frame.evaluate("((unsigned*)into_local)[3]").value == "3");
+    CHECK(frame.evaluate("((unsigned*)primes)[2]").value == "5");
+    CHECK(frame.evaluate("((unsigned*)counters)[0]").value == "40");
+    debug.request("setExpression",
+                  {{"expression", "((unsigned short*)halves)[1]"}, {"value", "0x3c00"}, {"frameId", frame.id}});
+    CHECK(debug.frame().evaluate("halves[1]").value == "1");
+    debug.frame().evaluate("*(unsigned*)into_shared = 7", "repl");
+    CHECK(debug.frame().evaluate("board[1]").value == "7");
+    debug.finish();
+}
+
 }  // namespace gpudap::test

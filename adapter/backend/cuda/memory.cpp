@@ -125,8 +125,9 @@ public:
     std::string cast_pointer(std::string_view type, std::string_view operand,
                              std::string_view operands_type) const override {
         if (std::ranges::count(without_template_arguments(type), '*') > 1)
-            throw Error(ErrorId::unsupported, "On the GPU, the debugger cannot cast to a pointer to a pointer. Read the "
-                                              "address through (unsigned long*), and cast that.");
+            throw Error(ErrorId::unsupported,
+                        "On the GPU, the debugger cannot cast to a pointer to a pointer. Read the "
+                        "address through (unsigned long*), and cast that.");
         const std::string outer = without_template_arguments(operands_type);
         const MemorySpace space = space_of(outer.substr(0, outer.rfind('*'))).value_or(MemorySpace::generic);
         return fmt::format("(({} {})(unsigned long)({}))", qualifier_of(space), type, operand);

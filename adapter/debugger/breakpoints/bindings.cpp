@@ -39,7 +39,7 @@ LocationSummary summarise_locations(const mi::Breakpoint& breakpoint, std::optio
                                     bool program_started) {
     LocationSummary found;
     for (const Location& location : breakpoint.locations) {
-        if (!location.address || location.state == Location::State::disabled) continue;
+        if (!location.address || location.state == Location::State::disabled || location.is_in_linkers_stub) continue;
         if (breakpoint.enabled && location.state == Location::State::enabled)
             found.addresses.push_back(*location.address);
         if (!locations.is_settled(location, expected_line, program_started)) {
@@ -143,7 +143,18 @@ std::string Bindings::why_pending(const Binding& binding, std::optional<int> sli
     return message;
 }
 
+// The debugger puts a function's breakpoint in the linker's stub for it too, where no condition can be tested.
+void Bindings::disable_stubs(const Binding& binding, const mi::Breakpoint& breakpoint) const {
+    if (!std::holds_alternative<FunctionName>(binding.spec.place)) return;
+    if (std::ranges::all_of(breakpoint.locations, &Location::is_in_linkers_stub)) return;
+    for (const Location& location : breakpoint.locations) {
+        if (location.is_in_linkers_stub && location.state != Location::State::disabled)
+            channel_.post(commands::break_disable_location(location.number), Effect::unrecorded);
+    }
+}
+
 void Bindings::update(Binding& binding, const mi::Breakpoint& breakpoint) const {
+    disable_stubs(binding, breakpoint);
     const auto* const asked = std::get_if<mi::SourceLine>(&binding.spec.place);
     const std::optional<int> asked_line = asked != nullptr ? std::optional(asked->line) : std::nullopt;
     const bool is_doubted = may_stop_astray(binding) || locations_.may_be_parked(breakpoint);

@@ -142,6 +142,7 @@ private:
     void follow_console(Binding& binding);
     void change_condition(Binding& binding, Condition changed);
     std::string why_pending(const Binding& binding, std::optional<int> slid_to) const;
+    void disable_stubs(const Binding& binding, const mi::Breakpoint& breakpoint) const;
     void update(Binding& binding, const mi::Breakpoint& breakpoint) const;
     void try_to_adopt(const mi::Breakpoint& breakpoint);
 

@@ -159,7 +159,7 @@ Task<bool> HitJudge::passes(Stop& stop) {
     bool wanted = hit.empty() && !bindings_.was_removed(*named);
     for (const SharedBinding& binding : hit) {
         if (context.gpu_thread() != nullptr && bindings_.is_searched(*binding)) continue;
-        // The debugger puts a function's breakpoint in the linker's stub for it too.
+        // The program may reach the linker's stub before the breakpoint is disabled there.
         if (stop.function.ends_with("@plt") && std::holds_alternative<FunctionName>(binding->spec.place)) continue;
         const bool astray = co_await is_astray(*binding, stop.thread);
         if (astray) continue;

@@ -100,6 +100,16 @@ bool may_reach_into_containers(const expr::Tree& tree) {
     return found;
 }
 
+bool computes_with_size(std::string_view expression) {
+    const expr::Tree tree = expr::parse(expression);
+    bool found = false;
+    const auto look = [&](const expr::Node& node) {
+        found = found || (&node != &tree.root->without_brackets() && asks_for_size(tree, node));
+    };
+    if (tree.root) expr::for_each_node(*tree.root, look);
+    return found;
+}
+
 bool acts_beyond_containers(std::string_view expression) {
     const expr::Tree tree = expr::parse(expression);
     std::vector<expr::Replacement> brackets;

@@ -31,4 +31,7 @@ Task<std::string> reach_into_containers(Selection& selection, Context context, s
 /// This does that and spells out the maths, for text that is to be evaluated many times in the same function.
 Task<Computable> spell_out_calls(Selection& selection, Context context, std::string expression);
 
+/// This says whether a `size()` is only a part of the expression.
+bool computes_with_size(std::string_view expression);
+
 }  // namespace gpudap::debugger

@@ -13,6 +13,7 @@
 #include "expr/maths.hpp"
 #include "expr/names.hpp"
 #include "expr/parser.hpp"
+#include "expr/types.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::debugger {
@@ -135,12 +136,47 @@ Task<> look_at_float16(Selection& selection, Context context, std::string float1
     if (is_bfloat(bare_type(name))) use.from_bits = expr::bfloat_from_bits;
 }
 
+/// This finds the objects that are cast to a number. None of them lies inside another.
+void find_cast_objects(const expr::Tree& tree, const expr::Node& node, std::vector<expr::Span>& objects) {
+    using Kind = expr::Node::Kind;
+    if (node.kind == Kind::cast || node.kind == Kind::functional_cast || node.kind == Kind::named_cast) {
+        const expr::Node& operand = node.operands.back().without_brackets();
+        const bool is_object =
+            operand.kind == Kind::name || operand.kind == Kind::member || expr::is_dereference(operand);
+        if (is_object && expr::type_named(tree.text(node.operands.front()))) {
+            objects.push_back(operand.span);
+            return;
+        }
+    }
+    for (const expr::Node& operand : node.operands) find_cast_objects(tree, operand, objects);
+}
+
+std::vector<expr::Span> cast_objects_in(const expr::Tree& tree) {
+    std::vector<expr::Span> objects;
+    if (tree.root) find_cast_objects(tree, *tree.root, objects);
+    return objects;
+}
+
+// A debugger that takes a 16-bit float for a struct casts its bytes, and those that follow.
+Task<std::string> convert_cast_float16s(Selection& selection, Context context, std::string expression) {
+    std::vector<expr::Replacement> conversions;
+    const std::vector<expr::Span> objects = cast_objects_in(expr::parse(expression));
+    for (const expr::Span span : objects) {
+        const std::string object(span.in(expression));
+        MathsUse use;
+        co_await look_at_float16(selection, context, expr::as_operand(assume_computable(object).text), use);
+        if (use.from_bits != nullptr) conversions.push_back({span, backend::float16_as_float(object)});
+    }
+    co_return expr::substitute(expression, conversions);
+}
+
 }  // namespace
 
 Task<Computable> make_computable(Selection& selection, Context context, std::string expression) {
+    const Context inert = context.in_decimal().without_calls();
+    if (context.on_host()) expression = co_await convert_cast_float16s(selection, inert, std::move(expression));
     const expr::Tree tree = expr::parse(expression);
     std::vector<MathsUse> candidates = maths_in(tree);
-    const Context inert = context.in_decimal().without_calls();
     std::vector<MathsUse> uses;
     for (MathsUse& use : candidates) {
         const bool is_own = co_await is_programs_own(selection, inert, use.name);
@@ -160,7 +196,7 @@ Computable assume_computable(std::string_view expression) {
 }
 
 bool has_maths(const expr::Tree& tree) {
-    return !maths_in(tree).empty();
+    return !maths_in(tree).empty() || !cast_objects_in(tree).empty();
 }
 
 bool acts_on_program(std::string_view expression) {

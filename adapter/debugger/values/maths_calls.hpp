@@ -22,6 +22,7 @@ Task<Computable> make_computable(Selection& selection, Context context, std::str
 
 /// With no frame to ask, this takes every such name for the library's.
 Computable assume_computable(std::string_view expression);
+/// A cast of an object to a number counts too, since that may be a 16-bit float.
 bool has_maths(const expr::Tree& tree);
 
 /// This tells whether the text assigns, or calls anything but a maths function.

@@ -22,8 +22,9 @@ void require_no_later_base(std::string_view type, std::string_view definition_of
     for (const expr::Token& token : expr::tokenize(definition_of_operand)) {
         const std::optional<std::string> base = backend::base_class_behind(token.text);
         if (base && !std::exchange(is_first, false) && base->find(name) != std::string::npos)
-            throw Error(ErrorId::unsupported, "On the GPU, the debugger cannot cast to a second base class. Name the "
-                                              "member through the derived class instead.");
+            throw Error(ErrorId::unsupported,
+                        "On the GPU, the debugger cannot cast to a second base class. Name the "
+                        "member through the derived class instead.");
     }
 }
 
@@ -36,7 +37,8 @@ public:
         std::vector<expr::Replacement> parts;
         for (const expr::Node& operand : node.operands) {
             std::string text = co_await rewrite(operand);
-            parts.push_back({{operand.span.begin - node.span.begin, operand.span.end - node.span.begin}, std::move(text)});
+            parts.push_back(
+                {{operand.span.begin - node.span.begin, operand.span.end - node.span.begin}, std::move(text)});
         }
         const bool is_cast = node.kind == expr::Node::Kind::cast || node.kind == expr::Node::Kind::named_cast;
         if (!is_cast || !storage_.loses_space(parts.front().text)) co_return expr::substitute(tree_.text(node), parts);

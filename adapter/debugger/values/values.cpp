@@ -113,6 +113,12 @@ Task<Computable> Values::for_many_threads(Context context, std::string expressio
 }
 
 Task<Variable> Values::evaluate(Context context, std::string expression) {
+    // The Python that stands in for a container's `size` gives a signed number.
+    if (context.on_host() && computes_with_size(expression)) {
+        std::string reached = co_await reach_into_containers(selection_, context, expression);
+        Variable typed{.name = expression, .path = expression};
+        if (reached != expression) co_return co_await follow(context, std::move(typed), std::move(reached));
+    }
     std::exception_ptr failure;
     std::string message;
     try {

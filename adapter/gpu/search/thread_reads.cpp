@@ -79,8 +79,7 @@ Task<std::vector<debugger::TestResult>> test_each(debugger::Debugger& debugger, 
     const std::optional<std::string> inherited =
         co_await debugger::reach_into_bases(debugger.selection(), first, condition, error);
     if (inherited) {
-        const debugger::Computable reached =
-            co_await debugger.values().for_many_threads(first, *inherited);
+        const debugger::Computable reached = co_await debugger.values().for_many_threads(first, *inherited);
         test.front() = mi::commands::evaluate(debugger::as_boolean(reached.text));
         replies = co_await read_in_each(debugger, kernel, threads, test);
     }

@@ -20,6 +20,10 @@ struct BreakpointLocation {
     std::optional<std::uint64_t> address;
     std::string function;
     std::optional<SourceLine> source;
+    /// The number reads as "1.2". It is empty if the breakpoint has no other location.
+    std::string number;
+    /// The location is in the procedure linkage table, which leads to the function itself.
+    bool is_in_linkers_stub = false;
 };
 
 struct Breakpoint {
