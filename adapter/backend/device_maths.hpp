@@ -17,6 +17,8 @@ std::string_view member_with_bits();
 /// Whether a vendor's toolkit defines its maths functions in that file.
 bool is_device_maths_header(std::string_view path);
 
+/// Names the function that makes a 16-bit float of this type from its bits. The name is empty for any other type.
+std::string_view conversion_from_bits(std::string_view type);
 /// Spells a conversion that `device_maths_function` knows, and that takes either kind of 16-bit float.
 std::string float16_as_float(std::string_view object);
 

@@ -120,6 +120,8 @@ std::string result_of(MathsKind kind, const std::string& a, const std::string& b
         case MathsKind::square_root: return square_root(a, serial);
         case MathsKind::round_to_half: return rounded(a, 10, 15, serial);
         case MathsKind::round_to_bfloat: return rounded(a, 7, 127, serial);
+        case MathsKind::half_of_bits: return half_from_bits(a, serial);
+        case MathsKind::bfloat_of_bits: return bfloat_from_bits(a, serial);
         case MathsKind::minimum: return extreme(a, b, '<');
         case MathsKind::maximum: return extreme(a, b, '>');
         case MathsKind::first_unless_less: return fmt::format("{1} < {0} ? {1} : {0}", a, b);

@@ -26,6 +26,8 @@ struct MathsFunction {
         square_root,
         round_to_half,
         round_to_bfloat,
+        half_of_bits,
+        bfloat_of_bits,
 
         /// The rest take two arguments.
         minimum,

@@ -164,11 +164,25 @@ TEST_CASE("everyday values: a cast to a pointer keeps its address space on the G
     for (const char* const expression :
          {"*(unsigned short*)A", "((const unsigned short*)(A + 1))[1]", "*reinterpret_cast<unsigned short*>(A)",
           "*(unsigned short*)(void*)A", "*(unsigned short*)(long)A", "*(unsigned short*)As",
-          "((unsigned short*)&As[0][0])[1]", "(*(unsigned short(*)[2])A)[1]"}) {
+          "((unsigned short*)&As[0][0])[1]", "(*(unsigned short(*)[2])A)[1]", "(short&)As[0][0]",
+          "reinterpret_cast<const short&>(A[1])", "{short}A"}) {
         INFO(expression);
         // These are the bits of 0.125.
         CHECK(frame.evaluate(expression).value == "12288");
     }
+    for (const char* const expression : {"((__half2*)A)->y", "((__half2*)A + 1)[1].x", "__low2float(*(__half2*)A)",
+                                         "((const half*)A)[1]", "*(__half*)As", "max(((half*)(void*)A)[2], 0.1f)"}) {
+        INFO(expression);
+        CHECK(frame.evaluate(expression).value == "0.125");
+    }
+    CHECK(frame.evaluate("*(__nv_bfloat16*)A").value == "4.65661287e-10");
+    CHECK(frame.evaluate("((__half2*)A)[1]")["y"].value == "0.125");
+    CHECK(frame.evaluate("(__half2*)A").children().at(0)["y"].value == "0.125");
+    CHECK_THAT(debug.console("gpu across ((half*)A)[1]"), has("0.125 in all 32 threads"));
+    const TemporaryFolder folder;
+    debug.console("gpu dump (short*)A 2 " + folder / "bits.csv");
+    CHECK(read_text(folder / "bits.csv") == "12288\n12288\n");
+    CHECK_THROWS_WITH(frame.evaluate("(half*)A"), has("one element at a time"));
     CHECK(frame.evaluate("(char*)B - (char*)A").value == "4096");
     CHECK(frame.evaluate("(unsigned short*)A,2").value == "{12288, 12288}");
     CHECK_THAT(debug.console("print *(unsigned short*)A"), has("= 12288"));

@@ -186,6 +186,10 @@ TEST_CASE("GPU: a cast to a pointer reads and writes its operand's address space
     debug.request("setExpression",
                   {{"expression", "((unsigned short*)halves)[1]"}, {"value", "0x3c00"}, {"frameId", frame.id}});
     CHECK(debug.frame().evaluate("halves[1]").value == "1");
+    CHECK(debug.frame().evaluate("((half*)(void*)halves)[1]").value == "1");
+    CHECK(debug.frame().evaluate("((__half2*)halves)->y").value == "1");
+    CHECK(debug.frame().evaluate("*(__half2*)halves")["y"].value == "1");
+    CHECK_THROWS(debug.frame().evaluate("((__half2*)halves)->y = 2", "repl"));
     debug.frame().evaluate("*(unsigned*)into_shared = 7", "repl");
     CHECK(debug.frame().evaluate("board[1]").value == "7");
     debug.finish();

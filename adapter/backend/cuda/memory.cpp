@@ -133,6 +133,10 @@ public:
         return fmt::format("(({} {})(unsigned long)({}))", qualifier_of(space), type, operand);
     }
 
+    bool has_cast_pointer(std::string_view expression) const override {
+        return expression.find(")(unsigned long)(", expression.find("((@")) != std::string_view::npos;
+    }
+
     bool is_in_register(std::string_view type) const override {
         return type.find("@register") != std::string_view::npos;
     }

@@ -29,6 +29,8 @@ public:
                                      std::string_view /*operands_type*/) const {
         return "(" + std::string(type) + ")(" + std::string(operand) + ")";
     }
+    /// Whether the text holds what `cast_pointer` gives.
+    virtual bool has_cast_pointer(std::string_view /*expression*/) const { return false; }
 
     virtual bool is_in_register(std::string_view /*type*/) const { return false; }
     /// Whether variables in registers read wrongly in the frames that called `callee`.

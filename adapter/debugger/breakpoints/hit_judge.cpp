@@ -90,8 +90,9 @@ Task<std::string> HitJudge::text_to_test(Binding& binding, Context context) {
     co_return co_await reach_into_containers(selection_, context, text);
 }
 
-// A halt inside the call would come in the middle of deciding about this one. No other thread runs, so no hit is lost.
+// A halt inside a call would come in the middle of deciding about this one. No other thread runs, so no hit is lost.
 Task<Variable> HitJudge::evaluate_past_breakpoints(Context context, std::string text) {
+    if (!context.on_host() || !makes_call(text)) co_return co_await values_.evaluate(context, std::move(text));
     std::vector<SharedBinding> armed = bindings_.all();
     std::erase_if(armed, [](const SharedBinding& each) { return each->suspended || each->addresses.empty(); });
     const auto suspend_all = [this, &armed](bool suspended) {
@@ -117,10 +118,7 @@ Task<bool> HitJudge::meets_condition(Binding& binding, Stop& stop) {
         const Context context = co_await frame_for_condition(binding, stop.thread);
         const std::string text = co_await text_to_test(binding, context);
         if (text.empty()) co_return true;
-        Task<Variable> evaluation = context.on_host() && makes_call(condition)
-                                        ? evaluate_past_breakpoints(context, as_boolean(text))
-                                        : values_.evaluate(context, as_boolean(text));
-        const Variable value = co_await evaluation;
+        const Variable value = co_await evaluate_past_breakpoints(context, as_boolean(text));
         result = read_test(condition, value.value);
     } catch (const Error& error) {
         if (error.is_of_link() || error.id() == ErrorId::not_recorded) throw;

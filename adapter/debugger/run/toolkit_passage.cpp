@@ -16,8 +16,7 @@ bool ToolkitPassage::is_toolkit(const std::optional<mi::SourceLine>& line) const
     return line && toolchain_.is_toolkit_source(line->file);
 }
 
-// Some of the toolkit's GPU functions have no lines, and the debugger leaves a step in them as it never does on the
-// host.
+// Some of the toolkit's GPU functions have no lines. On the host, the debugger passes such a function by itself.
 bool ToolkitPassage::is_passed(const Motion& step, const std::optional<mi::SourceLine>& line) const {
     if (line) return is_toolkit(line);
     return step.stepped_gpu_thread() && step.origin && step.origin->line;

@@ -16,6 +16,7 @@ public:
         bool precedes_address = false;
         /// The node is evaluated only if another operand has a certain value.
         bool is_conditional = false;
+        /// The node is a call that runs together with the cast around it.
         bool runs_with_parent = false;
     };
 

@@ -7,6 +7,7 @@
 
 #include "backend/generated_names.hpp"
 #include "base/error.hpp"
+#include "debugger/values/pointer_casts.hpp"
 #include "debugger/values/staged_object.hpp"
 #include "expr/forms.hpp"
 #include "mi/commands.hpp"
@@ -120,11 +121,11 @@ Task<std::vector<Variable>> Expander::members(Children parent) {
 }
 
 Task<std::vector<Variable>> Expander::pointee(Children parent) {
-    if (!device_memory_.needs_redirect(parent.context)) co_return co_await members(std::move(parent));
     const std::string object = "*" + expr::as_operand(parent.expression);
-    std::string redirected;
+    std::string redirected = copy_if_cast(storage_, object);
     try {
-        redirected = co_await device_memory_.redirect_object(parent.context, object);
+        if (device_memory_.needs_redirect(parent.context))
+            redirected = co_await device_memory_.redirect_object(parent.context, object);
     } catch (const Error& error) {
         if (error.id() != ErrorId::debugger_refused) throw;
         std::vector<Variable> reason{{.name = "*", .value = fmt::format("<{}>", error.what())}};

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "backend/interfaces/storage.hpp"
 #include "debugger/values/device_memory.hpp"
 #include "debugger/values/presenter.hpp"
 #include "debugger/values/varobjs.hpp"
@@ -12,8 +13,13 @@ namespace gpudap::debugger {
 /// An expander lists a value's children, never more than a page at a time.
 class Expander {
 public:
-    Expander(Selection& selection, Varobjs& varobjs, DeviceMemory& device_memory, Presenter& presenter)
-        : selection_(selection), varobjs_(varobjs), device_memory_(device_memory), presenter_(presenter) {}
+    Expander(Selection& selection, Varobjs& varobjs, DeviceMemory& device_memory, Presenter& presenter,
+             const backend::Storage& storage)
+        : selection_(selection),
+          varobjs_(varobjs),
+          device_memory_(device_memory),
+          presenter_(presenter),
+          storage_(storage) {}
 
     /// A long run of children is cut short, and its last entry holds the rest.
     Task<std::vector<Variable>> children(Children parent, Page page);
@@ -32,6 +38,7 @@ private:
     Varobjs& varobjs_;
     DeviceMemory& device_memory_;
     Presenter& presenter_;
+    const backend::Storage& storage_;
 };
 
 }  // namespace gpudap::debugger

@@ -12,4 +12,7 @@ namespace gpudap::debugger {
 Task<std::string> keep_spaces_in_casts(Selection& selection, const backend::Storage& storage, Context context,
                                        std::string expression);
 
+/// A member of what such a cast points at would lose the space again, so it must be taken from a copy of the object.
+std::string copy_if_cast(const backend::Storage& storage, const std::string& object);
+
 }  // namespace gpudap::debugger

@@ -159,7 +159,7 @@ Task<Variable> Values::evaluate_as_typed(Context context, std::string expression
     // What may be a call is first read with calls forbidden, so that the debugger tells a call from a cast.
     const Context reading = effects == expr::Effects::possible_call ? context.without_calls() : context;
     // Only the evaluation says why it fails, and only the variable object has a type and children.
-    const std::string copy = device_memory_.copy_if_on_device(context, redirected);
+    const std::string copy = copy_if_cast(storage_, device_memory_.copy_if_on_device(context, redirected));
     std::vector<mi::Command> batch{commands::evaluate(redirected), commands::create_varobj(copy)};
     const HostNames::Inquiry inquiry = host_names_.inquire(context, expression);
     batch.insert(batch.end(), inquiry.questions.begin(), inquiry.questions.end());

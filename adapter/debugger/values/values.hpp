@@ -37,7 +37,7 @@ public:
           device_memory_(selection, varobjs_, backend.memory()),
           pointer_text_(selection, device_memory_.addresses(), backend.memory()),
           presenter_(selection, pointer_text_, storage_),
-          expander_(selection, varobjs_, device_memory_, presenter_),
+          expander_(selection, varobjs_, device_memory_, presenter_, backend.storage()),
           host_names_(selection, stacks, storage_, backend.instructions()),
           overwritten_(selection, stacks, backend, fault) {}
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/words.hpp"
+#include "debugger/values/pointer_casts.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/effects.hpp"
 #include "expr/forms.hpp"
@@ -55,7 +56,8 @@ Task<Buffer> find_buffer(debugger::Debugger& debugger, debugger::Context context
                     "'" + command.expression + "' is null, or is no pointer, array or vector.");
     const bool has_elements =
         start.children && start.children->kind == debugger::Children::Kind::elements && start.children->varobj.empty();
-    const std::string first = expr::as_operand(has_elements ? start.children->path : command.expression) + "[0]";
+    std::string first = expr::as_operand(has_elements ? start.children->path : command.expression) + "[0]";
+    first = co_await debugger::keep_spaces_in_casts(debugger.selection(), debugger.backend().storage(), context, first);
 
     std::vector<mi::Command> questions{mi::commands::evaluate(command.count),
                                        mi::commands::evaluate("sizeof(" + first + ")")};
