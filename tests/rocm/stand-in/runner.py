@@ -45,7 +45,7 @@ class Runner:
         self.terminal, self.memory = terminal, Memory(0x7FFEE5C00000)
         self.breakpoints, self.waves, self.ids = {}, {}, itertools.count(7)
         self.host = self.dispatch = self.step = self.host_event = None
-        self.is_running = self.is_loaded = self.catches_errors = self.prints_threads = False
+        self.is_running = self.is_loaded = self.catches_errors = self.prints_threads = self.runs_until_stopped = False
         self.exit_code, self.selected = 0, 1
 
     def load(self, path):
@@ -128,6 +128,7 @@ class Runner:
 
     def stop(self, wave, **reason):
         self.is_running, self.step, self.selected = False, None, wave.id if wave else 1
+        self.runs_until_stopped = False
         say("*stopped", **reason, frame=self.frame((wave or self.host).stack, 0, bool(wave)), thread_id=self.selected,
             lane_id=wave and wave.lane, stopped_threads="all")
         return True
@@ -194,7 +195,7 @@ class Runner:
     def run_a_little(self):
         if getattr(self, "is_doomed", False):
             return self.end(reason="exited-signalled", signal_name="SIGABRT")
-        if self.report_event():
+        if self.runs_until_stopped or self.report_event():
             return None
         stepped, motion, origin = self.step or (None, None, None)
         for wave in list(self.waves.values()):
@@ -203,7 +204,8 @@ class Runner:
                     break
         if stepped and not stepped.stack:
             # As gdb 18 does, or else as gdb 13.
-            self.is_running, self.step = "runs-on-after-exit" in QUIRKS, None
+            self.is_running = self.runs_until_stopped = "runs-on-after-exit" in QUIRKS
+            self.step = None
             return say('~"Command aborted, thread exited.\\n"')
         if stepped and not stepped.event and stepped.is_active(stepped.lane) and not stepped.waits() and self.has_arrived(motion, origin, stepped.stack):
             return self.stop(stepped, reason="function-finished" if motion == "finish" else "end-stepping-range")
