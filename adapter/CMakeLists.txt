@@ -1,7 +1,7 @@
 # Each folder is one library. It may include only itself and those defined before it, and a test holds it to that.
 function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/backend/cuda/probes/")
   add_library(adapter_${name} STATIC ${sources})
   target_include_directories(adapter_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(adapter_${name} PUBLIC ${ARGN} PRIVATE ${GPU_DAP_FMT})
@@ -20,6 +20,14 @@ add_layer(expr adapter_base)
 
 add_layer(backend adapter_expr adapter_link)
 target_link_libraries(adapter_backend PRIVATE ${GPU_DAP_PUGIXML})
+
+# The adapter does not load probes yet, so only the tests need them and their libraries.
+if(GPU_DAP_TESTS)
+  file(GLOB_RECURSE probe_sources CONFIGURE_DEPENDS "backend/cuda/probes/*.cpp")
+  add_library(adapter_probes STATIC ${probe_sources})
+  target_link_libraries(adapter_probes PUBLIC adapter_backend ${GPU_DAP_FMT} dw elf z zstd lz4)
+  target_compile_options(adapter_probes PRIVATE $<$<CONFIG:Release>:-Os>)
+endif()
 
 add_layer(debugger adapter_backend)
 

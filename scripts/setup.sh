@@ -51,7 +51,8 @@ install_clang_tidy() {
 }
 
 install_build_tools() {
-    local packages=(g++ cmake ninja-build nlohmann-json3-dev libfmt-dev libcli11-dev libpugixml-dev libvalijson-dev)
+    local packages=(g++ cmake ninja-build nlohmann-json3-dev libfmt-dev libcli11-dev libpugixml-dev libvalijson-dev
+        libdw-dev libzstd-dev liblz4-dev)
     # Any Boost will do, and installing a second one would remove the first.
     [[ -e /usr/include/boost/asio.hpp ]] || packages+=(libboost-dev)
     # Catch2 3 has a library, which is in a package of its own.
@@ -88,6 +89,15 @@ install_debuggers() {
             echo "There is no cuda-gdb, so the core-dump tests will be skipped."
     fi
     # Last, so that the system's gdb is the one that is tested, not the one that comes with cuda-gdb.
+    PATH=$PATH:$folder/bin
+}
+
+# nvcc and ptxas build probes with no GPU.
+install_cuda_compiler() {
+    local folder=$PWD/.deps/nvcc
+    if ! command -v nvcc >/dev/null && [[ ! -x $folder/bin/nvcc ]]; then
+        install_from_conda "$folder" cuda-nvcc-impl=13.0 || echo "There is no nvcc, so the tests of probes will be skipped."
+    fi
     PATH=$PATH:$folder/bin
 }
 

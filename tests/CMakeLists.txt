@@ -48,7 +48,7 @@ endforeach()
 add_dependencies(gpu-dap-bench subject)
 
 # The arguments after the name are patterns for its sources.
-function(add_test_program name)
+function(add_undiscovered_test_program name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(${name} ${sources})
   # Catch2 2 names each test after its line, so two files in one unit would clash without this.
@@ -56,6 +56,10 @@ function(add_test_program name)
   target_link_libraries(${name} PRIVATE test_support)
   # Much quicker to build, and the code under test is optimised all the same.
   target_compile_options(${name} PRIVATE -O0)
+endfunction()
+
+function(add_test_program name)
+  add_undiscovered_test_program(${name} ${ARGN})
   catch_discover_tests(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED because")
 endfunction()
 
@@ -78,6 +82,13 @@ add_dependencies(reliability-tests subject)
 add_test_program(gpu-tests
   on-gpu/*.cpp rocm/scenarios_test.cpp tape/*_test.cpp)
 add_dependencies(gpu-tests gpu-dap-tape subject)
+
+# These run in one process, which compiles each of their kernels once.
+add_undiscovered_test_program(probe-tests probes/*.cpp)
+target_link_libraries(probe-tests PRIVATE adapter_probes)
+set(name "probes compute what the compiler does, and build for every architecture")
+add_test(NAME "${name}" COMMAND probe-tests)
+set_tests_properties("${name}" PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED because" COST 100)
 
 # These only drive the adapter from outside, and build and run much quicker without the sanitizers' checks.
 foreach(driver end-to-end-tests gpu-tests gpu-dap-bench)

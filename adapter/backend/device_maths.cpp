@@ -34,12 +34,13 @@ std::string_view member_with_bits() {
     return "__x";
 }
 
-bool is_device_maths_header(std::string_view path) {
-    constexpr std::array<std::string_view, 7> parts{
-        "/crt/math_functions.", "/crt/device_functions.", "/cuda_fp16.", "/cuda_bf16.",
-        "/cuda/std/",           "/amd_detail/",           "/__clang_"};
-    return std::ranges::any_of(parts,
-                               [path](std::string_view part) { return path.find(part) != std::string_view::npos; });
+bool is_maths_library_header(std::string_view path) {
+    constexpr std::array<std::string_view, 8> parts{
+        "/include/c++/", "/crt/math_functions.", "/crt/device_functions.", "/cuda_fp16.",
+        "/cuda_bf16.",   "/cuda/std/",           "/amd_detail/",           "/__clang_"};
+    return path.starts_with("/usr/include/") || std::ranges::any_of(parts, [path](std::string_view part) {
+               return path.find(part) != std::string_view::npos;
+           });
 }
 
 }  // namespace gpudap::backend

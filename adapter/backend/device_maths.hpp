@@ -14,8 +14,8 @@ std::optional<expr::MathsFunction> device_maths_function(std::string_view name);
 /// A 16-bit float that the debugger takes for a struct has its bits in this member.
 std::string_view member_with_bits();
 
-/// Whether a vendor's toolkit defines its maths functions in that file.
-bool is_device_maths_header(std::string_view path);
+/// Whether the system or a vendor's toolkit defines its maths functions in that file.
+bool is_maths_library_header(std::string_view path);
 
 /// Names the function that makes a 16-bit float of this type from its bits. The name is empty for any other type.
 std::string_view conversion_from_bits(std::string_view type);

@@ -103,8 +103,8 @@ bool is_in_library(std::string_view line, std::string_view symbol) {
     const auto has = [](std::string_view text, std::string_view part) {
         return text.find(part) != std::string_view::npos;
     };
-    return !line.starts_with("Line ") || has(line, "\"/usr/include/") || has(line, "/include/c++/") ||
-           backend::is_device_maths_header(line) || has(symbol, "/libm.so") || has(symbol, "/libc.so");
+    return !line.starts_with("Line ") || backend::is_maths_library_header(line.substr(line.find('"') + 1)) ||
+           has(symbol, "/libm.so") || has(symbol, "/libc.so");
 }
 
 Task<bool> is_programs_own(Selection& selection, Context context, std::string name) {

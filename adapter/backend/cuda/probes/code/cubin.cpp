@@ -1,0 +1,173 @@
+#include "backend/cuda/probes/code/cubin.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "backend/cuda/probes/code/bytes.hpp"
+#include "backend/cuda/probes/debug_info/dwarf.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+/// These number the attributes of the `.nv.info` sections. `cuobjdump -elf` prints their names.
+enum class Attribute : std::uint8_t {
+    parameter_bank = 0x0a,
+    parameter = 0x17,
+    register_count = 0x2f,
+    large_parameter = 0x45,
+};
+
+struct AttributeHeader {
+    /// In any other format, `size` holds the value itself.
+    static constexpr std::uint8_t with_content = 4;
+
+    std::uint8_t format;
+    Attribute attribute;
+    std::uint16_t size;
+};
+
+std::vector<std::string_view> attributes_in(std::string_view section, Attribute wanted) {
+    std::vector<std::string_view> contents;
+    for (std::size_t at = 0; at < section.size();) {
+        const auto header = record_at<AttributeHeader>(section, at);
+        const std::size_t size = header.format == AttributeHeader::with_content ? header.size : 0;
+        if (header.attribute == wanted) contents.push_back(part_of(section, at + sizeof header, size));
+        at += sizeof header + size;
+    }
+    return contents;
+}
+
+/// Every function of a cubin starts at 0, so each is given a range of addresses of its own to keep their lines apart.
+constexpr int function_shift = 32;
+
+}  // namespace
+
+Cubin::Cubin(std::string bytes) : bytes_(std::move(bytes)) {
+    elf_version(EV_CURRENT);
+    elf_.reset(elf_memory(bytes_.data(), bytes_.size()));
+    const Elf64_Ehdr* const header = elf64_getehdr(elf_.get());
+    if (header == nullptr || header->e_machine != EM_CUDA) refuse("the GPU code is an ELF file but no cubin");
+    // The architecture moved to the second byte of the flags with version 8.
+    architecture_ = static_cast<int>((header->e_flags >> (header->e_ident[EI_ABIVERSION] >= 8 ? 8 : 0)) & 0xff);
+    read_sections();
+    read_symbols();
+}
+
+void Cubin::read_sections() {
+    std::size_t names = 0;
+    elf_getshdrstrndx(elf_.get(), &names);
+    for (Elf_Scn* each = elf_nextscn(elf_.get(), nullptr); each != nullptr; each = elf_nextscn(elf_.get(), each)) {
+        const Elf64_Shdr* const header = elf64_getshdr(each);
+        const char* const name = header != nullptr ? elf_strptr(elf_.get(), names, header->sh_name) : nullptr;
+        if (name == nullptr) refuse("the GPU code is cut short or damaged");
+        // NVIDIA has types of its own for sections that take no room in the file.
+        const bool is_in_file = header->sh_type != SHT_NOBITS && header->sh_offset <= bytes_.size();
+        const std::string_view rest = std::string_view(bytes_).substr(is_in_file ? header->sh_offset : bytes_.size());
+        sections_[name] = {rest.substr(0, header->sh_size), header->sh_size};
+    }
+    if (sections_.empty()) refuse("the GPU code is cut short or damaged");
+}
+
+void Cubin::read_symbols() {
+    const std::string_view table = section(".symtab");
+    const std::string_view names = section(".strtab");
+    for (std::size_t at = 0; at < table.size(); at += sizeof(Elf64_Sym)) {
+        const auto symbol = record_at<Elf64_Sym>(table, at);
+        const std::string_view name = names.substr(std::min<std::size_t>(symbol.st_name, names.size()));
+        symbols_.push_back({name.substr(0, name.find('\0')), symbol.st_size});
+    }
+}
+
+const Cubin::Symbol& Cubin::symbol_at(std::uint64_t index) const {
+    if (index >= symbols_.size()) refuse("the GPU code is cut short or damaged");
+    return symbols_[index];
+}
+
+std::map<std::string_view, std::uint64_t> Cubin::section_sizes() const {
+    std::map<std::string_view, std::uint64_t> sizes;
+    for (const auto& [name, each] : sections_) sizes[name] = each.size;
+    return sizes;
+}
+
+std::string_view Cubin::section(std::string_view name) const {
+    const auto found = sections_.find(name);
+    return found == sections_.end() ? std::string_view() : found->second.content;
+}
+
+std::vector<Cubin::Relocation> Cubin::relocations(std::string_view section_name) const {
+    std::vector<Relocation> found;
+    const std::string_view with_addends = section(".rela" + std::string(section_name));
+    for (std::size_t at = 0; at < with_addends.size(); at += sizeof(Elf64_Rela)) {
+        const auto entry = record_at<Elf64_Rela>(with_addends, at);
+        found.push_back(
+            {entry.r_offset, &symbol_at(ELF64_R_SYM(entry.r_info)), static_cast<std::uint64_t>(entry.r_addend)});
+    }
+    const std::string_view without = section(".rel" + std::string(section_name));
+    for (std::size_t at = 0; at < without.size(); at += sizeof(Elf64_Rel)) {
+        const auto entry = record_at<Elf64_Rel>(without, at);
+        found.push_back({entry.r_offset, &symbol_at(ELF64_R_SYM(entry.r_info)),
+                         record_at<std::uint64_t>(section(section_name), entry.r_offset)});
+    }
+    std::ranges::sort(found, {}, &Relocation::offset);
+    return found;
+}
+
+Cubin::LineTable Cubin::read_lines(std::string_view section_name) const {
+    std::string table(section(section_name));
+    if (table.empty()) return {};
+    for (const Relocation& each : relocations(section_name)) {
+        const auto symbol = static_cast<std::uint64_t>(each.symbol - symbols_.data());
+        const std::string address = bytes_of((symbol << function_shift) + each.addend);
+        table.replace(each.offset, part_of(table, each.offset, address.size()).size(), address);
+    }
+    const DwarfImage image(DwarfSections{{".debug_line", table}});
+    LineTable found;
+    Dwarf_Files* files = nullptr;
+    std::size_t file_count = 0;
+    Dwarf_CU* unit = nullptr;
+    Dwarf_Lines* lines = nullptr;
+    std::size_t count = 0;
+    for (Dwarf_Off at = 0; at < table.size();) {
+        if (dwarf_next_lines(image.get(), at, &at, &unit, &files, &file_count, &lines, &count) != 0)
+            refuse("its table of lines cannot be read: {}", dwarf_errmsg(-1));
+        for (std::size_t file = 1; file < file_count; ++file)
+            found.files[file] = dwarf_filesrc(files, file, nullptr, nullptr);
+        for (std::size_t index = 0; index < count; ++index) {
+            Dwarf_Line* const line = dwarf_onesrcline(lines, index);
+            Dwarf_Addr address = 0;
+            int number = 0;
+            std::size_t file = 0;
+            bool is_end = false;
+            dwarf_lineaddr(line, &address);
+            dwarf_lineno(line, &number);
+            dwarf_lineendsequence(line, &is_end);
+            dwarf_line_file(line, &files, &file);
+            if (!is_end)
+                found.rows.push_back(
+                    {symbol_at(address >> function_shift).name, static_cast<std::uint32_t>(address), number, file});
+        }
+    }
+    return found;
+}
+
+std::map<std::string_view, int> Cubin::register_counts() const {
+    std::map<std::string_view, int> counts;
+    for (const std::string_view content : attributes_in(section(".nv.info"), Attribute::register_count))
+        counts[symbol_at(record_at<std::uint32_t>(content, 0)).name] = record_at<int>(content, 4);
+    return counts;
+}
+
+std::map<std::uint64_t, std::size_t> Cubin::parameter_addresses(std::string_view kernel) const {
+    const std::string_view info = section(".nv.info." + std::string(kernel));
+    std::map<std::uint64_t, std::size_t> addresses;
+    for (const std::string_view bank : attributes_in(info, Attribute::parameter_bank)) {
+        const std::uint64_t start = record_at<std::uint16_t>(bank, 4);
+        for (const Attribute kind : {Attribute::parameter, Attribute::large_parameter}) {
+            for (const std::string_view parameter : attributes_in(info, kind))
+                addresses[start + record_at<std::uint16_t>(parameter, 6)] = record_at<std::uint16_t>(parameter, 4);
+        }
+    }
+    return addresses;
+}
+
+}  // namespace gpudap::backend::probes

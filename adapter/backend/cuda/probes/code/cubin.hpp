@@ -1,0 +1,82 @@
+#pragma once
+
+#include <libelf.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpudap::backend::probes {
+
+/// A cubin is an ELF file of machine code for one GPU architecture. One that is damaged is refused.
+class Cubin {
+public:
+    struct Symbol {
+        std::string_view name;
+        std::uint64_t size = 0;
+    };
+    /// The loader fills in the 8 bytes at `offset` with the address of the symbol, plus `addend`.
+    struct Relocation {
+        std::uint64_t offset = 0;
+        const Symbol* symbol = nullptr;
+        std::uint64_t addend = 0;
+    };
+    /// The code of a line starts so far into its function.
+    struct LineRow {
+        std::string_view function;
+        std::uint64_t address = 0;
+        int line = 0;
+        std::size_t file = 0;
+    };
+    struct LineTable {
+        /// The debug information knows a file by its number.
+        std::map<std::size_t, std::string> files;
+        /// The rows of each function come in the order of their addresses.
+        std::vector<LineRow> rows;
+    };
+
+    explicit Cubin(std::string bytes);
+    Cubin(const Cubin&) = delete;
+    Cubin& operator=(const Cubin&) = delete;
+
+    const std::string& bytes() const { return bytes_; }
+    /// This is 90 for sm_90.
+    int architecture() const { return architecture_; }
+    /// This maps each section's name to its size, which counts also where the file holds no content for it.
+    std::map<std::string_view, std::uint64_t> section_sizes() const;
+    /// The content is empty if there is no such section.
+    std::string_view section(std::string_view name) const;
+    /// They come in the order of their offsets.
+    std::vector<Relocation> relocations(std::string_view section_name) const;
+
+    LineTable source_lines() const { return read_lines(".debug_line"); }
+    LineTable ptx_lines() const { return read_lines(".nv_debug_line_sass"); }
+
+    /// A kernel's count covers the functions that it calls.
+    std::map<std::string_view, int> register_counts() const;
+    /// This maps each address in the bank of parameters to the index of the kernel's parameter that starts there.
+    std::map<std::uint64_t, std::size_t> parameter_addresses(std::string_view kernel) const;
+
+private:
+    struct Section {
+        std::string_view content;
+        std::uint64_t size = 0;
+    };
+
+    void read_sections();
+    void read_symbols();
+    const Symbol& symbol_at(std::uint64_t index) const;
+    LineTable read_lines(std::string_view section_name) const;
+
+    std::string bytes_;
+    std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
+    int architecture_ = 0;
+    std::map<std::string_view, Section> sections_;
+    std::vector<Symbol> symbols_;
+};
+
+}  // namespace gpudap::backend::probes

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gpudap::backend::probes {
+
+struct ModuleCode {
+    /// The bytes are PTX otherwise.
+    bool is_cubin = false;
+    std::string bytes;
+};
+
+/// An image is what a program gives the driver to load: a fatbin, a cubin or PTX. This picks from it the code that the
+/// driver would run on a GPU of this architecture, such as 90. An image that has none is refused.
+ModuleCode code_for_gpu(std::string_view image, int architecture);
+
+}  // namespace gpudap::backend::probes

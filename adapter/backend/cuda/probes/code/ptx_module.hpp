@@ -1,0 +1,102 @@
+// PTX is the assembly language that CUDA's compilers write. This reads as much of it as is needed to add to it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpudap::backend::probes {
+
+struct PtxInstruction {
+    /// The text leaves out the semicolon.
+    std::string_view text;
+    /// Code that is put at this offset runs just before the instruction, whichever way leads there.
+    std::size_t insertion_offset = 0;
+    /// These are the source's, and the file is a key of `PtxModule::files`.
+    int file = 0;
+    int line = 0;
+};
+
+struct InstructionParts {
+    /// The guard is empty, or is a predicate such as "%p1" or "!%p1".
+    std::string_view guard;
+    /// The opcode includes its modifiers, as in "mul.lo.s32".
+    std::string_view opcode;
+    std::vector<std::string_view> operands;
+};
+InstructionParts split_instruction(std::string_view text);
+
+/// A symbol is a variable in memory, or a function's parameter.
+struct PtxSymbol {
+    std::string_view name;
+    /// The space is "global", "const", "shared", "local" or "param".
+    std::string_view space;
+    /// The size is in bytes, and is 0 for an array that has none, such as dynamic shared memory.
+    std::uint64_t size = 0;
+    std::uint64_t alignment = 1;
+    /// This is the index of the function that declares the symbol, if one does.
+    std::optional<std::size_t> function;
+};
+
+struct PtxFunction {
+    std::string_view name;
+    bool is_kernel = false;
+    std::vector<std::string_view> parameters;
+    /// The body runs from its opening brace to its closing one.
+    std::string_view body;
+    /// These are indices of instructions, and the end is not included.
+    std::size_t first = 0;
+    std::size_t end = 0;
+    /// This gives the bits of each register, with 1 for a predicate. A numbered range is under its prefix and a `<`.
+    std::map<std::string_view, int> registers;
+
+    /// The result is 0 if the function declares no such register.
+    int bits_of_register(std::string_view register_name) const;
+};
+
+struct PtxLabel {
+    std::string_view name;
+    /// This is the index of the instruction that follows the label.
+    std::size_t instruction = 0;
+};
+
+/// All views point into `text`, in which comments have become spaces. Text that cannot be read is refused.
+struct PtxModule {
+    explicit PtxModule(std::string source);
+    PtxModule(const PtxModule&) = delete;
+    PtxModule& operator=(const PtxModule&) = delete;
+
+    std::size_t offset_of(std::string_view part) const { return static_cast<std::size_t>(part.data() - text.data()); }
+    const PtxSymbol* find_symbol(std::string_view name) const;
+    /// The result is the index of the function that holds the instruction.
+    std::size_t function_at(std::size_t instruction) const;
+
+    std::string text;
+    /// The target is spelled as in "sm_90a", and its architecture is then 90.
+    std::string_view target;
+    int architecture = 0;
+    /// The module was compiled with -G.
+    bool is_debug = false;
+    /// A declaration for the whole module can go at this offset.
+    std::size_t declarations_offset = 0;
+
+    std::vector<PtxFunction> functions;
+    std::vector<PtxInstruction> instructions;
+    /// The labels are in the order of the text.
+    std::vector<PtxLabel> labels;
+    std::map<std::string_view, PtxSymbol> symbols;
+    std::map<int, std::string> files;
+    /// This holds the directives between the braces of each `.section`.
+    std::map<std::string_view, std::string_view> sections;
+};
+
+/// The words are split at spaces and at punctuation, and keep their leading `.`, `%` or `$`.
+std::vector<std::string_view> words_of(std::string_view text);
+/// This reads a decimal or hexadecimal number. A negative one wraps around.
+std::optional<std::uint64_t> integer_in(std::string_view text);
+
+}  // namespace gpudap::backend::probes

@@ -1,0 +1,74 @@
+// The kernels of fixtures/probes, as nvcc compiles them and as the interpreter runs them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "backend/cuda/probes/code/bytes.hpp"
+#include "backend/cuda/probes/log_records.hpp"
+#include "backend/cuda/probes/probed_ptx.hpp"
+#include "probes/ptx_interpreter.hpp"
+
+namespace gpudap::test {
+
+namespace probes = backend::probes;
+using probes::bytes_of;
+
+/// The name is that of a file in fixtures/probes. Each is compiled once for the same options.
+const std::string& compiled(const std::string& name, const std::vector<std::string>& options);
+inline const std::string& ptx_of(const std::string& name) {
+    return compiled(name, {"-G", "-ptx", "-arch=sm_90"});
+}
+inline const std::string& cubin_of(const std::string& name) {
+    return compiled(name, {"-G", "-cubin", "-arch=sm_90"});
+}
+
+/// This asks for a probe on a marked line of searches.cu.
+probes::ProbeRequest condition_at(const std::string& mark_name, const std::string& condition);
+probes::ProbeRequest logpoint_at(const std::string& mark_name, const std::string& condition,
+                                 const std::vector<std::string>& logged);
+
+probes::ProbedPtx with_probes(const std::string& ptx, std::span<const probes::ProbeRequest> requests,
+                              const probes::ProbeOptions& options = {});
+
+/// This is a module with probes in the interpreter.
+class ProbedRun {
+public:
+    /// A request that is refused fails the test.
+    ProbedRun(const std::string& ptx, const std::vector<probes::ProbeRequest>& requests,
+              const probes::ProbeOptions& options = {});
+
+    const std::vector<probes::Probe>& probes() const { return probed_.probes; }
+    const std::string& text() const { return probed_.text; }
+    PtxInterpreter& gpu() { return gpu_; }
+
+    /// This gives the address of a new allocation, which probes may read.
+    template <typename Element>
+    std::uint64_t upload(const std::vector<Element>& elements) {
+        const std::string bytes(reinterpret_cast<const char*>(elements.data()), elements.size() * sizeof(Element));
+        const std::uint64_t address = gpu_.memory().allocate(bytes);
+        set_readable(address, bytes.size());
+        return address;
+    }
+    /// A size of 0 takes the range off the probes' table.
+    void set_readable(std::uint64_t start, std::uint64_t size);
+
+    const std::vector<PtxInterpreter::Arrival>& at_gate(std::size_t probe = 0) {
+        return gpu_.watch(probes().at(probe).gate);
+    }
+    probes::Log log(std::size_t probe = 0);
+
+private:
+    probes::ProbeOptions options_;
+    probes::ProbedPtx probed_;
+    PtxInterpreter gpu_;
+    std::map<std::uint64_t, std::uint64_t> readable_;
+};
+
+/// The result is exact for every type, and any NaN equals any other.
+std::string exact_text(const expr::Value& value);
+
+}  // namespace gpudap::test

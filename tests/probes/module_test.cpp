@@ -1,0 +1,220 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "backend/cuda/probes/breakpoint_sites.hpp"
+#include "backend/cuda/probes/code/assembler.hpp"
+#include "backend/cuda/probes/code/code_addresses.hpp"
+#include "backend/cuda/probes/code/module_image.hpp"
+#include "backend/cuda/probes/code/restored_ptx.hpp"
+#include "backend/cuda/probes/probed_module.hpp"
+#include "probes/cubin_in_debugger.hpp"
+#include "probes/kernels.hpp"
+#include "support/catch.hpp"
+#include "support/fixtures.hpp"
+#include "support/needs.hpp"
+#include "support/random.hpp"
+
+namespace gpudap::test {
+namespace {
+
+probes::ProbedModule built(const std::string& image, int architecture,
+                           const std::vector<probes::ProbeRequest>& requests) {
+    return probes::build_probed_module(image, architecture, requests, need_program("ptxas"));
+}
+
+std::vector<probes::ProbeRequest> varied_requests() {
+    return {condition_at("add", "isnan(term) || a[k] / sum > sqrt(n) || __float2bfloat16(sum) == __float2half(term)"),
+            logpoint_at("memory", "row[i] < spare[n]", {"window.stride % n", "tile[i]"}),
+            condition_at("recursive", "data[count] == 0"),
+            {"lookup", "table[3] > 0"}};
+}
+
+}  // namespace
+
+TEST_CASE("probed modules: the PTX that is restored from a cubin assembles to that cubin again") {
+    const auto [name, architecture] =
+        GENERATE(table<std::string, int>({{"values.cu", 90}, {"searches.cu", 75}, {"searches.cu", 120}}));
+    const std::string target = fmt::format("sm_{}", architecture);
+    const probes::Cubin original(compiled(name, {"-G", "-cubin", "-arch=" + target}));
+    const probes::Cubin again(probes::assemble(need_program("ptxas"), probes::restored_ptx(original), target));
+    const auto describe_relocations = [](const probes::Cubin& cubin, std::string_view section) {
+        std::vector<std::string> lines;
+        for (const auto& [offset, symbol, addend] : cubin.relocations(section))
+            lines.push_back(fmt::format("{} {}", offset, code_place(symbol->name, addend)));
+        return lines;
+    };
+    const auto describe_lines = [](const probes::Cubin& cubin) {
+        const probes::Cubin::LineTable table = cubin.source_lines();
+        std::set<std::string> lines;
+        for (const auto& row : table.rows)
+            lines.insert(
+                fmt::format("{} {}:{}", code_place(row.function, row.address), table.files.at(row.file), row.line));
+        return lines;
+    };
+    CHECK(original.architecture() == architecture);
+    CHECK(describe_lines(again) == describe_lines(original));
+    for (const auto& [section, size] : original.section_sizes()) {
+        if (!section.starts_with(".text.") && section != ".debug_info" && section != ".debug_loc") continue;
+        INFO(section);
+        CHECK((again.section(section) == original.section(section)));
+        CHECK(describe_relocations(again, section) == describe_relocations(original, section));
+    }
+}
+
+TEST_CASE("probed modules: probes go where cuda-gdb puts a breakpoint, on every line and function") {
+    const std::string name = GENERATE("values.cu", "searches.cu");
+    const std::string ptx = probes::restored_ptx(probes::Cubin(cubin_of(name)));
+    const probes::PtxModule module(ptx);
+    const probes::DebugInfo debug_info(module);
+    const probes::Cubin cubin(probes::assemble(need_program("ptxas"), ptx, "sm_90"));
+    const std::vector<std::optional<std::uint64_t>> addresses = probes::code_addresses(module, cubin);
+
+    std::vector<std::string> locations;
+    std::vector<CodePlaces> ours;
+    const auto add = [&](const probes::BreakpointPlace& place, const std::string& location) {
+        CodePlaces places;
+        for (const std::size_t site : probes::breakpoint_sites(debug_info, place))
+            places.insert(
+                code_place(module.functions.at(module.function_at(site)).name, addresses.at(site).value_or(0)));
+        if (places.empty()) return;
+        locations.push_back(location);
+        ours.push_back(places);
+    };
+    const auto line_count = static_cast<int>(std::ranges::count(read_text(fixture("probes/" + name)), '\n'));
+    for (int line = 1; line <= line_count; ++line) add(mi::SourceLine{name, line}, fmt::format("{}:{}", name, line));
+    for (const char* const function : {"values", "templated", "templated<int>", "inlined", "look", "lookup", "sum_of"})
+        add(function, function);
+
+    CHECK(std::ssize(locations) > line_count * 2 / 3);
+    const std::vector<CodePlaces> theirs = debuggers_places(cubin.bytes(), locations);
+    for (std::size_t index = 0; index < locations.size(); ++index) {
+        INFO(locations[index]);
+        CHECK(ours[index] == theirs[index]);
+    }
+}
+
+TEST_CASE("probed modules: they build for every architecture, with each probe inside its line") {
+    const int architecture = GENERATE(75, 80, 86, 87, 89, 90, 100, 103, 110, 120);
+    CAPTURE(architecture);
+    const std::string& ptx = compiled("searches.cu", {"-G", "-ptx", architecture < 90 ? "-arch=sm_75" : "-arch=sm_90"});
+    const probes::Cubin original(probes::assemble(need_program("ptxas"), ptx, fmt::format("sm_{}", architecture)));
+    const probes::ProbedModule module = built(original.bytes(), architecture, varied_requests());
+    CHECK(module.refused.empty());
+    REQUIRE(module.probes.size() == varied_requests().size());
+
+    const probes::Cubin cubin(module.cubin);
+    CHECK(cubin.architecture() == architecture);
+    const std::vector<probes::Cubin::LineRow> rows = cubin.source_lines().rows;
+    CHECK(rows.size() == original.source_lines().rows.size());
+    for (const probes::Probe& probe : module.probes) {
+        INFO(probe.function);
+        CHECK((probe.breakpoint_address == probe.start && probe.start < probe.gate && probe.gate < probe.end));
+        std::vector<std::uint64_t> line_starts;
+        for (const probes::Cubin::LineRow& row : rows) {
+            if (row.function == probe.function && row.address >= probe.start && row.address <= probe.end)
+                line_starts.push_back(row.address);
+        }
+        CHECK(line_starts == std::vector{probe.start});
+    }
+}
+
+TEST_CASE("probed modules: cuda-gdb puts the breakpoint at a probe's start, and knows the same variables there") {
+    const probes::ProbeRequest request = condition_at("add", "isnan(term)");
+    const std::string location = fmt::format("searches.cu:{}", std::get<mi::SourceLine>(request.place).line);
+    const probes::ProbedModule module = built(cubin_of("searches.cu"), 90, {request});
+    CHECK(debuggers_places(module.cubin, {location}).at(0) ==
+          CodePlaces{code_place("product", module.probes.at(0).start)});
+
+    const auto variables = [&](const std::string& cubin) {
+        std::istringstream scope(ask_cuda_gdb(cubin, {"info scope " + location}).at(0));
+        std::vector<std::string> names;
+        for (std::string word; scope >> word;) {
+            if (word == "Symbol") scope >> names.emplace_back();
+        }
+        return names;
+    };
+    CHECK(variables(module.cubin).size() == 10);
+    CHECK(variables(module.cubin) == variables(cubin_of("searches.cu")));
+}
+
+TEST_CASE("probed modules: a kernel needs no more registers than before, however many its condition would like") {
+    // Each bracket holds a value while the rest is computed.
+    std::string condition = "k";
+    for (int depth = 0; depth < 40; ++depth) condition = fmt::format("(double)term * {} + ({})", depth + 2, condition);
+    const std::vector requests{condition_at("add", condition),
+                               condition_at("recursive", "data[0] / count > 1.0 / count")};
+    const probes::Cubin original(cubin_of("searches.cu"));
+    const probes::Cubin unlimited(
+        probes::assemble(need_program("ptxas"), with_probes(ptx_of("searches.cu"), requests).text, "sm_90"));
+    const probes::Cubin probed(built(original.bytes(), 90, requests).cubin);
+
+    REQUIRE(unlimited.register_counts().at("product") > 64);
+    for (const char* const kernel : {"product", "memory", "lookup"}) {
+        INFO(kernel);
+        CHECK((probed.register_counts().at(kernel) + 7) / 8 <=
+              std::max((original.register_counts().at(kernel) + 7) / 8, 4));
+    }
+    CHECK((probed.section(".text.lookup") == original.section(".text.lookup")));
+}
+
+TEST_CASE("probed modules: the code is taken from a fatbin as the driver would take it, however it is packed") {
+    const std::string packing = GENERATE("none", "speed", "size");
+    const TemporaryFolder folder;
+    write_text(folder / "75.cubin", compiled("searches.cu", {"-G", "-cubin", "-arch=sm_75"}));
+    write_text(folder / "90.cubin", cubin_of("searches.cu"));
+    write_text(folder / "90.ptx", ptx_of("searches.cu"));
+    REQUIRE(run({need_program("fatbinary"), "--create=" + folder / "all", "-64", "-g", "--compress-mode=" + packing,
+                 "--image3=kind=ptx,sm=90,file=" + folder / "90.ptx",
+                 "--image3=kind=elf,sm=90a,file=" + folder / "90.cubin",
+                 "--image3=kind=elf,sm=75,file=" + folder / "75.cubin"})
+                .exit_code == 0);
+    const std::string fatbin = read_text(folder / "all");
+
+    CHECK(probes::Cubin(probes::code_for_gpu(fatbin, 75).bytes).architecture() == 75);
+    CHECK(probes::code_for_gpu(fatbin, 90).bytes.starts_with(cubin_of("searches.cu")));
+    CHECK(!probes::code_for_gpu(fatbin, 91).is_cubin);
+    CHECK_THROWS_WITH(probes::code_for_gpu(fatbin, 86), "it has no code for sm_86");
+    CHECK(probes::Cubin(built(fatbin, 120, {condition_at("add", "k == 2")}).cubin).architecture() == 120);
+}
+
+TEST_CASE("probed modules: a module that can have no probe is left alone, with the reason") {
+    const std::vector requests{condition_at("add", "k == 2")};
+    const std::string& cubin = cubin_of("searches.cu");
+    CHECK_THROWS_WITH(built(compiled("searches.cu", {"-lineinfo", "-cubin", "-arch=sm_90"}), 90, requests),
+                      "it was built without -G, or with -dopt");
+    CHECK_THROWS_WITH(built(compiled("searches.cu", {"-G", "-dopt=on", "-cubin", "-arch=sm_90"}), 90, requests),
+                      "it was built without -G, or with -dopt");
+    CHECK_THROWS_WITH(built(compiled("searches.cu", {"-G", "-rdc=true", "-cubin", "-arch=sm_90"}), 90, requests),
+                      "it is separable code (-rdc)");
+    CHECK_THROWS_WITH(built("Hello;", 90, requests), "the GPU code is neither a fatbin, a cubin nor PTX");
+    CHECK_THROWS_WITH(built(cubin.substr(0, cubin.size() / 2), 90, requests), "the GPU code is cut short or damaged");
+    CHECK_THROWS_WITH(probes::build_probed_module(cubin, 90, requests, need_program("false")),
+                      has("false exited with code 1"));
+    CHECK(built(cubin, 90, {{mi::SourceLine{"arches.cu", 10}, "k == 2"}}).cubin.empty());
+    CHECK(built(cubin, 90, {condition_at("add", "missing")}).refused.size() == 1);
+}
+
+TEST_CASE("probed modules: damaged code is refused or read, and nothing worse") {
+    const bool is_cubin = GENERATE(false, true);
+    const std::string& whole = is_cubin ? cubin_of("searches.cu") : ptx_of("searches.cu");
+    const std::vector<probes::ProbeRequest> requests = varied_requests();
+    Random random(3);
+    std::size_t refused = 0;
+    for (int round = 0; round < 40; ++round) {
+        std::string damaged = whole;
+        for (int change = 0; change < 1 + round; ++change)
+            damaged[random.below(damaged.size())] =
+                is_cubin ? static_cast<char>(random.below(256)) : random.one_of("0123456789{};(\"");
+        try {
+            with_probes(is_cubin ? probes::restored_ptx(probes::Cubin(damaged)) : damaged, requests);
+        } catch (const Error&) {
+            ++refused;
+        }
+    }
+    CHECK(refused > 0);
+}
+
+}  // namespace gpudap::test
