@@ -5,6 +5,7 @@
 
 #include <map>
 #include <sstream>
+#include <utility>
 
 #include "backend/cuda/probes/code/cubin.hpp"
 #include "probes/kernels.hpp"
@@ -13,8 +14,6 @@
 
 namespace gpudap::test {
 namespace {
-
-constexpr int section_shift = 24;
 
 struct LoadedCubin {
     std::string bytes;
@@ -26,7 +25,7 @@ struct LoadedCubin {
 /// driver does before the debugger sees a module.
 LoadedCubin as_loaded(const std::string& bytes) {
     const probes::Cubin cubin(bytes);
-    LoadedCubin loaded{bytes};
+    LoadedCubin loaded{bytes, {{0, "nowhere"}}};
     const auto offset_of = [&cubin](std::string_view section) {
         return static_cast<std::size_t>(cubin.section(section).data() - cubin.bytes().data());
     };
@@ -35,10 +34,11 @@ LoadedCubin as_loaded(const std::string& bytes) {
     };
     const auto header = probes::record_at<Elf64_Ehdr>(bytes, 0);
     std::map<std::string_view, std::uint64_t> addresses;
+    std::uint64_t next = 0x1000;
     for (std::size_t at = 0; at < cubin.section(".symtab").size(); at += sizeof(Elf64_Sym)) {
         const auto symbol = probes::record_at<Elf64_Sym>(cubin.section(".symtab"), at);
         if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
-        const std::uint64_t address = std::uint64_t{symbol.st_shndx} << section_shift;
+        const std::uint64_t address = std::exchange(next, next + symbol.st_size);
         put(offset_of(".symtab") + at + offsetof(Elf64_Sym, st_value), address);
         put(header.e_shoff + (symbol.st_shndx * sizeof(Elf64_Shdr)) + offsetof(Elf64_Shdr, sh_addr), address);
         addresses[loaded.functions[address] = &bytes[offset_of(".strtab") + symbol.st_name]] = address;
@@ -85,8 +85,7 @@ std::vector<CodePlaces> debuggers_places(const std::string& cubin, const std::ve
         for (const std::string_view word : probes::words_of(answers[(3 * index) + 2])) {
             if (!word.starts_with("0x")) continue;
             const std::uint64_t address = probes::integer_in(word).value_or(0);
-            const std::uint64_t start = address >> section_shift << section_shift;
-            const std::string& function = loaded.functions.at(start);
+            const auto& [start, function] = *std::prev(loaded.functions.upper_bound(address));
             places[index].insert(code_place(function, address == start ? second_lines[function] : address - start));
         }
     }

@@ -76,16 +76,18 @@ TEST_CASE("probed modules: probes go where cuda-gdb puts a breakpoint, on every 
     std::vector<CodePlaces> ours;
     const auto add = [&](const probes::BreakpointPlace& place, const std::string& location) {
         CodePlaces places;
-        for (const std::size_t site : probes::breakpoint_sites(debug_info, place))
-            places.insert(
-                code_place(module.functions.at(module.function_at(site)).name, addresses.at(site).value_or(0)));
+        for (const std::size_t site : probes::breakpoint_sites(debug_info, place)) {
+            const std::uint64_t address = probes::is_in_prologue(module, site) ? 0 : addresses.at(site).value_or(0);
+            places.insert(code_place(module.functions.at(module.function_at(site)).name, address));
+        }
         if (places.empty()) return;
         locations.push_back(location);
         ours.push_back(places);
     };
     const auto line_count = static_cast<int>(std::ranges::count(read_text(fixture("probes/" + name)), '\n'));
     for (int line = 1; line <= line_count; ++line) add(mi::SourceLine{name, line}, fmt::format("{}:{}", name, line));
-    for (const char* const function : {"values", "templated", "templated<int>", "inlined", "look", "lookup", "sum_of"})
+    for (const char* const function :
+         {"values", "templated", "templated<int>", "inlined", "look", "lookup", "sum_of", "bare"})
         add(function, function);
 
     CHECK(std::ssize(locations) > line_count * 2 / 3);

@@ -220,6 +220,10 @@ TEST_CASE("probe searches: what a probe cannot do exactly is refused, with the r
     CHECK(reason_for(condition_at("memory", condition)) == reason);
 }
 
+TEST_CASE("probe searches: no probe goes where the arguments are not yet in place") {
+    CHECK(reason_for(condition_at("one-line", "value == 3")) == "the whole function is on one line");
+}
+
 TEST_CASE("probe searches: a logpoint takes only what prints as a plain number") {
     CHECK(reason_for(logpoint_at("memory", "", {"mode"})) == "'mode' is not a plain number");
     CHECK(reason_for(logpoint_at("memory", "", {"i", "in"})) == "'in' is not a plain number");

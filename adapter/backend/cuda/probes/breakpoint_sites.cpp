@@ -14,18 +14,15 @@ namespace {
 std::vector<std::size_t> line_starts(const PtxModule& module, const PtxFunction& function) {
     std::vector<std::size_t> starts;
     for (std::size_t index = function.first; index < function.end; ++index) {
-        const PtxInstruction& here = module.instructions[index];
-        const PtxInstruction& before = module.instructions[starts.empty() ? index : starts.back()];
-        if (starts.empty() || here.file != before.file || here.line != before.line) starts.push_back(index);
+        if (starts.empty() || module.instructions[index].source != module.instructions[starts.back()].source)
+            starts.push_back(index);
     }
     return starts;
 }
 
-/// The debugger takes a function's first line for its prologue, in which the arguments are not yet in place.
 std::size_t after_prologue(const PtxModule& module, std::size_t instruction) {
-    const PtxFunction& function = module.functions.at(module.function_at(instruction));
-    if (instruction != function.first) return instruction;
-    const std::vector<std::size_t> starts = line_starts(module, function);
+    if (!is_in_prologue(module, instruction)) return instruction;
+    const std::vector<std::size_t> starts = line_starts(module, module.functions.at(module.function_at(instruction)));
     return starts.size() > 1 ? starts[1] : instruction;
 }
 
@@ -54,17 +51,13 @@ std::vector<std::size_t> starts_of_line(const PtxModule& module, const mi::Sourc
     std::map<int, std::vector<std::size_t>> starts;
     bool is_in_function = false;
     for (const PtxFunction& function : module.functions) {
-        bool has_earlier = false;
-        bool has_later = false;
+        const bool starts_earlier = files.contains(function.heading.file) && function.heading.line <= asked.line;
         for (const std::size_t index : line_starts(module, function)) {
-            const PtxInstruction& start = module.instructions[index];
-            if (!files.contains(start.file)) continue;
-            if (start.line >= asked.line) starts[start.line].push_back(index);
-            has_earlier =
-                has_earlier || (start.line <= asked.line && (index == function.first || start.line == asked.line));
-            has_later = has_later || start.line >= asked.line;
+            const auto [file, line] = module.instructions[index].source;
+            if (!files.contains(file) || line < asked.line) continue;
+            starts[line].push_back(index);
+            is_in_function = is_in_function || starts_earlier || line == asked.line;
         }
-        is_in_function = is_in_function || (has_earlier && has_later);
     }
     return is_in_function ? starts.begin()->second : std::vector<std::size_t>();
 }
@@ -96,6 +89,11 @@ void find_function_sites(const DebugInfo& debug_info, Dwarf_Die scope, std::stri
 }
 
 }  // namespace
+
+bool is_in_prologue(const PtxModule& module, std::size_t site) {
+    const PtxFunction& function = module.functions.at(module.function_at(site));
+    return site == function.first && module.instructions[site].source == function.heading;
+}
 
 std::vector<std::size_t> breakpoint_sites(const DebugInfo& debug_info, const BreakpointPlace& place) {
     std::set<std::size_t> sites;

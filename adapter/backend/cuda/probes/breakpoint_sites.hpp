@@ -12,4 +12,8 @@ namespace gpudap::backend::probes {
 /// loaded when its probes are built, so the debugger cannot be asked.
 std::vector<std::size_t> breakpoint_sites(const DebugInfo& debug_info, const BreakpointPlace& place);
 
+/// The arguments are not yet in place in a function's prologue. A breakpoint stays there only if the function has no
+/// other line.
+bool is_in_prologue(const PtxModule& module, std::size_t site);
+
 }  // namespace gpudap::backend::probes

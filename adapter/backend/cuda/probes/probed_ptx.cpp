@@ -9,7 +9,7 @@
 #include "backend/cuda/probes/code/insertions.hpp"
 #include "backend/cuda/probes/compiler/expression_compiler.hpp"
 #include "backend/cuda/probes/log_records.hpp"
-#include "base/error.hpp"
+#include "backend/cuda/probes/refusal.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
@@ -18,6 +18,7 @@ namespace {
 /// on a vote, and so is taken by all the threads that came together.
 std::string write_probe(const DebugInfo& debug_info, std::size_t site, const ProbeRequest& request,
                         const ProbeOptions& options, Probe& probe) {
+    if (is_in_prologue(debug_info.module(), site)) refuse("the whole function is on one line");
     PtxWriter writer(probe.data_symbol);
     ExpressionCompiler compiler(writer, debug_info, site, readable_ranges_symbol(options));
     const std::string lanes = writer.compute(PtxWriter::Width::bits32, "activemask.b32", {});

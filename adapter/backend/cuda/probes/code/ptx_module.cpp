@@ -204,7 +204,7 @@ private:
         return true;
     }
 
-    void read_place(PtxInstruction& place) {
+    void read_place(PtxSourceLine& place) {
         const std::vector<std::string_view> words = words_of(take_line());
         // The assembler leaves code that has line 0 with the line before it.
         const int line = words.size() > 2 ? mi::to_number<int>(words[2]).value_or(0) : 0;
@@ -215,7 +215,7 @@ private:
         PtxFunction function{.first = module_.instructions.size()};
         read_heading(heading, function);
         const std::size_t start = at_ - 1;
-        PtxInstruction place;
+        PtxSourceLine place;
         // Nothing may come between the parts of a call, which stand together in braces.
         std::size_t open_brace = nowhere;
         for (int depth = 1; depth > 0;) {
@@ -229,6 +229,7 @@ private:
                 ++at_;
             } else if (next_word() == ".loc") {
                 read_place(place);
+                if (function.heading.line == 0) function.heading = place;
             } else if (text_[at_] == '.') {
                 const std::string_view declaration = take_until(";");
                 if (depth == 1) read_local_declaration(declaration, function);
@@ -236,8 +237,7 @@ private:
             } else if (!read_label()) {
                 const std::size_t insertion_offset = std::min(brace, at_);
                 const std::string_view instruction = take_until(";");
-                if (!instruction.empty())
-                    module_.instructions.push_back({instruction, insertion_offset, place.file, place.line});
+                if (!instruction.empty()) module_.instructions.push_back({instruction, insertion_offset, place});
             }
         }
         function.body = text_.substr(start, at_ - start);

@@ -11,14 +11,20 @@
 
 namespace gpudap::backend::probes {
 
+struct PtxSourceLine {
+    /// This is a key of `PtxModule::files`.
+    int file = 0;
+    int line = 0;
+
+    bool operator==(const PtxSourceLine&) const = default;
+};
+
 struct PtxInstruction {
     /// The text leaves out the semicolon.
     std::string_view text;
     /// Code that is put at this offset runs just before the instruction, whichever way leads there.
     std::size_t insertion_offset = 0;
-    /// These are the source's, and the file is a key of `PtxModule::files`.
-    int file = 0;
-    int line = 0;
+    PtxSourceLine source;
 };
 
 struct InstructionParts {
@@ -48,6 +54,8 @@ struct PtxFunction {
     std::vector<std::string_view> parameters;
     /// The body runs from its opening brace to its closing one.
     std::string_view body;
+    /// The prologue has this line, and may have no instruction.
+    PtxSourceLine heading;
     /// These are indices of instructions, and the end is not included.
     std::size_t first = 0;
     std::size_t end = 0;
