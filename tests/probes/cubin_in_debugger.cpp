@@ -34,7 +34,8 @@ LoadedCubin as_loaded(const std::string& bytes) {
     };
     const auto header = probes::record_at<Elf64_Ehdr>(bytes, 0);
     std::map<std::string_view, std::uint64_t> addresses;
-    std::uint64_t next = 0x1000;
+    // The sections of data stay at 0.
+    std::uint64_t next = 0x10000000;
     for (std::size_t at = 0; at < cubin.section(".symtab").size(); at += sizeof(Elf64_Sym)) {
         const auto symbol = probes::record_at<Elf64_Sym>(cubin.section(".symtab"), at);
         if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;

@@ -12,7 +12,7 @@ namespace gpudap::test {
 
 const std::string& compiled(const std::string& name, const std::vector<std::string>& options) {
     static std::map<std::vector<std::string>, std::string> outputs;
-    std::vector<std::string> command{need_program("nvcc"), "-w", fixture("probes/" + name)};
+    std::vector<std::string> command{need_program("nvcc"), "-w", "--expt-relaxed-constexpr", fixture("probes/" + name)};
     command.insert(command.end(), options.begin(), options.end());
     std::string& output = outputs[command];
     if (!output.empty()) return output;
@@ -22,6 +22,10 @@ const std::string& compiled(const std::string& name, const std::vector<std::stri
     INFO(outcome.errors);
     REQUIRE(outcome.exit_code == 0);
     return output = read_text(folder / "output");
+}
+
+probes::BuildTools build_tools() {
+    return {need_program("ptxas"), need_program("nvlink")};
 }
 
 probes::ProbeRequest condition_at(const std::string& mark_name, const std::string& condition) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/cuda/probes/code/build_tools.hpp"
 #include "backend/cuda/probes/code/bytes.hpp"
 #include "backend/cuda/probes/log_records.hpp"
 #include "backend/cuda/probes/probed_ptx.hpp"
@@ -26,7 +27,12 @@ inline const std::string& cubin_of(const std::string& name) {
     return compiled(name, {"-G", "-cubin", "-arch=sm_90"});
 }
 
-/// This asks for a probe on a marked line of searches.cu.
+probes::BuildTools build_tools();
+inline std::string assembled(const std::string& ptx, const std::string& target = "sm_90") {
+    return build_tools().assemble(ptx, {target});
+}
+
+/// These ask for a probe on a marked line of searches.cu.
 probes::ProbeRequest condition_at(const std::string& mark_name, const std::string& condition);
 probes::ProbeRequest logpoint_at(const std::string& mark_name, const std::string& condition,
                                  const std::vector<std::string>& logged);

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "backend/cuda/probes/breakpoint_sites.hpp"
-#include "backend/cuda/probes/code/assembler.hpp"
 #include "backend/cuda/probes/code/code_addresses.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/restored_ptx.hpp"
@@ -22,7 +21,15 @@ namespace {
 
 probes::ProbedModule built(const std::string& image, int architecture,
                            const std::vector<probes::ProbeRequest>& requests) {
-    return probes::build_probed_module(image, architecture, requests, need_program("ptxas"));
+    return probes::build_probed_module({image, architecture}, requests, build_tools());
+}
+
+/// Each bracket holds a value in registers while the rest is computed.
+std::string greedy_condition(const std::string& variable) {
+    std::string condition = "k";
+    for (int depth = 0; depth < 40; ++depth)
+        condition = fmt::format("(double){} * {} + ({})", variable, depth + 2, condition);
+    return condition;
 }
 
 std::vector<probes::ProbeRequest> varied_requests() {
@@ -39,7 +46,7 @@ TEST_CASE("probed modules: the PTX that is restored from a cubin assembles to th
         GENERATE(table<std::string, int>({{"values.cu", 90}, {"searches.cu", 75}, {"searches.cu", 120}}));
     const std::string target = fmt::format("sm_{}", architecture);
     const probes::Cubin original(compiled(name, {"-G", "-cubin", "-arch=" + target}));
-    const probes::Cubin again(probes::assemble(need_program("ptxas"), probes::restored_ptx(original), target));
+    const probes::Cubin again(assembled(probes::restored_ptx(original), target));
     const auto describe_relocations = [](const probes::Cubin& cubin, std::string_view section) {
         std::vector<std::string> lines;
         for (const auto& [offset, symbol, addend] : cubin.relocations(section))
@@ -56,7 +63,7 @@ TEST_CASE("probed modules: the PTX that is restored from a cubin assembles to th
     };
     CHECK(original.architecture() == architecture);
     CHECK(describe_lines(again) == describe_lines(original));
-    for (const auto& [section, size] : original.section_sizes()) {
+    for (const std::string_view section : original.section_names()) {
         if (!section.starts_with(".text.") && section != ".debug_info" && section != ".debug_loc") continue;
         INFO(section);
         CHECK((again.section(section) == original.section(section)));
@@ -69,7 +76,7 @@ TEST_CASE("probed modules: probes go where cuda-gdb puts a breakpoint, on every 
     const std::string ptx = probes::restored_ptx(probes::Cubin(cubin_of(name)));
     const probes::PtxModule module(ptx);
     const probes::DebugInfo debug_info(module);
-    const probes::Cubin cubin(probes::assemble(need_program("ptxas"), ptx, "sm_90"));
+    const probes::Cubin cubin(assembled(ptx));
     const std::vector<std::optional<std::uint64_t>> addresses = probes::code_addresses(module, cubin);
 
     std::vector<std::string> locations;
@@ -102,7 +109,7 @@ TEST_CASE("probed modules: they build for every architecture, with each probe in
     const int architecture = GENERATE(75, 80, 86, 87, 89, 90, 100, 103, 110, 120);
     CAPTURE(architecture);
     const std::string& ptx = compiled("searches.cu", {"-G", "-ptx", architecture < 90 ? "-arch=sm_75" : "-arch=sm_90"});
-    const probes::Cubin original(probes::assemble(need_program("ptxas"), ptx, fmt::format("sm_{}", architecture)));
+    const probes::Cubin original(assembled(ptx, fmt::format("sm_{}", architecture)));
     const probes::ProbedModule module = built(original.bytes(), architecture, varied_requests());
     CHECK(module.refused.empty());
     REQUIRE(module.probes.size() == varied_requests().size());
@@ -143,14 +150,10 @@ TEST_CASE("probed modules: cuda-gdb puts the breakpoint at a probe's start, and 
 }
 
 TEST_CASE("probed modules: a kernel needs no more registers than before, however many its condition would like") {
-    // Each bracket holds a value while the rest is computed.
-    std::string condition = "k";
-    for (int depth = 0; depth < 40; ++depth) condition = fmt::format("(double)term * {} + ({})", depth + 2, condition);
-    const std::vector requests{condition_at("add", condition),
+    const std::vector requests{condition_at("add", greedy_condition("term")),
                                condition_at("recursive", "data[0] / count > 1.0 / count")};
     const probes::Cubin original(cubin_of("searches.cu"));
-    const probes::Cubin unlimited(
-        probes::assemble(need_program("ptxas"), with_probes(ptx_of("searches.cu"), requests).text, "sm_90"));
+    const probes::Cubin unlimited(assembled(with_probes(ptx_of("searches.cu"), requests).text));
     const probes::Cubin probed(built(original.bytes(), 90, requests).cubin);
 
     REQUIRE(unlimited.register_counts().at("product") > 64);
@@ -160,6 +163,64 @@ TEST_CASE("probed modules: a kernel needs no more registers than before, however
               std::max((original.register_counts().at(kernel) + 7) / 8, 4));
     }
     CHECK((probed.section(".text.lookup") == original.section(".text.lookup")));
+}
+
+TEST_CASE("probed modules: a probe changes none of the program's floating-point instructions") {
+    const auto float_instructions = [](const std::string& cubin, const std::vector<probes::Probe>& left_out) {
+        const TemporaryFolder folder;
+        write_text(folder / "module.cubin", cubin);
+        std::istringstream listing(run({need_program("nvdisasm"), "-c", folder / "module.cubin"}).output);
+        std::multiset<std::string> found;
+        std::string function;
+        for (std::string line; std::getline(listing, line);) {
+            const std::vector<std::string_view> words = probes::words_of(line);
+            if (line.starts_with(".text.")) function = words[0].substr(6);
+            if (function != "product" || words.size() < 2 || !words[1].starts_with('F')) continue;
+            const std::uint64_t address = mi::to_number<std::uint64_t>(words[0], 16).value_or(0);
+            const auto holds = [address](const probes::Probe& probe) {
+                return probe.start <= address && address < probe.end;
+            };
+            if (std::ranges::none_of(left_out, holds)) found.emplace(words[1]);
+        }
+        return found;
+    };
+    const probes::ProbedModule module =
+        built(cubin_of("searches.cu"), 90,
+              {condition_at("add", "sum + term * 2 > 1"), condition_at("store", "sum * sum > 1")});
+    CHECK(float_instructions(cubin_of("searches.cu"), {}) == std::multiset<std::string>{"FADD", "FMUL"});
+    CHECK(float_instructions(module.cubin, module.probes) == std::multiset<std::string>{"FADD", "FMUL"});
+}
+
+TEST_CASE("probed modules: separable code is linked again, with one probe for each breakpoint") {
+    const int architecture = GENERATE(80, 90);
+    const std::string target = fmt::format("sm_{}", architecture);
+    const std::vector<std::string> options{"-G", "-rdc=true", "-cubin", "-arch=" + target};
+    const std::vector<std::string_view> objects{compiled("linked_kernel.cu", options),
+                                                compiled("linked_function.cu", options)};
+    const probes::Cubin original(build_tools().link(objects, target));
+    std::vector<probes::ProbeRequest> requests;
+    std::vector<std::string> locations;
+    const auto ask = [&](const std::string& file, const std::string& name, const std::string& condition) {
+        const int line = mark(fixture("probes/" + file), name);
+        requests.push_back({mi::SourceLine{file, line}, condition});
+        locations.push_back(fmt::format("{}:{}", file, line));
+    };
+    ask("linked_kernel.cu", "kernel", "tile[i] > bias && out[i] < n");
+    ask("linked_function.cu", "function", greedy_condition("sum"));
+    ask("linked.cuh", "template", "isnan(value)");
+    const probes::ProbedModule module =
+        probes::build_probed_module({original.bytes(), architecture, objects}, requests, build_tools());
+
+    CHECK(module.refused.empty());
+    REQUIRE(module.probes.size() == requests.size());
+    const std::vector<CodePlaces> places = debuggers_places(module.cubin, locations);
+    for (const probes::Probe& probe : module.probes)
+        CHECK(places[probe.request] == CodePlaces{code_place(probe.function, probe.start)});
+    CHECK((probes::Cubin(module.cubin).register_counts().at("linked") + 7) / 8 <=
+          std::max((original.register_counts().at("linked") + 7) / 8, 4));
+    CHECK_THROWS_WITH(
+        probes::build_probed_module({original.bytes(), architecture, {objects[1]}}, requests, build_tools()),
+        has("Undefined reference to 'bias'"));
 }
 
 TEST_CASE("probed modules: the code is taken from a fatbin as the driver would take it, however it is packed") {
@@ -190,10 +251,10 @@ TEST_CASE("probed modules: a module that can have no probe is left alone, with t
     CHECK_THROWS_WITH(built(compiled("searches.cu", {"-G", "-dopt=on", "-cubin", "-arch=sm_90"}), 90, requests),
                       "it was built without -G, or with -dopt");
     CHECK_THROWS_WITH(built(compiled("searches.cu", {"-G", "-rdc=true", "-cubin", "-arch=sm_90"}), 90, requests),
-                      "it is separable code (-rdc)");
+                      "it is separable code (-rdc), and its objects are missing");
     CHECK_THROWS_WITH(built("Hello;", 90, requests), "the GPU code is neither a fatbin, a cubin nor PTX");
     CHECK_THROWS_WITH(built(cubin.substr(0, cubin.size() / 2), 90, requests), "the GPU code is cut short or damaged");
-    CHECK_THROWS_WITH(probes::build_probed_module(cubin, 90, requests, need_program("false")),
+    CHECK_THROWS_WITH(probes::build_probed_module({cubin, 90}, requests, {need_program("false")}),
                       has("false exited with code 1"));
     CHECK(built(cubin, 90, {{mi::SourceLine{"arches.cu", 10}, "k == 2"}}).cubin.empty());
     CHECK(built(cubin, 90, {condition_at("add", "missing")}).refused.size() == 1);

@@ -4,7 +4,6 @@
 #include <set>
 #include <sstream>
 
-#include "backend/cuda/probes/code/assembler.hpp"
 #include "backend/cuda/probes/code/restored_ptx.hpp"
 #include "expr/evaluate.hpp"
 #include "expr/parser.hpp"
@@ -12,7 +11,6 @@
 #include "probes/kernels.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
-#include "support/needs.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -136,7 +134,7 @@ TEST_CASE("probe values: each kind of expression has the value that the kernel i
 
     ProbedRun plain(ptx, {});
     CHECK(by_line(run_values(plain)) == computed);
-    CHECK_NOTHROW(probes::assemble(need_program("ptxas"), run.text(), "sm_90"));
+    CHECK_NOTHROW(assembled(run.text()));
 }
 
 TEST_CASE("probe values: as conditions, those expressions count the threads in which they hold") {
@@ -188,8 +186,7 @@ TEST_CASE("probe values: random expressions have the type and the value that C++
     CHECK(doubted > 20);
 
     requests.resize(100);
-    CHECK_NOTHROW(probes::assemble(need_program("ptxas"),
-                                   with_probes(ptx_of("searches.cu"), requests, {.log_capacity = 1}).text, "sm_90"));
+    CHECK_NOTHROW(assembled(with_probes(ptx_of("searches.cu"), requests, {.log_capacity = 1}).text));
 }
 
 }  // namespace gpudap::test

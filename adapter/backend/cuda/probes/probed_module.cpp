@@ -1,90 +1,149 @@
 #include "backend/cuda/probes/probed_module.hpp"
 
 #include <algorithm>
-#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
 
-#include "backend/cuda/probes/code/assembler.hpp"
 #include "backend/cuda/probes/code/code_addresses.hpp"
-#include "backend/cuda/probes/code/insertions.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/restored_ptx.hpp"
+#include "backend/cuda/probes/kernel_limits.hpp"
 #include "backend/cuda/probes/probed_ptx.hpp"
 #include "backend/cuda/probes/refusal.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
 
-/// A GPU hands out registers in eights, and 32 for each thread leave room for all the threads that it can hold. So up
-/// to this many change neither which launches fit nor how many blocks are resident, on which a cooperative launch
-/// depends.
-int register_limit(int original_count) {
-    return std::clamp((original_count + 7) / 8 * 8, 32, 255);
-}
-
-/// These directives would hold each kernel that has grown too large to its limit.
-Insertions register_limits(const PtxModule& module, const Cubin& probed, const Cubin& original) {
-    std::map<std::string_view, int> before = original.register_counts();
-    std::map<std::string_view, int> now = probed.register_counts();
-    Insertions directives;
-    for (const PtxFunction& function : module.functions) {
-        const int limit = register_limit(before[function.name]);
-        if (function.is_kernel && now[function.name] > limit)
-            directives.emplace(module.offset_of(function.body), fmt::format("\n.maxnreg {}\n", limit));
-    }
-    return directives;
-}
-
-void require_same_shared_memory(const Cubin& probed, const Cubin& original) {
-    std::map<std::string_view, std::uint64_t> before = original.section_sizes();
-    for (const auto& [name, size] : probed.section_sizes()) {
-        if (name.starts_with(".nv.shared.") && size != before[name])
-            refuse("a probe would change the size of a kernel's shared memory");
-    }
-}
-
 /// An instruction that became no code starts where the next one does.
-void turn_indices_into_addresses(std::vector<Probe>& probes, const PtxModule& module, const Cubin& cubin) {
-    const std::vector<std::optional<std::uint64_t>> addresses = code_addresses(module, cubin);
-    for (Probe& probe : probes) {
-        const std::size_t end = module.functions.at(module.function_at(probe.start)).end;
-        for (std::uint64_t* const place : {&probe.breakpoint_address, &probe.start, &probe.gate, &probe.end}) {
-            std::size_t index = *place;
-            while (index < end && !addresses[index]) ++index;
-            if (index == end) refuse("the assembler has left out the code of a probe");
-            *place = addresses[index].value_or(0);
+Probe with_addresses(Probe probe, const PtxModule& module, const std::vector<std::optional<std::uint64_t>>& addresses) {
+    const std::size_t end = module.functions.at(module.function_at(probe.start)).end;
+    for (std::uint64_t* const place : {&probe.breakpoint_address, &probe.start, &probe.gate, &probe.end}) {
+        std::size_t index = *place;
+        while (index < end && !addresses[index]) ++index;
+        if (index == end) refuse("the assembler has left out the code of a probe");
+        *place = addresses[index].value_or(0);
+    }
+    return probe;
+}
+
+class ModuleBuilder {
+public:
+    ModuleBuilder(std::span<const ProbeRequest> requests, const BuildTools& tools, const ProbeOptions& options)
+        : requests_(requests), tools_(tools), options_(options) {}
+
+    ProbedModule build(const OriginalModule& module) {
+        read(module);
+        if (probe_count_ == 0) return std::move(result_);
+        // For PTX, the driver's own assembler would have made the original.
+        if (!original_) original_ = std::make_unique<Cubin>(tools_.assemble(original_ptx_, assembly_));
+
+        std::unique_ptr<Cubin> whole = assemble({});
+        if (const RegisterLimits limits = exceeded_register_limits(*whole, *original_); !limits.empty())
+            whole = assemble(limits);
+        require_same_kernels(*whole, *original_);
+        for (const Part& part : parts_) collect_probes(part, *whole);
+        result_.cubin = whole->bytes();
+        return std::move(result_);
+    }
+
+private:
+    /// A module is one part, unless it is linked. A part that has no probe has no PTX either, and keeps its cubin.
+    struct Part {
+        std::unique_ptr<Cubin> cubin;
+        std::unique_ptr<PtxModule> ptx;
+        std::vector<Probe> probes;
+    };
+
+    void read(const OriginalModule& module) {
+        ModuleCode code = code_for_gpu(module.image, module.architecture);
+        if (code.is_cubin) original_ = std::make_unique<Cubin>(std::move(code.bytes));
+        architecture_ = original_ ? original_->architecture() : module.architecture;
+        if (!original_) {
+            original_ptx_ = code.bytes;
+            add_part(nullptr, original_ptx_);
+        } else if (!original_->is_separable()) {
+            add_part(nullptr, restored_ptx(*original_));
+        } else {
+            assembly_.is_relocatable = true;
+            if (module.objects.empty()) refuse("it is separable code (-rdc), and its objects are missing");
+            for (const std::string_view object : module.objects) add_object(object);
         }
     }
-}
+
+    // A program may have several linked modules. Each lists those of its objects that have debug information.
+    void add_object(std::string_view image) {
+        ModuleCode code = code_for_gpu(image, architecture_);
+        if (!code.is_cubin) refuse("it was linked from PTX");
+        auto object = std::make_unique<Cubin>(std::move(code.bytes));
+        const std::string_view ptx_section = object->ptx_section();
+        if (!ptx_section.empty() && original_->section_size(ptx_section) == 0) return;
+        if (object->section(".debug_info").empty()) {
+            parts_.push_back({std::move(object)});
+            return;
+        }
+        std::string ptx = restored_ptx(*object);
+        add_part(std::move(object), std::move(ptx));
+    }
+
+    void add_part(std::unique_ptr<Cubin> cubin, std::string ptx) {
+        const PtxModule module(std::move(ptx));
+        ProbedPtx probed = add_probes(DebugInfo(module), requests_, options_, probe_count_);
+        result_.refused.insert(result_.refused.end(), probed.refused.begin(), probed.refused.end());
+        parts_.push_back({std::move(cubin)});
+        if (probed.probes.empty()) return;
+        assembly_.target =
+            architecture_ == module.architecture ? std::string(module.target) : fmt::format("sm_{}", architecture_);
+        probe_count_ += probed.probes.size();
+        parts_.back().ptx = std::make_unique<PtxModule>(std::move(probed.text));
+        parts_.back().probes = std::move(probed.probes);
+    }
+
+    // The assembler does not know which kernels call the functions of an object, so those all get the lowest limit.
+    std::unique_ptr<Cubin> assemble(const RegisterLimits& limits) {
+        for (const auto& [kernel, limit] : limits) {
+            if (assembly_.is_relocatable)
+                assembly_.most_registers = std::min(limit, assembly_.most_registers.value_or(limit));
+        }
+        std::vector<std::string_view> objects;
+        for (Part& part : parts_) {
+            if (part.ptx && !limits.empty())
+                part.ptx = std::make_unique<PtxModule>(with_register_limits(*part.ptx, limits));
+            if (part.ptx) part.cubin = std::make_unique<Cubin>(tools_.assemble(part.ptx->text, assembly_));
+            objects.emplace_back(part.cubin->bytes());
+        }
+        return std::make_unique<Cubin>(assembly_.is_relocatable ? tools_.link(objects, assembly_.target)
+                                                                : std::string(objects.front()));
+    }
+
+    // The linker drops a function that nothing calls, and keeps only one of the copies of an inline function.
+    void collect_probes(const Part& part, const Cubin& whole) {
+        if (!part.ptx) return;
+        const std::vector<std::optional<std::uint64_t>> addresses = code_addresses(*part.ptx, *part.cubin);
+        for (const Probe& probe : part.probes) {
+            if (whole.refers_to(probe.function, probe.data_symbol))
+                result_.probes.push_back(with_addresses(probe, *part.ptx, addresses));
+        }
+    }
+
+    std::span<const ProbeRequest> requests_;
+    const BuildTools& tools_;
+    const ProbeOptions& options_;
+
+    std::unique_ptr<Cubin> original_;
+    std::string original_ptx_;
+    int architecture_ = 0;
+    Assembly assembly_;
+    std::vector<Part> parts_;
+    std::size_t probe_count_ = 0;
+    ProbedModule result_;
+};
 
 }  // namespace
 
-ProbedModule build_probed_module(std::string_view image, int architecture, std::span<const ProbeRequest> requests,
-                                 const std::string& ptxas, const ProbeOptions& options) {
-    ModuleCode code = code_for_gpu(image, architecture);
-    std::unique_ptr<Cubin> original = code.is_cubin ? std::make_unique<Cubin>(code.bytes) : nullptr;
-    const PtxModule module(original ? restored_ptx(*original) : std::move(code.bytes));
-    ProbedPtx probed = add_probes(DebugInfo(module), requests, options);
-    if (probed.probes.empty()) return {.refused = std::move(probed.refused)};
-
-    const int built_for = original ? original->architecture() : architecture;
-    const std::string target =
-        built_for == module.architecture ? std::string(module.target) : fmt::format("sm_{}", built_for);
-    if (!original) original = std::make_unique<Cubin>(assemble(ptxas, module.text, target));
-
-    auto text = std::make_unique<PtxModule>(std::move(probed.text));
-    auto cubin = std::make_unique<Cubin>(assemble(ptxas, text->text, target));
-    if (const Insertions limits = register_limits(*text, *cubin, *original); !limits.empty()) {
-        text = std::make_unique<PtxModule>(with_insertions(text->text, limits));
-        cubin = std::make_unique<Cubin>(assemble(ptxas, text->text, target));
-        if (!register_limits(*text, *cubin, *original).empty())
-            refuse("a probe would need more registers than its kernel may have");
-    }
-    require_same_shared_memory(*cubin, *original);
-    turn_indices_into_addresses(probed.probes, *text, *cubin);
-    return {cubin->bytes(), std::move(probed.probes), std::move(probed.refused)};
+ProbedModule build_probed_module(const OriginalModule& module, std::span<const ProbeRequest> requests,
+                                 const BuildTools& tools, const ProbeOptions& options) {
+    return ModuleBuilder(requests, tools, options).build(module);
 }
 
 }  // namespace gpudap::backend::probes

@@ -5,9 +5,19 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/cuda/probes/code/build_tools.hpp"
 #include "backend/cuda/probes/probe.hpp"
 
 namespace gpudap::backend::probes {
+
+struct OriginalModule {
+    /// This is what the program gives the driver: a fatbin, a cubin or PTX.
+    std::string_view image;
+    /// This is the architecture of the GPU that is to run it, such as 90.
+    int architecture = 0;
+    /// Separable code (-rdc) is linked again from the images of its objects, which the program has in `__nv_relfatbin`.
+    std::vector<std::string_view> objects;
+};
 
 struct ProbedModule {
     /// The program can load this in place of its own image. It is empty if there is no probe.
@@ -16,11 +26,9 @@ struct ProbedModule {
     std::vector<RefusedProbe> refused;
 };
 
-/// This builds the module of an image again, with probes, for a GPU of this architecture. Each kernel of the result
-/// fits on the GPU as many times as it did before. The call blocks while `ptxas` runs.
-///
-/// If that cannot be done, this throws an Error whose text can follow "because", and the program must keep its image.
-ProbedModule build_probed_module(std::string_view image, int architecture, std::span<const ProbeRequest> requests,
-                                 const std::string& ptxas, const ProbeOptions& options = {});
+/// This builds the module again, with probes, and blocks meanwhile. If that cannot be done, it throws an Error whose
+/// text can follow "because", and the program must keep its image.
+ProbedModule build_probed_module(const OriginalModule& module, std::span<const ProbeRequest> requests,
+                                 const BuildTools& tools, const ProbeOptions& options = {});
 
 }  // namespace gpudap::backend::probes

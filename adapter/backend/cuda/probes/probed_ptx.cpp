@@ -54,13 +54,15 @@ std::string write_probe(const DebugInfo& debug_info, std::size_t site, const Pro
     return writer.text();
 }
 
+/// The linker merges weak variables, so that the objects of one module share one table.
 std::string declare_words(const std::string& symbol, std::size_t bytes) {
-    return fmt::format("\n.visible .global .align 8 .b8 {}[{}];", symbol, bytes);
+    return fmt::format("\n.weak .global .align 8 .b8 {}[{}];", symbol, bytes);
 }
 
 }  // namespace
 
-ProbedPtx add_probes(const DebugInfo& debug_info, std::span<const ProbeRequest> requests, const ProbeOptions& options) {
+ProbedPtx add_probes(const DebugInfo& debug_info, std::span<const ProbeRequest> requests, const ProbeOptions& options,
+                     std::size_t first_number) {
     const PtxModule& module = debug_info.module();
     std::multimap<std::size_t, std::size_t> sites;
     for (std::size_t index = 0; index < requests.size(); ++index) {
@@ -78,7 +80,7 @@ ProbedPtx add_probes(const DebugInfo& debug_info, std::span<const ProbeRequest> 
                     .function = std::string(module.functions.at(module.function_at(site)).name),
                     .breakpoint_address = site + added_before_site.try_emplace(site, added).first->second,
                     .start = site + added,
-                    .data_symbol = fmt::format("{}_probe{}", options.prefix, result.probes.size())};
+                    .data_symbol = fmt::format("{}_probe{}", options.prefix, first_number + result.probes.size())};
         try {
             insertions.emplace(module.instructions[site].insertion_offset,
                                write_probe(debug_info, site, request, options, probe));

@@ -39,6 +39,7 @@ std::vector<std::string_view> attributes_in(std::string_view section, Attribute 
 
 /// Every function of a cubin starts at 0, so each is given a range of addresses of its own to keep their lines apart.
 constexpr int function_shift = 32;
+constexpr unsigned kernel_flag = 0x10;
 
 }  // namespace
 
@@ -74,7 +75,7 @@ void Cubin::read_symbols() {
     for (std::size_t at = 0; at < table.size(); at += sizeof(Elf64_Sym)) {
         const auto symbol = record_at<Elf64_Sym>(table, at);
         const std::string_view name = names.substr(std::min<std::size_t>(symbol.st_name, names.size()));
-        symbols_.push_back({name.substr(0, name.find('\0')), symbol.st_size});
+        symbols_.push_back({name.substr(0, name.find('\0')), symbol.st_size, (symbol.st_other & kernel_flag) != 0});
     }
 }
 
@@ -83,10 +84,27 @@ const Cubin::Symbol& Cubin::symbol_at(std::uint64_t index) const {
     return symbols_[index];
 }
 
-std::map<std::string_view, std::uint64_t> Cubin::section_sizes() const {
-    std::map<std::string_view, std::uint64_t> sizes;
-    for (const auto& [name, each] : sections_) sizes[name] = each.size;
-    return sizes;
+std::vector<std::string_view> Cubin::section_names() const {
+    std::vector<std::string_view> names;
+    names.reserve(sections_.size());
+    for (const auto& [name, each] : sections_) names.push_back(name);
+    return names;
+}
+
+std::uint64_t Cubin::section_size(std::string_view name) const {
+    const auto found = sections_.find(name);
+    return found == sections_.end() ? 0 : found->second.size;
+}
+
+std::string_view Cubin::ptx_section() const {
+    constexpr std::string_view name = ".nv_debug_ptx_txt";
+    const auto found = sections_.lower_bound(name);
+    return found != sections_.end() && found->first.starts_with(name) ? found->first : "";
+}
+
+bool Cubin::refers_to(std::string_view function, std::string_view symbol) const {
+    return std::ranges::any_of(relocations(fmt::format(".text.{}", function)),
+                               [symbol](const Relocation& each) { return each.symbol->name == symbol; });
 }
 
 std::string_view Cubin::section(std::string_view name) const {
@@ -152,8 +170,10 @@ Cubin::LineTable Cubin::read_lines(std::string_view section_name) const {
 
 std::map<std::string_view, int> Cubin::register_counts() const {
     std::map<std::string_view, int> counts;
-    for (const std::string_view content : attributes_in(section(".nv.info"), Attribute::register_count))
-        counts[symbol_at(record_at<std::uint32_t>(content, 0)).name] = record_at<int>(content, 4);
+    for (const std::string_view content : attributes_in(section(".nv.info"), Attribute::register_count)) {
+        const Symbol& function = symbol_at(record_at<std::uint32_t>(content, 0));
+        if (function.is_kernel) counts[function.name] = record_at<int>(content, 4);
+    }
     return counts;
 }
 

@@ -18,8 +18,9 @@ public:
     struct Symbol {
         std::string_view name;
         std::uint64_t size = 0;
+        bool is_kernel = false;
     };
-    /// The loader fills in the 8 bytes at `offset` with the address of the symbol, plus `addend`.
+    /// The loader fills in the bytes at `offset` with the address of the symbol, plus `addend`.
     struct Relocation {
         std::uint64_t offset = 0;
         const Symbol* symbol = nullptr;
@@ -46,17 +47,24 @@ public:
     const std::string& bytes() const { return bytes_; }
     /// This is 90 for sm_90.
     int architecture() const { return architecture_; }
-    /// This maps each section's name to its size, which counts also where the file holds no content for it.
-    std::map<std::string_view, std::uint64_t> section_sizes() const;
+    std::vector<std::string_view> section_names() const;
+    /// The size counts also where the file holds no content for the section, and is 0 if there is none.
+    std::uint64_t section_size(std::string_view name) const;
     /// The content is empty if there is no such section.
     std::string_view section(std::string_view name) const;
+    /// This names the first section that holds the text of PTX, and is empty if none does.
+    std::string_view ptx_section() const;
+    /// Separable code (-rdc) has a section of PTX for each object, with a number in its name.
+    bool is_separable() const { return ptx_section().starts_with(".nv_debug_ptx_txt."); }
+    /// This tells whether the function's code holds the address of the symbol.
+    bool refers_to(std::string_view function, std::string_view symbol) const;
     /// They come in the order of their offsets.
     std::vector<Relocation> relocations(std::string_view section_name) const;
 
     LineTable source_lines() const { return read_lines(".debug_line"); }
     LineTable ptx_lines() const { return read_lines(".nv_debug_line_sass"); }
 
-    /// A kernel's count covers the functions that it calls.
+    /// This lists the kernels. The count of each covers the functions that it calls.
     std::map<std::string_view, int> register_counts() const;
     /// This maps each address in the bank of parameters to the index of the kernel's parameter that starts there.
     std::map<std::uint64_t, std::size_t> parameter_addresses(std::string_view kernel) const;

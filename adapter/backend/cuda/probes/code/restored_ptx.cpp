@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "backend/cuda/probes/code/bytes.hpp"
 #include "backend/cuda/probes/code/code_addresses.hpp"
@@ -22,16 +21,12 @@ struct SymbolicSection {
     std::string bytes;
     std::map<std::size_t, std::string> addresses;
     /// The assembler crashes unless these offsets, of 4 bytes, are spelled with the section that they lead into.
-    std::set<std::size_t> location_lists;
+    std::map<std::size_t, std::string> section_offsets;
 };
 
 std::string ptx_text_of(const Cubin& cubin) {
-    std::string text(cubin.section(".nv_debug_ptx_txt"));
-    if (text.empty()) {
-        const auto is_of_one_object = [](const auto& each) { return each.first.starts_with(".nv_debug_ptx_txt"); };
-        if (std::ranges::any_of(cubin.section_sizes(), is_of_one_object)) refuse("it is separable code (-rdc)");
-        refuse_optimised_code();
-    }
+    if (cubin.ptx_section().empty()) refuse_optimised_code();
+    std::string text(cubin.section(cubin.ptx_section()));
     std::ranges::replace(text, '\0', '\n');
     return text;
 }
@@ -42,8 +37,8 @@ std::string as_directives(const SymbolicSection& section) {
         if (const auto address = section.addresses.find(at); address != section.addresses.end()) {
             text += ".b64 " + address->second + "\n";
             at += address_size;
-        } else if (section.location_lists.contains(at)) {
-            text += fmt::format(".b32 .debug_loc+{}\n", record_at<std::uint32_t>(section.bytes, at));
+        } else if (const auto offset = section.section_offsets.find(at); offset != section.section_offsets.end()) {
+            text += ".b32 " + offset->second + "\n";
             at += sizeof(std::uint32_t);
         } else {
             text += fmt::format(".b8 {}\n", static_cast<unsigned char>(section.bytes[at++]));
@@ -138,7 +133,7 @@ private:
     /// be wrong once the frame has grown.
     static void restore_depot(SymbolicSection& section, std::size_t start, std::size_t end, std::string_view depot) {
         const std::string padding(4, static_cast<char>(DW_OP_nop));
-        for (std::size_t at = start; at + 1 + address_size <= end; ++at) {
+        for (std::size_t at = start; !depot.empty() && at + 1 + address_size <= end; ++at) {
             if (section.bytes[at] != static_cast<char>(DW_OP_fbreg)) continue;
             if (!std::string_view(section.bytes).substr(at + 1, address_size).ends_with(padding)) continue;
             section.bytes[at] = DW_OP_addr;
@@ -150,23 +145,32 @@ private:
     SymbolicSection restore_section(std::string_view name) {
         SymbolicSection section{std::string(cubin_.section(name))};
         const std::vector<Cubin::Relocation> relocations = cubin_.relocations(name);
+        const auto end_of = [&](std::size_t index) {
+            return index + 1 < relocations.size() ? std::min(relocations[index + 1].offset, section.bytes.size())
+                                                  : section.bytes.size();
+        };
         std::string_view depot;
         for (std::size_t index = 0; index < relocations.size(); ++index) {
             const auto& [offset, symbol, addend] = relocations[index];
+            if (symbol->name.starts_with(".debug_")) {
+                section.section_offsets[offset] =
+                    fmt::format("{}+{}", symbol->name, static_cast<std::uint32_t>(addend));
+                restore_depot(section, offset + sizeof(std::uint32_t), end_of(index), depot);
+                continue;
+            }
             part_of(section.bytes, offset, address_size);
             if (const auto code = code_.find(symbol->name); code != code_.end()) {
                 section.addresses[offset] = label_at(code->second, addend, symbol->size);
                 depot = code->second.depot;
-            } else if (module_.find_symbol(symbol->name) != nullptr) {
+            } else if (const PtxSymbol* const variable = module_.find_symbol(symbol->name)) {
+                // The assembler adds the size of the reserved shared memory by itself.
+                const bool has_offset = addend != 0 && variable->space != "shared";
                 section.addresses[offset] =
-                    fmt::format("{}{}", symbol->name, addend == 0 ? "" : fmt::format("+{}", addend));
+                    fmt::format("{}{}", symbol->name, has_offset ? fmt::format("+{}", addend) : "");
             } else {
                 refuse("its debug information names '{}', which its PTX lacks", symbol->name);
             }
-            const std::size_t next =
-                index + 1 < relocations.size() ? relocations[index + 1].offset : section.bytes.size();
-            if (!depot.empty())
-                restore_depot(section, offset + address_size, std::min(next, section.bytes.size()), depot);
+            restore_depot(section, offset + address_size, end_of(index), depot);
         }
         return section;
     }
@@ -195,8 +199,11 @@ private:
         for (Dwarf_Die die : children_of(parent)) {
             Dwarf_Attribute location{};
             Dwarf_Block block{};
-            if (dwarf_attr(&die, DW_AT_location, &location) != nullptr && dwarf_whatform(&location) == DW_FORM_data4)
-                info.location_lists.insert(image.offset_in(".debug_info", location.valp));
+            if (dwarf_attr(&die, DW_AT_location, &location) != nullptr && dwarf_whatform(&location) == DW_FORM_data4) {
+                const std::size_t offset = image.offset_in(".debug_info", location.valp);
+                info.section_offsets.try_emplace(
+                    offset, fmt::format(".debug_loc+{}", record_at<std::uint32_t>(info.bytes, offset)));
+            }
             if (location.valp != nullptr && dwarf_formblock(&location, &block) == 0 && block.length > address_size &&
                 block.data[0] == DW_OP_addr) {
                 const std::size_t offset = image.offset_in(".debug_info", block.data) + 1;

@@ -58,7 +58,7 @@ Operand ExpressionCompiler::compile(const expr::Node& node) {
         case Kind::binary: return binary(node);
         case Kind::conditional: return conditional(node);
         case Kind::subscript: {
-            const Operand base = compile(node.operands[0]);
+            const Operand base = operands_.elements_of(compile(node.operands[0]));
             return operands_.dereference(operands_.apply(expr::Operator::add, base, compile(node.operands[1])));
         }
         case Kind::call:
@@ -199,6 +199,8 @@ Number ExpressionCompiler::maths_argument(const expr::Node& node, expr::MathsFun
 Operand ExpressionCompiler::call(const expr::Node& node) {
     const std::string_view callee = tree_.text(node.operands[0]);
     const std::size_t count = node.operands.size() - 1;
+    if (count == 0 && node.operands[0].kind == expr::Node::Kind::member && tree_.text(node.operands[0].word) == "size")
+        return element_count(node.operands[0]);
     if (const std::optional<expr::MathsFunction> function = find_maths(callee);
         function && count > 0 && count == function->arity()) {
         std::vector<Number> arguments;
@@ -209,6 +211,15 @@ Operand ExpressionCompiler::call(const expr::Node& node) {
     const SharedType type = count == 1 && node.operands[0].kind == expr::Node::Kind::name ? find_type(callee) : nullptr;
     if (!type) refuse("a probe cannot call '{}'", callee);
     return operands_.cast(compile(node.operands[1]), type);
+}
+
+Operand ExpressionCompiler::element_count(const expr::Node& callee) {
+    const Operand object = compile(callee.operands[0]);
+    const SharedType array =
+        operands_.elements_of(callee.operation == expr::Operator::arrow ? operands_.dereference(object) : object).type;
+    if (array->kind != DataType::Kind::array || array->target->size == 0)
+        refuse("a probe cannot call '{}'", tree_.text(callee));
+    return operand_for(constant(writer_, {expr::Type::unsigned_long, array->size / array->target->size}));
 }
 
 Operand ExpressionCompiler::size_of(const expr::Node& node) {

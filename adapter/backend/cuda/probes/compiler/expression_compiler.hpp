@@ -41,6 +41,7 @@ private:
     Operand conditional(const expr::Node& node);
     Operand call(const expr::Node& node);
     Number maths_argument(const expr::Node& node, expr::MathsFunction function);
+    Operand element_count(const expr::Node& callee);
     Operand size_of(const expr::Node& node);
 
     PtxWriter& writer_;

@@ -113,6 +113,13 @@ std::optional<Operand> Operands::member(const Operand& operand, std::string_view
     return object(found->type, inner);
 }
 
+Operand Operands::elements_of(const Operand& operand) {
+    if (operand.type->kind != DataType::Kind::record) return operand;
+    std::optional<Operand> elements = member(operand, "_M_elems");
+    if (!elements) elements = member(operand, "__elems_");
+    return elements.value_or(operand);
+}
+
 Operand Operands::dereference(const Operand& operand) {
     const Operand value = read(operand);
     if (!is_pointer(value)) refuse("something that is no pointer or array is used as one");

@@ -42,6 +42,8 @@ public:
 
     /// As in the debugger, a pointer's members are those of what it points to.
     std::optional<Operand> member(const Operand& operand, std::string_view name);
+    /// This gives the array inside an array class, such as `std::array`. Any other operand stays as it is.
+    Operand elements_of(const Operand& operand);
     Operand dereference(const Operand& operand);
     static Operand address_of(const Operand& operand);
     Operand cast(const Operand& operand, const SharedType& type);

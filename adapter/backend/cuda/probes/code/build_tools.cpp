@@ -1,0 +1,47 @@
+#include "backend/cuda/probes/code/build_tools.hpp"
+
+#include <chrono>
+#include <fstream>
+#include <vector>
+
+#include "backend/cuda/probes/refusal.hpp"
+#include "base/files.hpp"
+#include "mi/text.hpp"
+#include "os/captured_run.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+/// The tools tell the kind of an input by its extension.
+std::string run_tool(std::vector<std::string> command, std::span<const std::string_view> inputs,
+                     std::string_view extension) {
+    const PrivateFolder folder;
+    for (const std::string_view input : inputs) {
+        const std::string& path = command.emplace_back(folder / fmt::format("{}.{}", command.size(), extension));
+        if (!(std::ofstream(path, std::ios::binary) << input << std::flush)) refuse("{} cannot be written", path);
+    }
+    command.insert(command.end(), {"-o", folder / "output.cubin"});
+    const os::Captured run = os::run_captured(command, {}, std::chrono::minutes(5));
+    if (!run.failure.empty())
+        refuse("{} {}: {}", command.front(), run.failure,
+               mi::trim(std::string_view(run.text).substr(0, run.text.find('\n'))));
+    std::optional<std::string> cubin = read_file(command.back());
+    if (!cubin) refuse("{} wrote no cubin", command.front());
+    return std::move(*cubin);
+}
+
+}  // namespace
+
+std::string BuildTools::assemble(std::string_view ptx, const Assembly& assembly) const {
+    std::vector<std::string> command{ptxas, "-arch=" + assembly.target, "-g", "--dont-merge-basicblocks",
+                                     "--return-at-end"};
+    if (assembly.is_relocatable) command.emplace_back("--compile-only");
+    if (assembly.most_registers) command.push_back(fmt::format("--maxrregcount={}", *assembly.most_registers));
+    return run_tool(std::move(command), {&ptx, 1}, "ptx");
+}
+
+std::string BuildTools::link(std::span<const std::string_view> objects, const std::string& target) const {
+    return run_tool({nvlink, "--arch=" + target, "-g"}, objects, "cubin");
+}
+
+}  // namespace gpudap::backend::probes

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace gpudap::backend::probes {
+
+struct Assembly {
+    /// The target is spelled as in "sm_90".
+    std::string target;
+    /// The cubin is an object, which must still be linked.
+    bool is_relocatable = false;
+    /// This holds for every function that has no limit of its own.
+    std::optional<int> most_registers;
+};
+
+/// These are the paths of the toolkit's programs, which are run as nvcc runs them for -G. Each call blocks, and gives a
+/// cubin. A failure is refused with the program's own words.
+struct BuildTools {
+    std::string assemble(std::string_view ptx, const Assembly& assembly) const;
+    std::string link(std::span<const std::string_view> objects, const std::string& target) const;
+
+    std::string ptxas;
+    std::string nvlink;
+};
+
+}  // namespace gpudap::backend::probes
