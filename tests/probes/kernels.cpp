@@ -12,7 +12,7 @@ namespace gpudap::test {
 
 const std::string& compiled(const std::string& name, const std::vector<std::string>& options) {
     static std::map<std::vector<std::string>, std::string> outputs;
-    std::vector<std::string> command{need_program("nvcc"), "-w", "--expt-relaxed-constexpr", fixture("probes/" + name)};
+    std::vector<std::string> command{need_cuda_13("nvcc"), "-w", "--expt-relaxed-constexpr", fixture("probes/" + name)};
     command.insert(command.end(), options.begin(), options.end());
     std::string& output = outputs[command];
     if (!output.empty()) return output;
@@ -25,7 +25,7 @@ const std::string& compiled(const std::string& name, const std::vector<std::stri
 }
 
 probes::BuildTools build_tools() {
-    return {need_program("ptxas"), need_program("nvlink")};
+    return {need_cuda_13("ptxas"), need_cuda_13("nvlink")};
 }
 
 probes::ProbeRequest condition_at(const std::string& mark_name, const std::string& condition) {

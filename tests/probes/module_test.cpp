@@ -229,7 +229,7 @@ TEST_CASE("probed modules: the code is taken from a fatbin as the driver would t
     write_text(folder / "75.cubin", compiled("searches.cu", {"-G", "-cubin", "-arch=sm_75"}));
     write_text(folder / "90.cubin", cubin_of("searches.cu"));
     write_text(folder / "90.ptx", ptx_of("searches.cu"));
-    REQUIRE(run({need_program("fatbinary"), "--create=" + folder / "all", "-64", "-g", "--compress-mode=" + packing,
+    REQUIRE(run({need_cuda_13("fatbinary"), "--create=" + folder / "all", "-64", "-g", "--compress-mode=" + packing,
                  "--image3=kind=ptx,sm=90,file=" + folder / "90.ptx",
                  "--image3=kind=elf,sm=90a,file=" + folder / "90.cubin",
                  "--image3=kind=elf,sm=75,file=" + folder / "75.cubin"})

@@ -28,7 +28,7 @@ std::uint64_t window_of(const Opcode& opcode) {
 }
 
 std::uint64_t reserved_shared_memory(int architecture) {
-    return architecture >= 80 ? 1024 : 0;
+    return architecture >= 90 ? 1024 : 0;
 }
 
 }  // namespace

@@ -35,6 +35,13 @@ std::string need_program(const std::string& name) {
     skip(name + " is not installed.");
 }
 
+std::string need_cuda_13(const std::string& name) {
+    static const std::string version = run({need_program("nvcc"), "--version"}).output;
+    if (version.find("release 11.") != std::string::npos || version.find("release 12.") != std::string::npos)
+        skip("the nvcc on PATH is older than version 13.");
+    return need_program(name);
+}
+
 std::string need_numpy() {
     for (const char* python : {"python3", "/usr/bin/python3"}) {
         if (run({python, "-c", "import numpy"}).exit_code == 0) return python;

@@ -10,6 +10,8 @@ namespace gpudap::test {
 std::string need_cuda_gdb();
 /// Gives its path, from PATH or /usr/sbin.
 std::string need_program(const std::string& name);
+/// Gives the path of a program of the CUDA Toolkit, version 13 or later.
+std::string need_cuda_13(const std::string& name);
 void need_root(const std::string& for_what);
 /// Gives a Python that has it.
 std::string need_numpy();

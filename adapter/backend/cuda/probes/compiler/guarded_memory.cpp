@@ -68,12 +68,12 @@ std::string GuardedMemory::is_in_symbol(const PtxSymbol& symbol, const std::stri
     return fits(offset, size, compute64("cvt.u64.u32", {extent}));
 }
 
-// From sm_80 on, a block also has memory that the system reserves, and the program's may lie behind that. In a cluster,
-// the high bits of an offset number the block.
+// The system reserves some shared memory, which the total leaves out. It lies before the program's from sm_90 on, and
+// after it until then. In a cluster, the high bits of an offset number the block.
 std::string GuardedMemory::is_in_shared_memory(const std::string& address, std::uint64_t size) {
     constexpr PtxWriter::Width width = PtxWriter::Width::bits32;
     std::string extent = writer_.compute(width, "mov.u32", {"%total_smem_size"});
-    if (module_.architecture >= 80)
+    if (module_.architecture >= 90)
         extent = writer_.compute(width, "add.u32",
                                  {extent, writer_.compute(width, "mov.u32", {"%reserved_smem_offset_cap"})});
     const std::string offset = compute64("and.b64", {compute64("cvta.to.shared.u64", {address}), "0xffffff"});
