@@ -33,6 +33,7 @@ std::vector<std::string> optimised_kernels(const std::vector<std::string>& condi
     REQUIRE(run({need_cuda_13("ptxas"), "-arch=sm_90", folder / "all.ptx", "-o", folder / "all.cubin"}).errors.empty());
     const probes::Cubin cubin(read_text(folder / "all.cubin"));
     std::vector<std::string> kernels;
+    kernels.reserve(conditions.size());
     for (std::size_t index = 0; index < conditions.size(); ++index)
         kernels.emplace_back(cubin.section(fmt::format(".text.kernel{}", index)));
     return kernels;

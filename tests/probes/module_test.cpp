@@ -35,7 +35,7 @@ std::string greedy_condition(const std::string& variable) {
 std::vector<probes::ProbeRequest> varied_requests() {
     return {condition_at("add", "isnan(term) || a[k] / sum > sqrt(n) || __float2bfloat16(sum) == __float2half(term)"),
             logpoint_at("memory", "row[i] < spare[n]", {"window.stride % n", "tile[i]"}),
-            condition_at("recursive", "data[count] == 0"),
+            condition_at("callee", "data[count] == 0"),
             {"lookup", "table[3] > 0"}};
 }
 
@@ -151,18 +151,25 @@ TEST_CASE("probed modules: cuda-gdb puts the breakpoint at a probe's start, and 
 
 TEST_CASE("probed modules: a kernel needs no more registers than before, however many its condition would like") {
     const std::vector requests{condition_at("add", greedy_condition("term")),
-                               condition_at("recursive", "data[0] / count > 1.0 / count")};
+                               condition_at("callee", "data[0] / count > 1.0 / count")};
     const probes::Cubin original(cubin_of("searches.cu"));
     const probes::Cubin unlimited(assembled(with_probes(ptx_of("searches.cu"), requests).text));
     const probes::Cubin probed(built(original.bytes(), 90, requests).cubin);
 
-    REQUIRE(unlimited.register_counts().at("product") > 64);
+    REQUIRE(unlimited.needs().at("product").registers > 64);
     for (const char* const kernel : {"product", "memory", "lookup"}) {
         INFO(kernel);
-        CHECK((probed.register_counts().at(kernel) + 7) / 8 <=
-              std::max((original.register_counts().at(kernel) + 7) / 8, 4));
+        CHECK((probed.needs().at(kernel).registers + 7) / 8 <=
+              std::max((original.needs().at(kernel).registers + 7) / 8, 4));
     }
     CHECK((probed.section(".text.lookup") == original.section(".text.lookup")));
+}
+
+TEST_CASE("probed modules: no frame of a recursion grows") {
+    const mi::SourceLine line{"recursive.cu", mark(fixture("probes/recursive.cu"), "recursive")};
+    CHECK(built(cubin_of("recursive.cu"), 90, {{line, "k == 3"}}).probes.size() == 1);
+    CHECK_THROWS_WITH(built(cubin_of("recursive.cu"), 90, {{line, greedy_condition("rest")}}),
+                      "a probe would need more stack, and the module has a recursion");
 }
 
 TEST_CASE("probed modules: a probe changes none of the program's floating-point instructions") {
@@ -216,8 +223,8 @@ TEST_CASE("probed modules: separable code is linked again, with one probe for ea
     const std::vector<CodePlaces> places = debuggers_places(module.cubin, locations);
     for (const probes::Probe& probe : module.probes)
         CHECK(places[probe.request] == CodePlaces{code_place(probe.function, probe.start)});
-    CHECK((probes::Cubin(module.cubin).register_counts().at("linked") + 7) / 8 <=
-          std::max((original.register_counts().at("linked") + 7) / 8, 4));
+    CHECK((probes::Cubin(module.cubin).needs().at("linked").registers + 7) / 8 <=
+          std::max((original.needs().at("linked").registers + 7) / 8, 4));
     CHECK_THROWS_WITH(
         probes::build_probed_module({original.bytes(), architecture, {objects[1]}}, requests, build_tools()),
         has("Undefined reference to 'bias'"));
@@ -268,7 +275,7 @@ TEST_CASE("probed modules: damaged code is refused or read, and nothing worse") 
     std::size_t refused = 0;
     for (int round = 0; round < 40; ++round) {
         std::string damaged = whole;
-        for (int change = 0; change < 1 + round; ++change)
+        for (int change = 0; change <= round; ++change)
             damaged[random.below(damaged.size())] =
                 is_cubin ? static_cast<char>(random.below(256)) : random.one_of("0123456789{};(\"");
         try {

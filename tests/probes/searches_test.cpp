@@ -155,6 +155,7 @@ TEST_CASE("probe searches: a bad address or undefined arithmetic goes to the gat
                                          "1 << i",
                                          "(unsigned)(i - 0.5f)"};
     std::vector<probes::ProbeRequest> requests;
+    requests.reserve(doubtful.size() + sound.size());
     for (const std::string& text : doubtful) requests.push_back(condition_at("memory", "(" + text + ") && false"));
     for (const std::string& text : sound) requests.push_back(condition_at("memory", "(" + text + ") && false"));
     ProbedRun run(ptx_of("searches.cu"), requests);
@@ -168,9 +169,9 @@ TEST_CASE("probe searches: a bad address or undefined arithmetic goes to the gat
 
 TEST_CASE("probe searches: memory that the table does not list is left to the host") {
     ProbedRun run(ptx_of("searches.cu"),
-                  {condition_at("recursive", "data[0] == 5"), condition_at("memory", "in[i] == 1")});
+                  {condition_at("callee", "data[0] == 5"), condition_at("memory", "in[i] == 1")});
     run_memory(run, 0, false);
-    CHECK(run.at_gate(0).size() == 3);
+    CHECK(run.at_gate(0).size() == 2);
     CHECK(run.at_gate(1).size() == 1);
     CHECK(run.log(1).match_count == 0);
 }

@@ -108,6 +108,7 @@ TEST_CASE("probe values: each kind of expression has the value that the kernel i
     const std::string ptx = values_ptx(is_from_cubin);
     const std::map<int, std::string> expressions = shown_expressions();
     std::vector<probes::ProbeRequest> requests;
+    requests.reserve(expressions.size());
     for (const auto& [line, text] : expressions)
         requests.push_back({mi::SourceLine{"values.cu", line}, "", true, {text}});
     ProbedRun run(ptx, requests, {.log_capacity = 64});
@@ -156,9 +157,9 @@ TEST_CASE("probe values: as conditions, those expressions count the threads in w
 TEST_CASE("probe values: random expressions have the type and the value that C++ gives them") {
     Random random(18);
     std::vector<probes::ProbeRequest> requests;
-    for (std::size_t round = 0; round < 600; ++round)
+    while (requests.size() < 600)
         requests.push_back(
-            logpoint_at("operands", "", {"(" + random_arithmetic(random, round % 5).written.text + ")"}));
+            logpoint_at("operands", "", {"(" + random_arithmetic(random, requests.size() % 5).written.text + ")"}));
     ProbedRun run(ptx_of("searches.cu"), requests, {.log_capacity = 1});
     run.gpu().run({.kernel = "operands",
                    .arguments = {bytes_of(true), bytes_of(std::int8_t{-100}), bytes_of(std::uint16_t{65535}),

@@ -13,13 +13,25 @@ int register_limit(int original_count) {
     return std::clamp((original_count + 7) / 8 * 8, 32, 255);
 }
 
+/// The driver gives a kernel the stack that it needs, unless a recursion leaves that to the program's own limit.
+void require_same_recursive_frames(const Cubin& probed, const Cubin& original) {
+    const std::map<std::string_view, Cubin::Needs> before = original.needs();
+    if (std::ranges::none_of(before, [](const auto& each) { return each.second.stack_bytes < 0; })) return;
+    std::map<std::string_view, Cubin::Needs> now = probed.needs();
+    for (const auto& [name, needs] : before) {
+        if ((!needs.is_kernel || needs.stack_bytes < 0) && now[name].frame_bytes > needs.frame_bytes)
+            refuse("a probe would need more stack, and the module has a recursion");
+    }
+}
+
 }  // namespace
 
 RegisterLimits exceeded_register_limits(const Cubin& probed, const Cubin& original) {
-    std::map<std::string_view, int> now = probed.register_counts();
+    std::map<std::string_view, Cubin::Needs> now = probed.needs();
     RegisterLimits limits;
-    for (const auto& [kernel, before] : original.register_counts()) {
-        if (now[kernel] > register_limit(before)) limits.emplace(kernel, register_limit(before));
+    for (const auto& [name, before] : original.needs()) {
+        const int limit = register_limit(before.registers);
+        if (before.is_kernel && now[name].registers > limit) limits.emplace(name, limit);
     }
     return limits;
 }
@@ -36,7 +48,9 @@ std::string with_register_limits(const PtxModule& module, const RegisterLimits& 
 void require_same_kernels(const Cubin& probed, const Cubin& original) {
     if (!exceeded_register_limits(probed, original).empty())
         refuse("a probe would need more registers than its kernel may have");
-    for (const auto& [kernel, count] : original.register_counts()) {
+    require_same_recursive_frames(probed, original);
+    for (const auto& [kernel, needs] : original.needs()) {
+        if (!needs.is_kernel) continue;
         if (probed.section_size(fmt::format(".text.{}", kernel)) == 0) refuse("some of its objects are missing");
         const std::string shared = fmt::format(".nv.shared.{}", kernel);
         if (probed.section_size(shared) != original.section_size(shared))

@@ -1,5 +1,7 @@
 #include "backend/cuda/probes/code/cubin.hpp"
 
+#include <gelf.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -11,7 +13,10 @@ namespace {
 
 /// These number the attributes of the `.nv.info` sections. `cuobjdump -elf` prints their names.
 enum class Attribute : std::uint8_t {
+    none = 0,
     parameter_bank = 0x0a,
+    frame_size = 0x11,
+    stack_size = 0x12,
     parameter = 0x17,
     register_count = 0x2f,
     large_parameter = 0x45,
@@ -58,7 +63,8 @@ void Cubin::read_sections() {
     std::size_t names = 0;
     elf_getshdrstrndx(elf_.get(), &names);
     for (Elf_Scn* each = elf_nextscn(elf_.get(), nullptr); each != nullptr; each = elf_nextscn(elf_.get(), each)) {
-        const Elf64_Shdr* const header = elf64_getshdr(each);
+        GElf_Shdr copy{};
+        const GElf_Shdr* const header = gelf_getshdr(each, &copy);
         const char* const name = header != nullptr ? elf_strptr(elf_.get(), names, header->sh_name) : nullptr;
         if (name == nullptr) refuse("the GPU code is cut short or damaged");
         // NVIDIA has types of its own for sections that take no room in the file.
@@ -168,13 +174,19 @@ Cubin::LineTable Cubin::read_lines(std::string_view section_name) const {
     return found;
 }
 
-std::map<std::string_view, int> Cubin::register_counts() const {
-    std::map<std::string_view, int> counts;
-    for (const std::string_view content : attributes_in(section(".nv.info"), Attribute::register_count)) {
-        const Symbol& function = symbol_at(record_at<std::uint32_t>(content, 0));
-        if (function.is_kernel) counts[function.name] = record_at<int>(content, 4);
-    }
-    return counts;
+std::map<std::string_view, Cubin::Needs> Cubin::needs() const {
+    std::map<std::string_view, Needs> found;
+    const auto read = [&](Attribute attribute, int Needs::* field) {
+        for (const std::string_view content : attributes_in(section(".nv.info"), attribute)) {
+            const Symbol& function = symbol_at(record_at<std::uint32_t>(content, 0));
+            found[function.name].is_kernel = function.is_kernel;
+            found[function.name].*field = record_at<int>(content, 4);
+        }
+    };
+    read(Attribute::register_count, &Needs::registers);
+    read(Attribute::frame_size, &Needs::frame_bytes);
+    read(Attribute::stack_size, &Needs::stack_bytes);
+    return found;
 }
 
 std::map<std::uint64_t, std::size_t> Cubin::parameter_addresses(std::string_view kernel) const {

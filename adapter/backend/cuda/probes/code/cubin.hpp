@@ -40,6 +40,15 @@ public:
         std::vector<LineRow> rows;
     };
 
+    /// A kernel's registers and stack cover the functions that it calls.
+    struct Needs {
+        bool is_kernel = false;
+        int registers = 0;
+        int frame_bytes = 0;
+        /// This is negative if a recursion leaves it open.
+        int stack_bytes = 0;
+    };
+
     explicit Cubin(std::string bytes);
     Cubin(const Cubin&) = delete;
     Cubin& operator=(const Cubin&) = delete;
@@ -64,8 +73,8 @@ public:
     LineTable source_lines() const { return read_lines(".debug_line"); }
     LineTable ptx_lines() const { return read_lines(".nv_debug_line_sass"); }
 
-    /// This lists the kernels. The count of each covers the functions that it calls.
-    std::map<std::string_view, int> register_counts() const;
+    /// The keys are the names of functions.
+    std::map<std::string_view, Needs> needs() const;
     /// This maps each address in the bank of parameters to the index of the kernel's parameter that starts there.
     std::map<std::uint64_t, std::size_t> parameter_addresses(std::string_view kernel) const;
 

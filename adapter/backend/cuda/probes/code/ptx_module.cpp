@@ -45,8 +45,7 @@ int bits_of_type(std::string_view word) {
 std::optional<PtxSymbol> symbol_in(std::string_view declaration) {
     const std::vector<std::string_view> words = words_of(declaration.substr(0, declaration.find('=')));
     PtxSymbol symbol;
-    for (std::size_t index = 0; index < words.size(); ++index) {
-        const std::string_view word = words[index];
+    for (const std::string_view word : words) {
         if (symbol.space.empty() && is_one_of(word, {".global", ".const", ".shared", ".local", ".param"})) {
             symbol.space = word.substr(1);
         } else if (bits_of_type(word) >= 8) {

@@ -52,8 +52,7 @@ public:
     explicit PtxRestorer(const Cubin& cubin) : cubin_(cubin), module_(ptx_text_of(cubin)) {
         if (!module_.is_debug || cubin.section(".debug_info").empty()) refuse_optimised_code();
         const std::vector<std::optional<std::uint64_t>> addresses = code_addresses(module_, cubin);
-        for (std::size_t index = 0; index < module_.functions.size(); ++index) {
-            const PtxFunction& function = module_.functions[index];
+        for (const PtxFunction& function : module_.functions) {
             Code& code = code_[function.name];
             code.function = &function;
             for (std::size_t each = function.first; each < function.end; ++each) {
@@ -86,6 +85,15 @@ private:
         std::string_view depot;
     };
 
+    /// The first parts of a call may have become no code, and a probe must not come between its parts.
+    std::size_t offset_before(std::size_t instruction) const {
+        const auto passes_argument = [](std::string_view text) {
+            return text.starts_with("st.param") && text.find("func_retval") == std::string_view::npos;
+        };
+        while (instruction > 0 && passes_argument(module_.instructions[instruction - 1].text)) --instruction;
+        return module_.instructions[instruction].insertion_offset;
+    }
+
     /// The result declares the source files.
     std::string restore_lines() {
         const Cubin::LineTable table = cubin_.source_lines();
@@ -95,8 +103,8 @@ private:
             const PtxFunction& function = *code->second.function;
             const auto start = code->second.starts.lower_bound(row.address);
             if (row.address != 0 && start == code->second.starts.end()) continue;
-            const std::size_t offset = row.address == 0 ? module_.offset_of(function.body) + 1
-                                                        : module_.instructions[start->second].insertion_offset;
+            const std::size_t offset =
+                row.address == 0 ? module_.offset_of(function.body) + 1 : offset_before(start->second);
             insertions_.emplace(offset, fmt::format("\n.loc {} {} 0\n", row.file, row.line));
         }
         std::string declarations;
@@ -119,9 +127,10 @@ private:
         const auto start = code.starts.lower_bound(address);
         const std::size_t next = start == code.starts.end() ? function.end : start->second;
         const std::size_t earliest = start == code.starts.begin() ? function.first : std::prev(start)->second + 1;
-        for (auto label = std::ranges::upper_bound(first, last, next, {}, &PtxLabel::instruction);
-             label != first && (--label)->instruction >= earliest;) {
-            if (label->name.starts_with("$L__tmp")) return std::string(label->name);
+        const auto from = std::ranges::lower_bound(first, last, earliest, {}, &PtxLabel::instruction);
+        const auto to = std::ranges::upper_bound(first, last, next, {}, &PtxLabel::instruction);
+        for (auto label = to; label > from; --label) {
+            if (std::prev(label)->name.starts_with("$L__tmp")) return std::string(std::prev(label)->name);
         }
         if (next == function.end) return std::string(std::prev(last)->name);
         std::string name = fmt::format("$L__restored{}", insertions_.size());

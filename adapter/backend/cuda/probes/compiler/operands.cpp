@@ -178,7 +178,7 @@ Operand Operands::apply(expr::Operator operation, const Operand& left, const Ope
 
 Operand Operands::select(const std::string& predicate, const Operand& if_true, const Operand& if_false) {
     const Number first = as_number(if_true);
-    const Operand chosen = operand_for(probes::select(writer_, predicate, first, as_number(if_false)));
+    Operand chosen = operand_for(probes::select(writer_, predicate, first, as_number(if_false)));
     if (!is_pointer(if_true) && !is_pointer(if_false)) return chosen;
     return cast(chosen, is_pointer(if_true) ? if_true.type : if_false.type);
 }

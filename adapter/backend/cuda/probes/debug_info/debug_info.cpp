@@ -14,11 +14,6 @@
 namespace gpudap::backend::probes {
 namespace {
 
-const PtxModule& with_debug_information(const PtxModule& module) {
-    if (!module.is_debug || !module.sections.contains(".debug_info")) refuse_optimised_code();
-    return module;
-}
-
 /// nvcc names a variable of a namespace by its mangled name alone.
 std::string demangled(const std::string& name) {
     if (!name.starts_with("_Z")) return name;
@@ -57,8 +52,7 @@ std::optional<Dwarf_Die> variable_in(Dwarf_Die scope, std::string_view name) {
 
 }  // namespace
 
-DebugInfo::DebugInfo(const PtxModule& module)
-    : module_(with_debug_information(module)), sections_(module), image_(sections_.bytes()) {
+DebugInfo::DebugInfo(const PtxModule& module) : module_(module), sections_(module), image_(sections_.bytes()) {
     for (const Dwarf_Die& unit : image_.units()) index(unit, "");
 }
 

@@ -53,15 +53,16 @@ std::string assemble_data(std::string_view text, NamedAddresses& addresses) {
 }  // namespace
 
 PtxSections::PtxSections(const PtxModule& module) {
+    if (!module.is_debug || !module.sections.contains(".debug_info")) refuse_optimised_code();
     NamedAddresses addresses;
     for (const PtxLabel& label : module.labels) addresses[label.name] = address_of_instruction(label.instruction);
     for (const auto& [name, symbol] : module.symbols) {
         symbols_.push_back(&symbol);
         addresses[name] = std::uint64_t{symbols_.size()} << symbol_shift;
     }
-    // The other sections name labels in that of the strings, which sorts after them.
-    for (auto section = module.sections.rbegin(); section != module.sections.rend(); ++section)
-        bytes_[std::string(section->first)] = assemble_data(section->second, addresses);
+    // The other sections name labels among the strings.
+    if (module.sections.contains(".debug_str")) assemble_data(module.sections.at(".debug_str"), addresses);
+    for (const auto& [name, text] : module.sections) bytes_[std::string(name)] = assemble_data(text, addresses);
 }
 
 std::optional<SymbolOffset> PtxSections::symbol_at(std::uint64_t address) const {

@@ -27,6 +27,7 @@ struct SymbolOffset {
 
 class PtxSections {
 public:
+    /// A module that was not built with -G is refused.
     explicit PtxSections(const PtxModule& module);
 
     const DwarfSections& bytes() const { return bytes_; }
