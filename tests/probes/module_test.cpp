@@ -165,6 +165,18 @@ TEST_CASE("probed modules: a kernel needs no more registers than before, however
     CHECK((probed.section(".text.lookup") == original.section(".text.lookup")));
 }
 
+TEST_CASE("probed modules: a source keeps its path, whatever is in that") {
+    const std::string source = "/src/caf\xc3\xa9 {1}; /* it's.cu";
+    std::string ptx = ptx_of("recursive.cu");
+    const std::string named = fixture("probes/recursive.cu");
+    const std::string escaped = R"(/src/caf\303\251 {1}; /* it's.cu)";
+    ptx.replace(ptx.find(named), named.size(), escaped);
+    const probes::ProbedModule module =
+        built(assembled(ptx), 90, {{mi::SourceLine{source, mark(named, "recursive")}, "k == 3"}});
+    REQUIRE(module.probes.size() == 1);
+    CHECK(probes::Cubin(module.cubin).source_lines().files.at(1) == escaped);
+}
+
 TEST_CASE("probed modules: no frame of a recursion grows") {
     const mi::SourceLine line{"recursive.cu", mark(fixture("probes/recursive.cu"), "recursive")};
     CHECK(built(cubin_of("recursive.cu"), 90, {{line, "k == 3"}}).probes.size() == 1);

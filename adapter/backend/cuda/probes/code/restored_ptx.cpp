@@ -9,7 +9,6 @@
 #include "backend/cuda/probes/code/code_addresses.hpp"
 #include "backend/cuda/probes/code/insertions.hpp"
 #include "backend/cuda/probes/debug_info/dwarf.hpp"
-#include "mi/text.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
@@ -107,9 +106,9 @@ private:
                 row.address == 0 ? module_.offset_of(function.body) + 1 : offset_before(start->second);
             insertions_.emplace(offset, fmt::format("\n.loc {} {} 0\n", row.file, row.line));
         }
+        // The assembler has kept the escapes that the compiler wrote in each path.
         std::string declarations;
-        for (const auto& [number, path] : table.files)
-            declarations += fmt::format(".file {} {}\n", number, mi::quote(path));
+        for (const auto& [number, path] : table.files) declarations += fmt::format(".file {} \"{}\"\n", number, path);
         return declarations;
     }
 
