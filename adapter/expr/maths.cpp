@@ -15,6 +15,8 @@ using Takes = MathsFunction::Takes;
 
 constexpr std::string_view infinity_text = "(1.0f / 0)";
 constexpr std::string_view nan_text = "(0.0f / 0)";
+/// The sign of a NaN that arithmetic makes depends on the processor, so this one is made from its bits.
+constexpr std::string_view positive_nan_text = "((float[1])0x7fc00000)[0]";
 
 std::string power_of_two(int exponent) {
     return fmt::format("{:.17e}", std::ldexp(1.0, exponent));
@@ -109,7 +111,7 @@ std::string from_bits(const std::string& bits, int fraction_bits, int largest_ex
 std::string result_of(MathsKind kind, const std::string& a, const std::string& b, std::size_t serial) {
     switch (kind) {
         case MathsKind::null_pointer: return "0L";
-        case MathsKind::not_a_number: return std::string(nan_text);
+        case MathsKind::not_a_number: return std::string(positive_nan_text);
         case MathsKind::infinity: return std::string(infinity_text);
         case MathsKind::identity: break;
         case MathsKind::is_nan: return fmt::format("{0} != {0}", a);

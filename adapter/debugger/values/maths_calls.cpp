@@ -92,10 +92,8 @@ Computable computable(const expr::Tree& tree, const std::vector<MathsUse>& uses)
     if (!tree.root || uses.empty()) return {tree.source, expr::effects_of(tree)};
     std::vector<const expr::Node*> calls(uses.size());
     std::ranges::transform(uses, calls.begin(), &MathsUse::node);
-    const Kind first = uses.front().function.kind;
-    return {
-        spelled_out(tree, *tree.root, uses), expr::effects_of(tree, calls),
-        calls.front() == &tree.root->without_brackets() && (first == Kind::magnitude || first == Kind::not_a_number)};
+    return {spelled_out(tree, *tree.root, uses), expr::effects_of(tree, calls),
+            calls.front() == &tree.root->without_brackets() && uses.front().function.kind == Kind::magnitude};
 }
 
 /// The texts are what `info line` and `info symbol` say of a function's address.
