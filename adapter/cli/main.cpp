@@ -21,6 +21,7 @@
 #include "cli/serve.hpp"
 #include "cli/setup/setup.hpp"
 #include "cli/triage/triage.hpp"
+#include "os/foreground.hpp"
 #include "os/terminal_relay.hpp"
 
 namespace {
@@ -140,9 +141,10 @@ int run(int argc, char** argv) {
     const CLI::Option* const port_option =
         app.add_option("--port", port, "Serve this user on 127.0.0.1; 0 takes a free port")->excludes(socket_option);
 
-    // The adapter has the editor run this in its terminal. An empty group keeps it out of the help.
+    // The adapter has the editor and the program's shell run these two. An empty group keeps them out of the help.
     CLI::App* const terminal_command = app.add_subcommand("terminal")->group("");
     terminal_command->add_option("SOCKET", socket_path)->required();
+    const CLI::App* const foreground_command = app.add_subcommand("foreground")->group("");
 
     ReplayOptions replay_options;
     TriageOptions triage_options;
@@ -172,6 +174,10 @@ int run(int argc, char** argv) {
     if (doctor_command->parsed()) return doctor(doctor_options);
     if (setup_command->parsed()) {
         set_up_qt_creator(setup_options);
+        return exit_success;
+    }
+    if (foreground_command->parsed()) {
+        gpudap::os::take_foreground();
         return exit_success;
     }
     if (terminal_command->parsed()) {

@@ -64,9 +64,8 @@ Task<> Debugger::load(Target target) {
     if (target.ignores_breakpoints) {
         bindings_.close("The program runs without debugging.");
     } else {
-        const bool searches = backend_.stops().hit_reporting() == backend::HitReporting::whole_gpu &&
-                              target.gpu_options.search != backend::SearchMode::debugger;
-        bindings_.open(searches);
+        bindings_.open(backend_.stops().hit_reporting() == backend::HitReporting::whole_gpu,
+                       target.gpu_options.search != backend::SearchMode::debugger);
     }
 }
 
@@ -238,6 +237,18 @@ Task<> Debugger::before_report(Stop& stop) {
     fault_is_told_ =
         fault_is_told_ || (stop.reason == StopReason::exception && std::holds_alternative<GpuThread>(stop.thread));
     return events_.before_report(stop);
+}
+
+// No signal ends a GPU step in a program that blocks SIGINT. But a step that goes on for ever goes round in its line.
+Task<> Debugger::trap_stepped_line() {
+    const std::optional<mi::SourceLine> line = run_.line_of_gpu_step();
+    if (!line || backend_.stops().hit_reporting() != backend::HitReporting::whole_gpu) co_return;
+    try {
+        std::set<std::uint64_t> addresses = co_await symbols_.addresses_in(*line);
+        if (run_.line_of_gpu_step() == line) co_await traps_.keep_only(std::move(addresses));
+    } catch (const Error& error) {
+        if (!error.is_of_link()) events_.on_message(std::string("The step cannot be ended: ") + error.what() + "\n");
+    }
 }
 
 void Debugger::on_late_answer(const mi::Value& results) {

@@ -119,6 +119,7 @@ private:
     Task<> take_stop(mi::Value results);
     void announce(std::optional<mi::ThreadId> new_thread);
     void note_gpu_trouble(std::string_view text);
+    Task<> trap_stepped_line();
     Task<> report_exit(Exit exit);
 
     void on_record(const mi::AsyncRecord& record) override;
@@ -131,6 +132,7 @@ private:
     void on_stalled(const std::string& reason) override { run_.on_stalled(reason); }
     void on_late_answer(const mi::Value& results) override;
     void on_silent_step() override { run_.on_silent_step(); }
+    void on_step_ignores_interrupt() override { tasks_.start(trap_stepped_line()); }
 
     void on_halted() override;
     void on_stopped(const Stop& stop) override;

@@ -159,6 +159,10 @@ void Channel::on_silent_step() {
     if (observer_ != nullptr && !ended_) observer_->on_silent_step();
 }
 
+void Channel::on_step_ignores_interrupt() {
+    if (observer_ != nullptr && !ended_) observer_->on_step_ignores_interrupt();
+}
+
 void Channel::on_result(mi::ResultRecord result) {
     const auto is_answered = [token = result.token](const Pending& pending) { return pending.token == token; };
     if (std::ranges::none_of(pending_, is_answered)) {

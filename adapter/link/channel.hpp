@@ -51,6 +51,7 @@ public:
         /// One of those commands has taken effect after all.
         virtual void on_late_answer(const mi::Value& /*results*/) {}
         virtual void on_silent_step() {}
+        virtual void on_step_ignores_interrupt() {}
         /// The debugger went away unasked.
         virtual void on_lost(const std::string& reason) = 0;
     };
@@ -104,6 +105,7 @@ private:
     void on_notice(std::string_view text) override;
     void on_stalled(const Stall& stall) override;
     void on_silent_step() override;
+    void on_step_ignores_interrupt() override;
     void on_closed(std::string_view reason) override;
 
     std::shared_ptr<Batch> submit(const std::vector<Request>& requests);

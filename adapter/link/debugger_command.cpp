@@ -21,13 +21,12 @@ std::vector<std::string> far_command(const DebuggerCommand& command) {
     for (const std::string& folder : command.far_folders) folders += ":" + folder;
     if (command.paths.at(0).starts_with('/')) folders += ":" + folder_of_debugger(command.paths[0]);
     std::string script = first_input(command).empty() ? "" : R"(read -r gpu_dap_line; eval "$gpu_dap_line"; )";
-    script += fmt::format(R"(export SHELL=/bin/sh PATH="$PATH"{}; )", shell_quote(folders));
-    script += start_far_warden(command.run_mark, command.attaches);
-    for (const std::string& path : command.paths) {
-        const std::string run = "exec " + shell_quote(path) + R"( "$@")";
-        script +=
-            &path == &command.paths.back() ? run : "command -v " + shell_quote(path) + " >/dev/null && " + run + "; ";
-    }
+    script +=
+        fmt::format(R"(export SHELL={} PATH="$PATH"{}; for gpu_dap_debugger in)", command.shell, shell_quote(folders));
+    for (const std::string& path : command.paths) script += " " + shell_quote(path);
+    script += R"(; do command -v "$gpu_dap_debugger" >/dev/null && break; done; )";
+    script +=
+        start_far_warden(command.run_mark, command.attaches, command.process) + R"(exec "$gpu_dap_debugger" "$@")";
     return {"/bin/sh", "-c", script, "sh"};
 }
 
@@ -44,7 +43,7 @@ std::string export_on_one_line(const std::string& name, const std::string& value
 std::vector<std::string> command_line(const DebuggerCommand& command, const std::string& terminal) {
     std::vector<std::string> line = command.pipe ? far_command(command) : std::vector{command.paths.at(0)};
     line.insert(line.end(), {"--quiet", "--interpreter=mi3"});
-    if (!command.pipe) line.push_back("--tty=" + terminal);
+    if (!command.pipe && !command.is_interactive) line.push_back("--tty=" + terminal);
     line.insert(line.end(), command.arguments.begin(), command.arguments.end());
     return command.pipe ? command.pipe->wrap(line) : line;
 }
@@ -54,7 +53,7 @@ std::map<std::string, std::string> local_environment(const DebuggerCommand& comm
     const char* const inherited_path = std::getenv("PATH");
     const std::string path = inherited_path != nullptr ? inherited_path : "/usr/bin:/bin";
     // gdb starts the program through $SHELL, and its arguments are quoted for a POSIX one.
-    std::map<std::string, std::string> environment{{"SHELL", "/bin/sh"},
+    std::map<std::string, std::string> environment{{"SHELL", command.shell},
                                                    {"PATH", path + ":" + folder_of_debugger(command.paths.at(0))}};
     environment.insert(command.environment.variables.begin(), command.environment.variables.end());
     for (const auto& [name, folders] : command.environment.first_folders) {
@@ -74,11 +73,10 @@ std::string first_input(const DebuggerCommand& command) {
 }
 
 std::optional<os::Errand> attach_and_detach(const DebuggerCommand& command) {
-    if (!command.local_process) return std::nullopt;
-    return os::Errand{
-        .arguments = {command.paths.at(0), "--nx", "--batch", "-p", std::to_string(*command.local_process)},
-        .extra_environment = local_environment(command),
-        .lifetime = std::chrono::minutes(2)};
+    if (!command.process || command.pipe) return std::nullopt;
+    return os::Errand{.arguments = {command.paths.at(0), "--nx", "--batch", "-p", std::to_string(*command.process)},
+                      .extra_environment = local_environment(command),
+                      .lifetime = std::chrono::minutes(2)};
 }
 
 std::optional<os::Errand> end_far_debugger(const DebuggerCommand& command) {

@@ -23,6 +23,8 @@ struct DebuggerCommand {
     std::vector<std::string> paths;
     std::vector<std::string> arguments;
     DebuggerEnvironment environment;
+    /// The debugger starts the program through this shell.
+    std::string shell = "/bin/sh";
     std::optional<PipeTransport> pipe;
     /// Through a pipe, these are added to the end of PATH over there.
     std::vector<std::string> far_folders;
@@ -32,13 +34,13 @@ struct DebuggerCommand {
     bool attaches = false;
     /// A server runs the program, perhaps on yet another machine.
     bool uses_server = false;
-    /// The debugger attaches to this process of this machine.
-    std::optional<int> local_process;
-    /// Somebody types in the program's terminal, so the program must control it.
+    /// The debugger attaches to this process, which is on its own machine.
+    std::optional<int> process;
+    /// Somebody types in the program's terminal, so the program must be in its foreground.
     bool is_interactive = false;
 };
 
-/// A local debugger gives its program the terminal at this path.
+/// A local debugger gives its program the terminal at this path, unless that is interactive.
 std::vector<std::string> command_line(const DebuggerCommand& command, const std::string& terminal);
 /// Gives the variables for the process that the command line starts, on top of the adapter's.
 std::map<std::string, std::string> local_environment(const DebuggerCommand& command);

@@ -11,9 +11,8 @@ namespace gpudap::link {
 /// Does for a program at the far end of a pipe what `TracedProgram` does for one here, by way of the debugger's shell.
 class FarInterrupts {
 public:
-    /// The command halts the program with SIGSTOP, unless the debugger needs its SIGINT and the program neither blocks
-    /// that nor waits for it.
-    mi::Command interrupt(pid_t program, bool debugger_needs_sigint);
+    /// The command chooses its signal as `TracedProgram::try_to_interrupt` does.
+    mi::Command interrupt(pid_t program, bool may_step_on_gpu);
     void on_line(std::string_view line);
     /// The debugger has not halted for the latest signal yet.
     bool is_pending() const { return is_pending_; }

@@ -62,6 +62,8 @@ public:
         virtual void on_stalled(const Stall& /*stall*/) {}
         /// A step was sent some seconds ago, and the debugger has reported no halt since.
         virtual void on_silent_step() {}
+        /// The debugger takes commands, but goes on with a step although it was interrupted some seconds ago.
+        virtual void on_step_ignores_interrupt() {}
         /// No call follows this one.
         virtual void on_closed(std::string_view reason) = 0;
     };

@@ -19,18 +19,20 @@ constexpr std::string_view lost_hold =
 constexpr std::string_view traps_removed =
     os::can_disable_watchpoints ? "\nIts breakpoints have been taken out of the program."
                                 : "\nIts breakpoints have been taken out of the program, but for any on data.";
+constexpr std::string_view far_traps_removed =
+    "\nOn x86-64, its breakpoints on code are taken out of the program within a second. The program dies of SIGTRAP if "
+    "it reaches one first.";
 constexpr std::string_view traps_remain =
     "\nAny breakpoints that it had set remain in the program, which will die of SIGTRAP at the first that it reaches.";
 
 constexpr std::string_view unanswered_interrupt =
     "The debugger has not answered the request to halt. It cannot be interrupted while it tests a condition in a "
-    "kernel, or while it steps a GPU thread over a barrier or a call that has yet to end, or in a program that blocks "
-    "SIGINT. Wait, or stop debugging.\n";
+    "kernel, or while it steps a GPU thread over a barrier or a call that has yet to end. Wait, or stop debugging.\n";
 
 os::Ward ward_for(const DebuggerCommand& command, const os::Terminal& terminal) {
     // ssh may leave a shared connection behind on purpose.
     if (command.pipe) return {};
-    return {os::Ward::Kind::debugger, command.is_interactive ? "" : terminal.path(), command.local_process};
+    return {os::Ward::Kind::debugger, terminal.path(), command.is_interactive, command.process};
 }
 
 }  // namespace
@@ -102,15 +104,17 @@ void ProcessLink::rouse() {
 
 mi::Command ProcessLink::interrupt(mi::Command debuggers_own) {
     if (const std::optional<pid_t> program = program_.id(); program && through_pipe_ && !uses_server_)
-        return far_interrupts_.interrupt(*program, sees_gpu_);
+        return far_interrupts_.interrupt(*program, may_step_on_gpu_);
     // The debugger must still answer, so it gets a command that changes nothing.
-    return program_.try_to_interrupt(sees_gpu_) ? mi::commands::set("confirm off") : std::move(debuggers_own);
+    return program_.try_to_interrupt(may_step_on_gpu_) ? mi::commands::set("confirm off") : std::move(debuggers_own);
 }
 
 void ProcessLink::send(mi::Token first_token, std::span<const Request> requests) {
     std::string batch;
     for (const Request& request : requests) {
         watchdog_.on_sent(first_token, request.effect);
+        if (request.effect == Effect::step) may_step_on_gpu_ = sees_gpu_;
+        if (request.effect == Effect::proceed) may_step_on_gpu_ = false;
         batch += std::to_string(first_token++);
         batch += request.effect == Effect::interrupt ? interrupt(request.command).text() : request.command.text();
         batch += '\n';
@@ -130,9 +134,9 @@ void ProcessLink::close() {
 }
 
 void ProcessLink::on_silent_interrupt() {
-    // If the debugger has sent its SIGINT, the program must have blocked that just in time.
-    const bool is_stuck = watchdog_.is_owed_an_answer() || program_.has_unreported_sigstop();
-    if (is_stuck || !program_.send_sigstop()) listener_->on_notice(unanswered_interrupt);
+    const bool is_listening = may_step_on_gpu_ && !watchdog_.is_owed_an_answer();
+    if (is_listening) listener_->on_step_ignores_interrupt();
+    if (!is_listening) listener_->on_notice(unanswered_interrupt);
 }
 
 void ProcessLink::on_lost_hold() {
@@ -167,6 +171,7 @@ std::string ProcessLink::end_debugger() {
                                os::describe_exit_status(process_.end()) + ".";
     // The GPU stays as the dead debugger has left it, until another lets go in good order.
     if (leaves_program && sees_gpu_ && attach_and_detach_) os::start_detached(*attach_and_detach_);
+    if (leaves_program && through_pipe_ && !uses_server_) return reason + std::string(far_traps_removed);
     return leaves_program ? reason + std::string(is_mended ? traps_removed : traps_remain) : reason;
 }
 

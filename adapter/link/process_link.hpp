@@ -28,8 +28,7 @@ public:
     os::Terminal* terminal() { return through_pipe_ ? nullptr : &terminal_; }
     /// Makes the debugger give up the command that it is busy with, as Ctrl-C would. A pipe cannot carry that.
     void abort_command() const;
-    /// A GPU's debugger ends a step there only at SIGINT. Any other is better served by SIGSTOP, and leaves no GPU
-    /// halted if it dies.
+    /// Such a debugger never needs SIGINT to end a step, and leaves no GPU halted if it dies.
     void note_host_only_debugger() { sees_gpu_ = false; }
     /// If it does not answer soon, that counts as a stall.
     void lose_patience() { watchdog_.on_cancel(); }
@@ -82,6 +81,7 @@ private:
     bool debugger_has_spoken_ = false;
     bool spares_descendants_ = false;
     bool sees_gpu_ = true;
+    bool may_step_on_gpu_ = false;
     bool finished_ = false;
 };
 

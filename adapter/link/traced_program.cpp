@@ -29,15 +29,14 @@ void TracedProgram::on_line(std::string_view line) {
     has_interrupted_ = has_pending_interrupt();
 }
 
-bool TracedProgram::try_to_interrupt(bool debugger_needs_sigint) {
+bool TracedProgram::try_to_interrupt(bool may_step_on_gpu) {
     has_interrupted_ = true;
-    return local_process_ && (!debugger_needs_sigint || os::may_take_unseen_by_tracer(*local_process_, SIGINT)) &&
-           send_sigstop();
-}
-
-bool TracedProgram::send_sigstop() {
+    if (!local_process_) return false;
+    const bool needs_sigint = may_step_on_gpu && os::is_held_by_tracer(*local_process_) &&
+                              !os::may_take_unseen_by_tracer(*local_process_, SIGINT);
+    if (needs_sigint) return false;
     has_unreported_sigstop_ = true;
-    return local_process_ && ::kill(*local_process_, SIGSTOP) == 0;
+    return ::kill(*local_process_, SIGSTOP) == 0;
 }
 
 bool TracedProgram::has_pending_interrupt() const {

@@ -18,11 +18,9 @@ public:
     std::optional<pid_t> id() const { return process_; }
 
     /// A debugger interrupts with SIGINT, which a program can block or wait for. This halts it with SIGSTOP instead and
-    /// gives true, unless the debugger needs its SIGINT and the program does not seem to do either.
-    bool try_to_interrupt(bool debugger_needs_sigint);
-    /// This gives false if the program is out of reach.
-    bool send_sigstop();
-    bool has_unreported_sigstop() const { return has_unreported_sigstop_; }
+    /// gives true. Only SIGINT ends a step on the GPU, so that is left to the debugger if the program does neither, and
+    /// cannot start to because the host stands still.
+    bool try_to_interrupt(bool may_step_on_gpu);
     /// Another halt came first, so the interrupt's signal would reach the program if it were let go now.
     bool has_pending_interrupt() const;
     /// Takes a failed debugger's breakpoints out of the host's code, and says whether that is known to be complete.

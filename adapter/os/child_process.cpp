@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "os/foreground.hpp"
 #include "os/process_tree.hpp"
 
 namespace gpudap::os {
@@ -62,7 +63,12 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments,
     if (child_ < 0) throw Error(ErrorId::launch_failed, "Cannot start a process: " + system_message() + ".");
     if (child_ == 0) {
         if (ward.kind != Ward::Kind::none) parent = fork_under_warden(parent, ward, death_signal);
-        ::setsid();
+        if (ward.is_interactive) {
+            ::setpgid(0, 0);
+            take_foreground();
+        } else {
+            ::setsid();
+        }
         ::prctl(PR_SET_PDEATHSIG, death_signal);
         if (::getppid() != parent) ::_exit(EXIT_FAILURE);
         send_number(progress.write_end, ::getpid());

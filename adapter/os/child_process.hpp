@@ -12,8 +12,8 @@
 
 namespace gpudap::os {
 
-/// A process on three pipes, in a session of its own. The child dies with this object, and with this process even if
-/// that is killed, because a debugger left behind would hold the GPU.
+/// A process on three pipes, in a process group of its own. The child dies with this object, and with this process even
+/// if that is killed, because a debugger left behind would hold the GPU.
 class ChildProcess {
 public:
     /// `arguments[0]` is the program's path, and the constructor throws Error if that cannot be run. The child starts

@@ -15,10 +15,10 @@ std::string name_of_signal(int number) {
 }  // namespace
 
 // The script goes through a pipe, since anyone can read a command line and the environment may hold secrets.
-PlainRun::PlainRun(EventLoop& loop, std::string script, bool is_interactive)
+PlainRun::PlainRun(EventLoop& loop, const std::string& shell, std::string script, bool is_interactive)
     : script_(std::move(script)),
       terminal_(loop),
-      process_({"/bin/sh", "-s"}, {}, {}, SIGKILL, {Ward::Kind::program, is_interactive ? "" : terminal_.path()}),
+      process_({shell, "-s"}, {}, {}, SIGKILL, {Ward::Kind::program, terminal_.path(), is_interactive}),
       shell_input_(loop, process_.take_input()),
       child_signals_(loop, SIGCHLD, [this] { check_for_exit(); }) {}
 

@@ -17,7 +17,7 @@ public:
 
     /// `script` is shell text that ends by replacing the shell with the program. Throws Error if no shell can be
     /// started. The program controls its terminal only if that is interactive.
-    PlainRun(EventLoop& loop, std::string script, bool is_interactive);
+    PlainRun(EventLoop& loop, const std::string& shell, std::string script, bool is_interactive);
 
     Terminal& terminal() { return terminal_; }
     void start(Reader::DataCallback on_output, ExitCallback on_exit);

@@ -64,6 +64,10 @@ bool is_traced_from_under(pid_t process, pid_t ancestor) {
     return tracer > 0;
 }
 
+bool is_held_by_tracer(pid_t process) {
+    return read_status(fmt::format("/proc/{}", process)).find("\nState:\tt") != std::string::npos;
+}
+
 // A program that takes a signal in either way must block it in every thread, so the main thread tells. While a thread
 // is inside `sigwait` its mask shows the signal as open, and it may leave the call between our two looks.
 bool may_take_unseen_by_tracer(pid_t process, int signal) {

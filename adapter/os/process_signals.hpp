@@ -35,6 +35,9 @@ bool is_pending_in_a_thread(pid_t process, int signal);
 /// Says whether the process is traced by `ancestor`, or by one of its descendants.
 bool is_traced_from_under(pid_t process, pid_t ancestor);
 
+/// Says whether the main thread stands still for its tracer.
+bool is_held_by_tracer(pid_t process);
+
 /// A tracer never sees a signal that is blocked, or that the program takes with `sigwait` or `signalfd`.
 bool may_take_unseen_by_tracer(pid_t process, int signal);
 

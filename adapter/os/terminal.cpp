@@ -33,6 +33,8 @@ void set_mode(const Descriptor& slave, bool interactive, TerminalSize size) {
     check_terminal(slave.is_open() && ::tcgetattr(slave.get(), &settings) == 0);
     settings.c_oflag = interactive ? settings.c_oflag | OPOST : settings.c_oflag & ~static_cast<tcflag_t>(OPOST);
     settings.c_lflag = interactive ? settings.c_lflag | ECHO : settings.c_lflag & ~static_cast<tcflag_t>(ECHO);
+    // No shell is there to bring back a program that Ctrl-Z has suspended.
+    settings.c_cc[VSUSP] = _POSIX_VDISABLE;
     check_terminal(::tcsetattr(slave.get(), TCSANOW, &settings) == 0);
 
     // Programs that draw progress bars divide by the width.

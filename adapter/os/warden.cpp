@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "os/descriptors.hpp"
+#include "os/foreground.hpp"
 #include "os/leftover_traps.hpp"
 #include "os/leftover_watchpoints.hpp"
 #include "os/process_signals.hpp"
@@ -86,6 +87,8 @@ public:
         if (!status_) wait();
         if (ward.attached && status_ != 0) disable_leftover_watchpoints(attached);
         if (has_adapter_died_ && was_running) wake_if_suspended(attached);
+        // Our own end sends SIGHUP to the foreground.
+        if (ward.is_interactive) take_foreground();
         end_as(status_.value_or(SIGKILL));
     }
 

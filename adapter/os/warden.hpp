@@ -23,6 +23,8 @@ struct Ward {
     /// The warden makes this its controlling terminal, so that the program cannot. The kernel would otherwise send
     /// SIGHUP to all that the program has left running, as soon as it exits.
     std::string terminal;
+    /// Somebody types in that terminal, so the ward stays in the warden's session, where it can take the foreground.
+    bool is_interactive = false;
     /// The warden sees to it that this process runs on, however the debugger and the adapter end.
     std::optional<pid_t> attached;
 };

@@ -80,6 +80,7 @@ private:
     void on_notice(std::string_view text) override;
     void on_stalled(const link::Stall& stall) override { listener_->on_stalled(stall); }
     void on_silent_step() override { listener_->on_silent_step(); }
+    void on_step_ignores_interrupt() override { listener_->on_step_ignores_interrupt(); }
     void on_closed(std::string_view reason) override;
 
     void record_line(std::string_view line);

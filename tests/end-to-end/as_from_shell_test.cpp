@@ -41,6 +41,13 @@ TEST_CASE("triage: a program gets its stdin, and all the descriptors that a laun
     const std::string script =
         R"(exec 3<&0 4<&0 5<&0 6<&0 7<&0 8<&0 9>&1; echo typed | "$0" triage -- sh -c 'cat >&9')";
     CHECK_THAT(run({"sh", "-c", script, built("gpu-dap")}).output, has("typed\nclean"));
+
+    const TemporaryFolder folder;
+    write_text(folder / "input", "first\nsecond\n");
+    const std::string at_offset =
+        R"(exec <"$1" 3<&0 4<&0 5<&0 6<&0 7<&0 8<&0 9>&1; read line; "$0" triage -- sh -c 'cat >&9')";
+    CHECK_THAT(run({"sh", "-c", at_offset, built("gpu-dap"), folder / "input"}).output,
+               has("second\nclean") && !has("first"));
 }
 
 TEST_CASE("triage: stdin may be another user's terminal") {

@@ -147,6 +147,32 @@ TEST_CASE("conditions: only hits that meet one count, at a function too, and a c
     debug.finish();
 }
 
+TEST_CASE("conditions: one in a library that loads later is read as a watch would read it") {
+    const TemporaryFolder folder;
+    write_text(folder / "late.cpp", R"(#include <vector>
+extern "C" void work() {
+    std::vector<int> v{0, 0};
+    for (int i = 0; i < 10; ++i)
+        v.back() += i;
+})");
+    write_text(folder / "a.cpp", R"(#include <dlfcn.h>
+int main(int, char** arguments) { ((void (*)())dlsym(dlopen(arguments[1], RTLD_NOW), "work"))(); })");
+    REQUIRE(run({"c++", "-g", "-shared", "-fPIC", folder / "late.cpp", "-o", folder / "late.so"}).exit_code == 0);
+    Json config = any_debugger();
+    config.update({{"program", compile(folder.path(), "a.cpp")},
+                   {"args", {folder / "late.so"}},
+                   {"debuggerArgs", {"-nx", "-iex", "set auto-load off"}}});
+    const std::string condition = GENERATE("v[1] == 6", "($seen = v[1]) == 6");
+    INFO(config << condition);
+    Debug debug;
+    debug.launch(config);
+    debug.break_at(folder / "late.cpp", {{{"line", 5}, {"condition", condition}}});
+    CHECK_FALSE(debug.run_to_stop().contains("text"));
+    CHECK(debug.frame().local("i") == "4");
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+}
+
 TEST_CASE("conditions: a step passes one that is false, and ends at one that is true") {
     Conditions debug(any_debugger());
     debug.break_at({debug.line("call")});

@@ -11,7 +11,9 @@ struct InTerminal : Debug {
     std::optional<Background> terminal;
 
     explicit InTerminal(Json config) : Debug(Json{{"supportsRunInTerminalRequest", true}}) {
-        config.update({{"program", built("subject")}, {"args", {"talk"}}, {"console", "integratedTerminal"}});
+        config.emplace("program", built("subject"));
+        config.emplace("args", Json{"talk"});
+        config["console"] = "integratedTerminal";
         const int launch = send("launch", config);
         terminal.emplace(answer_request("runInTerminal", true)["args"].get<std::vector<std::string>>());
         REQUIRE(response_to(launch)["success"] == true);
@@ -169,6 +171,20 @@ TEST_CASE("terminal: it works with no debugger") {
     CHECK(debug.wait_for_exit() == 0);
     debug.screen().wait_for("hello Ada");
     debug.finish();
+}
+
+TEST_CASE("terminal: a child that the program leaves gets no SIGHUP") {
+    const TemporaryFolder folder;
+    REQUIRE(run({"mkfifo", folder / "go", folder / "done"}).exit_code == 0);
+    const std::string script = R"((read line <"$0/go"; echo lived >"$0/done") & read name; echo "hello $name")";
+    InTerminal debug(
+        {{"program", "/bin/sh"}, {"args", {"-c", script, folder.path()}}, {"noDebug", GENERATE(false, true)}});
+    debug.start();
+    debug.screen().type("Ada\r");
+    CHECK(debug.wait_for_exit() == 0);
+    debug.screen().wait_for("hello Ada");
+    debug.finish();
+    CHECK(run({"timeout", "20", "sh", "-c", R"(echo >"$0/go"; cat "$0/done")", folder.path()}).output == "lived\n");
 }
 
 TEST_CASE("terminal: if the editor has none, the output comes to the console with a word on why") {

@@ -28,10 +28,11 @@ struct Server : Background {
 
 /// The program echoes a line, and has a breakpoint on its way to doing so.
 struct AttachedEcho : Background {
-    explicit AttachedEcho(Debug& debug)
+    explicit AttachedEcho(Debug& debug, Json config = Json::object())
         : Background({"sh", "-c", "echo ready; read line; echo still $line; read line"}) {
         wait_for("ready");
-        debug.request("attach", {{"pid", pid()}});
+        config["pid"] = pid();
+        debug.request("attach", config);
         debug.request("setFunctionBreakpoints", {{"breakpoints", {{{"name", "write"}}}}});
         debug.start();
     }
@@ -81,17 +82,6 @@ TEST_CASE("signals: cuda-gdb pauses a program that blocks SIGINT, and passes on 
     CHECK_THAT(hang["stacks"].dump(), has("wait_for_any"));
     CHECK(hang["output"] == "serving\n");
     CHECK(triage_report({"--debugger-path", debugger, "--", built("signals"), "handle", "2"})["outcome"] == "clean");
-}
-
-// The race with a program that blocks SIGINT just in time is constructed here, by a debugger that never sends it.
-TEST_CASE("signals: an interrupt that has no effect is followed by one that no program can block") {
-    const TemporaryFolder folder;
-    const std::string debugger =
-        folder.script("debugger", "sed -u 's/-exec-interrupt/-list-features/' | " + need_cuda_gdb() + R"( "$@")");
-    const Json hang =
-        triage_report({"--debugger-path", debugger, "--timeout", "1", "--", built("signals"), "serve", "handler"});
-    CHECK(hang["outcome"] == "hang");
-    CHECK_THAT(hang["stacks"].dump(), has("tick"));
 }
 
 TEST_CASE("signals: an interrupt that a breakpoint overtakes does not reach a program that is let go") {
@@ -187,6 +177,19 @@ TEST_CASE("signals: the breakpoints of a debugger that dies are taken out of an 
         for (const pid_t process : {debug.pid(), debugger}) ::kill(process, SIGSTOP);
         for (const pid_t process : {debugger, debug.pid()}) ::kill(process, SIGKILL);
     }
+    CHECK(survivors_of(processes) == nobody);
+    program.type("alive\n");
+    CHECK_THAT(program.wait_for("still"), has("still alive"));
+}
+
+TEST_CASE("signals: the breakpoints of a debugger that dies at the far end of a pipe are taken out too") {
+    Debug debug;
+    AttachedEcho program(debug,
+                         {{"debugger", "gdb"}, {"pipeTransport", {{"pipeProgram", "sh"}, {"pipeArgs", {"-c"}}}}});
+    debug.threads();
+    const std::vector<pid_t> processes = os::descendants_of(debug.pid());
+    ::kill(debugger_of(debug), SIGKILL);
+    debug.take_event("terminated");
     CHECK(survivors_of(processes) == nobody);
     program.type("alive\n");
     CHECK_THAT(program.wait_for("still"), has("still alive"));

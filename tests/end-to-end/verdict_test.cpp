@@ -30,10 +30,10 @@ Json triage_failed_call(const std::string& failure, const std::string& exit_code
 
 TEST_CASE("verdict: a program that ends well only after the timeout is not clean") {
     const TemporaryFolder folder;
-    // This debugger loses the interrupt, and lets the program end instead.
+    // This debugger hides the program's id, so the interrupt is left to it. It loses that, and lets the program end.
     const std::string debugger = folder.script("debugger", R"(while IFS= read -r line; do
     case $line in *-exec-interrupt) touch )" + folder / "go" + R"( ;; *) printf '%s\n' "$line" ;; esac
-done | )" + need_cuda_gdb() + R"( "$@")");
+done | )" + need_cuda_gdb() + R"( "$@" | sed -u '/^=thread-group-started/s/,pid=.*//')");
     const Json report = triage_report(
         {"--debugger-path", debugger, "--timeout", "0.2", "--", built("signals"), "until", folder / "go"});
     CHECK(report["exitCode"] == 0);
@@ -104,6 +104,28 @@ int main(int, char** arguments) {
     CHECK(expect("sum 0x12345678", "process 1", "5000", "--json") == 0);
     CHECK(expect("sum 0x12345679", "process 1", "10", "--json") == 1);
     CHECK(expect("sum 0x12345678", "process 2", "10", "--json") == 1);
+}
+
+TEST_CASE("verdict: an expectation holds a result that is shown in hexadecimal") {
+    const TemporaryFolder folder;
+    write_text(folder / "a.cpp", R"(#include <cstdlib>
+int main(int, char** arguments) {
+    unsigned long sum = strtoul(arguments[1], nullptr, 16);
+    void* block = malloc(atoi(arguments[2]));
+    block = malloc(1);
+    return *(volatile int*)0;
+})");
+    write_text(folder / "config", R"({"setupCommands": ["set output-radix 16"]})");
+    const std::string program = compile(folder.path(), "a.cpp");
+    const auto expect = [&](const char* sum, const char* size, const char* flag) {
+        run({"env", "GPU_DAP_CONFIG=" + folder / "config", built("gpu-dap"), "triage", "--record", folder / "r.rec",
+             "--", program, sum, size});
+        return run({built("gpu-dap"), "replay", "--expect", folder / "e", flag, folder / "r.rec"}).exit_code;
+    };
+    REQUIRE(expect("7fff12345678", "10", "--update") == 0);
+    CHECK_THAT(read_text(folder / "e"), has("sum = 0x7fff12345678 (hex)"));
+    CHECK(expect("7fff12345678", "5000", "--json") == 0);
+    CHECK(expect("7fff12345679", "10", "--json") == 1);
 }
 
 TEST_CASE("triage: it tells of the session's warnings, and of nothing else in a clean run") {

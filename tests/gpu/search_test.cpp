@@ -42,7 +42,7 @@ struct SearchBench : DebuggerBench, gpu::SearchListener {
     }
     void break_with(debugger::BreakpointSpec spec) {
         spec.place = mi::SourceLine{"k.cu", 9};
-        debugger.bindings().open(true);
+        debugger.bindings().open(true, true);
         finish(debugger.bindings().bind(spec, {debugger::BreakpointId{1}}));
     }
     void proceed() { finish(debugger.run().resume(debugger::MotionKind::proceed, mi::ThreadId{1})); }
@@ -160,7 +160,7 @@ TEST_CASE("search: a debugger that cannot list its warps gets its conditions bac
 
 TEST_CASE("search: a temporary breakpoint from the console keeps its own condition") {
     SearchBench bench(6);
-    bench.debugger.bindings().open(true);
+    bench.debugger.bindings().open(true, true);
     bench.debugger.bindings().on_program_started();
     bench.debugger.bindings().adopt_from_console();
     bench.hear(R"(=breakpoint-created,bkpt={number="1",type="breakpoint",disp="del",enabled="y",addr="0x7f0000001100",)"

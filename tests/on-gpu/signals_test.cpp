@@ -33,4 +33,19 @@ TEST_CASE("GPU: a program that waits for SIGINT is paused in its kernel, and see
     debug.finish();
 }
 
+TEST_CASE("GPU: a step that never ends is paused in a program that waits for SIGINT", "[.live]") {
+    Debug debug;
+    const std::string program = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/signalled";
+    debug.launch({{"program", program}, {"args", "waits"}});
+    debug.break_at(program + ".cu", {mark(program + ".cu", "spin")});
+    debug.run_to_stop();
+    debug.break_at(program + ".cu", {});
+    debug.request("next", {{"threadId", Debug::gpu_thread}});
+    CHECK(debug.move("pause")["reason"] == "pause");
+    CHECK(debug.frame().line == mark(program + ".cu", "spin"));
+    debug.evaluate({{"expression", "*stop = 1"}, {"frameId", debug.stack(1).back().id}, {"context", "repl"}});
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+}
+
 }  // namespace gpudap::test

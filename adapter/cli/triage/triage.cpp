@@ -28,14 +28,8 @@ std::chrono::milliseconds from_seconds(double seconds) {
 /// The program has a terminal of its own, which nobody types in. This gives the redirections that hand it our stdin,
 /// through a descriptor that it inherits. To open stdin anew would lose its offset, and fail for a socket.
 std::string redirect_own_input() {
-    constexpr int highest_in_a_shell = 9;
     const int copy = ::fcntl(STDIN_FILENO, F_DUPFD, STDERR_FILENO + 1);
-    if (copy <= highest_in_a_shell) return copy < 0 ? "<&-" : fmt::format("<&{0} {0}<&-", copy);
-    // A launcher has handed us all the descriptors that a shell can name, and the program may need them.
-    ::close(copy);
-    const std::string path = fmt::format("/proc/{}/fd/0", ::getpid());
-    const bool can_be_opened = !std::filesystem::is_socket(path) && ::access(path.c_str(), R_OK) == 0;
-    return "< " + (can_be_opened ? path : "/dev/null");
+    return copy < 0 ? "<&-" : fmt::format("<&{0} {0}<&-", copy);
 }
 
 /// The subject is in the report even if the launch fails, before the session has seen any secret.

@@ -71,9 +71,10 @@ std::string why_condition_is_rejected(const Binding& binding) {
 
 }  // namespace
 
-void Bindings::open(bool searches) {
+void Bindings::open(bool lists_waiting_threads, bool searches) {
     is_open_ = true;
-    searches_ = searches;
+    lists_waiting_threads_ = lists_waiting_threads;
+    searches_ = lists_waiting_threads && searches;
 }
 
 void Bindings::close(std::string reason) {
@@ -93,6 +94,15 @@ Task<std::string> Bindings::debugger_spelling(std::string users_path) {
     co_return mapped;
 }
 
+Task<> Bindings::make(Binding& binding, BreakpointSpec spec) {
+    const MadeBreakpoint made =
+        co_await make_breakpoint(channel_, std::move(spec), binding.condition, locations_.binds_in_kernels());
+    binding.number = made.breakpoint.number;
+    binding.condition.was_reported = !made.breakpoint.condition.empty();
+    binding.condition_error = made.condition_error;
+    update(binding, made.breakpoint);
+}
+
 Task<SharedBinding> Bindings::bind(BreakpointSpec spec, BreakpointStatus status) {
     const SharedBinding added = std::make_shared<Binding>(Binding{spec, std::move(status)});
     bindings_.push_back(added);
@@ -108,12 +118,15 @@ Task<SharedBinding> Bindings::bind(BreakpointSpec spec, BreakpointStatus status)
         if (binding.condition.can_be_withheld())
             binding.condition.stand_in = locations_.stand_in_for(binding.condition.computable_text());
         if (!binding.condition.stand_in.empty()) binding.condition.withheld = true;
-        const MadeBreakpoint made =
-            co_await make_breakpoint(channel_, spec, binding.condition, locations_.binds_in_kernels());
-        binding.number = made.breakpoint.number;
-        binding.condition.was_reported = !made.breakpoint.condition.empty();
-        binding.condition_error = made.condition_error;
-        update(binding, made.breakpoint);
+        co_await make(binding, spec);
+        binding.is_kept_for_host = lists_waiting_threads_ && binding.status.state == State::pending &&
+                                   !binding.condition.withheld && needs_host_form(binding);
+        if (const std::optional<mi::BreakpointNumber> first = binding.number; first && binding.is_kept_for_host) {
+            removed_.insert(*first);
+            channel_.post(commands::break_delete(*first), Effect::control);
+            binding.condition.withheld = true;
+            co_await make(binding, spec);
+        }
     } catch (const Error& error) {
         binding.went_unanswered = error.id() == ErrorId::not_answering;
         binding.status.set(State::failed, error.what());
@@ -315,7 +328,7 @@ bool Bindings::needs_host_form(const Binding& binding) const {
 
 bool Bindings::is_tested_on_host(const Binding& binding) const {
     const bool is_on_host = binding.is_only_on_host || !binding.spec.is_on_code() || !locations_.binds_in_kernels();
-    return is_on_host && needs_host_form(binding);
+    return (is_on_host || binding.is_kept_for_host) && needs_host_form(binding);
 }
 
 void Bindings::change_condition(Binding& binding, Condition changed) {

@@ -53,6 +53,11 @@ struct Binding {
     bool slide_is_real = false;
     /// None of its present addresses is a GPU's.
     bool is_only_on_host = false;
+    /// The debugger would misread the condition on the host, and nobody could tell where its code would load. So the
+    /// adapter keeps it until a GPU thread has hit the breakpoint.
+    bool is_kept_for_host = false;
+    /// The threads that wait now came there while the debugger did not have the condition.
+    bool owes_waiting_threads = false;
     /// A data breakpoint's condition names the locals of this function, wherever the data is touched.
     std::string scope;
 };
@@ -81,7 +86,8 @@ public:
         : channel_(channel), locations_(locations), owner_(owner) {}
 
     /// From now on breakpoints can be bound. With `searches`, the adapter finds the GPU threads that meet a condition.
-    void open(bool searches);
+    /// With `lists_waiting_threads` it is able to.
+    void open(bool lists_waiting_threads, bool searches);
     /// From now on the debugger is told nothing, and new breakpoints stay pending for this reason.
     void close(std::string reason);
     bool is_open() const { return is_open_; }
@@ -138,6 +144,7 @@ public:
 
 private:
     Binding* binding_of(mi::BreakpointNumber number) const;
+    Task<> make(Binding& binding, BreakpointSpec spec);
     bool is_tested_on_host(const Binding& binding) const;
     void follow_console(Binding& binding);
     void change_condition(Binding& binding, Condition changed);
@@ -154,6 +161,7 @@ private:
     std::string why_closed_{debugger_not_started};
     bool program_started_ = false;
     bool adopts_ = false;
+    bool lists_waiting_threads_ = false;
     bool searches_ = false;
     /// These were made in the console, and are not yet known to be on any line.
     std::set<mi::BreakpointNumber> unplaced_;

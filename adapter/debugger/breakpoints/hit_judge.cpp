@@ -157,6 +157,11 @@ Task<bool> HitJudge::passes(Stop& stop) {
     bool wanted = hit.empty() && !bindings_.was_removed(*named);
     for (const SharedBinding& binding : hit) {
         if (context.gpu_thread() != nullptr && bindings_.is_searched(*binding)) continue;
+        if (context.gpu_thread() != nullptr && std::exchange(binding->is_kept_for_host, false)) {
+            binding->owes_waiting_threads = true;
+            bindings_.assign_condition(*binding);
+            continue;
+        }
         // The program may reach the linker's stub before the breakpoint is disabled there.
         if (stop.function.ends_with("@plt") && std::holds_alternative<FunctionName>(binding->spec.place)) continue;
         const bool astray = co_await is_astray(*binding, stop.thread);

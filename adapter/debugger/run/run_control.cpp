@@ -32,6 +32,11 @@ std::optional<GpuThread> RunControl::stepped_gpu_thread() const {
     return *halted;
 }
 
+std::optional<mi::SourceLine> RunControl::line_of_gpu_step() const {
+    const bool steps = state_.is(RunState::running) && motion_.stepped_gpu_thread();
+    return steps && motion_.origin ? motion_.origin->line : std::nullopt;
+}
+
 void RunControl::use_core_dump(Stop stop) {
     first_stop_ = std::move(stop);
     is_core_dump_ = true;

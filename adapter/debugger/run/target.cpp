@@ -1,5 +1,7 @@
 #include "debugger/run/target.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <cstdlib>
 
 #include "backend/registry.hpp"
@@ -36,6 +38,16 @@ void add_environment(const Target& target, std::vector<link::Request>& requests)
 
 }  // namespace
 
+// Debian's sh names no descriptor above 9, and a launcher may have passed on all of those.
+std::string shell_for(const Target& target) {
+    const auto is_above_nine = [](const ProgramArgument& argument) {
+        return argument.is_redirection && std::ranges::adjacent_find(argument.text, [](char left, char right) {
+                                              return std::isdigit(left) != 0 && std::isdigit(right) != 0;
+                                          }) != argument.text.end();
+    };
+    return std::ranges::any_of(target.arguments, is_above_nine) ? "/bin/bash" : "/bin/sh";
+}
+
 std::vector<std::string> debugger_arguments(const Target& target) {
     if (!target.process || !target.remote.empty()) return {};
     return backend::attach_arguments(*target.process, target.program);
@@ -49,6 +61,10 @@ std::vector<link::Request> load_commands(const Target& target) {
     // In a pipe the program would read the debugger's commands, and write among its records.
     const std::string arguments = (target.through_pipe ? " </dev/null >&2" : "") + shell_arguments(target);
     if (!arguments.empty()) requests.push_back({commands::console("set args" + arguments), Effect::control});
+    // A recording holds the arguments without this machine's paths.
+    if (!target.terminal_redirections.empty())
+        requests.push_back(
+            {commands::console("set args " + target.terminal_redirections + arguments), Effect::unrecorded});
     add_environment(target, requests);
     return requests;
 }

@@ -44,6 +44,8 @@ struct Target {
     bool attaches = false;
     /// The debugger runs elsewhere, and has no terminal to give the program.
     bool through_pipe = false;
+    /// This shell text gives the program a terminal that somebody types in. The debugger gives it any other.
+    std::string terminal_redirections;
     bool ignores_breakpoints = false;
     bool steps_into_toolkit = false;
 
@@ -57,6 +59,8 @@ struct Target {
     bool is_started_by_us() const { return !is_core_dump() && !process && remote.empty(); }
 };
 
+/// This shell can carry out the target's redirections.
+std::string shell_for(const Target& target);
 /// The debugger's own command line must hold these arguments.
 std::vector<std::string> debugger_arguments(const Target& target);
 /// These commands load the program, and give it exactly the target's arguments and environment.

@@ -68,6 +68,17 @@ Task<std::vector<int>> Symbols::lines_with_code(std::string file, int first, int
     co_return found;
 }
 
+Task<std::set<std::uint64_t>> Symbols::addresses_in(mi::SourceLine line) {
+    const mi::Command command = mi::Command("symbol-list-lines").argument(line.file);
+    const link::Reply reply = co_await channel_.send(command, link::Effect::control);
+    std::set<std::uint64_t> addresses;
+    for (const mi::Field& row : reply.require()["lines"].fields()) {
+        const std::optional<std::uint64_t> address = row.value["pc"].address();
+        if (address && row.value["line"].number<int>() == line.line) addresses.insert(*address);
+    }
+    co_return addresses;
+}
+
 Task<std::vector<Symbols::CodeSymbol>> Symbols::symbols_at(std::vector<std::uint64_t> addresses) {
     std::vector<std::string> lines;
     lines.reserve(addresses.size());
@@ -83,7 +94,10 @@ Task<std::vector<Symbols::CodeSymbol>> Symbols::symbols_at(std::vector<std::uint
         const std::size_t found = text.find(label);
         if (found == std::string::npos) continue;
         const std::string rest = text.substr(found + label.size());
-        symbols[index] = {text.substr(0, std::min(found, text.find(" + "))), rest.substr(0, rest.find_first_of(" \n"))};
+        const std::string_view offset = backend::text_between(std::string_view(text).substr(0, found), " + ", "\n");
+        symbols[index] = {text.substr(0, std::min(found, text.find(" + "))), rest.substr(0, rest.find_first_of(" \n")),
+                          mi::to_number<std::uint64_t>(offset).value_or(0),
+                          std::string(backend::text_between(rest, " of ", "\n"))};
     }
     co_return symbols;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,9 +28,14 @@ public:
     Task<std::vector<std::string>> namesakes_of(std::string path);
     /// This lists the lines in [first, last] that have loaded code.
     Task<std::vector<int>> lines_with_code(std::string file, int first, int last, Work& work);
+    /// This lists where each piece of a line's code starts.
+    Task<std::set<std::uint64_t>> addresses_in(mi::SourceLine line);
     struct CodeSymbol {
         std::string function;
         std::string section;
+        std::uint64_t offset = 0;
+        /// The debugger has read the code from this file. The name is empty for the program's own.
+        std::string file;
     };
     /// An address that is in no function gets an empty symbol.
     Task<std::vector<CodeSymbol>> symbols_at(std::vector<std::uint64_t> addresses);

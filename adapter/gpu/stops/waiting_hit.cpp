@@ -27,7 +27,8 @@ Task<std::optional<debugger::Stop>> first_match(debugger::Debugger& debugger, st
         const Threads threads = threads_of(block, kernel);
         debugger::Stop hit{debugger::StopReason::breakpoint, threads.front(), binding.number};
         if (binding.condition.text.empty()) co_return hit;
-        if (tested >= most_waiting_threads_tested) co_return too_many(threads.front(), binding.condition.text);
+        if (tested >= most_waiting_threads_tested && !binding.owes_waiting_threads)
+            co_return too_many(threads.front(), binding.condition.text);
         tested += threads.size();
         const std::vector<debugger::TestResult> results =
             co_await test_each(debugger, kernel, threads, binding.condition.text);
@@ -64,6 +65,7 @@ Task<std::optional<debugger::Stop>> find_waiting_hit(debugger::Debugger& debugge
         for (const debugger::SharedBinding& binding : all) {
             if (binding->suspended || debugger.bindings().is_searched(*binding)) continue;
             const std::optional<debugger::Stop> match = co_await first_match(debugger, waiting_threads, *binding);
+            binding->owes_waiting_threads = false;
             if (!match) continue;
             debugger::Stop hit = *match;
             const bool passes = co_await debugger.hits().passes(hit);

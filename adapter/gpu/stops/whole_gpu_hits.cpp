@@ -74,7 +74,10 @@ Task<bool> WholeGpuHits::passes(debugger::Halt& halt, const debugger::Motion& mo
     const bool is_repeat = !is_on_gpu(halt) && repeats_host_hit(halt.stop, motion);
     const bool is_echo = echoes_shown_api_error() && motion.is_plain_run();
     if (is_repeat || is_echo) co_return true;
-    co_return co_await search_.passes(halt, motion.stepped_gpu_thread());
+    const bool passed = co_await search_.passes(halt, motion.stepped_gpu_thread());
+    for (const debugger::SharedBinding& binding : debugger_.bindings().all())
+        is_gpu_unchecked_ = is_gpu_unchecked_ || binding->owes_waiting_threads;
+    co_return passed;
 }
 
 Task<std::optional<debugger::Stop>> WholeGpuHits::stop_owed_after(const debugger::Halt& halt,

@@ -14,6 +14,7 @@
 #include "base/text_lines.hpp"
 #include "json/text.hpp"
 #include "link/far_warden.hpp"
+#include "os/foreground.hpp"
 #include "recording/recorder.hpp"
 #include "session/launch/debugger_environment.hpp"
 #include "session/launch/env_file.hpp"
@@ -104,7 +105,8 @@ Connection connect_sanitizer(EventLoop& loop, LaunchConfig config) {
         config.warnings.emplace_back("'record' has no effect with 'sanitizer'.");
     Connection connection{.sanitizer =
                               std::make_unique<SanitizerRun>(config.sanitizer, config.target, config.debugger_path)};
-    connection.plain_run = std::make_unique<os::PlainRun>(loop, connection.sanitizer->script(), is_interactive(config));
+    connection.plain_run = std::make_unique<os::PlainRun>(loop, shell_for(config.target),
+                                                          connection.sanitizer->script(), is_interactive(config));
     connection.description = connection.sanitizer->description();
     connection.config = std::move(config);
     return connection;
@@ -120,20 +122,22 @@ Connection connect_live(EventLoop& loop, LaunchConfig config) {
 
     Connection connection;
     link::DebuggerCommand command{.arguments = config.debugger_arguments,
+                                  .shell = shell_for(target),
                                   .attaches = target.attaches,
                                   .uses_server = !target.remote.empty(),
+                                  .process = target.remote.empty() ? target.process : std::nullopt,
                                   .is_interactive = is_interactive(config)};
     if (config.pipe) {
         connection.description = aim_through_pipe(config, *config.pipe, command);
     } else if (const backend::FileKind kind = resolve_target(target);
                target.ignores_breakpoints && target.is_started_by_us()) {
-        connection.plain_run = std::make_unique<os::PlainRun>(loop, shell_script(target), is_interactive(config));
+        connection.plain_run =
+            std::make_unique<os::PlainRun>(loop, shell_for(target), shell_script(target), is_interactive(config));
         connection.description = "Running " + target.program + " with no debugger.";
         config.record.clear();
     } else {
         const backend::FoundDebugger found = choose_debugger(config, kind);
         command.paths = {found.path};
-        if (target.remote.empty()) command.local_process = target.process;
         connection.description = fmt::format("Using {}, because {}.", found.path, found.reason);
     }
     settle_recording(config);
@@ -141,6 +145,8 @@ Connection connect_live(EventLoop& loop, LaunchConfig config) {
         command.environment = debugger_environment(target);
         for (std::string& argument : debugger_arguments(target)) command.arguments.push_back(std::move(argument));
         auto process = std::make_unique<link::ProcessLink>(loop, command);
+        if (command.is_interactive && !command.pipe)
+            target.terminal_redirections = os::redirections_to_foreground_of(process->terminal()->path());
         connection.process = process.get();
         connection.link = std::move(process);
     }

@@ -21,7 +21,7 @@ bool starts_with_letter(std::string_view text) {
 }
 
 bool is_stream(std::string_view word) {
-    return word == "-" || (word.size() == 1 && std::isdigit(static_cast<unsigned char>(word.front())) != 0);
+    return word == "-" || mi::to_number<unsigned>(word).has_value();
 }
 
 /// Markup and comparisons, such as `<b>` and `>=5`, start as a redirection does.

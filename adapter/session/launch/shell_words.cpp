@@ -1,5 +1,6 @@
 #include "session/launch/shell_words.hpp"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -26,7 +27,9 @@ bool take_quoted(char quote, std::string_view& line, std::string& word) {
 }  // namespace
 
 std::string_view leading_operator(std::string_view text) {
-    const std::size_t digits = !text.empty() && is_in(text.front(), "0123456789") ? 1 : 0;
+    // A longer number is an argument, as it is to sh, unless it names a descriptor to close.
+    const std::size_t number = std::min(text.find_first_not_of("0123456789"), text.size());
+    const std::size_t digits = text.substr(number).starts_with("<&-") ? number : std::min<std::size_t>(number, 1);
     for (const std::string_view sign : {"&>>", "&>", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">"}) {
         if (text.substr(digits).starts_with(sign) && (digits == 0 || sign.front() != '&'))
             return text.substr(0, digits + sign.size());
