@@ -1,7 +1,7 @@
 # Each folder is one library. It may include only itself and those defined before it, and a test holds it to that.
 function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/backend/cuda/probes/")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/backend/cuda/(probes|helper)/")
   add_library(adapter_${name} STATIC ${sources})
   target_include_directories(adapter_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(adapter_${name} PUBLIC ${ARGN} PRIVATE ${GPU_DAP_FMT})
@@ -21,19 +21,28 @@ add_layer(expr adapter_base)
 add_layer(backend adapter_expr adapter_link)
 target_link_libraries(adapter_backend PRIVATE ${GPU_DAP_PUGIXML})
 
-# The adapter does not load probes yet, so only the tests need them and their libraries.
-if(GPU_DAP_TESTS)
-  file(GLOB_RECURSE probe_sources CONFIGURE_DEPENDS "backend/cuda/probes/*.cpp")
-  add_library(adapter_probes STATIC ${probe_sources})
-  target_link_libraries(adapter_probes PUBLIC adapter_backend ${GPU_DAP_FMT} dw elf z zstd lz4)
-  target_compile_options(adapter_probes PRIVATE $<$<CONFIG:Release>:-Os>)
-endif()
+# The helper runs inside the user's program and links no library, so none of the adapter's own options suits it.
+file(GLOB helper_sources CONFIGURE_DEPENDS "backend/cuda/helper/*.cpp")
+add_library(helper MODULE ${helper_sources})
+target_include_directories(helper PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+set_target_properties(helper PROPERTIES COMPILE_DEFINITIONS "" LINK_OPTIONS "-nostdlib;-s;LINKER:-z,defs")
+target_compile_options(helper PRIVATE -O2 -fno-builtin -fno-exceptions -fno-rtti -fno-sanitize=all -fno-stack-protector
+                       -fvisibility=hidden -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS
+                       $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
+
+file(GLOB_RECURSE probe_sources CONFIGURE_DEPENDS "backend/cuda/probes/*.cpp")
+add_library(adapter_probes STATIC ${probe_sources})
+target_link_libraries(adapter_probes PUBLIC adapter_backend ${GPU_DAP_FMT} dw elf z zstd lz4)
+set(helper_file "${CMAKE_CURRENT_BINARY_DIR}/libhelper.so")
+set_source_files_properties(backend/cuda/probes/service/helper_files.cpp PROPERTIES
+                            COMPILE_DEFINITIONS "GPU_DAP_HELPER_LIBRARY=\"${helper_file}\"" OBJECT_DEPENDS "${helper_file}")
+add_dependencies(adapter_probes helper)
 
 add_layer(debugger adapter_backend)
 
 add_layer(gpu adapter_debugger)
 
-add_layer(session adapter_gpu adapter_recording json_fields)
+add_layer(session adapter_gpu adapter_probes adapter_recording json_fields)
 
 add_layer(dap adapter_session protocol)
 
@@ -45,6 +54,6 @@ target_compile_definitions(gpu-dap PRIVATE GPU_DAP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpu-dap PRIVATE adapter_cli CLI11::CLI11)
 
 # These mostly wait for the debugger, and their code is most of the adapter's resident memory.
-foreach(target adapter_backend adapter_debugger adapter_session)
+foreach(target adapter_backend adapter_probes adapter_debugger adapter_session)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()

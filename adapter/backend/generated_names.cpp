@@ -26,16 +26,24 @@ std::string outline_of_mangled(std::string_view name) {
     return outline.empty() || !rest.starts_with('I') ? std::string(name) : outline + "<...>";
 }
 
+std::optional<std::string> demangled(const std::string& mangled) {
+    const std::unique_ptr<char, decltype(&std::free)> name(
+        abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
+    return name ? std::optional<std::string>(name.get()) : std::nullopt;
+}
+
 }  // namespace
+
+std::string readable_variable_name(const std::string& symbol) {
+    return symbol.starts_with("_Z") ? demangled(symbol).value_or(symbol) : symbol;
+}
 
 std::optional<std::string> base_class_behind(std::string_view member) {
     constexpr std::string_view prefix = "__b_";
     if (!member.starts_with(prefix)) return std::nullopt;
     const std::string mangled(member.substr(prefix.size()));
     if (mangled.find_first_of("NSZ123456789") != 0) return std::nullopt;
-    const std::unique_ptr<char, decltype(&std::free)> name(
-        abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
-    return name ? name.get() : outline_of_mangled(mangled);
+    return demangled(mangled).value_or(outline_of_mangled(mangled));
 }
 
 std::string readable_function_name(std::string_view function) {

@@ -7,6 +7,9 @@
 
 namespace gpudap::backend {
 
+/// In a namespace, a GPU's variable is known only by its symbol. Any other name stays as it is.
+std::string readable_variable_name(const std::string& symbol);
+
 /// A base class becomes a member, which the debugger does not search for inherited ones. For such a member's name,
 /// this gives the class, as in "shapes::Polygon<4>".
 std::optional<std::string> base_class_behind(std::string_view member);

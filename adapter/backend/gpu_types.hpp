@@ -148,10 +148,9 @@ enum class ApiErrors : std::uint8_t { warn, hide, stop };
 
 /// How the threads that meet a breakpoint's condition are found.
 enum class SearchMode : std::uint8_t {
-    /// Coordinates are solved, and index variables predicted.
-    predict,
-    /// Only coordinates are solved.
+    /// Probes test the condition on the GPU. Where there is none, coordinates and proved indices rule threads out.
     exact,
+    /// The host tests every thread.
     exhaustive,
     /// The debugger evaluates its own conditions.
     debugger,
@@ -160,7 +159,8 @@ enum class SearchMode : std::uint8_t {
 struct GpuOptions {
     bool break_on_launch = false;
     ApiErrors api_errors = ApiErrors::warn;
-    SearchMode search = SearchMode::predict;
+    SearchMode search = SearchMode::exact;
+    bool uses_probes = true;
 };
 
 }  // namespace gpudap::backend

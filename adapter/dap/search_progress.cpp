@@ -17,7 +17,7 @@ constexpr std::chrono::milliseconds longest_silence{3000};
 
 std::string describe_progress(const gpu::SearchProgress& first, const gpu::SearchProgress& now,
                               std::chrono::duration<double> between) {
-    std::string tested = gpu::count_of(now.threads_tested, "thread") + " tested";
+    std::string tested = count_of(now.threads_tested, "thread") + " tested";
     if (now.share_done <= first.share_done) return tested;
     const double seconds = between.count() * (1 - now.share_done) / (now.share_done - first.share_done);
     const bool in_minutes = seconds > 120;

@@ -13,7 +13,7 @@ Debugger::Debugger(link::Channel& channel, backend::Backend backend, Bindings::O
     : channel_(channel),
       backend_(std::move(backend)),
       events_(events),
-      bindings_(channel, backend_.locations(), breakpoint_owner),
+      bindings_(channel, backend_.locations(), breakpoint_owner, [this] { gates_.follow_bindings(); }),
       selection_(channel, backend_.threads()),
       stacks_(selection_),
       host_threads_(channel, selection_, backend_.threads()),
@@ -26,7 +26,8 @@ Debugger::Debugger(link::Channel& channel, backend::Backend backend, Bindings::O
       hits_(bindings_, selection_, stacks_, symbols_, values_,
             [&events](const std::string& text) { events.on_message(text); }),
       traps_(channel),
-      pipeline_(hits_, stacks_, symbols_, bindings_, backend_, [this](Stop& stop) { return before_report(stop); }),
+      pipeline_(hits_, stacks_, symbols_, bindings_, backend_, {stacks_, probes_, gates_, traps_},
+                [this](Stop& stop) { return before_report(stop); }),
       run_(channel, selection_, backend_, pipeline_, tasks_, *this),
       chatter_(backend_.messages()) {
     channel_.observe(*this);
@@ -57,6 +58,7 @@ Task<> Debugger::load(Target target) {
 
     delays_printf_ = !co_await loader.ask_for_printf_flushing();
     if (target.is_started_by_us()) co_await loader.load_program();
+    co_await loader.start_probes();
     if (!target.remote.empty()) co_await loader.connect();
     if (!target.is_started_by_us() && !has_process_)
         throw Error(ErrorId::launch_failed, describe_failed_attach(target.process.value_or(0), first_words_));
@@ -150,6 +152,7 @@ void Debugger::read_afresh() {
     stepped_kernel_.reset();
     host_threads_.forget();
     values_.read_afresh();
+    probes_.forget();
 }
 
 Task<std::vector<backend::BlockRange>> Debugger::resident_blocks(backend::Kernel kernel) {
@@ -187,6 +190,8 @@ void Debugger::on_resumed() {
 
 void Debugger::on_record(const mi::AsyncRecord& record) {
     const int id = record.results["id"].number<int>().value_or(0);
+    probes_.on_record(record);
+    gates_.on_record(record);
     if (record.is_stop()) {
         chatter_.on_halt();
         tasks_.start(take_stop(record.results));
@@ -207,6 +212,10 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
         for (const mi::Breakpoint& changed : mi::read_breakpoints(record.results)) bindings_.on_modified(changed);
     } else if (record.name == "breakpoint-deleted") {
         bindings_.on_deleted(mi::BreakpointNumber{id});
+    } else if (record.name == "probe-output") {
+        events_.on_message(record.results["text"].view());
+    } else if (record.name == "memory-freed") {
+        values_.device_memory().addresses().note_freed(record.results["ranges"]);
     }
 }
 
@@ -241,11 +250,11 @@ Task<> Debugger::before_report(Stop& stop) {
 
 // No signal ends a GPU step in a program that blocks SIGINT. But a step that goes on for ever goes round in its line.
 Task<> Debugger::trap_stepped_line() {
-    const std::optional<mi::SourceLine> line = run_.line_of_gpu_step();
-    if (!line || backend_.stops().hit_reporting() != backend::HitReporting::whole_gpu) co_return;
+    const std::optional<std::uint64_t> origin = run_.origin_of_gpu_step();
+    if (!origin || backend_.stops().hit_reporting() != backend::HitReporting::whole_gpu) co_return;
     try {
-        std::set<std::uint64_t> addresses = co_await symbols_.addresses_in(*line);
-        if (run_.line_of_gpu_step() == line) co_await traps_.keep_only(std::move(addresses));
+        std::set<std::uint64_t> addresses = co_await symbols_.last_instructions_in_line(*origin);
+        if (run_.origin_of_gpu_step() == origin) co_await traps_.keep_only(std::move(addresses));
     } catch (const Error& error) {
         if (!error.is_of_link()) events_.on_message(std::string("The step cannot be ended: ") + error.what() + "\n");
     }

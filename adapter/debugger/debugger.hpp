@@ -16,6 +16,7 @@
 #include "debugger/host_threads.hpp"
 #include "debugger/memory/disassembler.hpp"
 #include "debugger/memory/memory.hpp"
+#include "debugger/probes/gates.hpp"
 #include "debugger/run/recent_text.hpp"
 #include "debugger/run/run_control.hpp"
 #include "debugger/run/target.hpp"
@@ -79,6 +80,8 @@ public:
     Bindings& bindings() { return bindings_; }
     backend::Launches& launches() { return backend_.launches(); }
     Traps& traps() { return traps_; }
+    ProbeQueries& probes() { return probes_; }
+    Gates& gates() { return gates_; }
 
     /// This forgets what is kept across GPU steps, so that the reads at this stop depend neither on earlier stops nor
     /// on their own order. A recording needs that, because whoever walks through it may look at things in any order.
@@ -155,6 +158,8 @@ private:
     Symbols symbols_;
     HitJudge hits_;
     Traps traps_;
+    ProbeQueries probes_{channel_, selection_, symbols_};
+    Gates gates_{channel_, bindings_, symbols_, probes_};
     StopPipeline pipeline_;
     RunControl run_;
     Target target_;

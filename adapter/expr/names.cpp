@@ -1,6 +1,7 @@
 #include "expr/names.hpp"
 
 #include "base/words.hpp"
+#include "expr/parser.hpp"
 
 namespace gpudap::expr {
 namespace {
@@ -66,6 +67,24 @@ std::string substitute(std::string_view source, std::span<const Replacement> rep
         copied = replacement.span.end;
     }
     return result.append(source.substr(copied));
+}
+
+std::vector<std::string> names_in(std::string_view expression) {
+    std::vector<std::string> names;
+    for (const Span name : free_names(parse(expression))) names.emplace_back(name.in(expression));
+    return names;
+}
+
+std::string with_names_replaced(std::string_view source, const std::map<std::string, std::string>& expressions) {
+    const Tree tree = parse(source);
+    if (!tree.root) return std::string(source);
+    std::vector<Replacement> replacements;
+    for_each_node(*tree.root, [&](const Node& node) {
+        if (node.kind != Node::Kind::name && node.kind != Node::Kind::debugger_variable) return;
+        if (const auto found = expressions.find(std::string(tree.text(node))); found != expressions.end())
+            replacements.push_back({node.span, "(" + found->second + ")"});
+    });
+    return substitute(source, replacements);
 }
 
 }  // namespace gpudap::expr

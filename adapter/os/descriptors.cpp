@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <vector>
 
@@ -9,14 +10,14 @@
 
 namespace gpudap::os {
 
-void close_all_descriptors(std::optional<int> except) {
+void close_all_descriptors(std::initializer_list<int> except) {
     std::vector<int> open;
     std::error_code error;
     for (std::filesystem::directory_iterator entry("/proc/self/fd", error), end; !error && entry != end;
          entry.increment(error))
         open.push_back(mi::to_number<int>(entry->path().filename().string()).value_or(-1));
     for (const int descriptor : open) {
-        if (descriptor != except) ::close(descriptor);
+        if (std::ranges::count(except, descriptor) == 0) ::close(descriptor);
     }
 }
 

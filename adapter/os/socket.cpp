@@ -92,6 +92,16 @@ Descriptor listen_on_path(const std::string& path) {
     return listener;
 }
 
+Descriptor listen_without_file(std::string& name) {
+    Descriptor listener = open_socket(AF_UNIX);
+    sockaddr_un address{.sun_family = AF_UNIX};
+    bind_and_listen(listener, address.sun_family, "a socket");
+    socklen_t size = sizeof address;
+    ::getsockname(listener.get(), generic(address), &size);
+    name.assign(address.sun_path, size - sizeof address.sun_family);
+    return listener;
+}
+
 Descriptor listen_on_loopback(std::uint16_t port) {
     Descriptor listener = open_socket(AF_INET);
     const int on = 1;

@@ -13,6 +13,8 @@ namespace gpudap::os {
 
 /// Only the socket's owner may connect. A socket that nobody listens on is replaced, and no other file is.
 Descriptor listen_on_path(const std::string& path);
+/// The system picks a name that is no file's, and puts it in `name`. Any user may connect.
+Descriptor listen_without_file(std::string& name);
 /// Listens on 127.0.0.1 alone. Port 0 takes any free one.
 Descriptor listen_on_loopback(std::uint16_t port);
 std::uint16_t port_of(const Descriptor& listener);

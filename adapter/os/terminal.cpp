@@ -44,7 +44,7 @@ void set_mode(const Descriptor& slave, bool interactive, TerminalSize size) {
 
 [[noreturn]] void discard_until_closed(int master) {
     ::setsid();
-    close_all_descriptors(master);
+    close_all_descriptors({master});
     // The client kills the adapter's process group, or its whole tree, as soon as it has its answer.
     if (::fork() > 0) ::_exit(EXIT_SUCCESS);
     std::array<char, 4096> discarded{};

@@ -40,7 +40,7 @@ std::string PrintfNotices::take_loss_notice() {
     return fmt::format(
         "{} lines of output have come. If kernels printed more than that, the rest are lost: the GPU's printf buffer "
         "overwrites its oldest lines once it is full, and does not say how many. {}\n",
-        gpu::with_commas(lines), ring->how_to_enlarge);
+        with_commas(lines), ring->how_to_enlarge);
 }
 
 std::string PrintfNotices::take_delay_notice(const debugger::Stop& stop) {

@@ -198,6 +198,10 @@ Command break_enable(BreakpointNumber number) {
     return on_breakpoint("break-enable", number);
 }
 
+Command break_enable_location(std::string_view number) {
+    return Command("break-enable").argument(number);
+}
+
 Command break_disable_location(std::string_view number) {
     return Command("break-disable").argument(number);
 }

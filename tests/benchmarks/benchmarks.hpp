@@ -10,6 +10,7 @@ namespace gpudap::test {
 void bench_steps(const std::string& samples);
 void bench_endings(const std::string& samples);
 void bench_views(const std::string& samples);
+void bench_probes(const std::string& samples);
 void bench_search(const std::string& samples);
 
 // These need no GPU.

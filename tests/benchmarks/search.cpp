@@ -22,7 +22,9 @@ struct Quest {
     std::string condition;
     /// The value of `i` at the stop.
     std::string index;
-    std::string mode = "predict";
+    /// These are more launch keys.
+    Json keys = Json::object();
+    std::string log_message;
 };
 
 int line_of(const Quest& quest) {
@@ -31,8 +33,13 @@ int line_of(const Quest& quest) {
 
 void begin(Debug& debug, const std::string& samples, const Quest& quest) {
     const std::string program = samples + "/" + quest.sample;
-    debug.launch({{"program", program}, {"args", quest.arguments}, {"gpuSearch", quest.mode}});
-    debug.break_at(program + ".cu", {{{"line", line_of(quest)}, {"condition", quest.condition}}});
+    Json config = {{"program", program}, {"args", quest.arguments}};
+    config.update(quest.keys);
+    debug.launch(config);
+    if (!quest.mark.empty()) {
+        debug.break_at(program + ".cu",
+                       {{{"line", line_of(quest)}, {"condition", quest.condition}, {"logMessage", quest.log_message}}});
+    }
     debug.start();
 }
 
@@ -40,7 +47,11 @@ double time_ours(const std::string& samples, const Quest& quest) {
     const Stopwatch watch;
     Debug debug;
     begin(debug, samples, quest);
-    debug.wait_for_stop();
+    if (quest.mark.empty() || !quest.log_message.empty()) {
+        debug.wait_for_exit();
+    } else {
+        debug.wait_for_stop();
+    }
     const double seconds = watch.seconds();
     if (!quest.index.empty() && debug.frame().local("i") != quest.index)
         throw std::runtime_error("A wrong stop for " + quest.condition);
@@ -86,7 +97,7 @@ double time_goto(const std::string& samples) {
 /// From the request to its effect, in the middle of testing a full GPU thread by thread.
 double time_interruption(const std::string& samples, bool disconnects) {
     Debug debug(Json{{"supportsProgressReporting", true}});
-    begin(debug, samples, {"reduce", "8192", "call", "in[i] < 0"});
+    begin(debug, samples, {"reduce", "8192", "call", "in[i] < 0", "", {{"gpuProbes", false}}});
     debug.take_event("progressUpdate");
     const Stopwatch watch;
     if (!disconnects) debug.move("pause", 1);
@@ -97,31 +108,43 @@ double time_interruption(const std::string& samples, bool disconnects) {
 
 }  // namespace
 
+void bench_probes(const std::string& samples) {
+    const auto time = [&](const Quest& quest, const std::string& what) {
+        return repeat(quest.sample + " " + quest.arguments + ": " + what, 3, [&] { return time_ours(samples, quest); });
+    };
+    for (const Quest& quest : {Quest{"nan", "product 1024", "add", "isnan(term)"},
+                               {"nan", "product 8192", "add", "isnan(term)"},
+                               {"reduce", "8192", "call", "i == 1000000", "1000000"},
+                               {"gelu", "1024", "store", "x != x", "796165"}}) {
+        const double plain = time({quest.sample, quest.arguments, quest.mark}, "a plain breakpoint");
+        std::printf("  %.2f times as long\n", time(quest, quest.condition) / plain);
+    }
+    const double unbroken = time({"probed", "loop"}, "no breakpoint, to the end");
+    for (const char* const condition : {"iter == 1500", "$launch == 1501"})
+        std::printf("  %.2f times as long\n", time({"probed", "loop", "step", condition}, condition) / unbroken);
+    time({.sample = "reduce", .arguments = "8192", .mark = "call", .log_message = "{i}"}, "a logpoint, to the end");
+}
+
 void bench_search(const std::string& samples) {
     const auto ours = [&](const Quest& quest, std::size_t runs) {
-        return repeat(quest.arguments + ": " + quest.condition + " (" + quest.mode + ")", runs,
+        return repeat(quest.arguments + ": " + quest.condition + " " + quest.keys.dump(), runs,
                       [&] { return time_ours(samples, quest); });
     };
     const auto raw = [&](const Quest& quest, std::size_t runs) {
         return repeat(quest.arguments + ": " + quest.condition + " (cuda-gdb)", runs,
                       [&] { return time_raw(samples, quest); });
     };
-    raw({"reduce", "512", "call"}, 3);
+    const Json on_host = {{"gpuProbes", false}};
     Quest small{"reduce", "512", "call", "i == 65000", "65000"};
-    const double predicted = ours(small, 5);
-    const double baseline = raw(small, 1);
-    small.mode = "exhaustive";
-    const double exhaustive = ours(small, 1);
-    std::printf("  predicted is %.1f times as fast; exhaustive takes %.2f times as long\n", baseline / predicted,
-                exhaustive / baseline);
+    ours(small, 3);
+    raw(small, 1);
+    small.keys = on_host;
+    ours(small, 3);
+    small.keys = {{"gpuSearch", "exhaustive"}};
+    ours(small, 1);
 
-    ours({"reduce", "8192", "call", "i == 1000000", "1000000"}, 3);
-    const Quest coordinates{"reduce", "8192", "call", "blockIdx.x == 7812 && threadIdx.x == 64", "1000000"};
-    ours(coordinates, 3);
-    raw(coordinates, 1);
+    ours({"reduce", "8192", "call", "i == 1000000", "1000000", on_host}, 3);
     repeat("8192: gpu goto, from the first stop", 1, [&] { return time_goto(samples); });
-    ours({"search", "eighth", "flat", "i == 10", "10"}, 3);
-    raw({"search", "eighth", "flat"}, 3);
     repeat("pause during an exhaustive search", 1, [&] { return time_interruption(samples, false); });
     repeat("disconnect during an exhaustive search", 1, [&] { return time_interruption(samples, true); });
 }

@@ -50,4 +50,18 @@ TEST_CASE("overwritten: an assert destroys its caller's registers, but not those
     debug.finish();
 }
 
+TEST_CASE("overwritten: a caller's 64-bit variables are read from where a callee has saved their registers") {
+    Core debug("callers");
+    debug.console("gpu focus thread 5");
+    const Frame outer = debug.frame(2);
+    CHECK(outer.local("offset") == "-1099511627781");
+    CHECK(outer.local("scale") == "5.25");
+    CHECK(outer.variable("cell")["row"].value == "5");
+    CHECK(outer.evaluate("row[1] + cell.weight + scale").value == "15.25");
+    CHECK(debug.frame(1).local("seed") == "-1099511627780");
+    const std::string across = outer.evaluate("gpu across scale + row[1] - 2 * cell.row", "repl").value;
+    CHECK_THAT(across, has("3.75 in all 32"));
+    debug.finish();
+}
+
 }  // namespace gpudap::test

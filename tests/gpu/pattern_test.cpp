@@ -99,7 +99,7 @@ TEST_CASE("index set: it is written compactly") {
     gpu::IndexSet rows;
     rows.add(5, 14);
     CHECK(rows.describe("thread", {5, 4, 2}) == "threads (0,1,0)-(4,2,0)");
-    CHECK(gpu::count_of(1234567, "thread") == "1,234,567 threads");
+    CHECK(count_of(1234567, "thread") == "1,234,567 threads");
 }
 
 }  // namespace gpudap::test

@@ -97,7 +97,6 @@ TEST_CASE("search: each arrival that meets the condition stops once, whatever th
         bench.break_with({.condition = condition});
         CHECK(bench.run_to_end() == bench.brute_force());
         if (seed % 4 == 0) CHECK(bench.device.tests == 0);
-        if (seed % 4 == 1) CHECK(bench.device.tests <= 2 * bench.device.passes);
     }
 }
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <functional>
 #include <map>
-#include <numeric>
 #include <variant>
 
 #include "gpu/search/candidate_filter.hpp"
@@ -170,10 +169,9 @@ TEST_CASE("solver: precedence is C's, and what it cannot read may be anything") 
     CHECK(gpu::Solver(condition, kernel_shaped({4, 1, 1}, {8, 1, 1})).in_thread({2, 0, 0}, {5, 0, 0}) == expected);
 }
 
-TEST_CASE("solver: arithmetic on floats singles out blocks too, and asks for no samples") {
+TEST_CASE("solver: arithmetic on floats singles out blocks too") {
     const gpu::Solver solver("blockIdx.x * 0.5 == 1.5 && (float)i > 2", kernel_shaped({9, 1, 1}, {8, 1, 1}));
     CHECK(solver.blocks(8) == std::vector<Dim3>{{3, 0, 0}});
-    CHECK(solver.variables().empty());
 }
 
 TEST_CASE("solver: any text is safe, and the largest grid takes no time") {
@@ -190,53 +188,36 @@ TEST_CASE("solver: any text is safe, and the largest grid takes no time") {
     CHECK_FALSE(gpu::Solver("blockIdx.x % 2 == 0 && blockIdx.x % 2 == 1", largest).blocks(8));
 }
 
-TEST_CASE("candidate filter: samples give back any linear function, and one odd sample ends the prediction") {
+TEST_CASE("candidate filter: a formula leaves exactly the threads in which its variable has the value") {
     Random random(7);
-    const backend::Kernel kernel = kernel_shaped({900, 70, 5}, {8, 4, 3});
-    const auto random_thread = [&] {
-        const Dim3 block = gpu::unflatten(random.below(gpu::volume(kernel.grid_dim)), kernel.grid_dim);
-        return std::pair(block, gpu::unflatten(random.below(gpu::volume(kernel.block_dim)), kernel.block_dim));
-    };
+    const backend::Kernel kernel = kernel_shaped({900, 70, 1}, {8, 4, 1});
     for (int round = 0; round < 30; ++round) {
-        std::array<long, gpu::axis_count> slopes{};
-        for (long& slope : slopes) slope = static_cast<long>(random.below(2'000'001)) - 1'000'000;
-        const auto read = [&slopes](std::pair<Dim3, Dim3> where) {
-            const gpu::Position position = gpu::position_of(where.first, where.second);
-            return gpu::CandidateFilter::Reading{
-                position, {std::inner_product(slopes.begin(), slopes.end(), position.begin(), 1L << 40)}};
-        };
-        const auto wanted = random_thread();
-        gpu::CandidateFilter filter("i == " + std::to_string(static_cast<long>(read(wanted).values[0].value_or(0))),
-                                    kernel, backend::SearchMode::predict);
-        filter.set_types({gpu::IntegerType{.is_long = true}});
-        std::vector<gpu::CandidateFilter::Reading> readings(16);
-        std::ranges::generate(readings, [&] { return read(random_thread()); });
-        filter.learn(readings, true);
-        REQUIRE(filter.is_predicting());
-        CHECK(filter.predicted().in_thread(wanted.first, wanted.second) == Truth::yes);
-        const Dim3 neighbour{wanted.second.x ^ 1U, wanted.second.y, wanted.second.z};
-        CHECK(filter.predicted().in_thread(wanted.first, neighbour) == Truth::no);
-
-        filter.learn({{readings[3].position, {7}}}, true);
-        CHECK_FALSE(filter.is_predicting());
-        CHECK(filter.predicted().in_thread(wanted.first, neighbour) == Truth::maybe);
+        const Dim3 block = gpu::unflatten(random.below(gpu::volume(kernel.grid_dim)), kernel.grid_dim);
+        const Dim3 thread = gpu::unflatten(random.below(gpu::volume(kernel.block_dim)), kernel.block_dim);
+        gpu::CandidateFilter filter(
+            "col - 5 == " + std::to_string((static_cast<int>(block.x * 8) + static_cast<int>(thread.x)) - 8) +
+                " && row == " + std::to_string((block.y * 4) + thread.y),
+            kernel, backend::SearchMode::exact);
+        CHECK(filter.variables() == std::vector<std::string>{"col", "row"});
+        filter.use_formulas({{"col", "(int)(((blockIdx.x * blockDim.x) + threadIdx.x) + 4294967293u)"},
+                             {"row", "(int)((blockIdx.y * (unsigned int)4ul) + threadIdx.y)"}});
+        CHECK(filter.few_blocks() == std::vector{block});
+        CHECK(filter.by_formulas().in_thread(block, thread) == Truth::yes);
+        CHECK(filter.by_formulas().in_thread(block, {thread.x ^ 1U, thread.y, 0}) == Truth::no);
+        CHECK(filter.by_coordinates().in_thread(block, thread) == Truth::maybe);
     }
 }
 
-TEST_CASE("candidate filter: the exact mode predicts nothing, and the exhaustive one does not even solve") {
+TEST_CASE("candidate filter: the exhaustive mode does not even solve") {
     const backend::Kernel kernel = kernel_shaped({4, 1, 1}, {8, 1, 1});
     const std::string condition = "blockIdx.x >= 2 && i == 20";
-    CHECK(gpu::CandidateFilter(condition, kernel, backend::SearchMode::predict).variables() ==
-          std::vector<std::string>{"i"});
-
     const gpu::CandidateFilter exact(condition, kernel, backend::SearchMode::exact);
-    CHECK(exact.variables().empty());
-    CHECK(exact.predicted().in_thread({1, 0, 0}, {}) == Truth::no);
-    CHECK(exact.predicted().in_thread({2, 0, 0}, {}) == Truth::maybe);
+    CHECK(exact.by_formulas().in_thread({1, 0, 0}, {}) == Truth::no);
+    CHECK(exact.by_formulas().in_thread({2, 0, 0}, {}) == Truth::maybe);
 
     const gpu::CandidateFilter exhaustive(condition, kernel, backend::SearchMode::exhaustive);
     CHECK(exhaustive.variables().empty());
-    CHECK(exhaustive.predicted().in_thread({1, 0, 0}, {}) == Truth::maybe);
+    CHECK(exhaustive.by_formulas().in_thread({1, 0, 0}, {}) == Truth::maybe);
 }
 
 }  // namespace gpudap::test

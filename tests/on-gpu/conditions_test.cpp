@@ -25,7 +25,7 @@ void check_device_memory_from_host(const std::string& scenario, const std::strin
 }  // namespace
 
 TEST_CASE("GPU: conditions on the host read device memory") {
-    check_device_memory_from_host("conditions-host", "predict");
+    check_device_memory_from_host("conditions-host", "exact");
 }
 
 TEST_CASE("GPU: conditions on the host read device memory when those of kernels are left to the debugger") {
@@ -86,6 +86,16 @@ TEST_CASE("GPU: conditions that are left to the debugger hold in a library's ker
     CHECK(debug.run_to_exit() == 0);
     debug.finish();
     CHECK_THAT(debug.notices(), !has("re-setting") && !has("\"i\"") && has("The condition 'nosuch == 1' is not valid"));
+}
+
+TEST_CASE("GPU: a condition that is kept for the host goes back to the debugger at its first hit in a kernel") {
+    GpuRun debug("conditions-library-pointer", "reduce");
+    debug.begin("launch", {{"program", debug.folder() + "/reduce-linked"}, {"gpuSearch", "debugger"}});
+    debug.break_at({debug.when("call", "in[i] == 150")});
+    CHECK_FALSE(debug.run_to_stop().contains("text"));
+    CHECK(debug.frame().local("i") == "300");
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
 }
 
 }  // namespace gpudap::test

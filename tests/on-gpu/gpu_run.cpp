@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <sstream>
 #include <stdexcept>
 #include <utility>
 
@@ -28,6 +29,15 @@ bool is_on_gpu() {
 std::string tape_of(const std::string& scenario) {
     const std::string folder = environment_variable("GPU_DAP_TAPES");
     return (folder.empty() ? fixture("tapes") : folder) + "/" + scenario + (is_on_gpu() ? ".run" : ".tape");
+}
+
+std::multiset<std::string> log_lines(const std::string& messages) {
+    std::multiset<std::string> lines;
+    std::istringstream text(messages);
+    for (std::string line; std::getline(text, line);) {
+        if (line.starts_with("[block ")) lines.insert(line);
+    }
+    return lines;
 }
 
 GpuRun::GpuRun(std::string scenario, std::string sample, const Json& client, const Environment& environment)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ bool is_on_gpu();
 /// Gives the file that a scenario is recorded in on an NVIDIA GPU, or else the tape that it is played from.
 /// GPU_DAP_TAPES names the folder of both, in place of fixtures/tapes.
 std::string tape_of(const std::string& scenario);
+
+/// Gives the lines that logpoints in kernels have printed.
+std::multiset<std::string> log_lines(const std::string& messages);
 
 /// One scenario on a sample program. On an NVIDIA GPU it is recorded, and anywhere else the same steps and checks run
 /// on its tape. For rocm it runs gpu-dap itself, on a GPU or on a constructed rocgdb, and makes an ordinary recording.

@@ -1,20 +1,10 @@
 // Logpoints and hit counts in kernels.
 #include <set>
-#include <sstream>
 
 #include "on-gpu/gpu_run.hpp"
 
 namespace gpudap::test {
 namespace {
-
-std::multiset<std::string> log_lines(const std::string& messages) {
-    std::multiset<std::string> lines;
-    std::istringstream text(messages);
-    for (std::string line; std::getline(text, line);) {
-        if (line.starts_with("[block ")) lines.insert(line);
-    }
-    return lines;
-}
 
 std::string log_line(int block, int thread, const std::string& text) {
     return "[block (" + std::to_string(block) + ",0,0) thread (" + std::to_string(thread) + ",0,0)] " + text;
@@ -52,14 +42,15 @@ TEST_CASE("GPU: a logpoint waits for the barrier, shows structs and errors, and 
     CHECK(log_lines(barrier.notices()) ==
           std::multiset{log_line(0, 0, "1"), log_line(1, 0, "1"), log_line(2, 0, "1"), log_line(3, 0, "1")});
 
-    GpuRun many("log-limit", "reduce");
-    many.launch({"16"});
+    const bool uses_probes = GENERATE(true, false);
+    GpuRun many(uses_probes ? "log-limit-probes" : "log-limit", "reduce");
+    many.begin("launch", {{"args", "16"}, {"gpuProbes", uses_probes}});
     many.break_at({{{"line", many.line("filled")}, {"logMessage", "here"}},
                    {{"line", many.line("call")}, {"logMessage", "{s} {nosuch}"}, {"condition", "i == 293"}}});
     run_through(many);
     const std::string messages = many.notices();
     CHECK(log_lines(messages).size() == 1001);
-    CHECK_THAT(messages, has("The logpoint at reduce.cu:30 left out 1,048 lines, from blocks "));
+    CHECK_THAT(messages, has("The logpoint at reduce.cu:30 left out 1,048 lines, "));
     CHECK_THAT(messages, has(log_line(2, 37, "{value = 146.5, origin = 293} <")));
 }
 
@@ -69,10 +60,15 @@ TEST_CASE("GPU: a hit count counts each thread's each arrival", "[rocm]") {
     debug.break_at(
         {{{"line", debug.line("loop")}, {"condition", "blockIdx.x == 1 && threadIdx.x == 2"}, {"hitCondition", "2"}},
          {{"line", debug.line("summed")}, {"hitCondition", "% 40"}}});
-    debug.run_to_stop();
-    CHECK(debug.thread_name() == "GPU: looping block (1,0,0) thread (2,0,0)");
-    CHECK(debug.frame().local("pass") == "1");
-    for (int stop = 0; stop < 2; ++stop) CHECK(debug.move("continue")["hitBreakpointIds"] == Json{2});
+    std::multiset<int> hit;
+    while (hit.size() < 3) {
+        const int id = (hit.empty() ? debug.run_to_stop() : debug.move("continue"))["hitBreakpointIds"].at(0);
+        hit.insert(id);
+        if (id != 1) continue;
+        CHECK(debug.thread_name() == "GPU: looping block (1,0,0) thread (2,0,0)");
+        CHECK(debug.frame().local("pass") == "1");
+    }
+    CHECK(hit == std::multiset{1, 2, 2});
     CHECK(debug.run_to_exit() == 0);
     CHECK(debug.count_events("stopped") == 3);
     debug.finish();

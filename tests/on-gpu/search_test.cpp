@@ -1,4 +1,5 @@
-// Conditional breakpoints in kernels. On the GPU, each case also runs as an exhaustive search, which must agree.
+// Conditional breakpoints in kernels. Each case runs with probes and on the host. On the GPU, an exhaustive search must
+// agree.
 #include <algorithm>
 #include <set>
 
@@ -14,8 +15,8 @@ struct SearchCase {
     std::string condition;
     /// Each stop as "KERNEL BLOCK THREAD MARK", in any order.
     std::multiset<std::string> stops;
-    /// What the user must be told.
-    std::string message;
+    /// These two hold for the search on the host. With a proved index, it tests hardly any thread.
+    std::optional<int> most_tests;
     int most_halts = 100;
 };
 
@@ -51,24 +52,37 @@ StopsSeen collect_stops(Debug& debug, const GpuRun& sample, const SearchCase& se
     return seen;
 }
 
+/// Counts how often the debugger was asked to test a condition in a thread.
+int count_tests(const GpuRun& run) {
+    const std::string tape = read_text(run.recording());
+    int count = 0;
+    for (std::size_t at = 0; (at = tape.find("-data-evaluate-expression \"!!(", at + 1)) != std::string::npos;) ++count;
+    return count;
+}
+
 void check_search(const SearchCase& search) {
     INFO(search.scenario);
-    GpuRun debug("search-" + search.scenario, "search");
-    debug.launch({search.mode});
-    const StopsSeen seen = collect_stops(debug, debug, search);
+    GpuRun on_host("search-" + search.scenario, "search");
+    on_host.begin("launch", {{"args", {search.mode}}, {"gpuProbes", false}});
+    const StopsSeen seen = collect_stops(on_host, on_host, search);
     CHECK(seen.stops == search.stops);
-    CHECK(debug.halts() <= search.most_halts);
-    const std::string messages = debug.notices();
-    CHECK_THAT(messages, has(search.message));
-    if (search.message.empty()) CHECK_THAT(messages, !has("redict") && !has("thread by thread"));
-    if (!is_on_gpu() || is_rocm()) return;
+    CHECK(on_host.halts() <= search.most_halts);
+    if (is_rocm()) return;
+    if (search.most_tests) CHECK(count_tests(on_host) <= search.most_tests);
+
+    GpuRun probed("search-" + search.scenario + "-probes", "search");
+    probed.launch({search.mode});
+    CHECK(collect_stops(probed, probed, search).stops == search.stops);
+    // A warp that was about to reach the gate halts there a second time.
+    CHECK(probed.halts() <= 2 * std::ssize(search.stops));
+    CHECK_THAT(probed.notices(), !has("ran on with no stop"));
+    if (!is_on_gpu()) return;
 
     Debug exhaustive;
-    exhaustive.launch({{"program", debug.folder() + "/search"}, {"args", search.mode}, {"gpuSearch", "exhaustive"}});
-    const StopsSeen by_every_thread = collect_stops(exhaustive, debug, search);
+    exhaustive.launch({{"program", on_host.folder() + "/search"}, {"args", search.mode}, {"gpuSearch", "exhaustive"}});
+    const StopsSeen by_every_thread = collect_stops(exhaustive, on_host, search);
     CHECK(by_every_thread.stops == seen.stops);
     CHECK(by_every_thread.offsets == seen.offsets);
-    CHECK_THAT(exhaustive.output("console") + exhaustive.output("stderr"), !has("redict"));
 }
 
 }  // namespace
@@ -79,80 +93,66 @@ TEST_CASE("GPU: conditions on coordinates are solved", "[rocm]") {
                   {"flat"},
                   "blockIdx.x * blockDim.x + threadIdx.x >= 588",
                   {"flat (294,0,0) (0,0,0) flat", "flat (294,0,0) (1,0,0) flat"},
-                  "",
+                  std::nullopt,
                   4});
     check_search({"narrowed",
                   "flat",
                   {"flat"},
                   "blockIdx.x == 250 && scrambled == 777",
                   {"flat (250,0,0) (0,0,0) flat"},
-                  "",
+                  std::nullopt,
                   4});
-    check_search({"never", "flat", {"flat"}, "blockIdx.x >= gridDim.x", {}, "", 4});
+    check_search({"never", "flat", {"flat"}, "blockIdx.x >= gridDim.x", {}, std::nullopt, 4});
     if (is_rocm()) return;
     check_search({"eighth",
                   "eighth",
                   {"flat"},
                   "blockIdx.x == 280 && threadIdx.x == 1",
                   {"flat (280,0,0) (1,0,0) flat"},
-                  "",
+                  std::nullopt,
                   4});
 }
 
-TEST_CASE("GPU: index conditions are predicted, and the user is told") {
+TEST_CASE("GPU: index conditions are proved") {
     check_search({"two-matches",
                   "flat",
                   {"flat"},
                   "i == 10 || i == 200",
                   {"flat (5,0,0) (0,0,0) flat", "flat (100,0,0) (0,0,0) flat"},
-                  "and confirmed it there; of 600 threads, 5"});
+                  10});
     check_search({"guard",
                   "flat",
                   {"guard"},
                   "i >= n + 8",
                   {"flat (299,0,0) (0,0,0) guard", "flat (299,0,0) (1,0,0) guard"},
-                  "Predicted from samples"});
-    check_search(
-        {"2d", "2d", {"volume"}, "row == 19 && col == 30", {"volume (15,9,0) (0,1,0) volume"}, "of 640 threads"});
-    check_search({"3d",
-                  "3d",
-                  {"volume"},
-                  "layer == 4 && row == 5 && col == 9",
-                  {"volume (2,1,1) (1,2,1) volume"},
-                  "of 432 threads"});
+                  40});
+    check_search({"2d", "2d", {"volume"}, "row == 19 && col == 30", {"volume (15,9,0) (0,1,0) volume"}, 10});
+    check_search({"3d", "3d", {"volume"}, "layer == 4 && row == 5 && col == 9", {"volume (2,1,1) (1,2,1) volume"}, 10});
     check_search({"launches",
                   "repeated",
                   {"repeated"},
                   "i == 9 && launch % 4 == 1",
                   {"repeated (1,0,0) (0,0,0) repeated", "repeated (0,0,0) (4,0,0) repeated",
                    "repeated (0,0,0) (0,0,0) repeated"},
-                  "Predicted from samples"});
-    check_search(
-        {"early-return", "flat", {"flat"}, "i == 595", {}, "no thread that was predicted to meet 'i == 595' came"});
+                  40});
+    check_search({"early-return", "flat", {"flat"}, "i == 595", {}, 10});
 }
 
-TEST_CASE("GPU: where no prediction holds, every thread is tested") {
+TEST_CASE("GPU: an index that is not linear, or changes in a loop, misses no thread") {
     check_search({"not-linear",
                   "flat",
                   {"flat"},
                   "scrambled == 777",
-                  {"flat (250,0,0) (0,0,0) flat", "flat (254,0,0) (1,0,0) flat"},
-                  "'scrambled' is not linear"});
-    check_search({"refuted",
-                  "flat",
-                  {"flat"},
-                  "folded == 250",
-                  {"flat (125,0,0) (0,0,0) flat", "flat (225,0,0) (0,0,0) flat"},
-                  " threads of blocks 0-"});
-    check_search({"outside", "branch", {"joined"}, "i == 9999", {}, "no thread of the grid is predicted to meet it"});
+                  {"flat (250,0,0) (0,0,0) flat", "flat (254,0,0) (1,0,0) flat"}});
     check_search(
-        {"stride", "stride", {"stride"}, "i == 150", {"striding (1,0,0) (30,0,0) stride"}, "thread by thread"});
+        {"refuted", "flat", {"flat"}, "folded == 250", {"flat (125,0,0) (0,0,0) flat", "flat (225,0,0) (0,0,0) flat"}});
+    check_search({"outside", "branch", {"joined"}, "i == 9999", {}, 10});
+    check_search({"stride", "stride", {"stride"}, "i == 150", {"striding (1,0,0) (30,0,0) stride"}});
     check_search({"stride-twice",
                   "stride",
                   {"stride"},
                   "i == 5 || i == 85",
-                  {"striding (0,0,0) (5,0,0) stride", "striding (0,0,0) (5,0,0) stride"},
-                  "changes in a loop"});
+                  {"striding (0,0,0) (5,0,0) stride", "striding (0,0,0) (5,0,0) stride"}});
 }
 
 TEST_CASE("GPU: a search knows loops, barriers, branches and callers") {
@@ -161,14 +161,14 @@ TEST_CASE("GPU: a search knows loops, barriers, branches and callers") {
                   {"loop"},
                   "i == 45 && pass >= 1",
                   {"looping (1,0,0) (5,0,0) loop", "looping (1,0,0) (5,0,0) loop"},
-                  "Predicted from samples"});
+                  40});
     // A halt at each of the 12 passes of each of 3 rounds of blocks would make 36.
     check_search({"long-loop",
                   "long-loop",
                   {"loop"},
                   "blockIdx.x == 299 && threadIdx.x == 1 && pass == 2",
                   {"looping (299,0,0) (1,0,0) loop"},
-                  "",
+                  std::nullopt,
                   20});
     check_search({"barrier",
                   "barrier",
@@ -181,26 +181,29 @@ TEST_CASE("GPU: a search knows loops, barriers, branches and callers") {
                   {"taken", "other"},
                   "i == 33 || i == 34",
                   {"branching (0,0,0) (33,0,0) taken", "branching (0,0,0) (34,0,0) other"},
-                  "Predicted from samples"});
+                  40});
     check_search({"callers",
                   "callers",
                   {"callee"},
                   "argument == 5 || argument == 1005",
                   {"first_caller (0,0,0) (5,0,0) callee", "first_caller (0,0,0) (5,0,0) callee",
-                   "second_caller (1,0,0) (26,0,0) callee"},
-                  "The prediction for"});
+                   "second_caller (1,0,0) (26,0,0) callee"}});
 }
 
 TEST_CASE("GPU: one thread of a million is reached, at the start of its line") {
-    GpuRun debug("search-million", "reduce");
-    debug.launch({"8192"});
-    debug.break_at({debug.when("call", "i == 1000000")});
-    CHECK_THAT(debug.run_to_stop().value("text", ""), has("of 1,048,576 threads, 1,048,"));
+    const bool through_pipe = GENERATE(false, true);
+    GpuRun debug(through_pipe ? "search-million-pipe" : "search-million", "reduce");
+    Json config = {{"args", "8192"}, {"gpuProbes", false}};
+    if (through_pipe) config["pipeTransport"] = {{"pipeProgram", "sh"}, {"pipeArgs", {"-c"}}};
+    debug.begin("launch", config);
+    debug.break_at({debug.when("call", "i == n - 48576")});
+    CHECK_FALSE(debug.run_to_stop().contains("text"));
     CHECK(debug.thread_name() == "GPU: reduce block (7812,0,0) thread (64,0,0)");
     CHECK(debug.frame().local("i") == "1000000");
     CHECK_THAT(debug.console("info line *$pc"), has("Line 22 of") && has("starts at address " + debug.frame().address));
     debug.finish();
     CHECK(debug.halts() <= 7);
+    CHECK(count_tests(debug) <= 10);
 }
 
 TEST_CASE("GPU: a crowd stops once, and an assignment is refused") {
@@ -238,7 +241,7 @@ TEST_CASE("GPU: other breakpoints and a fault are reported during a search") {
     fault.finish();
 
     GpuRun missed("search-missed-fault", "search");
-    missed.launch({"early-fault"});
+    missed.begin("launch", {{"args", "early-fault"}, {"gpuProbes", false}});
     missed.break_at({missed.when("failing", "blockIdx.x == 399 && i < 0")});
     missed.start();
     // The fault races with the next round of blocks reaching the breakpoint, and nearly always loses.
@@ -271,11 +274,12 @@ TEST_CASE("GPU: steps leave the other matches waiting, and tell of those that th
 
 TEST_CASE("GPU: a long search shows progress, takes requests, and can be paused") {
     GpuRun debug("search-pause", "reduce", {{"supportsProgressReporting", true}});
-    debug.launch({"64"});
+    debug.begin("launch", {{"args", "64"}, {"gpuProbes", false}});
     debug.break_at({debug.when("call", "in[i] < 0")});
     debug.start();
     CHECK_THAT(debug.take_event("progressUpdate").value("message", ""),
                has("'in[i] < 0': ") && has(" threads tested, ") && has(" s left"));
+    CHECK_THAT(debug.notices(), has("The host is testing 'in[i] < 0'") && has("because 'gpuProbes' is false"));
     CHECK_FALSE(debug.threads().empty());
     debug.request("pause", {{"threadId", 1}});
     const Json stop = debug.wait_for_stop();
@@ -289,7 +293,7 @@ TEST_CASE("GPU: a long search shows progress, takes requests, and can be paused"
 
 TEST_CASE("GPU: cancelling a search's progress pauses it") {
     GpuRun debug("search-cancel", "reduce", {{"supportsProgressReporting", true}});
-    debug.launch({"64"});
+    debug.begin("launch", {{"args", "64"}, {"gpuProbes", false}});
     debug.break_at({debug.when("call", "in[i] < 0")});
     debug.start();
     debug.request("cancel", {{"progressId", debug.take_event("progressStart")["progressId"]}});
@@ -300,7 +304,7 @@ TEST_CASE("GPU: cancelling a search's progress pauses it") {
 TEST_CASE("GPU: with no progress bar a search tells the console, and a disconnect ends it", "[.live]") {
     const std::string folder = environment_variable("GPU_DAP_LIVE_SAMPLES");
     Debug debug;
-    debug.launch({{"program", folder + "/reduce"}, {"args", "512"}});
+    debug.launch({{"program", folder + "/reduce"}, {"args", "512"}, {"gpuProbes", false}});
     debug.break_at(folder + "/reduce.cu",
                    {{{"line", mark(folder + "/reduce.cu", "call")}, {"condition", "in[i] < 0"}}});
     debug.start();
@@ -310,7 +314,7 @@ TEST_CASE("GPU: with no progress bar a search tells the console, and a disconnec
     CHECK(survivors_of(processes) == nobody);
 }
 
-TEST_CASE("GPU: the modes that predict nothing find the same thread", "[rocm]") {
+TEST_CASE("GPU: the exact and the exhaustive mode find the same thread", "[rocm]") {
     const std::string mode = GENERATE("exact", "exhaustive");
     GpuRun debug("search-" + mode, "reduce");
     debug.begin("launch", {{"gpuSearch", mode}});
@@ -319,7 +323,6 @@ TEST_CASE("GPU: the modes that predict nothing find the same thread", "[rocm]") 
     CHECK(debug.frame().local("i") == "300");
     CHECK(debug.run_to_exit() == 0);
     debug.finish();
-    CHECK_THAT(debug.notices(), !has("redict"));
 }
 
 TEST_CASE("GPU: the debugger's own conditions can be had, and a host condition goes back to it") {

@@ -24,7 +24,7 @@ std::vector<std::string> optimised_kernels(const std::vector<std::string>& condi
     for (std::size_t index = 0; index < conditions.size(); ++index) {
         probes::PtxWriter writer("probe");
         const std::string holds =
-            probes::ExpressionCompiler(writer, debug_info, 0, "").compile_condition(conditions[index]);
+            probes::ExpressionCompiler(writer, debug_info, 0).compile_condition(conditions[index]);
         writer.write("@" + writer.either(writer.negated(holds), writer.doubt()) + " trap", {});
         ptx += fmt::format(".visible .entry kernel{}() {{{}ret;\n}}\n", index, writer.text());
     }

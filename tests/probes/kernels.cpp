@@ -28,45 +28,79 @@ probes::BuildTools build_tools() {
     return {need_cuda_13("ptxas"), need_cuda_13("nvlink")};
 }
 
-probes::ProbeRequest condition_at(const std::string& mark_name, const std::string& condition) {
+ProbeRequest condition_at(const std::string& mark_name, const std::string& condition) {
     const std::string source = fixture("probes/searches.cu");
     return {mi::SourceLine{source, mark(source, mark_name)}, condition};
 }
 
-probes::ProbeRequest logpoint_at(const std::string& mark_name, const std::string& condition,
-                                 const std::vector<std::string>& logged) {
-    return {condition_at(mark_name, "").place, condition, true, logged};
+ProbeRequest logpoint_at(const std::string& mark_name, const std::string& condition,
+                         const std::vector<std::string>& logged) {
+    ProbeRequest request = condition_at(mark_name, condition);
+    for (const std::string& expression : logged) request.log_message.push_back({expression, true});
+    return request;
 }
 
-probes::ProbedPtx with_probes(const std::string& ptx, std::span<const probes::ProbeRequest> requests,
-                              const probes::ProbeOptions& options) {
+std::vector<ProbeRequest> numbered(std::vector<ProbeRequest> requests) {
+    for (std::size_t index = 0; index < requests.size(); ++index) requests[index].id = index + 1;
+    return requests;
+}
+
+probes::ProbedPtx with_probes(const std::string& ptx, const std::vector<ProbeRequest>& requests) {
     const probes::PtxModule module(ptx);
-    return probes::add_probes(probes::DebugInfo(module), requests, options);
+    return probes::add_probes(probes::DebugInfo(module), numbered(requests));
 }
 
-ProbedRun::ProbedRun(const std::string& ptx, const std::vector<probes::ProbeRequest>& requests,
-                     const probes::ProbeOptions& options)
-    : options_(options), probed_(with_probes(ptx, requests, options)), gpu_(probed_.text) {
+ProbedRun::ProbedRun(const std::string& ptx, const std::vector<ProbeRequest>& requests)
+    : probed_(with_probes(ptx, requests)), gpu_(probed_.text) {
     for (const probes::RefusedProbe& each : probed_.refused) {
-        const probes::ProbeRequest& request = requests[each.request];
+        const ProbeRequest& request = requests[each.request - 1];
         FAIL_CHECK(fmt::format("'{}{}' is refused because {}", request.condition,
-                               fmt::join(request.logged_expressions, ", "), each.reason));
+                               request.log_message.empty() ? "" : request.log_message[0].text, each.reason));
     }
+    host_address_ = gpu_.memory().allocate(std::string(sizeof(probes::GpuVisibleMemory), '\0'));
+    state().host_memory = host_address_;
+    state().stack_end = PtxInterpreter::stack_size;
+    state().lines_left.fill(backend::most_lines_per_launch);
     for (const probes::Probe& probe : probes()) gpu_.watch(probe.gate);
+    host().gate_halts.fill(1);
+    gpu_.on_arrival = [this] {
+        if (halts_to_miss-- <= 0) host().gate_halts.fill(host().gate_halts[0] + 1);
+    };
+}
+
+probes::GpuVisibleMemory& ProbedRun::host() {
+    return *reinterpret_cast<probes::GpuVisibleMemory*>(gpu_.memory().allocation(host_address_).data());
 }
 
 void ProbedRun::set_readable(std::uint64_t start, std::uint64_t size) {
     readable_[start] = size;
     if (size == 0) readable_.erase(start);
-    std::string words = bytes_of(std::uint64_t{readable_.size()});
-    for (const auto& [each_start, each_size] : readable_) words += bytes_of(each_start) + bytes_of(each_size);
-    std::string& table = gpu_.variable(probes::readable_ranges_symbol(options_));
-    words.resize(table.size());
-    table = words;
+    probes::ModuleState::Table& table = state().readable = {};
+    for (const auto& [each_start, each_size] : readable_) {
+        const std::uint64_t check = (each_start * probes::ModuleState::ReadableRange::check_factor) + each_size;
+        table.ranges.at(table.count++) = {each_start, each_size, check};
+    }
 }
 
-probes::Log ProbedRun::log(std::size_t probe) {
-    return probes::read_log(gpu_.variable(probes().at(probe).data_symbol), probes().at(probe).logged_types);
+std::vector<probes::LogRecord> ProbedRun::log(std::size_t probe) {
+    std::vector<probes::LogRecord> records;
+    for (const backend::helper::LoggedThread& logged : std::span(host().log).first(host().log_count)) {
+        if (logged.origin[0] != probes().at(probe).site) continue;
+        const std::optional<probes::LogRecord> record = probes::read_log_record(logged, probes()[probe].logged_types);
+        REQUIRE(record);
+        records.push_back(record.value_or(probes::LogRecord()));
+    }
+    return records;
+}
+
+std::uint64_t ProbedRun::matches_at_gate(std::size_t probe) {
+    return host().matches_at_gates.at(probes().at(probe).request);
+}
+
+std::uint64_t ProbedRun::lines_left_out(std::size_t probe) {
+    std::uint64_t total = 0;
+    for (const auto& part : host().lines_left_out) total += part.at(probes().at(probe).request);
+    return total;
 }
 
 std::string exact_text(const expr::Value& value) {

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +15,7 @@
 namespace gpudap::test {
 
 namespace probes = backend::probes;
+using backend::ProbeRequest;
 using probes::bytes_of;
 
 /// The name is that of a file in fixtures/probes. Each is compiled once for the same options.
@@ -33,19 +33,19 @@ inline std::string assembled(const std::string& ptx, const std::string& target =
 }
 
 /// These ask for a probe on a marked line of searches.cu.
-probes::ProbeRequest condition_at(const std::string& mark_name, const std::string& condition);
-probes::ProbeRequest logpoint_at(const std::string& mark_name, const std::string& condition,
-                                 const std::vector<std::string>& logged);
+ProbeRequest condition_at(const std::string& mark_name, const std::string& condition);
+ProbeRequest logpoint_at(const std::string& mark_name, const std::string& condition,
+                         const std::vector<std::string>& logged);
 
-probes::ProbedPtx with_probes(const std::string& ptx, std::span<const probes::ProbeRequest> requests,
-                              const probes::ProbeOptions& options = {});
+/// Each request gets its place in the list as its id, from 1.
+std::vector<ProbeRequest> numbered(std::vector<ProbeRequest> requests);
+probes::ProbedPtx with_probes(const std::string& ptx, const std::vector<ProbeRequest>& requests);
 
-/// This is a module with probes in the interpreter.
+/// This is a module with probes in the interpreter. It plays the helper, and a debugger that halts at every gate.
 class ProbedRun {
 public:
     /// A request that is refused fails the test.
-    ProbedRun(const std::string& ptx, const std::vector<probes::ProbeRequest>& requests,
-              const probes::ProbeOptions& options = {});
+    ProbedRun(const std::string& ptx, const std::vector<ProbeRequest>& requests);
 
     const std::vector<probes::Probe>& probes() const { return probed_.probes; }
     const std::string& text() const { return probed_.text; }
@@ -65,10 +65,21 @@ public:
     const std::vector<PtxInterpreter::Arrival>& at_gate(std::size_t probe = 0) {
         return gpu_.watch(probes().at(probe).gate);
     }
-    probes::Log log(std::size_t probe = 0);
+    std::vector<probes::LogRecord> log(std::size_t probe = 0);
+    /// These give what the GPU has counted for the probe's request.
+    std::uint64_t matches_at_gate(std::size_t probe = 0);
+    std::uint64_t lines_left_out(std::size_t probe = 0);
+
+    probes::ModuleState& state() {
+        return *reinterpret_cast<probes::ModuleState*>(gpu_.variable(probes::ModuleState::symbol).data());
+    }
+    /// The debugger misses so many arrivals at a gate.
+    int halts_to_miss = 0;
 
 private:
-    probes::ProbeOptions options_;
+    probes::GpuVisibleMemory& host();
+
+    std::uint64_t host_address_ = 0;
     probes::ProbedPtx probed_;
     PtxInterpreter gpu_;
     std::map<std::uint64_t, std::uint64_t> readable_;

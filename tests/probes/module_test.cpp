@@ -19,9 +19,9 @@
 namespace gpudap::test {
 namespace {
 
-probes::ProbedModule built(const std::string& image, int architecture,
-                           const std::vector<probes::ProbeRequest>& requests) {
-    return probes::build_probed_module({image, architecture}, requests, build_tools());
+probes::ProbedModule built_module(const std::string& image, int architecture,
+                                  const std::vector<ProbeRequest>& requests) {
+    return probes::build_probed_module({image, architecture}, numbered(requests), build_tools());
 }
 
 /// Each bracket holds a value in registers while the rest is computed.
@@ -32,7 +32,7 @@ std::string greedy_condition(const std::string& variable) {
     return condition;
 }
 
-std::vector<probes::ProbeRequest> varied_requests() {
+std::vector<ProbeRequest> varied_requests() {
     return {condition_at("add", "isnan(term) || a[k] / sum > sqrt(n) || __float2bfloat16(sum) == __float2half(term)"),
             logpoint_at("memory", "row[i] < spare[n]", {"window.stride % n", "tile[i]"}),
             condition_at("callee", "data[count] == 0"),
@@ -81,7 +81,7 @@ TEST_CASE("probed modules: probes go where cuda-gdb puts a breakpoint, on every 
 
     std::vector<std::string> locations;
     std::vector<CodePlaces> ours;
-    const auto add = [&](const probes::BreakpointPlace& place, const std::string& location) {
+    const auto add = [&](const backend::BreakpointPlace& place, const std::string& location) {
         CodePlaces places;
         for (const std::size_t site : probes::breakpoint_sites(debug_info, place)) {
             const std::uint64_t address = probes::is_in_prologue(module, site) ? 0 : addresses.at(site).value_or(0);
@@ -110,7 +110,7 @@ TEST_CASE("probed modules: they build for every architecture, with each probe in
     CAPTURE(architecture);
     const std::string& ptx = compiled("searches.cu", {"-G", "-ptx", architecture < 90 ? "-arch=sm_75" : "-arch=sm_90"});
     const probes::Cubin original(assembled(ptx, fmt::format("sm_{}", architecture)));
-    const probes::ProbedModule module = built(original.bytes(), architecture, varied_requests());
+    const probes::ProbedModule module = built_module(original.bytes(), architecture, varied_requests());
     CHECK(module.refused.empty());
     REQUIRE(module.probes.size() == varied_requests().size());
 
@@ -131,9 +131,9 @@ TEST_CASE("probed modules: they build for every architecture, with each probe in
 }
 
 TEST_CASE("probed modules: cuda-gdb puts the breakpoint at a probe's start, and knows the same variables there") {
-    const probes::ProbeRequest request = condition_at("add", "isnan(term)");
+    const ProbeRequest request = condition_at("add", "isnan(term)");
     const std::string location = fmt::format("searches.cu:{}", std::get<mi::SourceLine>(request.place).line);
-    const probes::ProbedModule module = built(cubin_of("searches.cu"), 90, {request});
+    const probes::ProbedModule module = built_module(cubin_of("searches.cu"), 90, {request});
     CHECK(debuggers_places(module.cubin, {location}).at(0) ==
           CodePlaces{code_place("product", module.probes.at(0).start)});
 
@@ -154,7 +154,7 @@ TEST_CASE("probed modules: a kernel needs no more registers than before, however
                                condition_at("callee", "data[0] / count > 1.0 / count")};
     const probes::Cubin original(cubin_of("searches.cu"));
     const probes::Cubin unlimited(assembled(with_probes(ptx_of("searches.cu"), requests).text));
-    const probes::Cubin probed(built(original.bytes(), 90, requests).cubin);
+    const probes::Cubin probed(built_module(original.bytes(), 90, requests).cubin);
 
     REQUIRE(unlimited.needs().at("product").registers > 64);
     for (const char* const kernel : {"product", "memory", "lookup"}) {
@@ -165,6 +165,17 @@ TEST_CASE("probed modules: a kernel needs no more registers than before, however
     CHECK((probed.section(".text.lookup") == original.section(".text.lookup")));
 }
 
+TEST_CASE("probed modules: both halves of a pointer stay in their registers through a probe") {
+    const probes::ProbedPtx probed = with_probes(ptx_of("searches.cu"), {condition_at("callee", "count == 2")});
+    const probes::PtxModule module(probed.text);
+    const probes::DebugInfo debug_info(module);
+    const probes::Probe& probe = probed.probes.at(0);
+    const auto data = debug_info.find_local("data", probe.gate).value_or(probes::ProgramVariable());
+    const std::string held_in = std::get<probes::InRegister>(data.storage).name;
+    const std::span behind_gate(&module.instructions[probe.gate], &module.instructions[probe.end]);
+    CHECK(std::ranges::count_if(behind_gate, [&](const auto& each) { return each.text.ends_with(held_in); }) == 1);
+}
+
 TEST_CASE("probed modules: a source keeps its path, whatever is in that") {
     const std::string source = "/src/caf\xc3\xa9 {1}; /* it's.cu";
     std::string ptx = ptx_of("recursive.cu");
@@ -172,15 +183,15 @@ TEST_CASE("probed modules: a source keeps its path, whatever is in that") {
     const std::string escaped = R"(/src/caf\303\251 {1}; /* it's.cu)";
     ptx.replace(ptx.find(named), named.size(), escaped);
     const probes::ProbedModule module =
-        built(assembled(ptx), 90, {{mi::SourceLine{source, mark(named, "recursive")}, "k == 3"}});
+        built_module(assembled(ptx), 90, {{mi::SourceLine{source, mark(named, "recursive")}, "k == 3"}});
     REQUIRE(module.probes.size() == 1);
     CHECK(probes::Cubin(module.cubin).source_lines().files.at(1) == escaped);
 }
 
 TEST_CASE("probed modules: no frame of a recursion grows") {
     const mi::SourceLine line{"recursive.cu", mark(fixture("probes/recursive.cu"), "recursive")};
-    CHECK(built(cubin_of("recursive.cu"), 90, {{line, "k == 3"}}).probes.size() == 1);
-    CHECK_THROWS_WITH(built(cubin_of("recursive.cu"), 90, {{line, greedy_condition("rest")}}),
+    CHECK(built_module(cubin_of("recursive.cu"), 90, {{line, "k == 3"}}).probes.size() == 1);
+    CHECK_THROWS_WITH(built_module(cubin_of("recursive.cu"), 90, {{line, greedy_condition("rest")}}),
                       "a probe would need more stack, and the module has a recursion");
 }
 
@@ -204,8 +215,8 @@ TEST_CASE("probed modules: a probe changes none of the program's floating-point 
         return found;
     };
     const probes::ProbedModule module =
-        built(cubin_of("searches.cu"), 90,
-              {condition_at("add", "sum + term * 2 > 1"), condition_at("store", "sum * sum > 1")});
+        built_module(cubin_of("searches.cu"), 90,
+                     {condition_at("add", "sum + term * 2 > 1"), condition_at("store", "sum * sum > 1")});
     CHECK(float_instructions(cubin_of("searches.cu"), {}) == std::multiset<std::string>{"FADD", "FMUL"});
     CHECK(float_instructions(module.cubin, module.probes) == std::multiset<std::string>{"FADD", "FMUL"});
 }
@@ -217,7 +228,7 @@ TEST_CASE("probed modules: separable code is linked again, with one probe for ea
     const std::vector<std::string_view> objects{compiled("linked_kernel.cu", options),
                                                 compiled("linked_function.cu", options)};
     const probes::Cubin original(build_tools().link(objects, target));
-    std::vector<probes::ProbeRequest> requests;
+    std::vector<ProbeRequest> requests;
     std::vector<std::string> locations;
     const auto ask = [&](const std::string& file, const std::string& name, const std::string& condition) {
         const int line = mark(fixture("probes/" + file), name);
@@ -228,18 +239,45 @@ TEST_CASE("probed modules: separable code is linked again, with one probe for ea
     ask("linked_function.cu", "function", greedy_condition("sum"));
     ask("linked.cuh", "template", "isnan(value)");
     const probes::ProbedModule module =
-        probes::build_probed_module({original.bytes(), architecture, objects}, requests, build_tools());
+        probes::build_probed_module({original.bytes(), architecture, objects}, numbered(requests), build_tools());
 
     CHECK(module.refused.empty());
     REQUIRE(module.probes.size() == requests.size());
     const std::vector<CodePlaces> places = debuggers_places(module.cubin, locations);
     for (const probes::Probe& probe : module.probes)
-        CHECK(places[probe.request] == CodePlaces{code_place(probe.function, probe.start)});
+        CHECK(places[probe.request - 1] == CodePlaces{code_place(probe.function, probe.start)});
     CHECK((probes::Cubin(module.cubin).needs().at("linked").registers + 7) / 8 <=
           std::max((original.needs().at("linked").registers + 7) / 8, 4));
     CHECK_THROWS_WITH(
-        probes::build_probed_module({original.bytes(), architecture, {objects[1]}}, requests, build_tools()),
+        probes::build_probed_module({original.bytes(), architecture, {objects[1]}}, numbered(requests), build_tools()),
         has("Undefined reference to 'bias'"));
+}
+
+TEST_CASE("probed modules: a twin has the addresses of the loaded module's variables, and keeps its probes in place") {
+    const probes::Cubin original(cubin_of("values.cu"));
+    probes::VariableAddresses addresses;
+    for (const std::string_view name : original.global_variables())
+        addresses.emplace(name, 0x7f1234000000 + (addresses.size() << 20));
+    probes::ProbeOptions options{.shared_variables = addresses};
+    CHECK(original.constant_variables() == std::vector<std::string_view>{"factors"});
+    const std::vector<ProbeRequest> requests = numbered({{"values", "counter == 1 && managed == 2"}});
+    const probes::ProbedModule twin =
+        probes::build_probed_module({original.bytes(), 90}, requests, build_tools(), options);
+    REQUIRE(twin.probes.size() == 1);
+
+    const probes::Cubin cubin(twin.cubin);
+    for (const auto& [name, address] : addresses) {
+        for (const std::string_view section : cubin.section_names()) {
+            INFO(name << " in " << section);
+            CHECK(std::ranges::count(cubin.relocations(section), name,
+                                     [](const auto& each) { return each.symbol->name; }) == 0);
+        }
+    }
+    CHECK(cubin.section(".debug_info").find(bytes_of(addresses.at("counter"))) != std::string_view::npos);
+    CHECK(debuggers_places(twin.cubin, {"values"}).at(0) == CodePlaces{code_place("values", twin.probes[0].start)});
+
+    options.latest_request_built = 1;
+    CHECK(probes::build_probed_module({original.bytes(), 90}, requests, build_tools(), options).cubin.empty());
 }
 
 TEST_CASE("probed modules: the code is taken from a fatbin as the driver would take it, however it is packed") {
@@ -259,30 +297,31 @@ TEST_CASE("probed modules: the code is taken from a fatbin as the driver would t
     CHECK(probes::code_for_gpu(fatbin, 90).bytes.starts_with(cubin_of("searches.cu")));
     CHECK(!probes::code_for_gpu(fatbin, 91).is_cubin);
     CHECK_THROWS_WITH(probes::code_for_gpu(fatbin, 86), "it has no code for sm_86");
-    CHECK(probes::Cubin(built(fatbin, 120, {condition_at("add", "k == 2")}).cubin).architecture() == 120);
+    CHECK(probes::Cubin(built_module(fatbin, 120, {condition_at("add", "k == 2")}).cubin).architecture() == 120);
 }
 
 TEST_CASE("probed modules: a module that can have no probe is left alone, with the reason") {
     const std::vector requests{condition_at("add", "k == 2")};
     const std::string& cubin = cubin_of("searches.cu");
-    CHECK_THROWS_WITH(built(compiled("searches.cu", {"-lineinfo", "-cubin", "-arch=sm_90"}), 90, requests),
+    CHECK_THROWS_WITH(built_module(compiled("searches.cu", {"-lineinfo", "-cubin", "-arch=sm_90"}), 90, requests),
                       "it was built without -G, or with -dopt");
-    CHECK_THROWS_WITH(built(compiled("searches.cu", {"-G", "-dopt=on", "-cubin", "-arch=sm_90"}), 90, requests),
+    CHECK_THROWS_WITH(built_module(compiled("searches.cu", {"-G", "-dopt=on", "-cubin", "-arch=sm_90"}), 90, requests),
                       "it was built without -G, or with -dopt");
-    CHECK_THROWS_WITH(built(compiled("searches.cu", {"-G", "-rdc=true", "-cubin", "-arch=sm_90"}), 90, requests),
+    CHECK_THROWS_WITH(built_module(compiled("searches.cu", {"-G", "-rdc=true", "-cubin", "-arch=sm_90"}), 90, requests),
                       "it is separable code (-rdc), and its objects are missing");
-    CHECK_THROWS_WITH(built("Hello;", 90, requests), "the GPU code is neither a fatbin, a cubin nor PTX");
-    CHECK_THROWS_WITH(built(cubin.substr(0, cubin.size() / 2), 90, requests), "the GPU code is cut short or damaged");
-    CHECK_THROWS_WITH(probes::build_probed_module({cubin, 90}, requests, {need_program("false")}),
+    CHECK_THROWS_WITH(built_module("Hello;", 90, requests), "the GPU code is neither a fatbin, a cubin nor PTX");
+    CHECK_THROWS_WITH(built_module(cubin.substr(0, cubin.size() / 2), 90, requests),
+                      "the GPU code is cut short or damaged");
+    CHECK_THROWS_WITH(probes::build_probed_module({cubin, 90}, numbered(requests), {need_program("false")}),
                       has("false exited with code 1"));
-    CHECK(built(cubin, 90, {{mi::SourceLine{"arches.cu", 10}, "k == 2"}}).cubin.empty());
-    CHECK(built(cubin, 90, {condition_at("add", "missing")}).refused.size() == 1);
+    CHECK(built_module(cubin, 90, {{mi::SourceLine{"arches.cu", 10}, "k == 2"}}).cubin.empty());
+    CHECK(built_module(cubin, 90, {condition_at("add", "missing")}).refused.size() == 1);
 }
 
 TEST_CASE("probed modules: damaged code is refused or read, and nothing worse") {
     const bool is_cubin = GENERATE(false, true);
     const std::string& whole = is_cubin ? cubin_of("searches.cu") : ptx_of("searches.cu");
-    const std::vector<probes::ProbeRequest> requests = varied_requests();
+    const std::vector<ProbeRequest> requests = varied_requests();
     Random random(3);
     std::size_t refused = 0;
     for (int round = 0; round < 40; ++round) {

@@ -17,7 +17,6 @@ using backend::probes::words_of;
 constexpr std::uint64_t window_size = std::uint64_t{1} << 24;
 constexpr std::uint64_t shared_window = std::uint64_t{0x7f} << 32;
 constexpr std::uint64_t local_window = std::uint64_t{0x7e} << 32;
-constexpr std::uint64_t stack_size = 4096;
 constexpr std::uint64_t parameter_room = 64;
 /// A register that nothing has set holds this.
 constexpr std::uint64_t garbage = 0xdeadbeefdeadbeef;
@@ -45,10 +44,6 @@ PtxInterpreter::PtxInterpreter(std::string ptx) : module_(std::move(ptx)) {
     }
 }
 
-std::pair<std::uint64_t, std::uint64_t> PtxInterpreter::stack_range() {
-    return {local_window, stack_size};
-}
-
 const backend::probes::PtxFunction& PtxInterpreter::function_named(std::string_view name) const {
     const auto found = std::ranges::find(module_.functions, name, &backend::probes::PtxFunction::name);
     if (found == module_.functions.end()) throw std::runtime_error("There is no function " + std::string(name));
@@ -69,7 +64,6 @@ void PtxInterpreter::lay_out_shared_memory() {
 
 void PtxInterpreter::run(const Launch& launch) {
     launch_ = launch;
-    ++launch_count_;
     lay_out_shared_memory();
     const backend::probes::PtxFunction& kernel = function_named(launch.kernel);
     for (std::size_t index = 0; index < kernel.parameters.size(); ++index)
@@ -119,8 +113,10 @@ void PtxInterpreter::run_warp(std::vector<Lane>& warp) {
         if (const auto watched = arrivals_.find(index); watched != arrivals_.end()) {
             Arrival& arrival = watched->second.emplace_back(Arrival{block_});
             for (const Lane* const lane : lanes) arrival.threads.push_back(lane->thread);
+            on_arrival();
         }
         for (Lane* const lane : lanes) ++lane->frames.back().next;
+        nanoseconds_ += 50'000;
         run_together(instructions_.at(index), lanes);
     }
 }
@@ -135,13 +131,24 @@ void PtxInterpreter::run_together(const Instruction& instruction, const std::vec
     }
     if (instruction.opcode.has("uni") && !chosen.empty() && chosen != lanes)
         throw std::runtime_error("A uniform branch has split a warp.");
-    if (text == "activemask.b32" || text == "vote.sync.any.pred") {
+    if (text == "activemask.b32" || instruction.opcode.name == "vote") {
         const bool votes = operands.size() > 1;
-        const auto holds = [&](Lane* lane) { return value_of(instruction.parts.operands[1], *lane) != 0; };
         if (votes && value_of(operands[2], *lanes.front()) != mask)
             throw std::runtime_error("A vote lacks some of its lanes.");
-        const std::uint64_t result = votes ? static_cast<std::uint64_t>(std::ranges::any_of(lanes, holds)) : mask;
+        std::uint64_t result = mask;
+        for (Lane* const lane : lanes) {
+            if (votes && value_of(operands[1], *lane) == 0) result &= ~lane->bit;
+        }
+        if (instruction.opcode.has("any")) result = result != 0 ? 1 : 0;
         for (Lane* const lane : chosen) lane->frames.back().registers[operands[0]] = result;
+        return;
+    }
+    if (text == "shfl.sync.idx.b32") {
+        const auto source =
+            std::ranges::find(lanes, std::uint64_t{1} << value_of(operands[2], *lanes.front()), &Lane::bit);
+        if (source == lanes.end()) throw std::runtime_error("A shuffle reads a lane that is not there.");
+        const std::uint64_t value = value_of(operands[1], **source);
+        for (Lane* const lane : chosen) lane->frames.back().registers[operands[0]] = value;
         return;
     }
     for (Lane* const lane : chosen) run_alone(instruction, *lane);
@@ -154,6 +161,11 @@ void PtxInterpreter::run_alone(const Instruction& instruction, Lane& lane) {
         lane.frames.back().next = labels_.at(operands[0]);
     } else if (opcode.name == "ret") {
         lane.frames.pop_back();
+    } else if (opcode.name == "membar") {
+        return;
+    } else if (opcode.name == "stacksave") {
+        // This stack grows upwards from 0, so all of it counts as in use.
+        lane.frames.back().registers[operands[0]] = 0;
     } else if (opcode.name == "call") {
         call(instruction, lane);
     } else if (is_one_of(opcode.name, {"ld", "st", "atom", "red"})) {
@@ -227,7 +239,8 @@ std::uint64_t PtxInterpreter::convert_address(const Opcode& opcode, std::uint64_
 }
 
 std::uint64_t PtxInterpreter::special_register(std::string_view name, const Lane& lane) const {
-    if (name == "%gridid") return launch_count_;
+    if (name == "%globaltimer_lo") return nanoseconds_;
+    if (name == "%lanemask_lt") return lane.bit - 1;
     if (name == "%dynamic_smem_size") return launch_.dynamic_shared;
     if (name == "%reserved_smem_offset_cap") return reserved_shared_memory(module_.architecture);
     if (name == "%total_smem_size") return shared_end_ - reserved_shared_memory(module_.architecture);

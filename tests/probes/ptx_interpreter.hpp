@@ -41,12 +41,13 @@ public:
     PtxMemory& memory() { return memory_; }
     /// A variable holds zeros at first, whatever its initialiser says.
     std::string& variable(std::string_view name) { return memory_.allocation(addresses_.at(name)); }
-    /// This gives the generic range in which every thread has its stack.
-    static std::pair<std::uint64_t, std::uint64_t> stack_range();
+    static constexpr std::uint32_t stack_size = 4096;
 
     void run(const Launch& launch);
     /// The result lists the groups of threads that will have come to the instruction.
     const std::vector<Arrival>& watch(std::size_t instruction) { return arrivals_[instruction]; }
+    /// This runs whenever threads come to an instruction that is watched.
+    std::function<void()> on_arrival = [] {};
 
 private:
     struct Instruction {
@@ -88,7 +89,7 @@ private:
     std::unordered_map<std::string_view, std::uint64_t> addresses_;
     std::map<std::size_t, std::vector<Arrival>> arrivals_;
     Launch launch_;
-    std::uint64_t launch_count_ = 0;
+    std::uint32_t nanoseconds_ = 0;
     std::uint64_t shared_end_ = 0;
     backend::Dim3 block_;
 };

@@ -88,6 +88,7 @@ std::optional<Bits> bitwise_result(std::string_view name, PtxType type, Bits a, 
     if (name == "or") return a | b;
     if (name == "xor") return a ^ b;
     if (name == "not") return ~a;
+    if (name == "popc") return std::popcount(a);
     if (name == "shl") return places == 64 ? 0 : a << places;
     if (name == "shr") return places == 64 ? fill : ((a ^ fill) >> places) ^ fill;
     if (name == "bfe") return PtxType{type.letter, static_cast<int>(c)}.extend(a >> places);

@@ -65,7 +65,7 @@ std::vector<std::string> describe(const std::vector<PtxInterpreter::Arrival>& ar
     return lines;
 }
 
-std::string reason_for(const probes::ProbeRequest& request) {
+std::string reason_for(const ProbeRequest& request) {
     const probes::ProbedPtx probed = with_probes(ptx_of("searches.cu"), std::vector{request});
     CHECK(probed.probes.empty());
     return probed.refused.size() == 1 ? probed.refused[0].reason : "It is not refused once.";
@@ -79,7 +79,7 @@ TEST_CASE("probe searches: only the warp with the NaN comes to the gate, whole, 
     ProbedRun plain(ptx_of("searches.cu"), {});
     CHECK(run_product(run) == run_product(plain));
     CHECK(describe(run.at_gate()) == std::vector<std::string>{"(1,1,0) (0,4,0) and 31 more"});
-    CHECK(run.log().match_count == 1);
+    CHECK(run.matches_at_gate() == 1);
 }
 
 TEST_CASE("probe searches: a thread whose index is corrupt is found beside the innocent one") {
@@ -87,35 +87,76 @@ TEST_CASE("probe searches: a thread whose index is corrupt is found beside the i
     run_lookup(run);
     CHECK(describe(run.at_gate(0)) ==
           std::vector<std::string>{"(0,0,0) (32,0,0) and 31 more", "(3,0,0) (0,0,0) and 31 more"});
-    CHECK(run.log(0).match_count == 2);
+    CHECK(run.matches_at_gate(0) == 2);
     CHECK(describe(run.at_gate(1)) == std::vector<std::string>{"(0,0,0) (32,0,0) and 31 more"});
     CHECK(run.probes()[1].breakpoint_address == run.probes()[0].start);
 }
 
-TEST_CASE("probe searches: a logpoint counts every match, and keeps those that it has room for") {
-    ProbedRun run(ptx_of("searches.cu"), {logpoint_at("slot", "i % 2 == 0", {"slot", "i * 0.5f"})},
-                  {.log_capacity = 130});
+TEST_CASE("probe searches: a warp that the debugger lets pass comes to the gate again, and counts once") {
+    ProbedRun run(ptx_of("searches.cu"), {condition_at("slot", "table[i] != i")});
+    run.halts_to_miss = 3;
     run_lookup(run);
-    CHECK(run.log().records.size() == 128);
+    CHECK(run.at_gate().size() == 4);
+    CHECK(run.matches_at_gate() == 1);
+}
+
+TEST_CASE("probe searches: with no helper, a gate does not wait and a logpoint goes to it") {
+    ProbedRun run(ptx_of("searches.cu"), {condition_at("slot", "i == 9"), logpoint_at("slot", "i == 70", {"slot"})});
+    run.state().host_memory = 0;
+    run.halts_to_miss = 100;
     run_lookup(run);
-    const probes::Log log = run.log();
+    CHECK(run.at_gate(0).size() == 1);
+    CHECK(describe(run.at_gate(1)) == std::vector<std::string>{"(1,0,0) (0,0,0) and 31 more"});
+    CHECK(run.log(1).empty());
+}
+
+TEST_CASE("probe searches: $launch is the helper's number, and in doubt if there is none") {
+    ProbedRun run(ptx_of("searches.cu"), {condition_at("slot", "$launch == 3 && i == 9")});
+    for (const std::uint32_t launch : {2, 3, 4}) {
+        run.state().launch = launch;
+        run_lookup(run);
+    }
+    CHECK(run.at_gate().size() == 1);
+    run.state().launch = 0;
+    run_lookup(run);
+    CHECK(run.at_gate().size() == 1 + 8);
+    CHECK(run.matches_at_gate() == 1);
+}
+
+TEST_CASE("probe searches: a logpoint keeps the lines that it has left, counts the rest, and can be turned off") {
+    ProbedRun run(ptx_of("searches.cu"), {logpoint_at("slot", "i % 2 == 0", {"slot", "i * 0.5f"})});
+    run.state().lines_left[1] = 130;
+    run_lookup(run);
+    CHECK(run.log().size() == 128);
+    run_lookup(run);
+    run.state().lines_left[1] = probes::ModuleState::logs_nothing;
+    run_lookup(run);
+    const std::vector<probes::LogRecord> log = run.log();
     CHECK(run.at_gate().empty());
-    CHECK(log.match_count == 256);
-    REQUIRE(log.records.size() == 130);
+    CHECK(run.lines_left_out() == 126);
+    REQUIRE(log.size() == 130);
     const auto describe_record = [](const probes::LogRecord& record) {
-        return fmt::format("{} {} {}: {} {}", record.grid_id, mi::to_string(record.block), mi::to_string(record.thread),
+        return fmt::format("{} {} {}: {} {}", record.index, mi::to_string(record.block), mi::to_string(record.thread),
                            exact_text(record.values.at(0)), exact_text(record.values.at(1)));
     };
-    CHECK(describe_record(log.records[20]) == "1 (0,0,0) (40,0,0): 200 20");
-    CHECK(describe_record(log.records[127]) == "1 (3,0,0) (62,0,0): 254 127");
-    CHECK(describe_record(log.records[129]) == "2 (0,0,0) (2,0,0): 2 1");
+    CHECK(describe_record(log[20]) == "20 (0,0,0) (40,0,0): 200 20");
+    CHECK(describe_record(log[127]) == "127 (3,0,0) (62,0,0): 254 127");
+    CHECK(describe_record(log[129]) == "129 (0,0,0) (2,0,0): 2 1");
+}
+
+TEST_CASE("probe searches: a range that is being rewritten is not trusted") {
+    ProbedRun run(ptx_of("searches.cu"), {condition_at("slot", "table[i] < 0")});
+    const std::uint64_t table = run.upload(std::vector<int>(32));
+    ++run.state().readable.ranges[0].size;
+    run.gpu().run({.kernel = "lookup", .arguments = {bytes_of(table), bytes_of(table)}});
+    CHECK(run.at_gate().size() == 1);
 }
 
 TEST_CASE("probe searches: a warp that has a thread in doubt is logged by the host alone") {
     ProbedRun run(ptx_of("searches.cu"), {logpoint_at("slot", "i != 7", {"1 / (i - 70) + 1 / (i - 7)"})});
     run_lookup(run);
     CHECK(describe(run.at_gate()) == std::vector<std::string>{"(1,0,0) (0,0,0) and 31 more"});
-    CHECK(run.log().match_count == 256 - 32 - 1);
+    CHECK(run.log().size() == 256 - 32 - 1);
 }
 
 TEST_CASE("probe searches: a bad address or undefined arithmetic goes to the gate, and neither faults nor counts") {
@@ -154,7 +195,7 @@ TEST_CASE("probe searches: a bad address or undefined arithmetic goes to the gat
                                          "i != 3 && 1 / (i - 3)",
                                          "1 << i",
                                          "(unsigned)(i - 0.5f)"};
-    std::vector<probes::ProbeRequest> requests;
+    std::vector<ProbeRequest> requests;
     requests.reserve(doubtful.size() + sound.size());
     for (const std::string& text : doubtful) requests.push_back(condition_at("memory", "(" + text + ") && false"));
     for (const std::string& text : sound) requests.push_back(condition_at("memory", "(" + text + ") && false"));
@@ -163,17 +204,17 @@ TEST_CASE("probe searches: a bad address or undefined arithmetic goes to the gat
     for (std::size_t index = 0; index < requests.size(); ++index) {
         INFO(requests[index].condition);
         CHECK(run.at_gate(index).size() == (index < doubtful.size() ? 1 : 0));
-        CHECK(run.log(index).match_count == 0);
+        CHECK(run.matches_at_gate(index) == 0);
     }
 }
 
-TEST_CASE("probe searches: memory that the table does not list is left to the host") {
+TEST_CASE("probe searches: a caller's frame is read, and memory that the table does not list is left to the host") {
     ProbedRun run(ptx_of("searches.cu"),
                   {condition_at("callee", "data[0] == 5"), condition_at("memory", "in[i] == 1")});
     run_memory(run, 0, false);
-    CHECK(run.at_gate(0).size() == 2);
+    CHECK(run.at_gate(0).empty());
     CHECK(run.at_gate(1).size() == 1);
-    CHECK(run.log(1).match_count == 0);
+    CHECK(run.matches_at_gate(1) == 0);
 }
 
 TEST_CASE("probe searches: the table admits exactly the addresses in its ranges") {
@@ -193,8 +234,7 @@ TEST_CASE("probe searches: the table admits exactly the addresses in its ranges"
     }
     for (int n = -2; n < 46; ++n) run_memory(run, n);
     std::set<int> logged;
-    for (const probes::LogRecord& record : run.log().records)
-        logged.insert(static_cast<int>(record.values.at(0).integer));
+    for (const probes::LogRecord& record : run.log()) logged.insert(static_cast<int>(record.values.at(0).integer));
     CHECK(logged == readable);
     CHECK(run.at_gate().size() == 48 - readable.size());
 }
@@ -251,7 +291,7 @@ TEST_CASE("index proof: a formula gives its variable's value in every thread, an
         {bytes_of(run.upload(std::vector<long>(100))), bytes_of(100), bytes_of(5'000'000'000L), bytes_of(Window()),
          bytes_of(run.upload(std::vector<int>(80)))}};
     run.gpu().run(launch);
-    const std::vector<probes::LogRecord> records = run.log().records;
+    const std::vector<probes::LogRecord> records = run.log();
     REQUIRE(records.size() == 80 + 52 + 4);
     for (std::size_t index = 0; index < names.size(); ++index) {
         const probes::IndexFormula formula =

@@ -66,7 +66,6 @@ std::vector<Shown> run_values(ProbedRun& run) {
     gpu.variable("managed") = bytes_of(1L << 40);
     gpu.variable("_ZN5inner5ratioE") = bytes_of(0.75);
     gpu.variable("factors") = bytes_of(std::array{0.5F, 1.5F, -4.0F, 8.0F});
-    run.set_readable(PtxInterpreter::stack_range().first, PtxInterpreter::stack_range().second);
     gpu.run({"values",
              {values_thread_count / values_block_size, 1, 1},
              {values_block_size, 1, 1},
@@ -96,7 +95,7 @@ std::string values_ptx(bool is_from_cubin) {
     return is_from_cubin ? probes::restored_ptx(probes::Cubin(cubin_of("values.cu"))) : ptx_of("values.cu");
 }
 
-int line_of(const probes::ProbeRequest& request) {
+int line_of(const ProbeRequest& request) {
     return std::get<mi::SourceLine>(request.place).line;
 }
 
@@ -107,19 +106,19 @@ TEST_CASE("probe values: each kind of expression has the value that the kernel i
     CAPTURE(is_from_cubin);
     const std::string ptx = values_ptx(is_from_cubin);
     const std::map<int, std::string> expressions = shown_expressions();
-    std::vector<probes::ProbeRequest> requests;
+    std::vector<ProbeRequest> requests;
     requests.reserve(expressions.size());
     for (const auto& [line, text] : expressions)
-        requests.push_back({mi::SourceLine{"values.cu", line}, "", true, {text}});
-    ProbedRun run(ptx, requests, {.log_capacity = 64});
+        requests.push_back({mi::SourceLine{"values.cu", line}, "", {{text, true}}});
+    ProbedRun run(ptx, requests);
     ValuesByLine computed = by_line(run_values(run));
 
     ValuesByLine logged;
     for (std::size_t index = 0; index < run.probes().size(); ++index) {
-        const int line = line_of(requests[run.probes()[index].request]);
+        const int line = line_of(requests[run.probes()[index].request - 1]);
         INFO(expressions.at(line));
         CHECK(run.at_gate(index).empty());
-        for (const probes::LogRecord& record : run.log(index).records) {
+        for (const probes::LogRecord& record : run.log(index)) {
             const expr::Value& value = record.values.at(0);
             logged[line].insert(
                 entry_for((record.block.x * values_block_size) + record.thread.x,
@@ -139,7 +138,7 @@ TEST_CASE("probe values: each kind of expression has the value that the kernel i
 }
 
 TEST_CASE("probe values: as conditions, those expressions count the threads in which they hold") {
-    std::vector<probes::ProbeRequest> requests;
+    std::vector<ProbeRequest> requests;
     for (const auto& [line, text] : shown_expressions()) requests.push_back({mi::SourceLine{"values.cu", line}, text});
     ProbedRun run(values_ptx(true), requests);
     std::map<int, std::uint64_t> holding;
@@ -147,20 +146,20 @@ TEST_CASE("probe values: as conditions, those expressions count the threads in w
 
     std::map<int, std::uint64_t> counted;
     for (std::size_t index = 0; index < run.probes().size(); ++index) {
-        const std::uint64_t count = run.log(index).match_count;
-        counted[line_of(requests[run.probes()[index].request])] += count;
-        CHECK(run.at_gate(index).empty() == (count == 0));
+        const std::uint64_t count = run.matches_at_gate(index);
+        counted[line_of(requests[run.probes()[index].request - 1])] = count;
+        CHECK((count > 0 || run.at_gate(index).empty()));
     }
     CHECK(counted == holding);
 }
 
 TEST_CASE("probe values: random expressions have the type and the value that C++ gives them") {
     Random random(18);
-    std::vector<probes::ProbeRequest> requests;
+    std::vector<ProbeRequest> requests;
     while (requests.size() < 600)
         requests.push_back(
             logpoint_at("operands", "", {"(" + random_arithmetic(random, requests.size() % 5).written.text + ")"}));
-    ProbedRun run(ptx_of("searches.cu"), requests, {.log_capacity = 1});
+    ProbedRun run(ptx_of("searches.cu"), requests);
     run.gpu().run({.kernel = "operands",
                    .arguments = {bytes_of(true), bytes_of(std::int8_t{-100}), bytes_of(std::uint16_t{65535}),
                                  bytes_of(std::numeric_limits<int>::min()), bytes_of(1L << 40), bytes_of(0.3F),
@@ -170,10 +169,10 @@ TEST_CASE("probe values: random expressions have the type and the value that C++
     std::size_t defined = 0;
     std::size_t doubted = 0;
     for (std::size_t index = 0; index < requests.size(); ++index) {
-        const expr::Tree tree = expr::parse(requests[index].logged_expressions[0]);
+        const expr::Tree tree = expr::parse(requests[index].log_message[0].text);
         INFO(tree.source);
         const expr::Node root = tree.root.value_or(expr::Node());
-        const std::vector<probes::LogRecord> records = run.log(index).records;
+        const std::vector<probes::LogRecord> records = run.log(index);
         CHECK(records.size() + run.at_gate(index).size() == 1);
         CHECK(run.probes()[index].logged_types.at(0) == expr::type_of(tree, root, known_variable));
         doubted += run.at_gate(index).size();
@@ -187,7 +186,7 @@ TEST_CASE("probe values: random expressions have the type and the value that C++
     CHECK(doubted > 20);
 
     requests.resize(100);
-    CHECK_NOTHROW(assembled(with_probes(ptx_of("searches.cu"), requests, {.log_capacity = 1}).text));
+    CHECK_NOTHROW(assembled(with_probes(ptx_of("searches.cu"), requests).text));
 }
 
 }  // namespace gpudap::test

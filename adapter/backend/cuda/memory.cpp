@@ -145,6 +145,23 @@ public:
         return callee.function == cuda_assert_handler;
     }
 
+    bool misreads_saved_pairs() const override { return true; }
+
+    // A reference's address is its referent's, so only the unwinder's trace tells where the reference itself is.
+    std::string command_that_names_registers(std::string_view variable) const override {
+        return fmt::format("with debug frame 1 -- output &{}", variable);
+    }
+
+    // The pair is spelled "$R18/$R19" or "(R18/$R19)".
+    std::vector<std::string> register_pair_in(std::string_view text) const override {
+        const std::size_t slash = text.find("/$R");
+        const std::size_t lower = text.rfind('R', slash);
+        if (slash == std::string_view::npos || lower == std::string_view::npos) return {};
+        const std::string_view upper = text.substr(slash + 1);
+        return {fmt::format("${}", text.substr(lower, slash - lower)),
+                std::string(upper.substr(0, upper.find_first_not_of("$R0123456789")))};
+    }
+
     mi::Command list_variables_in(MemorySpace space) const override {
         return mi::Command("symbol-info-variables").word("--type").word(qualifier_of(space));
     }

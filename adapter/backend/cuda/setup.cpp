@@ -21,6 +21,12 @@ public:
         return settings;
     }
 
+    bool has_probes() const override { return true; }
+    std::string why_helper_may_not_start() const override {
+        return "the helper library has not started. It needs glibc 2.35, a driver for CUDA 12.4, and a program that is "
+               "launched directly";
+    }
+
     std::optional<mi::Command> on_api_error(ApiErrors action) override { return set_api_failures(action); }
 
     std::optional<mi::Command> flush_printf() const override { return mi::commands::set("cuda printf_flushing on"); }

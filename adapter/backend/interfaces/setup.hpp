@@ -28,6 +28,11 @@ public:
     /// Gives a line for each of these options that has no effect.
     virtual std::vector<std::string> notices_for(const GpuOptions& /*options*/) const { return {}; }
 
+    /// Whether the link can put probes into this debugger's kernels, or at least read their code.
+    virtual bool has_probes() const { return false; }
+    /// Gives a clause for a program that has used the GPU and has not started the helper library.
+    virtual std::string why_helper_may_not_start() const { return {}; }
+
     /// Gives nothing if no command is needed.
     virtual std::optional<mi::Command> on_api_error(ApiErrors action) = 0;
     /// Gives a line for the user who turns on stops at API errors, if this version of the debugger lacks them.

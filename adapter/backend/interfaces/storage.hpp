@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "backend/gpu_types.hpp"
 #include "mi/command.hpp"
@@ -35,6 +36,12 @@ public:
     virtual bool is_in_register(std::string_view /*type*/) const { return false; }
     /// Whether variables in registers read wrongly in the frames that called `callee`.
     virtual bool overwrites_callers_registers(const mi::Frame& /*callee*/) const { return false; }
+    /// Whether a caller's variable in two registers is read from the innermost frame's registers.
+    virtual bool misreads_saved_pairs() const { return false; }
+    /// A console command whose output names a reference's registers, and whose error names any other variable's.
+    virtual std::string command_that_names_registers(std::string_view /*variable*/) const { return {}; }
+    /// Gives the lower register and the upper one, or nothing if that text names no pair.
+    virtual std::vector<std::string> register_pair_in(std::string_view /*text*/) const { return {}; }
 
     /// Lists the variables in that space that lie outside any function. Throws Error if the debugger cannot.
     virtual mi::Command list_variables_in(MemorySpace space) const = 0;

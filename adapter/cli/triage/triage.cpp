@@ -44,6 +44,7 @@ Examination plan_examination(const TriageOptions& options) {
     Examination plan{.subject = describe_command(options.command),
                      .keys = {{"stopOnEntry", options.process != 0 && options.timeout == 0},
                               {"noDebug", false},
+                              {"gpuProbes", false},
                               {"console", "internalConsole"},
                               {"onApiError", options.ignores_api_errors ? "ignore" : "stop"}}};
     // A sanitizer reports what a debugger only warns of.

@@ -80,6 +80,7 @@ void Bindings::open(bool lists_waiting_threads, bool searches) {
 void Bindings::close(std::string reason) {
     is_open_ = false;
     why_closed_ = std::move(reason);
+    on_change_();
 }
 
 // Several folders may be mapped to one, and a build in another folder leaves names such as /build/../src/a.cpp, which
@@ -110,6 +111,9 @@ Task<SharedBinding> Bindings::bind(BreakpointSpec spec, BreakpointStatus status)
     try {
         if (auto* const line = std::get_if<mi::SourceLine>(&spec.place))
             line->file = co_await debugger_spelling(line->file);
+        if (const auto* const line = std::get_if<mi::SourceLine>(&spec.place)) binding.debuggers_place = *line;
+        if (const auto* const function = std::get_if<FunctionName>(&spec.place))
+            binding.debuggers_place = function->name;
         binding.condition = {spec.condition};
         binding.condition.spelled_out = assume_computable(spec.condition).text;
         // Nobody can tell yet whether GPU code will load here. A hit on the host gives the condition back.
@@ -134,6 +138,7 @@ Task<SharedBinding> Bindings::bind(BreakpointSpec spec, BreakpointStatus status)
         // One bad breakpoint does not fail the rest.
         binding.status.set(State::failed, error.what());
     }
+    on_change_();
     co_return added;
 }
 
@@ -144,6 +149,7 @@ void Bindings::unbind(BreakpointId id) {
         if (is_open_) channel_.post(commands::break_delete(*number), Effect::control);
     }
     std::erase_if(bindings_, [id](const SharedBinding& each) { return each->status.id == id; });
+    on_change_();
 }
 
 std::string Bindings::why_pending(const Binding& binding, std::optional<int> slid_to) const {
@@ -166,7 +172,13 @@ void Bindings::disable_stubs(const Binding& binding, const mi::Breakpoint& break
     }
 }
 
-void Bindings::update(Binding& binding, const mi::Breakpoint& breakpoint) const {
+void Bindings::update(Binding& binding, mi::Breakpoint breakpoint) const {
+    binding.locations = breakpoint.locations;
+    binding.is_enabled = breakpoint.enabled;
+    for (Location& location : breakpoint.locations) {
+        if (location.state == Location::State::disabled && binding.gated_functions.contains(location.function))
+            location.state = Location::State::enabled;
+    }
     disable_stubs(binding, breakpoint);
     const auto* const asked = std::get_if<mi::SourceLine>(&binding.spec.place);
     const std::optional<int> asked_line = asked != nullptr ? std::optional(asked->line) : std::nullopt;
@@ -230,16 +242,19 @@ void Bindings::try_to_adopt(const mi::Breakpoint& breakpoint) {
     if (placed == breakpoint.locations.end() || unplaced_.erase(breakpoint.number) == 0) return;
     mi::SourceLine line = placed->source.value_or(mi::SourceLine{});
     if (locations_.binds_in_kernels()) line.line = line_as_typed(breakpoint.original_location).value_or(line.line);
+    const mi::SourceLine debuggers_line = line;
     line.file = owner_.users_path(line.file);
     Binding binding{.spec = {line, breakpoint.condition},
                     .status = {.source = line},
                     .number = breakpoint.number,
                     .condition = {breakpoint.condition},
+                    .debuggers_place = debuggers_line,
                     .is_temporary = breakpoint.temporary};
     update(binding, breakpoint);
     binding.status.id = owner_.adopt(binding.spec, binding.status);
     bindings_.push_back(std::make_shared<Binding>(std::move(binding)));
     follow_console(*bindings_.back());
+    on_change_();
 }
 
 void Bindings::on_modified(const mi::Breakpoint& breakpoint) {
@@ -261,6 +276,7 @@ void Bindings::on_modified(const mi::Breakpoint& breakpoint) {
         assign_condition(*binding);
         suspend(*binding, false);
     }
+    on_change_();
     const bool only_reworded = before.state == State::pending && binding->status.state == State::pending;
     if (binding->status != before && !only_reworded) owner_.on_binding_changed(binding->status);
 }
@@ -270,6 +286,7 @@ void Bindings::on_deleted(mi::BreakpointNumber number) {
     if (deleted == nullptr || !is_open_) return;
     const BreakpointStatus status = deleted->status;
     std::erase_if(bindings_, [number](const SharedBinding& binding) { return binding->number == number; });
+    on_change_();
     owner_.on_deleted_in_console(status);
 }
 
@@ -384,6 +401,7 @@ void Bindings::follow_console(Binding& binding) {
 void Bindings::stop_searching() {
     searches_ = false;
     for (const SharedBinding& binding : bindings_) assign_condition(*binding);
+    on_change_();
 }
 
 void Bindings::suspend(Binding& binding, bool suspended) {

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "backend/interfaces/locations.hpp"
@@ -31,6 +32,14 @@ struct Binding {
     std::string condition_error;
     /// Some debuggers keep a breakpoint pending while its condition fits no code that has loaded, and only say this.
     std::string why_kept_pending;
+    /// This is the line or the function as the debugger was given it.
+    backend::BreakpointPlace debuggers_place;
+    /// These are as the debugger holds them, and so include those that are disabled for a gate.
+    std::vector<mi::BreakpointLocation> locations;
+    /// A place in one of these functions is disabled only because a gate stands in for it.
+    std::set<std::string> gated_functions;
+    /// The user can disable the breakpoint in the console.
+    bool is_enabled = true;
     /// The program can halt at these addresses now.
     std::vector<std::uint64_t> addresses;
     std::size_t most_addresses = 0;
@@ -82,8 +91,9 @@ public:
         virtual std::string users_path(const std::string& debugger_path) = 0;
     };
 
-    Bindings(link::Channel& channel, const backend::Locations& locations, Owner& owner)
-        : channel_(channel), locations_(locations), owner_(owner) {}
+    /// `on_change` runs whenever a binding has come, changed or gone.
+    Bindings(link::Channel& channel, const backend::Locations& locations, Owner& owner, Callback on_change)
+        : channel_(channel), locations_(locations), owner_(owner), on_change_(std::move(on_change)) {}
 
     /// From now on breakpoints can be bound. With `searches`, the adapter finds the GPU threads that meet a condition.
     /// With `lists_waiting_threads` it is able to.
@@ -150,12 +160,13 @@ private:
     void change_condition(Binding& binding, Condition changed);
     std::string why_pending(const Binding& binding, std::optional<int> slid_to) const;
     void disable_stubs(const Binding& binding, const mi::Breakpoint& breakpoint) const;
-    void update(Binding& binding, const mi::Breakpoint& breakpoint) const;
+    void update(Binding& binding, mi::Breakpoint breakpoint) const;
     void try_to_adopt(const mi::Breakpoint& breakpoint);
 
     link::Channel& channel_;
     const backend::Locations& locations_;
     Owner& owner_;
+    Callback on_change_;
     std::vector<SharedBinding> bindings_;
     bool is_open_ = false;
     std::string why_closed_{debugger_not_started};

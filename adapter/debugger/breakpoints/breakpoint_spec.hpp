@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "backend/probe_messages.hpp"
 #include "mi/commands.hpp"
 #include "mi/frame.hpp"
 
@@ -55,12 +56,7 @@ struct HitCondition {
     bool operator==(const HitCondition&) const = default;
 };
 
-struct LogPiece {
-    std::string text;
-    bool is_expression = false;
-
-    bool operator==(const LogPiece&) const = default;
-};
+using backend::LogPiece;
 
 /// This cuts a message at its `{expressions}`. A doubled or backslashed brace stands for itself, and an unclosed one
 /// throws Error.

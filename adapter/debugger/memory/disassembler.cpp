@@ -130,4 +130,19 @@ Task<Disassembler::Instructions> Disassembler::around(Context context, std::uint
     co_return all;
 }
 
+Task<Disassembler::Instructions> Disassembler::around_without(std::vector<PlacedProbe> probes, Context context,
+                                                              std::uint64_t address, std::int64_t offset,
+                                                              std::size_t count, Work& work) {
+    const std::uint64_t size = instruction_set_.instruction_size();
+    const auto is_hidden = [&probes](std::uint64_t each) { return address_behind(probes, each) != each; };
+    std::uint64_t first = address_behind(probes, address);
+    for (; offset < 0; offset += is_hidden(first) ? 0 : 1) first -= size;
+    for (; offset > 0; --offset) first = address_behind(probes, first + size);
+    std::uint64_t end = first;
+    for (std::size_t index = 0; index < count; ++index) end = address_behind(probes, end) + size;
+    Instructions all = co_await around(context, first, 0, (end - first) / size, work);
+    std::erase_if(all, [&is_hidden](const mi::Instruction& each) { return is_hidden(each.address); });
+    co_return all;
+}
+
 }  // namespace gpudap::debugger

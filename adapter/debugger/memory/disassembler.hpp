@@ -6,6 +6,7 @@
 
 #include "backend/interfaces/instructions.hpp"
 #include "base/work.hpp"
+#include "debugger/probes/probe_queries.hpp"
 #include "debugger/selection.hpp"
 #include "mi/machine.hpp"
 
@@ -23,6 +24,9 @@ public:
     /// with no text fill any gap. `context` must be on the side whose code it is.
     Task<Instructions> around(Context context, std::uint64_t address, std::int64_t offset, std::size_t count,
                               Work& work);
+    /// This does the same as if the GPU function that holds the address did not have these probes.
+    Task<Instructions> around_without(std::vector<PlacedProbe> probes, Context context, std::uint64_t address,
+                                      std::int64_t offset, std::size_t count, Work& work);
 
 private:
     Task<Instructions> decode(Context context, std::uint64_t first, std::uint64_t end);

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "backend/probe_messages.hpp"
 #include "backend/registry.hpp"
 #include "base/error.hpp"
 #include "debugger/console/console.hpp"
@@ -37,6 +38,16 @@ std::vector<mi::Command> settings_we_rely_on() {
     }
     settings.push_back(mi::commands::enable_pretty_printing());
     return settings;
+}
+
+/// The clause is empty if the program is to get the helper library.
+std::string why_no_helper(const Target& target) {
+    if (target.through_pipe || !target.remote.empty())
+        return "the program runs on another machine. Run gpu-dap there to have the GPU test it";
+    if (!target.is_started_by_us())
+        return "the debugger has attached to the program. Launch it to have the GPU test it";
+    if (target.gpu_options.search != backend::SearchMode::exact) return "'gpuSearch' asks for that";
+    return target.gpu_options.uses_probes ? "" : "'gpuProbes' is false";
 }
 
 /// No record says how the program died; only a line such as "Program terminated with signal SIGABRT, Aborted."
@@ -96,6 +107,13 @@ Task<bool> Loader::ask_for_printf_flushing() {
 Task<> Loader::load_program() {
     const std::vector<link::Reply> replies = co_await channel_.send(load_commands(target_));
     for (const link::Reply& reply : replies) reply.require();
+}
+
+Task<> Loader::start_probes() {
+    if (!setup_.has_probes() || target_.ignores_breakpoints) co_return;
+    const mi::Command command =
+        backend::probe_command("start", {{"without-helper", mi::quote(why_no_helper(target_))}});
+    co_await channel_.send(command, link::Effect::unrecorded);
 }
 
 Task<> Loader::load_symbols() {

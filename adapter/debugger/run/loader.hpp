@@ -26,6 +26,8 @@ public:
     Task<bool> ask_for_printf_flushing();
 
     Task<> load_program();
+    /// This must follow `load_program`, since it adds to the environment.
+    Task<> start_probes();
     Task<> connect();
 
     struct CoreDump {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "debugger/context.hpp"
+#include "debugger/run/stop.hpp"
 #include "mi/frame.hpp"
 
 namespace gpudap::debugger {
@@ -53,6 +54,9 @@ struct Motion {
     bool has_left_origin = false;
     /// The adapter began this step itself, at the debugger's halt at a kernel's entry.
     bool ends_as_breakpoint = false;
+    /// The thread is being taken out of a probe, either before a step by instruction or to be shown in this stop.
+    bool leaves_probe_first = false;
+    std::optional<Stop> stop_behind_probe;
     /// These sentences tell of the hits that a step has passed, and go with the stop that ends it.
     std::string notes;
 

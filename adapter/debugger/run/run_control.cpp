@@ -32,9 +32,9 @@ std::optional<GpuThread> RunControl::stepped_gpu_thread() const {
     return *halted;
 }
 
-std::optional<mi::SourceLine> RunControl::line_of_gpu_step() const {
+std::optional<std::uint64_t> RunControl::origin_of_gpu_step() const {
     const bool steps = state_.is(RunState::running) && motion_.stepped_gpu_thread();
-    return steps && motion_.origin ? motion_.origin->line : std::nullopt;
+    return steps && motion_.origin ? motion_.origin->address : std::nullopt;
 }
 
 void RunControl::use_core_dump(Stop stop) {

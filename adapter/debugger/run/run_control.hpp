@@ -49,8 +49,8 @@ public:
     const Stop& require_stop() const;
     /// The result is the GPU thread that has halted, if all that has run since the halt before is a step in its kernel.
     std::optional<GpuThread> stepped_gpu_thread() const;
-    /// There is a line only while a GPU thread is being stepped from it.
-    std::optional<mi::SourceLine> line_of_gpu_step() const;
+    /// There is an address only while a GPU thread is being stepped from it.
+    std::optional<std::uint64_t> origin_of_gpu_step() const;
 
     /// `start` will report this stop, and run nothing.
     void use_core_dump(Stop stop);

@@ -26,9 +26,10 @@ private:
 }  // namespace
 
 StopPipeline::StopPipeline(HitJudge& judge, Stacks& stacks, Symbols& symbols, const Bindings& bindings,
-                           const backend::Backend& backend, Diagnose diagnose)
+                           const backend::Backend& backend, ProbePassage probes, Diagnose diagnose)
     : hits_(std::make_unique<HostHits>(judge)),
       steps_(stacks, symbols, bindings, backend),
+      probes_(probes),
       diagnose_(std::move(diagnose)) {}
 
 Task<Verdict> StopPipeline::begin(Motion& motion) {
@@ -39,7 +40,10 @@ Task<Verdict> StopPipeline::begin(Motion& motion) {
     co_await launches_->begin(motion);
     co_await hits_->before_motion(motion);
     co_await hits_->before_resume(motion);
-    co_return first;
+    std::optional<Resume> out_of_probe;
+    if (motion.is_by_instruction() && !hits_->dictates_stops()) out_of_probe = co_await probes_.leave_probe(motion);
+    motion.leaves_probe_first = out_of_probe.has_value();
+    co_return out_of_probe.value_or(first);
 }
 
 Task<Verdict> StopPipeline::judge(Halt halt, Motion& motion) {
@@ -47,7 +51,7 @@ Task<Verdict> StopPipeline::judge(Halt halt, Motion& motion) {
     const bool passed = co_await hits_->passes(halt, motion);
     if (hits_->dictates_stops()) co_return halt.stop;
 
-    Verdict verdict = co_await judge_motion(halt, passed, motion);
+    Verdict verdict = co_await judge_outside_probes(halt, passed, motion);
     auto* const onwards = std::get_if<Resume>(&verdict);
     if (onwards == nullptr) co_return verdict;
 
@@ -62,6 +66,23 @@ Task<Verdict> StopPipeline::enter_kernel(Motion& motion, Stop entry) {
     launches_->end();
     const Verdict verdict = co_await steps_.enter_kernel(motion, std::move(entry));
     if (std::holds_alternative<Resume>(verdict)) co_await hits_->before_motion(motion);
+    co_return verdict;
+}
+
+Task<Verdict> StopPipeline::judge_outside_probes(Halt halt, bool passed, Motion& motion) {
+    const bool is_on_its_way =
+        (motion.leaves_probe_first || motion.stop_behind_probe) && (passed || halt.stop.reason == StopReason::step);
+    Verdict verdict = motion.stop_behind_probe.value_or(halt.stop);
+    if (!is_on_its_way) {
+        verdict = co_await judge_motion(halt, passed, motion);
+        const auto* const stop = std::get_if<Stop>(&verdict);
+        if (stop == nullptr || stop->reason != StopReason::step || stop->thread != motion.asked.from.thread)
+            co_return verdict;
+        motion.stop_behind_probe = *stop;
+    }
+    const std::optional<Resume> onwards = co_await probes_.leave_probe(motion);
+    if (onwards) co_return *onwards;
+    if (is_on_its_way && std::exchange(motion.leaves_probe_first, false)) co_return co_await steps_.begin(motion);
     co_return verdict;
 }
 

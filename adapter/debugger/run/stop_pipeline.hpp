@@ -7,6 +7,7 @@
 #include "debugger/breakpoints/hit_judge.hpp"
 #include "debugger/run/hit_handler.hpp"
 #include "debugger/run/launch_follower.hpp"
+#include "debugger/run/probe_passage.hpp"
 #include "debugger/run/step_completion.hpp"
 
 namespace gpudap::debugger {
@@ -20,7 +21,7 @@ public:
     using Diagnose = std::function<Task<>(Stop&)>;
 
     StopPipeline(HitJudge& judge, Stacks& stacks, Symbols& symbols, const Bindings& bindings,
-                 const backend::Backend& backend, Diagnose diagnose);
+                 const backend::Backend& backend, ProbePassage probes, Diagnose diagnose);
 
     /// The default handler suits a debugger that reports every hit by itself, as gdb does on the host.
     void set_hit_handler(std::unique_ptr<HitHandler> handler) { hits_ = std::move(handler); }
@@ -36,11 +37,13 @@ public:
 
 private:
     Task<Verdict> enter_kernel(Motion& motion, Stop entry);
+    Task<Verdict> judge_outside_probes(Halt halt, bool passed, Motion& motion);
     Task<Verdict> judge_motion(Halt halt, bool passed, Motion& motion);
 
     std::unique_ptr<HitHandler> hits_;
     std::unique_ptr<LaunchFollower> launches_ = std::make_unique<LaunchFollower>();
     StepCompletion steps_;
+    ProbePassage probes_;
     Diagnose diagnose_;
 };
 

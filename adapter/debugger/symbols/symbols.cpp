@@ -68,15 +68,19 @@ Task<std::vector<int>> Symbols::lines_with_code(std::string file, int first, int
     co_return found;
 }
 
-Task<std::set<std::uint64_t>> Symbols::addresses_in(mi::SourceLine line) {
-    const mi::Command command = mi::Command("symbol-list-lines").argument(line.file);
-    const link::Reply reply = co_await channel_.send(command, link::Effect::control);
+// An answer reads `Line 9 of "a.cu" starts at address 0x10 <f+16> and ends at 0x50 <f+80>.`
+Task<std::set<std::uint64_t>> Symbols::last_instructions_in_line(std::uint64_t address) {
     std::set<std::uint64_t> addresses;
-    for (const mi::Field& row : reply.require()["lines"].fields()) {
-        const std::optional<std::uint64_t> address = row.value["pc"].address();
-        if (address && row.value["line"].number<int>() == line.line) addresses.insert(*address);
+    for (std::string first_line;;) {
+        const link::Reply reply =
+            co_await channel_.send_quietly(mi::commands::console(fmt::format("info line *{:#x}", address)));
+        const std::string line = reply.console.substr(0, reply.console.find(" starts at "));
+        const auto end = mi::to_number<std::uint64_t>(backend::text_between(reply.console, " ends at 0x", " "), 16);
+        if (first_line.empty()) first_line = line;
+        if (!end || *end <= address || line != first_line) co_return addresses;
+        address = *end;
+        addresses.insert(address - instructions_.instruction_size());
     }
-    co_return addresses;
 }
 
 Task<std::vector<Symbols::CodeSymbol>> Symbols::symbols_at(std::vector<std::uint64_t> addresses) {

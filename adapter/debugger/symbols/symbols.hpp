@@ -28,8 +28,8 @@ public:
     Task<std::vector<std::string>> namesakes_of(std::string path);
     /// This lists the lines in [first, last] that have loaded code.
     Task<std::vector<int>> lines_with_code(std::string file, int first, int last, Work& work);
-    /// This lists where each piece of a line's code starts.
-    Task<std::set<std::uint64_t>> addresses_in(mi::SourceLine line);
+    /// A line's GPU code comes in pieces. This lists the last instruction of each, from the address to the next line.
+    Task<std::set<std::uint64_t>> last_instructions_in_line(std::uint64_t address);
     struct CodeSymbol {
         std::string function;
         std::string section;

@@ -8,6 +8,7 @@
 #include <sstream>
 #include <string>
 
+#include "backend/probe_messages.hpp"
 #include "base/error.hpp"
 #include "mi/commands.hpp"
 #include "mi/machine.hpp"
@@ -55,7 +56,7 @@ Task<std::vector<AddressFinder::Side>> AddressFinder::find(Context context, std:
         if (from_device.not_recorded()) from_device.require();
         if (!replies[0].failed()) continue;
         if (!from_device.failed()) {
-            sides[index] = Side::device;
+            sides[index] = lies_in(freed_, addresses[index]) ? Side::neither : Side::device;
         } else if (mi::read_memory_bytes(replies[2 + (2 * index)].record.results) == std::string(1, '\0')) {
             const bool is_reserved = co_await is_only_reserved(context, addresses[index]);
             if (is_reserved) sides[index] = Side::neither;
@@ -77,6 +78,13 @@ Task<bool> AddressFinder::is_on_device(Context context, std::uint64_t address) {
                     fmt::format("There is no memory at {:#x}: it has been freed, or was never allocated.", address));
     }
     co_return side == Side::device;
+}
+
+void AddressFinder::note_freed(const mi::Value& ranges) {
+    freed_ = mi::read_each(ranges, [](const mi::Value& range) {
+        const std::uint64_t start = backend::number_in(range, "start");
+        return std::pair(start, start + backend::number_in(range, "size"));
+    });
 }
 
 Task<bool> AddressFinder::is_only_reserved(Context context, std::uint64_t address) {

@@ -30,6 +30,8 @@ public:
     std::vector<mi::Command> probes_for(const std::vector<std::string>& objects) const;
     static bool shows_device(std::span<const link::Reply> answers);
 
+    /// The driver keeps the pages of small buffers, so only the helper can list those that have been freed.
+    void note_freed(const mi::Value& ranges);
     void forget() { reserved_.reset(); }
 
 private:
@@ -44,6 +46,7 @@ private:
     std::optional<Ranges> reserved_;
     /// The heap, the stack and the files of code never go to the driver, so these are kept from halt to halt.
     Ranges hosts_own_;
+    Ranges freed_;
 };
 
 }  // namespace gpudap::debugger

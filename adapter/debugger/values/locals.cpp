@@ -59,7 +59,10 @@ Task<std::vector<Variable>> Values::locals(Context context) {
     co_await presenter_.refine(context, variables);
 
     if (device_memory_.needs_redirect(context)) co_await follow_references_to_device(context, variables);
-    if (context.gpu_thread() != nullptr) co_await hide_overwritten(context, variables);
+    if (context.gpu_thread() != nullptr) {
+        co_await reread_saved_pairs(context, variables);
+        co_await hide_overwritten(context, variables);
+    }
     co_await mark_unreadable(context, variables);
     variables = arguments_first(std::move(variables), listed);
     if (!return_variable_.empty() && context.same_frame(returned_to_)) {
@@ -120,6 +123,24 @@ Task<> Values::follow_references_to_device(Context context, std::vector<Variable
             if (error.is_of_link()) throw;
             if (error.id() != ErrorId::not_recorded)
                 variable = {variable.name, fmt::format("{} <{}>", head, error.what()), variable.type};
+        }
+    }
+}
+
+Task<> Values::reread_saved_pairs(Context context, std::vector<Variable>& variables) {
+    std::vector<std::string> names;
+    for (const Variable& variable : variables) {
+        if (!variable.path.empty() && overwritten_.may_be_in_register(variable)) names.push_back(variable.path);
+    }
+    std::vector<RegisterPairs::Pair> pairs = co_await register_pairs_.among(context, std::move(names));
+    const auto true_values = co_await register_pairs_.true_values(context, std::move(pairs));
+    for (Variable& variable : variables) {
+        if (!true_values.contains(variable.path)) continue;
+        try {
+            variable = co_await follow(context, variable, variable.path);
+        } catch (const Error& error) {
+            if (error.is_of_link()) throw;
+            variable = {.name = variable.name, .value = fmt::format("<{}>", error.what()), .type = variable.type};
         }
     }
 }

@@ -37,6 +37,7 @@ public:
     /// This looks at the locals that an expression names.
     Task<std::optional<Loss>> first_in(Context context, std::string expression);
 
+    bool may_be_in_register(const Variable& local) const;
     void forget();
 
 private:
@@ -47,7 +48,6 @@ private:
         std::string handler;
     };
 
-    bool may_be_in_register(const Variable& local) const;
     Task<Damage> damage_in(Context context);
     Task<Registers> unsaved_below(Context context);
     Task<Registers> changed_since_fault(Context context, std::vector<mi::Frame> stack);

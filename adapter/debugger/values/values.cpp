@@ -29,12 +29,6 @@ namespace commands = mi::commands;
 
 constexpr std::size_t most_characters_shown = std::size_t{1} << 20;
 
-std::vector<std::string> names_in(std::string_view expression) {
-    std::vector<std::string> names;
-    for (const expr::Span name : expr::free_names(expr::parse(expression))) names.emplace_back(name.in(expression));
-    return names;
-}
-
 }  // namespace
 
 bool refused_to_call(const link::Reply& reply) {
@@ -61,7 +55,7 @@ Task<> Values::require_readable(Context context, std::string expression) {
 }
 
 Task<> Values::require_placed(Context context, std::string expression) {
-    const std::vector<bool> misplaced = co_await are_misplaced(context, names_in(expression));
+    const std::vector<bool> misplaced = co_await are_misplaced(context, expr::names_in(expression));
     if (std::ranges::count(misplaced, true) > 0)
         throw Error(ErrorId::unsupported, std::string(storage_.why_shared_is_unreadable()));
 }
@@ -89,7 +83,8 @@ Task<Computable> Values::prepare(Context context, std::string expression) {
     const std::optional<expr::Sides> sides = expr::split_assignment(expression);
     std::string redirected;
     if (context.gpu_thread() != nullptr) {
-        redirected = co_await correct_addresses_of_references(selection_, storage_, context, expression);
+        redirected = co_await register_pairs_.correct(context, expression);
+        redirected = co_await correct_addresses_of_references(selection_, storage_, context, std::move(redirected));
         redirected = co_await keep_spaces_in_casts(selection_, storage_, context, std::move(redirected));
     } else if (sides && device_memory_.needs_redirect(context)) {
         redirected = co_await device_memory_.assignment(context, sides->left, sides->right);
@@ -290,6 +285,7 @@ Task<> Values::assign(Context context, Variable target, std::string value) {
     link::Request request{commands::assign_varobj(target.varobj, value), link::Effect::write};
     if (!target.path.empty()) {
         std::string assignment = co_await device_memory_.assignment(context, target.path, value);
+        assignment = co_await register_pairs_.correct(context, std::move(assignment));
         assignment = co_await keep_spaces_in_casts(selection_, storage_, context, std::move(assignment));
         const Computable computable = co_await make_computable(selection_, context, assignment);
         request.command = commands::evaluate(computable.text);

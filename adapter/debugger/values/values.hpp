@@ -17,6 +17,7 @@
 #include "debugger/values/overwritten_variables.hpp"
 #include "debugger/values/pointer_text.hpp"
 #include "debugger/values/presenter.hpp"
+#include "debugger/values/register_pairs.hpp"
 #include "debugger/values/variable.hpp"
 #include "debugger/values/varobjs.hpp"
 
@@ -39,7 +40,8 @@ public:
           presenter_(selection, pointer_text_, storage_),
           expander_(selection, varobjs_, device_memory_, presenter_, backend.storage()),
           host_names_(selection, stacks, storage_, backend.instructions()),
-          overwritten_(selection, stacks, backend, fault) {}
+          overwritten_(selection, stacks, backend, fault),
+          register_pairs_(selection, storage_) {}
 
     /// The value that a step out has just returned comes first, then the arguments, then the locals from the innermost
     /// block outwards.
@@ -66,6 +68,7 @@ public:
     HostNames& host_names() { return host_names_; }
     PointerText& pointer_text() { return pointer_text_; }
     OverwrittenVariables& overwritten() { return overwritten_; }
+    RegisterPairs& register_pairs() { return register_pairs_; }
     /// Until the next halt, no listing relies on the shapes that another has learnt.
     void read_afresh() { recalls_shapes_ = false; }
 
@@ -83,6 +86,7 @@ private:
     Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);
     Task<Computable> prepare(Context context, std::string expression);
     Task<> follow_references_to_device(Context context, std::vector<Variable>& variables);
+    Task<> reread_saved_pairs(Context context, std::vector<Variable>& variables);
     Task<> hide_overwritten(Context context, std::vector<Variable>& variables);
     Task<> require_intact(Context context, std::string expression);
     Task<> require_placed(Context context, std::string expression);
@@ -98,6 +102,7 @@ private:
     Expander expander_;
     HostNames host_names_;
     OverwrittenVariables overwritten_;
+    RegisterPairs register_pairs_;
     /// These serve only GPU frames, where each variable object is slow to make.
     KnownShapes shapes_;
     bool recalls_shapes_ = true;

@@ -34,8 +34,13 @@ Task<std::map<std::uint64_t, std::optional<mi::SourceLine>>> find_barriers(debug
     std::optional<std::uint64_t> unread;
     for (const auto& place : by_size) {
         if (examined++ == most_addresses_examined) break;
-        const std::vector<mi::Instruction> near =
-            co_await debugger.disassembler().around(viewer, place.second, -1, 3, work);
+        // A warp that waits at a barrier gets a few instructions into a probe that follows it.
+        std::uint64_t address = place.second;
+        const std::vector<debugger::PlacedProbe> probes = co_await debugger.probes().probes_near(address);
+        for (const debugger::PlacedProbe& probe : probes) {
+            if (probe.start <= address && address < probe.gate) address = probe.start;
+        }
+        const std::vector<mi::Instruction> near = co_await debugger.disassembler().around(viewer, address, -1, 3, work);
         if (near[1].text.empty()) unread = place.second;
         if (!debugger.backend().instructions().waits_at_barrier(near[0].text, near[1].text, near[2].text)) continue;
         const bool is_past =

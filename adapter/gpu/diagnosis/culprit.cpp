@@ -227,6 +227,15 @@ private:
                     texts[variable.name].try_emplace(flat(lanes_[index]), value.substr(0, value.find(' ')));
             }
         }
+        if (texts.empty()) co_return texts;
+        // What the debugger misreads is no evidence.
+        std::vector<std::string> names;
+        for (const auto& [name, values] : texts) names.push_back(name);
+        const debugger::Context first{lanes_.front(), frame};
+        debugger::RegisterPairs& register_pairs = debugger_.values().register_pairs();
+        std::vector<debugger::RegisterPairs::Pair> pairs = co_await register_pairs.among(first, std::move(names));
+        const auto misread = co_await register_pairs.true_values(first, std::move(pairs));
+        std::erase_if(texts, [&misread](const auto& entry) { return misread.contains(entry.first); });
         co_return texts;
     }
 

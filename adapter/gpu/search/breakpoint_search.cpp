@@ -16,8 +16,22 @@ bool BreakpointSearch::is_current() const {
     return shared_.debugger.bindings().is_searched(*binding_) && binding_->condition.text == condition_;
 }
 
-LaunchScan& BreakpointSearch::launch_scan_of(const backend::Kernel& kernel, std::uint64_t address) {
-    return launch_scans_.try_emplace({kernel.id, address}, shared_, binding_, kernel, address).first->second;
+LaunchScan& BreakpointSearch::launch_scan_of(const backend::Kernel& kernel, std::uint64_t address,
+                                             const std::optional<debugger::PlacedProbe>& probe) {
+    if (probe) address = probe->gate;
+    return launch_scans_.try_emplace({kernel.id, address}, shared_, binding_, kernel, address, probe).first->second;
+}
+
+// No probe stands for the breakpoint's own address. A warp that has stopped at an earlier condition's gate is still at
+// the start of the line, as far as the user can tell, so a new condition is owed a look at it.
+Task<std::vector<std::optional<debugger::PlacedProbe>>> BreakpointSearch::places_to_scan(std::uint64_t address) {
+    std::vector<std::optional<debugger::PlacedProbe>> places{shared_.debugger.gates().armed_probe(*binding_, address)};
+    if (places.front() || has_run_) co_return places;
+    const std::vector<debugger::PlacedProbe> probes = co_await shared_.debugger.probes().probes_near(address);
+    for (const debugger::PlacedProbe& probe : probes) {
+        if (probe.breakpoint_address == address) places.emplace_back(probe);
+    }
+    co_return places;
 }
 
 Task<Coverage> BreakpointSearch::scan(ScanScope& scope, Matches& matches) {
@@ -28,8 +42,11 @@ Task<Coverage> BreakpointSearch::scan(ScanScope& scope, Matches& matches) {
     close_launches(kernels);
     for (const backend::Kernel& kernel : kernels) {
         for (const std::uint64_t address : addresses) {
-            const Coverage coverage = co_await launch_scan_of(kernel, address).scan(scope, matches);
-            if (coverage != Coverage::complete) co_return coverage;
+            const std::vector<std::optional<debugger::PlacedProbe>> places = co_await places_to_scan(address);
+            for (const std::optional<debugger::PlacedProbe>& probe : places) {
+                const Coverage coverage = co_await launch_scan_of(kernel, address, probe).scan(scope, matches);
+                if (coverage != Coverage::complete) co_return coverage;
+            }
         }
     }
     co_return Coverage::complete;
@@ -51,7 +68,8 @@ Task<> BreakpointSearch::look_for_loop(backend::GpuThread hit) {
 
 Task<std::optional<std::uint64_t>> BreakpointSearch::stand_in() {
     const std::optional<backend::GpuThread> hit = std::exchange(hit_, std::nullopt);
-    if (binding_->addresses.size() != 1) co_return std::nullopt;
+    if (binding_->addresses.size() != 1 || shared_.debugger.gates().armed_probe(*binding_, binding_->addresses.front()))
+        co_return std::nullopt;
     if (hit && !loop_) co_await look_for_loop(*hit);
     const Loop loop = loop_.value_or(Loop());
     if (binding_->addresses != std::vector{loop.address}) co_return std::nullopt;
@@ -67,6 +85,7 @@ Task<std::optional<std::uint64_t>> BreakpointSearch::stand_in() {
 }
 
 void BreakpointSearch::on_all_ran() {
+    has_run_ = true;
     hit_.reset();
     for (auto& [key, launch_scan] : launch_scans_) launch_scan.on_all_ran();
 }

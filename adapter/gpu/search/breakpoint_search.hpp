@@ -13,8 +13,9 @@ namespace gpudap::gpu {
 /// This searches for one breakpoint, through all its addresses and all launches.
 class BreakpointSearch {
 public:
-    BreakpointSearch(SearchContext& shared, SharedBinding binding)
-        : shared_(shared), binding_(std::move(binding)), condition_(binding_->condition.text) {}
+    /// `is_at_stop` says that the breakpoint has been set or changed since all threads last ran.
+    BreakpointSearch(SearchContext& shared, SharedBinding binding, bool is_at_stop)
+        : shared_(shared), binding_(std::move(binding)), condition_(binding_->condition.text), has_run_(!is_at_stop) {}
 
     const SharedBinding& binding() const { return binding_; }
     /// A search is current until its breakpoint has gone or changed.
@@ -42,7 +43,9 @@ private:
         std::string kernel_name;
     };
 
-    LaunchScan& launch_scan_of(const backend::Kernel& kernel, std::uint64_t address);
+    LaunchScan& launch_scan_of(const backend::Kernel& kernel, std::uint64_t address,
+                               const std::optional<debugger::PlacedProbe>& probe = std::nullopt);
+    Task<std::vector<std::optional<debugger::PlacedProbe>>> places_to_scan(std::uint64_t address);
     Task<> look_for_loop(backend::GpuThread hit);
 
     SearchContext& shared_;
@@ -57,6 +60,7 @@ private:
     int hits_without_change_ = 0;
     std::optional<Loop> loop_;
     bool stands_aside_ = false;
+    bool has_run_;
 };
 
 }  // namespace gpudap::gpu

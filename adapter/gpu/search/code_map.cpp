@@ -25,9 +25,9 @@ FunctionFlow::FunctionFlow(const std::vector<mi::Instruction>& instructions,
     for (const auto& [from, to] : jumps_) after_barriers_.erase(to);
 }
 
-bool FunctionFlow::may_repeat(std::uint64_t address) const {
-    return !is_kernel() || std::ranges::any_of(jumps_, [address](const auto& jump) {
-        return jump.second <= address && address <= jump.first;
+bool FunctionFlow::may_repeat(std::uint64_t address, std::uint64_t loops_from) const {
+    return !is_kernel() || std::ranges::any_of(jumps_, [=](const auto& jump) {
+        return jump.second <= address && std::max(address, loops_from) <= jump.first;
     });
 }
 

@@ -21,8 +21,8 @@ public:
     bool is_kernel() const { return !exits_.empty() && !returns_; }
     const std::set<std::uint64_t>& exits() const { return exits_; }
 
-    /// This tells whether one thread may come to the address twice.
-    bool may_repeat(std::uint64_t address) const;
+    /// This tells whether one thread may come to the address twice. A jump from before `loops_from` does not count.
+    bool may_repeat(std::uint64_t address, std::uint64_t loops_from = 0) const;
     /// This tells whether the only way to the address is through a barrier just before it.
     bool follows_barrier(std::uint64_t address) const { return after_barriers_.contains(address); }
 

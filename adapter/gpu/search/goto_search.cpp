@@ -95,7 +95,10 @@ Task<std::optional<GotoSearch>> GotoSearch::plan(SearchContext& shared, backend:
     GotoSearch search(shared, co_await kernel_of(debugger, target), target, *line);
     shared.waiting_threads.forget();
     const bool can_run = !debugger.run().is_core_dump();
-    if (can_run) search.addresses_ = co_await debugger.traps().addresses_of(*line);
+    std::set<std::uint64_t> starts;
+    if (can_run) starts = co_await debugger.traps().addresses_of(*line);
+    // A warp that waits at a barrier may show some instructions into a probe, so the goal lies behind any probes.
+    for (const std::uint64_t start : starts) search.addresses_.insert(co_await debugger.probes().shown_address(start));
 
     const Standing standing = co_await search.locate();
     if (standing == Standing::arrived) co_return std::nullopt;
@@ -103,8 +106,13 @@ Task<std::optional<GotoSearch>> GotoSearch::plan(SearchContext& shared, backend:
     std::vector<mi::Frame> its_stack;
     if (standing == Standing::on_its_way) its_stack = co_await whole_stack(debugger, target);
     // A thread that is at the start of the line but has not arrived waits at a barrier, or for its turn in the warp.
-    if (innermost_line(its_stack) == line && !search.addresses_.contains(its_stack.front().address.value_or(0)))
-        co_return std::nullopt;
+    if (innermost_line(its_stack) == line) {
+        const std::uint64_t address = its_stack.front().address.value_or(0);
+        const std::vector<debugger::PlacedProbe> probes = co_await debugger.probes().probes_near(address);
+        const bool is_at_gate = std::ranges::count(probes, address, &debugger::PlacedProbe::gate) > 0;
+        if (is_at_gate || !search.addresses_.contains(debugger::address_behind(probes, address)))
+            co_return std::nullopt;
+    }
     if (!can_run)
         throw Error(ErrorId::wrong_state, "A core dump cannot run. 'gpu focus' shows any thread where it is.");
     if (search.addresses_.empty())

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gpu/search/scan_preparation.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/views/thread_locations.hpp"
 
@@ -15,22 +16,37 @@ namespace {
 constexpr std::size_t candidates_per_batch = 256;
 /// A match waits for so many more tests, which show whether it is one of a crowd.
 constexpr std::size_t tests_after_a_match = 1024;
+/// Testing so many threads takes about two seconds.
+constexpr std::uint64_t threads_of_a_slow_search = 4096;
 
 }  // namespace
 
-LaunchScan::LaunchScan(SearchContext& shared, SharedBinding binding, backend::Kernel kernel, std::uint64_t address)
+LaunchScan::LaunchScan(SearchContext& shared, SharedBinding binding, backend::Kernel kernel, std::uint64_t address,
+                       const std::optional<debugger::PlacedProbe>& probe)
     : shared_(shared),
       binding_(std::move(binding)),
       condition_(binding_->condition.text),
       kernel_(std::move(kernel)),
       address_(address),
-      predictor_(shared, condition_, kernel_),
+      is_at_gate_(probe.has_value()),
+      filter_(condition_, kernel_, shared.debugger.target().gpu_options.search),
       tester_(shared.debugger, kernel_, condition_),
-      tested_warps_(shared.debugger, shared.code, kernel_, address),
+      tested_warps_(shared.debugger, shared.code, kernel_, address, probe ? probe->end : 0),
       collector_(shared, binding_, kernel_, address) {}
+
+Task<std::vector<WaitingBlock>> LaunchScan::list_waiting() {
+    std::optional<std::vector<Dim3>> blocks = filter_.few_blocks();
+    if (blocks && resident_)
+        std::erase_if(*blocks, [&, resident = *resident_](Dim3 block) {
+            return !resident.contains(flatten(block, kernel_.grid_dim));
+        });
+    co_return co_await shared_.waiting_threads.at(kernel_, address_, std::move(blocks));
+}
 
 Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
     Pass pass;
+    // Another launch may have set the debugger's variable since the last scan.
+    if (debugger::needs_launch_number(*binding_)) filter_.use_formulas(co_await number_launch(shared_, is_at_gate_));
     if (scope.warp) {
         const backend::GpuThread member = *scope.warp;
         const std::vector<Dim3> its_block{member.block};
@@ -43,16 +59,17 @@ Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
         });
         co_return pass;
     }
-    IndexSet resident = resident_.value_or(IndexSet());
-    if (!resident_) {
-        resident = co_await resident_blocks(shared_.debugger, kernel_);
-        pass.blocks = co_await shared_.waiting_threads.at(kernel_, address_, predictor_.blocks_to_list(resident));
-        co_await predictor_.sample(pass.blocks, resident);
+    // Only warps that matter come to a gate, and the GPU itself counts any that pass it unseen.
+    if (!resident_ && !is_at_gate_) {
+        const IndexSet resident = co_await resident_blocks(shared_.debugger, kernel_);
         resident_ = resident;
         look_for_unseen_blocks(resident_before_, resident);
     }
-    // The samples may have changed which blocks matter.
-    pass.blocks = co_await shared_.waiting_threads.at(kernel_, address_, predictor_.blocks_to_list(resident));
+    pass.blocks = co_await list_waiting();
+    if (!pass.blocks.empty() && !is_at_gate_ && !std::exchange(has_sought_formulas_, true)) {
+        const backend::GpuThread first = pass.blocks.front().warps.front().first;
+        filter_.use_formulas(co_await proved_formulas(shared_.debugger, kernel_, address_, filter_.variables(), first));
+    }
     for (const WaitingBlock& block : pass.blocks) pass.threads_left += count_threads(block);
     co_return pass;
 }
@@ -84,9 +101,8 @@ void LaunchScan::tell_of_unseen_blocks() {
                     kernel_.name));
 }
 
-Task<> LaunchScan::gather(WaitingBlock block, const ScanScope& scope, Batch& batch) {
-    const CandidateFilter& filter = predictor_.filter();
-    const Solver& solver = scope.warp ? filter.certain() : filter.predicted();
+Task<> LaunchScan::gather(WaitingBlock block, Batch& batch) {
+    const Solver& solver = filter_.by_formulas();
     if (!solver.may_hold_in(block.warps.front().first.block)) co_return;
     const bool some_stood_still = co_await tested_warps_.remove_judged(block.warps);
 
@@ -94,15 +110,15 @@ Task<> LaunchScan::gather(WaitingBlock block, const ScanScope& scope, Batch& bat
     for (std::size_t index = 0; index < block.warps.size(); ++index) {
         for (const std::size_t lane : block.warps[index].lanes) {
             const backend::GpuThread thread = thread_in(block.warps[index], lane, kernel_);
-            const Truth predicted = solver.in_thread(thread.block, thread.thread);
-            if (predicted == Truth::no) continue;
-            const bool is_certain = filter.certain().in_thread(thread.block, thread.thread) == Truth::yes;
-            found.push_back({thread, batch.warps.size() + index, predicted, is_certain});
+            const Truth by_formulas = solver.in_thread(thread.block, thread.thread);
+            if (by_formulas == Truth::no) continue;
+            const bool is_certain = filter_.by_coordinates().in_thread(thread.block, thread.thread) == Truth::yes;
+            found.push_back({thread, batch.warps.size() + index, by_formulas, is_certain});
         }
     }
     if (found.empty()) co_return;
     // Warps that wait at a barrier already show the address after it. They will halt there when they have passed it.
-    if (!block.is_whole || some_stood_still) {
+    if (!is_at_gate_ && (!block.is_whole || some_stood_still)) {
         const FunctionFlow* const function = co_await shared_.code.function_at(address_, found.front().thread);
         if (function->follows_barrier(address_)) co_return;
     }
@@ -116,10 +132,10 @@ Task<> LaunchScan::gather(WaitingBlock block, const ScanScope& scope, Batch& bat
 
 bool LaunchScan::needs_test(const Candidate& candidate) const {
     if (candidate.is_certain) return false;
-    return !collector_.only_counts() || (candidate.predicted == Truth::maybe && !collector_.is_crowded());
+    return !collector_.only_counts() || (candidate.by_formulas == Truth::maybe && !collector_.is_crowded());
 }
 
-Task<bool> LaunchScan::judge(Batch batch, ScanScope& scope, Pass& pass) {
+Task<> LaunchScan::judge(Batch batch, ScanScope& scope, Pass& pass) {
     Threads doubtful;
     std::vector<Candidate> tested;
     for (const Candidate& candidate : batch.candidates) {
@@ -130,10 +146,12 @@ Task<bool> LaunchScan::judge(Batch batch, ScanScope& scope, Pass& pass) {
     const std::vector<debugger::TestResult> results = co_await tester_.test(doubtful);
     threads_tested_ += tested.size();
     scope.tests_left -= std::min(scope.tests_left, tested.size());
-    for (std::size_t index = 0; index < tested.size(); ++index) {
-        predictor_.on_tested(tested[index].thread);
-        if (tested[index].predicted == Truth::yes && !results[index].is_met) co_return false;
-    }
+    const bool is_slow = tested.size() >= candidates_per_batch / 2 && !filter_.few_blocks() &&
+                         volume(kernel_.grid_dim) * volume(kernel_.block_dim) > threads_of_a_slow_search &&
+                         (!is_at_gate_ || threads_tested_ > threads_of_a_slow_search) &&
+                         std::ranges::none_of(results, &debugger::TestResult::is_met);
+    if (is_slow && !std::exchange(has_explained_slowness_, true))
+        co_await explain_slow_search(shared_, binding_, is_at_gate_);
 
     std::size_t next_test = 0;
     for (const Candidate& candidate : batch.candidates) {
@@ -143,24 +161,18 @@ Task<bool> LaunchScan::judge(Batch batch, ScanScope& scope, Pass& pass) {
             const debugger::TestResult& result = results[next_test++];
             ++pass.tests_since_match;
             if (!result.is_met) continue;
-            remark = result.failure.empty() ? predictor_.on_confirmed() : result.failure;
-        } else if (candidate.predicted == Truth::maybe) {
+            remark = result.failure;
+        } else if (candidate.by_formulas == Truth::maybe) {
             // The thread is passed over with the rest of a crowd.
             pass.all_tested = false;
             stake = std::max(stake, TestedWarps::Stake::tally);
             continue;
         }
         pass.tests_since_match = 0;
+        if (is_at_gate_) shared_.debugger.gates().count_match(*binding_);
         stake = std::max(stake, collector_.take(candidate.thread, remark));
     }
-    co_await settle(std::move(batch));
-    co_return true;
-}
-
-Task<> LaunchScan::settle(Batch batch) {
-    IndexSet blocks;
-    for (const auto& [warp, stake] : batch.warps) blocks.add(flatten(warp.first.block, kernel_.grid_dim));
-    predictor_.on_passed_over(blocks);
+    if (!pass.all_tested) shared_.debugger.gates().stop_counting(*binding_);
     co_await collector_.print();
     co_await tested_warps_.note(std::move(batch.warps));
 }
@@ -185,15 +197,13 @@ Task<Coverage> LaunchScan::scan(ScanScope& scope, Matches& matches) {
              ++pass.next_block) {
             pass.threads_left -=
                 std::min<std::uint64_t>(pass.threads_left, count_threads(pass.blocks[pass.next_block]));
-            co_await gather(std::move(pass.blocks[pass.next_block]), scope, batch);
+            co_await gather(std::move(pass.blocks[pass.next_block]), batch);
         }
-        const bool stands = co_await judge(std::move(batch), scope, pass);
-        if (!stands) {
-            predictor_.on_refuted();
-            pass = co_await survey(scope);
-        }
+        co_await judge(std::move(batch), scope, pass);
         if (!scope.warp) tell_progress(pass);
         if (pass.next_block == pass.blocks.size()) break;
+        // Progress needs them, and only a gate's scan that is still going on can lack them.
+        if (!resident_ && !scope.warp) resident_ = co_await resident_blocks(shared_.debugger, kernel_);
 
         const bool has_waited =
             collector_.has_stops() && !collector_.is_crowded() && pass.tests_since_match >= tests_after_a_match;
@@ -211,7 +221,7 @@ Task<Coverage> LaunchScan::scan(ScanScope& scope, Matches& matches) {
 bool LaunchScan::has_hope_in(const IndexSet& blocks) const {
     for (const IndexSet::Range& range : blocks.ranges()) {
         for (std::uint64_t flat = range.first; flat <= range.last; ++flat) {
-            if (predictor_.filter().lasting().may_hold_in(unflatten(flat, kernel_.grid_dim))) return true;
+            if (filter_.by_formulas().may_hold_in(unflatten(flat, kernel_.grid_dim))) return true;
         }
     }
     return false;
@@ -220,13 +230,11 @@ bool LaunchScan::has_hope_in(const IndexSet& blocks) const {
 void LaunchScan::on_all_ran() {
     tested_warps_.on_all_ran();
     resident_before_ = std::exchange(resident_, std::nullopt).value_or(IndexSet());
-    predictor_.on_passed_over(resident_before_);
 }
 
 void LaunchScan::on_launch_over() {
     sum_up();
     if (rest_is_overdue_) tell_of_unseen_blocks();
-    predictor_.on_launch_over();
 }
 
 }  // namespace gpudap::gpu

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "gpu/search/candidate_filter.hpp"
 #include "gpu/search/match_collector.hpp"
-#include "gpu/search/predictor.hpp"
 #include "gpu/search/tester.hpp"
 
 namespace gpudap::gpu {
@@ -29,7 +29,9 @@ enum class Coverage : std::uint8_t {
 /// later.
 class LaunchScan {
 public:
-    LaunchScan(SearchContext& shared, SharedBinding binding, backend::Kernel kernel, std::uint64_t address);
+    /// With a probe, the address is that of its gate.
+    LaunchScan(SearchContext& shared, SharedBinding binding, backend::Kernel kernel, std::uint64_t address,
+               const std::optional<debugger::PlacedProbe>& probe);
 
     Task<Coverage> scan(ScanScope& scope, Matches& matches);
     /// This tells whether a thread of these blocks may meet the condition, now or at a later pass.
@@ -45,7 +47,7 @@ private:
         backend::GpuThread thread;
         /// This is the index of the thread's warp in the batch.
         std::size_t warp = 0;
-        Truth predicted = Truth::maybe;
+        Truth by_formulas = Truth::maybe;
         bool is_certain = false;
     };
     struct Batch {
@@ -61,14 +63,13 @@ private:
         bool all_tested = true;
     };
 
+    Task<std::vector<WaitingBlock>> list_waiting();
     Task<Pass> survey(const ScanScope& scope);
     void look_for_unseen_blocks(const IndexSet& before, const IndexSet& now);
     void tell_of_unseen_blocks();
-    Task<> gather(WaitingBlock block, const ScanScope& scope, Batch& batch);
+    Task<> gather(WaitingBlock block, Batch& batch);
     bool needs_test(const Candidate& candidate) const;
-    /// The result is false if the batch has refuted the prediction, and so counts for nothing.
-    Task<bool> judge(Batch batch, ScanScope& scope, Pass& pass);
-    Task<> settle(Batch batch);
+    Task<> judge(Batch batch, ScanScope& scope, Pass& pass);
     void tell_progress(const Pass& pass);
 
     SearchContext& shared_;
@@ -76,11 +77,14 @@ private:
     std::string condition_;
     backend::Kernel kernel_;
     std::uint64_t address_;
-    Predictor predictor_;
+    bool is_at_gate_;
+    CandidateFilter filter_;
+    bool has_sought_formulas_ = false;
+    bool has_explained_slowness_ = false;
     Tester tester_;
     TestedWarps tested_warps_;
     MatchCollector collector_;
-    /// The set is missing until it has been read, and samples taken, at this halt.
+    /// The set is missing until it has been read at this halt.
     std::optional<IndexSet> resident_;
     /// The set is empty unless it was read at the halt before this one.
     IndexSet resident_before_;

@@ -32,7 +32,7 @@ class MatchCollector {
 public:
     /// With more matches at once, only the first stops.
     static constexpr std::size_t most_stops_at_once = 32;
-    static constexpr std::uint64_t most_lines_per_launch = 1000;
+    static constexpr std::uint64_t most_lines_per_launch = backend::most_lines_per_launch;
 
     MatchCollector(SearchContext& shared, SharedBinding binding, backend::Kernel kernel, std::uint64_t address)
         : shared_(shared), binding_(std::move(binding)), kernel_(std::move(kernel)), address_(address) {}

@@ -57,7 +57,7 @@ void Search::update_searches() {
             return breakpoint_search.binding()->spec.log_message.empty();
         };
         searches_.emplace(binding->spec.log_message.empty() ? searches_.end() : std::ranges::find_if(searches_, stops),
-                          shared_, binding);
+                          shared_, binding, is_at_stop_);
     }
 }
 
@@ -82,9 +82,14 @@ void Search::on_halt(const debugger::Stop& stop, std::optional<backend::GpuThrea
     // Only a step, or a command from the console, lets the threads go with anything left over.
     for (Match& match : matches_) tell_of(match, "Before");
     matches_.clear();
-    if (std::exchange(coverage_, std::nullopt).value_or(Coverage::complete) != Coverage::complete)
+    is_at_stop_ = false;
+    const bool has_skipped = std::exchange(coverage_, std::nullopt).value_or(Coverage::complete) != Coverage::complete;
+    if (has_skipped)
         notes_ += "This step let threads go that waited at a conditional breakpoint and had not been tested yet. ";
-    for (BreakpointSearch& breakpoint_search : searches_) breakpoint_search.on_all_ran();
+    for (BreakpointSearch& breakpoint_search : searches_) {
+        if (has_skipped) shared_.debugger.gates().stop_counting(*breakpoint_search.binding());
+        breakpoint_search.on_all_ran();
+    }
 }
 
 Task<Coverage> Search::scan_all(ScanScope scope) {
@@ -171,7 +176,12 @@ Task<bool> Search::passes(debugger::Halt& halt, std::optional<backend::GpuThread
     debugger::Stop& stop = halt.stop;
     debugger::Debugger& debugger = shared_.debugger;
     const std::optional<mi::BreakpointNumber> number = stop.breakpoint;
-    bool passed = halt.is_hidden || (number && debugger.traps().owns(*number));
+    if (stop.reason == debugger::StopReason::breakpoint && debugger.gates().is_halting_function(stop.function)) {
+        debugger.probes().forget();
+        halt.is_hidden = true;
+    }
+    co_await debugger.gates().arm();
+    bool passed = halt.is_hidden || (number && (debugger.traps().owns(*number) || debugger.gates().owns(*number)));
     if (!passed) passed = co_await debugger.hits().passes(stop);
     if (!passed || !std::holds_alternative<backend::GpuThread>(stop.thread) || !is_active()) co_return passed;
     if (stepping) co_return co_await passes_in_step(stop, *stepping);
@@ -217,6 +227,7 @@ Task<> Search::before_run() {
         if (stand_in) traps.insert(*stand_in);
         bindings.suspend(*breakpoint_search.binding(), stand_in || breakpoint_search.is_spent());
     }
+    co_await shared_.debugger.gates().arm();
     try {
         co_await shared_.debugger.traps().keep_only(std::move(traps));
     } catch (const Error&) {
@@ -226,11 +237,12 @@ Task<> Search::before_run() {
     }
 }
 
-// While the user is in charge, the debugger holds the user's breakpoints and no others.
+// While the user is in charge, the debugger holds only the user's breakpoints and their gates.
 Task<> Search::before_report(debugger::Stop& stop) {
     if (goto_) notes_ += "This stop came first, and ends the run until " + goto_->describe_goal() + ". ";
     goto_.reset();
-    stop.explain(std::exchange(notes_, {}));
+    is_at_stop_ = true;
+    stop.explain(std::exchange(notes_, {}) + shared_.debugger.gates().take_missed_matches());
     for (BreakpointSearch& breakpoint_search : searches_) breakpoint_search.sum_up();
     shared_.listener.on_search_over();
     debugger::Bindings& bindings = shared_.debugger.bindings();
@@ -244,6 +256,7 @@ void Search::on_program_ended() {
     if (goto_)
         notes_ += "The program ended before " + goto_->describe_goal() +
                   ": that thread had passed the line, or went another way.";
+    notes_.insert(0, shared_.debugger.gates().take_missed_matches());
     if (!notes_.empty()) shared_.listener.on_search_output(std::string(mi::trim(notes_)) + "\n");
     shared_.listener.on_search_over();
 }

@@ -58,6 +58,8 @@ private:
     /// This covers the time since all threads last ran, and is missing before the first scan.
     std::optional<Coverage> coverage_;
     bool has_stepped_ = false;
+    /// The user has seen a stop since all threads last ran.
+    bool is_at_stop_ = false;
 };
 
 }  // namespace gpudap::gpu

@@ -1,25 +1,26 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "backend/gpu_types.hpp"
 #include "gpu/search/formula.hpp"
-#include "gpu/search/linear.hpp"
 
 namespace gpudap::gpu {
 
 /// A solver tells which threads of one launch meet a condition, without asking the debugger. It knows blockIdx,
-/// threadIdx, blockDim, gridDim and warpSize, and whatever it is told to assume. All else may be anything.
+/// threadIdx, blockDim, gridDim and warpSize. All else may be anything.
 class Solver {
 public:
     Solver(std::string_view condition, const backend::Kernel& kernel);
 
-    /// These are the names in the condition that the solver does not know by itself.
-    const std::vector<std::string>& variables() const { return variables_; }
-    void assume(const std::string& variable, std::optional<Linear> value);
+    /// This tells whether the name is one of those five.
+    static bool knows(std::string_view name);
 
     Truth in_thread(backend::Dim3 block, backend::Dim3 thread) const;
     bool may_hold_in(backend::Dim3 block) const;
@@ -28,6 +29,25 @@ public:
     std::optional<std::vector<backend::Dim3>> blocks(std::size_t limit) const;
 
 private:
+    /// A position holds blockIdx.z, .y and .x, and then threadIdx.z, .y and .x. Threads are counted in that order.
+    using Position = std::array<std::uint32_t, 6>;
+    /// A box holds all positions between two corners, which are included.
+    struct Box {
+        /// This finds the first axis along which the box is more than one wide. A single position gives 6.
+        std::size_t first_wide_axis() const;
+        std::array<Box, 2> halves(std::size_t axis) const;
+
+        Position low{};
+        Position high{};
+    };
+    /// A name is a coordinate along an axis, or has fixed bounds, or is unknown.
+    struct Meaning {
+        std::optional<std::size_t> axis;
+        std::optional<Bounds> fixed;
+    };
+
+    static Position position_of(backend::Dim3 block, backend::Dim3 thread);
+    static Meaning meaning_of(std::string_view name, const backend::Kernel& kernel);
     Truth over(const Box& box) const;
     bool may_hold(const Box& box, std::size_t& effort_left) const;
     /// The result is false once the search gives up.
@@ -35,9 +55,8 @@ private:
 
     Formula formula_;
     Box grid_;
-    std::vector<std::string> variables_;
     /// Each of the formula's names has an entry.
-    std::vector<std::optional<Linear>> values_;
+    std::vector<Meaning> meanings_;
 };
 
 }  // namespace gpudap::gpu

@@ -22,7 +22,7 @@ TestedWarps::Key TestedWarps::key_of(const backend::GpuThread& thread) const {
 
 bool TestedWarps::is_known_not_to_repeat() const {
     const FunctionFlow* const function = code_.known_at(address_);
-    return function != nullptr && !function->may_repeat(address_);
+    return function != nullptr && !function->may_repeat(address_, probe_end_);
 }
 
 Task<std::vector<std::string>> TestedWarps::read_registers(Threads threads) {

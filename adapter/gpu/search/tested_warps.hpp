@@ -28,8 +28,10 @@ public:
     };
     using Judged = std::vector<std::pair<WaitingWarp, Stake>>;
 
-    TestedWarps(debugger::Debugger& debugger, CodeMap& code, backend::Kernel kernel, std::uint64_t address)
-        : debugger_(debugger), code_(code), kernel_(std::move(kernel)), address_(address) {}
+    /// A probe's gate has a loop of its own, which ends before `probe_end` and brings no new arrival.
+    TestedWarps(debugger::Debugger& debugger, CodeMap& code, backend::Kernel kernel, std::uint64_t address,
+                std::uint64_t probe_end)
+        : debugger_(debugger), code_(code), kernel_(std::move(kernel)), address_(address), probe_end_(probe_end) {}
 
     Task<> note(Judged warps);
     /// This takes out the warps that have been judged, and says whether any of them has stood still through a run.
@@ -60,6 +62,7 @@ private:
     CodeMap& code_;
     backend::Kernel kernel_;
     std::uint64_t address_;
+    std::uint64_t probe_end_;
     std::map<Key, Record> records_;
     std::size_t registers_read_ = 0;
     bool has_guessed_ = false;

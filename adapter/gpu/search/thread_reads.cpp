@@ -111,21 +111,6 @@ Task<std::vector<std::optional<IntegerType>>> read_types(debugger::Debugger& deb
     co_return types;
 }
 
-Task<std::vector<CandidateFilter::Reading>> read_samples(debugger::Debugger& debugger, backend::Kernel kernel,
-                                                         Threads threads, std::vector<std::string> names) {
-    std::vector<mi::Command> commands;
-    commands.reserve(names.size());
-    // Promoted, a char or an enum prints as a number.
-    for (const std::string& name : names) commands.push_back(mi::commands::evaluate(name + " + 0"));
-    const std::vector<std::vector<link::Reply>> replies = co_await read_in_each(debugger, kernel, threads, commands);
-    std::vector<CandidateFilter::Reading> readings;
-    for (std::size_t index = 0; index < threads.size(); ++index) {
-        readings.push_back({position_of(threads[index].block, threads[index].thread)});
-        for (const link::Reply& reply : replies[index]) readings.back().values.push_back(integer_in(reply));
-    }
-    co_return readings;
-}
-
 // Numbers come from one batch. Anything else is read again, the slow way that knows device memory and vector types.
 Task<std::string> fill_in_each(debugger::Debugger& debugger, backend::Kernel kernel, Threads threads,
                                std::vector<debugger::LogPiece> message) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "debugger/debugger.hpp"
-#include "gpu/search/candidate_filter.hpp"
+#include "gpu/search/bounds.hpp"
 #include "gpu/threads/waiting_threads.hpp"
 
 namespace gpudap::gpu {
@@ -22,8 +22,6 @@ Task<std::vector<debugger::TestResult>> test_each(debugger::Debugger& debugger, 
 /// A name that is no integer gets no type.
 Task<std::vector<std::optional<IntegerType>>> read_types(debugger::Debugger& debugger, backend::GpuThread thread,
                                                          std::vector<std::string> names);
-Task<std::vector<CandidateFilter::Reading>> read_samples(debugger::Debugger& debugger, backend::Kernel kernel,
-                                                         Threads threads, std::vector<std::string> names);
 
 /// This writes one line for each thread.
 Task<std::string> fill_in_each(debugger::Debugger& debugger, backend::Kernel kernel, Threads threads,

@@ -98,7 +98,7 @@ Task<> EachWarpHits::judge_lanes(SharedBinding binding, Threads lanes, backend::
     if (binding->condition.withheld || (!is_alone && binding->condition.can_be_withheld())) {
         const CandidateFilter filter(condition, kernel, backend::SearchMode::exact);
         std::erase_if(lanes, [&filter](const backend::GpuThread& lane) {
-            return filter.certain().in_thread(lane.block, lane.thread) == Truth::no;
+            return filter.by_coordinates().in_thread(lane.block, lane.thread) == Truth::no;
         });
         results = co_await test_each(shared_.debugger, kernel, lanes, condition);
     }

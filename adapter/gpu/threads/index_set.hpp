@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/gpu_types.hpp"
+#include "base/counts.hpp"
 
 namespace gpudap::gpu {
 
@@ -39,10 +40,5 @@ public:
 private:
     std::vector<Range> ranges_;
 };
-
-/// Gives text such as "270,336".
-std::string with_commas(std::uint64_t number);
-/// Gives text such as "1 thread" or "270,336 threads".
-std::string count_of(std::uint64_t count, std::string_view noun);
 
 }  // namespace gpudap::gpu

@@ -13,6 +13,7 @@
 #include "debugger/values/suffix.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/effects.hpp"
+#include "expr/names.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/views/thread_locations.hpp"
 #include "mi/commands.hpp"
@@ -58,6 +59,7 @@ public:
             }
             attempts = std::move(again);
         }
+        if (!in_callers_.empty()) co_await reread_saved_pairs();
         if (!after_failure_.empty()) co_await mark_overwritten();
         co_return samples;
     }
@@ -103,6 +105,7 @@ private:
             return false;
         }
         bool has_asserted = false;
+        std::optional<std::uint64_t> call_address;
         if (attempt.lists_stack) {
             const std::vector<mi::Frame> stack = mi::read_stack(result.replies.front().require());
             const auto found = std::ranges::find(stack, function_, &mi::Frame::function);
@@ -113,11 +116,13 @@ private:
             const bool guessed = attempt.frame < std::ssize(stack) && stack[attempt.frame].function == function_;
             if (!guessed) attempt.frame = static_cast<int>(found - stack.begin());
             if (!guessed) return false;
+            call_address = stack[attempt.frame].address;
             has_asserted = debugger_.backend().storage().overwrites_callers_registers(stack.front());
         }
         if (has_asserted || debugger_.fault())
             after_failure_.emplace_back(attempt, result.innermost ? result.innermost->address : std::nullopt);
         take_value(sample, result.replies.back());
+        if (attempt.frame > 0) in_callers_.emplace_back(attempt, call_address);
         return !debugger::is_bare_reference(sample.value) || std::exchange(attempt.follows_reference, true);
     }
 
@@ -130,6 +135,24 @@ private:
         if (sample.problem.starts_with(unknown_name)) sample.problem = "out of scope";
         if (sample.value == "<optimized out>" || error.find("optimized out") != std::string::npos)
             sample.problem = "optimised out";
+    }
+
+    Task<> reread_saved_pairs() {
+        debugger::RegisterPairs& register_pairs = debugger_.values().register_pairs();
+        std::map<std::optional<std::uint64_t>, std::vector<debugger::RegisterPairs::Pair>> pairs_at;
+        for (const auto& [attempt, address] : std::exchange(in_callers_, {})) {
+            debugger::Context context = origin_;
+            context.thread = attempt.thread;
+            context.frame = attempt.frame;
+            const auto [pairs, is_new] = pairs_at.try_emplace(address);
+            if (is_new) pairs->second = co_await register_pairs.among(context, expr::names_in(expression_));
+            const auto true_values = co_await register_pairs.true_values(context, pairs->second);
+            if (true_values.empty()) continue;
+            const link::Reply reply = co_await debugger_.selection().read(
+                context, mi::commands::evaluate(expr::with_names_replaced(expression_, true_values)));
+            attempt.sample->problem.clear();
+            take_value(*attempt.sample, reply);
+        }
     }
 
     // The lanes of a warp that are at the same instruction have run the same ones since the failure.
@@ -155,6 +178,8 @@ private:
     bool has_tried_bases_ = false;
     /// Each has the address that its thread is at.
     std::vector<std::pair<Attempt, std::optional<std::uint64_t>>> after_failure_;
+    /// Each has the address of the call that its frame has made.
+    std::vector<std::pair<Attempt, std::optional<std::uint64_t>>> in_callers_;
 };
 
 }  // namespace

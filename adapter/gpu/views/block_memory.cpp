@@ -1,26 +1,16 @@
 #include "gpu/views/block_memory.hpp"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 #include <utility>
 
+#include "backend/generated_names.hpp"
 #include "debugger/values/value_text.hpp"
 #include "mi/commands.hpp"
 
 namespace gpudap::gpu {
 namespace {
-
-/// In a namespace, the debugger knows a GPU's variable only by its symbol.
-std::string readable_name(const std::string& symbol) {
-    if (!symbol.starts_with("_Z")) return symbol;
-    const std::unique_ptr<char, decltype(&std::free)> name(
-        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-    return name ? name.get() : symbol;
-}
 
 /// Under such a name the debugger finds only an address, and no type.
 Task<std::string> through_address(debugger::Debugger& debugger, debugger::Context context, mi::Variable declared) {
@@ -62,7 +52,7 @@ Task<debugger::Variable> read_variable(debugger::Debugger& debugger, debugger::C
         if (error.id() != ErrorId::debugger_refused && error.id() != ErrorId::not_recorded) throw;
         variable.value = fmt::format("<{}>", error.what());
     }
-    variable.name = readable_name(declared.name);
+    variable.name = backend::readable_variable_name(declared.name);
     co_return variable;
 }
 

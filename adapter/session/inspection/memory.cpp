@@ -53,8 +53,12 @@ Task<std::size_t> write_memory(Debuggee& debuggee, debugger::MemoryPlace place, 
 Task<std::vector<mi::Instruction>> disassemble(Debuggee& debuggee, std::uint64_t address, std::int64_t offset,
                                                std::int64_t first, std::size_t count, Work& work) {
     const debugger::Context context = co_await context_for_code(debuggee, address);
-    co_return co_await debuggee.debugger().disassembler().around(context, address + static_cast<std::uint64_t>(offset),
-                                                                 first, count, work);
+    address += static_cast<std::uint64_t>(offset);
+    std::vector<debugger::PlacedProbe> probes;
+    if (context.gpu_thread() != nullptr) probes = co_await debuggee.debugger().probes().probes_near(address);
+    debugger::Disassembler& disassembler = debuggee.debugger().disassembler();
+    if (probes.empty()) co_return co_await disassembler.around(context, address, first, count, work);
+    co_return co_await disassembler.around_without(std::move(probes), context, address, first, count, work);
 }
 
 }  // namespace gpudap::session

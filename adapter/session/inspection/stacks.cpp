@@ -69,6 +69,13 @@ Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first,
         if (key == debuggee.last_stop().thread && (!is_fault || thread == debugger::AnyThread(diagnosis->thread)))
             hide_library_sources(debuggee.debugger(), *diagnosis, stack.frames);
     }
+    if (std::holds_alternative<backend::GpuThread>(thread) && !stack.frames.empty()) {
+        const std::optional<std::uint64_t> innermost = stack.frames.front().address;
+        const std::uint64_t shown = co_await debuggee.debugger().probes().shown_address(innermost.value_or(0));
+        for (mi::Frame& frame : stack.frames) {
+            if (innermost && frame.address == innermost) frame.address = shown;
+        }
+    }
     for (std::size_t level = first; level < std::min(first + count, stack.frames.size()); ++level) {
         const mi::Frame& frame = stack.frames[level];
         page.frames.push_back({{thread, frame.level}, name_of(frame), frame.source, frame.address});

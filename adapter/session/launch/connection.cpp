@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "backend/discovery.hpp"
+#include "backend/probe_service.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text_lines.hpp"
@@ -148,7 +149,8 @@ Connection connect_live(EventLoop& loop, LaunchConfig config) {
         if (command.is_interactive && !command.pipe)
             target.terminal_redirections = os::redirections_to_foreground_of(process->terminal()->path());
         connection.process = process.get();
-        connection.link = std::move(process);
+        connection.link =
+            backend::with_probe_service(loop, std::move(process), search_places(target), command.paths.front());
     }
     connection.takes_snapshots = !config.record.empty();
     connection.config = std::move(config);

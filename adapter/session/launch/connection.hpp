@@ -25,7 +25,7 @@ struct Connection {
     LaunchConfig config;
     /// This sentence tells the user which debugger is in use.
     std::string description;
-    /// This points to `link` if that is a real debugger.
+    /// This is the end of `link`, if that leads to a real debugger.
     link::ProcessLink* process = nullptr;
     /// Every replay has a recording. When a user walks through it, the recording is only an outline, and `replay`
     /// points to `link`.

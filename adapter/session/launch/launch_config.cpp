@@ -178,7 +178,7 @@ std::string quote_choices(const std::vector<std::string>& choices) {
 }
 
 backend::SearchMode read_search_mode(const Field& field) {
-    const auto* const found = std::ranges::find(search_mode_names, field.string_or("predict"));
+    const auto* const found = std::ranges::find(search_mode_names, field.string_or("exact"));
     if (found == search_mode_names.end())
         field.reject(quote_choices({search_mode_names.begin(), search_mode_names.end()}));
     return static_cast<backend::SearchMode>(found - search_mode_names.begin());
@@ -204,20 +204,21 @@ std::vector<Field> reversed(const std::vector<Field>& fields) {
 }
 
 debugger::Target read_target(const LaunchKeys& keys, std::vector<std::string>& warnings) {
-    debugger::Target target{.program = read_optional_text(keys["program"]),
-                            .arguments = read_program_arguments(keys["args"], warnings),
-                            .directory = read_optional_text(keys["cwd"]),
-                            .stop_on_entry = keys["stopOnEntry"].boolean_or(false),
-                            .process = read_process(keys["pid"]),
-                            .remote = read_remote(keys["remote"]),
-                            .attaches = keys["pid"].present(),
-                            .through_pipe = keys["pipeTransport"].present(),
-                            .ignores_breakpoints = keys["noDebug"].boolean_or(false),
-                            .steps_into_toolkit = keys["stepIntoToolkit"].boolean_or(false),
-                            .sysroot = read_optional_text(keys["sysroot"]),
-                            .library_path = read_optional_text(keys["additionalSOLibSearchPath"]),
-                            .gpu_options = {keys["breakOnLaunch"].boolean_or(false),
-                                            read_api_errors(keys["onApiError"]), read_search_mode(keys["gpuSearch"])}};
+    debugger::Target target{
+        .program = read_optional_text(keys["program"]),
+        .arguments = read_program_arguments(keys["args"], warnings),
+        .directory = read_optional_text(keys["cwd"]),
+        .stop_on_entry = keys["stopOnEntry"].boolean_or(false),
+        .process = read_process(keys["pid"]),
+        .remote = read_remote(keys["remote"]),
+        .attaches = keys["pid"].present(),
+        .through_pipe = keys["pipeTransport"].present(),
+        .ignores_breakpoints = keys["noDebug"].boolean_or(false),
+        .steps_into_toolkit = keys["stepIntoToolkit"].boolean_or(false),
+        .sysroot = read_optional_text(keys["sysroot"]),
+        .library_path = read_optional_text(keys["additionalSOLibSearchPath"]),
+        .gpu_options = {keys["breakOnLaunch"].boolean_or(false), read_api_errors(keys["onApiError"]),
+                        read_search_mode(keys["gpuSearch"]), keys["gpuProbes"].boolean_or(true)}};
     std::ranges::replace(target.library_path, ';', ':');
     read_core_files(keys["coreFile"], target);
     for (const Field& field : reversed(keys.all("env"))) read_environment(field, target.environment);

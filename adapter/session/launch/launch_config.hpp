@@ -23,7 +23,7 @@ inline bool is_launch(const std::string& command) {
 enum class ConsoleKind : std::uint8_t { debug_console, integrated_terminal, external_terminal };
 
 /// The names are in the order of `backend::SearchMode`.
-inline constexpr std::array<std::string_view, 4> search_mode_names{"predict", "exact", "exhaustive", "debugger"};
+inline constexpr std::array<std::string_view, 3> search_mode_names{"exact", "exhaustive", "debugger"};
 
 /// The arguments of `launch` and `attach`, as docs/configuration.md lists them.
 struct LaunchConfig {

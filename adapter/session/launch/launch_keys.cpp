@@ -15,7 +15,7 @@ namespace {
 
 /// Our name for a key comes first, and then cppdbg's, Nsight's, cdt-gdb-adapter's, gdb's and Qt Creator's.
 using Spellings = std::array<std::string_view, 3>;
-constexpr std::array<Spellings, 26> known_keys{{
+constexpr std::array<Spellings, 27> known_keys{{
     {"program"},
     {"args", "arguments"},
     {"cwd"},
@@ -39,6 +39,7 @@ constexpr std::array<Spellings, 26> known_keys{{
     {"stepIntoToolkit"},
     {"onApiError", "onAPIError"},
     {"gpuSearch"},
+    {"gpuProbes"},
     {"record", "logFile"},
     {"replay"},
     {"sanitizer"},

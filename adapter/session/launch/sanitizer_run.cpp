@@ -66,11 +66,10 @@ SanitizerFinished SanitizerRun::read_report(SourcePaths& paths) const {
         std::ranges::count_if(findings, [](const gpu::Finding& each) { return !each.first.is_failed_allocation; }));
     if (found.reached_limit && mistakes == 0 && found.trouble.empty())
         found.trouble = "Failed calls have filled its report. Run it again with API errors hidden or ignored.";
-    std::string verdict =
-        fmt::format("{} found {}.", tool_, mistakes == 0 ? "nothing" : gpu::count_of(mistakes, "mistake"));
+    std::string verdict = fmt::format("{} found {}.", tool_, mistakes == 0 ? "nothing" : count_of(mistakes, "mistake"));
     if (found.reached_limit)
-        verdict += fmt::format(" It lists only the first {} errors, so there may be more.",
-                               gpu::with_commas(*found.reached_limit));
+        verdict +=
+            fmt::format(" It lists only the first {} errors, so there may be more.", with_commas(*found.reached_limit));
     if (!found.trouble.empty()) verdict = fmt::format("{} did not check the whole run. {}", tool_, found.trouble);
     return {tool_, findings, verdict, found.trouble.empty()};
 }

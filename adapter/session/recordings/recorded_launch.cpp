@@ -54,8 +54,9 @@ json::Json arguments_for_recording(const LaunchConfig& config) {
     if (target.gpu_options.break_on_launch) kept["breakOnLaunch"] = true;
     if (target.gpu_options.api_errors != backend::ApiErrors::warn)
         kept["onApiError"] = target.gpu_options.api_errors == backend::ApiErrors::stop ? "stop" : "hide";
-    if (target.gpu_options.search != backend::SearchMode::predict)
+    if (target.gpu_options.search != backend::SearchMode::exact)
         kept["gpuSearch"] = search_mode_names.at(static_cast<std::size_t>(target.gpu_options.search));
+    if (!target.gpu_options.uses_probes) kept["gpuProbes"] = false;
     if (config.console != ConsoleKind::debug_console) kept["console"] = "integratedTerminal";
     for (const auto& [name, value] : target.environment) kept["env"][name] = left_out;
     for (const debugger::SetupCommand& command : target.setup_commands)

@@ -64,6 +64,7 @@ Command break_enable(BreakpointNumber number);
 /// The breakpoint lets its next so many hits pass.
 Command break_ignore(BreakpointNumber number, std::size_t count);
 Command break_disable(BreakpointNumber number);
+Command break_enable_location(std::string_view number);
 Command break_disable_location(std::string_view number);
 Command break_info(BreakpointNumber number);
 Command break_delete(BreakpointNumber number);

@@ -6,31 +6,21 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
-#include <variant>
+#include <string_view>
 #include <vector>
 
+#include "backend/probe_messages.hpp"
 #include "expr/types.hpp"
-#include "mi/frame.hpp"
 
 namespace gpudap::backend::probes {
 
-/// A place is a line, or the name of a function.
-using BreakpointPlace = std::variant<mi::SourceLine, std::string>;
-
-struct ProbeRequest {
-    BreakpointPlace place;
-    /// An empty condition always holds.
-    std::string condition;
-    /// A logpoint writes a record for each thread that meets the condition, and sends to the gate only a warp that has
-    /// a thread in doubt. None of that warp is logged.
-    bool is_logpoint = false;
-    std::vector<std::string> logged_expressions;
-};
-
 struct Probe {
-    /// This is an index into the requests.
+    /// This is the id of the request.
     std::size_t request = 0;
+    std::size_t site = 0;
     /// The function's name is mangled, and the addresses count from its start.
     std::string function;
     /// The debugger puts the user's breakpoint here. That is `start`, unless another probe comes first.
@@ -40,9 +30,9 @@ struct Probe {
     /// The program's own code goes on here.
     std::uint64_t end = 0;
 
-    /// This device variable starts with a count of 8 bytes. For a logpoint, that counts every match outside the gate,
-    /// and the records follow. For any other probe, it counts the matches that have passed the gate.
-    std::string data_symbol;
+    /// Such a probe writes a record for each thread that meets the condition, and sends to the gate only a warp that
+    /// has a thread in doubt. None of that warp is logged.
+    bool writes_log = false;
     std::vector<expr::Type> logged_types;
 };
 
@@ -54,19 +44,22 @@ struct RefusedProbe {
     std::string reason;
 };
 
+using VariableAddresses = std::map<std::string, std::uint64_t, std::less<>>;
+
 struct ProbeOptions {
-    /// The names of the device variables start with this, which should be unique in the process.
-    std::string prefix = "gpu_dap";
-    /// Further matches of a logpoint are only counted.
-    std::size_t log_capacity = 4096;
+    /// The probes are numbered from this on.
+    std::size_t first_site = 1;
+    /// Code with the requests up to this one is running already, so a build is of use only if it has a later one.
+    std::size_t latest_request_built = 0;
+    /// A twin uses the variables of the module that is loaded, which are at these addresses.
+    std::optional<VariableAddresses> shared_variables;
 };
 
-/// Probes read through pointers only in shared memory, in their function's own frame, and in the ranges that the
-/// module's table lists. The table is a device variable of 8-byte words: the number of ranges, and then the start and
-/// the size of each, in the order of their starts. It is empty at first.
-inline constexpr std::size_t most_readable_ranges = 4096;
-inline std::string readable_ranges_symbol(const ProbeOptions& options) {
-    return options.prefix + "_readable";
+/// Each probe has a device variable whose name is this and its site. Threads that have nothing to write write there, so
+/// that none must branch.
+inline constexpr std::string_view scratch_prefix = "gpu_dap_probe";
+inline std::string scratch_symbol(std::size_t site) {
+    return std::string(scratch_prefix) + std::to_string(site);
 }
 
 }  // namespace gpudap::backend::probes

@@ -11,6 +11,7 @@
 #include "backend/cuda/probes/kernel_limits.hpp"
 #include "backend/cuda/probes/probed_ptx.hpp"
 #include "backend/cuda/probes/refusal.hpp"
+#include "backend/cuda/probes/shared_variables.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
@@ -34,7 +35,11 @@ public:
 
     ProbedModule build(const OriginalModule& module) {
         read(module);
-        if (probe_count_ == 0) return std::move(result_);
+        if (!has_new_probe_) return std::move(result_);
+        if (options_.shared_variables) share_variables(*options_.shared_variables);
+        for (Part& part : parts_) {
+            if (!part.probed.text.empty()) part.ptx = std::make_unique<PtxModule>(std::move(part.probed.text));
+        }
         // For PTX, the driver's own assembler would have made the original.
         if (!original_) original_ = std::make_unique<Cubin>(tools_.assemble(original_ptx_, assembly_));
 
@@ -48,11 +53,11 @@ public:
     }
 
 private:
-    /// A module is one part, unless it is linked. A part that has no probe has no PTX either, and keeps its cubin.
+    /// A module is one part, unless it is linked. A part that need not change has no PTX, and keeps its cubin.
     struct Part {
         std::unique_ptr<Cubin> cubin;
+        ProbedPtx probed;
         std::unique_ptr<PtxModule> ptx;
-        std::vector<Probe> probes;
     };
 
     void read(const OriginalModule& module) {
@@ -88,15 +93,27 @@ private:
 
     void add_part(std::unique_ptr<Cubin> cubin, std::string ptx) {
         const PtxModule module(std::move(ptx));
-        ProbedPtx probed = add_probes(DebugInfo(module), requests_, options_, probe_count_);
+        ProbedPtx probed = add_probes(DebugInfo(module), requests_, options_.first_site + probe_count_);
         result_.refused.insert(result_.refused.end(), probed.refused.begin(), probed.refused.end());
         parts_.push_back({std::move(cubin)});
-        if (probed.probes.empty()) return;
+        if (probed.probes.empty() && !options_.shared_variables) return;
         assembly_.target =
             architecture_ == module.architecture ? std::string(module.target) : fmt::format("sm_{}", architecture_);
         probe_count_ += probed.probes.size();
-        parts_.back().ptx = std::make_unique<PtxModule>(std::move(probed.text));
-        parts_.back().probes = std::move(probed.probes);
+        for (const Probe& probe : probed.probes)
+            has_new_probe_ = has_new_probe_ || probe.request > options_.latest_request_built;
+        parts_.back().probed = std::move(probed);
+    }
+
+    void share_variables(const VariableAddresses& addresses) {
+        for (Part& part : parts_) {
+            if (!part.probed.text.empty()) {
+                part.probed = with_shared_variables(std::move(part.probed), addresses);
+            } else if (std::ranges::any_of(addresses,
+                                           [&part](const auto& each) { return part.cubin->has_symbol(each.first); })) {
+                refuse("it was set after its module had loaded, and a part of that module was built without -G");
+            }
+        }
     }
 
     // The assembler does not know which kernels call the functions of an object, so those all get the lowest limit.
@@ -120,8 +137,8 @@ private:
     void collect_probes(const Part& part, const Cubin& whole) {
         if (!part.ptx) return;
         const std::vector<std::optional<std::uint64_t>> addresses = code_addresses(*part.ptx, *part.cubin);
-        for (const Probe& probe : part.probes) {
-            if (whole.refers_to(probe.function, probe.data_symbol))
+        for (const Probe& probe : part.probed.probes) {
+            if (whole.refers_to(probe.function, scratch_symbol(probe.site)))
                 result_.probes.push_back(with_addresses(probe, *part.ptx, addresses));
         }
     }
@@ -136,6 +153,7 @@ private:
     Assembly assembly_;
     std::vector<Part> parts_;
     std::size_t probe_count_ = 0;
+    bool has_new_probe_ = false;
     ProbedModule result_;
 };
 

@@ -20,7 +20,7 @@ struct OriginalModule {
 };
 
 struct ProbedModule {
-    /// The program can load this in place of its own image. It is empty if there is no probe.
+    /// The program can load this in place of its own image. It is empty if there is no new probe.
     std::string cubin;
     std::vector<Probe> probes;
     std::vector<RefusedProbe> refused;

@@ -17,9 +17,7 @@ struct ProbedPtx {
     std::vector<RefusedProbe> refused;
 };
 
-/// This adds a probe wherever a request's breakpoint lies in the module. The rest of the text stays as it is. The
-/// probes' device variables are numbered from `first_number`.
-ProbedPtx add_probes(const DebugInfo& debug_info, std::span<const ProbeRequest> requests, const ProbeOptions& options,
-                     std::size_t first_number = 0);
+/// This adds a probe wherever a request's breakpoint lies in the module. The rest of the text stays as it is.
+ProbedPtx add_probes(const DebugInfo& debug_info, std::span<const ProbeRequest> requests, std::size_t first_site = 1);
 
 }  // namespace gpudap::backend::probes

@@ -1,13 +1,13 @@
 #include "backend/cuda/probes/code/build_tools.hpp"
 
-#include <chrono>
+#include <array>
 #include <fstream>
 #include <vector>
 
 #include "backend/cuda/probes/refusal.hpp"
 #include "base/files.hpp"
 #include "mi/text.hpp"
-#include "os/captured_run.hpp"
+#include "os/child_process.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
@@ -21,10 +21,16 @@ std::string run_tool(std::vector<std::string> command, std::span<const std::stri
         if (!(std::ofstream(path, std::ios::binary) << input << std::flush)) refuse("{} cannot be written", path);
     }
     command.insert(command.end(), {"-o", folder / "output.cubin"});
-    const os::Captured run = os::run_captured(command, {}, std::chrono::minutes(5));
-    if (!run.failure.empty())
-        refuse("{} {}: {}", command.front(), run.failure,
-               mi::trim(std::string_view(run.text).substr(0, run.text.find('\n'))));
+    // This runs in a fork of the server, where no event loop can catch signals.
+    os::ChildProcess tool(command, {});
+    const Descriptor errors = tool.take_errors();
+    std::string said;
+    std::array<char, 4096> chunk{};
+    for (ssize_t size = 0; (size = ::read(errors.get(), chunk.data(), chunk.size())) > 0;)
+        said.append(chunk.data(), size);
+    if (const int status = tool.end(); status != 0)
+        refuse("{} {}: {}", command.front(), os::describe_exit_status(status),
+               mi::trim(said.substr(0, said.find('\n'))));
     std::optional<std::string> cubin = read_file(command.back());
     if (!cubin) refuse("{} wrote no cubin", command.front());
     return std::move(*cubin);

@@ -71,6 +71,7 @@ void Cubin::read_sections() {
         const bool is_in_file = header->sh_type != SHT_NOBITS && header->sh_offset <= bytes_.size();
         const std::string_view rest = std::string_view(bytes_).substr(is_in_file ? header->sh_offset : bytes_.size());
         sections_[name] = {rest.substr(0, header->sh_size), header->sh_size};
+        names_by_index_.emplace_back(name);
     }
     if (sections_.empty()) refuse("the GPU code is cut short or damaged");
 }
@@ -81,8 +82,20 @@ void Cubin::read_symbols() {
     for (std::size_t at = 0; at < table.size(); at += sizeof(Elf64_Sym)) {
         const auto symbol = record_at<Elf64_Sym>(table, at);
         const std::string_view name = names.substr(std::min<std::size_t>(symbol.st_name, names.size()));
-        symbols_.push_back({name.substr(0, name.find('\0')), symbol.st_size, (symbol.st_other & kernel_flag) != 0});
+        const bool is_variable = ELF64_ST_TYPE(symbol.st_info) != STT_SECTION &&
+                                 ELF64_ST_TYPE(symbol.st_info) != STT_FUNC && symbol.st_shndx < names_by_index_.size();
+        symbols_.push_back({name.substr(0, name.find('\0')), symbol.st_size, (symbol.st_other & kernel_flag) != 0,
+                            symbol.st_value, is_variable ? names_by_index_[symbol.st_shndx] : ""});
     }
+}
+
+std::vector<std::string_view> Cubin::variables_in(std::string_view sections) const {
+    std::vector<std::string_view> names;
+    for (const Symbol& each : symbols_) {
+        if (each.section.starts_with(sections) && each.size > 0 && !is_compilers_variable(each.name))
+            names.push_back(each.name);
+    }
+    return names;
 }
 
 const Cubin::Symbol& Cubin::symbol_at(std::uint64_t index) const {
@@ -108,6 +121,10 @@ std::string_view Cubin::ptx_section() const {
     return found != sections_.end() && found->first.starts_with(name) ? found->first : "";
 }
 
+bool Cubin::has_symbol(std::string_view name) const {
+    return std::ranges::count(symbols_, name, &Symbol::name) > 0;
+}
+
 bool Cubin::refers_to(std::string_view function, std::string_view symbol) const {
     return std::ranges::any_of(relocations(fmt::format(".text.{}", function)),
                                [symbol](const Relocation& each) { return each.symbol->name == symbol; });
@@ -129,8 +146,11 @@ std::vector<Cubin::Relocation> Cubin::relocations(std::string_view section_name)
     const std::string_view without = section(".rel" + std::string(section_name));
     for (std::size_t at = 0; at < without.size(); at += sizeof(Elf64_Rel)) {
         const auto entry = record_at<Elf64_Rel>(without, at);
-        found.push_back({entry.r_offset, &symbol_at(ELF64_R_SYM(entry.r_info)),
-                         record_at<std::uint64_t>(section(section_name), entry.r_offset)});
+        const Symbol& symbol = symbol_at(ELF64_R_SYM(entry.r_info));
+        // In the debugger's copy of a loaded module, the symbol has its real address, and that has been added in.
+        const std::uint64_t added = symbol.value > UINT32_MAX ? symbol.value : 0;
+        found.push_back(
+            {entry.r_offset, &symbol, record_at<std::uint64_t>(section(section_name), entry.r_offset) - added});
     }
     std::ranges::sort(found, {}, &Relocation::offset);
     return found;

@@ -12,6 +12,11 @@
 
 namespace gpudap::backend::probes {
 
+/// The compiler's own variables hold text, which nothing writes to.
+inline bool is_compilers_variable(std::string_view name) {
+    return name.starts_with('$') || name.starts_with("__unnamed_");
+}
+
 /// A cubin is an ELF file of machine code for one GPU architecture. One that is damaged is refused.
 class Cubin {
 public:
@@ -19,6 +24,9 @@ public:
         std::string_view name;
         std::uint64_t size = 0;
         bool is_kernel = false;
+        std::uint64_t value = 0;
+        /// This is empty unless the symbol is a variable.
+        std::string_view section;
     };
     /// The loader fills in the bytes at `offset` with the address of the symbol, plus `addend`.
     struct Relocation {
@@ -67,6 +75,10 @@ public:
     bool is_separable() const { return ptx_section().starts_with(".nv_debug_ptx_txt."); }
     /// This tells whether the function's code holds the address of the symbol.
     bool refers_to(std::string_view function, std::string_view symbol) const;
+    bool has_symbol(std::string_view name) const;
+    /// These list the program's own variables in global memory, and in the bank of constants.
+    std::vector<std::string_view> global_variables() const { return variables_in(".nv.global"); }
+    std::vector<std::string_view> constant_variables() const { return variables_in(".nv.constant3"); }
     /// They come in the order of their offsets.
     std::vector<Relocation> relocations(std::string_view section_name) const;
 
@@ -86,6 +98,7 @@ private:
 
     void read_sections();
     void read_symbols();
+    std::vector<std::string_view> variables_in(std::string_view sections) const;
     const Symbol& symbol_at(std::uint64_t index) const;
     LineTable read_lines(std::string_view section_name) const;
 
@@ -93,6 +106,7 @@ private:
     std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
     int architecture_ = 0;
     std::map<std::string_view, Section> sections_;
+    std::vector<std::string_view> names_by_index_{""};
     std::vector<Symbol> symbols_;
 };
 

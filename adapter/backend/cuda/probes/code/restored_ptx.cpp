@@ -23,13 +23,6 @@ struct SymbolicSection {
     std::map<std::size_t, std::string> section_offsets;
 };
 
-std::string ptx_text_of(const Cubin& cubin) {
-    if (cubin.ptx_section().empty()) refuse_optimised_code();
-    std::string text(cubin.section(cubin.ptx_section()));
-    std::ranges::replace(text, '\0', '\n');
-    return text;
-}
-
 std::string as_directives(const SymbolicSection& section) {
     std::string text = "\n";
     for (std::size_t at = 0; at < section.bytes.size();) {
@@ -48,7 +41,7 @@ std::string as_directives(const SymbolicSection& section) {
 
 class PtxRestorer {
 public:
-    explicit PtxRestorer(const Cubin& cubin) : cubin_(cubin), module_(ptx_text_of(cubin)) {
+    explicit PtxRestorer(const Cubin& cubin) : cubin_(cubin), module_(embedded_ptx(cubin)) {
         if (!module_.is_debug || cubin.section(".debug_info").empty()) refuse_optimised_code();
         const std::vector<std::optional<std::uint64_t>> addresses = code_addresses(module_, cubin);
         for (const PtxFunction& function : module_.functions) {
@@ -240,6 +233,13 @@ private:
 };
 
 }  // namespace
+
+std::string embedded_ptx(const Cubin& cubin) {
+    if (cubin.ptx_section().empty()) refuse_optimised_code();
+    std::string text(cubin.section(cubin.ptx_section()));
+    std::ranges::replace(text, '\0', '\n');
+    return text;
+}
 
 std::string restored_ptx(const Cubin& cubin) {
     return PtxRestorer(cubin).restore();

@@ -6,8 +6,10 @@
 
 #include "backend/cuda/probes/code/coordinates.hpp"
 #include "backend/cuda/probes/compiler/maths.hpp"
+#include "backend/cuda/probes/compiler/module_state.hpp"
 #include "backend/cuda/probes/refusal.hpp"
 #include "backend/device_maths.hpp"
+#include "backend/probe_messages.hpp"
 #include "base/words.hpp"
 #include "expr/forms.hpp"
 #include "expr/literals.hpp"
@@ -16,12 +18,11 @@
 
 namespace gpudap::backend::probes {
 
-ExpressionCompiler::ExpressionCompiler(PtxWriter& writer, const DebugInfo& debug_info, std::size_t instruction,
-                                       std::string readable_ranges)
+ExpressionCompiler::ExpressionCompiler(PtxWriter& writer, const DebugInfo& debug_info, std::size_t instruction)
     : writer_(writer),
       debug_info_(debug_info),
       instruction_(instruction),
-      memory_(writer, debug_info.module(), debug_info.module().function_at(instruction), std::move(readable_ranges)) {}
+      memory_(writer, debug_info.module(), debug_info.module().function_at(instruction)) {}
 
 std::string ExpressionCompiler::compile_condition(std::string_view text) {
     return truth_of(writer_, operands_.as_number(compile_text(text)));
@@ -52,6 +53,9 @@ Operand ExpressionCompiler::compile(const expr::Node& node) {
                 return operand_for(constant(writer_, *value));
             return name(node);
         case Kind::name: return name(node);
+        case Kind::debugger_variable:
+            if (tree_.text(node) != launch_variable) break;
+            return launch_number();
         case Kind::group: return compile(node.operands[0]);
         case Kind::member: return member(node);
         case Kind::prefix: return prefix(node);
@@ -143,6 +147,12 @@ Operand ExpressionCompiler::name(const expr::Node& node) {
     const std::optional<expr::MathsFunction> known = find_maths(text);
     if (!known || known->arity() > 0) refuse("the debug information has no '{}' on that line", text);
     return operand_for(call_maths(writer_, *known, {}));
+}
+
+Operand ExpressionCompiler::launch_number() {
+    const std::string number = read_state(writer_, offsetof(ModuleState, launch));
+    writer_.doubt_if(writer_.test("setp.eq.u32", {number, "0"}));
+    return operand_for({expr::Type::signed_int, number});
 }
 
 Operand ExpressionCompiler::member(const expr::Node& node) {

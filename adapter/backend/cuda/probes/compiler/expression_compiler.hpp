@@ -15,8 +15,7 @@ namespace gpudap::backend::probes {
 /// program, and no branch that could split a warp. An expression that needs more than that is refused.
 class ExpressionCompiler {
 public:
-    ExpressionCompiler(PtxWriter& writer, const DebugInfo& debug_info, std::size_t instruction,
-                       std::string readable_ranges);
+    ExpressionCompiler(PtxWriter& writer, const DebugInfo& debug_info, std::size_t instruction);
 
     /// The result is a predicate.
     std::string compile_condition(std::string_view text);
@@ -35,6 +34,7 @@ private:
     SharedType require_type(const expr::Node& node) const;
 
     Operand name(const expr::Node& node);
+    Operand launch_number();
     Operand member(const expr::Node& node);
     Operand prefix(const expr::Node& node);
     Operand binary(const expr::Node& node);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/cuda/probes/compiler/module_state.hpp"
 #include "backend/cuda/probes/refusal.hpp"
 
 namespace gpudap::backend::probes {
@@ -81,22 +82,37 @@ std::string GuardedMemory::is_in_shared_memory(const std::string& address, std::
     return writer_.both(is_inside, writer_.test("isspacep.shared", {address}));
 }
 
+// A reference or `this` often leads to a caller's frame, and all of those lie above the stack pointer.
+std::string GuardedMemory::is_on_stack(const std::string& address, std::uint64_t size) {
+    const std::string offset = compute64("cvta.to.local.u64", {address});
+    const std::string end = compute64("cvt.u64.u32", {read_state(writer_, offsetof(ModuleState, stack_end))});
+    const std::string is_above = writer_.test("setp.ge.u64", {offset, compute64("stacksave.u64", {})});
+    return writer_.both(writer_.both(is_above, fits(offset, size, end)), writer_.test("isspacep.local", {address}));
+}
+
 // This binary search takes as many rounds in every thread, so the warp stays whole. An empty table ends on zeros.
 std::string GuardedMemory::is_in_table(const std::string& address, std::uint64_t size) {
-    const auto word_at = [this](const std::string& base, int offset) {
-        return compute64("ld.volatile.global.u64", {fmt::format("[{}+{}]", base, offset)});
+    using Range = ModuleState::ReadableRange;
+    constexpr std::size_t table = offsetof(ModuleState, readable);
+    const auto field_of = [this](const std::string& range, std::size_t offset) {
+        return compute64("ld.volatile.global.u64",
+                         {fmt::format("[{}+{}]", range, table + offsetof(ModuleState::Table, ranges) + offset)});
     };
-    const std::string range = compute64("mov.u64", {readable_ranges_});
-    const std::string count = word_at(range, 0);
+    const std::string range = compute64("mov.u64", {ModuleState::symbol});
+    const std::string count = compute64("ld.volatile.global.u64", {place_in_state(table)});
     const std::string round = writer_.new_label();
     writer_.place_label(round);
     const std::string half = compute64("shr.u64", {count, "1"});
-    const std::string middle = compute64("mad.lo.u64", {half, "16", range});
-    writer_.write("selp.u64", {range, middle, range, writer_.test("setp.le.u64", {word_at(middle, 8), address})});
+    const std::string middle = compute64("mad.lo.u64", {half, std::to_string(sizeof(Range)), range});
+    const std::string is_later = writer_.test("setp.le.u64", {field_of(middle, offsetof(Range, start)), address});
+    writer_.write("selp.u64", {range, middle, range, is_later});
     writer_.write("sub.u64", {count, count, half});
     writer_.write("@" + writer_.test("setp.gt.u64", {count, "1"}) + " bra.uni", {round});
-    const std::string offset = compute64("sub.u64", {address, word_at(range, 8)});
-    return fits(offset, size, word_at(range, 16));
+    const std::string start = field_of(range, offsetof(Range, start));
+    const std::string extent = field_of(range, offsetof(Range, size));
+    const std::string check = compute64("mad.lo.u64", {start, fmt::format("{:#x}", Range::check_factor), extent});
+    const std::string is_whole = writer_.test("setp.eq.u64", {check, field_of(range, offsetof(Range, check))});
+    return writer_.both(is_whole, fits(compute64("sub.u64", {address, start}), size, extent));
 }
 
 std::string GuardedMemory::is_readable(const std::string& address, std::uint64_t size) {
@@ -106,6 +122,7 @@ std::string GuardedMemory::is_readable(const std::string& address, std::uint64_t
         const std::string offset = compute64("sub.u64", {address, compute64("cvta.local.u64", {name})});
         is_good = writer_.either(is_good, is_in_symbol(symbol, offset, size));
     }
+    if (!module_.functions.at(function_).is_kernel) is_good = writer_.either(is_good, is_on_stack(address, size));
     return writer_.either(is_good, is_in_table(address, size));
 }
 
@@ -135,7 +152,7 @@ std::string GuardedMemory::checked_generic(const Address& address, std::uint64_t
                                                             : is_readable(generic, size);
     const std::string is_good = writer_.both(is_inside, is_aligned(generic, size));
     writer_.doubt_if(writer_.negated(is_good));
-    return "[" + compute64("selp.u64", {generic, compute64("cvta.global.u64", {readable_ranges_}), is_good}) + "]";
+    return "[" + compute64("selp.u64", {generic, compute64("cvta.global.u64", {ModuleState::symbol}), is_good}) + "]";
 }
 
 Number GuardedMemory::load(const Address& address, std::uint64_t size) {

@@ -21,9 +21,8 @@ struct Address {
 
 class GuardedMemory {
 public:
-    /// `readable_ranges` names the table of the memory that is known to be good. `probe.hpp` has its layout.
-    GuardedMemory(PtxWriter& writer, const PtxModule& module, std::size_t function, std::string readable_ranges)
-        : writer_(writer), module_(module), function_(function), readable_ranges_(std::move(readable_ranges)) {}
+    GuardedMemory(PtxWriter& writer, const PtxModule& module, std::size_t function)
+        : writer_(writer), module_(module), function_(function) {}
 
     /// This gives the generic address, which is what a pointer of the program's would hold.
     Number as_number(const Address& address);
@@ -38,6 +37,7 @@ private:
     std::string fits(const std::string& offset, std::uint64_t size, const std::string& extent);
     std::string is_in_symbol(const PtxSymbol& symbol, const std::string& offset, std::uint64_t size);
     std::string is_in_shared_memory(const std::string& address, std::uint64_t size);
+    std::string is_on_stack(const std::string& address, std::uint64_t size);
     std::string is_in_table(const std::string& address, std::uint64_t size);
     std::string is_readable(const std::string& address, std::uint64_t size);
     std::string is_aligned(const std::string& address, std::uint64_t size);
@@ -49,7 +49,6 @@ private:
     PtxWriter& writer_;
     const PtxModule& module_;
     std::size_t function_;
-    std::string readable_ranges_;
 };
 
 }  // namespace gpudap::backend::probes

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/cuda/probes/refusal.hpp"
+#include "backend/generated_names.hpp"
 #include "backend/registry.hpp"
 
 namespace gpudap::backend::probes {
@@ -145,7 +146,7 @@ std::optional<Member> find_member_at(const DataType& type, std::string_view name
         const std::string_view own_name = text_attribute(die, DW_AT_name);
         if (own_name == name) return read_member(die, name);
         // nvcc makes each base class a member with such a name.
-        if (own_name.empty() || own_name.starts_with("__b_")) parts.push_back(die);
+        if (own_name.empty() || base_class_behind(own_name)) parts.push_back(die);
     }
     std::optional<Member> found;
     for (const Dwarf_Die& part : parts) {

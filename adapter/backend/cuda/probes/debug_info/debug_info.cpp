@@ -1,26 +1,16 @@
 #include "backend/cuda/probes/debug_info/debug_info.hpp"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 #include <span>
 
 #include "backend/cuda/probes/refusal.hpp"
 #include "backend/device_maths.hpp"
+#include "backend/generated_names.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
-
-/// nvcc names a variable of a namespace by its mangled name alone.
-std::string demangled(const std::string& name) {
-    if (!name.starts_with("_Z")) return name;
-    const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                           std::free);
-    return text ? text.get() : name;
-}
 
 /// The template arguments of a function are no part of what a condition calls it.
 std::string_view last_part_of(std::string_view name) {
@@ -37,6 +27,15 @@ std::string register_named(std::uint64_t number) {
 
 bool is_variable(Dwarf_Die die) {
     return dwarf_tag(&die) == DW_TAG_variable || dwarf_tag(&die) == DW_TAG_formal_parameter;
+}
+
+std::span<const Dwarf_Op> location_at(Dwarf_Die die, std::size_t instruction) {
+    Dwarf_Attribute attribute{};
+    Dwarf_Op* first = nullptr;
+    std::size_t count = 0;
+    const int found = dwarf_getlocation_addr(dwarf_attr_integrate(&die, DW_AT_location, &attribute),
+                                             address_of_instruction(instruction), &first, &count, 1);
+    return {first, found == 1 ? count : 0};
 }
 
 /// What an inlined copy leaves out is still in the function that it stems from, and hides any other of that name.
@@ -61,7 +60,7 @@ void DebugInfo::index(Dwarf_Die parent, const std::string& qualifier) {
         const int tag = dwarf_tag(&die);
         Dwarf_Addr address = 0;
         if (tag == DW_TAG_subprogram && dwarf_lowpc(&die, &address) == 0) functions_[address] = die;
-        const std::string name = demangled(std::string(text_attribute(die, DW_AT_name)));
+        const std::string name = readable_variable_name(std::string(text_attribute(die, DW_AT_name)));
         if (!name.empty() && tag != DW_TAG_member)
             globals_.emplace(last_part_of(name), Entry{qualifier + name, die, parent});
         if (tag != DW_TAG_subprogram) index(die, name.empty() ? qualifier : qualifier + name + "::");
@@ -86,15 +85,11 @@ std::vector<Dwarf_Die> DebugInfo::scopes_at(std::size_t instruction) const {
 ProgramVariable DebugInfo::locate(Dwarf_Die die, std::string_view name, std::size_t instruction) const {
     const SharedType type = type_of_entry(die);
     if (const std::optional<std::uint64_t> bits = constant_bits(die)) return {type, ConstantBits{*bits}};
-    Dwarf_Attribute attribute{};
-    Dwarf_Op* first = nullptr;
-    std::size_t count = 0;
-    if (dwarf_getlocation_addr(dwarf_attr_integrate(&die, DW_AT_location, &attribute),
-                               address_of_instruction(instruction), &first, &count, 1) != 1 ||
-        count == 0)
-        refuse("the compiler has kept no place for '{}' on that line", name);
+    const std::span<const Dwarf_Op> operations = location_at(die, instruction);
+    if (operations.empty()) refuse("the compiler has kept no place for '{}' on that line", name);
 
-    const std::span<const Dwarf_Op> operations(first, count);
+    const Dwarf_Op* const first = operations.data();
+    const std::size_t count = operations.size();
     const std::size_t function = module_.function_at(instruction);
     if (count == 1 && (first->atom == DW_OP_regx || first->atom == DW_OP_bregx)) {
         const std::string held_in = register_named(first->number);
@@ -118,6 +113,22 @@ std::optional<ProgramVariable> DebugInfo::find_local(std::string_view name, std:
         if (dwarf_tag(&scope) != DW_TAG_lexical_block) break;
     }
     return std::nullopt;
+}
+
+std::set<std::string> DebugInfo::wide_registers_at(std::size_t instruction) const {
+    const PtxFunction& function = module_.functions.at(module_.function_at(instruction));
+    std::set<std::string> registers;
+    for (const Dwarf_Die& scope : scopes_at(instruction)) {
+        for (const Dwarf_Die& die : children_of(scope)) {
+            for (const Dwarf_Op& operation :
+                 is_variable(die) ? location_at(die, instruction) : std::span<const Dwarf_Op>()) {
+                if (operation.atom != DW_OP_regx && operation.atom != DW_OP_bregx) continue;
+                std::string name = register_named(operation.number);
+                if (function.bits_of_register(name) == 64) registers.insert(std::move(name));
+            }
+        }
+    }
+    return registers;
 }
 
 // A name is taken from any namespace, provided that only one has it. The debugger rejects one that is not visible.

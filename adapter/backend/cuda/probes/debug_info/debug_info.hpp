@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -49,6 +50,8 @@ public:
     /// These find nothing if there is no such name. A variable that has no place at the instruction is refused, and so
     /// is a name that several things have.
     std::optional<ProgramVariable> find_local(std::string_view name, std::size_t instruction) const;
+    /// This lists the registers of 64 bits that hold variables at the instruction, or their addresses.
+    std::set<std::string> wide_registers_at(std::size_t instruction) const;
     /// This finds enumerators too.
     std::optional<ProgramVariable> find_global(std::string_view name, std::size_t instruction) const;
     SharedType find_type(std::string_view name) const;

@@ -1,0 +1,199 @@
+#include "backend/cuda/helper/modules.hpp"
+
+#include "backend/cuda/helper/allocations.hpp"
+#include "backend/cuda/helper/graphs.hpp"
+#include "backend/cuda/helper/launch_order.hpp"
+#include "backend/cuda/helper/probed_code.hpp"
+
+namespace gpudap::backend::helper {
+namespace {
+
+/// Others point into these two, so nothing is ever taken out of them.
+FixedList<Module, 8192> modules;
+FixedList<Kernel, 65536> kernels;
+FixedList<Handle, 65536> handles;
+bool are_all_counts_lost = false;
+
+std::uint64_t hash_of(std::string_view name) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const char letter : name) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+    return hash;
+}
+
+/// The driver may give a new thing the handle of one that has gone.
+void set_handle(const Handle& handle) {
+    handles.remove([&handle](const Handle& each) { return each.value == handle.value; });
+    if (handle.module != nullptr) handles.add(handle);
+}
+
+/// A library serves all devices, so one cubin can stand in for it only if they are alike. The result is 0 otherwise.
+std::uint32_t architecture_for(bool is_library) {
+    if (!is_library) return current_context() != 0 ? architecture_of(ask_driver<"cuCtxGetDevice">()) : 0;
+    std::uint32_t architecture = 0;
+    for (Word ordinal = ask_driver<"cuDeviceGetCount">(); ordinal-- > 0;) {
+        const std::uint32_t own = architecture_of(ask_driver<"cuDeviceGet">(ordinal));
+        if (architecture != 0 && own != architecture) return 0;
+        architecture = own;
+    }
+    return architecture;
+}
+
+// The program may free its image, which a twin will be built from.
+Image lasting_copy(Image image) {
+    if (image.is_static) return image;
+    const std::span<char> copy = allocate(image.bytes.size());
+    std::copy_n(image.bytes.data(), copy.size(), copy.data());
+    return {{copy.data(), copy.size()}};
+}
+
+/// `from_memory` is the driver's function that takes the same arguments as the call, with an image as the second.
+Result load(Call& call, const char* start, Word from_memory, bool is_library) {
+    const Image image = debug_image_at(start);
+    Module module{.is_library = is_library};
+    if (!image.bytes.empty()) {
+        const Locked locked;
+        module.image = lasting_copy(image);
+        if (const std::uint32_t architecture = fresh(shared().has_requests) ? architecture_for(is_library) : 0)
+            module.build = ask_for_build(image, architecture, 0, 0);
+    }
+    Call replaced{from_memory, call.arguments};
+    replaced.arguments[1] = as_word(module.build.cubin.data());
+    if (module.build.answer.build != 0 && replaced.forward() != success) module.build = {};
+    if (const Result result = module.build.answer.build != 0 ? success : call.forward(); result != success)
+        return result;
+
+    const Locked locked;
+    module.handle = call.word_behind(0);
+    set_handle({module.handle, module.image.bytes.empty() ? nullptr : modules.add(module)});
+    return success;
+}
+
+Result load_file(Call& call, std::string_view from_memory, bool is_library) {
+    const std::span<char> file = map_file(as_pointer<char>(call.arguments[1]));
+    // The driver has the size of a file, and would refuse one that is cut short.
+    const bool is_whole = file.size() >= sizeof(Elf64_Ehdr) && bytes_of_image(file.data()).size() <= file.size();
+    const Result result = load(call, is_whole ? file.data() : nullptr, find_driver_function(from_memory), is_library);
+    release(file);
+    return result;
+}
+
+/// The call's first argument points to the new handle, its second is the module and its third the name.
+Result note_kernel(Call& call, bool is_for_any_context) {
+    const Result result = call.forward();
+    if (result != success) return result;
+    const Locked locked;
+    Module* const module = find_handle(call.arguments[1]).module;
+    Kernel* kernel = nullptr;
+    if (module != nullptr) {
+        const std::uint64_t hash = hash_of(as_pointer<char>(call.arguments[2]));
+        kernel = kernels.find([&](const Kernel& each) { return each.module == module && each.name_hash == hash; });
+        if (kernel == nullptr) kernel = kernels.add({module, hash});
+    }
+    set_handle({call.word_behind(0), module, kernel, is_for_any_context});
+    return result;
+}
+
+// Which memory and which modules were that context's is not worth finding out: what is forgotten costs only speed.
+void forget_contexts() {
+    handles.remove([](const Handle& each) { return !each.is_for_any_context && each.value != each.module->handle; });
+    handles.remove([](const Handle& each) { return !each.module->is_library; });
+    forget_probed_code(nullptr);
+    forget_allocations();
+    forget_launches();
+    forget_graphs();
+}
+
+}  // namespace
+
+Result on_load_module(Call& call) {
+    return load(call, as_pointer<char>(call.arguments[1]), call.function, false);
+}
+
+Result on_load_library(Call& call) {
+    return load(call, as_pointer<char>(call.arguments[1]), call.function, true);
+}
+
+Result on_load_module_file(Call& call) {
+    return load_file(call, "cuModuleLoadData", false);
+}
+
+Result on_load_library_file(Call& call) {
+    return load_file(call, "cuLibraryLoadData", true);
+}
+
+Result on_unload(Call& call) {
+    {
+        const Locked locked;
+        if (Module* const module = find_handle(call.arguments[0]).module) {
+            forget_probed_code(module);
+            handles.remove([module](const Handle& each) { return each.module == module; });
+            if (!module->image.is_static) release(module->image.bytes);
+        }
+    }
+    return call.forward();
+}
+
+Result on_get_module_of_library(Call& call) {
+    const Result result = call.forward();
+    const Locked locked;
+    if (result == success) set_handle({call.word_behind(0), find_handle(call.arguments[1]).module});
+    return result;
+}
+
+Result on_get_kernel_of_library(Call& call) {
+    return note_kernel(call, true);
+}
+
+Result on_get_function_of_module(Call& call) {
+    return note_kernel(call, false);
+}
+
+Result on_get_function_of_kernel(Call& call) {
+    const Result result = call.forward();
+    const Locked locked;
+    const Handle kernel = find_handle(call.arguments[1]);
+    if (result == success) set_handle({call.word_behind(0), kernel.module, kernel.kernel});
+    return result;
+}
+
+Result on_destroy_context(Call& call) {
+    {
+        const Locked locked;
+        forget_contexts();
+    }
+    return call.forward();
+}
+
+// Only the last release ends the context, and nothing tells beforehand which that is.
+Result on_release_primary_context(Call& call) {
+    const Result result = call.forward();
+    unsigned flags = 0;
+    int is_active = 1;
+    if (result == success) driver<"cuDevicePrimaryCtxGetState">(call.arguments[0], &flags, &is_active);
+    const Locked locked;
+    if (is_active == 0) forget_contexts();
+    return result;
+}
+
+Handle find_handle(Word value) {
+    const Handle* const found = handles.find([value](const Handle& each) { return each.value == value; });
+    return found != nullptr ? *found : Handle{};
+}
+
+void lose_all_counts() {
+    are_all_counts_lost = true;
+}
+
+std::uint32_t count_launch(Kernel& kernel) {
+    ++kernel.launches;
+    return kernel.has_lost_count || are_all_counts_lost ? 0 : kernel.launches;
+}
+
+std::uint32_t architecture_of(Word device) {
+    constexpr int major = 75;
+    constexpr int minor = 76;
+    return static_cast<std::uint32_t>((ask_driver<"cuDeviceGetAttribute">(major, device) * 10) +
+                                      ask_driver<"cuDeviceGetAttribute">(minor, device));
+}
+
+}  // namespace gpudap::backend::helper

@@ -1,0 +1,139 @@
+// The adapter, the helper library and the probes on the GPU all see these records, so they hold only plain numbers.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace gpudap::backend::helper {
+
+/// Requests and sites are numbered from 1 through a whole run. A site is one probe in one build of a module.
+inline constexpr std::size_t most_requests = 1024;
+inline constexpr std::size_t most_sites = 16384;
+
+struct LoggedThread {
+    static constexpr std::size_t most_values = 10;
+    /// The check folds each word after it, up to the last value, as `check * check_factor + word`. It starts at 1.
+    static constexpr std::uint64_t check_factor = 0x9e3779b97f4a7c15;
+
+    /// The adapter reads while the GPU writes, and knows by this that a record is whole.
+    std::uint64_t check;
+    std::uint64_t index;
+    /// These are the site, blockIdx, threadIdx and a zero.
+    std::array<std::uint32_t, 8> origin;
+    std::array<std::uint64_t, most_values> values;
+};
+
+/// A launch is in one of these states, or else it runs and the state is its number.
+namespace launch_state {
+inline constexpr std::uint32_t finished = 0;
+inline constexpr std::uint32_t queued = UINT32_MAX;
+inline constexpr std::uint32_t runs_unnumbered = UINT32_MAX - 1;
+}  // namespace launch_state
+
+/// The GPU reads and writes this part of the host's memory directly, so the adapter sees it with no halt.
+struct GpuVisibleMemory {
+    /// Atomics on one word of the host's memory take turns, so a count that may run high is spread over several.
+    static constexpr std::size_t count_parts = 16;
+
+    std::array<LoggedThread, 16384> log;
+    std::array<std::array<std::uint64_t, most_requests>, count_parts> lines_left_out;
+    std::array<std::uint64_t, most_requests> matches_at_gates;
+    /// This is 0 for a gate that has no breakpoint. For any other, the adapter changes it at each halt.
+    std::array<std::uint32_t, most_sites> gate_halts;
+    std::array<std::uint32_t, 256> launch_states;
+    std::uint64_t log_count;
+};
+
+struct AddressRange {
+    std::uint64_t start;
+    std::uint64_t size;
+};
+
+struct SharedMemory {
+    static constexpr std::uint32_t every_build = UINT32_MAX;
+
+    GpuVisibleMemory gpu;
+
+    // The adapter writes these.
+    /// Only this process is debugged, so the helper does nothing in any other.
+    std::int32_t program;
+    std::array<char, 16> socket_name;
+    std::uint32_t socket_name_size;
+    std::uint32_t latest_request;
+    bool has_requests;
+    bool has_breakpoints;
+    bool needs_launch_numbers;
+    /// The debugger has a breakpoint on `halting_function`.
+    bool can_halt;
+    /// Each launch starts with these.
+    std::array<std::int32_t, most_requests> lines_allowed;
+    std::uint64_t log_count_read;
+
+    // The helper writes these.
+    bool has_started;
+    /// While the helper halts for it, this build is about to be unloaded.
+    std::uint32_t leaving_build;
+    /// The driver keeps the pages of small buffers, so only this list shows that one has been freed.
+    std::array<AddressRange, 256> freed;
+};
+
+/// Each probed module has one of these on the device, which the helper fills before a launch.
+struct ModuleState {
+    static constexpr const char* symbol = "gpu_dap_state";
+    /// A logpoint with this many lines left has been removed.
+    static constexpr std::int32_t logs_nothing = INT32_MIN;
+
+    /// A launch on another stream may read the table while it is rewritten, so each range has a check.
+    struct ReadableRange {
+        static constexpr std::uint64_t check_factor = LoggedThread::check_factor;
+
+        std::uint64_t start;
+        std::uint64_t size;
+        /// This is `start * check_factor + size`.
+        std::uint64_t check;
+    };
+    /// The ranges come in the order of their starts. The driver copies so small a table without waiting for the GPU.
+    struct Table {
+        std::uint64_t count;
+        std::array<ReadableRange, 2560> ranges;
+    };
+
+    /// This is the device's address of `GpuVisibleMemory`, or 0 before the helper has seen a launch.
+    std::uint64_t host_memory;
+    /// A thread's stack ends at this offset in its local memory.
+    std::uint32_t stack_end;
+    /// This is 0 if it is unknown.
+    std::uint32_t launch;
+    std::array<std::int32_t, most_requests> lines_left;
+    Table readable;
+};
+
+/// The helper calls this function when probed code has loaded or is about to go, so that the adapter can set the gates.
+inline constexpr const char* halting_function = "gpu_dap_code_changes";
+/// The library's file ends in so many bytes, which hold the path of the shared memory.
+inline constexpr std::size_t path_room = 64;
+
+// The helper asks for a build over a socket. Each list of bytes has its size before it, in 8 bytes.
+//   helper:   a BuildQuestion, the module's image, and the images of its objects
+//   adapter:  the module's variables, each as a `VariableKind`, its name and a NUL
+//   helper:   the address of each in 8 bytes, if it asks for a twin
+//   adapter:  a BuildAnswer, and the cubin
+struct BuildQuestion {
+    /// A twin runs beside a module that is already loaded, and uses that one's variables.
+    std::uint32_t wants_twin;
+    std::uint32_t architecture;
+    /// The code that runs now was built with all requests up to this one.
+    std::uint32_t latest_request;
+    std::uint32_t object_count;
+};
+
+enum class VariableKind : char { global = 'g', constant = 'c' };
+
+struct BuildAnswer {
+    /// This is the number of the build's first site, or 0 if the code that runs now is to stay.
+    std::uint32_t build;
+    std::uint32_t latest_request;
+};
+
+}  // namespace gpudap::backend::helper

@@ -1,0 +1,193 @@
+#include "backend/cuda/probes/service/build_conversation.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "backend/cuda/helper/shared_memory.hpp"
+#include "backend/cuda/probes/code/bytes.hpp"
+#include "backend/cuda/probes/code/cubin.hpp"
+#include "backend/cuda/probes/code/module_image.hpp"
+#include "backend/cuda/probes/code/ptx_module.hpp"
+#include "mi/parser.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+using helper::VariableKind;
+using Variables = std::vector<std::pair<VariableKind, std::string>>;
+
+std::string receive(int connection, std::size_t size) {
+    std::string bytes(size, '\0');
+    for (std::size_t done = 0; done < size;) {
+        const ssize_t got = ::recv(connection, &bytes[done], size - done, MSG_WAITALL);
+        if (got <= 0) refuse("the program has gone");
+        done += got;
+    }
+    return bytes;
+}
+
+template <typename Record>
+Record receive_record(int connection) {
+    return record_at<Record>(receive(connection, sizeof(Record)), 0);
+}
+
+void send_all(int connection, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t sent = ::send(connection, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+        if (sent <= 0) refuse("the program has gone");
+        bytes.remove_prefix(sent);
+    }
+}
+
+std::string with_size(std::string_view bytes) {
+    return bytes_of(std::uint64_t{bytes.size()}).append(bytes);
+}
+
+/// Reading a module's debug information takes long, and most modules do not even mention the file or the function.
+bool may_hold(std::string_view code, const ProbeRequest& request) {
+    const auto* const line = std::get_if<mi::SourceLine>(&request.place);
+    std::string_view name = line != nullptr ? line->file : std::get<std::string>(request.place);
+    if (line == nullptr) name = name.substr(0, name.find_first_of("<("));
+    return code.find(name.substr(name.find_last_of(line != nullptr ? "/" : ":") + 1)) != std::string_view::npos;
+}
+
+Variables variables_of(ModuleCode code) {
+    Variables variables;
+    if (code.is_cubin) {
+        const Cubin cubin(std::move(code.bytes));
+        for (const std::string_view name : cubin.global_variables()) variables.emplace_back(VariableKind::global, name);
+        for (const std::string_view name : cubin.constant_variables())
+            variables.emplace_back(VariableKind::constant, name);
+        return variables;
+    }
+    const PtxModule module(std::move(code.bytes));
+    for (const auto& [name, symbol] : module.symbols) {
+        if (symbol.function || symbol.size == 0 || is_compilers_variable(name)) continue;
+        if (symbol.space == "global") variables.emplace_back(VariableKind::global, name);
+        if (symbol.space == "const") variables.emplace_back(VariableKind::constant, name);
+    }
+    return variables;
+}
+
+std::string spell_report(const ProbedModule& module) {
+    std::vector<std::string> probes;
+    for (const Probe& probe : module.probes) {
+        std::vector<std::string> types;
+        types.reserve(probe.logged_types.size());
+        for (const expr::Type type : probe.logged_types) types.push_back(spell_number(static_cast<unsigned>(type)));
+        probes.push_back(spell_tuple({{"request", spell_number(probe.request)},
+                                      {"site", spell_number(probe.site)},
+                                      {"function", mi::quote(probe.function)},
+                                      {"breakpoint", spell_number(probe.breakpoint_address)},
+                                      {"start", spell_number(probe.start)},
+                                      {"gate", spell_number(probe.gate)},
+                                      {"end", spell_number(probe.end)},
+                                      {probe.writes_log ? "types" : "stops", spell_list(types)}}));
+    }
+    std::vector<std::string> refused;
+    refused.reserve(module.refused.size());
+    for (const RefusedProbe& each : module.refused)
+        refused.push_back(spell_tuple({{"request", spell_number(each.request)}, {"reason", mi::quote(each.reason)}}));
+    return "^done," + spell_fields({{"probes", spell_list(probes)}, {"refused", spell_list(refused)}});
+}
+
+/// The helper waits for each step, so a failure only leaves the later ones with nothing to do.
+class BuildConversation {
+public:
+    BuildConversation(int connection, std::span<const ProbeRequest> requests)
+        : connection_(connection),
+          question_(receive_record<helper::BuildQuestion>(connection)),
+          requests_(requests.begin(), requests.end()) {
+        for (std::size_t count = 0; count <= question_.object_count; ++count)
+            images_.push_back(receive(connection, receive_record<std::uint64_t>(connection)));
+    }
+
+    ProbedModule build(const BuildTools& tools, std::size_t first_site) {
+        const auto architecture = static_cast<int>(question_.architecture);
+        Variables variables;
+        attempt([&] {
+            ModuleCode code = code_for_gpu(images_.front(), architecture);
+            std::erase_if(requests_, [&code](const ProbeRequest& each) { return !may_hold(code.bytes, each); });
+            if (has_new_request()) variables = variables_of(std::move(code));
+        });
+        const ProbeOptions options{first_site, question_.latest_request, exchange(variables)};
+        attempt([&] {
+            if (has_new_request())
+                result_ = build_probed_module({images_.front(), architecture, {images_.begin() + 1, images_.end()}},
+                                              requests_, tools, options);
+        });
+        if (result_.probes.empty()) result_.cubin.clear();
+        return result_;
+    }
+
+private:
+    bool has_new_request() const {
+        return std::ranges::any_of(requests_,
+                                   [this](const ProbeRequest& each) { return each.id > question_.latest_request; });
+    }
+
+    template <typename Step>
+    void attempt(const Step& step) {
+        try {
+            step();
+        } catch (const std::exception& error) {
+            for (const ProbeRequest& request : std::exchange(requests_, {}))
+                result_.refused.push_back({request.id, "", error.what()});
+        }
+    }
+
+    std::optional<VariableAddresses> exchange(const Variables& variables) const {
+        std::string list;
+        for (const auto& [kind, name] : variables) list += static_cast<char>(kind) + name + '\0';
+        send_all(connection_, with_size(list));
+        if (question_.wants_twin == 0) return std::nullopt;
+        VariableAddresses addresses;
+        for (const auto& [kind, name] : variables) {
+            const auto address = receive_record<std::uint64_t>(connection_);
+            if (kind == VariableKind::global) addresses[name] = address;
+        }
+        return addresses;
+    }
+
+    int connection_;
+    helper::BuildQuestion question_;
+    std::vector<ProbeRequest> requests_;
+    std::vector<std::string> images_;
+    ProbedModule result_;
+};
+
+}  // namespace
+
+void answer_helper(int connection, std::span<const ProbeRequest> requests, const BuildTools& tools,
+                   std::size_t first_site, std::size_t latest_request,
+                   const std::function<void(const std::string&)>& report) {
+    const ProbedModule module = BuildConversation(connection, requests).build(tools, first_site);
+    report(spell_report(module));
+    const std::size_t build = module.probes.empty() ? 0 : module.probes.front().site;
+    const helper::BuildAnswer answer{static_cast<std::uint32_t>(build), static_cast<std::uint32_t>(latest_request)};
+    send_all(connection, bytes_of(answer) + with_size(module.cubin));
+}
+
+ProbedModule read_build_report(const std::string& text) {
+    const mi::Record record = mi::parse_line(text);
+    const auto* const report = std::get_if<mi::ResultRecord>(&record);
+    if (report == nullptr) return {};
+    const auto read_type = [](const mi::Value& type) {
+        return static_cast<expr::Type>(type.number<int>().value_or(0));
+    };
+    const auto read_probe = [&read_type](const mi::Value& each) {
+        return Probe{number_in(each, "request"),    number_in(each, "site"),  each["function"].text(),
+                     number_in(each, "breakpoint"), number_in(each, "start"), number_in(each, "gate"),
+                     number_in(each, "end"),        each.has("types"),        mi::read_each(each["types"], read_type)};
+    };
+    const auto read_refusal = [](const mi::Value& each) {
+        return RefusedProbe{number_in(each, "request"), "", each["reason"].text()};
+    };
+    return {"", mi::read_each(report->results["probes"], read_probe),
+            mi::read_each(report->results["refused"], read_refusal)};
+}
+
+}  // namespace gpudap::backend::probes

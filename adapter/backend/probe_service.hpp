@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/discovery.hpp"
+#include "base/event_loop.hpp"
+#include "link/link.hpp"
+
+namespace gpudap::backend {
+
+/// This gives a link that answers the commands of `probe_messages.hpp` itself, and passes all else through. It does
+/// nothing until the first of them. `places` are those of the program's environment.
+std::unique_ptr<link::Link> with_probe_service(EventLoop& loop, std::unique_ptr<link::Link> inner, SearchPlaces places,
+                                               std::string debugger_path);
+
+}  // namespace gpudap::backend

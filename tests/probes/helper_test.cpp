@@ -1,0 +1,108 @@
+// The real helper library and cuda-gdb, over a constructed driver. tests/on-gpu has the real one.
+#include <bit>
+#include <limits>
+
+#include "backend/cuda/probes/service/log_lines.hpp"
+#include "probes/kernels.hpp"
+#include "support/catch.hpp"
+#include "support/debug.hpp"
+#include "support/fixtures.hpp"
+#include "support/needs.hpp"
+
+namespace gpudap::test {
+namespace {
+
+class DriverUser : public Debug {
+public:
+    explicit DriverUser(Json config = Json::object(), const std::string& cubin = cubin_of("searches.cu")) {
+        write_text(folder_ / "cubin", cubin);
+        config.emplace("program", built("driver-user"));
+        config["args"].push_back(built("stand-in/libcuda.so"));
+        config["args"].push_back(folder_ / "cubin");
+        config["debuggerPath"] = need_cuda_gdb();
+        launch(config);
+    }
+
+    void break_in_kernel(const std::string& condition) {
+        const std::string source = fixture("probes/searches.cu");
+        break_at(source, {{{"line", mark(source, "slot")}, {"condition", condition}}});
+    }
+    std::string printed() {
+        CHECK(wait_for_exit() == 0);
+        finish();
+        return output();
+    }
+    std::string run_with(const std::string& condition) {
+        break_in_kernel(condition);
+        start();
+        return printed();
+    }
+
+private:
+    TemporaryFolder folder_;
+};
+
+}  // namespace
+
+TEST_CASE("helper: a module is replaced as it loads, and the program's environment is its own") {
+    CHECK(DriverUser().run_with("slot == 200") == "probed 1; probed 1; LD_AUDIT unset\n");
+    CHECK(DriverUser({{"program", "/usr/bin/env"}, {"args", {built("driver-user")}}}).run_with("slot == 200") ==
+          "probed 1; probed 1; LD_AUDIT unset\n");
+    CHECK_THAT(DriverUser(Json{{"env", {{"LD_AUDIT", "/missing.so"}}}}).run_with("slot == 200"),
+               has("'/missing.so' cannot be loaded") && has("probed 1; probed 1; LD_AUDIT /missing.so\n"));
+}
+
+TEST_CASE("helper: a condition that comes after the load gets a twin, though the program has freed its image") {
+    DriverUser debug;
+    const std::string source = fixture("host/driver_user.cpp");
+    debug.break_at(source, {mark(source, "second")});
+    debug.run_to_stop();
+    debug.break_in_kernel("slot == 200");
+    CHECK(debug.move("next")["reason"] == "step");
+    CHECK(debug.frame().line == mark(source, "second") + 1);
+    debug.request("continue", {{"threadId", 1}});
+    CHECK(debug.printed() == "own 1; probed 2; LD_AUDIT unset\n");
+}
+
+TEST_CASE("helper: the program's own code runs if anything about a probe fails, or none is wanted") {
+    const std::string own = "own 1; own 1; LD_AUDIT unset\n";
+    CHECK(DriverUser(Json{{"env", {{"REFUSES_PROBES", "1"}}}}).run_with("slot == 200") == own);
+    CHECK(DriverUser().run_with("missing == 200") == own);
+    CHECK(DriverUser(Json{{"gpuProbes", false}}).run_with("slot == 200") == own);
+    CHECK(DriverUser(Json::object(), compiled("searches.cu", {"-lineinfo", "-cubin", "-arch=sm_90"})).run_with("1") ==
+          own);
+
+    const TemporaryFolder folder;
+    folder.script("ptxas", "echo broken >&2; exit 1");
+    CHECK(DriverUser(Json{{"env", {{"PATH", folder.path()}}}}).run_with("slot == 200") == own);
+    // Only the debugged process gets probes, and not its children.
+    const Json child{{"program", "/bin/sh"}, {"args", {"-c", R"("$@"; true)", "sh", built("driver-user")}}};
+    CHECK(DriverUser(child).run_with("slot == 200") == own);
+}
+
+TEST_CASE("helper: a logged number is spelled as the debugger spells it") {
+    using expr::Type;
+    const std::vector<std::pair<std::string, expr::Value>> values{
+        {"0.1f", {.type = Type::single_float, .real = 0.1F}},
+        {"-1e-40f", {.type = Type::single_float, .real = -1e-40F}},
+        {"1e100 / 3", {.type = Type::double_float, .real = 1e100 / 3}},
+        {"100000000.0f", {.type = Type::single_float, .real = 1e8F}},
+        {"-1.0 / 0", {.type = Type::double_float, .real = -std::numeric_limits<double>::infinity()}},
+        {"((float[1])0x7fffffff)[0]", {.type = Type::single_float, .real = std::bit_cast<float>(0x7fffffff)}},
+        {"true", {Type::boolean, 1}},
+        {"-5000000000", {Type::signed_long, -5'000'000'000}},
+        {"(char)65", {Type::signed_char, 65}},
+        {"(char)10", {Type::signed_char, 10}},
+        {"(char)39", {Type::signed_char, 39}},
+        {"(char)0", {Type::signed_char, 0}},
+        {"(unsigned char)200", {Type::unsigned_char, 200}}};
+    std::vector<std::string> command{need_cuda_gdb(), "--nx", "--batch", "-ex", "set language c++"};
+    std::string spelled;
+    for (const auto& [text, value] : values) {
+        command.insert(command.end(), {"-ex", "output " + text, "-ex", "echo \\n"});
+        spelled += probes::as_debugger_prints(value) + "\n";
+    }
+    CHECK(run(command).output == spelled);
+}
+
+}  // namespace gpudap::test
