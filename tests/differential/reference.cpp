@@ -83,6 +83,25 @@ std::vector<mi::Frame> Reference::stack() {
 
 void Reference::select_frame(int level) {
     require(mi::commands::select_frame(level));
+    level_ = level;
+}
+
+bool Reference::misreads(const std::string& variable) {
+    const int level = level_;
+    const std::string address = print("&" + variable);
+    if (address.find("in register ") != std::string::npos && address.find('/') == std::string::npos)
+        return print("sizeof(" + variable + ")") == "8";
+    if (level == 0) return false;
+    const std::string trace = channel_.ask(mi::commands::console("with debug frame 1 -- output " + variable)).log;
+    const std::size_t slash = trace.find("/$R");
+    if (slash == std::string::npos) return false;
+    const std::size_t lower = trace.rfind('R', slash);
+    const std::string both = "(long)$" + trace.substr(lower, slash - lower) + " << 32 ^ " +
+                             trace.substr(slash + 1, trace.find(')', slash) - slash - 1);
+    select_frame(0);
+    const std::string present = print(both);
+    select_frame(level);
+    return print(both) != present;
 }
 
 std::vector<mi::Variable> Reference::locals() {

@@ -39,6 +39,8 @@ public:
     std::vector<mi::Variable> locals();
     /// This gives what follows `$1 = `, or `<error: MESSAGE>`.
     std::string print(const std::string& arguments);
+    /// cuda-gdb reads a 64-bit variable from the innermost frame's registers, and even if it knows only one of the two.
+    bool misreads(const std::string& variable);
     /// These are in the same warp, in another warp and in another block, as far as the kernel has them.
     std::vector<GpuThread> other_threads(const GpuThread& thread);
     /// These are the other lines whose code follows the frame's in its function. A file's name may be relative.
@@ -53,6 +55,7 @@ private:
     SideChannel& channel_;
     Thread former_thread_;
     int former_level_ = 0;
+    int level_ = 0;
     bool exists_ = false;
 };
 

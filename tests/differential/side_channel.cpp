@@ -51,16 +51,18 @@ SideChannel::Answer SideChannel::ask(const mi::Command& command) {
         throw std::runtime_error("Cannot write to the debugger: " + system_message());
 
     std::string console;
+    std::string log;
     for (;; records_.pop_front()) {
         if (!arrived_.wait_for(lock, std::chrono::seconds(30), [this] { return !records_.empty(); }))
             throw std::runtime_error("The debugger did not answer " + command.text());
         const mi::Record& record = records_.front();
         const auto* const stream = std::get_if<mi::StreamRecord>(&record);
         if (stream != nullptr && stream->kind == mi::StreamRecord::Kind::console) console += stream->text;
+        if (stream != nullptr && stream->kind == mi::StreamRecord::Kind::log) log += stream->text;
         if (mi::answered_token(record) != last_token_) continue;
         const auto* const result = std::get_if<mi::ResultRecord>(&record);
         if (result == nullptr) throw std::runtime_error("The debugger's answer to " + command.text() + " is not MI");
-        return {*result, console};
+        return {*result, console, log};
     }
 }
 

@@ -19,6 +19,7 @@ public:
     struct Answer {
         mi::ResultRecord record;
         std::string console;
+        std::string log;
     };
 
     /// All that is said goes to the file `log`, unless that is empty.

@@ -182,6 +182,8 @@ void check_locals(const std::vector<Shown>& locals, Reference& reference, const 
             check.check(local, label, check.print(local.variable.evaluate_name));
         } else if (++times_shown[name] > listed[name].size()) {
             check.differ(label, "is not among the debugger's locals");
+        } else if (name == label && reference.misreads(name)) {
+            ++tally.not_compared["the debugger misreads a 64-bit variable's registers"];
         } else if (name == label) {
             check.check(local, label, check.print(name));
         } else {

@@ -64,4 +64,15 @@ TEST_CASE("overwritten: a caller's 64-bit variables are read from where a callee
     debug.finish();
 }
 
+TEST_CASE("overwritten: a pointer that has lost its upper register has no value, and is no evidence") {
+    Core debug("callers");
+    CHECK_THAT(debug.stop.value("text", ""), has("'place' is a null pointer in 32 threads"));
+    const Frame inner = debug.frame(1);
+    CHECK(inner.local("place") == "<optimized out>");
+    CHECK_THROWS_WITH(inner.evaluate("place + 1"), has("'place' has been optimized out"));
+    CHECK_THAT(inner.evaluate("gpu across place", "repl").value, has("optimised out") && !has("0x"));
+    CHECK(debug.frame().local("place") == "0x0");
+    debug.finish();
+}
+
 }  // namespace gpudap::test

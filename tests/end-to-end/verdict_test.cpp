@@ -106,7 +106,7 @@ int main(int, char** arguments) {
     CHECK(expect("sum 0x12345678", "process 2", "10", "--json") == 1);
 }
 
-TEST_CASE("verdict: an expectation holds a result that is shown in hexadecimal") {
+TEST_CASE("verdict: an expectation holds a result that the user sees in hexadecimal") {
     const TemporaryFolder folder;
     write_text(folder / "a.cpp", R"(#include <cstdlib>
 int main(int, char** arguments) {
@@ -115,15 +115,20 @@ int main(int, char** arguments) {
     block = malloc(1);
     return *(volatile int*)0;
 })");
-    write_text(folder / "config", R"({"setupCommands": ["set output-radix 16"]})");
     const std::string program = compile(folder.path(), "a.cpp");
     const auto expect = [&](const char* sum, const char* size, const char* flag) {
-        run({"env", "GPU_DAP_CONFIG=" + folder / "config", built("gpu-dap"), "triage", "--record", folder / "r.rec",
-             "--", program, sum, size});
+        Debug debug;
+        debug.launch({{"program", program},
+                      {"args", Json::array({sum, size})},
+                      {"record", folder / "r.rec"},
+                      {"setupCommands", {"set output-radix 16"}}});
+        debug.run_to_stop();
+        CHECK(debug.frame().local("sum") == std::string("0x") + sum);
+        debug.finish();
         return run({built("gpu-dap"), "replay", "--expect", folder / "e", flag, folder / "r.rec"}).exit_code;
     };
     REQUIRE(expect("7fff12345678", "10", "--update") == 0);
-    CHECK_THAT(read_text(folder / "e"), has("sum = 0x7fff12345678 (hex)"));
+    CHECK_THAT(read_text(folder / "e"), has("sum = 140733498807928"));
     CHECK(expect("7fff12345678", "5000", "--json") == 0);
     CHECK(expect("7fff12345679", "10", "--json") == 1);
 }

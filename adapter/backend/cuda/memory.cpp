@@ -145,7 +145,7 @@ public:
         return callee.function == cuda_assert_handler;
     }
 
-    bool misreads_saved_pairs() const override { return true; }
+    bool misreads_register_pairs() const override { return true; }
 
     // A reference's address is its referent's, so only the unwinder's trace tells where the reference itself is.
     std::string command_that_names_registers(std::string_view variable) const override {

@@ -36,8 +36,8 @@ public:
     virtual bool is_in_register(std::string_view /*type*/) const { return false; }
     /// Whether variables in registers read wrongly in the frames that called `callee`.
     virtual bool overwrites_callers_registers(const mi::Frame& /*callee*/) const { return false; }
-    /// Whether a caller's variable in two registers is read from the innermost frame's registers.
-    virtual bool misreads_saved_pairs() const { return false; }
+    /// Whether a variable in two registers may be read from the wrong ones.
+    virtual bool misreads_register_pairs() const { return false; }
     /// A console command whose output names a reference's registers, and whose error names any other variable's.
     virtual std::string command_that_names_registers(std::string_view /*variable*/) const { return {}; }
     /// Gives the lower register and the upper one, or nothing if that text names no pair.

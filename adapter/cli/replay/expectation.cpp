@@ -39,11 +39,8 @@ std::string without_unsteady_numbers(std::string line) {
 /// What the program printed, and the text of its strings, are its results. Version 1 masked those too, so its files can
 /// be compared only with text that is masked alike.
 std::string steadied(std::string_view line, int version) {
-    const bool is_output = line.starts_with("| ");
-    const bool is_hexadecimal = !is_output && line.ends_with(hexadecimal_mark);
-    if (version == 1 && is_hexadecimal) line.remove_suffix(hexadecimal_mark.size());
     if (version == 1) return without_unsteady_numbers(std::string(line));
-    if (is_output || is_hexadecimal) return std::string(line);
+    if (line.starts_with("| ")) return std::string(line);
     std::string steady;
     for (std::size_t start = line.find('"'); start != std::string_view::npos; start = line.find('"')) {
         std::size_t end = start;

@@ -2,12 +2,8 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 namespace gpudap::cli {
-
-/// A line of a summary ends in this if its hexadecimal numbers are the program's results, and no addresses.
-inline constexpr std::string_view hexadecimal_mark = " (hex)";
 
 /// No file but another expectation is replaced.
 void write_expectation(const std::string& path, const std::string& summary);

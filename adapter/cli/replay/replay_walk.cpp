@@ -2,16 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <optional>
 #include <sstream>
 #include <utility>
 
 #include "cli/printable.hpp"
-#include "cli/replay/expectation.hpp"
 #include "cli/replay/local_client.hpp"
-#include "debugger/values/value_text.hpp"
-#include "expr/types.hpp"
 
 namespace gpudap::cli {
 namespace {
@@ -21,26 +17,12 @@ using json::Json;
 /// A recording holds the first range of each stack.
 constexpr int frames_shown = 64;
 
-bool is_shown_in_hex(const Json& local) {
-    const std::string value = local.value("value", "");
-    const std::string type = local.value("type", "");
-    const bool is_tuple = debugger::is_number_tuple(type.substr(type.rfind(' ') + 1));
-    return type.find_first_of("*&") == std::string::npos &&
-           (value.starts_with("0x") || (is_tuple && value.find("0x") != std::string::npos));
-}
-
-/// Any qualifiers come before the last word.
-bool is_number_type(const std::string& type) {
-    const std::string name = type.substr(type.rfind(' ') + 1);
-    return expr::type_named(name) || debugger::is_number_tuple(name);
-}
-
 class Walk {
 public:
     explicit Walk(std::ostream& out) : out_(out) {}
 
     bool run(const std::string& file) {
-        client_.request("initialize", {{"supportsVariableType", true}});
+        client_.request("initialize", Json::object());
         Json started = client_.request("launch", {{"replay", file}});
         if (error_id(started) == ErrorId::bad_recording) throw Error(ErrorId::bad_recording, started["message"]);
         if (!error_id(started)) started = client_.request("configurationDone", nullptr);
@@ -117,14 +99,9 @@ private:
     void print_locals(const Json& frame) {
         for (const Json& scope : fetch("scopes", {{"frameId", frame["id"]}}, "scopes")) {
             if (scope.value("presentationHint", "") != "locals") continue;
-            const Json locals = fetch("variables", {{"variablesReference", scope["variablesReference"]}}, "variables");
-            // A typedef may name a pointer or a number, and counts as a number only in a frame that is in hexadecimal.
-            const bool is_in_hex = std::ranges::any_of(locals, [](const Json& local) {
-                return is_shown_in_hex(local) && is_number_type(local.value("type", ""));
-            });
-            for (const Json& local : locals) {
-                line(fmt::format("      {} = {}{}", local.value("name", ""), local.value("value", ""),
-                                 is_in_hex && is_shown_in_hex(local) ? hexadecimal_mark : ""));
+            for (const Json& local :
+                 fetch("variables", {{"variablesReference", scope["variablesReference"]}}, "variables")) {
+                line(fmt::format("      {} = {}", local.value("name", ""), local.value("value", "")));
             }
         }
     }

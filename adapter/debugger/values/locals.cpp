@@ -10,6 +10,7 @@
 #include "debugger/values/misleading_names.hpp"
 #include "debugger/values/value_text.hpp"
 #include "debugger/values/values.hpp"
+#include "expr/types.hpp"
 
 namespace gpudap::debugger {
 namespace {
@@ -17,6 +18,11 @@ namespace {
 bool may_have_children(const mi::Variable& variable) {
     return !variable.value || starts_with_address(*variable.value) || variable.value->starts_with('@') ||
            variable.type.ends_with('&');
+}
+
+bool is_narrow_number(const std::string& type) {
+    const std::optional<expr::Type> number = expr::type_named(bare_type(type));
+    return number && expr::size_of(*number) <= 4;
 }
 
 std::string display_name(const std::string& name, int times_shadowed) {
@@ -60,7 +66,7 @@ Task<std::vector<Variable>> Values::locals(Context context) {
 
     if (device_memory_.needs_redirect(context)) co_await follow_references_to_device(context, variables);
     if (context.gpu_thread() != nullptr) {
-        co_await reread_saved_pairs(context, variables);
+        co_await correct_register_pairs(context, variables);
         co_await hide_overwritten(context, variables);
     }
     co_await mark_unreadable(context, variables);
@@ -127,14 +133,19 @@ Task<> Values::follow_references_to_device(Context context, std::vector<Variable
     }
 }
 
-Task<> Values::reread_saved_pairs(Context context, std::vector<Variable>& variables) {
+Task<> Values::correct_register_pairs(Context context, std::vector<Variable>& variables) {
     std::vector<std::string> names;
     for (const Variable& variable : variables) {
-        if (!variable.path.empty() && overwritten_.may_be_in_register(variable)) names.push_back(variable.path);
+        if (!variable.path.empty() && overwritten_.may_be_in_register(variable) &&
+            !is_narrow_number(storage_.without_spaces(variable.type)))
+            names.push_back(variable.path);
     }
+    const std::vector<std::string> halved = co_await register_pairs_.halved(context, names);
     std::vector<RegisterPairs::Pair> pairs = co_await register_pairs_.among(context, std::move(names));
     const auto true_values = co_await register_pairs_.true_values(context, std::move(pairs));
     for (Variable& variable : variables) {
+        if (std::ranges::count(halved, variable.path) > 0)
+            variable = {.name = variable.name, .value = "<optimized out>", .type = variable.type};
         if (!true_values.contains(variable.path)) continue;
         try {
             variable = co_await follow(context, variable, variable.path);

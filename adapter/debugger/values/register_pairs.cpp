@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "debugger/values/references.hpp"
+#include "debugger/values/value_text.hpp"
 #include "expr/names.hpp"
 #include "mi/commands.hpp"
 #include "mi/text.hpp"
@@ -29,9 +30,29 @@ std::string typed_value(const RegisterPairs::Pair& pair, std::uint64_t bits) {
 
 }  // namespace
 
+Task<std::vector<std::string>> RegisterPairs::halved(Context context, std::vector<std::string> names) {
+    std::vector<std::string> found;
+    if (context.gpu_thread() == nullptr || !storage_.misreads_register_pairs() || names.empty()) co_return found;
+    // The debugger says which registers a variable is in when it refuses to give its address.
+    std::vector<mi::Command> questions;
+    for (const std::string& name : names) {
+        questions.push_back(mi::commands::evaluate("&" + name));
+        questions.push_back(mi::commands::evaluate(fmt::format("sizeof({})", name)));
+    }
+    const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(questions));
+    for (std::size_t index = 0; index < names.size(); ++index) {
+        const std::string refusal = replies[2 * index].record.error_message();
+        const std::vector<std::uint64_t> size = numbers_in(replies[(2 * index) + 1].record.results["value"].text());
+        if (refusal.find("is in register ") != std::string::npos && refusal.find('/') == std::string::npos &&
+            size == std::vector<std::uint64_t>{8})
+            found.push_back(names[index]);
+    }
+    co_return found;
+}
+
 Task<std::vector<RegisterPairs::Pair>> RegisterPairs::among(Context context, std::vector<std::string> names) {
     std::vector<Pair> pairs;
-    if (context.gpu_thread() == nullptr || context.frame == 0 || !storage_.misreads_saved_pairs() || names.empty())
+    if (context.gpu_thread() == nullptr || context.frame == 0 || !storage_.misreads_register_pairs() || names.empty())
         co_return pairs;
     const Context plain{.thread = context.thread, .frame = context.frame, .forbids_calls = true};
     std::vector<std::string> questions;

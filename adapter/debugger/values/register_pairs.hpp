@@ -9,9 +9,9 @@
 
 namespace gpudap::debugger {
 
-/// A debugger may read a caller's 64-bit variable from two registers as they are now, although a callee has saved and
-/// reused them. It finds each saved register alone, so this class puts the value together. It reads nothing in an
-/// innermost frame.
+/// A 64-bit variable lies in two registers, and a debugger may misread it in two ways. It reads a caller's from the
+/// registers as they are now, although a callee has saved and reused them. And after the variable's last use, when only
+/// the lower register is still known, it takes the next one for the upper.
 class RegisterPairs {
 public:
     RegisterPairs(Selection& selection, const backend::Storage& storage) : selection_(selection), storage_(storage) {}
@@ -23,7 +23,10 @@ public:
         bool is_reference = false;
         bool is_real = false;
     };
-    /// The result holds for any thread that is at the same place in the frame's function.
+    // The results of these two hold for any thread that is at the same place in the frame's function.
+    /// This lists the variables that have lost their upper half.
+    Task<std::vector<std::string>> halved(Context context, std::vector<std::string> names);
+    /// This lists none in an innermost frame.
     Task<std::vector<Pair>> among(Context context, std::vector<std::string> names);
     /// This gives, for each variable that the debugger misreads in this thread, an expression with its true value.
     Task<std::map<std::string, std::string>> true_values(Context context, std::vector<Pair> pairs);

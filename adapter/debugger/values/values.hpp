@@ -86,7 +86,7 @@ private:
     Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);
     Task<Computable> prepare(Context context, std::string expression);
     Task<> follow_references_to_device(Context context, std::vector<Variable>& variables);
-    Task<> reread_saved_pairs(Context context, std::vector<Variable>& variables);
+    Task<> correct_register_pairs(Context context, std::vector<Variable>& variables);
     Task<> hide_overwritten(Context context, std::vector<Variable>& variables);
     Task<> require_intact(Context context, std::string expression);
     Task<> require_placed(Context context, std::string expression);

@@ -59,7 +59,7 @@ public:
             }
             attempts = std::move(again);
         }
-        if (!in_callers_.empty()) co_await reread_saved_pairs();
+        co_await correct_register_pairs();
         if (!after_failure_.empty()) co_await mark_overwritten();
         co_return samples;
     }
@@ -71,6 +71,11 @@ private:
         bool lists_stack = false;
         Sample* sample = nullptr;
         bool follows_reference = false;
+    };
+
+    struct Registers {
+        std::vector<std::string> halved;
+        std::vector<debugger::RegisterPairs::Pair> pairs;
     };
 
     Visit visit_for(const Attempt& attempt) const {
@@ -105,7 +110,7 @@ private:
             return false;
         }
         bool has_asserted = false;
-        std::optional<std::uint64_t> call_address;
+        std::optional<std::uint64_t> address = result.innermost ? result.innermost->address : std::nullopt;
         if (attempt.lists_stack) {
             const std::vector<mi::Frame> stack = mi::read_stack(result.replies.front().require());
             const auto found = std::ranges::find(stack, function_, &mi::Frame::function);
@@ -116,13 +121,13 @@ private:
             const bool guessed = attempt.frame < std::ssize(stack) && stack[attempt.frame].function == function_;
             if (!guessed) attempt.frame = static_cast<int>(found - stack.begin());
             if (!guessed) return false;
-            call_address = stack[attempt.frame].address;
+            address = stack[attempt.frame].address;
             has_asserted = debugger_.backend().storage().overwrites_callers_registers(stack.front());
         }
         if (has_asserted || debugger_.fault())
             after_failure_.emplace_back(attempt, result.innermost ? result.innermost->address : std::nullopt);
         take_value(sample, result.replies.back());
-        if (attempt.frame > 0) in_callers_.emplace_back(attempt, call_address);
+        answered_.emplace_back(attempt, address);
         return !debugger::is_bare_reference(sample.value) || std::exchange(attempt.follows_reference, true);
     }
 
@@ -137,16 +142,24 @@ private:
             sample.problem = "optimised out";
     }
 
-    Task<> reread_saved_pairs() {
+    Task<> correct_register_pairs() {
         debugger::RegisterPairs& register_pairs = debugger_.values().register_pairs();
-        std::map<std::optional<std::uint64_t>, std::vector<debugger::RegisterPairs::Pair>> pairs_at;
-        for (const auto& [attempt, address] : std::exchange(in_callers_, {})) {
+        const std::vector<std::string> names = expr::names_in(expression_);
+        for (const auto& [attempt, address] : std::exchange(answered_, {})) {
             debugger::Context context = origin_;
             context.thread = attempt.thread;
             context.frame = attempt.frame;
-            const auto [pairs, is_new] = pairs_at.try_emplace(address);
-            if (is_new) pairs->second = co_await register_pairs.among(context, expr::names_in(expression_));
-            const auto true_values = co_await register_pairs.true_values(context, pairs->second);
+            const auto [known, is_new] = registers_at_.try_emplace({address, attempt.frame == 0});
+            Registers& registers = known->second;
+            if (is_new) {
+                registers.halved = co_await register_pairs.halved(context, names);
+                registers.pairs = co_await register_pairs.among(context, names);
+            }
+            if (!registers.halved.empty()) {
+                attempt.sample->problem = "optimised out";
+                continue;
+            }
+            const auto true_values = co_await register_pairs.true_values(context, registers.pairs);
             if (true_values.empty()) continue;
             const link::Reply reply = co_await debugger_.selection().read(
                 context, mi::commands::evaluate(expr::with_names_replaced(expression_, true_values)));
@@ -178,8 +191,10 @@ private:
     bool has_tried_bases_ = false;
     /// Each has the address that its thread is at.
     std::vector<std::pair<Attempt, std::optional<std::uint64_t>>> after_failure_;
-    /// Each has the address of the call that its frame has made.
-    std::vector<std::pair<Attempt, std::optional<std::uint64_t>>> in_callers_;
+    /// Each has the address of its frame.
+    std::vector<std::pair<Attempt, std::optional<std::uint64_t>>> answered_;
+    /// The key is a frame's address, and whether the frame is the innermost.
+    std::map<std::pair<std::optional<std::uint64_t>, bool>, Registers> registers_at_;
 };
 
 }  // namespace
