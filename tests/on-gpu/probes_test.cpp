@@ -314,7 +314,8 @@ TEST_CASE("GPU: probes agree with the exhaustive search on random conditions", "
     CHECK(lines[0].size() > 200);
     std::vector<std::string> differences;
     std::ranges::set_symmetric_difference(lines[0], lines[1], std::back_inserter(differences));
-    CHECK(differences == std::vector<std::string>());
+    CAPTURE(differences);
+    CHECK(differences.empty());
 }
 
 }  // namespace gpudap::test

@@ -121,6 +121,16 @@ void PtxInterpreter::run_warp(std::vector<Lane>& warp) {
     }
 }
 
+std::uint64_t PtxInterpreter::vote(const Instruction& instruction, const std::vector<Lane*>& lanes,
+                                   std::uint64_t mask) {
+    const std::vector<std::string_view>& operands = instruction.parts.operands;
+    if (value_of(operands[2], *lanes.front()) != mask) throw std::runtime_error("A vote lacks some of its lanes.");
+    for (Lane* const lane : lanes) {
+        if (value_of(operands[1], *lane) == 0) mask &= ~lane->bit;
+    }
+    return instruction.opcode.has("any") ? static_cast<std::uint64_t>(mask != 0) : mask;
+}
+
 void PtxInterpreter::run_together(const Instruction& instruction, const std::vector<Lane*>& lanes) {
     const auto& [guard, text, operands] = instruction.parts;
     std::vector<Lane*> chosen;
@@ -132,14 +142,7 @@ void PtxInterpreter::run_together(const Instruction& instruction, const std::vec
     if (instruction.opcode.has("uni") && !chosen.empty() && chosen != lanes)
         throw std::runtime_error("A uniform branch has split a warp.");
     if (text == "activemask.b32" || instruction.opcode.name == "vote") {
-        const bool votes = operands.size() > 1;
-        if (votes && value_of(operands[2], *lanes.front()) != mask)
-            throw std::runtime_error("A vote lacks some of its lanes.");
-        std::uint64_t result = mask;
-        for (Lane* const lane : lanes) {
-            if (votes && value_of(operands[1], *lane) == 0) result &= ~lane->bit;
-        }
-        if (instruction.opcode.has("any")) result = result != 0 ? 1 : 0;
+        const std::uint64_t result = operands.size() > 1 ? vote(instruction, lanes, mask) : mask;
         for (Lane* const lane : chosen) lane->frames.back().registers[operands[0]] = result;
         return;
     }

@@ -72,6 +72,7 @@ private:
     void lay_out_shared_memory();
     void run_block();
     void run_warp(std::vector<Lane>& warp);
+    std::uint64_t vote(const Instruction& instruction, const std::vector<Lane*>& lanes, std::uint64_t mask);
     void run_together(const Instruction& instruction, const std::vector<Lane*>& lanes);
     void run_alone(const Instruction& instruction, Lane& lane);
     void enter(Lane& lane, const backend::probes::PtxFunction& function, Frame frame) const;

@@ -149,6 +149,14 @@ Task<bool> HitJudge::is_astray(Binding& binding, AnyThread thread) {
     co_return false;
 }
 
+bool HitJudge::hand_over_gpu_hit(Binding& binding) {
+    if (bindings_.is_searched(binding)) return true;
+    if (!std::exchange(binding.is_kept_for_host, false)) return false;
+    binding.owes_waiting_threads = true;
+    bindings_.assign_condition(binding);
+    return true;
+}
+
 Task<bool> HitJudge::passes(Stop& stop) {
     const std::optional<mi::BreakpointNumber> named = stop.breakpoint;
     if (stop.reason != StopReason::breakpoint || !named) co_return false;
@@ -156,12 +164,7 @@ Task<bool> HitJudge::passes(Stop& stop) {
     const Context context{stop.thread};
     bool wanted = hit.empty() && !bindings_.was_removed(*named);
     for (const SharedBinding& binding : hit) {
-        if (context.gpu_thread() != nullptr && bindings_.is_searched(*binding)) continue;
-        if (context.gpu_thread() != nullptr && std::exchange(binding->is_kept_for_host, false)) {
-            binding->owes_waiting_threads = true;
-            bindings_.assign_condition(*binding);
-            continue;
-        }
+        if (context.gpu_thread() != nullptr && hand_over_gpu_hit(*binding)) continue;
         // The program may reach the linker's stub before the breakpoint is disabled there.
         if (stop.function.ends_with("@plt") && std::holds_alternative<FunctionName>(binding->spec.place)) continue;
         const bool astray = co_await is_astray(*binding, stop.thread);

@@ -45,6 +45,8 @@ private:
     Task<Context> frame_for_condition(const Binding& binding, AnyThread thread);
     /// The result is the text that the adapter must test at this hit, and is empty if the debugger has tested it all.
     Task<std::string> text_to_test(Binding& binding, Context context);
+    /// The result says whether the search or the debugger is to judge the threads that wait there.
+    bool hand_over_gpu_hit(Binding& binding);
     void explain_gpu_hits();
 
     Bindings& bindings_;

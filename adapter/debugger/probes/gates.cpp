@@ -128,6 +128,7 @@ void Gates::disarm(Request& request, const std::vector<std::uint64_t>& addresses
 
 void Gates::disarm_all(Request& request) {
     std::vector<std::uint64_t> addresses;
+    addresses.reserve(request.gates.size());
     for (const auto& [address, gate] : request.gates) addresses.push_back(address);
     disarm(request, addresses);
 }
@@ -135,7 +136,7 @@ void Gates::disarm_all(Request& request) {
 // When more code loads, the debugger keeps a place disabled by the name of its function, and so may pick another
 // module's. Places are numbered anew then, so one is disabled only at a halt.
 void Gates::set_locations(const Request& request, bool may_disable) {
-    using State = mi::BreakpointLocation::State;
+    using LocationState = mi::BreakpointLocation::State;
     Binding& binding = *request.binding;
     if (!binding.number || bindings_.find(*binding.number) != &binding || !bindings_.is_open()) return;
     for (mi::BreakpointLocation& location : binding.locations) {
@@ -147,13 +148,13 @@ void Gates::set_locations(const Request& request, bool may_disable) {
         const auto post = [this](mi::Command command) {
             channel_.post({.command = std::move(command), .effect = link::Effect::control, .captures_console = true});
         };
-        if (is_gated && may_disable && location.state == State::enabled) {
-            location.state = State::disabled;
+        if (is_gated && may_disable && location.state == LocationState::enabled) {
+            location.state = LocationState::disabled;
             binding.gated_functions.insert(location.function);
             post(mi::commands::break_disable_location(number));
-        } else if (!is_gated && location.state == State::disabled &&
+        } else if (!is_gated && location.state == LocationState::disabled &&
                    binding.gated_functions.contains(location.function)) {
-            location.state = State::enabled;
+            location.state = LocationState::enabled;
             post(mi::commands::break_enable_location(number));
         }
     }

@@ -230,6 +230,7 @@ private:
         if (texts.empty()) co_return texts;
         // What the debugger misreads is no evidence.
         std::vector<std::string> names;
+        names.reserve(texts.size());
         for (const auto& [name, values] : texts) names.push_back(name);
         const debugger::Context first{lanes_.front(), frame};
         debugger::RegisterPairs& register_pairs = debugger_.values().register_pairs();

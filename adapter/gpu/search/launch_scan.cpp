@@ -94,11 +94,10 @@ void LaunchScan::look_for_unseen_blocks(const IndexSet& before, const IndexSet& 
 }
 
 void LaunchScan::tell_of_unseen_blocks() {
-    shared_.say_once(
-        fmt::format("Some blocks of {} ran to their end with no halt at the breakpoint. Either they do not come to its "
-                    "line, or the "
-                    "debugger let them pass, as it sometimes does on a full GPU. If a stop is missing, run again.",
-                    kernel_.name));
+    shared_.say_once(fmt::format(
+        "Some blocks of {} ran to their end with no halt at the breakpoint. Either they do not come to its "
+        "line, or the debugger let them pass, as it sometimes does on a full GPU. If a stop is missing, run again.",
+        kernel_.name));
 }
 
 Task<> LaunchScan::gather(WaitingBlock block, Batch& batch) {

@@ -39,7 +39,7 @@ public:
     }
     void send_bytes(std::string_view bytes) {
         send(Word{bytes.size()});
-        transfer(SYS_sendto, as_word(bytes.data()), bytes.size(), MSG_NOSIGNAL);
+        transfer(SYS_sendto, as_word(bytes.begin()), bytes.size(), MSG_NOSIGNAL);
     }
     template <typename Record>
     Record receive() {

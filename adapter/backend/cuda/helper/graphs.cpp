@@ -45,6 +45,7 @@ FixedList<KernelNode, 65536> kernel_nodes;
 
 template <typename Visit>
 void for_each_node(const Graph& graph, const Visit& visit) {
+    // NOLINTNEXTLINE(misc-const-correctness): some visitors change it.
     for (KernelNode& each : kernel_nodes) {
         if (each.executable == graph.executable) visit(each);
     }

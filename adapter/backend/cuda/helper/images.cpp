@@ -85,7 +85,7 @@ Image debug_image_at(const char* start) {
         image = {.objects = {wrapper.objects, count}, .is_static = true};
         start = wrapper.fatbin;
     }
-    const auto is_debug_object = [](const char* object) { return is_debug_code(bytes_of_image(object).data()); };
+    const auto is_debug_object = [](const char* object) { return is_debug_code(bytes_of_image(object).begin()); };
     if (is_debug_code(start) || std::ranges::any_of(image.objects, is_debug_object))
         image.bytes = bytes_of_image(start);
     return image;

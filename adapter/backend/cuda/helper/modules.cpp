@@ -42,7 +42,7 @@ std::uint32_t architecture_for(bool is_library) {
 Image lasting_copy(Image image) {
     if (image.is_static) return image;
     const std::span<char> copy = allocate(image.bytes.size());
-    std::copy_n(image.bytes.data(), copy.size(), copy.data());
+    std::copy_n(image.bytes.begin(), copy.size(), copy.data());
     return {{copy.data(), copy.size()}};
 }
 

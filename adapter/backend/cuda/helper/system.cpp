@@ -21,7 +21,7 @@ std::span<char> map_at(const char* place, std::size_t size, int flags, long file
 
 long system_call_with(long number, const std::array<Word, 6>& arguments) {
 #ifdef __x86_64__
-    long result = number;
+    long result = number;  // NOLINT(misc-const-correctness): the instruction writes it.
     __asm__ volatile("mov 24(%4), %%r10; mov 32(%4), %%r8; mov 40(%4), %%r9; syscall"
                      : "+a"(result)
                      : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "b"(arguments.data())

@@ -55,7 +55,8 @@ ProbedPtx with_shared_variables(ProbedPtx probed, const VariableAddresses& addre
                     fmt::format(".b32 {}\n.b32 {}", address & UINT32_MAX, address >> 32));
         }
     }
-    std::ranges::stable_sort(edits, {}, [](const expr::Replacement& each) { return each.span.begin; });
+    std::ranges::sort(edits, {},
+                      [](const expr::Replacement& each) { return std::pair(each.span.begin, each.span.end); });
     probed.text = expr::substitute(module.text, edits);
     for (Probe& probe : probed.probes) {
         for (std::uint64_t* const place : {&probe.breakpoint_address, &probe.start, &probe.gate, &probe.end})
