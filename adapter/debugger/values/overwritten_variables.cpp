@@ -7,7 +7,6 @@
 #include "debugger/values/references.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/names.hpp"
-#include "expr/parser.hpp"
 #include "mi/commands.hpp"
 #include "mi/variable.hpp"
 
@@ -54,7 +53,7 @@ Task<std::vector<OverwrittenVariables::Loss>> OverwrittenVariables::among(Contex
 
 Task<std::optional<OverwrittenVariables::Loss>> OverwrittenVariables::first_in(Context context,
                                                                                std::string expression) {
-    const std::vector<expr::Span> used = expr::free_names(expr::parse(expression));
+    const std::vector<std::string> used = expr::names_in(expression);
     if (used.empty()) co_return std::nullopt;
     const Damage damage = co_await damage_in(context);
     if (damage.registers.none()) co_return std::nullopt;
@@ -62,8 +61,8 @@ Task<std::optional<OverwrittenVariables::Loss>> OverwrittenVariables::first_in(C
         co_await selection_.read(context, mi::commands::list_variables(mi::commands::Values::simple));
     const std::vector<mi::Variable> locals = mi::read_variables(listing.require());
     std::vector<Variable> named;
-    for (const expr::Span name : used) {
-        const auto local = std::ranges::find(locals, name.in(expression), &mi::Variable::name);
+    for (const std::string& name : used) {
+        const auto local = std::ranges::find(locals, name, &mi::Variable::name);
         if (local != locals.end()) named.push_back({local->name, local->value.value_or(""), local->type});
     }
     const std::vector<Loss> losses = co_await among(context, std::move(named));

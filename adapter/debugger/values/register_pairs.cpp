@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-#include <cmath>
 #include <cstdint>
 #include <utility>
 
@@ -16,15 +14,10 @@
 namespace gpudap::debugger {
 namespace {
 
-std::string real_literal(double value) {
-    if (std::isnan(value)) return "(0.0 / 0)";
-    if (std::isinf(value)) return value < 0 ? "(-1.0 / 0)" : "(1.0 / 0)";
-    return fmt::format("({:#})", value);
-}
-
 std::string typed_value(const RegisterPairs::Pair& pair, std::uint64_t bits) {
     if (pair.is_reference) return fmt::format("*(__typeof__(&{})){:#x}", pair.name, bits);
-    if (pair.is_real) return fmt::format("(__typeof__({})){}", pair.name, real_literal(std::bit_cast<double>(bits)));
+    // A cast to an array keeps the bits.
+    if (pair.is_real) return fmt::format("(__typeof__({}))((double[1]){:#x}UL)[0]", pair.name, bits);
     return fmt::format("(__typeof__({})){:#x}UL", pair.name, bits);
 }
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "expr/names.hpp"
-#include "expr/parser.hpp"
 
 namespace gpudap::gpu {
 namespace {
@@ -24,8 +23,7 @@ CandidateFilter::CandidateFilter(std::string condition, backend::Kernel kernel, 
 
 std::vector<std::string> CandidateFilter::variables() const {
     std::vector<std::string> names;
-    for (const expr::Span span : expr::free_names(expr::parse(condition_))) {
-        const std::string name(span.in(condition_));
+    for (const std::string& name : expr::names_in(condition_)) {
         if (!Solver::knows(name) && std::ranges::count(names, name) == 0) names.push_back(name);
     }
     return names;
