@@ -27,7 +27,7 @@ TEST_CASE("overwritten: what a loop changes after a faulting store has no value"
         CHECK_THROWS_WITH(debug.console(use), has("'lap' has no value"));
     CHECK_THAT(debug.console("gpu across lap"), has("overwritten since the fault") && !has("129"));
     CHECK_THAT(debug.console("gpu across i"), has("threadIdx.x"));
-    CHECK_THAT(debug.console("info locals"), has("lap = 129"));
+    CHECK_THAT(debug.console("info locals"), has(std::string("lap = ") + lost_since_fault) && has("i = 5"));
     debug.finish();
 }
 
@@ -72,6 +72,17 @@ TEST_CASE("overwritten: a pointer that has lost its upper register has no value,
     CHECK_THROWS_WITH(inner.evaluate("place + 1"), has("'place' has been optimized out"));
     CHECK_THAT(inner.evaluate("gpu across place", "repl").value, has("optimised out") && !has("0x"));
     CHECK(debug.frame().local("place") == "0x0");
+    debug.finish();
+}
+
+TEST_CASE("overwritten: the console's listings of frames agree with Locals") {
+    Core debug("callers");
+    debug.console("gpu focus thread 5");
+    const std::string arguments = "offset=-1099511627781, scale=5.25) at";
+    CHECK_THAT(debug.console("bt"), has(arguments) && has("inner (place=<optimized out>, seed=-1099511627780)"));
+    CHECK_THAT(debug.console("bt full"), has(arguments) && has("        a = -3298534883340\n"));
+    CHECK_THAT(debug.console("-exec f 2"), has(arguments));
+    CHECK_THAT(debug.frame(2).evaluate("info args", "repl").value, has("{row = 5, weight = 1.5}") && has("scale = 5.25"));
     debug.finish();
 }
 

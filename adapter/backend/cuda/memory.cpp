@@ -148,18 +148,24 @@ public:
     bool misreads_register_pairs() const override { return true; }
 
     // A reference's address is its referent's, so only the unwinder's trace tells where the reference itself is.
-    std::string command_that_names_registers(std::string_view variable) const override {
-        return fmt::format("with debug frame 1 -- output &{}", variable);
+    std::string command_that_names_registers(std::string_view reference) const override {
+        return fmt::format("with debug frame 1 -- output &{}", reference);
     }
 
-    // The pair is spelled "$R18/$R19" or "(R18/$R19)".
-    std::vector<std::string> register_pair_in(std::string_view text) const override {
-        const std::size_t slash = text.find("/$R");
-        const std::size_t lower = text.rfind('R', slash);
-        if (slash == std::string_view::npos || lower == std::string_view::npos) return {};
-        const std::string_view upper = text.substr(slash + 1);
-        return {fmt::format("${}", text.substr(lower, slash - lower)),
-                std::string(upper.substr(0, upper.find_first_not_of("$R0123456789")))};
+    // A refusal has "$R18/$R19" and the trace "(R18/$R19)". The trace indents the unwinder's own reads further, and R1
+    // is the stack pointer.
+    std::vector<std::string> registers_named_in(std::string_view text) const override {
+        std::string_view names = text_between(text, "is in register $", "\n");
+        constexpr std::string_view read = "\n  [frame] frame_unwind_register_value: frame=";
+        for (std::size_t at = text.find(read); names.empty() && at != std::string_view::npos;
+             at = text.find(read, at + 1)) {
+            names = text_between(text.substr(at), "(", ")");
+            if (names == "R1" || names.find('R') == std::string_view::npos) names = {};
+        }
+        const std::size_t slash = names.find('/');
+        if (names.empty()) return {};
+        if (slash == std::string_view::npos) return {fmt::format("${}", names)};
+        return {fmt::format("${}", names.substr(0, slash)), std::string(names.substr(slash + 1))};
     }
 
     mi::Command list_variables_in(MemorySpace space) const override {

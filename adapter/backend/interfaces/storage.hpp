@@ -38,10 +38,10 @@ public:
     virtual bool overwrites_callers_registers(const mi::Frame& /*callee*/) const { return false; }
     /// Whether a variable in two registers may be read from the wrong ones.
     virtual bool misreads_register_pairs() const { return false; }
-    /// A console command whose output names a reference's registers, and whose error names any other variable's.
-    virtual std::string command_that_names_registers(std::string_view /*variable*/) const { return {}; }
-    /// Gives the lower register and the upper one, or nothing if that text names no pair.
-    virtual std::vector<std::string> register_pair_in(std::string_view /*text*/) const { return {}; }
+    /// A console command whose output names the registers that a reference lies in.
+    virtual std::string command_that_names_registers(std::string_view /*reference*/) const { return {}; }
+    /// Finds the registers, lower first, in that output or in a refusal to give a variable's address.
+    virtual std::vector<std::string> registers_named_in(std::string_view /*text*/) const { return {}; }
 
     /// Lists the variables in that space that lie outside any function. Throws Error if the debugger cannot.
     virtual mi::Command list_variables_in(MemorySpace space) const = 0;

@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/words.hpp"
+#include "debugger/console/frame_listing.hpp"
 #include "debugger/values/container_access.hpp"
 #include "debugger/values/inherited_members.hpp"
 #include "debugger/values/maths_calls.hpp"
@@ -44,16 +45,21 @@ bool changes_no_value(std::string_view word) {
                             "ignore", "delete", "disable", "enable", "echo"});
 }
 
-/// Such a command prints values, and none of the user's own text.
-bool shows_values(std::string_view line) {
-    const std::string_view word = command_word(line);
-    return is_one_of(word,
-                     {"print", "p", "inspect", "output", "call", "bt", "backtrace", "where", "frame", "up", "down"}) ||
-           (is_one_of(word, {"info", "i"}) && is_one_of(word_at(line, 1), {"locals", "args"}));
-}
-
 bool abbreviates(std::string_view word, std::string_view command, std::size_t shortest) {
     return word.size() >= shortest && command.starts_with(word);
+}
+
+bool lists_frames(std::string_view line) {
+    const std::string_view word = command_word(line);
+    if (abbreviates(word, "info", 1))
+        return abbreviates(word_at(line, 1), "locals", 2) || abbreviates(word_at(line, 1), "args", 2);
+    return is_one_of(word, {"bt", "up", "faas"}) || abbreviates(word, "backtrace", 2) || abbreviates(word, "where", 3) ||
+           abbreviates(word, "frame", 1) || abbreviates(word, "down", 3);
+}
+
+/// Such a command prints values, and none of the user's own text.
+bool shows_values(std::string_view line) {
+    return is_one_of(command_word(line), {"print", "p", "inspect", "output", "call"}) || lists_frames(line);
 }
 
 /// Such a command reads further lines, and would take our MI commands for them.
@@ -202,6 +208,8 @@ Task<Console::Result> Console::run(Context context, std::string line) {
     if (reply.record.resumed()) co_return result;
     if (prepared.examined)
         result.text = co_await memory_commands_.correct_strings(context, *prepared.examined, result.text);
+    if (lists_frames(line) && context.gpu_thread() != nullptr)
+        result.text = co_await correct_frame_listing(values_, context.without_calls(), std::move(result.text));
     if (shows_values(line)) {
         if (context.gpu_thread() != nullptr) result.text = without_misleading_names(result.text);
         std::vector<PointerText::Value> texts{{&result.text}};

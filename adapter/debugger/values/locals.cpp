@@ -11,6 +11,7 @@
 #include "debugger/values/value_text.hpp"
 #include "debugger/values/values.hpp"
 #include "expr/types.hpp"
+#include "mi/commands.hpp"
 
 namespace gpudap::debugger {
 namespace {
@@ -79,6 +80,29 @@ Task<std::vector<Variable>> Values::locals(Context context) {
     co_return variables;
 }
 
+Task<Values::Corrections> Values::corrections(Context context) {
+    const link::Reply listing =
+        co_await selection_.read(context, mi::commands::list_variables(mi::commands::Values::simple));
+    const std::vector<mi::Variable> listed = mi::read_variables(listing.record.results);
+    std::vector<Variable> variables;
+    std::map<std::string, int> times_seen;
+    for (const mi::Variable& local : listed) {
+        const int times_shadowed = times_seen[local.name]++;
+        variables.push_back({display_name(local.name, times_shadowed), local.value.value_or(""), local.type});
+        if (times_shadowed == 0) variables.back().path = local.name;
+    }
+    co_await correct_register_pairs(context, variables);
+    co_await hide_overwritten(context, variables);
+    Corrections found;
+    times_seen.clear();
+    for (std::size_t index = 0; index < listed.size(); ++index) {
+        const int times_shadowed = times_seen[listed[index].name]++;
+        if (variables[index].value != listed[index].value.value_or(""))
+            found[{listed[index].name, times_shadowed}] = variables[index].value;
+    }
+    co_return found;
+}
+
 Task<> Values::attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices) {
     KnownShapes* const shapes = recalls_shapes_ && context.gpu_thread() != nullptr ? &shapes_ : nullptr;
     std::vector<std::optional<mi::Varobj>> known;
@@ -135,16 +159,19 @@ Task<> Values::follow_references_to_device(Context context, std::vector<Variable
 
 Task<> Values::correct_register_pairs(Context context, std::vector<Variable>& variables) {
     std::vector<std::string> names;
-    for (const Variable& variable : variables) {
-        if (!variable.path.empty() && overwritten_.may_be_in_register(variable) &&
-            !is_narrow_number(storage_.without_spaces(variable.type)))
-            names.push_back(variable.path);
-    }
-    const std::vector<std::string> halved = co_await register_pairs_.halved(context, names);
-    std::vector<RegisterPairs::Pair> pairs = co_await register_pairs_.among(context, std::move(names));
-    const auto true_values = co_await register_pairs_.true_values(context, std::move(pairs));
     for (Variable& variable : variables) {
-        if (std::ranges::count(halved, variable.path) > 0)
+        if (!overwritten_.may_be_in_register(variable) || is_narrow_number(storage_.without_spaces(variable.type)))
+            continue;
+        if (!variable.path.empty()) {
+            names.push_back(variable.path);
+        } else if (context.frame > 0 && storage_.misreads_register_pairs()) {
+            variable = {variable.name, "<the debugger cannot read a hidden variable in a caller>", variable.type};
+        }
+    }
+    RegisterPairs::Layout layout = co_await register_pairs_.layout_of(context, std::move(names));
+    const auto true_values = co_await register_pairs_.true_values(context, std::move(layout.pairs));
+    for (Variable& variable : variables) {
+        if (std::ranges::count(layout.halved, variable.path) > 0)
             variable = {.name = variable.name, .value = "<optimized out>", .type = variable.type};
         if (!true_values.contains(variable.path)) continue;
         try {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "debugger/values/references.hpp"
+#include "base/error.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/names.hpp"
 #include "mi/commands.hpp"
@@ -23,9 +23,9 @@ std::string typed_value(const RegisterPairs::Pair& pair, std::uint64_t bits) {
 
 }  // namespace
 
-Task<std::vector<std::string>> RegisterPairs::halved(Context context, std::vector<std::string> names) {
-    std::vector<std::string> found;
-    if (context.gpu_thread() == nullptr || !storage_.misreads_register_pairs() || names.empty()) co_return found;
+Task<RegisterPairs::Layout> RegisterPairs::layout_of(Context context, std::vector<std::string> names) {
+    Layout layout;
+    if (context.gpu_thread() == nullptr || !storage_.misreads_register_pairs() || names.empty()) co_return layout;
     // The debugger says which registers a variable is in when it refuses to give its address.
     std::vector<mi::Command> questions;
     for (const std::string& name : names) {
@@ -33,40 +33,39 @@ Task<std::vector<std::string>> RegisterPairs::halved(Context context, std::vecto
         questions.push_back(mi::commands::evaluate(fmt::format("sizeof({})", name)));
     }
     const std::vector<link::Reply> replies = co_await selection_.read(context, std::move(questions));
+    const auto add = [&](Pair pair) {
+        if (pair.registers.size() == 1) layout.halved.push_back(pair.name);
+        if (pair.registers.size() == 2 && context.frame > 0) layout.pairs.push_back(std::move(pair));
+    };
+    std::vector<std::string> possible_references;
+    std::vector<std::string> traces;
     for (std::size_t index = 0; index < names.size(); ++index) {
-        const std::string refusal = replies[2 * index].record.error_message();
+        const link::Reply& address = replies[2 * index];
         const std::vector<std::uint64_t> size = numbers_in(replies[(2 * index) + 1].record.results["value"].text());
-        if (refusal.find("is in register ") != std::string::npos && refusal.find('/') == std::string::npos &&
-            size == std::vector<std::uint64_t>{8})
-            found.push_back(names[index]);
+        if (address.failed() && size == std::vector<std::uint64_t>{8})
+            add({names[index], storage_.registers_named_in(address.record.error_message())});
+        if (storage_.space_of(address.record.results["value"].text()) != backend::MemorySpace::generic) continue;
+        possible_references.push_back(names[index]);
+        traces.push_back(storage_.command_that_names_registers(names[index]));
     }
-    co_return found;
+    const Context plain{.thread = context.thread, .frame = context.frame, .forbids_calls = true};
+    if (!traces.empty()) {
+        const std::vector<link::Reply> traced = co_await selection_.read_console(plain, traces);
+        for (std::size_t index = 0; index < traced.size(); ++index)
+            add({possible_references[index], storage_.registers_named_in(traced[index].console), true});
+    }
+    if (!layout.pairs.empty()) co_await mark_reals(plain, layout.pairs);
+    co_return layout;
 }
 
-Task<std::vector<RegisterPairs::Pair>> RegisterPairs::among(Context context, std::vector<std::string> names) {
-    std::vector<Pair> pairs;
-    if (context.gpu_thread() == nullptr || context.frame == 0 || !storage_.misreads_register_pairs() || names.empty())
-        co_return pairs;
-    const Context plain{.thread = context.thread, .frame = context.frame, .forbids_calls = true};
+// The type's name may be a template's parameter, but only a real number keeps a half.
+Task<> RegisterPairs::mark_reals(Context context, std::vector<Pair>& pairs) {
     std::vector<std::string> questions;
-    for (const std::string& name : names) {
-        questions.push_back("whatis " + name);
-        questions.push_back(storage_.command_that_names_registers(name));
-        // The type's name may be a template's parameter, but only a real number keeps a half.
-        questions.push_back(fmt::format("output (int)((__typeof__({}))0.5 * 2)", name));
-    }
-    const std::vector<link::Reply> replies = co_await selection_.read_console(plain, questions);
-    for (std::size_t index = 0; index < names.size(); ++index) {
-        const std::string_view type = mi::trim(replies[3 * index].console);
-        const link::Reply& place = replies[(3 * index) + 1];
-        const bool is_reference = referred_type(type, storage_) != type;
-        Pair pair{.name = names[index],
-                  .registers = storage_.register_pair_in(is_reference ? place.console : place.record.error_message()),
-                  .is_reference = is_reference,
-                  .is_real = mi::trim(replies[(3 * index) + 2].console) == "1"};
-        if (!pair.registers.empty()) pairs.push_back(std::move(pair));
-    }
-    co_return pairs;
+    questions.reserve(pairs.size());
+    for (const Pair& pair : pairs) questions.push_back(fmt::format("output (int)((__typeof__({}))0.5 * 2)", pair.name));
+    const std::vector<link::Reply> replies = co_await selection_.read_console(context, questions);
+    for (std::size_t index = 0; index < pairs.size(); ++index)
+        pairs[index].is_real = mi::trim(replies[index].console) == "1";
 }
 
 Task<std::map<std::string, std::string>> RegisterPairs::true_values(Context context, std::vector<Pair> pairs) {
@@ -91,8 +90,10 @@ Task<std::map<std::string, std::string>> RegisterPairs::true_values(Context cont
 }
 
 Task<std::string> RegisterPairs::correct(Context context, std::string expression) {
-    std::vector<Pair> pairs = co_await among(context, expr::names_in(expression));
-    const std::map<std::string, std::string> values = co_await true_values(context, std::move(pairs));
+    Layout layout = co_await layout_of(context, expr::names_in(expression));
+    if (!layout.halved.empty())
+        throw Error(ErrorId::debugger_refused, fmt::format("'{}' has been optimized out here.", layout.halved.front()));
+    const std::map<std::string, std::string> values = co_await true_values(context, std::move(layout.pairs));
     co_return values.empty() ? expression : expr::with_names_replaced(expression, values);
 }
 

@@ -23,17 +23,22 @@ public:
         bool is_reference = false;
         bool is_real = false;
     };
-    // The results of these two hold for any thread that is at the same place in the frame's function.
-    /// This lists the variables that have lost their upper half.
-    Task<std::vector<std::string>> halved(Context context, std::vector<std::string> names);
-    /// This lists none in an innermost frame.
-    Task<std::vector<Pair>> among(Context context, std::vector<std::string> names);
+    /// A layout holds for any thread that is at the same place in the frame's function.
+    struct Layout {
+        /// These variables have lost their upper half.
+        std::vector<std::string> halved;
+        /// An innermost frame lists none, since the debugger reads those rightly.
+        std::vector<Pair> pairs;
+    };
+    Task<Layout> layout_of(Context context, std::vector<std::string> names);
     /// This gives, for each variable that the debugger misreads in this thread, an expression with its true value.
     Task<std::map<std::string, std::string>> true_values(Context context, std::vector<Pair> pairs);
-    /// This puts those in place of the names.
+    /// This puts those in place of the names. It throws Error if the expression names a halved variable.
     Task<std::string> correct(Context context, std::string expression);
 
 private:
+    Task<> mark_reals(Context context, std::vector<Pair>& pairs);
+
     Selection& selection_;
     const backend::Storage& storage_;
 };

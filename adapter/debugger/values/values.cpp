@@ -63,9 +63,6 @@ Task<> Values::require_placed(Context context, std::string expression) {
 Task<> Values::require_intact(Context context, std::string expression) {
     const std::optional<OverwrittenVariables::Loss> loss = co_await overwritten_.first_in(context, expression);
     if (loss) throw Error(ErrorId::debugger_refused, fmt::format("'{}' has no value: {}.", loss->name, loss->reason));
-    const std::vector<std::string> halved = co_await register_pairs_.halved(context, expr::names_in(expression));
-    if (!halved.empty())
-        throw Error(ErrorId::debugger_refused, fmt::format("'{}' has been optimized out here.", halved.front()));
 }
 
 Task<Computable> Values::prepare_checked(Context context, std::string expression) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -46,6 +47,10 @@ public:
     /// The value that a step out has just returned comes first, then the arguments, then the locals from the innermost
     /// block outwards.
     Task<std::vector<Variable>> locals(Context context);
+    /// The key is a variable's name, and how many variables of that name hide it.
+    using Corrections = std::map<std::pair<std::string, int>, std::string>;
+    /// This gives what to show in place of each value that the debugger misreads in a GPU frame.
+    Task<Corrections> corrections(Context context);
     /// This evaluates an expression with side effects exactly once.
     Task<Variable> evaluate(Context context, std::string expression);
     Task<std::vector<Variable>> children(Children parent, Page page) {

@@ -234,10 +234,9 @@ private:
         for (const auto& [name, values] : texts) names.push_back(name);
         const debugger::Context first{lanes_.front(), frame};
         debugger::RegisterPairs& register_pairs = debugger_.values().register_pairs();
-        const std::vector<std::string> halved = co_await register_pairs.halved(first, names);
-        for (const std::string& name : halved) texts.erase(name);
-        std::vector<debugger::RegisterPairs::Pair> pairs = co_await register_pairs.among(first, std::move(names));
-        const auto misread = co_await register_pairs.true_values(first, std::move(pairs));
+        debugger::RegisterPairs::Layout layout = co_await register_pairs.layout_of(first, std::move(names));
+        for (const std::string& name : layout.halved) texts.erase(name);
+        const auto misread = co_await register_pairs.true_values(first, std::move(layout.pairs));
         std::erase_if(texts, [&misread](const auto& entry) { return misread.contains(entry.first); });
         co_return texts;
     }

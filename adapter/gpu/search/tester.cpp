@@ -47,6 +47,14 @@ Task<std::string> Tester::rewrite(Threads sampled) {
 }
 
 Task<std::vector<debugger::TestResult>> Tester::test(Threads threads) {
+    if (!halved_ && !threads.empty()) {
+        const debugger::Context first{threads.front()};
+        const debugger::RegisterPairs::Layout layout =
+            co_await debugger_.values().register_pairs().layout_of(first, expr::names_in(condition_));
+        halved_ = layout.halved;
+    }
+    if (halved_ && !halved_->empty())
+        co_return std::vector(threads.size(), debugger::failed_test(condition_, fmt::format("'{}' has been optimized out here.", halved_->front())));
     if (!quick_form_ && threads.size() >= fewest_threads_worth_rewriting) {
         const Threads sampled{threads.front(), threads[threads.size() / 3], threads.back()};
         quick_form_ = co_await rewrite(sampled);

@@ -29,6 +29,8 @@ private:
     backend::Kernel kernel_;
     std::string condition_;
     std::optional<std::string> quick_form_;
+    /// The debugger would make up the upper half of these variables. The list is missing before the first test.
+    std::optional<std::vector<std::string>> halved_;
 };
 
 }  // namespace gpudap::gpu

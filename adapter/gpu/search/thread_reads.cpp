@@ -9,6 +9,7 @@
 #include "debugger/values/inherited_members.hpp"
 #include "debugger/values/suffix.hpp"
 #include "expr/effects.hpp"
+#include "expr/names.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/threads/thread_facts.hpp"
 #include "mi/commands.hpp"
@@ -123,7 +124,10 @@ Task<std::string> fill_in_each(debugger::Debugger& debugger, backend::Kernel ker
         const debugger::Computable computable =
             co_await debugger::spell_out_calls(debugger.selection(), first, message[index].text);
         const std::string refusal = co_await debugger.values().host_names().refusal_of(first, message[index].text);
-        if (computable.effects == expr::Effects::assigns_or_calls || !refusal.empty()) continue;
+        const debugger::RegisterPairs::Layout layout =
+            co_await debugger.values().register_pairs().layout_of(first, expr::names_in(message[index].text));
+        if (computable.effects == expr::Effects::assigns_or_calls || !refusal.empty() || !layout.halved.empty())
+            continue;
         batched.push_back(index);
         commands.push_back(mi::commands::evaluate(computable.text));
     }

@@ -73,11 +73,6 @@ private:
         bool follows_reference = false;
     };
 
-    struct Registers {
-        std::vector<std::string> halved;
-        std::vector<debugger::RegisterPairs::Pair> pairs;
-    };
-
     Visit visit_for(const Attempt& attempt) const {
         const std::string text =
             attempt.follows_reference ? debugger::referent_expression(expression_, false) : expression_;
@@ -150,11 +145,8 @@ private:
             context.thread = attempt.thread;
             context.frame = attempt.frame;
             const auto [known, is_new] = registers_at_.try_emplace({address, attempt.frame == 0});
-            Registers& registers = known->second;
-            if (is_new) {
-                registers.halved = co_await register_pairs.halved(context, names);
-                registers.pairs = co_await register_pairs.among(context, names);
-            }
+            debugger::RegisterPairs::Layout& registers = known->second;
+            if (is_new) registers = co_await register_pairs.layout_of(context, names);
             if (!registers.halved.empty()) {
                 attempt.sample->problem = "optimised out";
                 continue;
@@ -194,7 +186,7 @@ private:
     /// Each has the address of its frame.
     std::vector<std::pair<Attempt, std::optional<std::uint64_t>>> answered_;
     /// The key is a frame's address, and whether the frame is the innermost.
-    std::map<std::pair<std::optional<std::uint64_t>, bool>, Registers> registers_at_;
+    std::map<std::pair<std::optional<std::uint64_t>, bool>, debugger::RegisterPairs::Layout> registers_at_;
 };
 
 }  // namespace
