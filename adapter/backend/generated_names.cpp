@@ -46,8 +46,11 @@ std::optional<std::string> base_class_behind(std::string_view member) {
     return demangled(mangled).value_or(outline_of_mangled(mangled));
 }
 
-std::string readable_function_name(std::string_view function) {
-    std::string name = function.starts_with("_Z") ? outline_of_mangled(function) : std::string(function);
+std::string whole_function_name(std::string_view function) {
+    // A function that shares its caller's section is named "$CALLER$FUNCTION".
+    if (function.starts_with('$') && !function.ends_with('$')) function.remove_prefix(function.rfind('$') + 1);
+    std::string name(function);
+    if (function.starts_with("_Z")) name = demangled(name).value_or(outline_of_mangled(function));
     const std::size_t end_of_scope = name.find("::");
     if (name.starts_with("_INTERNAL_") && end_of_scope != std::string::npos) name.erase(0, end_of_scope + 2);
     return name;

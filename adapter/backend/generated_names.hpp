@@ -14,8 +14,9 @@ std::string readable_variable_name(const std::string& symbol);
 /// this gives the class, as in "shapes::Polygon<4>".
 std::optional<std::string> base_class_behind(std::string_view member);
 
-/// This leaves out the namespace around a static function, and shortens a name that was too long to demangle.
-std::string readable_function_name(std::string_view function);
+/// This demangles a name, or outlines one that is too long for that. It leaves out the namespace around a static
+/// function.
+std::string whole_function_name(std::string_view function);
 
 /// Compilers make up locals for a range-based `for`, a lambda, `assert` and a launch.
 bool is_generated_local(std::string_view name);

@@ -37,10 +37,12 @@ struct GpuPlace {
 struct Kernel {
     int device = 0;
     std::int64_t id = 0;
+    /// The debugger layer shortens this, as far as the running kernels stay distinct.
     std::string name;
     Dim3 grid_dim;
     Dim3 block_dim;
     std::uint32_t warp_size = 1;
+    std::string whole_name;
 };
 
 /// A run of blocks, x fastest.
@@ -91,6 +93,8 @@ struct Flow {
     std::optional<std::uint64_t> target;
     /// A thread may go on to the next instruction instead.
     bool is_conditional = false;
+    /// Such a target counts from the instruction itself.
+    bool is_relative = false;
 };
 
 enum class MemorySpace : std::uint8_t {
@@ -106,7 +110,15 @@ enum class MemorySpace : std::uint8_t {
 };
 
 struct Fault {
-    enum class Kind : std::uint8_t { illegal_address, out_of_range, misaligned, failed_assert, stack_overflow, other };
+    enum class Kind : std::uint8_t {
+        illegal_address,
+        out_of_range,
+        misaligned,
+        failed_assert,
+        trap,
+        stack_overflow,
+        other
+    };
 
     Kind kind = Kind::other;
     /// The name is the debugger's own.
@@ -117,6 +129,16 @@ struct Fault {
     std::optional<std::uint64_t> address;
     std::string function;
     std::optional<mi::SourceLine> source;
+    /// They may place the instruction after it instead.
+    bool may_be_one_past = false;
+};
+
+/// The debugger lists this exception for one thread, which is now at the address.
+struct RaisedFault {
+    Fault::Kind kind = Fault::Kind::other;
+    std::string name;
+    GpuThread thread;
+    std::uint64_t address = 0;
 };
 
 /// A call of the host's that the GPU's runtime has refused.
@@ -139,9 +161,6 @@ struct Access {
     MemorySpace space = MemorySpace::generic;
     /// The address is an expression on a thread's registers.
     std::string address;
-    std::vector<int> address_registers;
-    /// Some lanes may have skipped a predicated instruction.
-    bool is_predicated = false;
 };
 
 enum class ApiErrors : std::uint8_t { warn, hide, stop };
@@ -161,6 +180,8 @@ struct GpuOptions {
     ApiErrors api_errors = ApiErrors::warn;
     SearchMode search = SearchMode::exact;
     bool uses_probes = true;
+    /// A pause that finds threads waiting lets the program run a moment more, to see whether they get on.
+    bool looks_twice = true;
 };
 
 }  // namespace gpudap::backend

@@ -29,9 +29,16 @@ std::optional<GpuPlace> LogReader::read_announced_place(std::string_view console
     return std::nullopt;
 }
 
-std::optional<std::string> describe_unplaced_thread(const mi::Stop& stop) {
-    for (const Vendor* const vendor : vendors()) {
-        if (std::optional<std::string> text = vendor->describe_unplaced_thread(stop)) return text;
+void LogReader::note(const mi::Value& results) {
+    for (Backend& backend : backends_) {
+        backend.stops().on_logged_result(results);
+        if (results.has("bkpt")) backend.stops().on_breakpoint(results["bkpt"]);
+    }
+}
+
+std::optional<std::string> LogReader::describe_unplaced_thread(const mi::Stop& stop) const {
+    for (const Backend& backend : backends_) {
+        if (std::optional<std::string> text = backend.stops().describe_logged_thread(stop)) return text;
     }
     return std::nullopt;
 }

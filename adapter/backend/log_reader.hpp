@@ -20,11 +20,13 @@ public:
     std::optional<ApiError> read_api_error(const mi::Value& results, std::string_view console) const;
     std::optional<GpuPlace> read_announced_place(std::string_view console) const;
 
+    /// Any result may tell more of the threads.
+    void note(const mi::Value& results);
+    /// Describes the GPU thread of a logged halt, if the record names one without its coordinates.
+    std::optional<std::string> describe_unplaced_thread(const mi::Stop& stop) const;
+
 private:
     std::vector<Backend> backends_;
 };
-
-/// Describes the GPU thread of a logged halt, if the record names one without its coordinates.
-std::optional<std::string> describe_unplaced_thread(const mi::Stop& stop);
 
 }  // namespace gpudap::backend

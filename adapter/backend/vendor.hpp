@@ -46,6 +46,8 @@ struct FileFacts {
     std::uint16_t core_machine = 0;
     /// If the debugger cannot open such a dump, this follows its path in the message.
     std::string_view why_gpu_core_is_unusable;
+    /// These sentences say why the driver may not finish such a dump, and how to get a whole one.
+    std::string_view how_to_finish_gpu_core;
     bool host_cores_hold_gpu = false;
 
     std::vector<std::string_view> source_extensions;
@@ -71,8 +73,6 @@ public:
     virtual Task<Backend> make_backend(link::Channel& channel) const = 0;
     /// Makes a backend that only reads records, for a log that another tool wrote.
     virtual Backend make_log_backend() const = 0;
-    /// Describes the GPU thread of a logged halt, if the record names one without its coordinates.
-    virtual std::optional<std::string> describe_unplaced_thread(const mi::Stop& /*stop*/) const { return std::nullopt; }
 
     virtual std::vector<CodeUnit> read_code(const std::string& program, const Elf64_Shdr& section) const = 0;
     /// Whether the vendor's compiler wrote this source for its own use, and so has removed it.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/short_names.hpp"
 #include "base/error.hpp"
 #include "debugger/breakpoints/breakpoint_setter.hpp"
 #include "debugger/run/loader.hpp"
@@ -17,12 +18,12 @@ Debugger::Debugger(link::Channel& channel, backend::Backend backend, Bindings::O
       selection_(channel, backend_.threads()),
       stacks_(selection_),
       host_threads_(channel, selection_, backend_.threads()),
-      values_(channel, selection_, stacks_, backend_, fault_),
+      disassembler_(selection_, backend_.instructions()),
+      symbols_(channel, selection_, backend_.instructions()),
+      values_(channel, selection_, stacks_, modules_, code_, backend_, fault_),
       memory_(selection_, host_threads_, values_.device_memory(), backend_.memory(), channel.shares_files()),
       console_(selection_, values_, memory_, backend_),
-      disassembler_(selection_, backend_.instructions()),
       registers_(selection_, backend_.instructions()),
-      symbols_(channel, selection_, backend_.instructions()),
       hits_(bindings_, selection_, stacks_, symbols_, values_,
             [&events](const std::string& text) { events.on_message(text); }),
       traps_(channel),
@@ -49,6 +50,7 @@ Task<> Debugger::load(Target target) {
         bindings_.close("A core dump does not run, so it stops at no breakpoint.");
         // For a GPU's dump alone, the debugger makes up a host thread.
         if (target.host_core_file.empty() && !target.through_pipe) host_threads_.hide();
+        co_await loader.start_probes();
         const Loader::CoreDump dump = co_await loader.open_core();
         if (!dump.has_host_threads) host_threads_.hide();
         note_stop(dump.results);
@@ -127,8 +129,9 @@ Task<> Debugger::take_stop(mi::Value results) {
 void Debugger::note_stop(const mi::Value& stop_results) {
     const backend::Stops& stops = backend_.stops();
     line_of_halt_ = mi::read_frame(stop_results["frame"]).source;
-    fault_ = stops.read_fault(stop_results);
-    api_error_ = stops.read_api_error(stop_results, recent_console_.take());
+    const std::string console = recent_console_.take();
+    fault_ = stops.read_fault(stop_results, console);
+    api_error_ = stops.read_api_error(stop_results, console);
     if (const std::optional<backend::GpuPlace> place = stops.read_place(stop_results)) selection_.note_place(*place);
 }
 
@@ -136,6 +139,11 @@ Task<std::vector<backend::Kernel>> Debugger::kernels() {
     if (kernels_) co_return *kernels_;
     selection_.forget();
     std::vector<backend::Kernel> found = co_await backend_.residency().kernels(channel_);
+    std::vector<std::string> names;
+    names.reserve(found.size());
+    for (backend::Kernel& kernel : found) names.push_back(kernel.whole_name = kernel.name);
+    names = backend::distinct_short_names(names);
+    for (std::size_t index = 0; index < found.size(); ++index) found[index].name = std::move(names[index]);
     kernels_ = found;
     co_return found;
 }
@@ -153,11 +161,19 @@ void Debugger::read_afresh() {
     host_threads_.forget();
     values_.read_afresh();
     probes_.forget();
+    modules_.forget_all();
+    code_.forget();
 }
 
 Task<std::vector<backend::BlockRange>> Debugger::resident_blocks(backend::Kernel kernel) {
     selection_.forget();
     co_return co_await backend_.residency().resident_blocks(channel_, std::move(kernel));
+}
+
+Task<std::vector<backend::RaisedFault>> Debugger::raised_faults(backend::Kernel kernel,
+                                                                std::vector<backend::Dim3> blocks) {
+    selection_.forget();
+    co_return co_await backend_.residency().raised_faults(channel_, std::move(kernel), std::move(blocks));
 }
 
 Task<std::vector<backend::ThreadRun>> Debugger::thread_runs(backend::Kernel kernel,
@@ -192,6 +208,8 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
     const int id = record.results["id"].number<int>().value_or(0);
     probes_.on_record(record);
     gates_.on_record(record);
+    modules_.on_record(record);
+    if (record.results.has("bkpt")) backend_.stops().on_breakpoint(record.results["bkpt"]);
     if (record.is_stop()) {
         chatter_.on_halt();
         tasks_.start(take_stop(record.results));
@@ -275,7 +293,9 @@ void Debugger::on_halted() {
     stacks_.forget();
     values_.forget();
     const std::optional<GpuThread> stepped = run_.stepped_gpu_thread();
+    code_.forget();
     if (!stepped) host_threads_.forget();
+    if (!stepped) modules_.forget_addresses();
     for (const backend::Kernel& each : std::exchange(kernels_, std::nullopt).value_or(std::vector<backend::Kernel>())) {
         if (stepped && each.id == stepped->kernel) stepped_kernel_ = each;
     }

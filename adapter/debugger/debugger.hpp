@@ -11,6 +11,7 @@
 #include "debugger/breakpoints/bindings.hpp"
 #include "debugger/breakpoints/hit_judge.hpp"
 #include "debugger/breakpoints/traps.hpp"
+#include "debugger/code/gpu_code.hpp"
 #include "debugger/console/chatter_filter.hpp"
 #include "debugger/console/console.hpp"
 #include "debugger/host_threads.hpp"
@@ -76,6 +77,8 @@ public:
     Disassembler& disassembler() { return disassembler_; }
     Registers& registers() { return registers_; }
     Symbols& symbols() { return symbols_; }
+    GpuModules& modules() { return modules_; }
+    GpuCode& code() { return code_; }
     HitJudge& hits() { return hits_; }
     Bindings& bindings() { return bindings_; }
     backend::Launches& launches() { return backend_.launches(); }
@@ -95,6 +98,8 @@ public:
     /// Each is set if the latest halt was for one.
     const std::optional<backend::ApiError>& api_error() const { return api_error_; }
     const std::optional<backend::Fault>& fault() const { return fault_; }
+    /// A dump may not say that it is of a fault, which only a look at its threads then shows.
+    void note_fault(backend::Fault fault) { fault_ = std::move(fault); }
     /// This is where the debugger said that the latest halt was.
     const std::optional<mi::SourceLine>& line_of_halt() const { return line_of_halt_; }
     /// The debugger cannot flush a kernel's printf output at a halt.
@@ -109,6 +114,7 @@ public:
     /// There is no result if the kernel is not running.
     Task<std::optional<backend::Kernel>> kernel(std::int64_t id);
     Task<std::vector<backend::BlockRange>> resident_blocks(backend::Kernel kernel);
+    Task<std::vector<backend::RaisedFault>> raised_faults(backend::Kernel kernel, std::vector<backend::Dim3> blocks);
     Task<std::vector<backend::ThreadRun>> thread_runs(backend::Kernel kernel,
                                                       std::optional<backend::Dim3> block = std::nullopt);
     Task<std::vector<backend::WarpLanes>> warps(backend::Kernel kernel,
@@ -150,12 +156,14 @@ private:
     Stacks stacks_;
     HostThreads host_threads_;
     std::optional<backend::Fault> fault_;
+    Disassembler disassembler_;
+    Symbols symbols_;
+    GpuModules modules_{channel_, symbols_};
+    GpuCode code_{selection_, disassembler_, modules_, backend_.instructions()};
     Values values_;
     Memory memory_;
     Console console_;
-    Disassembler disassembler_;
     Registers registers_;
-    Symbols symbols_;
     HitJudge hits_;
     Traps traps_;
     ProbeQueries probes_{channel_, selection_, symbols_};

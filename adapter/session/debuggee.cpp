@@ -41,7 +41,7 @@ Task<> Debuggee::step(debugger::MotionKind kind, debugger::AnyThread thread) {
 }
 
 void Debuggee::pause() {
-    if (!is_running()) require_stop();
+    if (!is_running() && !second_look_.is_under_way()) require_stop();
     debugger_.run().pause();
 }
 
@@ -55,12 +55,24 @@ void Debuggee::withdraw() {
 }
 
 Task<> Debuggee::before_report(debugger::Stop& stop) {
-    diagnosis_ = co_await diagnose_stop(debugger_, stop);
+    const std::optional<std::string> earlier_look = second_look_.finish();
+    diagnosis_ = co_await diagnose_stop(debugger_, stop, earlier_look);
+    // After a step, running on would let go of threads that the user holds.
+    const bool may_run_on = debugger_.target().gpu_options.looks_twice && connection_.replay == nullptr &&
+                            !debugger_.run().is_core_dump() && !debugger_.run().is_stepping();
+    if (diagnosis_ && diagnosis_->kind == gpu::Diagnosis::Kind::wait && !earlier_look && may_run_on) {
+        second_look_.plan(diagnosis_->fingerprint);
+        co_return;
+    }
     co_await threads_.prepare_for_stop(stop.thread);
     if (connection_.takes_snapshots) co_await record_stop(debugger_, stop, shared_.recorder, shared_.sources);
 }
 
 void Debuggee::on_stopped(const debugger::Stop& stop) {
+    if (second_look_.is_under_way()) {
+        second_look_.start(stop.thread, [this, stop] { on_stopped(stop); });
+        return;
+    }
     // In a walk through a recording no time passes, so any output would look like a flood.
     if (connection_.replay == nullptr)
         events_.notify(printf_notices_.take_loss_notice() + printf_notices_.take_delay_notice(stop));
@@ -72,10 +84,12 @@ void Debuggee::on_stopped(const debugger::Stop& stop) {
 }
 
 void Debuggee::on_running(bool asked) {
+    if (second_look_.is_under_way()) return;
     events_.send(Resumed{asked, connection_.reports_progress && debugger_.run().is_stepping()});
 }
 
 Task<> Debuggee::before_exit() {
+    second_look_.finish();
     events_.send(ProgramOutputEnded{});
     // The stops of a recording come whatever breakpoints there are, so none of those is expected to bind.
     if (connection_.replay != nullptr) co_return;

@@ -13,6 +13,7 @@
 #include "session/launch/connection.hpp"
 #include "session/printf_notices.hpp"
 #include "session/recordings/run_recorder.hpp"
+#include "session/second_look.hpp"
 #include "session/sources/sources.hpp"
 #include "session/threads.hpp"
 
@@ -46,8 +47,11 @@ public:
     /// This returns once the debugger may be asked something, which it may not while a halt is being judged.
     Task<> settle() { return debugger_.run().settle(); }
     const Stopped& last_stop() const { return last_stop_; }
-    /// There is a diagnosis only while the program is stopped at a fault or an API error.
+    /// There is a diagnosis only while the program is stopped at a fault or an API error, or paused while threads wait.
     const std::optional<gpu::Diagnosis>& diagnosis() const { return diagnosis_; }
+
+    /// The threads that the diagnosis is about are shown at these lines.
+    gpu::Placements placements() const { return diagnosis_ ? diagnosis_->placements : gpu::Placements(); }
 
     /// All threads continue together.
     Task<> proceed();
@@ -91,6 +95,7 @@ private:
     PrintfNotices printf_notices_{debugger_, shared_.sources};
     Stopped last_stop_;
     std::optional<gpu::Diagnosis> diagnosis_;
+    SecondLook second_look_{shared_.loop, debugger_.run(), !connection_.recording};
 };
 
 }  // namespace gpudap::session

@@ -9,10 +9,11 @@
 namespace gpudap::session {
 namespace {
 
-// A debugger moves to the GPU by itself only at a pause by SIGINT.
+// A debugger moves to the GPU by itself only at a pause by SIGINT, if at all.
 Task<> move_pause_to_gpu(debugger::Debugger& debugger, debugger::Stop& stop) {
-    if (stop.reason != debugger::StopReason::pause || stop.signal.name != "SIGSTOP" || debugger.run().is_core_dump())
-        co_return;
+    const bool stays_on_host = stop.signal.name == "SIGSTOP" || (debugger.backend().stops().pauses_on_host() &&
+                                                                 std::holds_alternative<mi::ThreadId>(stop.thread));
+    if (stop.reason != debugger::StopReason::pause || !stays_on_host || debugger.run().is_core_dump()) co_return;
     try {
         const std::optional<backend::GpuThread> first = co_await gpu::first_resident_thread(debugger);
         if (first) stop.thread = *first;
@@ -24,20 +25,22 @@ Task<> move_pause_to_gpu(debugger::Debugger& debugger, debugger::Stop& stop) {
 
 }  // namespace
 
-Task<std::optional<gpu::Diagnosis>> diagnose_stop(debugger::Debugger& debugger, debugger::Stop& stop) {
+Task<std::optional<gpu::Diagnosis>> diagnose_stop(debugger::Debugger& debugger, debugger::Stop& stop,
+                                                  std::optional<std::string> earlier_look) {
     using Kind = gpu::Diagnosis::Kind;
     co_await move_pause_to_gpu(debugger, stop);
     // A pause that explains itself has cut short a search, and that is why the GPU stands still.
-    const bool may_hang = stop.reason == debugger::StopReason::pause && stop.explanation.empty();
+    const bool may_hang = stop.reason == debugger::StopReason::pause &&
+                          (stop.explanation.empty() || stop.movement != debugger::Movement::unknown);
     const bool on_gpu = std::holds_alternative<backend::GpuThread>(stop.thread);
     const bool has_failed = stop.reason == debugger::StopReason::exception || debugger.run().is_core_dump();
     const bool is_fault = has_failed && (on_gpu ? debugger.fault().has_value() : debugger.api_error().has_value());
     if (!is_fault && !(may_hang && on_gpu)) co_return std::nullopt;
     try {
-        const gpu::Diagnosis found = co_await gpu::diagnose(debugger, stop.thread);
+        const gpu::Diagnosis found = co_await gpu::diagnose(debugger, stop, std::move(earlier_look));
         if (found.kind == Kind::nothing) co_return std::nullopt;
         stop.explanation = found.full_text();
-        if (found.kind == Kind::barrier) co_return std::nullopt;
+        if (found.kind == Kind::wait) co_return found;
         if (found.kind == Kind::fault) stop.thread = found.thread;
         stop.reason = debugger::StopReason::exception;
         stop.summary = found.name;

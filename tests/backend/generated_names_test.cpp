@@ -13,11 +13,12 @@ TEST_CASE("generated names: a member that stands for a base class gives that cla
 }
 
 TEST_CASE("generated names: a function's name is as it was written") {
-    CHECK(backend::readable_function_name("_INTERNAL_07cb6396_7_gelu_cu_31e9aa7e::ops::clip") == "ops::clip");
-    CHECK(backend::readable_function_name("_ZN3ops6KernelINS_4gemm4TileILi128EEEEEvT_") == "ops::Kernel<...>");
-    CHECK(backend::readable_function_name("_Z6launchI4TileEvT_") == "launch<...>");
+    CHECK(backend::whole_function_name("_INTERNAL_07cb6396_7_gelu_cu_31e9aa7e::ops::clip") == "ops::clip");
+    CHECK(backend::whole_function_name("_ZN3ops6KernelINS_4gemm4TileILi128E") == "ops::Kernel<...>");
+    CHECK(backend::whole_function_name("_Z6launchI4TileEvT_") == "void launch<Tile>(Tile)");
+    CHECK(backend::whole_function_name("$_Z5callsPfPKi$_Z6gatherPKfl") == "gather(float const*, long)");
     for (const char* const kept : {"_Z99cut", "_Zebra", "_Z", "_INTERNAL_helper", "ops::_INTERNAL_a::b", "main"})
-        CHECK(backend::readable_function_name(kept) == kept);
+        CHECK(backend::whole_function_name(kept) == kept);
 }
 
 TEST_CASE("generated names: a null or small pointer is not named after code that is not loaded") {

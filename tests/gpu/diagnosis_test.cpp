@@ -1,33 +1,10 @@
 #include "backend/cuda/cuda.hpp"
-#include "backend/cuda/sass.hpp"
-#include "gpu/diagnosis/outliers.hpp"
+#include "gpu/diagnosis/faults/outliers.hpp"
 #include "mi/parser.hpp"
 #include "support/catch.hpp"
 #include "support/random.hpp"
 
 namespace gpudap::test {
-
-TEST_CASE("sass: an access gives its size, its space and its address") {
-    const backend::Access wide =
-        backend::access_of_sass("@P1 LDG.E.128 R4,desc[UR4][R8.64+-0x10]").value_or(backend::Access());
-    CHECK(wide.address == "((unsigned long)(unsigned)$R9 << 32 | (unsigned)$R8) + -0x10");
-    CHECK((wide.size == 16 && wide.space == backend::MemorySpace::global && wide.is_predicated && !wide.writes));
-    const backend::Access shared = backend::access_of_sass("STS.U8 [R0.X4+UR5],R9").value_or(backend::Access());
-    CHECK(shared.address == "(unsigned long)(unsigned)$R0 * 4 + (unsigned long)(unsigned)$UR5 * 1");
-    CHECK((shared.size == 1 && shared.space == backend::MemorySpace::shared && shared.writes));
-    for (const char* other :
-         {"LDC R1,c[0x0][0x28]", "LD.E R0,[R2]", "ST.E desc[UR4][R2.U32+UR6],R0", "LDS R0,[]", "ST", ""})
-        CHECK_FALSE(backend::access_of_sass(other));
-}
-
-TEST_CASE("sass: a result may take several registers, and a store takes none") {
-    CHECK(backend::sass_may_overwrite("LD.E.128 R4,desc[UR4][R8.64]", 7));
-    CHECK(backend::sass_may_overwrite("IMAD.WIDE R4,R2,0x4,R6", 5));
-    CHECK(backend::sass_may_overwrite("ATOM.E.ADD.STRONG.GPU PT,R4,desc[UR4][R4.64],R6", 4));
-    CHECK(backend::sass_may_overwrite("CALL.ABS.NOINC 0x100", 9));
-    CHECK_FALSE(backend::sass_may_overwrite("MOV R4,R5", 5));
-    CHECK_FALSE(backend::sass_may_overwrite("ST.E desc[UR4][R4.64],R4", 4));
-}
 
 TEST_CASE("outliers: a few wild values are found, and an even spread has none") {
     Random random(9);

@@ -1,7 +1,7 @@
 // The search against a constructed GPU, whose schedule is random. tests/on-gpu runs it on a real one.
 #include <set>
 
-#include "backend/cuda/sass.hpp"
+#include "backend/cuda/sass/sass.hpp"
 #include "gpu/stops/whole_gpu_hits.hpp"
 #include "support/catch.hpp"
 #include "support/scripted_debugger.hpp"

@@ -22,7 +22,8 @@ TEST_CASE("thread locations: kernels on two devices are asked for by device, and
                R"(,virtual_pc="0x10",filename="k.cu",line="5"}]})";
     };
     Work work;
-    CHECK(to_text(gpu::outline_of(bench.finish(gpu::locate_threads(bench.debugger, work)))) ==
+    const gpu::Placements placements;
+    CHECK(to_text(gpu::outline_of(bench.finish(gpu::locate_threads(bench.debugger, placements, work)))) ==
           "28 threads in 2 kernels\n"
           "  a (kernel 3, device 0): 6 threads, 1 of 1 block resident\n"
           "    k.cu:5: 6 threads: block 0 threads 2-7\n"

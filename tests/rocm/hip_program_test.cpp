@@ -67,9 +67,10 @@ TEST_CASE("hip: host threads are known by what gdb prints as they start") {
     debug.finish();
 }
 
-TEST_CASE("hip: a log of rocgdb says which lane stopped") {
-    CHECK_THAT(replay(need_outside_data("gridlock-gfx1101.mi.txt"), false).output,
-               has("Stop 1, breakpoint, in lane 0 of a wave: vectorScaleKernel at gridlock_rocm_probe.cpp:62"));
+TEST_CASE("hip: a log of rocgdb says which thread stopped, from the list that follows") {
+    CHECK_THAT(
+        replay(need_outside_data("gridlock-gfx1101.mi.txt"), false).output,
+        has("Stop 1, breakpoint, in block (0,0,0) thread (0,0,0): vectorScaleKernel at gridlock_rocm_probe.cpp:62"));
 }
 
 }  // namespace gpudap::test

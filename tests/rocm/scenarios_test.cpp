@@ -160,13 +160,13 @@ TEST_CASE("rocm: a failed HIP call stops, is told of, or cannot be caught", "[.]
                has("failed with hipErrorInvalidConfiguration (invalid configuration argument), at faults.cu:57"));
     finish_and_replay(stopping);
 
-    for (const std::string quirk : {"", "no-hiperr"}) {
+    for (const std::string quirk : {"", "unread-hiperr", "no-hiperr"}) {
+        const bool catches = quirk != "no-hiperr";
         GpuRun passing("hip-warning", "faults", Json::object(), {{"STAND_IN_QUIRKS", quirk}});
-        passing.begin("launch", {{"args", "config"}, {"onApiError", quirk.empty() ? "ignore" : "stop"}});
+        passing.begin("launch", {{"args", "config"}, {"onApiError", catches ? "ignore" : "stop"}});
         passing.start();
         CHECK(passing.wait_for_exit() == 1);
-        CHECK_THAT(passing.output("console"),
-                   has(quirk.empty() ? "at faults.cu:57" : "cannot stop at a failed API call"));
+        CHECK_THAT(passing.output("console"), has(catches ? "at faults.cu:57" : "cannot stop at a failed API call"));
         passing.finish();
     }
 }
@@ -180,12 +180,21 @@ TEST_CASE("rocm: after an attach, host threads are told from waves, and a hang n
     debug.begin("attach", {{"pid", program.pid()}, {"stopOnEntry", true}});
     CHECK(debug.run_to_stop()["threadId"] == 1);
     CHECK(debug.threads().size() == 2);
-    CHECK_THAT(debug.console("gpu why"),
-               has("Waiting at faults.cu:39: 64 threads") &&
-                   has("Not arrived, and at faults.cu:37: 64 threads: blocks 0-1 threads 32-63"));
+    CHECK_THAT(debug.console("gpu why"), has("Waiting at faults.cu:39: 64 threads") &&
+                                             has("Polling at faults.cu:37: 64 threads: blocks 0-1 threads 32-63"));
     CHECK_THAT(debug.console("gpu focus block 1 thread 33"), has("wait_forever"));
     debug.finish();
     CHECK_THAT(debug.output("stderr"), !has("let go"));
+}
+
+TEST_CASE("rocm: a pause halts on the host, and moves to the GPU by itself", "[.][rocm][stand-in]") {
+    GpuRun debug("pause", "spin");
+    debug.launch();
+    debug.start();
+    debug.wait_for_output("stdout", "spinning");
+    debug.request("pause", {{"threadId", 1}});
+    CHECK(debug.wait_for_stop()["threadId"] == Debug::gpu_thread);
+    debug.finish();
 }
 
 TEST_CASE("rocm: triage reads a fault, a hang and a core dump", "[.][rocm][stand-in]") {
@@ -204,6 +213,8 @@ TEST_CASE("rocm: triage reads a fault, a hang and a core dump", "[.][rocm][stand
         INFO(report.dump());
         CHECK(report["status"] == 3);
         CHECK(report["findings"][0]["culprits"] == Json{{5, 5}});
+        CHECK(report["findings"][0]["name"] == "SIGSEGV");
+        CHECK_THAT(report["findings"][0].value("text", ""), has("A write of 4 bytes"));
         CHECK(report["stacks"][0]["frames"][0]["line"] == 9);
         CHECK(report["stacks"].size() == 2);
     }

@@ -24,6 +24,10 @@ public:
                                      .code_section = ".nv_fatbin",
                                      .libraries = {"libcuda.so", "libcudart.so"},
                                      .core_machine = cuda_machine,
+                                     .how_to_finish_gpu_core =
+                                         "The driver can give up when CUDA_COREDUMP_GENERATION_FLAGS has "
+                                         "skip_global_memory without skip_constbank_memory, so give both or neither. "
+                                         "Otherwise the disk was full, or the program was killed while it wrote.",
                                      .source_extensions = {".cu"},
                                      .header_extensions = {".cuh"},
                                      .source_mime_type = "text/vnd.nvidia.cuda.csrc",

@@ -12,22 +12,6 @@
 namespace gpudap::backend {
 namespace {
 
-// A fault is told by its name, as the numbers differ between versions. A core dump spells some names in its own way.
-Fault::Kind kind_of_fault(std::string_view words) {
-    constexpr std::array<std::pair<std::string_view, Fault::Kind>, 6> signs{{
-        {"Stack Overflow", Fault::Kind::stack_overflow},
-        {"exceeds stack memory", Fault::Kind::stack_overflow},
-        {"Illegal Address", Fault::Kind::illegal_address},
-        {"Out-of-range Address", Fault::Kind::out_of_range},
-        {"Out of range Address", Fault::Kind::out_of_range},
-        {"Misaligned Address", Fault::Kind::misaligned},
-    }};
-    for (const auto& [sign, kind] : signs) {
-        if (words.find(sign) != std::string_view::npos) return kind;
-    }
-    return Fault::Kind::other;
-}
-
 // The driver logs its reason, and then the result that it returns. It logs harmless failures of libraries too.
 std::string_view drivers_reason(std::string_view console, std::string_view result) {
     constexpr std::string_view label = "Cuda Driver error detected: ";
@@ -43,17 +27,60 @@ std::string_view drivers_reason(std::string_view console, std::string_view resul
 
 }  // namespace
 
-std::optional<Fault> read_cuda_fault(const mi::Value& results, const GpuThread& thread) {
+// A fault is told by its name, as the numbers differ between versions. A core dump spells some names in its own way.
+Fault::Kind kind_of_cuda_fault(std::string_view words) {
+    constexpr std::array<std::pair<std::string_view, Fault::Kind>, 8> signs{{
+        {"Stack Overflow", Fault::Kind::stack_overflow},
+        {"exceeds stack memory", Fault::Kind::stack_overflow},
+        {"Illegal Address", Fault::Kind::illegal_address},
+        {"MMU Fault", Fault::Kind::illegal_address},
+        {"Out-of-range Address", Fault::Kind::out_of_range},
+        {"Out of range Address", Fault::Kind::out_of_range},
+        {"Misaligned Address", Fault::Kind::misaligned},
+        {"Warp Assert", Fault::Kind::failed_assert},
+    }};
+    for (const auto& [sign, kind] : signs) {
+        if (words.find(sign) != std::string_view::npos) return kind;
+    }
+    return Fault::Kind::other;
+}
+
+std::string_view meaning_of_cuda_fault(std::string_view name) {
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 11> meanings{{
+        {"Barrier Arrival Mismatch", "More threads arrived at a barrier than it expects"},
+        {"Block Not Present", "A thread used the shared memory of a block of its cluster that is not running"},
+        {"Invalid Address Space", "An instruction got an address in a kind of memory that it cannot work on"},
+        {"Illegal Constant Address", "A read went outside the constant memory"},
+        {"Invalid PC", "A call or a jump went to an address where there is no code"},
+        {"Misaligned PC", "A call or a jump went to an address where no instruction starts"},
+        {"Stack Canary", "A write overran a local array, and damaged the stack"},
+        {"Tensor Memory Access", "An access went outside the tensor memory that the block has allocated"},
+        {"Tensor Memory Leak", "A block ended without freeing its tensor memory"},
+        {"Requires Newer Driver", "The kernel made a call that this driver is too old for"},
+        {"Illegal Instruction", "An instruction was given operands that it cannot take"},
+    }};
+    for (const auto& [sign, meaning] : meanings) {
+        if (name.find(sign) != std::string_view::npos) return meaning;
+    }
+    return {};
+}
+
+std::optional<Fault> read_cuda_fault(const mi::Value& results, std::string_view console, const GpuThread& thread) {
     const mi::Stop stop = mi::read_stop(results);
-    // A core dump tells of an assert only by where it stands.
-    const bool is_dumped_assert = stop.reason == mi::StopReason::other && !stop.thread && stop.frame &&
-                                  stop.frame->function == cuda_assert_handler;
-    if (stop.signal_meaning == "Warp Assert" || is_dumped_assert)
+    const bool is_dump = stop.reason == mi::StopReason::other && !stop.thread;
+    // A core dump tells of an assert only by where it stands, and of a trap only in the console.
+    if (stop.signal_meaning == "Warp Assert" || (is_dump && stop.frame && stop.frame->function == cuda_assert_handler))
         return Fault{Fault::Kind::failed_assert, "Warp Assert", thread};
+    if (stop.signal_name == "SIGTRAP" || (is_dump && console.find("with signal SIGTRAP") != std::string_view::npos))
+        return Fault{Fault::Kind::trap, "SIGTRAP", thread};
     if (!stop.gpu_exception) return std::nullopt;
     const mi::GpuException& raised = *stop.gpu_exception;
-    return Fault{kind_of_fault(raised.name + " " + results["message"].text()), raised.name,  thread, raised.pc,
-                 raised.function.substr(0, raised.function.find('(')),         raised.source};
+    return Fault{kind_of_cuda_fault(raised.name + " " + results["message"].text()),
+                 raised.name,
+                 thread,
+                 raised.pc,
+                 raised.function,
+                 raised.source};
 }
 
 bool is_failed_cuda_allocation(std::string_view call, std::string_view code) {

@@ -12,8 +12,12 @@ namespace gpudap::backend {
 
 inline constexpr std::string_view cuda_assert_handler = "__assert_fail";
 
+Fault::Kind kind_of_cuda_fault(std::string_view words);
+/// This gives a sentence with no full stop for a fault that is of no common kind, or nothing.
+std::string_view meaning_of_cuda_fault(std::string_view name);
+
 /// `thread` is the one that the results name.
-std::optional<Fault> read_cuda_fault(const mi::Value& results, const GpuThread& thread);
+std::optional<Fault> read_cuda_fault(const mi::Value& results, std::string_view console, const GpuThread& thread);
 std::optional<ApiError> read_cuda_api_error(const mi::Value& results, std::string_view console);
 
 /// A launch can run out of memory too, and is no allocation.

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "backend/cuda/parts.hpp"
-#include "backend/cuda/sass.hpp"
+#include "backend/cuda/sass/sass.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::backend {
@@ -26,21 +26,11 @@ public:
 
     std::optional<Access> access_of(std::string_view instruction) const override { return access_of_sass(instruction); }
 
-    bool may_overwrite(std::string_view instruction, int general_register) const override {
-        return sass_may_overwrite(instruction, general_register);
-    }
+    Operation operation_of(std::string_view instruction) const override { return operation_of_sass(instruction); }
 
-    bool is_call(std::string_view instruction) const override { return is_sass_call(instruction); }
+    std::string argument_register(int word) const override { return fmt::format("$R{}", 4 + word); }
 
-    std::vector<int> registers_written_by(std::string_view instruction) const override {
-        return registers_written_by_sass(instruction);
-    }
-
-    // The lanes of a divergent warp wait one instruction earlier, for each other.
-    bool waits_at_barrier(std::string_view before, std::string_view at, std::string_view after) const override {
-        const auto is_barrier = [](std::string_view text) { return flow_of_sass(text).kind == Flow::Kind::barrier; };
-        return is_barrier(before) || is_barrier(at) || (at.starts_with("WARPSYNC") && is_barrier(after));
-    }
+    PhaseState read_phase(std::uint64_t word) const override { return read_mbarrier(word); }
 
     std::string fault_address() const override { return "$errorpc"; }
 
@@ -62,12 +52,14 @@ public:
     }
 
     // The registers come in two halves, since the debugger prints only 200 elements of an array.
-    std::vector<std::string> all_registers() const override {
+    std::vector<std::string> all_registers(const std::vector<std::string>& left_out) const override {
         constexpr std::size_t register_count = 255;
         std::vector<std::string> halves(2);
-        for (std::size_t number = 0; number < register_count; ++number)
-            halves[number * 2 / register_count] += fmt::format(",$R{}", number);
-        for (std::string& half : halves) half = "{" + half.substr(1) + "}";
+        for (std::size_t number = 0; number < register_count; ++number) {
+            const std::string name = fmt::format("$R{}", number);
+            if (std::ranges::count(left_out, name) == 0) halves[number * 2 / register_count] += "," + name;
+        }
+        for (std::string& half : halves) half = "{" + (half.empty() ? "0" : half.substr(1)) + "}";
         return halves;
     }
 };

@@ -74,6 +74,8 @@ public:
         return fmt::format("(@global unsigned char[{}]){}", size, value);
     }
 
+    std::uint64_t offset_in_shared(std::uint64_t address) const override { return address & 0xffffff; }
+
     // `-data-read-memory-bytes` drops the address space, and reads zeros from the host.
     mi::Command read_memory(MemorySpace space, std::uint64_t address, std::size_t size) const override {
         mi::Command command("data-read-memory");

@@ -1,3 +1,4 @@
+#include "backend/cuda/failures.hpp"
 #include "backend/cuda/parts.hpp"
 #include "mi/gpu.hpp"
 #include "mi/text.hpp"
@@ -73,6 +74,27 @@ public:
                                  *row.block, row.pc});
         }
         co_return found;
+    }
+
+    Task<std::vector<RaisedFault>> raised_faults(link::Channel& channel, Kernel kernel,
+                                                 std::vector<Dim3> blocks) override {
+        std::vector<link::Request> requests;
+        requests.reserve(blocks.size());
+        for (const Dim3 block : blocks)
+            requests.push_back({table_of("cuda-info-lanes", kernel, block), link::Effect::control});
+        const std::vector<link::Reply> replies = co_await channel.send(std::move(requests));
+        std::vector<RaisedFault> raised;
+        for (std::size_t index = 0; index < replies.size(); ++index) {
+            if (replies[index].failed()) continue;
+            for (const mi::LaneRow& row : mi::read_lane_table(replies[index].record.results)) {
+                if (row.thread && row.pc && row.state == "active" && !row.exception.empty())
+                    raised.push_back({kind_of_cuda_fault(row.exception),
+                                      row.exception,
+                                      {kernel.device, kernel.id, blocks[index], *row.thread},
+                                      *row.pc});
+            }
+        }
+        co_return raised;
     }
 
     Task<std::optional<std::string>> dynamic_shared_size(link::Channel& channel, int device) override {

@@ -15,9 +15,9 @@ public:
 
     std::optional<GpuPlace> read_place(const mi::Value& results) const override { return read_cuda_focus(results); }
 
-    std::optional<Fault> read_fault(const mi::Value& results) const override {
+    std::optional<Fault> read_fault(const mi::Value& results, std::string_view console) const override {
         const std::optional<GpuPlace> place = read_place(results);
-        return place ? read_cuda_fault(results, place->thread) : std::nullopt;
+        return place ? read_cuda_fault(results, console, place->thread) : std::nullopt;
     }
 
     std::optional<ApiError> read_api_error(const mi::Value& results, std::string_view console) const override {
@@ -32,6 +32,8 @@ public:
         return "The GPU stops some instructions after a fault, so the stack may show a later line. The thread shown is "
                "in the faulting warp, but may not be the one at fault.";
     }
+
+    std::string_view meaning_of(const Fault& fault) const override { return meaning_of_cuda_fault(fault.name); }
 
     std::string_view outcome_of_continuing(const Fault& fault) const override {
         return fault.kind == Fault::Kind::failed_assert ? "the program is told that the kernel succeeded."

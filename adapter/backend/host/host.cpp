@@ -76,10 +76,6 @@ public:
     bool sizes_vary() const override { return true; }
     Flow flow_of(std::string_view /*instruction*/) const override { return {}; }
     std::optional<Access> access_of(std::string_view /*instruction*/) const override { return std::nullopt; }
-    bool waits_at_barrier(std::string_view /*before*/, std::string_view /*at*/,
-                          std::string_view /*after*/) const override {
-        return false;
-    }
     std::string_view register_group(std::string_view /*name*/) const override { return {}; }
 };
 
@@ -87,7 +83,9 @@ class HostStops final : public Stops {
 public:
     HitReporting hit_reporting() const override { return HitReporting::never; }
     std::optional<GpuPlace> read_place(const mi::Value& /*results*/) const override { return std::nullopt; }
-    std::optional<Fault> read_fault(const mi::Value& /*results*/) const override { return std::nullopt; }
+    std::optional<Fault> read_fault(const mi::Value& /*results*/, std::string_view /*console*/) const override {
+        return std::nullopt;
+    }
     std::optional<ApiError> read_api_error(const mi::Value& /*results*/, std::string_view /*console*/) const override {
         return std::nullopt;
     }
@@ -143,7 +141,7 @@ public:
     std::string explain_missing_detail(std::string_view /*program*/, DebugDetail /*detail*/) const override {
         return {};
     }
-    std::string_view how_to_get_lines() const override { return "build with -g for that."; }
+    std::string how_to_get_lines(std::string_view /*kernel*/) const override { return "build with -g for that."; }
 };
 
 }  // namespace

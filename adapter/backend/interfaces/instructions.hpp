@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/gpu_types.hpp"
+#include "backend/operation.hpp"
 
 namespace gpudap::backend {
 
@@ -24,13 +25,12 @@ public:
     virtual Flow flow_of(std::string_view instruction) const = 0;
     /// Gives nothing if the instruction has no address, or one of a form that is not understood.
     virtual std::optional<Access> access_of(std::string_view instruction) const = 0;
-    /// The answer errs towards yes.
-    virtual bool may_overwrite(std::string_view /*instruction*/, int /*general_register*/) const { return true; }
-    virtual bool is_call(std::string_view /*instruction*/) const { return false; }
-    /// Lists the general registers that may hold something else afterwards. For a call, that is once it has returned.
-    virtual std::vector<int> registers_written_by(std::string_view /*instruction*/) const { return {}; }
-    /// Whether a thread that shows at `at` is waiting at a barrier for its block.
-    virtual bool waits_at_barrier(std::string_view before, std::string_view at, std::string_view after) const = 0;
+    /// The outputs of a call are the registers that may hold something else once it has returned.
+    virtual Operation operation_of(std::string_view /*instruction*/) const { return {}; }
+    /// Names the register that carries this 32-bit word of a call's arguments. The first also carries its result.
+    virtual std::string argument_register(int /*word*/) const { return {}; }
+    /// Reads the word of a barrier that lies in memory.
+    virtual PhaseState read_phase(std::uint64_t /*word*/) const { return {}; }
 
     /// Gives an expression for the address at which the selected thread's warp has faulted. The text is empty if the
     /// debugger has none.
@@ -41,9 +41,9 @@ public:
     virtual std::string_view register_group(std::string_view name) const = 0;
     /// Gives an expression for the selected thread's part of a register.
     virtual std::string register_expression(const std::string& name) const { return "$" + name; }
-    /// Gives expressions that together hold all the general registers of a thread. Only the search needs them, so
-    /// there are none unless hits are reported for the whole GPU.
-    virtual std::vector<std::string> all_registers() const { return {}; }
+    /// Gives expressions that together hold all the general registers of a thread, but for those that are `left_out`.
+    /// There are none unless hits are reported for the whole GPU.
+    virtual std::vector<std::string> all_registers(const std::vector<std::string>& /*left_out*/) const { return {}; }
 };
 
 }  // namespace gpudap::backend

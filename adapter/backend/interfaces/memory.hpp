@@ -32,6 +32,9 @@ public:
     virtual std::string device_bytes_of(std::string_view /*object*/) const { return {}; }
     virtual std::string as_device_bytes(std::string_view /*value*/, std::size_t /*size*/) const { return {}; }
 
+    /// An address in a block's shared memory may also name the block within its cluster. This gives only the offset.
+    virtual std::uint64_t offset_in_shared(std::uint64_t address) const { return address; }
+
     /// The space may be any but `unified`. The read fails whole if any byte is out of reach.
     virtual mi::Command read_memory(MemorySpace space, std::uint64_t address, std::size_t size) const = 0;
     virtual mi::Command write_memory(MemorySpace space, std::uint64_t address, std::string_view bytes) const = 0;

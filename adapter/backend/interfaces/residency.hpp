@@ -21,6 +21,12 @@ public:
     virtual Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel,
                                                      std::optional<Dim3> block) = 0;
     virtual Task<std::vector<WarpLanes>> warps(link::Channel& channel, Kernel kernel, std::optional<Dim3> block) = 0;
+    /// Lists the threads of these blocks whose warps have raised an exception. The list is empty if the debugger tells
+    /// of a fault only by halting.
+    virtual Task<std::vector<RaisedFault>> raised_faults(link::Channel& /*channel*/, Kernel /*kernel*/,
+                                                         std::vector<Dim3> /*blocks*/) {
+        co_return std::vector<RaisedFault>();
+    }
     /// Gives an expression for the bytes of dynamic shared memory that the selected thread's launch asked for. There
     /// is none if the size cannot be read on this device.
     virtual Task<std::optional<std::string>> dynamic_shared_size(link::Channel& /*channel*/, int /*device*/) {

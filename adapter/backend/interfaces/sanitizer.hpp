@@ -31,6 +31,8 @@ struct SanitizerRecord {
     /// Only the thread's block and its place in the block are known.
     std::optional<GpuThread> thread;
     std::optional<std::uint64_t> address;
+    /// This ends the clause "The address is ", as in "4 bytes after the nearest allocation at ...". It may be empty.
+    std::string nearest_allocation;
     /// This is the innermost of the user's own frames, if one has a line.
     mi::Frame frame;
     /// This host code launched the kernel.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,8 +38,15 @@ public:
     virtual std::string_view debug_flag() const = 0;
     /// Says what a program that was built with less than full detail lacks, and how to build it.
     virtual std::string explain_missing_detail(std::string_view program, DebugDetail detail) const = 0;
-    /// Ends the sentence "There is no source line: ".
-    virtual std::string_view how_to_get_lines() const = 0;
+    /// Ends the sentence "There is no source line: ", for a kernel of this name.
+    virtual std::string how_to_get_lines(std::string_view kernel) const = 0;
+    /// Whether this symbol is that of the function that a failed assert calls.
+    virtual bool is_assert_handler(std::string_view /*symbol*/) const { return false; }
+    /// Tells from its short name what a function of the toolkit waits at, if it does.
+    enum class Barrier : std::uint8_t { none, grid, in_memory };
+    virtual Barrier barrier_in(std::string_view /*function*/) const { return Barrier::none; }
+    /// Whether the toolkit's function with this short name only reads or swaps a value that other threads write.
+    virtual bool reads_atomically(std::string_view /*function*/) const { return false; }
     /// Each gives a sentence, or nothing if the vendor has no way.
     virtual std::string_view how_to_name_culprit() const { return {}; }
     virtual std::string_view how_to_avoid(const Fault& /*fault*/) const { return {}; }

@@ -5,10 +5,12 @@
 #include <string_view>
 
 #include "backend/gpu_types.hpp"
+#include "backend/operation.hpp"
 
 namespace gpudap::backend {
 
 Flow flow_of_amdgcn(std::string_view instruction);
+Operation operation_of_amdgcn(std::string_view instruction);
 std::optional<Access> access_of_amdgcn(std::string_view instruction);
 
 }  // namespace gpudap::backend

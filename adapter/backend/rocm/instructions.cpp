@@ -20,9 +20,7 @@ public:
         return access_of_amdgcn(instruction);
     }
 
-    bool waits_at_barrier(std::string_view before, std::string_view at, std::string_view /*after*/) const override {
-        return flow_of(before).kind == Flow::Kind::barrier || flow_of(at).kind == Flow::Kind::barrier;
-    }
+    Operation operation_of(std::string_view instruction) const override { return operation_of_amdgcn(instruction); }
 
     std::string_view register_group(std::string_view name) const override {
         if (name.empty()) return {};

@@ -1,7 +1,5 @@
 #include "backend/rocm/rocm.hpp"
 
-#include <fmt/format.h>
-
 #include <memory>
 
 #include "backend/rocm/parts.hpp"
@@ -58,10 +56,6 @@ public:
     }
 
     Backend make_log_backend() const override { return make_rocm_backend(true); }
-
-    std::optional<std::string> describe_unplaced_thread(const mi::Stop& stop) const override {
-        return stop.lane ? std::optional(fmt::format("lane {} of a wave", *stop.lane)) : std::nullopt;
-    }
 
     std::vector<CodeUnit> read_code(const std::string& program, const Elf64_Shdr& section) const override {
         return read_bundles(program, section);

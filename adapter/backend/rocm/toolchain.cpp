@@ -19,7 +19,7 @@ public:
         return fmt::format("No GPU code in {} was built from this file with -g. {}", program, hip_debug_flags);
     }
 
-    std::string_view how_to_get_lines() const override {
+    std::string how_to_get_lines(std::string_view /*kernel*/) const override {
         return "build with -g for that, and with -O0 for variables too.";
     }
 };

@@ -55,6 +55,7 @@ public:
     }
 
     std::string finish() {
+        release_held_stop();
         if (running_) say("The log ends with the program running.");
         if (!has_spoken_) say("It holds no stop and no error.");
         std::string slowest = durations_.empty() ? "" : "The slowest commands:\n";
@@ -65,8 +66,18 @@ public:
 
 private:
     void say(const std::string& line) {
-        story_ << printable(line) << '\n';
+        if (held_ && held_->later_lines.size() == most_lines_held) release_held_stop();
+        if (held_) held_->later_lines.push_back(line);
+        if (!held_) story_ << printable(line) << '\n';
         has_spoken_ = true;
+    }
+
+    void release_held_stop() {
+        const std::optional<HeldStop> held = std::exchange(held_, std::nullopt);
+        if (!held) return;
+        say(held->opening + reader_.describe_unplaced_thread(held->stop).value_or("") +
+            describe_frame(held->stop.frame));
+        for (const std::string& line : held->later_lines) say(line);
     }
 
     void note_duration(const recording::LogLine& command, std::optional<double> now, std::string_view remark) {
@@ -78,6 +89,7 @@ private:
     void on_result(const mi::ResultRecord& result, std::optional<double> seconds) {
         const recording::LogLine command = std::exchange(sent_[result.token], {});
         sent_.erase(result.token);
+        reader_.note(result.results);
         if (result.resumed()) {
             running_ = command;
             return;
@@ -102,6 +114,7 @@ private:
     }
 
     void on_stop(const mi::Value& results, std::optional<double> seconds) {
+        release_held_stop();
         if (const std::optional<recording::LogLine> resume = std::exchange(running_, std::nullopt))
             note_duration(*resume, seconds, ", until it stopped");
         const mi::Stop raw = mi::read_stop(results);
@@ -117,12 +130,17 @@ private:
         const auto* const on_gpu = std::get_if<backend::GpuThread>(&stop.thread);
         focus_ = on_gpu != nullptr ? std::optional(*on_gpu) : std::nullopt;
         const std::string console = recent_console_.take();
-        std::string place = on_gpu != nullptr ? "in " + gpu::describe_position(*on_gpu) : "on the host";
-        if (const std::optional<std::string> unplaced = backend::describe_unplaced_thread(raw)) {
-            const std::optional<backend::GpuPlace> announced = reader_.read_announced_place(console);
-            place = "in " + (announced ? gpu::describe_position(announced->thread) : *unplaced);
+        const std::string opening = fmt::format("Stop {}, {}, ", ++stops_, to_string(stop.reason));
+        std::optional<backend::GpuThread> thread = focus_;
+        const bool is_unplaced = reader_.describe_unplaced_thread(raw).has_value();
+        if (const auto announced = is_unplaced ? reader_.read_announced_place(console) : std::nullopt)
+            thread = announced->thread;
+        if (is_unplaced && !thread) {
+            held_ = {opening + "in ", raw};
+        } else {
+            say(opening + (thread ? "in " + gpu::describe_position(*thread) : "on the host") +
+                describe_frame(raw.frame));
         }
-        say(fmt::format("Stop {}, {}, {}{}", ++stops_, to_string(stop.reason), place, describe_frame(raw.frame)));
         if (const std::optional<backend::ApiError> error = reader_.read_api_error(results, console)) {
             say(fmt::format("  {} failed with {} ({}).", error->call, error->code, error->meaning));
             if (!error->reason.empty()) say("  The driver says: " + error->reason);
@@ -131,7 +149,16 @@ private:
         }
     }
 
+    /// A tool lists the threads only after a stop, so a stop that lacks its coordinates waits for those.
+    struct HeldStop {
+        std::string opening;
+        mi::Stop stop;
+        std::vector<std::string> later_lines;
+    };
+    static constexpr std::size_t most_lines_held = 1000;
+
     backend::LogReader reader_;
+    std::optional<HeldStop> held_;
     std::ostream& story_;
     bool has_spoken_ = false;
     debugger::RecentText recent_console_;

@@ -239,10 +239,10 @@ private:
         } else if (ending_.cut_short) {
             conclude_cut_short(report_, *ending_.cut_short);
         } else if (!findings.empty()) {
-            conclude(report_, Outcome::hang, findings[0]["text"]);
+            conclude(report_, findings[0].value("stuck", false) ? Outcome::hang : Outcome::inconclusive,
+                     findings[0]["text"]);
         } else if (is_diagnosed) {
-            conclude(report_, Outcome::inconclusive,
-                     "No fault is seen, and no thread that waits for another at a barrier.");
+            conclude(report_, Outcome::inconclusive, "No fault is seen, and no thread that waits for another.");
         } else {
             conclude(report_, Outcome::inconclusive,
                      debuggee.debugger().has_gpu()

@@ -34,7 +34,7 @@ std::string stack_as_text(const json::Field& stack) {
     std::string text = "\n" + stack["thread"].string() + "\n";
     int level = 0;
     for (const json::Field& frame : stack["frames"].items()) {
-        text += fmt::format("  #{} {}", level++, frame["function"].string());
+        text += fmt::format("  #{} {}", level++, frame["shortName"].string_or(frame["function"].string()));
         if (frame["source"].present())
             text += fmt::format(" at {}:{}", frame["source"]["path"].string(), frame["line"].integer());
         text += "\n";

@@ -49,11 +49,16 @@ Task<Json> read_thread(session::Debuggee& debuggee, session::ThreadRow thread) {
                   {"frames", Json::array()}};
     int opened = 0;
     for (const session::Frame& frame : page.frames) {
-        Json listed = {{"function", frame.name}};
+        Json listed = {{"function", frame.whole_name}};
+        if (frame.name != frame.whole_name) listed["shortName"] = frame.name;
         if (const std::optional<mi::SourceLine>& source = frame.source)
             listed.update(
                 {{"source", {{"path", debuggee.sources().describe(source->file).path}}}, {"line", source->line}});
-        if (is_users_frame(listed) && opened++ < most_frames_with_locals) {
+        // Inlined calls share their variables with the frame that they are in.
+        const bool is_repeat = &frame != &page.frames.back() && (&frame + 1)->context.same_frame(frame.context);
+        const bool has_variables = is_users_frame(listed) || (!frame.source && &frame == &page.frames.back() &&
+                                                              frame.context.gpu_thread() != nullptr);
+        if (!is_repeat && has_variables && opened++ < most_frames_with_locals) {
             Json locals = co_await read_locals(debuggee, frame.context);
             listed["locals"] = std::move(locals);
         }
@@ -75,11 +80,12 @@ Task<> read_stacks(session::Debuggee& debuggee, bool is_failure, Json& stacks) {
 }
 
 /// Adds where the threads are, and at a stop that is no failure moves the focus to a thread worth showing.
-Task<> look_at_gpu(session::Debuggee& debuggee, std::optional<backend::GpuThread> suspect, bool is_failure,
-                   Json& report) {
+Task<> look_at_gpu(session::Debuggee& debuggee, std::optional<backend::GpuThread> suspect, gpu::Placements placements,
+                   bool is_failure, Json& report) {
     if (!debuggee.debugger().has_gpu()) co_return;
     Work work;
-    const std::vector<gpu::KernelLocations> kernels = co_await gpu::locate_threads(debuggee.debugger(), work);
+    const std::vector<gpu::KernelLocations> kernels =
+        co_await gpu::locate_threads(debuggee.debugger(), placements, work);
     if (kernels.empty()) co_return;
     report["where"] = mi::trim(to_text(gpu::outline_of(kernels)));
     if (is_failure) co_return;
@@ -126,14 +132,13 @@ Task<bool> take_snapshot(session::Debuggee& debuggee, Json& report) {
     const bool is_failure = stop.reason == debugger::StopReason::exception;
     const std::optional<gpu::Diagnosis> diagnosed = co_await try_to_diagnose(debuggee, report["notes"]);
     gpu::Diagnosis why = diagnosed.value_or(gpu::Diagnosis{});
-    const bool is_explained = why.kind != Kind::nothing && (why.kind != Kind::barrier || !is_failure);
+    const bool is_explained = why.kind != Kind::nothing && (why.kind != Kind::wait || !is_failure);
     // Nobody will continue.
     why.outcome_of_continuing.clear();
     if (is_explained) report["findings"].push_back(session::to_json(why, debuggee.sources()));
 
-    const std::optional<backend::GpuThread> suspect =
-        why.kind == Kind::barrier ? std::optional(why.thread) : std::nullopt;
-    co_await noting_failure(look_at_gpu(debuggee, suspect, is_failure, report), report["notes"]);
+    const std::optional<backend::GpuThread> suspect = why.kind == Kind::wait ? std::optional(why.thread) : std::nullopt;
+    co_await noting_failure(look_at_gpu(debuggee, suspect, why.placements, is_failure, report), report["notes"]);
     co_await noting_failure(read_stacks(debuggee, is_failure, report["stacks"]), report["notes"]);
     if (is_failure && !is_explained && stop.summary != debugger::failed_resume_summary)
         report["findings"].push_back(describe_signal(stop, report["stacks"]));

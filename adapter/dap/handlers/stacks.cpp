@@ -14,7 +14,9 @@ constexpr std::size_t most_frames_per_reply = 1000;
 
 protocol::StackFrame present_frame(Adapter& adapter, const session::Frame& frame) {
     protocol::StackFrame shown{.id = adapter.handles().frames.add(frame.context), .name = frame.name};
-    if (frame.source) {
+    if (frame.source && frame.is_above_users_line && frame.context.gpu_thread() != nullptr)
+        shown.name += " at " + gpu::to_string(gpu::CodePlace{frame.source});
+    if (frame.source && !frame.is_above_users_line) {
         shown.source = adapter.source(frame.source->file);
         shown.line = adapter.client().to_client_line(frame.source->line);
         shown.column = adapter.client().first_column();

@@ -35,7 +35,7 @@ Task<std::vector<debugger::Variable>> read_page(debugger::Debugger& debugger, Co
     if (const auto* memory = std::get_if<BlockMemory>(&container))
         all = co_await gpu::variables_in(debugger, context, memory->space);
     if (std::holds_alternative<GpuScope>(container))
-        all = co_await gpu::facts_about(debugger, std::get<backend::GpuThread>(context.thread));
+        all = co_await gpu::facts_about(debugger, std::get<backend::GpuThread>(context.thread), context.frame);
     co_return page.of(std::move(all));
 }
 

@@ -46,6 +46,7 @@ std::string why_no_helper(const Target& target) {
         return "the program runs on another machine. Run gpu-dap there to have the GPU test it";
     if (!target.is_started_by_us())
         return "the debugger has attached to the program. Launch it to have the GPU test it";
+    if (target.ignores_breakpoints) return "the program runs without debugging";
     if (target.gpu_options.search != backend::SearchMode::exact) return "'gpuSearch' asks for that";
     return target.gpu_options.uses_probes ? "" : "'gpuProbes' is false";
 }
@@ -110,7 +111,7 @@ Task<> Loader::load_program() {
 }
 
 Task<> Loader::start_probes() {
-    if (!setup_.has_probes() || target_.ignores_breakpoints) co_return;
+    if (!setup_.has_probes()) co_return;
     const mi::Command command =
         backend::probe_command("start", {{"without-helper", mi::quote(why_no_helper(target_))}});
     co_await channel_.send(command, link::Effect::unrecorded);
@@ -191,7 +192,7 @@ Task<Loader::CoreDump> Loader::open_host_core(std::string path) {
          at = reply.console.find("warning: ", at + 1))
         print_(reply.console.substr(at, reply.console.find('\n', at) - at) + "\n");
     CoreDump dump{.stop = stop_of_host_core(reply.console), .has_host_threads = true};
-    const std::optional<mi::Value> on_gpu = co_await stops_.study_core(channel_, dump.stop.summary);
+    const std::optional<mi::Value> on_gpu = co_await stops_.study_core(channel_, reply.console);
     if (on_gpu) dump = {interpret_stop(*on_gpu, stops_, false), *on_gpu, true};
     co_return dump;
 }

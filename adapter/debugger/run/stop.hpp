@@ -22,6 +22,9 @@ std::optional<StopReason> parse_stop_reason(std::string_view word);
 /// This summary marks the stop that takes back a resume, which is no fault of the program's.
 inline constexpr const char* failed_resume_summary = "Could not resume";
 
+/// A pause may look twice at a kernel in which threads wait, to see whether they get on.
+enum class Movement : std::uint8_t { unknown, none, some };
+
 struct Stop {
     StopReason reason = StopReason::pause;
     AnyThread thread;
@@ -46,6 +49,8 @@ struct Stop {
     std::optional<mi::SourceLine> line;
     /// The name is empty unless the debugger halted for a signal.
     Signal signal;
+
+    Movement movement = Movement::unknown;
 
     /// This makes it a stop for the program's own signal.
     void show_signal();

@@ -47,6 +47,8 @@ Task<std::vector<Variable>> Values::locals(Context context) {
     const auto list = context.gpu_thread() != nullptr ? list_locals_sparingly : list_locals;
     const LocalListing listing = co_await list(selection_, context);
     const auto& [listed, printed] = listing;
+    if (listed.empty() && context.gpu_thread() != nullptr && return_variable_.empty())
+        co_return co_await arguments_of_kernel(context);
 
     std::vector<Variable> variables;
     std::vector<std::size_t> expandable;
@@ -76,6 +78,24 @@ Task<std::vector<Variable>> Values::locals(Context context) {
         Variable returned = co_await evaluate(context, return_variable_);
         returned.name = "(return value)";
         variables.insert(variables.begin(), std::move(returned));
+    }
+    co_return variables;
+}
+
+Task<std::vector<Variable>> Values::arguments_of_kernel(Context context) {
+    const std::vector<KernelArguments::Argument> arguments = co_await kernel_arguments_.of(context.thread);
+    std::vector<Variable> variables;
+    for (const KernelArguments::Argument& argument : arguments) {
+        Context style = context;
+        style.hex = context.hex || argument.is_opaque;
+        const Variable named{.name = argument.name, .type = argument.type, .path = argument.name};
+        try {
+            Variable variable = co_await follow(style, named, argument.expression);
+            variables.push_back(std::move(variable));
+        } catch (const Error& error) {
+            if (error.is_of_link()) throw;
+            variables.push_back({argument.name, fmt::format("<{}>", error.what()), argument.type});
+        }
     }
     co_return variables;
 }

@@ -81,7 +81,8 @@ Task<OverwrittenVariables::Damage> OverwrittenVariables::damage_in(Context conte
     if (backend_.storage().overwrites_callers_registers(stack.frames.front())) {
         damage.handler = stack.frames.front().function;
         damage.registers = co_await unsaved_below(plain);
-    } else if (fault_ && fault_->kind != backend::Fault::Kind::failed_assert) {
+    } else if (fault_ && fault_->kind != backend::Fault::Kind::failed_assert &&
+               fault_->kind != backend::Fault::Kind::trap) {
         damage.registers = co_await changed_since_fault(plain, stack.frames);
     }
     damage_[key] = damage;
@@ -112,8 +113,9 @@ Task<OverwrittenVariables::Registers> OverwrittenVariables::changed_since_fault(
     const link::Reply reply = co_await selection_.read(innermost, mi::commands::evaluate(instructions.fault_address()));
     const std::uint64_t address = address_in(reply.record.results["value"].text()).value_or(0);
     if (address == 0) co_return changed;
-    const CodePaths* const function = co_await function_at(context.thread, address);
-    const std::optional<std::size_t> faulting = function->index_of(address);
+    const CodePoint point = co_await code_.at(context.thread, address);
+    const CodePaths* const function = point.code.get();
+    const std::optional<std::size_t> faulting = point.index;
     // Without the code, nothing says that a register is untouched.
     if (!faulting) co_return stack.front().address == address ? changed : changed.set();
 
@@ -131,12 +133,12 @@ Task<OverwrittenVariables::Registers> OverwrittenVariables::changed_since_fault(
     // An inlined function shares its caller's address, and has no call of its own.
     for (auto caller = stack.rbegin(); is_late && caller->level > at_fault->level; ++caller) {
         if (caller->address == (caller + 1)->address) continue;
-        const std::vector<std::size_t> run = co_await run_since_same_call(context.thread, *caller);
+        const CodePaths::Indices run = co_await run_since_same_call(context.thread, *caller);
         if (run.empty()) continue;
         if (own.level < caller->level) co_return changed.set();
         if (own.address != caller->address) continue;
-        const CodePaths* const callers = co_await function_at(context.thread, own.address.value_or(0));
-        co_return written_by(*callers, run);
+        const CodePoint callers = co_await code_.at(context.thread, own.address.value_or(0));
+        co_return written_by(*callers.code, run);
     }
     if (own.address != at_fault->address) co_return changed;
     const std::size_t now = function->index_of(own.address.value_or(0)).value_or(0);
@@ -145,22 +147,24 @@ Task<OverwrittenVariables::Registers> OverwrittenVariables::changed_since_fault(
 
 // The function at fault has returned, from any of the calls that this frame has made.
 Task<OverwrittenVariables::Registers> OverwrittenVariables::changed_since_return(AnyThread thread, mi::Frame frame) {
-    const CodePaths* const function = co_await function_at(thread, frame.address.value_or(0));
-    const std::optional<std::size_t> now = function->index_of(frame.address.value_or(0));
+    const CodePoint point = co_await code_.at(thread, frame.address.value_or(0));
+    const CodePaths* const function = point.code.get();
+    const std::optional<std::size_t> now = point.index;
     if (!now) co_return Registers().set();
     std::vector<std::size_t> calls;
     for (std::size_t index = 0; index < function->code().size(); ++index) {
-        if (backend_.instructions().is_call(function->code()[index].text)) calls.push_back(index);
+        if (function->operation(index).kind == backend::Operation::Kind::calls) calls.push_back(index);
     }
     co_return written_by(*function, function->between(calls, *now, true));
 }
 
 // The fault may have been in an earlier call of the same function. The result is empty if there can have been none.
-Task<std::vector<std::size_t>> OverwrittenVariables::run_since_same_call(AnyThread thread, mi::Frame caller) {
-    const CodePaths* const function = co_await function_at(thread, caller.address.value_or(0));
-    const std::size_t after_call = function->index_of(caller.address.value_or(0)).value_or(0);
+Task<CodePaths::Indices> OverwrittenVariables::run_since_same_call(AnyThread thread, mi::Frame caller) {
+    const CodePoint point = co_await code_.at(thread, caller.address.value_or(0));
+    const CodePaths* const function = point.code.get();
+    const std::size_t after_call = point.index.value_or(0);
+    if (after_call == 0) co_return CodePaths::Indices();
     std::vector<std::size_t> same_calls;
-    if (after_call == 0) co_return same_calls;
     const std::vector<mi::Instruction>& code = function->code();
     for (std::size_t index = 0; index < code.size(); ++index) {
         if (code[index].text == code[after_call - 1].text) same_calls.push_back(index);
@@ -168,28 +172,16 @@ Task<std::vector<std::size_t>> OverwrittenVariables::run_since_same_call(AnyThre
     co_return function->between(same_calls, after_call - 1, true);
 }
 
-Task<const CodePaths*> OverwrittenVariables::function_at(AnyThread thread, std::uint64_t address) {
-    const auto known = std::ranges::find_if(
-        functions_, [address](const CodePaths& each) { return each.index_of(address).has_value(); });
-    if (known != functions_.end()) co_return &*known;
-    const Context viewer{thread};
-    const link::Reply reply = co_await selection_.read(viewer, mi::commands::disassemble_function(address));
-    co_return &functions_.emplace_back(mi::read_instructions(reply.record.results), backend_.instructions());
-}
-
 OverwrittenVariables::Registers OverwrittenVariables::written_by(const CodePaths& function,
-                                                                 const std::vector<std::size_t>& instructions) const {
+                                                                 const CodePaths::Indices& instructions) const {
     Registers written;
     for (const std::size_t index : instructions) {
-        for (const int number : backend_.instructions().registers_written_by(function.code()[index].text))
-            written.set(number % written.size());
+        for (const std::string& name : function.operation(index).outputs) {
+            for (const int number : backend_.instructions().general_registers_in(name))
+                written.set(number % written.size());
+        }
     }
     return written;
-}
-
-void OverwrittenVariables::forget() {
-    damage_.clear();
-    functions_.clear();
 }
 
 }  // namespace gpudap::debugger

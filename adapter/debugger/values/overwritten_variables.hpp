@@ -2,16 +2,15 @@
 
 #include <bitset>
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "debugger/code/gpu_code.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/stacks.hpp"
-#include "debugger/values/code_paths.hpp"
 #include "debugger/values/variable.hpp"
 
 namespace gpudap::debugger {
@@ -21,9 +20,9 @@ namespace gpudap::debugger {
 class OverwrittenVariables {
 public:
     /// `fault` is the debugger's record of the latest halt, which changes.
-    OverwrittenVariables(Selection& selection, Stacks& stacks, const backend::Backend& backend,
+    OverwrittenVariables(Selection& selection, Stacks& stacks, GpuCode& code, const backend::Backend& backend,
                          const std::optional<backend::Fault>& fault)
-        : selection_(selection), stacks_(stacks), backend_(backend), fault_(fault) {}
+        : selection_(selection), stacks_(stacks), code_(code), backend_(backend), fault_(fault) {}
 
     struct Loss {
         std::string name;
@@ -38,7 +37,7 @@ public:
     Task<std::optional<Loss>> first_in(Context context, std::string expression);
 
     bool may_be_in_register(const Variable& local) const;
-    void forget();
+    void forget() { damage_.clear(); }
 
 private:
     using Registers = std::bitset<256>;
@@ -52,16 +51,15 @@ private:
     Task<Registers> unsaved_below(Context context);
     Task<Registers> changed_since_fault(Context context, std::vector<mi::Frame> stack);
     Task<Registers> changed_since_return(AnyThread thread, mi::Frame frame);
-    Task<std::vector<std::size_t>> run_since_same_call(AnyThread thread, mi::Frame caller);
-    Task<const CodePaths*> function_at(AnyThread thread, std::uint64_t address);
-    Registers written_by(const CodePaths& function, const std::vector<std::size_t>& instructions) const;
+    Task<CodePaths::Indices> run_since_same_call(AnyThread thread, mi::Frame caller);
+    Registers written_by(const CodePaths& function, const CodePaths::Indices& instructions) const;
 
     Selection& selection_;
     Stacks& stacks_;
+    GpuCode& code_;
     const backend::Backend& backend_;
     const std::optional<backend::Fault>& fault_;
     std::map<std::string, Damage> damage_;
-    std::deque<CodePaths> functions_;
 };
 
 }  // namespace gpudap::debugger

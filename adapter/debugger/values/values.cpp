@@ -82,7 +82,8 @@ Task<Computable> Values::prepare(Context context, std::string expression) {
     const std::optional<expr::Sides> sides = expr::split_assignment(expression);
     std::string redirected;
     if (context.gpu_thread() != nullptr) {
-        redirected = co_await register_pairs_.correct(context, expression);
+        redirected = co_await kernel_arguments_.spell_out(context.thread, expression);
+        redirected = co_await register_pairs_.correct(context, std::move(redirected));
         redirected = co_await correct_addresses_of_references(selection_, storage_, context, std::move(redirected));
         redirected = co_await keep_spaces_in_casts(selection_, storage_, context, std::move(redirected));
     } else if (sides && device_memory_.needs_redirect(context)) {
@@ -102,6 +103,7 @@ Task<Computable> Values::prepare(Context context, std::string expression) {
 }
 
 Task<Computable> Values::for_many_threads(Context context, std::string expression) {
+    expression = co_await kernel_arguments_.spell_out(context.thread, std::move(expression));
     std::string kept = co_await keep_spaces_in_casts(selection_, storage_, context, std::move(expression));
     co_return co_await spell_out_calls(selection_, context, std::move(kept));
 }

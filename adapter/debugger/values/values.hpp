@@ -13,6 +13,7 @@
 #include "debugger/values/device_memory.hpp"
 #include "debugger/values/expander.hpp"
 #include "debugger/values/host_names.hpp"
+#include "debugger/values/kernel_arguments.hpp"
 #include "debugger/values/known_shapes.hpp"
 #include "debugger/values/maths_calls.hpp"
 #include "debugger/values/overwritten_variables.hpp"
@@ -31,8 +32,8 @@ bool refused_to_call(const link::Reply& reply);
 class Values {
 public:
     /// `fault` is the debugger's record of the latest halt, which changes.
-    Values(link::Channel& channel, Selection& selection, Stacks& stacks, const backend::Backend& backend,
-           const std::optional<backend::Fault>& fault)
+    Values(link::Channel& channel, Selection& selection, Stacks& stacks, GpuModules& modules, GpuCode& code,
+           const backend::Backend& backend, const std::optional<backend::Fault>& fault)
         : selection_(selection),
           storage_(backend.storage()),
           varobjs_(channel, selection),
@@ -41,7 +42,8 @@ public:
           presenter_(selection, pointer_text_, storage_),
           expander_(selection, varobjs_, device_memory_, presenter_, backend.storage()),
           host_names_(selection, stacks, storage_, backend.instructions()),
-          overwritten_(selection, stacks, backend, fault),
+          overwritten_(selection, stacks, code, backend, fault),
+          kernel_arguments_(selection, stacks, modules, backend.memory()),
           register_pairs_(selection, storage_) {}
 
     /// The value that a step out has just returned comes first, then the arguments, then the locals from the innermost
@@ -73,6 +75,7 @@ public:
     HostNames& host_names() { return host_names_; }
     PointerText& pointer_text() { return pointer_text_; }
     OverwrittenVariables& overwritten() { return overwritten_; }
+    KernelArguments& kernel_arguments() { return kernel_arguments_; }
     RegisterPairs& register_pairs() { return register_pairs_; }
     /// Until the next halt, no listing relies on the shapes that another has learnt.
     void read_afresh() { recalls_shapes_ = false; }
@@ -88,6 +91,7 @@ private:
     Task<Variable> follow(Context context, Variable reference, std::string referent);
     Task<Variable> long_array(Context context, std::string path, std::string expression);
     Task<> show_all_characters(Context context, Variable& array);
+    Task<std::vector<Variable>> arguments_of_kernel(Context context);
     Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);
     Task<Computable> prepare(Context context, std::string expression);
     Task<> follow_references_to_device(Context context, std::vector<Variable>& variables);
@@ -107,6 +111,7 @@ private:
     Expander expander_;
     HostNames host_names_;
     OverwrittenVariables overwritten_;
+    KernelArguments kernel_arguments_;
     RegisterPairs register_pairs_;
     /// These serve only GPU frames, where each variable object is slow to make.
     KnownShapes shapes_;

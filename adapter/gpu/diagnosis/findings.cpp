@@ -6,6 +6,7 @@
 #include <set>
 
 #include "backend/registry.hpp"
+#include "backend/short_names.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/threads/index_set.hpp"
 
@@ -21,7 +22,8 @@ bool is_same_mistake(const SanitizerRecord& one, const SanitizerRecord& other) {
 
 /// The path is given whole, since terminals and Qt Creator make a link of it.
 std::string in_frame(const mi::Frame& frame) {
-    std::string text = frame.function.empty() ? "in unknown code" : "in " + frame.function;
+    std::string text =
+        frame.function.empty() ? "in unknown code" : "in " + backend::short_function_name(frame.function);
     return frame.source ? fmt::format("{} at {}:{}", text, frame.source->file, frame.source->line) : text;
 }
 
@@ -57,8 +59,9 @@ std::vector<Finding::Line> describe_finding(const Finding& finding, const std::s
     if (first.thread) {
         std::string text = "At fault: " + describe_threads(finding.threads) + ".";
         if (first.address)
-            text += fmt::format(" Evidence: thread {} used the address {:#x}.", mi::to_string(first.thread->thread),
-                                *first.address);
+            text += fmt::format(" Evidence: thread {} used the address {:#x}{}{}.", mi::to_string(first.thread->thread),
+                                *first.address, first.nearest_allocation.empty() ? "" : ", which is ",
+                                first.nearest_allocation);
         lines.push_back({text});
     }
     if (first.launch)

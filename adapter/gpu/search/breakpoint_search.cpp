@@ -63,7 +63,7 @@ Task<> BreakpointSearch::look_for_loop(backend::GpuThread hit) {
     // Any kernel may call a device function, so no one entry can stand in for that.
     const FunctionFlow* const function = co_await shared_.code.function_at(address, hit);
     if (function->is_kernel() && function->may_repeat(address) && function->entry() != address)
-        loop_ = {address, function->entry(), kernel.name};
+        loop_ = {address, function->entry(), kernel.whole_name};
 }
 
 Task<std::optional<std::uint64_t>> BreakpointSearch::stand_in() {
@@ -75,7 +75,7 @@ Task<std::optional<std::uint64_t>> BreakpointSearch::stand_in() {
     if (binding_->addresses != std::vector{loop.address}) co_return std::nullopt;
 
     std::vector<backend::Kernel> kernels = co_await shared_.debugger.kernels();
-    std::erase_if(kernels, [&loop](const backend::Kernel& kernel) { return kernel.name != loop.kernel_name; });
+    std::erase_if(kernels, [&loop](const backend::Kernel& kernel) { return kernel.whole_name != loop.kernel_name; });
     if (!kernels.empty()) stands_aside_ = true;
     for (const backend::Kernel& kernel : kernels) {
         const IndexSet resident = co_await resident_blocks(shared_.debugger, kernel);

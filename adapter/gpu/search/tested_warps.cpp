@@ -27,7 +27,7 @@ bool TestedWarps::is_known_not_to_repeat() const {
 
 Task<std::vector<std::string>> TestedWarps::read_registers(Threads threads) {
     std::vector<mi::Command> commands;
-    for (const std::string& expression : debugger_.backend().instructions().all_registers())
+    for (const std::string& expression : debugger_.backend().instructions().all_registers({}))
         commands.push_back(mi::commands::evaluate(expression));
     const std::vector<std::vector<link::Reply>> replies =
         co_await read_in_each(debugger_, kernel_, std::move(threads), commands);

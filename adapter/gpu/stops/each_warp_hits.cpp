@@ -155,7 +155,7 @@ Task<bool> EachWarpHits::passes_api_error(debugger::Stop stop) {
     debugger::Debugger& debugger = shared_.debugger;
     if (debugger.on_api_error() == backend::ApiErrors::stop) co_return false;
     if (debugger.on_api_error() == backend::ApiErrors::hide) co_return true;
-    const Diagnosis diagnosis = co_await diagnose(debugger, stop.thread);
+    const Diagnosis diagnosis = co_await diagnose(debugger, stop);
     shared_.say_once(diagnosis.text.substr(0, diagnosis.text.find('\n')));
     co_return true;
 }

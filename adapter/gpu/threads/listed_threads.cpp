@@ -46,7 +46,8 @@ Task<> ListedThreads::refresh_pins() {
     std::vector<debugger::Selection::Visit> visits;
     for (auto& [number, entry] : entries_) {
         auto kernel = std::ranges::find(kernels, entry.thread.kernel, &backend::Kernel::id);
-        if (kernel == kernels.end()) kernel = std::ranges::find(kernels, entry.kernel_name, &backend::Kernel::name);
+        if (kernel == kernels.end())
+            kernel = std::ranges::find(kernels, entry.kernel_name, &backend::Kernel::whole_name);
         if (kernel == kernels.end()) continue;
         entry.thread.device = kernel->device;
         entry.thread.kernel = kernel->id;
@@ -86,7 +87,7 @@ Task<std::vector<ListedThreads::Entry>> ListedThreads::find_branches(backend::Gp
             stack.frames.empty() ? CodePlace() : CodePlace{stack.frames[0].source, stack.frames[0].function};
         const Dim3 one_row{kernel.warp_size, 1, 1};
         branches.push_back({.thread = first,
-                            .kernel_name = kernel.name,
+                            .kernel_name = kernel.whole_name,
                             .branch = lanes.describe("lane", one_row) + " at " + to_string(place)});
     }
     co_return branches;

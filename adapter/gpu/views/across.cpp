@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "backend/generated_names.hpp"
+#include "backend/short_names.hpp"
 #include "debugger/values/container_access.hpp"
 #include "debugger/values/inherited_members.hpp"
 #include "debugger/values/misleading_names.hpp"
@@ -110,7 +110,7 @@ private:
             const std::vector<mi::Frame> stack = mi::read_stack(result.replies.front().require());
             const auto found = std::ranges::find(stack, function_, &mi::Frame::function);
             if (found == stack.end()) {
-                sample.problem = "not in " + backend::readable_function_name(function_);
+                sample.problem = "not in " + backend::short_function_name(function_);
                 return true;
             }
             const bool guessed = attempt.frame < std::ssize(stack) && stack[attempt.frame].function == function_;

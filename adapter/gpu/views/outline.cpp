@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/short_names.hpp"
 #include "debugger/values/value_text.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/threads/thread_facts.hpp"
@@ -204,7 +205,7 @@ Outline outline_of(const Dumped& dumped) {
 
 std::string describe(const ListedThreads::Entry& entry) {
     if (!entry.pinned) return "branch: " + entry.branch;
-    return fmt::format("pin: {} {}{}", entry.kernel_name, describe_position(entry.thread),
+    return fmt::format("pin: {}{}", thread_name(backend::short_function_name(entry.kernel_name), entry.thread),
                        entry.resident ? "" : " (not resident)");
 }
 
@@ -212,7 +213,7 @@ Outline outline_of(const ListedThreads::Entries& entries) {
     Outline all;
     for (const auto& [number, entry] : entries) {
         if (entry.pinned)
-            all.children.push_back({entry.kernel_name + " " + describe_position(entry.thread),
+            all.children.push_back({thread_name(backend::short_function_name(entry.kernel_name), entry.thread),
                                     entry.resident ? "resident" : "not resident"});
     }
     all.value = count_of(all.children.size(), "thread") + " pinned";

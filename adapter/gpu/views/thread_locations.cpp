@@ -8,6 +8,7 @@
 #include <map>
 #include <utility>
 
+#include "backend/short_names.hpp"
 #include "gpu/threads/geometry.hpp"
 
 namespace gpudap::gpu {
@@ -22,21 +23,24 @@ void sort_largest_first(std::vector<Item>& items, auto size_of) {
     for (auto& [size, item] : by_size) items.push_back(std::move(item));
 }
 
-using Places = std::map<std::uint64_t, CodePlace>;
+/// The key is an address that has no line, and the value its function.
+using Places = std::map<std::uint64_t, std::string>;
 
-/// This looks up the place of each address that a run is at.
 Task<Places> places_of(debugger::Debugger& debugger, const std::vector<backend::ThreadRun>& runs) {
     Places places;
     std::vector<std::uint64_t> lineless;
     for (const backend::ThreadRun& run : runs) {
-        if (places.try_emplace(run.address, CodePlace{run.source}).second && !run.source)
-            lineless.push_back(run.address);
+        if (!run.source && places.try_emplace(run.address).second) lineless.push_back(run.address);
     }
     const std::vector<debugger::Symbols::CodeSymbol> symbols = co_await debugger.symbols().symbols_at(lineless);
     for (std::size_t index = 0; index < symbols.size(); ++index)
-        places[lineless[index]].function =
+        places[lineless[index]] =
             symbols[index].function.empty() ? fmt::format("{:#x}", lineless[index]) : symbols[index].function;
     co_return places;
+}
+
+CodePlace place_of(const backend::ThreadRun& run, const Places& places) {
+    return {run.source, run.source ? "" : places.at(run.address)};
 }
 
 /// A tally holds a place group while its runs come in.
@@ -73,7 +77,7 @@ struct Tally {
 }  // namespace
 
 std::string to_string(const CodePlace& place) {
-    if (!place.source) return place.function + " (no source line)";
+    if (!place.source) return backend::short_function_name(place.function) + " (no source line)";
     return fmt::format("{}:{}", place.source->file.substr(place.source->file.rfind('/') + 1), place.source->line);
 }
 
@@ -115,7 +119,7 @@ Task<std::vector<PlaceGroup>> gather_runs(debugger::Debugger& debugger, backend:
     const Places places = co_await places_of(debugger, runs);
     std::vector<Tally> tallies;
     for (const backend::ThreadRun& run : runs) {
-        const CodePlace& place = places.at(run.address);
+        const CodePlace place = place_of(run, places);
         const auto known = std::ranges::find(tallies, place, &Tally::place);
         (known != tallies.end() ? *known : tallies.emplace_back(Tally{place})).add(run, kernel);
     }
@@ -126,12 +130,14 @@ Task<std::vector<PlaceGroup>> gather_runs(debugger::Debugger& debugger, backend:
     co_return groups;
 }
 
-Task<std::vector<KernelLocations>> locate_threads(debugger::Debugger& debugger, Work& work) {
+Task<std::vector<KernelLocations>> locate_threads(debugger::Debugger& debugger, const Placements& placements,
+                                                  Work& work) {
     const std::vector<KernelResidency> kernels = co_await list_kernels(debugger);
     std::vector<KernelLocations> all;
     for (const KernelResidency& residency : kernels) {
         work.advance(all.size(), kernels.size());
-        const std::vector<backend::ThreadRun> runs = co_await debugger.thread_runs(residency.kernel);
+        std::vector<backend::ThreadRun> runs = co_await debugger.thread_runs(residency.kernel);
+        runs = co_await with_users_lines(debugger, residency.kernel, std::move(runs), placements);
         KernelLocations found{residency};
         found.places = co_await gather_runs(debugger, residency.kernel, runs);
         for (const PlaceGroup& group : found.places) found.thread_count += group.thread_count;
@@ -140,10 +146,11 @@ Task<std::vector<KernelLocations>> locate_threads(debugger::Debugger& debugger, 
     co_return all;
 }
 
-Task<BlockLayout> survey_block(debugger::Debugger& debugger, backend::GpuThread thread) {
+Task<BlockLayout> survey_block(debugger::Debugger& debugger, backend::GpuThread thread, const Placements& placements) {
     const backend::Kernel kernel = co_await kernel_of(debugger, thread);
     const std::vector<backend::WarpLanes> alive = co_await debugger.warps(kernel, thread.block);
-    const std::vector<backend::ThreadRun> runs = co_await debugger.thread_runs(kernel, thread.block);
+    std::vector<backend::ThreadRun> runs = co_await debugger.thread_runs(kernel, thread.block);
+    runs = co_await with_users_lines(debugger, kernel, std::move(runs), placements);
     const Places places = co_await places_of(debugger, runs);
 
     BlockLayout layout{kernel, thread.block};
@@ -159,7 +166,7 @@ Task<BlockLayout> survey_block(debugger::Debugger& debugger, backend::GpuThread 
     for (const backend::ThreadRun& run : runs) {
         for (std::uint64_t flat = flatten(run.first.thread, kernel.block_dim);
              flat <= flatten(run.last.thread, kernel.block_dim); ++flat)
-            layout.warps.at(flat / kernel.warp_size).lanes.at(flat % kernel.warp_size).place = places.at(run.address);
+            layout.warps.at(flat / kernel.warp_size).lanes.at(flat % kernel.warp_size).place = place_of(run, places);
     }
     co_return layout;
 }

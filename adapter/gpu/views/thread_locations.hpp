@@ -9,6 +9,7 @@
 
 #include "debugger/debugger.hpp"
 #include "gpu/threads/index_set.hpp"
+#include "gpu/threads/users_lines.hpp"
 
 namespace gpudap::gpu {
 
@@ -77,8 +78,9 @@ Task<std::vector<KernelResidency>> list_kernels(debugger::Debugger& debugger);
 /// This groups the runs by source line, with the largest group first.
 Task<std::vector<PlaceGroup>> gather_runs(debugger::Debugger& debugger, backend::Kernel kernel,
                                           const std::vector<backend::ThreadRun>& runs);
-Task<std::vector<KernelLocations>> locate_threads(debugger::Debugger& debugger, Work& work);
+Task<std::vector<KernelLocations>> locate_threads(debugger::Debugger& debugger, const Placements& placements,
+                                                  Work& work);
 /// This surveys the block that this thread is in.
-Task<BlockLayout> survey_block(debugger::Debugger& debugger, backend::GpuThread thread);
+Task<BlockLayout> survey_block(debugger::Debugger& debugger, backend::GpuThread thread, const Placements& placements);
 
 }  // namespace gpudap::gpu

@@ -50,7 +50,7 @@ Task<GpuResult> carry_out(Debuggee& debuggee, gpu::GotoCommand command, debugger
 Task<GpuResult> carry_out(Debuggee& debuggee, gpu::PinCommand command, debugger::Context /*frame*/, Work& /*work*/) {
     const backend::GpuThread thread = co_await debuggee.threads().focus().interpret(std::move(command.thread));
     const backend::Kernel kernel = co_await gpu::kernel_of(debuggee.debugger(), thread);
-    debuggee.threads().listed().pin(thread, kernel.name);
+    debuggee.threads().listed().pin(thread, kernel.whole_name);
     co_await debuggee.threads().refresh_pins();
     co_return debuggee.threads().listed().entries();
 }
@@ -69,11 +69,12 @@ Task<GpuResult> carry_out(Debuggee& debuggee, gpu::UnpinCommand command, debugge
 
 Task<GpuResult> carry_out(Debuggee& debuggee, gpu::ListCommand command, debugger::Context frame, Work& work) {
     debugger::Debugger& debugger = debuggee.debugger();
-    if (command == gpu::ListCommand::where) co_return co_await gpu::locate_threads(debugger, work);
+    const gpu::Placements placements = debuggee.placements();
+    if (command == gpu::ListCommand::where) co_return co_await gpu::locate_threads(debugger, placements, work);
     if (command == gpu::ListCommand::kernels) co_return co_await gpu::list_kernels(debugger);
     const debugger::Context chosen = co_await gpu_frame(debuggee, frame);
     const auto thread = std::get<backend::GpuThread>(chosen.thread);
-    gpu::BlockLayout block = co_await gpu::survey_block(debugger, thread);
+    gpu::BlockLayout block = co_await gpu::survey_block(debugger, thread, placements);
     if (command == gpu::ListCommand::warps) co_return block;
     const std::size_t warp = gpu::warp_of(thread.thread, block.kernel);
     WarpLayout layout{std::move(block), warp};
@@ -131,7 +132,8 @@ struct Outliner {
 
 Task<gpu::Diagnosis> explain_stop(Debuggee& debuggee) {
     if (const std::optional<gpu::Diagnosis> known = debuggee.diagnosis()) co_return *known;
-    co_return co_await gpu::diagnose(debuggee.debugger(), debuggee.debugger().run().require_stop().thread);
+    debugger::Stop stop = debuggee.debugger().run().require_stop();
+    co_return co_await gpu::diagnose(debuggee.debugger(), stop);
 }
 
 Task<debugger::Context> gpu_frame(Debuggee& debuggee, debugger::Context frame) {

@@ -40,7 +40,8 @@ Json encode_thread(const backend::GpuThread& thread) {
 Json encode_kernel(const backend::Kernel& kernel) {
     return {{"device", kernel.device},
             {"kernel", kernel.id},
-            {"name", kernel.name},
+            {"name", kernel.whole_name},
+            {"shortName", kernel.name},
             {"gridDim", encode_dim3(kernel.grid_dim)},
             {"blockDim", encode_dim3(kernel.block_dim)},
             {"warpSize", kernel.warp_size}};
@@ -91,21 +92,53 @@ struct ResultEncoder {
     Json operator()(const std::string& help) const { return {{"text", help}}; }
     Json operator()(const FocusResult& result) const { return encode_thread(result.thread); }
 
-    Json operator()(const gpu::Diagnosis& diagnosis) const {
-        constexpr std::array<const char*, 4> kinds{"nothing", "fault", "barrier", "apiError"};
-        Json object = {{"kind", kinds.at(static_cast<std::size_t>(diagnosis.kind))}, {"text", diagnosis.full_text()}};
-        if (diagnosis.kind == gpu::Diagnosis::Kind::nothing) return object;
-        if (diagnosis.kind == gpu::Diagnosis::Kind::barrier) {
-            object.update({{"kernel", encode_kernel(diagnosis.kernel)}, {"thread", encode_thread(diagnosis.thread)}});
-        } else {
-            object["name"] = diagnosis.name;
+    Json encode_group(const gpu::PlaceGroup& group) const {
+        Json groups = Json::array();
+        for (const gpu::ThreadSet& set : group.sets)
+            groups.push_back({{"blocks", encode_set(set.blocks)}, {"threads", encode_set(set.threads)}});
+        return at(group.place, {{"threadCount", group.thread_count}, {"groups", groups}});
+    }
+
+    Json encode_waits(const gpu::Diagnosis& diagnosis) const {
+        constexpr std::array<const char*, 9> kinds{"atWork",         "endlessLoop", "poll",
+                                                   "mbarrier",       "warpMask",    "blockBarrier",
+                                                   "clusterBarrier", "gridBarrier", "branchEnd"};
+        Json object = {{"kind", "spin"}, {"stuck", diagnosis.is_stuck}};
+        for (const gpu::WaitGroup& wait : diagnosis.waits) {
+            Json group = encode_group(wait.threads);
+            group.update({{"kind", kinds.at(static_cast<std::size_t>(wait.kind))},
+                          {"kernel", wait.kernel.id},
+                          {"text", wait.explanation}});
+            object["waits"].push_back(std::move(group));
+            if (wait.kind > gpu::WaitKind::poll && wait.kind != gpu::WaitKind::branch_end) object["kind"] = "barrier";
         }
-        if (diagnosis.kind == gpu::Diagnosis::Kind::fault)
-            object.update({{"kernel", encode_kernel(diagnosis.kernel)},
-                           {"thread", encode_thread(diagnosis.thread)},
-                           {"culprits", encode_set(diagnosis.culprits.threads)},
-                           {"confidence", to_string(diagnosis.culprits.confidence)},
-                           {"evidence", diagnosis.culprits.evidence}});
+        return object;
+    }
+
+    Json encode_fault(const gpu::Diagnosis& diagnosis) const {
+        Json object = {{"kind", "fault"},
+                       {"culprits", encode_set(diagnosis.culprits.threads)},
+                       {"confidence", to_string(diagnosis.culprits.confidence)},
+                       {"evidence", diagnosis.culprits.evidence}};
+        if (diagnosis.has_warp_exited) object["warpExited"] = true;
+        for (const gpu::PlaceGroup& group : diagnosis.other_faults)
+            object["otherFaults"].push_back(encode_group(group));
+        const gpu::FailedAssert& failed = diagnosis.failed_assert;
+        if (failed.expressions.size() == 1) object["assert"]["expression"] = failed.expressions.front();
+        if (failed.source) object["assert"].update(Json{{"file", failed.source->file}, {"line", failed.source->line}});
+        return object;
+    }
+
+    Json operator()(const gpu::Diagnosis& diagnosis) const {
+        using Kind = gpu::Diagnosis::Kind;
+        Json object = {{"kind", diagnosis.kind == Kind::nothing ? "nothing" : "apiError"},
+                       {"text", diagnosis.full_text()}};
+        if (diagnosis.kind == Kind::nothing) return object;
+        if (diagnosis.kind != Kind::wait) object["name"] = diagnosis.name;
+        if (diagnosis.kind != Kind::api_error) {
+            object.update({{"kernel", encode_kernel(diagnosis.kernel)}, {"thread", encode_thread(diagnosis.thread)}});
+            object.update(diagnosis.kind == Kind::wait ? encode_waits(diagnosis) : encode_fault(diagnosis));
+        }
         return at({diagnosis.source, diagnosis.function}, object);
     }
 
@@ -135,12 +168,7 @@ struct ResultEncoder {
         Json list = Json::array();
         for (const gpu::KernelLocations& each : kernels) {
             Json places = Json::array();
-            for (const gpu::PlaceGroup& group : each.places) {
-                Json groups = Json::array();
-                for (const gpu::ThreadSet& set : group.sets)
-                    groups.push_back({{"blocks", encode_set(set.blocks)}, {"threads", encode_set(set.threads)}});
-                places.push_back(at(group.place, {{"threadCount", group.thread_count}, {"groups", groups}}));
-            }
+            for (const gpu::PlaceGroup& group : each.places) places.push_back(encode_group(group));
             list.push_back(encode_residency(each.residency));
             list.back().update({{"threadCount", each.thread_count}, {"places", places}});
         }

@@ -6,43 +6,46 @@
 #include <variant>
 
 #include "backend/generated_names.hpp"
-#include "gpu/threads/geometry.hpp"
+#include "backend/short_names.hpp"
 
 namespace gpudap::session {
 namespace {
 
-std::string name_of(const mi::Frame& frame) {
-    if (!frame.function.empty()) return backend::readable_function_name(frame.function);
+std::string whole_name_of(const mi::Frame& frame) {
+    if (!frame.function.empty()) return backend::whole_function_name(frame.function);
     std::string name = fmt::format("{:#x}", frame.address.value_or(0));
     if (!frame.library.empty()) name += " in " + frame.library.substr(frame.library.rfind('/') + 1);
     return name;
 }
 
-/// The GPU halts some instructions after a fault, and the editor should open where that was.
-void rewind_to_fault(const gpu::Diagnosis& fault, const debugger::AnyThread& thread, std::vector<mi::Frame>& frames) {
-    const auto* const on_gpu = std::get_if<backend::GpuThread>(&thread);
-    const bool is_in_warp = on_gpu != nullptr && gpu::share_a_warp(*on_gpu, fault.thread, fault.kernel);
-    if (!is_in_warp || !fault.source || frames.empty()) return;
-    if (fault.frame) {
-        // A lane that waits in another branch had no part in it.
-        const auto level = static_cast<std::size_t>(*fault.frame);
-        if (level < frames.size() && fault.active.contains(gpu::flatten(on_gpu->thread, fault.kernel.block_dim)))
-            frames[level].source = fault.source;
-    } else if (*on_gpu == fault.thread) {
-        frames.insert(frames.begin(), {.function = fault.function + " (has returned; the variables are those below)",
-                                       .source = fault.source});
+/// The GPU halts some instructions after a fault or a barrier, and the editor should open where that was.
+Task<std::vector<mi::Frame>> as_diagnosed(Debuggee& debuggee, backend::GpuThread thread,
+                                          std::vector<mi::Frame> frames) {
+    debugger::Debugger& debugger = debuggee.debugger();
+    const std::optional<std::uint64_t> innermost = frames.front().address;
+    std::optional<gpu::Rewind> rewind;
+    if (const std::optional<gpu::Diagnosis>& diagnosis = debuggee.diagnosis();
+        diagnosis && !diagnosis->placements.empty()) {
+        const std::optional<backend::Kernel> kernel = co_await debugger.kernel(thread.kernel);
+        const gpu::Placements placements = debuggee.placements();
+        const auto placed = kernel ? placements.find({thread, innermost.value_or(0), *kernel}) : placements.end();
+        if (placed != placements.end()) rewind = placed->second.rewind;
     }
+    frames = co_await gpu::complete_stack(debugger, std::move(frames), rewind);
+    const std::uint64_t shown = co_await debugger.probes().shown_address(innermost.value_or(0));
+    for (mi::Frame& frame : frames) {
+        if (innermost && frame.address == innermost) frame.address = shown;
+    }
+    co_return frames;
 }
 
-/// An editor opens the first frame that has a source, and that should be the user's.
-void hide_library_sources(debugger::Debugger& debugger, const gpu::Diagnosis& diagnosis,
-                          std::vector<mi::Frame>& frames) {
-    for (mi::Frame& frame : frames) {
-        // After a fault, the warp may have gone on into one of the user's own functions.
-        const bool is_library = diagnosis.kind != gpu::Diagnosis::Kind::fault ||
-                                (frame.source && debugger.backend().toolchain().is_toolkit_source(frame.source->file));
-        if (is_library && frame.level < diagnosis.frame.value_or(0)) frame.source.reset();
-    }
+/// An editor opens the first frame that has a source, and that should be the user's. This counts those before it.
+std::size_t count_library_frames(const backend::Toolchain& toolchain, const gpu::Diagnosis& diagnosis,
+                                 const std::vector<mi::Frame>& frames) {
+    const bool is_on_host = diagnosis.kind == gpu::Diagnosis::Kind::api_error;
+    const auto own = is_on_host ? std::ranges::find(frames, diagnosis.frame.value_or(0), &mi::Frame::level)
+                                : toolchain.first_users_frame(frames);
+    return own == frames.end() ? 0 : static_cast<std::size_t>(own - frames.begin());
 }
 
 bool is_resident(Threads& threads, const ThreadKey& key) {
@@ -63,22 +66,37 @@ Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first,
         stack = co_await debuggee.debugger().stacks().stack(thread, hidden + first + count);
         stack.frames.erase(stack.frames.begin(), stack.frames.begin() + static_cast<std::ptrdiff_t>(hidden));
     }
+    if (const auto* const on_gpu = std::get_if<backend::GpuThread>(&thread); on_gpu != nullptr && !stack.frames.empty())
+        stack.frames = co_await as_diagnosed(debuggee, *on_gpu, std::move(stack.frames));
+
+    std::size_t returned = 0;
+    std::size_t library_frames = 0;
+    std::string remark;
     if (const std::optional<gpu::Diagnosis>& diagnosis = debuggee.diagnosis()) {
         const bool is_fault = diagnosis->kind == gpu::Diagnosis::Kind::fault;
-        if (is_fault) rewind_to_fault(*diagnosis, thread, stack.frames);
-        if (key == debuggee.last_stop().thread && (!is_fault || thread == debugger::AnyThread(diagnosis->thread)))
-            hide_library_sources(debuggee.debugger(), *diagnosis, stack.frames);
+        const bool is_subject =
+            is_fault ? thread == debugger::AnyThread(diagnosis->thread) : key == debuggee.last_stop().thread;
+        if (is_subject) returned = diagnosis->returned_frames.size();
+        stack.frames.insert(stack.frames.begin(), diagnosis->returned_frames.begin(),
+                            diagnosis->returned_frames.begin() + static_cast<std::ptrdiff_t>(returned));
+        remark = diagnosis->has_warp_exited ? " (its warp has exited; the variables are another thread's)"
+                                            : " (has returned; the variables are those below)";
+        if (is_subject)
+            library_frames = count_library_frames(debuggee.debugger().backend().toolchain(), *diagnosis, stack.frames);
     }
-    if (std::holds_alternative<backend::GpuThread>(thread) && !stack.frames.empty()) {
-        const std::optional<std::uint64_t> innermost = stack.frames.front().address;
-        const std::uint64_t shown = co_await debuggee.debugger().probes().shown_address(innermost.value_or(0));
-        for (mi::Frame& frame : stack.frames) {
-            if (innermost && frame.address == innermost) frame.address = shown;
-        }
-    }
-    for (std::size_t level = first; level < std::min(first + count, stack.frames.size()); ++level) {
-        const mi::Frame& frame = stack.frames[level];
-        page.frames.push_back({{thread, frame.level}, name_of(frame), frame.source, frame.address});
+    std::vector<std::string> whole_names;
+    whole_names.reserve(stack.frames.size());
+    for (const mi::Frame& frame : stack.frames) whole_names.push_back(whole_name_of(frame));
+    const std::vector<std::string> names = backend::distinct_short_names(whole_names);
+    for (std::size_t index = first; index < std::min(first + count, stack.frames.size()); ++index) {
+        const mi::Frame& frame = stack.frames[index];
+        const std::string name = frame.function.empty() ? whole_names[index] : names[index];
+        page.frames.push_back({{thread, frame.level},
+                               name + (index < returned ? remark : ""),
+                               frame.source,
+                               index < returned ? std::nullopt : frame.address,
+                               whole_names[index],
+                               index < library_frames});
     }
     page.total = stack.frames.size() + (stack.complete ? 0 : 1);
     co_return page;

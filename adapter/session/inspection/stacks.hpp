@@ -15,6 +15,10 @@ struct Frame {
     /// Its file is spelled as the debugger has it.
     std::optional<mi::SourceLine> source;
     std::optional<std::uint64_t> address;
+    /// `name` is shortened as far as the stack's functions stay distinct.
+    std::string whole_name;
+    /// The frame is the toolkit's, and lies above the user's line that an editor should open.
+    bool is_above_users_line = false;
 };
 
 struct StackPage {

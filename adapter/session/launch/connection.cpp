@@ -18,6 +18,7 @@
 #include "os/foreground.hpp"
 #include "recording/recorder.hpp"
 #include "session/launch/debugger_environment.hpp"
+#include "session/launch/dump_files.hpp"
 #include "session/launch/env_file.hpp"
 #include "session/launch/local_target.hpp"
 #include "session/recordings/recorded_launch.hpp"
@@ -122,6 +123,7 @@ Connection connect_live(EventLoop& loop, LaunchConfig config) {
         config.warnings.emplace_back("'args' has no effect with 'remote': give the arguments to the server.");
 
     Connection connection;
+    if (!config.pipe) connection.unpacked_dumps = unpack_dumps(target);
     link::DebuggerCommand command{.arguments = config.debugger_arguments,
                                   .shell = shell_for(target),
                                   .attaches = target.attaches,

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/event_loop.hpp"
+#include "base/files.hpp"
 #include "link/link.hpp"
 #include "link/process_link.hpp"
 #include "os/plain_run.hpp"
@@ -37,6 +38,7 @@ struct Connection {
     bool reports_progress = true;
     /// There is a sanitizer if `plain_run` runs one.
     std::unique_ptr<SanitizerRun> sanitizer;
+    std::unique_ptr<PrivateFolder> unpacked_dumps;
 };
 
 /// A connector's Error names the key to change.

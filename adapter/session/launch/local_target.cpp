@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "os/process_tree.hpp"
+#include "session/launch/dump_files.hpp"
 #include "session/sources/source_map.hpp"
 
 namespace gpudap::session {
@@ -38,11 +39,13 @@ FileKind resolve_cores(debugger::Target& target) {
         if (given.empty()) continue;
         const std::string path = resolve_path(given, target);
         const FileKind kind = inspect(path, "coreFile", target);
-        if (!kind.is_core()) fail(path + " is not a core dump. If it is compressed, unpack it first.");
+        if (!kind.is_core())
+            fail(path + " is not a core dump. If it is compressed, and not with gzip, unpack it first.");
         const bool is_gpus = kind.type == FileType::gpu_core;
         if (is_gpus) {
             const std::string_view why_unusable = kind.vendor->files().why_gpu_core_is_unusable;
             if (!why_unusable.empty()) fail(fmt::format("{} {}", path, why_unusable));
+            require_finished_dump(path, kind.vendor->files().how_to_finish_gpu_core);
             gpu_core = kind;
         }
         if (!std::exchange(is_gpus ? target.core_file : target.host_core_file, path).empty())

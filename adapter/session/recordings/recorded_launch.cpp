@@ -57,6 +57,7 @@ json::Json arguments_for_recording(const LaunchConfig& config) {
     if (target.gpu_options.search != backend::SearchMode::exact)
         kept["gpuSearch"] = search_mode_names.at(static_cast<std::size_t>(target.gpu_options.search));
     if (!target.gpu_options.uses_probes) kept["gpuProbes"] = false;
+    kept["secondLook"] = target.gpu_options.looks_twice;
     if (config.console != ConsoleKind::debug_console) kept["console"] = "integratedTerminal";
     for (const auto& [name, value] : target.environment) kept["env"][name] = left_out;
     for (const debugger::SetupCommand& command : target.setup_commands)
@@ -75,6 +76,8 @@ LaunchConfig recorded_config(const recording::Recording& recording, const std::s
         if (!is_launch(command)) continue;
         LaunchConfig config = LaunchConfig::decode(json::Field(&request, "")["arguments"]);
         config.target.attaches = config.target.attaches || command == "attach";
+        // A run that does not say so took no second look.
+        config.target.gpu_options.looks_twice = json::Field(&request, "")["arguments"]["secondLook"].boolean_or(false);
         return config;
     }
     throw Error(ErrorId::bad_recording, name + " ends before its launch, so there is nothing to replay.");

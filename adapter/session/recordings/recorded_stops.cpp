@@ -29,6 +29,8 @@ std::string format_stop(const debugger::Stop& stop) {
     if (!stop.explanation.empty()) text += ",explanation=" + mi::quote(stop.explanation);
     if (!stop.return_variable.empty()) text += ",returned=" + mi::quote(stop.return_variable);
     if (stop.hides_inlined_toolkit) text += R"(,inlinedToolkit="hidden")";
+    if (stop.movement != debugger::Movement::unknown)
+        text += stop.movement == debugger::Movement::some ? R"(,movement="some")" : R"(,movement="none")";
     return text;
 }
 
@@ -45,6 +47,8 @@ std::optional<debugger::Stop> parse_stop(const std::string& text) {
     if (const std::optional<int> number = fields["breakpoint"].number<int>())
         stop.breakpoint = mi::BreakpointNumber{*number};
     stop.hides_inlined_toolkit = fields["inlinedToolkit"].text() == "hidden";
+    if (fields.has("movement"))
+        stop.movement = fields["movement"].text() == "some" ? debugger::Movement::some : debugger::Movement::none;
     return stop;
 }
 
@@ -83,8 +87,10 @@ Task<> read_stopped_thread(Debugger& debugger, AnyThread thread, Sources& source
         const debugger::Context context{thread, frame.level};
         co_await ignoring_errors(read_locals(debugger, context));
     }
-    if (const auto* gpu_thread = std::get_if<backend::GpuThread>(&thread))
-        co_await gpu::facts_about(debugger, *gpu_thread);
+    if (const auto* gpu_thread = std::get_if<backend::GpuThread>(&thread)) {
+        co_await debugger.modules().with_inlined_calls(stack.frames);
+        co_await gpu::facts_about(debugger, *gpu_thread, 0);
+    }
 }
 
 Task<> read_host_stacks(Debugger& debugger) {

@@ -79,6 +79,13 @@ class Thread:
         except Refusal as error:
             raise Signal("SIGSEGV", "Segmentation fault") from error
 
+    def poll(self, line, pointer):
+        self.registers.update(v4=pointer.address & 0xFFFFFFFF, v5=pointer.address >> 32)
+        for part, instruction in enumerate(("flat_load_dword v0, v[4:5] glc", "v_cmp_eq_u32_e32 vcc, 0, v0", "s_cbranch_vccnz 65533")):
+            self.at(line, part, instruction)
+        while pointer[0] == 0:
+            yield self.at(line, 1)
+
     def position(self):
         return [frame.address for frame in reversed(self.stack)]
 
@@ -110,7 +117,8 @@ class Wave:
                 lane.advance()
         except Signal as signal:
             for lane, stack in zip(self.running, before):
-                lane.stack = stack
+                # With precise memory, a wave stops on the instruction after its access.
+                lane.stack = [stack[0]._replace(address=stack[0].address + 4), *stack[1:]] if signal.args[0] == "SIGSEGV" else stack
             self.event = signal
         self.settle()
 

@@ -126,10 +126,10 @@ class Runner:
         self.host.start(self.main(self.host, self, *arguments))
         self.host_event = "hit"
 
-    def stop(self, wave, **reason):
+    def stop(self, wave, has_frame=True, **reason):
         self.is_running, self.step, self.selected = False, None, wave.id if wave else 1
         self.runs_until_stopped = False
-        say("*stopped", **reason, frame=self.frame((wave or self.host).stack, 0, bool(wave)), thread_id=self.selected,
+        say("*stopped", **reason, frame=self.frame((wave or self.host).stack, 0, bool(wave)) if has_frame else None, thread_id=self.selected,
             lane_id=wave and wave.lane, stopped_threads="all")
         return True
 
@@ -156,8 +156,9 @@ class Runner:
     def report_event(self):
         event, self.host_event = self.host_event, None
         if event == "hiperr":
-            return self.stop(None, bkptno=99, reason="breakpoint-hit", hiperr_code=9, hiperr_name="hipErrorInvalidConfiguration",
-                             hiperr_text="invalid configuration argument")
+            say("=breakpoint-modified", bkpt=dict(number=99, type="catchpoint", enabled="y", what="catch hiperr", catch_type="hiperr", times=1))
+            error = dict(hiperr_code=9, hiperr_name="hipErrorInvalidConfiguration", hiperr_text="invalid configuration argument")
+            return self.stop(None, has_frame=False, bkptno=99, reason="breakpoint-hit", **({} if "unread-hiperr" in QUIRKS else error))
         if event and self.report_hit(None):
             return True
         for wave in self.waves.values():

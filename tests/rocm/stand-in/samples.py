@@ -85,8 +85,8 @@ def check(t, limit):
 def wait_forever(t, flag):
     t.enter("wait_forever", flag=flag)
     yield t.at(36)
-    while t.index.x == 33 and flag[0] == 0:
-        yield t.at(37)
+    if t.index.x == 33:
+        yield from t.poll(37, flag)
     yield from t.barrier(39)
 
 

@@ -101,6 +101,15 @@ std::string complaint_in(std::string_view log) {
     return {};
 }
 
+/// Only the log has this, on the line after "Address 0x10 is out of bounds".
+std::string nearest_allocation(std::string_view log, std::uint64_t address) {
+    const std::size_t at = log.find(fmt::format(" {:#x} is ", address));
+    const std::size_t next_line = log.find('\n', at);
+    if (next_line == std::string_view::npos) return {};
+    const std::string_view line = log.substr(next_line, log.find('\n', next_line + 1) - next_line);
+    return std::string(mi::trim(text_between(line, " and is ", "\n")));
+}
+
 SanitizerReport read_sanitizer_report(std::string_view xml, std::string_view log) {
     pugi::xml_document document;
     const bool is_whole = document.load_buffer(xml.data(), xml.size());
@@ -113,6 +122,9 @@ SanitizerReport read_sanitizer_report(std::string_view xml, std::string_view log
     for (const pugi::xml_node node : root.children("record")) {
         if (++count >= most_sanitizer_records) report.reached_limit = most_sanitizer_records;
         if (!is_echo(node.child("what"), report.records)) report.records.push_back(record_in(node));
+    }
+    for (SanitizerRecord& record : report.records) {
+        if (record.address) record.nearest_allocation = nearest_allocation(log, *record.address);
     }
     return report;
 }

@@ -164,7 +164,7 @@ Cubin::LineTable Cubin::read_lines(std::string_view section_name) const {
         const std::string address = bytes_of((symbol << function_shift) + each.addend);
         table.replace(each.offset, part_of(table, each.offset, address.size()).size(), address);
     }
-    const DwarfImage image(DwarfSections{{".debug_line", table}});
+    const DwarfImage image(DwarfSections{{".debug_line", table}, {".debug_str", std::string(section(".debug_str"))}});
     LineTable found;
     Dwarf_Files* files = nullptr;
     std::size_t file_count = 0;
@@ -174,8 +174,12 @@ Cubin::LineTable Cubin::read_lines(std::string_view section_name) const {
     for (Dwarf_Off at = 0; at < table.size();) {
         if (dwarf_next_lines(image.get(), at, &at, &unit, &files, &file_count, &lines, &count) != 0)
             refuse("its table of lines cannot be read: {}", dwarf_errmsg(-1));
+        // Separable code has a table for each object, and each numbers its own files.
+        const std::size_t files_before = found.files.size();
         for (std::size_t file = 1; file < file_count; ++file)
-            found.files[file] = dwarf_filesrc(files, file, nullptr, nullptr);
+            found.files[files_before + file] = dwarf_filesrc(files, file, nullptr, nullptr);
+        std::map<const Dwarf_Line*, std::size_t> row_of;
+        std::map<std::size_t, const Dwarf_Line*> calls;
         for (std::size_t index = 0; index < count; ++index) {
             Dwarf_Line* const line = dwarf_onesrcline(lines, index);
             Dwarf_Addr address = 0;
@@ -186,9 +190,15 @@ Cubin::LineTable Cubin::read_lines(std::string_view section_name) const {
             dwarf_lineno(line, &number);
             dwarf_lineendsequence(line, &is_end);
             dwarf_line_file(line, &files, &file);
-            if (!is_end)
-                found.rows.push_back(
-                    {symbol_at(address >> function_shift).name, static_cast<std::uint32_t>(address), number, file});
+            if (is_end) continue;
+            const char* const inlined = dwarf_linefunctionname(image.get(), line);
+            row_of[line] = found.rows.size();
+            if (const Dwarf_Line* const call = dwarf_linecontext(lines, line)) calls[found.rows.size()] = call;
+            found.rows.push_back({symbol_at(address >> function_shift).name, static_cast<std::uint32_t>(address),
+                                  number, files_before + file, inlined != nullptr ? inlined : ""});
+        }
+        for (const auto& [row, call] : calls) {
+            if (row_of.contains(call)) found.rows[row].call = row_of[call];
         }
     }
     return found;
@@ -209,17 +219,21 @@ std::map<std::string_view, Cubin::Needs> Cubin::needs() const {
     return found;
 }
 
-std::map<std::uint64_t, std::size_t> Cubin::parameter_addresses(std::string_view kernel) const {
+std::map<std::size_t, Cubin::Parameter> Cubin::parameters(std::string_view kernel) const {
     const std::string_view info = section(".nv.info." + std::string(kernel));
-    std::map<std::uint64_t, std::size_t> addresses;
+    std::map<std::size_t, Parameter> found;
     for (const std::string_view bank : attributes_in(info, Attribute::parameter_bank)) {
         const std::uint64_t start = record_at<std::uint16_t>(bank, 4);
         for (const Attribute kind : {Attribute::parameter, Attribute::large_parameter}) {
-            for (const std::string_view parameter : attributes_in(info, kind))
-                addresses[start + record_at<std::uint16_t>(parameter, 6)] = record_at<std::uint16_t>(parameter, 4);
+            for (const std::string_view parameter : attributes_in(info, kind)) {
+                const auto bits = record_at<std::uint32_t>(parameter, 8);
+                found[record_at<std::uint16_t>(parameter, 4)] = {
+                    start + record_at<std::uint16_t>(parameter, 6),
+                    kind == Attribute::parameter ? bits >> 18 : bits & 0xffff};
+            }
         }
     }
-    return addresses;
+    return found;
 }
 
 }  // namespace gpudap::backend::probes

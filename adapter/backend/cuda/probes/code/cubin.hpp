@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,9 @@ public:
         std::uint64_t address = 0;
         int line = 0;
         std::size_t file = 0;
+        /// In optimised code, a line of an inlined function has that function's symbol, and the row of its call.
+        std::string inlined_function;
+        std::optional<std::size_t> call;
     };
     struct LineTable {
         /// The debug information knows a file by its number.
@@ -76,6 +80,7 @@ public:
     /// This tells whether the function's code holds the address of the symbol.
     bool refers_to(std::string_view function, std::string_view symbol) const;
     bool has_symbol(std::string_view name) const;
+    const std::vector<Symbol>& symbols() const { return symbols_; }
     /// These list the program's own variables in global memory, and in the bank of constants.
     std::vector<std::string_view> global_variables() const { return variables_in(".nv.global"); }
     std::vector<std::string_view> constant_variables() const { return variables_in(".nv.constant3"); }
@@ -87,8 +92,13 @@ public:
 
     /// The keys are the names of functions.
     std::map<std::string_view, Needs> needs() const;
-    /// This maps each address in the bank of parameters to the index of the kernel's parameter that starts there.
-    std::map<std::uint64_t, std::size_t> parameter_addresses(std::string_view kernel) const;
+    struct Parameter {
+        /// The address is in the bank of parameters.
+        std::uint64_t address = 0;
+        std::uint64_t size = 0;
+    };
+    /// The keys count the kernel's parameters from 0.
+    std::map<std::size_t, Parameter> parameters(std::string_view kernel) const;
 
 private:
     struct Section {

@@ -189,7 +189,8 @@ private:
         }
         const auto code = code_.find(function);
         if (address_class != parameter_class || code == code_.end()) return {};
-        const std::map<std::uint64_t, std::size_t> parameters = cubin_.parameter_addresses(function);
+        std::map<std::uint64_t, std::size_t> parameters;
+        for (const auto& [index, parameter] : cubin_.parameters(function)) parameters[parameter.address] = index;
         const auto found = parameters.find(address);
         const std::vector<std::string_view>& names = code->second.function->parameters;
         return found != parameters.end() && found->second < names.size() ? names[found->second] : "";

@@ -31,8 +31,7 @@ std::string function_of_section(const std::string& section) {
     return section.substr(std::min(section.size(), std::string_view(".text.").size()));
 }
 
-std::string answer_proof_question(std::string cubin, const mi::Value& question) {
-    const Cubin code(std::move(cubin));
+std::string answer_proof_question(const Cubin& code, const mi::Value& question) {
     const PtxModule module(restored_ptx(code));
     const DebugInfo debug_info(module);
     const std::string function = function_of_section(question["section"].text());
@@ -47,14 +46,14 @@ std::string answer_proof_question(std::string cubin, const mi::Value& question) 
         needed.merge(formula->arguments);
     }
     std::vector<std::string> arguments;
-    for (const auto& [address, index] : code.parameter_addresses(function)) {
+    for (const auto& [index, parameter] : code.parameters(function)) {
         for (const auto& [name, argument] : needed) {
             const char* const type = expr::size_of(argument.type) == 8 ? "unsigned long" : "unsigned int";
             if (argument.index != index) continue;
             arguments.push_back(
                 spell_tuple({{"name", mi::quote(name)},
                              {"type", mi::quote(type)},
-                             {"read", mi::quote(fmt::format("*(@parameter {}*){:#x}", type, address))}}));
+                             {"read", mi::quote(fmt::format("*(@parameter {}*){:#x}", type, parameter.address))}}));
         }
     }
     return spell_fields({{"formulas", spell_list(formulas)}, {"arguments", spell_list(arguments)}});

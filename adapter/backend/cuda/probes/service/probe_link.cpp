@@ -6,6 +6,7 @@
 #include "backend/cuda/probes/refusal.hpp"
 #include "backend/cuda/probes/service/helper_service.hpp"
 #include "backend/cuda/probes/service/loaded_code.hpp"
+#include "backend/cuda/probes/service/module_facts.hpp"
 #include "backend/cuda/toolkit/toolkit.hpp"
 #include "backend/elf_file.hpp"
 #include "backend/labelled_text.hpp"
@@ -23,6 +24,16 @@ mi::Value fields_in(std::string_view text) {
     const mi::Record record = mi::parse_line("^done," + std::string(text));
     const auto* const result = std::get_if<mi::ResultRecord>(&record);
     return result != nullptr ? result->results : mi::Value();
+}
+
+using ModuleReader = std::string (*)(const Cubin&, const mi::Value&);
+
+/// Some commands ask about the debugger's copy of a module, which is in their `file`. The result is null for the rest.
+ModuleReader reader_for(std::string_view action) {
+    if (action == "prove") return answer_proof_question;
+    if (action == "describe") return describe_function;
+    if (action == "references") return list_references;
+    return action == "declarations" ? list_declarations : nullptr;
 }
 
 /// Answers must keep their order, so the debugger gets a command in place of each of ours, and ours is answered in its
@@ -84,7 +95,7 @@ private:
             return mi::commands::console("set environment LD_AUDIT=" + service_->library_path() +
                                          (users.empty() ? "" : ":" + users));
         }
-        if (own.action == "prove" && !shares_files())
+        if (reader_for(own.action) != nullptr && !shares_files())
             return mi::commands::console("shell od -An -v -tx1 -w4096 " + shell_quote(own.fields["file"].text()));
         if (service_) own.answer = ask_service(own);
         return mi::commands::set("confirm off");
@@ -146,9 +157,9 @@ private:
     }
 
     void answer(const OwnCommand& own) {
-        if (own.action == "start") listener_->on_line("=probes-ready," + own.answer);
+        if (own.action == "start") listener_->on_line(R"(=probes-ready,reads-modules="yes",)" + own.answer);
         if (own.action == "allow-halts" && service_) service_->allow_halts();
-        if (own.action != "prove") {
+        if (reader_for(own.action) == nullptr) {
             listener_->on_line(fmt::format("{}^done{}{}", own.token, own.answer.empty() ? "" : ",", own.answer));
             return;
         }
@@ -157,27 +168,28 @@ private:
             for (std::size_t at = 0; at + 3 <= own.file_in_hex.size(); at += 3)
                 cubin += static_cast<char>(mi::to_number<unsigned>(own.file_in_hex.substr(at + 1, 2), 16).value_or(0));
             if (shares_files()) cubin = read_file(own.fields["file"].text()).value_or("");
-            report(answer_proof_question(std::move(cubin), own.fields));
+            report(reader_for(own.action)(Cubin(std::move(cubin)), own.fields));
         };
-        is_proving_ = true;
-        proof_ = std::make_unique<os::ForkedWork>(loop_, work, [this, token = own.token](const std::string& fields) {
-            // This callback belongs to the work, which the next line may replace.
-            next_turn_.start(std::chrono::milliseconds(0), [this, token, fields] {
-                is_proving_ = false;
-                listener_->on_line(fmt::format("{}^done{}{}", token, fields.empty() ? "" : ",", fields));
-                while (!is_proving_ && !held_lines_.empty()) {
-                    const std::string line = std::move(held_lines_.front());
-                    held_lines_.pop_front();
-                    on_line(line);
-                }
+        is_reading_module_ = true;
+        module_reading_ =
+            std::make_unique<os::ForkedWork>(loop_, work, [this, token = own.token](const std::string& fields) {
+                // This callback belongs to the work, which the next line may replace.
+                next_turn_.start(std::chrono::milliseconds(0), [this, token, fields] {
+                    is_reading_module_ = false;
+                    listener_->on_line(fmt::format("{}^done{}{}", token, fields.empty() ? "" : ",", fields));
+                    while (!is_reading_module_ && !held_lines_.empty()) {
+                        const std::string line = std::move(held_lines_.front());
+                        held_lines_.pop_front();
+                        on_line(line);
+                    }
+                });
             });
-        });
     }
 
     /// The result says whether the line was part of the answer to one of our commands.
     bool take_answer(std::string_view line) {
         if (unanswered_.empty()) return false;
-        if (unanswered_.front().action == "prove" && !shares_files() && line.starts_with(' ')) {
+        if (reader_for(unanswered_.front().action) != nullptr && !shares_files() && line.starts_with(' ')) {
             unanswered_.front().file_in_hex += line;
             return true;
         }
@@ -192,8 +204,8 @@ private:
     }
 
     void on_line(std::string_view line) override {
-        if (is_proving_) held_lines_.emplace_back(line);
-        if (is_proving_ || take_answer(line)) return;
+        if (is_reading_module_) held_lines_.emplace_back(line);
+        if (is_reading_module_ || take_answer(line)) return;
         if (!service_) {
             listener_->on_line(line);
             return;
@@ -223,7 +235,7 @@ private:
         if (service_) service_->set_requests({}, false, false);
         if (service_) service_->set_armed_sites({});
         service_.reset();
-        proof_.reset();
+        module_reading_.reset();
         next_turn_.cancel();
         listener_->on_closed(reason);
     }
@@ -235,9 +247,9 @@ private:
     link::Link::Listener* listener_ = nullptr;
     std::optional<HelperService> service_;
     std::deque<OwnCommand> unanswered_;
-    std::unique_ptr<os::ForkedWork> proof_;
+    std::unique_ptr<os::ForkedWork> module_reading_;
     Timer next_turn_{loop_};
-    bool is_proving_ = false;
+    bool is_reading_module_ = false;
     std::deque<std::string> held_lines_;
 };
 

@@ -16,6 +16,7 @@ struct CulpritEvidence {
 };
 
 /// Compares the lanes of the warp that faulted: first by the address that each used, and then by its variables.
+/// The stack is empty if the warp has exited.
 Task<CulpritEvidence> find_culprit(debugger::Debugger& debugger, backend::Fault fault, backend::Kernel kernel,
                                    std::vector<mi::Frame> stack);
 

@@ -1,4 +1,4 @@
-#include "gpu/diagnosis/outliers.hpp"
+#include "gpu/diagnosis/faults/outliers.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -11,6 +11,24 @@ constexpr Wide least_distance = 256;
 constexpr Wide least_ratio = 16;
 
 }  // namespace
+
+IndexSet threads_where(const LaneValues& values, const std::function<bool(Wide)>& holds) {
+    IndexSet found;
+    for (const auto& [thread, value] : values) {
+        if (holds(value)) found.add(thread);
+    }
+    return found;
+}
+
+std::uint64_t first_of(const IndexSet& threads) {
+    return threads.ranges().front().first;
+}
+
+std::string name_in_block(std::uint64_t thread, const backend::Kernel& kernel) {
+    IndexSet one;
+    one.add(thread);
+    return one.describe("thread", kernel.block_dim);
+}
 
 Outliers find_outliers(const LaneValues& values) {
     std::vector<std::pair<Wide, std::uint64_t>> sorted;

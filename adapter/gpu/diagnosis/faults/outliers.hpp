@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <string>
 
 #include "gpu/search/bounds.hpp"
 #include "gpu/threads/index_set.hpp"
@@ -10,6 +12,12 @@ namespace gpudap::gpu {
 
 /// The key is a thread's flat index in its block.
 using LaneValues = std::map<std::uint64_t, Wide>;
+
+IndexSet threads_where(const LaneValues& values, const std::function<bool(Wide)>& holds);
+/// The set must not be empty.
+std::uint64_t first_of(const IndexSet& threads);
+/// The text looks like "thread 5" or "thread (5,1,0)".
+std::string name_in_block(std::uint64_t thread, const backend::Kernel& kernel);
 
 struct Outliers {
     /// The outliers are fewer than half of the threads, and there may be none.

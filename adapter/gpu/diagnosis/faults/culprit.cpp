@@ -1,4 +1,4 @@
-#include "gpu/diagnosis/culprit.hpp"
+#include "gpu/diagnosis/faults/culprit.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,10 @@
 #include <map>
 #include <utility>
 
+#include "backend/short_names.hpp"
 #include "debugger/values/value_text.hpp"
-#include "gpu/diagnosis/outliers.hpp"
+#include "gpu/diagnosis/faults/fault_addresses.hpp"
+#include "gpu/diagnosis/faults/outliers.hpp"
 #include "gpu/search/thread_reads.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "mi/commands.hpp"
@@ -20,27 +22,11 @@ namespace {
 using Confidence = Culprits::Confidence;
 
 constexpr std::size_t most_frames_compared = 8;
-/// A warp that has run more instructions than this since its fault is taken to have overwritten its registers.
-constexpr std::uint64_t longest_drift_followed = 256;
-/// An address below this is a null pointer with an offset.
-constexpr Wide null_reach = 0x10000;
 
 struct Suspect {
     std::string clause;
     IndexSet threads;
 };
-
-IndexSet threads_where(const LaneValues& values, const std::function<bool(Wide)>& holds) {
-    IndexSet found;
-    for (const auto& [thread, value] : values) {
-        if (holds(value)) found.add(thread);
-    }
-    return found;
-}
-
-std::uint64_t first_of(const IndexSet& threads) {
-    return threads.ranges().front().first;
-}
 
 class Inquiry {
 public:
@@ -48,18 +34,23 @@ public:
         : debugger_(debugger), fault_(std::move(fault)), kernel_(std::move(kernel)), stack_(std::move(stack)) {}
 
     Task<CulpritEvidence> run() {
+        if (stack_.empty()) {
+            inquest_.access = co_await access_at_fault(debugger_, fault_);
+            co_return inquest_;
+        }
         co_await list_lanes();
         Culprits& culprits = inquest_.culprits;
         using Kind = backend::Fault::Kind;
-        // These two faults are raised by the very lanes that are left active.
-        if (fault_.kind == Kind::failed_assert || fault_.kind == Kind::stack_overflow) {
+        // These faults are raised by the very lanes that are left active.
+        if (fault_.kind == Kind::failed_assert || fault_.kind == Kind::trap || fault_.kind == Kind::stack_overflow) {
             culprits.threads = inquest_.active;
             culprits.confidence =
-                fault_.kind == Kind::failed_assert || lanes_.size() == 1 ? Confidence::certain : Confidence::guess;
+                fault_.kind != Kind::stack_overflow || lanes_.size() == 1 ? Confidence::certain : Confidence::guess;
             culprits.likeliest = flat(fault_.thread);
             co_return inquest_;
         }
-        co_await compare_addresses();
+        const FaultedWarp warp{fault_, kernel_, stack_.front().address.value_or(0), lanes_};
+        co_await compare_addresses(debugger_, warp, inquest_);
         const std::vector<Suspect> suspects = co_await compare_variables();
         const bool is_open = culprits.confidence == Confidence::unknown;
         for (const Suspect& suspect : suspects) {
@@ -75,11 +66,7 @@ public:
 
 private:
     std::uint64_t flat(const backend::GpuThread& thread) const { return flatten(thread.thread, kernel_.block_dim); }
-    std::string name(std::uint64_t thread) const {
-        IndexSet one;
-        one.add(thread);
-        return one.describe("thread", kernel_.block_dim);
-    }
+    std::string name(std::uint64_t thread) const { return name_in_block(thread, kernel_); }
 
     Task<> list_lanes() {
         const std::vector<backend::WarpLanes> warps = co_await debugger_.warps(kernel_, fault_.thread.block);
@@ -90,106 +77,6 @@ private:
         }
         if (lanes_.empty()) lanes_.push_back(fault_.thread);
         for (const backend::GpuThread& lane : lanes_) inquest_.active.add(flat(lane));
-    }
-
-    /// Says whether the address is sure to be still in its registers.
-    Task<bool> read_instruction(std::uint64_t address) {
-        const backend::Instructions& instructions = debugger_.backend().instructions();
-        const std::uint64_t now = stack_.empty() ? 0 : stack_.front().address.value_or(0);
-        const std::uint64_t drift = (now - address) / instructions.instruction_size();
-        const bool is_near = drift > 0 && drift <= longest_drift_followed;
-        const debugger::Context viewer{fault_.thread};
-        const link::Reply reply = co_await debugger_.selection().read(
-            viewer, mi::commands::disassemble(
-                        address, address + ((is_near ? drift : 1) * instructions.instruction_size()), false));
-        const std::vector<mi::Instruction> since = mi::read_instructions(reply.record.results);
-        const std::optional<backend::Access> access =
-            since.empty() ? std::nullopt : instructions.access_of(since.front().text);
-        inquest_.access = access;
-        if (!access) co_return false;
-        const auto is_harmless = [&](const mi::Instruction& each) {
-            return instructions.flow_of(each.text).kind == backend::Flow::Kind::onwards &&
-                   std::ranges::none_of(access->address_registers,
-                                        [&](int number) { return instructions.may_overwrite(each.text, number); });
-        };
-        co_return is_near && !access->is_predicated && std::ranges::all_of(since, is_harmless);
-    }
-
-    /// Finds the threads whose addresses the debugger cannot read either.
-    Task<IndexSet> find_unreadable(LaneValues addresses, backend::MemorySpace space) {
-        std::vector<debugger::Selection::Visit> visits;
-        for (const backend::GpuThread& lane : lanes_) {
-            const auto address = static_cast<std::uint64_t>(addresses.at(flat(lane)));
-            visits.push_back(
-                {.thread = lane, .of_frame = {debugger_.backend().memory().read_memory(space, address, 1)}});
-        }
-        const debugger::Context plain;
-        const std::vector<debugger::Selection::Visited> results =
-            co_await debugger_.selection().visit(std::move(visits), plain);
-        IndexSet unreadable;
-        for (std::size_t index = 0; index < results.size(); ++index) {
-            if (results[index].resident && results[index].replies.front().failed()) unreadable.add(flat(lanes_[index]));
-        }
-        co_return unreadable;
-    }
-
-    /// `flaw` is what is wrong with the address.
-    void accuse(const IndexSet& threads, Wide address, std::string_view flaw, bool is_sure) {
-        const std::uint64_t first = first_of(threads);
-        inquest_.culprits = {
-            is_sure ? Confidence::certain : Confidence::guess,
-            threads,
-            first,
-            {fmt::format("{} used the address {:#x}, {}", name(first), static_cast<std::uint64_t>(address), flaw)}};
-        if (threads == inquest_.active && threads.size() > 1)
-            inquest_.culprits.evidence.emplace_back("the whole warp did the like, so other warps may have too");
-    }
-
-    /// Registers that may have been overwritten give no address to quote, and tell something only if few stand out.
-    void guess_from(LaneValues addresses, const IndexSet& bad) {
-        const auto is_blank = [](const auto& entry) { return entry.second < null_reach; };
-        // Lanes that took another branch have never set them.
-        if (std::ranges::count_if(addresses, is_blank) * 2 > std::ssize(addresses)) std::erase_if(addresses, is_blank);
-        IndexSet threads;
-        for (const auto& [thread, address] : addresses) {
-            if (bad.contains(thread)) threads.add(thread);
-        }
-        if (threads.empty() || threads.size() * 2 > addresses.size()) threads = find_outliers(addresses).threads;
-        if (threads.empty()) return;
-        inquest_.culprits = {Confidence::guess,
-                             threads,
-                             first_of(threads),
-                             {"the address registers stand out in " + name(first_of(threads))}};
-    }
-
-    Task<> compare_addresses() {
-        if (!fault_.address) co_return;
-        const bool is_intact = co_await read_instruction(*fault_.address);
-        const backend::Access access = inquest_.access.value_or(backend::Access());
-        if (access.address.empty()) co_return;
-        const std::vector<mi::Command> read{mi::commands::evaluate(access.address)};
-        const std::vector<std::vector<link::Reply>> replies = co_await read_in_each(debugger_, kernel_, lanes_, read);
-        LaneValues addresses;
-        for (std::size_t index = 0; index < lanes_.size(); ++index) {
-            const std::optional<Wide> address = whole_number_in(replies[index].front().record.results["value"].text());
-            if (!address) co_return;
-            addresses[flat(lanes_[index])] = *address;
-        }
-
-        IndexSet bad = threads_where(addresses, [&access](Wide address) { return address % access.size != 0; });
-        std::string flaw = fmt::format("which is not a multiple of {}", access.size);
-        if (fault_.kind != backend::Fault::Kind::misaligned) {
-            bad = co_await find_unreadable(addresses, access.space);
-            const bool is_null = access.space != backend::MemorySpace::shared && !bad.empty() &&
-                                 addresses.at(first_of(bad)) < null_reach;
-            flaw = is_null ? "which comes from a null pointer" : "where the debugger finds no memory either";
-        }
-        // In a dump that left the memory out, no address can be read.
-        const bool may_lack_memory =
-            debugger_.run().is_core_dump() && fault_.kind != backend::Fault::Kind::misaligned && bad == inquest_.active;
-        if (!is_intact || bad.empty() || may_lack_memory) guess_from(addresses, bad);
-        if (is_intact && !bad.empty() && inquest_.culprits.threads.empty())
-            accuse(bad, addresses.at(first_of(bad)), flaw, !may_lack_memory);
     }
 
     /// When no value lies far out, a pointer may still be null in the whole warp, or misaligned.
@@ -206,7 +93,23 @@ private:
                        threads};
     }
 
-    Task<std::map<std::string, std::map<std::uint64_t, std::string>>> read_variables(int frame) {
+    /// The keys are a variable's name and a thread.
+    using Texts = std::map<std::string, std::map<std::uint64_t, std::string>>;
+
+    /// A local holds anything until its own line has run.
+    Task<> drop_unassigned(int level, Texts& texts) {
+        const mi::Frame frame = stack_.at(static_cast<std::size_t>(level));
+        const std::map<std::string, int> declared =
+            co_await debugger_.modules().declarations_around(frame.address.value_or(0));
+        const bool is_at_fault =
+            level == 0 && fault_.source && frame.source && fault_.source->line < frame.source->line;
+        const int line = (is_at_fault ? fault_.source : frame.source).value_or(mi::SourceLine()).line;
+        std::erase_if(texts, [&](const auto& entry) {
+            return declared.contains(entry.first) && declared.at(entry.first) >= line;
+        });
+    }
+
+    Task<Texts> read_variables(int frame) {
         std::vector<debugger::Selection::Visit> visits;
         for (const backend::GpuThread& lane : lanes_)
             visits.push_back({.thread = lane,
@@ -215,7 +118,7 @@ private:
         const debugger::Context style{.forbids_calls = true};
         const std::vector<debugger::Selection::Visited> results =
             co_await debugger_.selection().visit(std::move(visits), style);
-        std::map<std::string, std::map<std::uint64_t, std::string>> texts;
+        Texts texts;
         for (std::size_t index = 0; index < results.size(); ++index) {
             if (!results[index].resident) continue;
             for (const mi::Variable& variable : mi::read_variables(results[index].replies.front().record.results)) {
@@ -228,6 +131,7 @@ private:
             }
         }
         if (texts.empty()) co_return texts;
+        co_await drop_unassigned(frame, texts);
         // What the debugger misreads is no evidence.
         std::vector<std::string> names;
         names.reserve(texts.size());
@@ -260,8 +164,9 @@ private:
                     texts, [&far](const auto& entry) { return !far.threads.contains(entry.first); });
                 ranked.emplace(far.distance,
                                Suspect{fmt::format("'{}' in {} is {} in {}, but {} in {}", variable,
-                                                   stack_[level].function, texts.at(first_of(far.threads)),
-                                                   name(first_of(far.threads)), usual->second, name(usual->first)),
+                                                   backend::short_function_name(stack_[level].function),
+                                                   texts.at(first_of(far.threads)), name(first_of(far.threads)),
+                                                   usual->second, name(usual->first)),
                                        far.threads});
             }
         }
