@@ -16,9 +16,9 @@ function standingMoves({ state }: Sessions): Move[] {
         { label: `Next ${unit}`, make: (ask) => ask("gpu/next", { unit }) },
         { label: `Previous ${unit}`, make: (ask) => ask("gpu/previous", { unit }) },
     ]);
-    const { kind, thread } = valueOf(state.diagnosis) ?? {};
-    if (thread) {
-        const label = kind === "fault" ? "Where the fault is" : "Not at the barrier";
+    const { kind, thread, warpExited } = valueOf(state.diagnosis) ?? {};
+    if (thread && !warpExited) {
+        const label = kind === "fault" ? "Where the fault is" : "Where the wait starts";
         moves.unshift({ label, description: formatThread(thread), make: (ask) => ask("gpu/focus", thread) });
     }
     return [...moves, { label: "Show the GPU panel", make: () => vscode.commands.executeCommand("gpu-dap.showPanel") }];

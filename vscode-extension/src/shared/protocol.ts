@@ -27,6 +27,7 @@ export interface Coordinates extends Partial<KernelId> {
 
 export interface Kernel extends KernelId {
     name: string;
+    shortName: string;
     gridDim: Dim3;
     blockDim: Dim3;
     warpSize: number;
@@ -76,14 +77,31 @@ export interface Across {
     values: Sample[];
 }
 
+export interface Wait extends Gathering {
+    kind:
+        | "atWork"
+        | "endlessLoop"
+        | "poll"
+        | "mbarrier"
+        | "warpMask"
+        | "blockBarrier"
+        | "clusterBarrier"
+        | "gridBarrier"
+        | "branchEnd";
+}
+
 export interface Diagnosis extends Place {
-    kind: "nothing" | "fault" | "apiError" | "barrier";
+    kind: "nothing" | "fault" | "apiError" | "barrier" | "spin";
     text: string;
     name?: string;
     kernel?: Kernel;
     thread?: GpuThread;
     culprits?: IndexSet;
     confidence?: "certain" | "guess" | "unknown";
+    warpExited?: boolean;
+    /** The likeliest cause comes first. */
+    waits?: Wait[];
+    stuck?: boolean;
 }
 
 export interface GpuRequests {

@@ -89,7 +89,7 @@ export function GridMap({ census, focus: anyFocus, diagnosis, tagOf, isOld }: Pr
     const total = volume(census.gridDim);
     const facts = [`${formatNumber(sizeOf(census.residentBlocks))} of ${counted(total, "block")} resident`];
     if (census.threadCount !== undefined) facts.push(counted(census.threadCount, "thread"));
-    const shape = `${census.name}<<<${formatDim3(census.gridDim)}, ${formatDim3(census.blockDim)}>>>`;
+    const shape = `${census.shortName}<<<${formatDim3(census.gridDim)}, ${formatDim3(census.blockDim)}>>>`;
     const legend = (
         <>
             {census.places?.toSorted((one, other) => (placeKey(one) < placeKey(other) ? -1 : 1)).map(legendEntry)}
@@ -106,8 +106,8 @@ export function GridMap({ census, focus: anyFocus, diagnosis, tagOf, isOld }: Pr
     );
     return (
         <Section
-            name={`Grid of ${census.name}`}
-            title={<code title={`Kernel ${census.kernel} on device ${census.device}`}>{shape}</code>}
+            name={`Grid of ${census.shortName}`}
+            title={<code title={`Kernel ${census.kernel} on device ${census.device}: ${census.name}`}>{shape}</code>}
             controls={<span class="hint">{facts.join(", ")}</span>}
             isOld={isOld}
         >

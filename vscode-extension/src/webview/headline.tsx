@@ -16,17 +16,20 @@ function statusOf({ phase, focus, kernels }: PanelState): string {
 }
 
 function Finding({ diagnosis }: { diagnosis: Diagnosis }): VNode {
-    const { kind, name, text, thread } = diagnosis;
+    const { name, text, thread, waits, stuck } = diagnosis;
+    const waiting = stuck ? "The kernel is stuck" : "Threads wait for others";
     return (
         <div class="finding">
             <details>
                 <summary>
-                    <strong>{kind === "barrier" ? "Threads wait at a barrier" : name}</strong>
-                    {kind !== "barrier" && ` at ${formatPlace(diagnosis)}`}
+                    <strong>{waits ? waiting : name}</strong>
+                    {` at ${formatPlace(diagnosis)}`}
                 </summary>
                 <p>{text}</p>
             </details>
-            {thread && <button onClick={() => moveFocus(thread)}>Go to {formatThread(thread)}</button>}
+            {thread && !diagnosis.warpExited && (
+                <button onClick={() => moveFocus(thread)}>Go to {formatThread(thread)}</button>
+            )}
         </div>
     );
 }

@@ -155,7 +155,7 @@ export function testCoreDumps(editor) {
         await editor.stopDebugging();
         await editor.openCore("hang");
         await panel.frame.getByRole("button", { name: "Go to block (0,0,0) thread (33,0,0)" }).click();
-        await expect.poll(() => panel.laneLabel(33)).toMatch(/faults.cu:37; the first that is not at the barrier/);
+        await expect.poll(() => panel.laneLabel(33)).toMatch(/faults.cu:37; polling memory/);
         await expect.poll(editor.threadCounts).toContainEqual([expect.any(String), "2 GPU threads"]);
     });
 }

@@ -7,7 +7,7 @@ export const ready = (value) => ({ state: "ready", value });
 export const at = (line, name = "k.cu") => ({ source: { name, path: `/src/${name}` }, line });
 
 export function kernelOf(gridDim, blockDim, more = {}) {
-    return { device: 0, kernel: 0, name: "k", gridDim, blockDim, warpSize: 32, ...more };
+    return { device: 0, kernel: 0, name: "k", shortName: "k", gridDim, blockDim, warpSize: 32, ...more };
 }
 
 export function blockOf(kernel, laneAt = () => ({ state: "active", ...at(1) })) {

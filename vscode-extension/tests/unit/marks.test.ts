@@ -44,6 +44,24 @@ test("a thread is blamed no more surely than the diagnosis blames it", () => {
     expect(suspectsIn({ device: 0, kernel: 1 }, fault)).toBeUndefined();
 });
 
+test("a wait marks all its likeliest causes in the block, and an exited warp marks nobody", () => {
+    const thread = { device: 0, kernel: 0, block: [1, 1, 0], thread: [64, 0, 0] };
+    const groups = [
+        { blocks: [[0, 4]], threads: [[0, 0]] },
+        { blocks: [[5, 5]], threads: [[64, 95]] },
+    ];
+    const waits = [
+        { kind: "poll", groups },
+        { kind: "blockBarrier", groups: [] },
+    ];
+    expect(suspectsIn(kernel, { kind: "barrier", kernel, thread, waits })).toEqual({
+        block: 5,
+        threads: [[64, 95]],
+        label: "polling memory",
+    });
+    expect(suspectsIn(kernel, { kind: "fault", kernel, thread, warpExited: true })).toBeUndefined();
+});
+
 test("a line's count adds up the kernels, and keeps to the very file", () => {
     const kernels = [
         {
