@@ -113,14 +113,34 @@ TEST_CASE("core dump: attach opens one too, under any name") {
     debug.finish();
 }
 
+TEST_CASE("core dump: a gzipped one opens, and leaves no unpacked copy behind") {
+    need_cuda_gdb();
+    const TemporaryFolder folder;
+    const TemporaryFolder temporary;
+    const std::string core = unpack_core("global", folder);
+    REQUIRE(run({"gzip", core}).exit_code == 0);
+    const Outcome outcome = run({"env", "TMPDIR=" + temporary.path(), built("gpu-dap"), "triage", "--core", core + ".gz"});
+    CHECK(outcome.exit_code == 3);
+    CHECK_THAT(outcome.output, has("fault: " + core + ".gz") && has("block (3,0,0) thread 5"));
+    CHECK(run({"find", temporary.path(), "-name", "*dump*"}).output.empty());
+}
+
 TEST_CASE("core dump: a damaged one, or plain gdb, is a launch error") {
     need_cuda_gdb();
     const TemporaryFolder folder;
     const std::string core = unpack_core("hang", folder);
-    write_text(folder / "cut", read_text(core).substr(0, 5000));
-    Debug damaged;
-    CHECK_THROWS_WITH(damaged.launch({{"coreFile", folder / "cut"}}), has("cannot open") && has("damaged"));
-    damaged.finish();
+    const std::string whole = read_text(core);
+    write_text(folder / "cut", whole.substr(0, 5000));
+    write_text(folder / "blank", whole.substr(0, 64) + std::string(whole.size() - 64, '\0'));
+    write_text(folder / "cut.gz", run({"gzip", "--stdout", core}).output.substr(0, 5000));
+    for (const auto& [path, cause] : {std::pair<std::string, std::string>{folder / "cut", "it has 5000 of its"},
+                                      {folder / "blank", "Either the dump is damaged"},
+                                      {folder / "cut.gz", "cut short or damaged"},
+                                      {unpack_core("unfinished", folder), "without skip_constbank_memory"}}) {
+        Debug damaged;
+        CHECK_THROWS_WITH(damaged.launch({{"coreFile", path}}), has(cause));
+        damaged.finish();
+    }
     Debug plain;
     CHECK_THROWS_WITH(plain.launch({{"coreFile", core}, {"debugger", "gdb"}}), has("plain gdb"));
     plain.finish();

@@ -7,7 +7,7 @@ TEST_CASE("diagnosis: a core dump opens in the thread at fault, on the line at f
         {"global", "write_global block (3,0,0) thread (5,0,0)", 0, 9,
          "At fault: block (3,0,0) thread 5. Evidence: thread 5 used the address 0x"},
         {"shared", "write_shared block (0,0,0) thread (37,0,0)", 0, 15,
-         "as a guess: block (0,0,0) thread 37. Evidence: 'slot' in write_shared is 2424832"},
+         "At fault: block (0,0,0) thread 37. Evidence: thread 37 used the address 0x7f5d00940400"},
         {"shared-lineinfo", "write_shared block (0,0,0) thread (37,0,0)", 0, 15, "thread 37 used the address 0x940400"},
         {"misaligned", "read_misaligned block (0,0,0) thread (5,0,0)", 0, 22, "1, which is not a multiple of 4"},
         {"assert", "check block (2,0,0) thread (5,0,0)", 1, 31, "An assert failed"},
@@ -28,11 +28,11 @@ TEST_CASE("diagnosis: a core dump opens in the thread at fault, on the line at f
     debug.finish();
 }
 
-TEST_CASE("diagnosis: a hang names who waits, and who has not arrived") {
+TEST_CASE("diagnosis: a hang names who waits, and for whom") {
     Core debug("hang");
     CHECK_THAT(debug.stop.value("text", ""),
                has("Waiting at faults.cu:39: 126 threads: blocks 0-1 threads 0-32, 34-63.") &&
-                   has("Not arrived, and at faults.cu:37: 2 threads: blocks 0-1 thread 33."));
+                   has("Polling at faults.cu:37: 2 threads: blocks 0-1 thread 33."));
     CHECK(debug.request("gpu/why")["kind"] == "barrier");
     CHECK_THROWS_WITH(debug.request("exceptionInfo", {{"threadId", Debug::gpu_thread}}),
                       has("not stopped for an exception"));

@@ -1,5 +1,6 @@
 // Files that earlier releases made must keep opening. fixtures/README.md says where each came from.
 #include <filesystem>
+#include <regex>
 #include <sstream>
 
 #include "base/words.hpp"
@@ -18,7 +19,8 @@ std::string facts_in_walk(const std::string& walk) {
             if (line.starts_with(start)) facts += line + "\n";
         }
     }
-    return facts;
+    // A frame is now named without its template arguments.
+    return std::regex_replace(facts, std::regex(R"((#\d+ \w+)<\w+>)"), "$1");
 }
 
 /// A script that read the frozen document must find all of it in the present one, though prose may have been reworded
@@ -79,7 +81,7 @@ TEST_CASE("frozen: format 2 gives the memory that came through a file") {
 }
 
 TEST_CASE("frozen: an expectation of each format is met by its recording, and by no other") {
-    const std::string file = fixture(GENERATE("formats/expectation-1.txt", "formats/expectation-2.txt"));
+    const std::string file = fixture(GENERATE("formats/expectation-1.txt", "formats/expectation-2.txt", "formats/expectation-3.txt"));
     const auto expect = [&file](const std::string& recording) {
         return run({built("gpu-dap"), "replay", fixture(recording), "--expect", file});
     };
@@ -93,6 +95,18 @@ TEST_CASE("frozen: an expectation of format 1 is met though it masked the progra
     // This file is constructed, in the form that version 1 gave such output.
     write_text(folder / "e", "gpu-dap-expectation 1\n| sum 0x*\nThe program exited with code 0.\n");
     CHECK(run({built("gpu-dap"), "replay", folder / "r.rec", "--expect", folder / "e"}).exit_code == 0);
+}
+
+TEST_CASE("frozen: an expectation of format 2 is met though it has whole names") {
+    const TemporaryFolder folder;
+    // This file is constructed from a frozen walk, with a kernel's name as a template's would be.
+    std::string walk = read_text(fixture("recordings/kinds.walk"));
+    REQUIRE_THAT(walk, has("#0 triple<int> at"));
+    walk.replace(walk.find("GPU: mix"), 8, "GPU: ops::mix<Tile<4>, float>");
+    for (const auto& [version, exit_code] : {std::pair{"2", 0}, {"3", 1}}) {
+        write_text(folder / "e", std::string("gpu-dap-expectation ") + version + "\n" + walk);
+        CHECK(run({built("gpu-dap"), "replay", fixture("recordings/kinds.rec"), "--expect", folder / "e"}).exit_code == exit_code);
+    }
 }
 
 TEST_CASE("frozen: the JSON of triage, of a job and of replay holds all that it did") {

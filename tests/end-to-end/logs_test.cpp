@@ -113,7 +113,7 @@ TEST_CASE("logs: an expectation ignores addresses, shows a diff, and replaces no
     CHECK_THAT(expect(log_with("0x7ffd00011", "01"), folder / "expected").errors, has("--update writes it"));
     CHECK(expect(log_with("0x7ffd00011", "01"), folder / "expected", true).exit_code == 0);
     CHECK(read_text(folder / "expected") ==
-          "gpu-dap-expectation 2\nError: No memory at 0x* in process *\nThe program exited with code 1.\n");
+          "gpu-dap-expectation 3\nError: No memory at 0x* in process *\nThe program exited with code 1.\n");
     CHECK(expect(log_with("0x7aaa00022", "01"), folder / "expected").exit_code == 0);
     const Outcome changed = expect(log_with("0x7aaa00022", "02"), folder / "expected");
     CHECK(changed.exit_code == 1);

@@ -38,7 +38,7 @@ TEST_CASE("triage: a core dump gives its diagnosis, stack, locals and thread loc
     CHECK(report["findings"][0]["culprits"] == Json{{5, 5}});
 }
 
-TEST_CASE("triage: the core dump of a hang shows the thread that has not arrived") {
+TEST_CASE("triage: the core dump of a hang shows the thread that the others wait for") {
     need_cuda_gdb();
     const TemporaryFolder folder;
     const Json report = triage_report({"--core", unpack_core("hang", folder)});

@@ -20,14 +20,14 @@ TEST_CASE("gpu where: it accounts for every thread of a full GPU") {
     CHECK(debug.console("gpu where") ==
           "scatter (kernel 0, device 0): 270,336 threads, 2,112 of 8,192 blocks resident\n"
           "  crowd.cu:16: 270,304 threads: all of blocks 0-1, 3-2111; block 2 threads 0-31, 64-127\n"
-          "  __threadfence (no source line): 32 threads: block 2 threads 32-63");
+          "  crowd.cu:6: 32 threads: block 2 threads 32-63");
     const Json kernel = debug.request("gpu/where")["kernels"][0];
     CHECK(kernel["residentBlocks"] == Json::parse("[[0, 2111]]"));
     CHECK(kernel["places"][0]["line"] == 16);
     CHECK(
         kernel["places"][1] ==
         Json::parse(
-            R"({"function": "__threadfence", "threadCount": 32, "groups": [{"blocks": [[2, 2]], "threads": [[32, 63]]}]})"));
+            R"({"source": {"name": "crowd.cu", "path": "/src/samples/crowd.cu"}, "line": 6, "threadCount": 32, "groups": [{"blocks": [[2, 2]], "threads": [[32, 63]]}]})"));
     debug.finish();
 }
 
@@ -38,7 +38,7 @@ TEST_CASE("gpu lists: kernels, warps and lanes are text, trees and data, and lea
     CHECK_THAT(debug.console("gpu kernels"),
                has("wait_forever (kernel 0, device 0): grid (2,1,1), block (64,1,1), 2 of 2 blocks resident"));
     const std::string lanes = "lanes 0, 2-31 active at faults.cu:39; lane 1 divergent at faults.cu:37";
-    CHECK_THAT(debug.console("gpu warps"), has("warp 0: lanes 0-31 active at faults.cu:40\n  warp 1: " + lanes));
+    CHECK_THAT(debug.console("gpu warps"), has("warp 0: lanes 0-31 active at faults.cu:39\n  warp 1: " + lanes));
     const Variable watch = debug.frame().evaluate("gpu lanes");
     CHECK(watch.value == lanes);
     CHECK(watch["lane 1"].value == "thread (33,0,0) divergent at faults.cu:37");

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <charconv>
 #include <string>
 #include <utility>
 
@@ -25,7 +27,40 @@ std::string_view drivers_reason(std::string_view console, std::string_view resul
     return reason.starts_with("Returning ") ? "" : reason;
 }
 
+/// The runtime and the driver give these failures the same numbers.
+std::string name_of_result(unsigned number) {
+    constexpr std::array<std::pair<unsigned, std::string_view>, 13> names{{
+        {1, "cudaErrorInvalidValue"},
+        {2, "cudaErrorMemoryAllocation"},
+        {9, "cudaErrorInvalidConfiguration"},
+        {35, "cudaErrorInsufficientDriver"},
+        {100, "cudaErrorNoDevice"},
+        {101, "cudaErrorInvalidDevice"},
+        {209, "cudaErrorNoKernelImageForDevice"},
+        {400, "cudaErrorInvalidResourceHandle"},
+        {700, "cudaErrorIllegalAddress"},
+        {701, "cudaErrorLaunchOutOfResources"},
+        {710, "cudaErrorAssert"},
+        {716, "cudaErrorMisalignedAddress"},
+        {719, "cudaErrorLaunchFailure"},
+    }};
+    const auto* const known = std::ranges::find(names, number, &decltype(names)::value_type::first);
+    return known != names.end() ? std::string(known->second) : fmt::format("error {}", number);
+}
+
 }  // namespace
+
+std::string cuda_result_in(std::string_view message) {
+    const std::string_view name = text_between(message, " returned ", "(");
+    if (!name.empty()) return std::string(name);
+    std::string_view digits = text_between(message, " returned (", ")");
+    const bool is_hexadecimal = digits.starts_with("0x");
+    if (!is_hexadecimal && !digits.starts_with("CUresult=")) return {};
+    digits.remove_prefix(digits.find_first_of("x=") + 1);
+    unsigned number = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number, is_hexadecimal ? 16 : 10);
+    return name_of_result(number);
+}
 
 // A fault is told by its name, as the numbers differ between versions. A core dump spells some names in its own way.
 Fault::Kind kind_of_cuda_fault(std::string_view words) {
@@ -46,7 +81,7 @@ Fault::Kind kind_of_cuda_fault(std::string_view words) {
 }
 
 std::string_view meaning_of_cuda_fault(std::string_view name) {
-    constexpr std::array<std::pair<std::string_view, std::string_view>, 11> meanings{{
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 15> meanings{{
         {"Barrier Arrival Mismatch", "More threads arrived at a barrier than it expects"},
         {"Block Not Present", "A thread used the shared memory of a block of its cluster that is not running"},
         {"Invalid Address Space", "An instruction got an address in a kind of memory that it cannot work on"},
@@ -57,6 +92,10 @@ std::string_view meaning_of_cuda_fault(std::string_view name) {
         {"Tensor Memory Access", "An access went outside the tensor memory that the block has allocated"},
         {"Tensor Memory Leak", "A block ended without freeing its tensor memory"},
         {"Requires Newer Driver", "The kernel made a call that this driver is too old for"},
+        {"PC Overflow", "A thread ran past the end of the code"},
+        {"Misaligned Register", "An instruction named a group of registers that is not aligned"},
+        {"Out of Range Register", "An instruction named a register that the warp does not have"},
+        {"Instruction Encoding", "The code holds something that is no instruction of this GPU"},
         {"Illegal Instruction", "An instruction was given operands that it cannot take"},
     }};
     for (const auto& [sign, meaning] : meanings) {
@@ -94,7 +133,7 @@ std::optional<ApiError> read_cuda_api_error(const mi::Value& results, std::strin
     if (results["signal-name"].text() != "CUDA API ERROR") return std::nullopt;
     const std::string_view text = results["signal-meaning"].view();
     ApiError error{std::string(text_between(text, "detected: ", " ")),
-                   std::string(text_between(text, " returned ", "(")), std::string(text_between(text, "): ", "\n"))};
+                   cuda_result_in(text), std::string(text_between(text, "): ", "\n"))};
     if (error.call.empty() || error.code.empty()) return std::nullopt;
     error.is_echo = error.call == "cudaGetLastError" || error.call == "cudaPeekAtLastError";
     error.is_failed_allocation = is_failed_cuda_allocation(error.call, error.code);

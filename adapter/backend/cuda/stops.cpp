@@ -3,6 +3,7 @@
 
 #include "backend/cuda/failures.hpp"
 #include "backend/cuda/parts.hpp"
+#include "base/words.hpp"
 
 namespace gpudap::backend {
 namespace {
@@ -45,10 +46,11 @@ class CudaMessages final : public Messages {
 public:
     bool is_commentary(std::string_view line) const override {
         // The runtime itself asks for the device before it has made a context, and the driver logs that as an error.
-        constexpr std::array<std::string_view, 7> openings{
+        constexpr std::array<std::string_view, 8> openings{
             "CUDA thread hit ",
             "[Current focus",
             "Opening GPU ",
+            "Cuda API error detected: ",
             "Cuda Runtime API error detected: ",
             "warning: Warp(s) other than the current warp ",
             "warning: Cuda Driver error detected: No CUDA context is current ",
@@ -61,17 +63,17 @@ public:
     }
 
     bool means_gpu_is_out_of_reach(std::string_view warning) const override {
-        constexpr std::array<std::string_view, 7> signs{
+        constexpr std::array<std::string_view, 5> signs{
             "Incompatible CUDA driver",          "The CUDA driver is not compatible",
             "CUDA driver initialization failed", "CUDA driver failed initialization",
-            "CUDBG_ERROR_INCOMPATIBLE",          "returned cudaErrorInsufficientDriver",
-            "returned cudaErrorNoDevice"};
+            "CUDBG_ERROR_INCOMPATIBLE"};
+        if (is_one_of(cuda_result_in(warning), {"cudaErrorInsufficientDriver", "cudaErrorNoDevice"})) return true;
         return std::ranges::any_of(
             signs, [warning](std::string_view sign) { return warning.find(sign) != std::string_view::npos; });
     }
 
     std::string_view advice_on_missed_fault(std::string_view warning) const override {
-        if (warning.find("returned cudaErrorIllegalAddress") == std::string_view::npos) return {};
+        if (cuda_result_in(warning) != "cudaErrorIllegalAddress") return {};
         return "A kernel used an illegal address, and cuda-gdb missed it. That happens when other warps reach a "
                "breakpoint at the same moment. To stop at the fault, run again with no breakpoint in a kernel.\n";
     }

@@ -70,7 +70,7 @@ AmdKind kind_of_amdgcn(std::string_view mnemonic) {
     if (mnemonic.starts_with("s_swappc") || mnemonic.starts_with("s_call")) return AmdKind::calls;
     if (mnemonic == "s_trap") return AmdKind::traps;
     if (mnemonic == "s_sleep") return AmdKind::sleeps;
-    if (mentions({"memtime", "memrealtime", "s_getreg", "s_sendmsg_rtn"})) return AmdKind::reads_clock;
+    if (mentions({"memtime", "memrealtime", "s_sendmsg_rtn"})) return AmdKind::reads_clock;
     if (mentions({"_store", "ds_write"})) return AmdKind::stores;
     if (mentions({"_load", "ds_read"})) return AmdKind::loads;
     if (mentions({"permute", "swizzle", "readfirstlane"})) return AmdKind::exchanges;
@@ -118,6 +118,7 @@ Operation operation_of_amdgcn(std::string_view instruction) {
     const std::string_view mnemonic = words.front();
     Operation operation{.kind = kind_of_amdgcn(mnemonic),
                         .is_volatile = mentions_any(instruction, {" glc", " sc0", " sc1"})};
+    if (mentions_any(instruction, {"SHADER_CYCLES"})) operation.kind = AmdKind::reads_clock;
     if (operation.kind == AmdKind::block_barrier) operation.arguments = {"0", "0"};
     if (operation.kind == AmdKind::updates && mentions_any(mnemonic, {"_add", "_sub", "_inc", "_dec", "_xor"}))
         operation.arguments = {"1"};

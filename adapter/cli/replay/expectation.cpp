@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "backend/short_names.hpp"
 #include "base/files.hpp"
 #include "base/output_file.hpp"
 #include "base/text_lines.hpp"
@@ -18,7 +19,7 @@ namespace gpudap::cli {
 namespace {
 
 constexpr std::string_view expectation_signature = "gpu-dap-expectation ";
-constexpr int expectation_version = 2;
+constexpr int expectation_version = 3;
 
 /// These numbers differ from run to run. Each is known by what comes before it, and by its fewest digits.
 constexpr std::array<std::pair<std::string_view, std::size_t>, 6> unsteady_numbers{
@@ -57,11 +58,28 @@ std::string steadied(std::string_view line, int version) {
     return steady + without_unsteady_numbers(std::string(line));
 }
 
+/// Before version 3, the names of frames and kernels were whole. So both sides are cut down to what they have in common.
+std::string with_short_name(std::string line) {
+    constexpr std::string_view kernel_label = ", in GPU: ";
+    constexpr std::size_t kernel_letters_compared = 20;
+    if (line.starts_with("  #")) {
+        const std::size_t start = line.find(' ', 2) + 1;
+        const std::size_t size = line.rfind(" at ") - start;
+        return line.replace(start, size, backend::short_function_name(line.substr(start, size)));
+    }
+    if (!line.starts_with("Stop ") || line.find(kernel_label) == std::string::npos) return line;
+    const std::size_t start = line.find(kernel_label) + kernel_label.size();
+    const std::size_t size = line.rfind(" block ") - start;
+    const std::string name = backend::short_function_name(line.substr(start, size));
+    return line.replace(start, size, name.substr(name.rfind(':') + 1, kernel_letters_compared));
+}
+
 std::vector<std::string> steady_lines(TextLines text, int version) {
     std::vector<std::string> lines;
     while (const std::optional<std::string_view> line = text.next()) {
-        if (!mi::trim(*line).empty())
-            lines.push_back(steadied(line->substr(0, line->find_last_not_of(" \t") + 1), version));
+        if (mi::trim(*line).empty()) continue;
+        const std::string steady = steadied(line->substr(0, line->find_last_not_of(" \t") + 1), version);
+        lines.push_back(version < 3 ? with_short_name(steady) : steady);
     }
     return lines;
 }

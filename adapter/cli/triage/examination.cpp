@@ -153,6 +153,11 @@ private:
         for (bool has_asked_to_stop = false; !has_ended_ && !is_concluded_;) {
             if (const std::optional<session::ProcessId> process = std::exchange(stopped_, std::nullopt)) {
                 session::Debuggee& debuggee = session_.debuggee(*process);
+                if (needs_pause(debuggee)) {
+                    co_await debuggee.proceed();
+                    stop_program();
+                    continue;
+                }
                 if (ends_examination(debuggee)) {
                     co_await judge_stop(debuggee);
                     co_return;
@@ -215,6 +220,14 @@ private:
         if (has_ended_ || stopped_) news_.open();
     }
 
+    /// An attach halts the program once, but it takes a pause's two looks to tell a stuck kernel from a slow one.
+    bool needs_pause(session::Debuggee& debuggee) const {
+        const debugger::Stop& stop = debuggee.debugger().run().require_stop();
+        return has("pid") && !examination_.timeout && stop.reason == debugger::StopReason::entry &&
+               std::holds_alternative<backend::GpuThread>(stop.thread) &&
+               debuggee.debugger().target().gpu_options.looks_twice;
+    }
+
     bool ends_examination(session::Debuggee& debuggee) const {
         const bool only_looks = has("coreFile") || (has("pid") && !examination_.timeout);
         if (only_looks || ending_.cut_short) return true;
@@ -239,7 +252,7 @@ private:
         } else if (ending_.cut_short) {
             conclude_cut_short(report_, *ending_.cut_short);
         } else if (!findings.empty()) {
-            conclude(report_, findings[0].value("stuck", false) ? Outcome::hang : Outcome::inconclusive,
+            conclude(report_, findings[0].value("stuck", true) ? Outcome::hang : Outcome::inconclusive,
                      findings[0]["text"]);
         } else if (is_diagnosed) {
             conclude(report_, Outcome::inconclusive, "No fault is seen, and no thread that waits for another.");

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "debugger/values/references.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/names.hpp"
 #include "mi/commands.hpp"
@@ -37,25 +38,37 @@ Task<RegisterPairs::Layout> RegisterPairs::layout_of(Context context, std::vecto
         if (pair.registers.size() == 1) layout.halved.push_back(pair.name);
         if (pair.registers.size() == 2 && context.frame > 0) layout.pairs.push_back(std::move(pair));
     };
-    std::vector<std::string> possible_references;
-    std::vector<std::string> traces;
+    std::vector<std::string> with_address;
     for (std::size_t index = 0; index < names.size(); ++index) {
         const link::Reply& address = replies[2 * index];
         const std::vector<std::uint64_t> size = numbers_in(replies[(2 * index) + 1].record.results["value"].text());
         if (address.failed() && size == std::vector<std::uint64_t>{8})
             add({names[index], storage_.registers_named_in(address.record.error_message())});
-        if (storage_.space_of(address.record.results["value"].text()) != backend::MemorySpace::generic) continue;
-        possible_references.push_back(names[index]);
-        traces.push_back(storage_.command_that_names_registers(names[index]));
+        if (!address.failed()) with_address.push_back(names[index]);
     }
     const Context plain{.thread = context.thread, .frame = context.frame, .forbids_calls = true};
-    if (!traces.empty()) {
-        const std::vector<link::Reply> traced = co_await selection_.read_console(plain, traces);
-        for (std::size_t index = 0; index < traced.size(); ++index)
-            add({possible_references[index], storage_.registers_named_in(traced[index].console), true});
-    }
+    const std::vector<Pair> references = co_await references_among(plain, std::move(with_address));
+    for (const Pair& reference : references) add(reference);
     if (!layout.pairs.empty()) co_await mark_reals(plain, layout.pairs);
     co_return layout;
+}
+
+// A reference has the address of what it refers to, so only a trace of the debugger's reads names its registers.
+Task<std::vector<RegisterPairs::Pair>> RegisterPairs::references_among(Context context, std::vector<std::string> names) {
+    std::vector<Pair> references;
+    if (names.empty()) co_return references;
+    std::vector<std::string> questions;
+    questions.reserve(names.size());
+    for (const std::string& name : names) questions.push_back("whatis " + name);
+    const std::vector<link::Reply> types = co_await selection_.read_console(context, questions);
+    for (std::size_t index = 0; index < names.size(); ++index) {
+        const std::string_view type = mi::trim(types[index].console);
+        if (referred_type(type, storage_) == type) continue;
+        const std::vector<std::string> trace{storage_.command_that_names_registers(names[index])};
+        const std::vector<link::Reply> traced = co_await selection_.read_console(context, trace);
+        references.push_back({names[index], storage_.registers_named_in(traced.front().console), true});
+    }
+    co_return references;
 }
 
 // The type's name may be a template's parameter, but only a real number keeps a half.

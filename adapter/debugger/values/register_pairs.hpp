@@ -37,6 +37,7 @@ public:
     Task<std::string> correct(Context context, std::string expression);
 
 private:
+    Task<std::vector<Pair>> references_among(Context context, std::vector<std::string> names);
     Task<> mark_reals(Context context, std::vector<Pair>& pairs);
 
     Selection& selection_;

@@ -82,8 +82,8 @@ struct Diagnosis {
 
     // Only a wait has these.
     std::vector<WaitGroup> waits;
-    /// No thread that could end the wait is at work.
-    bool is_stuck = false;
+    /// No thread that could end the wait is at work. That is not known if their code cannot be read.
+    std::optional<bool> is_stuck;
     /// This is the same at two halts only if the waiting threads have not got on in between.
     std::string fingerprint;
 

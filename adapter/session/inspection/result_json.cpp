@@ -103,7 +103,8 @@ struct ResultEncoder {
         constexpr std::array<const char*, 9> kinds{"atWork",         "endlessLoop", "poll",
                                                    "mbarrier",       "warpMask",    "blockBarrier",
                                                    "clusterBarrier", "gridBarrier", "branchEnd"};
-        Json object = {{"kind", "spin"}, {"stuck", diagnosis.is_stuck}};
+        Json object = {{"kind", "spin"}};
+        if (diagnosis.is_stuck) object["stuck"] = *diagnosis.is_stuck;
         for (const gpu::WaitGroup& wait : diagnosis.waits) {
             Json group = encode_group(wait.threads);
             group.update({{"kind", kinds.at(static_cast<std::size_t>(wait.kind))},

@@ -11,6 +11,9 @@
 namespace gpudap::session {
 namespace {
 
+/// A host frame has no GPU scope to show its whole name in, so it keeps that as long as it can be read.
+constexpr std::size_t longest_host_name = 100;
+
 std::string whole_name_of(const mi::Frame& frame) {
     if (!frame.function.empty()) return backend::whole_function_name(frame.function);
     std::string name = fmt::format("{:#x}", frame.address.value_or(0));
@@ -90,7 +93,9 @@ Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first,
     const std::vector<std::string> names = backend::distinct_short_names(whole_names);
     for (std::size_t index = first; index < std::min(first + count, stack.frames.size()); ++index) {
         const mi::Frame& frame = stack.frames[index];
-        const std::string name = frame.function.empty() ? whole_names[index] : names[index];
+        const bool stays_whole = frame.function.empty() || (std::holds_alternative<mi::ThreadId>(thread) &&
+                                                            whole_names[index].size() <= longest_host_name);
+        const std::string name = stays_whole ? whole_names[index] : names[index];
         page.frames.push_back({{thread, frame.level},
                                name + (index < returned ? remark : ""),
                                frame.source,

@@ -107,6 +107,7 @@ Task<Diagnosis> diagnose_hang(debugger::Debugger& debugger) {
     const std::vector<KernelResidency> kernels = co_await list_kernels(debugger);
     bool has_stuck_part = false;
     bool is_anyone_at_work = false;
+    bool may_anyone_poll = false;
     for (const KernelResidency& residency : kernels) {
         const backend::Kernel& kernel = residency.kernel;
         WaitingRuns runs = co_await survey_waits(debugger, kernel);
@@ -114,13 +115,14 @@ Task<Diagnosis> diagnose_hang(debugger::Debugger& debugger) {
         is_anyone_at_work = is_anyone_at_work || std::ranges::any_of(runs, [](const WaitingRun& each) {
                                 return each.wait.kind == WaitKind::at_work;
                             });
+        may_anyone_poll = may_anyone_poll || std::ranges::any_of(runs, [](const WaitingRun& each) { return each.wait.may_poll; });
         if (std::ranges::none_of(runs, waits_for_others)) continue;
         for (const auto& [run, wait] : runs) {
             if (wait.kind != WaitKind::at_work)
                 diagnosis.placements.emplace(WarpAt(run.first, run.address, kernel), wait.placement);
         }
         has_stuck_part = has_stuck_part || has_stuck_block(runs, kernel);
-        if (!debugger.run().is_core_dump()) diagnosis.fingerprint += co_await fingerprint_of(debugger, kernel, runs);
+        if (debugger.target().gpu_options.looks_twice && !debugger.run().is_core_dump()) diagnosis.fingerprint += co_await fingerprint_of(debugger, kernel, runs);
         drop_unconcerned_blocks(runs, kernel);
         const std::vector<WaitGroup> groups = co_await group_waits(debugger, residency, runs);
         diagnosis.text += headline_of(groups) + "\n";
@@ -141,17 +143,19 @@ Task<Diagnosis> diagnose_hang(debugger::Debugger& debugger) {
     diagnosis.thread = first.first;
     diagnosis.source = first.threads.place.source;
     diagnosis.function = first.threads.place.function;
-    diagnosis.is_stuck = has_stuck_part || !is_anyone_at_work;
+    if (has_stuck_part || !may_anyone_poll) diagnosis.is_stuck = has_stuck_part || !is_anyone_at_work;
     co_return diagnosis;
 }
 
 void conclude_hang(Diagnosis& diagnosis, debugger::Movement movement) {
     using debugger::Movement;
-    diagnosis.is_stuck = diagnosis.is_stuck && movement != Movement::some;
+    if (movement == Movement::some) diagnosis.is_stuck = false;
     std::string& text = diagnosis.text;
     if (movement == Movement::some) {
         text += "These threads got on between two looks, so the kernel is slow and not stuck.";
-    } else if (diagnosis.is_stuck) {
+    } else if (!diagnosis.is_stuck) {
+        text += "The other threads' code cannot be read, so they may be polling. It is a hang if they never get on.";
+    } else if (*diagnosis.is_stuck) {
         text += movement == Movement::none ? "Nothing changed between two looks, and no" : "No";
         text += " thread that could end this is at work, so the kernel is stuck.";
     } else {

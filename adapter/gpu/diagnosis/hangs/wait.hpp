@@ -27,6 +27,8 @@ enum class WaitKind : std::uint8_t {
 /// A wait is what the lanes of one warp at one address are doing.
 struct Wait {
     WaitKind kind = WaitKind::at_work;
+    /// They count as at work only because their code could not be read.
+    bool may_poll = false;
     Placement placement;
     /// All that follows was read in this thread.
     backend::GpuThread witness;

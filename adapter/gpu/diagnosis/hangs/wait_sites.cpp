@@ -86,9 +86,17 @@ std::vector<WaitSite> barriers_ahead(const CodePaths& code, std::size_t now, boo
 
 }  // namespace
 
+Task<std::optional<mi::SourceLine>> WaitSites::line_of(const CodePaths& code, std::uint64_t address) {
+    const std::optional<mi::SourceLine> listed = code.code()[code.index_of(address).value_or(0)].source;
+    if (listed) co_return listed;
+    const debugger::AnyThread viewer = viewer_;
+    co_return co_await debugger_.code().line_at(viewer, address);
+}
+
 Task<std::optional<WaitSite>> WaitSites::loop_at(std::uint64_t address) {
     const debugger::AnyThread viewer = viewer_;
     const debugger::CodePoint point = co_await debugger_.code().at(viewer, address);
+    has_read_all_loops_ = has_read_all_loops_ && point.index;
     if (!point.index) co_return std::nullopt;
     const CodePaths& code = *point.code;
     const std::vector<CodePaths::Indices> loops = code.loops_around(*point.index);
@@ -108,6 +116,7 @@ Task<std::optional<WaitSite>> WaitSites::loop_at(std::uint64_t address) {
             const std::vector<std::string>& outputs = code.operation(index).outputs;
             site.changing_registers.insert(site.changing_registers.end(), outputs.begin(), outputs.end());
         }
+        site.source = co_await line_of(code, site.address);
         co_return site;
     }
     co_return std::nullopt;
@@ -133,6 +142,9 @@ Task<std::vector<WaitSite>> WaitSites::at(std::uint64_t address, bool is_split) 
         const std::optional<WaitSite> loop = co_await loop_at(own);
         if (loop) sites.push_back(*loop);
         sites.insert(sites.end(), ahead.begin(), ahead.end());
+        for (WaitSite& site : sites) {
+            if (!site.source) site.source = co_await line_of(*point.code, site.address);
+        }
     }
     co_return sites_[{address, is_split}] = sites;
 }

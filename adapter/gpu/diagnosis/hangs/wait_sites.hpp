@@ -26,6 +26,8 @@ struct WaitSite {
     backend::Access access;
     /// A loop changes these registers while it waits.
     std::vector<std::string> changing_registers;
+    /// This is the instruction's innermost line.
+    std::optional<mi::SourceLine> source;
 };
 
 /// This class reads from the code what a thread at an address may be waiting for.
@@ -40,14 +42,19 @@ public:
 
     /// This is an address whose code the debugger could not read.
     std::optional<std::uint64_t> unread_address() const { return unread_address_; }
+    /// Without a function's whole code, a loop that waits cannot be told from one that works.
+    bool has_read_all_loops() const { return has_read_all_loops_; }
 
 private:
+    Task<std::optional<mi::SourceLine>> line_of(const debugger::CodePaths& code, std::uint64_t address);
+
     debugger::Debugger& debugger_;
     backend::GpuThread viewer_;
     std::map<std::pair<std::uint64_t, bool>, std::vector<WaitSite>> sites_;
     /// The key is a loop's first address and its size.
     std::map<std::pair<std::uint64_t, std::size_t>, std::optional<WaitingLoop>> loops_;
     std::optional<std::uint64_t> unread_address_;
+    bool has_read_all_loops_ = true;
 };
 
 }  // namespace gpudap::gpu

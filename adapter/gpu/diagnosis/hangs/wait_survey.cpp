@@ -56,6 +56,7 @@ public:
                 fmt::format("The debugger cannot disassemble the code at {:#x}, so a wait at a barrier cannot be "
                             "seen. 'gpu-dap doctor' checks its tools.",
                             *unread));
+        for (WaitingRun& each : all) each.wait.may_poll = is_at_work(each) && !sites_.has_read_all_loops();
         if (std::ranges::any_of(addresses, [](const auto& entry) { return entry.second.size() > 1; }))
             co_await mark_held_lanes(all);
         co_return all;
@@ -106,10 +107,7 @@ private:
         if (site.kind == WaitKind::warp_mask && !site.arguments.empty())
             wait.mask = co_await evaluate(context, site.arguments[0]);
         co_await read_memory(context, site.access, wait);
-        const debugger::AnyThread viewer = wait.witness;
-        Rewind rewind{frame, site.address};
-        rewind.source = co_await debugger_.code().line_at(viewer, site.address);
-        if (frame == 0) wait.placement.rewind = rewind;
+        if (frame == 0) wait.placement.rewind = {frame, site.address, site.source};
     }
 
     /// Unoptimised, a loop's condition is often a call, and the thread may be inside that.
@@ -177,7 +175,7 @@ private:
             const bool is_held = running[warp_key_of(each.run, kernel_)].value_or(each.run.address) != each.run.address;
             if (!is_held || each.wait.kind != WaitKind::at_work) continue;
             // The lanes of two loops take turns.
-            const debugger::AnyThread viewer = each.wait.witness;
+            const debugger::AnyThread viewer = all.front().run.first;
             const debugger::CodePoint point = co_await debugger_.code().at(viewer, each.run.address);
             const std::size_t index = point.index.value_or(0);
             const auto reconverges = [&](std::size_t at) {

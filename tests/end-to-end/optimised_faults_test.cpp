@@ -1,0 +1,58 @@
+// fixtures/README.md has the truth of each dump.
+#include "end-to-end/sessions.hpp"
+
+namespace gpudap::test {
+namespace {
+
+std::vector<std::string> names_and_lines(const std::vector<Frame>& stack) {
+    std::vector<std::string> rows;
+    rows.reserve(stack.size());
+    for (const Frame& frame : stack) rows.push_back(frame.name + ":" + std::to_string(frame.line));
+    return rows;
+}
+
+}  // namespace
+
+TEST_CASE("optimised faults: an inlined call is a frame, and the kernel has its arguments") {
+    Core debug("opt-fault");
+    CHECK(names_and_lines(debug.stack()) == std::vector<std::string>{"fetch:6", "embed:14"});
+    CHECK(debug.frame(1).local("arg3") == "64");
+    CHECK(debug.frame(1).variable("arg0").type == "float const*");
+    CHECK(debug.frame(1).evaluate("arg4 + 1").value == "101");
+    CHECK_THAT(debug.stop.value("text", ""), has("fetch at opt.cu:6, inlined into embed at opt.cu:14") && has("warp 1 of block (19,0,0)"));
+    CHECK_THAT(debug.console("gpu where"), has("opt.cu:6: 32 threads: block 19 threads 32-63"));
+    debug.finish();
+}
+
+TEST_CASE("optimised faults: traps, asserts and libraries' kernels are explained") {
+    const auto [core, line, block, culprits, words] = GENERATE(table<std::string, int, int, Json, std::string>({
+        {"opt-assert", 11, 19, Json{{32, 63}}, "The assert at opt.cu:11 is: id < vocab"},
+        {"trap", 6, 2, Json{{41, 41}}, "ended itself with a trap"},
+        {"torch-assert", 16, 41, Json{{0, 31}}, "IndexKernelUtils.cu:16 is: ind >=0 && ind < ind_dim_size"},
+        {"triton", 8, 5, Json{{37, 37}}, "thread 37 used the address 0x8001b7e00000"},
+        {"thrust", 11, 2, Json{{101, 101}}, "is 536870912 in thread 101"},
+    }));
+    INFO(core);
+    Core debug(core);
+    CHECK(debug.stop["reason"] == "exception");
+    const Json why = debug.request("gpu/why");
+    CHECK(why["line"] == line);
+    CHECK(why["thread"]["block"][0] == block);
+    CHECK(why["culprits"] == culprits);
+    CHECK_THAT(why.value("text", ""), has(words) && !has("-lineinfo") && !has("'r'"));
+    for (const Frame& frame : debug.stack()) CHECK_THAT(frame.name, !has("returned") && !has("<"));
+    CHECK(debug.thread_name().size() < 64);
+    debug.finish();
+}
+
+TEST_CASE("optimised faults: a kernel's whole name is one step away") {
+    Core debug("thrust");
+    CHECK(debug.thread_name() == "GPU: transform_kernel block (2,0,0) thread (101,0,0)");
+    CHECK_THAT(debug.frame().scope("GPU")["kernel name"].value, has("transform_kernel<") && has("CUB_"));
+    const Json kernel = debug.request("gpu/kernels")["kernels"][0];
+    CHECK(kernel["shortName"] == "cub::detail::transform::transform_kernel");
+    CHECK_THAT(kernel.value("name", ""), has("transform_kernel<"));
+    debug.finish();
+}
+
+}  // namespace gpudap::test
