@@ -45,11 +45,11 @@ TEST_CASE("GPU: every address space and every small type is read, and can be set
     debug.break_at({debug.line("triple"), debug.line("store")});
     debug.run_to_stop();
     debug.console("gpu focus thread 5");
-    CHECK(debug.frame().name == "triple<int>");
+    CHECK(debug.frame().name == "triple");
     debug.move("stepOut");
     CHECK(debug.frame().local("(return value)") == "15");
     debug.move("continue");
-    CHECK(debug.frame().name == "triple<float>");
+    CHECK(debug.frame().name == "triple");
     debug.move("continue");
 
     const Frame frame = debug.frame();

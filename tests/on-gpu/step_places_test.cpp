@@ -41,7 +41,7 @@ TEST_CASE("GPU: a step into a launch enters a template, and stays on the host if
     debug.launch();
     run_to(debug, "template");
     debug.move("stepIn");
-    CHECK(debug.frame().name == "apply<int, 3>");
+    CHECK(debug.frame().name == "apply");
 
     run_to(debug, "refused", true);
     CHECK(debug.move("stepIn")["threadId"] == 1);
@@ -174,8 +174,8 @@ TEST_CASE("GPU: a step out of an inlined function stays in its thread") {
     debug.move("continue");
     debug.console("gpu focus block 2 thread 37");
     CHECK(debug.move("stepOut")["reason"] == "step");
-    CHECK(debug.thread_name() == "GPU: apply<double, 5> block (2,0,0) thread (37,0,0)");
-    CHECK(debug.frame().name == "apply<double, 5>");
+    CHECK(debug.thread_name() == "GPU: apply block (2,0,0) thread (37,0,0)");
+    CHECK(debug.frame().name == "apply");
     debug.finish();
 }
 

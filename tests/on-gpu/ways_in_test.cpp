@@ -34,7 +34,7 @@ TEST_CASE("GPU: attach to a kernel that hangs, and let go of it while it is stop
     const Json stop = debug.wait_for_stop();
     CHECK(stop["threadId"] == Debug::gpu_thread);
     CHECK_THAT(stopped ? debug.console("gpu why") : stop.value("text", ""),
-               has("Polling at faults.cu:37: 2 threads: blocks 0-1 thread 33."));
+               has("it lacks thread 33 (at faults.cu:37)"));
     debug.console("gpu focus block 1 thread 33");
     CHECK(debug.frame().line == debug.line("spin"));
     const std::string flag = debug.frame().variable("flag").memory;

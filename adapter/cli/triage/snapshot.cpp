@@ -51,13 +51,15 @@ Task<Json> read_thread(session::Debuggee& debuggee, session::ThreadRow thread) {
     for (const session::Frame& frame : page.frames) {
         Json listed = {{"function", frame.whole_name}};
         if (frame.name != frame.whole_name) listed["shortName"] = frame.name;
-        if (const std::optional<mi::SourceLine>& source = frame.source)
+        const bool is_on_gpu = frame.context.gpu_thread() != nullptr;
+        // The lines of a launch's stubs tell nothing.
+        if (const std::optional<mi::SourceLine>& source = frame.source; source && (is_on_gpu || !frame.is_above_users_line))
             listed.update(
                 {{"source", {{"path", debuggee.sources().describe(source->file).path}}}, {"line", source->line}});
         // Inlined calls share their variables with the frame that they are in.
-        const bool is_repeat = &frame != &page.frames.back() && (&frame + 1)->context.same_frame(frame.context);
-        const bool has_variables = is_users_frame(listed) || (!frame.source && &frame == &page.frames.back() &&
-                                                              frame.context.gpu_thread() != nullptr);
+        const bool is_last = &frame == &page.frames.back();
+        const bool is_repeat = !is_last && (&frame + 1)->context.same_frame(frame.context);
+        const bool has_variables = is_users_frame(listed) || (is_on_gpu && is_last && !frame.source);
         if (!is_repeat && has_variables && opened++ < most_frames_with_locals) {
             Json locals = co_await read_locals(debuggee, frame.context);
             listed["locals"] = std::move(locals);

@@ -104,13 +104,14 @@ Task<std::vector<WaitGroup>> group_waits(debugger::Debugger& debugger, KernelRes
 
 Task<Diagnosis> diagnose_hang(debugger::Debugger& debugger) {
     Diagnosis diagnosis;
-    const std::vector<KernelResidency> kernels = co_await list_kernels(debugger);
+    const std::vector<backend::Kernel> kernels = co_await debugger.kernels();
     bool has_stuck_part = false;
     bool is_anyone_at_work = false;
     bool may_anyone_poll = false;
-    for (const KernelResidency& residency : kernels) {
-        const backend::Kernel& kernel = residency.kernel;
+    for (const backend::Kernel& kernel : kernels) {
         WaitingRuns runs = co_await survey_waits(debugger, kernel);
+        KernelResidency residency{kernel};
+        for (const WaitingRun& each : runs) residency.resident_blocks.add(block_of(each, kernel));
         release_full_barriers(runs, kernel, residency.resident_blocks.size());
         is_anyone_at_work = is_anyone_at_work || std::ranges::any_of(runs, [](const WaitingRun& each) {
                                 return each.wait.kind == WaitKind::at_work;

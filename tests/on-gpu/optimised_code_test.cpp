@@ -1,0 +1,64 @@
+// Faults and hangs, live, in the samples of fixtures/samples/field that are built with -O3 -lineinfo.
+#include <chrono>
+#include <thread>
+
+#include "on-gpu/gpu_run.hpp"
+
+namespace gpudap::test {
+namespace {
+
+int field_line(const std::string& sample, const std::string& name) {
+    return mark(fixture("samples/field/" + sample + ".cu"), name);
+}
+
+Json pause_in_kernel(GpuRun& debug, const std::string& mode) {
+    debug.launch({mode});
+    debug.start();
+    // Nothing shows from outside when its kernel has started.
+    std::this_thread::sleep_for(std::chrono::seconds(is_on_gpu() ? 5 : 1));
+    debug.request("pause", {{"threadId", 1}});
+    return debug.wait_for_stop();
+}
+
+}  // namespace
+
+TEST_CASE("GPU: an optimised fault, assert or trap is explained at the user's line", "[.live]") {
+    const auto [sample, mode, marked, words] = GENERATE(table<std::string, std::string, std::string, std::string>({
+        {"inlined", "one", "add", "inlined into ops::count"},
+        {"inlined", "assert", "checked", R"(is: value < limit && "bin is too large")"},
+        {"inlined", "calls", "gather", "block (0,0,0)"},
+        {"ends", "trap", "trap", "At fault: block (2,0,0) thread 41."},
+        {"ends", "store", "store", "A write of 4 bytes"},
+    }));
+    GpuRun debug("optimised-" + mode, sample);
+    debug.launch({mode});
+    CHECK_THAT(debug.run_to_stop().value("text", ""), has(words));
+    CHECK(debug.request("gpu/why")["line"] == field_line(sample, marked));
+    if (mode == "one") CHECK(debug.stack().back().evaluate("arg2").value == "512");
+    debug.finish();
+}
+
+TEST_CASE("GPU: a pause tells a slow kernel from one that is stuck", "[.live]") {
+    const auto [mode, marked, is_stuck] = GENERATE(table<std::string, std::string, bool>({
+        {"partners", "partners", true},
+        {"lock", "lock", true},
+        {"stages", "stages", false},
+    }));
+    GpuRun debug("waits-" + mode, "waits");
+    CHECK_THAT(pause_in_kernel(debug, mode).value("text", ""), has("two looks"));
+    const Json why = debug.request("gpu/why");
+    CHECK(why["stuck"] == is_stuck);
+    CHECK(why["line"] == field_line("waits", marked));
+    debug.finish();
+}
+
+TEST_CASE("GPU: a pause looks twice at a hang, and the client sees one stop", "[.live][rocm]") {
+    GpuRun debug("second-look", "faults");
+    CHECK_THAT(pause_in_kernel(debug, "hang").value("text", ""), has("Nothing changed between two looks"));
+    CHECK(debug.request("gpu/why")["stuck"] == true);
+    debug.finish();
+    CHECK(debug.count_events("stopped") == 1);
+    CHECK(debug.count_events("continued") == 0);
+}
+
+}  // namespace gpudap::test
