@@ -42,7 +42,7 @@ add_layer(debugger adapter_backend)
 
 add_layer(gpu adapter_debugger)
 
-add_layer(session adapter_gpu adapter_probes adapter_recording json_fields)
+add_layer(session adapter_gpu adapter_probes adapter_recording json_fields z)
 
 add_layer(dap adapter_session protocol)
 

@@ -52,7 +52,7 @@ install_clang_tidy() {
 
 install_build_tools() {
     local packages=(g++ cmake ninja-build nlohmann-json3-dev libfmt-dev libcli11-dev libpugixml-dev libvalijson-dev
-        libdw-dev libzstd-dev liblz4-dev)
+        libdw-dev zlib1g-dev libzstd-dev liblz4-dev)
     # Any Boost will do, and installing a second one would remove the first.
     [[ -e /usr/include/boost/asio.hpp ]] || packages+=(libboost-dev)
     # Catch2 3 has a library, which is in a package of its own.

@@ -8,8 +8,10 @@ namespace gpudap::test {
 namespace {
 
 backend::ApiError api_error_in(const std::string& meaning, const std::string& console = "") {
-    const mi::Record record = mi::parse_line(R"(*stopped,signal-name="CUDA API ERROR",signal-meaning=)" + mi::quote(meaning));
-    return backend::read_cuda_api_error(std::get<mi::AsyncRecord>(record).results, console).value_or(backend::ApiError());
+    const mi::Record record =
+        mi::parse_line(R"(*stopped,signal-name="CUDA API ERROR",signal-meaning=)" + mi::quote(meaning));
+    return backend::read_cuda_api_error(std::get<mi::AsyncRecord>(record).results, console)
+        .value_or(backend::ApiError());
 }
 
 }  // namespace
@@ -17,7 +19,8 @@ backend::ApiError api_error_in(const std::string& meaning, const std::string& co
 TEST_CASE("API error: each version's wording gives the call and the result") {
     for (const char* const wording : {"Cuda API error detected: cudaMalloc returned (0x2)",
                                       "Cuda API error detected: cudaMalloc returned (CUresult=2)",
-                                      "Cuda Runtime API error detected: cudaMalloc returned cudaErrorMemoryAllocation(CUresult=2): out of memory"}) {
+                                      "Cuda Runtime API error detected: cudaMalloc returned "
+                                      "cudaErrorMemoryAllocation(CUresult=2): out of memory"}) {
         INFO(wording);
         const backend::ApiError error = api_error_in(wording);
         CHECK(error.call == "cudaMalloc");
@@ -35,10 +38,12 @@ TEST_CASE("API error: each version's wording gives the call and the result") {
 TEST_CASE("API error: only the reason that goes with it is taken") {
     const auto reason_after = [](const std::vector<std::string>& lines) {
         std::string console;
-        for (const std::string& line : lines) console.append("warning: Cuda Driver error detected: ").append(line).append("\n");
+        for (const std::string& line : lines)
+            console.append("warning: Cuda Driver error detected: ").append(line).append("\n");
         return api_error_in("error detected: cudaMemcpy returned cudaErrorX(CUresult=1): bad", console).reason;
     };
-    CHECK(reason_after({"No context", "Returning 201 (A) from f", "Too large", "Returning 1 (B) from g"}) == "Too large");
+    CHECK(reason_after({"No context", "Returning 201 (A) from f", "Too large", "Returning 1 (B) from g"}) ==
+          "Too large");
     CHECK(reason_after({"No context", "Returning 201 (A) from f", "Returning 1 (B) from g"}).empty());
     CHECK(reason_after({"No context", "Returning 201 (A) from f"}).empty());
     CHECK(reason_after({}).empty());

@@ -28,7 +28,8 @@ TEST_CASE("short names: only the scopes that a user wrote and the function are l
 TEST_CASE("short names: kernels keep what tells them apart") {
     CHECK(backend::distinct_short_names({"gemm<Tile<64>, float>", "gemm<Tile<64>, half>", "copy<int>", "copy<int>"}) ==
           std::vector<std::string>{"gemm<Tile, float>", "gemm<Tile, half>", "copy", "copy"});
-    CHECK(backend::distinct_short_names({"fill(int*)", "fill(float*)"}) == std::vector<std::string>{"fill(int*)", "fill(float*)"});
+    CHECK(backend::distinct_short_names({"fill(int*)", "fill(float*)"}) ==
+          std::vector<std::string>{"fill(int*)", "fill(float*)"});
 
     Random random(19);
     for (int round = 0; round < 200; ++round) {
@@ -51,7 +52,8 @@ TEST_CASE("short names: a name that must fit loses its outer scopes first") {
 }
 
 TEST_CASE("short names: a mangled name gives its parameters' types") {
-    CHECK(backend::parameter_types("_Z4fillPf4PairIiiEl") == std::vector<std::string>{"float*", "Pair<int, int>", "long"});
+    CHECK(backend::parameter_types("_Z4fillPf4PairIiiEl") ==
+          std::vector<std::string>{"float*", "Pair<int, int>", "long"});
     CHECK(backend::parameter_types("_Z4idlev").empty());
     CHECK(backend::parameter_types("gather").empty());
 }

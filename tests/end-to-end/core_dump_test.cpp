@@ -119,7 +119,8 @@ TEST_CASE("core dump: a gzipped one opens, and leaves no unpacked copy behind") 
     const TemporaryFolder temporary;
     const std::string core = unpack_core("global", folder);
     REQUIRE(run({"gzip", core}).exit_code == 0);
-    const Outcome outcome = run({"env", "TMPDIR=" + temporary.path(), built("gpu-dap"), "triage", "--core", core + ".gz"});
+    const Outcome outcome =
+        run({"env", "TMPDIR=" + temporary.path(), built("gpu-dap"), "triage", "--core", core + ".gz"});
     CHECK(outcome.exit_code == 3);
     CHECK_THAT(outcome.output, has("fault: " + core + ".gz") && has("block (3,0,0) thread 5"));
     CHECK(run({"find", temporary.path(), "-name", "*dump*"}).output.empty());

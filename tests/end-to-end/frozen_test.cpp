@@ -81,7 +81,8 @@ TEST_CASE("frozen: format 2 gives the memory that came through a file") {
 }
 
 TEST_CASE("frozen: an expectation of each format is met by its recording, and by no other") {
-    const std::string file = fixture(GENERATE("formats/expectation-1.txt", "formats/expectation-2.txt", "formats/expectation-3.txt"));
+    const std::string file =
+        fixture(GENERATE("formats/expectation-1.txt", "formats/expectation-2.txt", "formats/expectation-3.txt"));
     const auto expect = [&file](const std::string& recording) {
         return run({built("gpu-dap"), "replay", fixture(recording), "--expect", file});
     };
@@ -105,7 +106,8 @@ TEST_CASE("frozen: an expectation of format 2 is met though it has whole names")
     walk.replace(walk.find("GPU: mix"), 8, "GPU: ops::mix<Tile<4>, float>");
     for (const auto& [version, exit_code] : {std::pair{"2", 0}, {"3", 1}}) {
         write_text(folder / "e", std::string("gpu-dap-expectation ") + version + "\n" + walk);
-        CHECK(run({built("gpu-dap"), "replay", fixture("recordings/kinds.rec"), "--expect", folder / "e"}).exit_code == exit_code);
+        CHECK(run({built("gpu-dap"), "replay", fixture("recordings/kinds.rec"), "--expect", folder / "e"}).exit_code ==
+              exit_code);
     }
 }
 

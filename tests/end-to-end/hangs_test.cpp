@@ -27,9 +27,13 @@ TEST_CASE("hangs: each thread is at the line where it waits, in the diagnosis an
     using Rows = std::vector<std::string>;
     const auto [core, waits, words] = GENERATE(table<std::string, Rows, std::string>({
         {"hang-spin", {"poll at 7: 3", "blockBarrier at 10: 189"}, "The grid's blocks 0-2 have exited."},
-        {"hang-mask", {"warpMask at 16: 32", "blockBarrier at 17: 32"}, "mask 0xffffffff. In block (0,0,0) that lacks threads 16-31"},
+        {"hang-mask",
+         {"warpMask at 16: 32", "blockBarrier at 17: 32"},
+         "mask 0xffffffff. In block (0,0,0) that lacks threads 16-31"},
         {"hang-mbarrier", {"mbarrier at 26: 128"}, "expects 65 arrivals, and in block (0,0,0) it lacks 1."},
-        {"hang-named", {"blockBarrier at 12: 64", "blockBarrier at 13: 64"}, "Barrier 2 needs 64 threads, and in block (0,0,0) 32 wait"},
+        {"hang-named",
+         {"blockBarrier at 12: 64", "blockBarrier at 13: 64"},
+         "Barrier 2 needs 64 threads, and in block (0,0,0) 32 wait"},
         {"hang-group", {"poll at 17: 64", "blockBarrier at 18: 192"}, "it lacks threads 64-95 (at ends.cu:17)"},
     }));
     INFO(core);

@@ -19,7 +19,8 @@ TEST_CASE("optimised faults: an inlined call is a frame, and the kernel has its 
     CHECK(debug.frame(1).local("arg3") == "64");
     CHECK(debug.frame(1).variable("arg0").type == "float const*");
     CHECK(debug.frame(1).evaluate("arg4 + 1").value == "101");
-    CHECK_THAT(debug.stop.value("text", ""), has("fetch at opt.cu:6, inlined into embed at opt.cu:14") && has("warp 1 of block (19,0,0)"));
+    CHECK_THAT(debug.stop.value("text", ""),
+               has("fetch at opt.cu:6, inlined into embed at opt.cu:14") && has("warp 1 of block (19,0,0)"));
     CHECK_THAT(debug.console("gpu where"), has("opt.cu:6: 32 threads: block 19 threads 32-63"));
     debug.finish();
 }
@@ -42,6 +43,19 @@ TEST_CASE("optimised faults: traps, asserts and libraries' kernels are explained
     CHECK_THAT(why.value("text", ""), has(words) && !has("-lineinfo") && !has("'r'"));
     for (const Frame& frame : debug.stack()) CHECK_THAT(frame.name, !has("returned") && !has("<"));
     CHECK(debug.thread_name().size() < 64);
+    debug.finish();
+}
+
+TEST_CASE("optimised faults: one that has left no thread still has its line") {
+    const TemporaryFolder folder;
+    // This is constructed: the focus and the kernels are cut out of cuda-gdb's answers.
+    const std::string debugger = folder.script("debugger", R"(cuda-gdb "$@" | sed -u \
+        's/\^connected,CudaFocus={[^}]*},\(.*\),frame=.*/^connected,\1/; s/\(InfoCudaKernelsTable={.*body=\)\[.*/\1[]}/')");
+    Core debug("opt-fault", {{"debuggerPath", debugger}});
+    CHECK(debug.stop["reason"] == "exception");
+    CHECK_THAT(debug.stop.value("text", ""), has("at opt.cu:6. Its warp has exited"));
+    const Json why = debug.request("gpu/why");
+    CHECK((why["kind"] == "fault" && why["line"] == 6 && why["warpExited"] == true && !why.contains("thread")));
     debug.finish();
 }
 

@@ -82,7 +82,8 @@ TEST_CASE("overwritten: the console's listings of frames agree with Locals") {
     CHECK_THAT(debug.console("bt"), has(arguments) && has("inner (place=<optimized out>, seed=-1099511627780)"));
     CHECK_THAT(debug.console("bt full"), has(arguments) && has("        a = -3298534883340\n"));
     CHECK_THAT(debug.console("-exec f 2"), has(arguments));
-    CHECK_THAT(debug.frame(2).evaluate("info args", "repl").value, has("{row = 5, weight = 1.5}") && has("scale = 5.25"));
+    CHECK_THAT(debug.frame(2).evaluate("info args", "repl").value,
+               has("{row = 5, weight = 1.5}") && has("scale = 5.25"));
     debug.finish();
 }
 

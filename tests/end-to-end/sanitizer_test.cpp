@@ -27,7 +27,8 @@ TEST_CASE("sanitizer: each tool's report becomes one finding, at the user's line
         {"memcheck-global", "fault",
          "in write_global at /src/samples/faults.cu:9.\nAt fault: block (3,0,0) thread 5. Evidence"},
         {"memcheck-overrun", "fault", "subtle.cu:6.\nAt fault: block (0,0,0) threads 30-31."},
-        {"memcheck-overrun", "fault", "which is 1 bytes after the nearest allocation at 0x7f30aa800000 of size 120 bytes."},
+        {"memcheck-overrun", "fault",
+         "which is 1 bytes after the nearest allocation at 0x7f30aa800000 of size 120 bytes."},
         {"memcheck-atomic", "fault", "in histogram at /src/samples/mistakes.cu:"},
         {"memcheck-config", "apiError",
          "cudaLaunchKernel failed with cudaErrorInvalidValue (invalid argument) (memcheck), in main at "

@@ -92,8 +92,9 @@ TEST_CASE("real instructions: waits, addresses and asserts are read in the SASS 
     const TemporaryFolder folder;
     output_of({need_cuda_13("nvcc"), "-cubin", "-arch=sm_" + std::to_string(architecture), waiting_source(), "-o",
                folder / "cubin"});
-    const Listing listing(backend::make_cuda_backend(), output_of({need_program("cuobjdump"), "-sass", folder / "cubin"}),
-                          std::regex(R"(\s*Function : (\w+))"), std::regex(R"(\s*/\*([0-9a-f]+)\*/ +(.*?) *;.*)"), 1, 2);
+    const Listing listing(
+        backend::make_cuda_backend(), output_of({need_program("cuobjdump"), "-sass", folder / "cubin"}),
+        std::regex(R"(\s*Function : (\w+))"), std::regex(R"(\s*/\*([0-9a-f]+)\*/ +(.*?) *;.*)"), 1, 2);
     check_loops(listing);
 
     const auto polled_in = [&listing](const std::string& kernel, Deed deed) {
@@ -109,16 +110,19 @@ TEST_CASE("real instructions: waits, addresses and asserts are read in the SASS 
     }
 
     const debugger::CodePaths meets = listing.code_of("meets");
-    CHECK(meets.operation(first_of_kind(meets, Deed::block_barrier)).arguments == std::vector<std::string>{"0x3", "0x60"});
+    CHECK(meets.operation(first_of_kind(meets, Deed::block_barrier)).arguments ==
+          std::vector<std::string>{"0x3", "0x60"});
 
     const debugger::CodePaths stores = listing.code_of("stores");
-    const backend::Access store =
-        listing.instruction_set().access_of(stores.code()[first_of_kind(stores, Deed::stores)].text).value_or(backend::Access());
+    const backend::Access store = listing.instruction_set()
+                                      .access_of(stores.code()[first_of_kind(stores, Deed::stores)].text)
+                                      .value_or(backend::Access());
     CHECK((store.writes && store.size == 8 && store.space == backend::MemorySpace::global));
     CHECK_THAT(store.address, has("<< 32"));
 
     const debugger::CodePaths asserts = listing.code_of("asserts");
-    CHECK(debugger::literal_in(asserts, listing.instruction_set().argument_register(4), first_of_kind(asserts, Deed::calls)) ==
+    CHECK(debugger::literal_in(asserts, listing.instruction_set().argument_register(4),
+                               first_of_kind(asserts, Deed::calls)) ==
           static_cast<std::uint32_t>(mark(waiting_source(), "assert")));
 }
 

@@ -132,8 +132,8 @@ bool is_failed_cuda_allocation(std::string_view call, std::string_view code) {
 std::optional<ApiError> read_cuda_api_error(const mi::Value& results, std::string_view console) {
     if (results["signal-name"].text() != "CUDA API ERROR") return std::nullopt;
     const std::string_view text = results["signal-meaning"].view();
-    ApiError error{std::string(text_between(text, "detected: ", " ")),
-                   cuda_result_in(text), std::string(text_between(text, "): ", "\n"))};
+    ApiError error{std::string(text_between(text, "detected: ", " ")), cuda_result_in(text),
+                   std::string(text_between(text, "): ", "\n"))};
     if (error.call.empty() || error.code.empty()) return std::nullopt;
     error.is_echo = error.call == "cudaGetLastError" || error.call == "cudaPeekAtLastError";
     error.is_failed_allocation = is_failed_cuda_allocation(error.call, error.code);

@@ -20,7 +20,8 @@ std::string_view meaning_of_cuda_fault(std::string_view name);
 /// `thread` is the one that the results name.
 std::optional<Fault> read_cuda_fault(const mi::Value& results, std::string_view console, const GpuThread& thread);
 std::optional<ApiError> read_cuda_api_error(const mi::Value& results, std::string_view console);
-/// This names the result in a message on a failed call, or gives nothing. Before 12.9, such a message has only a number.
+/// This names the result in a message on a failed call, or gives nothing. Before 12.9, such a message has only a
+/// number.
 std::string cuda_result_in(std::string_view message);
 
 /// A launch can run out of memory too, and is no allocation.

@@ -64,9 +64,8 @@ public:
 
     bool means_gpu_is_out_of_reach(std::string_view warning) const override {
         constexpr std::array<std::string_view, 5> signs{
-            "Incompatible CUDA driver",          "The CUDA driver is not compatible",
-            "CUDA driver initialization failed", "CUDA driver failed initialization",
-            "CUDBG_ERROR_INCOMPATIBLE"};
+            "Incompatible CUDA driver", "The CUDA driver is not compatible", "CUDA driver initialization failed",
+            "CUDA driver failed initialization", "CUDBG_ERROR_INCOMPATIBLE"};
         if (is_one_of(cuda_result_in(warning), {"cudaErrorInsufficientDriver", "cudaErrorNoDevice"})) return true;
         return std::ranges::any_of(
             signs, [warning](std::string_view sign) { return warning.find(sign) != std::string_view::npos; });

@@ -58,7 +58,8 @@ std::string steadied(std::string_view line, int version) {
     return steady + without_unsteady_numbers(std::string(line));
 }
 
-/// Before version 3, the names of frames and kernels were whole. So both sides are cut down to what they have in common.
+/// Before version 3, the names of frames and kernels were whole. So both sides are cut down to what they have in
+/// common.
 std::string with_short_name(std::string line) {
     constexpr std::string_view kernel_label = ", in GPU: ";
     constexpr std::size_t kernel_letters_compared = 20;

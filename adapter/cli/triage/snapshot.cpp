@@ -53,7 +53,8 @@ Task<Json> read_thread(session::Debuggee& debuggee, session::ThreadRow thread) {
         if (frame.name != frame.whole_name) listed["shortName"] = frame.name;
         const bool is_on_gpu = frame.context.gpu_thread() != nullptr;
         // The lines of a launch's stubs tell nothing.
-        if (const std::optional<mi::SourceLine>& source = frame.source; source && (is_on_gpu || !frame.is_above_users_line))
+        if (const std::optional<mi::SourceLine>& source = frame.source;
+            source && (is_on_gpu || !frame.is_above_users_line))
             listed.update(
                 {{"source", {{"path", debuggee.sources().describe(source->file).path}}}, {"line", source->line}});
         // Inlined calls share their variables with the frame that they are in.

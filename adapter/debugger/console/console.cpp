@@ -53,8 +53,8 @@ bool lists_frames(std::string_view line) {
     const std::string_view word = command_word(line);
     if (abbreviates(word, "info", 1))
         return abbreviates(word_at(line, 1), "locals", 2) || abbreviates(word_at(line, 1), "args", 2);
-    return is_one_of(word, {"bt", "up", "faas"}) || abbreviates(word, "backtrace", 2) || abbreviates(word, "where", 3) ||
-           abbreviates(word, "frame", 1) || abbreviates(word, "down", 3);
+    return is_one_of(word, {"bt", "up", "faas"}) || abbreviates(word, "backtrace", 2) ||
+           abbreviates(word, "where", 3) || abbreviates(word, "frame", 1) || abbreviates(word, "down", 3);
 }
 
 /// Such a command prints values, and none of the user's own text.

@@ -34,7 +34,8 @@ std::size_t end_of_argument(std::string_view line, std::size_t at) {
     int depth = 0;
     for (; at < line.size(); ++at) {
         const char letter = line[at];
-        if (depth == 0 && (letter == ')' || (line.substr(at).starts_with(", ") && starts_argument(line, at + 2)))) break;
+        if (depth == 0 && (letter == ')' || (line.substr(at).starts_with(", ") && starts_argument(line, at + 2))))
+            break;
         depth += static_cast<int>(letter == '(' || letter == '{') - static_cast<int>(letter == ')' || letter == '}');
         if (letter != '"' && letter != '\'') continue;
         for (++at; at < line.size() && line[at] != letter;) at += line[at] == '\\' ? 2 : 1;

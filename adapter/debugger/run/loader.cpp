@@ -169,7 +169,7 @@ Task<Loader::CoreDump> Loader::open_gpu_core() {
         throw Error(ErrorId::launch_failed,
                     fmt::format("The debugger cannot open {}. {}\n{}", target_.core_file, why, error.what()));
     }
-    if (!stops_.read_place(dump.results))
+    if (!stops_.read_place(dump.results) && !mi::read_stop(dump.results).gpu_exception)
         throw Error(ErrorId::launch_failed, "The core dump " + target_.core_file + " holds no running GPU thread.");
     dump.stop = interpret_stop(dump.results, stops_, false);
     co_return dump;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backend/short_names.hpp"
 #include "base/words.hpp"
 
 namespace gpudap::debugger {
@@ -35,7 +36,7 @@ StopReason reason_of(const mi::Stop& stop, bool live) {
 
 std::string describe_fault(const mi::GpuException& fault) {
     std::string text = "GPU fault: " + fault.name;
-    if (!fault.function.empty()) text += " in " + fault.function;
+    if (!fault.function.empty()) text += " in " + backend::short_function_name(fault.function);
     if (fault.source) text += fmt::format(" at {}:{}", fault.source->file, fault.source->line);
     return text + ".";
 }
@@ -80,8 +81,16 @@ Stop interpret_stop(const mi::Value& results, const backend::Stops& stops, bool 
     } else if (stop.reason == StopReason::exception) {
         stop.show_signal();
     }
-    if (const std::optional<backend::GpuPlace> place = stops.read_place(results)) stop.thread = place->thread;
-    if (const std::string caveat = stops.caveat(raw, live); !caveat.empty()) stop.explain(caveat);
+    const std::optional<backend::GpuPlace> place = stops.read_place(results);
+    if (place) stop.thread = place->thread;
+    if (raw.gpu_exception && !place) {
+        stop.is_fault_without_thread = true;
+        stop.function = raw.gpu_exception->function;
+        stop.line = raw.gpu_exception->source;
+        stop.explain("Its warp has exited since, and no GPU thread is left to look at.");
+    } else if (const std::string caveat = stops.caveat(raw, live); !caveat.empty()) {
+        stop.explain(caveat);
+    }
     stop.hits = stops.read_hits(raw);
     // An API error may have come as a hit of a catchpoint.
     if (stop.breakpoint && stops.read_api_error(results, {}))

@@ -51,6 +51,8 @@ struct Stop {
     Signal signal;
 
     Movement movement = Movement::unknown;
+    /// The GPU has faulted, at this stop's line and function, but has no thread left.
+    bool is_fault_without_thread = false;
 
     /// This makes it a stop for the program's own signal.
     void show_signal();

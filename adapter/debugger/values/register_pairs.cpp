@@ -54,7 +54,8 @@ Task<RegisterPairs::Layout> RegisterPairs::layout_of(Context context, std::vecto
 }
 
 // A reference has the address of what it refers to, so only a trace of the debugger's reads names its registers.
-Task<std::vector<RegisterPairs::Pair>> RegisterPairs::references_among(Context context, std::vector<std::string> names) {
+Task<std::vector<RegisterPairs::Pair>> RegisterPairs::references_among(Context context,
+                                                                       std::vector<std::string> names) {
     std::vector<Pair> references;
     if (names.empty()) co_return references;
     std::vector<std::string> questions;

@@ -40,6 +40,13 @@ std::string Diagnosis::full_text() const {
 Task<Diagnosis> diagnose(debugger::Debugger& debugger, debugger::Stop& stop, std::optional<std::string> earlier_look) {
     if (const std::optional<backend::ApiError> error = debugger.api_error())
         co_return co_await diagnose_api_error(debugger, *error, stop.thread);
+    if (stop.is_fault_without_thread) {
+        Diagnosis alone{.kind = Diagnosis::Kind::fault, .text = stop.explanation, .name = stop.summary};
+        alone.source = stop.line;
+        alone.function = stop.function;
+        alone.has_warp_exited = true;
+        co_return alone;
+    }
     const auto* const focus = std::get_if<backend::GpuThread>(&stop.thread);
     if (focus != nullptr && !debugger.fault() && debugger.run().is_core_dump())
         co_await look_for_unreported_fault(debugger, *focus);

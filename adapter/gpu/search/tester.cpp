@@ -54,7 +54,9 @@ Task<std::vector<debugger::TestResult>> Tester::test(Threads threads) {
         halved_ = layout.halved;
     }
     if (halved_ && !halved_->empty())
-        co_return std::vector(threads.size(), debugger::failed_test(condition_, fmt::format("'{}' has been optimized out here.", halved_->front())));
+        co_return std::vector(
+            threads.size(),
+            debugger::failed_test(condition_, fmt::format("'{}' has been optimized out here.", halved_->front())));
     if (!quick_form_ && threads.size() >= fewest_threads_worth_rewriting) {
         const Threads sampled{threads.front(), threads[threads.size() / 3], threads.back()};
         quick_form_ = co_await rewrite(sampled);

@@ -116,14 +116,16 @@ Task<Diagnosis> diagnose_hang(debugger::Debugger& debugger) {
         is_anyone_at_work = is_anyone_at_work || std::ranges::any_of(runs, [](const WaitingRun& each) {
                                 return each.wait.kind == WaitKind::at_work;
                             });
-        may_anyone_poll = may_anyone_poll || std::ranges::any_of(runs, [](const WaitingRun& each) { return each.wait.may_poll; });
+        may_anyone_poll =
+            may_anyone_poll || std::ranges::any_of(runs, [](const WaitingRun& each) { return each.wait.may_poll; });
         if (std::ranges::none_of(runs, waits_for_others)) continue;
         for (const auto& [run, wait] : runs) {
             if (wait.kind != WaitKind::at_work)
                 diagnosis.placements.emplace(WarpAt(run.first, run.address, kernel), wait.placement);
         }
         has_stuck_part = has_stuck_part || has_stuck_block(runs, kernel);
-        if (debugger.target().gpu_options.looks_twice && !debugger.run().is_core_dump()) diagnosis.fingerprint += co_await fingerprint_of(debugger, kernel, runs);
+        if (debugger.target().gpu_options.looks_twice && !debugger.run().is_core_dump())
+            diagnosis.fingerprint += co_await fingerprint_of(debugger, kernel, runs);
         drop_unconcerned_blocks(runs, kernel);
         const std::vector<WaitGroup> groups = co_await group_waits(debugger, residency, runs);
         diagnosis.text += headline_of(groups) + "\n";
