@@ -49,7 +49,8 @@ std::optional<std::string> base_class_behind(std::string_view member) {
 std::string whole_function_name(std::string_view function) {
     // A function that shares its caller's section is named "$CALLER$FUNCTION".
     if (function.starts_with('$') && !function.ends_with('$')) function.remove_prefix(function.rfind('$') + 1);
-    std::string name(function);
+    // The debugger spells that as "FUNCTION [clone CALLER]".
+    std::string name(function.substr(0, function.find(" [clone ")));
     if (function.starts_with("_Z")) name = demangled(name).value_or(outline_of_mangled(function));
     const std::size_t end_of_scope = name.find("::");
     if (name.starts_with("_INTERNAL_") && end_of_scope != std::string::npos) name.erase(0, end_of_scope + 2);

@@ -144,6 +144,11 @@ Task<std::vector<backend::Kernel>> Debugger::kernels() {
     for (backend::Kernel& kernel : found) names.push_back(kernel.whole_name = kernel.name);
     names = backend::distinct_short_names(names);
     for (std::size_t index = 0; index < found.size(); ++index) found[index].name = std::move(names[index]);
+    for (backend::Kernel& kernel : found) {
+        if (!run().is_core_dump()) break;
+        const backend::Dim3 launched = co_await backend_.residency().launched_grid(channel_, kernel);
+        if (std::exchange(kernel.grid_dim, launched) != launched) backend_.threads().correct_grid(kernel);
+    }
     kernels_ = found;
     co_return found;
 }

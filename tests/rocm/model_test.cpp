@@ -1,8 +1,8 @@
 // The records here are constructed from rocgdb's source, but for those read from the outside data.
 #include <sstream>
 
+#include "backend/built_ins.hpp"
 #include "backend/rocm/amdgcn.hpp"
-#include "backend/rocm/built_ins.hpp"
 #include "backend/rocm/rocm.hpp"
 #include "backend/rocm/waves.hpp"
 #include "backend/shapes.hpp"

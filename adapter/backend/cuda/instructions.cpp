@@ -34,6 +34,8 @@ public:
 
     std::string fault_address() const override { return "$errorpc"; }
 
+    std::string return_address() const override { return "(unsigned long)$R21 << 32 | (unsigned int)$R20"; }
+
     std::vector<int> general_registers_in(std::string_view text) const override {
         std::vector<int> numbers;
         while (!text.empty()) {

@@ -1,5 +1,9 @@
+#include <algorithm>
+#include <array>
+
 #include "backend/cuda/failures.hpp"
 #include "backend/cuda/parts.hpp"
+#include "mi/commands.hpp"
 #include "mi/gpu.hpp"
 #include "mi/text.hpp"
 
@@ -7,6 +11,8 @@ namespace gpudap::backend {
 namespace {
 
 constexpr std::uint32_t cuda_warp_size = 32;
+/// The second holds from sm_100 on.
+constexpr std::array launch_size_offsets{0, 0x360};
 
 mi::Command table_of(std::string_view operation, const Kernel& kernel, std::optional<Dim3> block = std::nullopt) {
     mi::Command command(operation);
@@ -35,6 +41,32 @@ public:
             found.push_back({*row.device, *row.kernel, row.name, *row.grid_dim, *row.block_dim, cuda_warp_size});
         }
         co_return found;
+    }
+
+    // A dump gives every cooperative launch a grid of one block. The kernel reads the true one from constant bank 0,
+    // just after the size of its blocks. A dump without that bank still shows which blocks are resident.
+    Task<Dim3> launched_grid(link::Channel& channel, Kernel kernel) override {
+        if (kernel.grid_dim != Dim3{1, 1, 1}) co_return kernel.grid_dim;
+        const mi::Command select = mi::Command("cuda-focus-switch").word("kernel").number(kernel.id);
+        const link::Reply selected = co_await channel.send(select, link::Effect::control);
+        const std::string block =
+            fmt::format("{{{}, {}, {}, ", kernel.block_dim.x, kernel.block_dim.y, kernel.block_dim.z);
+        for (const int offset : launch_size_offsets) {
+            const mi::Command read =
+                mi::commands::evaluate(fmt::format("*(@generic unsigned int*)$_cuda_const_bank(0, {})@6", offset));
+            const link::Reply reply = co_await channel.send(read, link::Effect::control);
+            const std::string& sizes = reply.record.results["value"].text();
+            if (selected.failed() || !sizes.starts_with(block)) continue;
+            std::string grid = "(" + sizes.substr(block.size(), sizes.size() - block.size() - 1) + ")";
+            std::erase(grid, ' ');
+            if (const std::optional<Dim3> found = mi::parse_dim3(grid)) co_return *found;
+        }
+        Dim3 least{1, 1, 1};
+        const std::vector<BlockRange> resident = co_await resident_blocks(channel, kernel);
+        for (const BlockRange& range : resident)
+            least = {std::max(least.x, range.last.x + 1), std::max(least.y, range.last.y + 1),
+                     std::max(least.z, range.last.z + 1)};
+        co_return least;
     }
 
     Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) override {

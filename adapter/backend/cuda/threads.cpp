@@ -1,3 +1,7 @@
+#include <map>
+#include <utility>
+
+#include "backend/built_ins.hpp"
 #include "backend/cuda/parts.hpp"
 #include "backend/labelled_text.hpp"
 #include "mi/gpu.hpp"
@@ -39,6 +43,14 @@ public:
                error.find("Request cannot be satisfied") != std::string_view::npos;
     }
 
+    mi::Command for_thread(mi::Command command, const GpuThread& thread) const override {
+        const auto kernel = with_wrong_grids_.find(thread.kernel);
+        if (kernel == with_wrong_grids_.end() || !mentions_any(command.text(), {"gridDim"})) return command;
+        return with_built_ins(std::move(command), thread, kernel->second);
+    }
+
+    void correct_grid(const Kernel& kernel) override { with_wrong_grids_[kernel.id] = kernel; }
+
     bool is_focus_command(std::string_view first_word) const override { return first_word == "cuda"; }
 
     // `-cuda-focus-query` would tell too, but up to 12.4 its answer is not valid MI.
@@ -55,6 +67,9 @@ public:
                         mi::to_number<int>(announced(announcement, " sm ")),
                         mi::to_number<int>(announced(announcement, " warp "))};
     }
+
+private:
+    std::map<std::int64_t, Kernel> with_wrong_grids_;
 };
 
 }  // namespace

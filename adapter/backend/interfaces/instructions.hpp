@@ -35,6 +35,8 @@ public:
     /// Gives an expression for the address at which the selected thread's warp has faulted. The text is empty if the
     /// debugger has none.
     virtual std::string fault_address() const { return {}; }
+    /// Gives an expression for the address to which the selected thread's last call returns. The text may be empty.
+    virtual std::string return_address() const { return {}; }
     /// Finds the general registers that the debugger names in a message.
     virtual std::vector<int> general_registers_in(std::string_view /*text*/) const { return {}; }
     /// Gives the heading that a register is shown under, which is empty for one that is not shown.

@@ -35,6 +35,8 @@ public:
     virtual bool means_not_resident(std::string_view error) const = 0;
     /// Writes this thread's coordinates in place of `threadIdx` and its kin, where the debugger may lack those names.
     virtual mi::Command for_thread(mi::Command command, const GpuThread& /*thread*/) const { return command; }
+    /// The debugger has this kernel's `gridDim` wrong, so `for_thread` must replace it.
+    virtual void correct_grid(const Kernel& /*kernel*/) {}
 
     /// Whether this console command is the debugger's own way to move between GPU threads.
     virtual bool is_focus_command(std::string_view first_word) const = 0;

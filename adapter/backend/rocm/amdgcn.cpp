@@ -95,6 +95,19 @@ void add_amd_registers(std::string_view operand, std::vector<std::string>& names
         names.push_back(fmt::format("${}{}", operand[0], number));
 }
 
+bool is_scalar_compare(std::string_view mnemonic) {
+    return mnemonic.starts_with("s_cmp") || mnemonic.starts_with("s_bitcmp");
+}
+
+void add_unnamed_registers(std::string_view mnemonic, Operation& operation) {
+    if (mnemonic.starts_with("s_cbranch_"))
+        operation.inputs.push_back("$" + std::string(mnemonic.substr(10, mentions_any(mnemonic, {"exec"}) ? 4 : 3)));
+    if (mentions_any(mnemonic, {"s_addc", "s_subb", "s_cselect", "s_cmov"})) operation.inputs.emplace_back("$scc");
+    if (is_scalar_compare(mnemonic) || mentions_any(mnemonic, {"s_add", "s_sub", "s_and", "s_or", "s_xor"}))
+        operation.outputs.emplace_back("$scc");
+    if (mentions_any(mnemonic, {"saveexec", "v_cmpx"})) operation.outputs.emplace_back("$exec");
+}
+
 }  // namespace
 
 Flow flow_of_amdgcn(std::string_view instruction) {
@@ -126,24 +139,16 @@ Operation operation_of_amdgcn(std::string_view instruction) {
     const bool returns =
         operation.kind == AmdKind::loads ||
         (operation.kind == AmdKind::updates && (operation.is_volatile || mentions_any(mnemonic, {"_rtn"})));
-    const bool is_compare = mnemonic.starts_with("s_cmp") || mnemonic.starts_with("s_bitcmp");
     const bool computes = (operation.kind == AmdKind::computes || operation.kind == AmdKind::exchanges ||
                            operation.kind == AmdKind::copies || operation.kind == AmdKind::reads_clock) &&
-                          !is_compare;
+                          !is_scalar_compare(mnemonic);
     const std::size_t results =
         (returns || computes ? 1 : 0) + (mentions_any(mnemonic, {"_co_", "v_mad_u64", "v_mad_i64"}) ? 1 : 0);
     for (std::size_t index = 1; index < words.size(); ++index)
         add_amd_registers(words[index], index <= results ? operation.outputs : operation.inputs);
     if (mentions_any(mnemonic, {"_fmac", "_mac", "s_addk", "s_mulk", "writelane"}))
         operation.inputs.push_back(operation.outputs.empty() ? "" : operation.outputs.front());
-
-    // No operand names these.
-    if (mnemonic.starts_with("s_cbranch_"))
-        operation.inputs.push_back("$" + std::string(mnemonic.substr(10, mentions_any(mnemonic, {"exec"}) ? 4 : 3)));
-    if (mentions_any(mnemonic, {"s_addc", "s_subb", "s_cselect", "s_cmov"})) operation.inputs.emplace_back("$scc");
-    if (is_compare || mentions_any(mnemonic, {"s_add", "s_sub", "s_and", "s_or", "s_xor"}))
-        operation.outputs.emplace_back("$scc");
-    if (mentions_any(mnemonic, {"saveexec", "v_cmpx"})) operation.outputs.emplace_back("$exec");
+    add_unnamed_registers(mnemonic, operation);
     return operation;
 }
 

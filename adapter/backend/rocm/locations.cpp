@@ -1,4 +1,4 @@
-#include "backend/rocm/built_ins.hpp"
+#include "backend/built_ins.hpp"
 #include "backend/rocm/parts.hpp"
 
 namespace gpudap::backend {

@@ -1,10 +1,9 @@
 #include <utility>
 
+#include "backend/built_ins.hpp"
 #include "backend/labelled_text.hpp"
-#include "backend/rocm/built_ins.hpp"
 #include "backend/rocm/parts.hpp"
 #include "mi/amd.hpp"
-#include "mi/commands.hpp"
 
 namespace gpudap::backend {
 namespace {
@@ -42,23 +41,10 @@ public:
                mentions_any(error, {"Invalid thread id", "does not exist on this thread"});
     }
 
+    // Before ROCm 7.11, rocgdb does not know the built-ins, and since then only in HIP frames.
     mi::Command for_thread(mi::Command command, const GpuThread& thread) const override {
         const Kernel* const kernel = thread.kernel != unknown_dispatch ? waves_->kernel(thread.kernel) : nullptr;
-        if (kernel == nullptr || !mentions_any(command.text(), {"Idx", "Dim"})) return command;
-        using Maker = mi::Command (*)(std::string_view);
-        for (const Maker make : {mi::commands::evaluate, mi::commands::create_varobj, mi::commands::console}) {
-            std::string opening = make("x").text();
-            opening.erase(opening.rfind(' ') + 1);
-            if (!command.text().starts_with(opening)) continue;
-            std::size_t position = opening.size();
-            const std::string text =
-                mi::unquote(command.text(), position).value_or(command.text().substr(opening.size()));
-            // A breakpoint's condition is not about this thread.
-            const bool reads = make != mi::commands::console || text.starts_with('p') || text.starts_with("output ") ||
-                               text.starts_with("x");
-            if (reads) return make(with_built_ins(text, thread, *kernel));
-        }
-        return command;
+        return kernel != nullptr ? with_built_ins(std::move(command), thread, *kernel) : command;
     }
 
     bool is_focus_command(std::string_view first_word) const override { return first_word == "lane"; }

@@ -67,7 +67,8 @@ std::vector<ListedValue> local_in(std::string_view line, bool is_in_backtrace) {
 }  // namespace
 
 Task<std::string> correct_frame_listing(Values& values, Context context, std::string text) {
-    std::optional<Values::Corrections> corrections;
+    Values::Corrections corrections;
+    bool has_corrections = false;
     std::map<std::string, int> times_seen;
     bool is_in_backtrace = false;
     std::string corrected;
@@ -79,16 +80,17 @@ Task<std::string> correct_frame_listing(Values& values, Context context, std::st
         if (level) {
             context.frame = *level;
             is_in_backtrace = true;
-            corrections.reset();
+            has_corrections = false;
             times_seen.clear();
         }
         std::vector<ListedValue> listed = level ? arguments_in(line) : local_in(line, is_in_backtrace);
-        if (!listed.empty() && !corrections) corrections = co_await values.corrections(context);
+        if (!listed.empty() && !std::exchange(has_corrections, true))
+            corrections = co_await values.corrections(context);
         std::ranges::reverse(listed);
         for (const ListedValue& value : listed) {
-            const auto found = corrections->find({value.name, level ? 0 : times_seen[value.name]++});
+            const auto found = corrections.find({value.name, level ? 0 : times_seen[value.name]++});
             const bool is_elided = line.compare(value.begin, value.end - value.begin, "...") == 0;
-            if (found != corrections->end() && !is_elided && !line.ends_with('{'))
+            if (found != corrections.end() && !is_elided && !line.ends_with('{'))
                 line.replace(value.begin, value.end - value.begin, found->second);
         }
         corrected += line + (start <= text.size() ? "\n" : "");

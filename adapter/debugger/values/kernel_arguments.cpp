@@ -70,6 +70,14 @@ Task<std::vector<KernelArguments::Argument>> KernelArguments::of(AnyThread threa
     co_return arguments;
 }
 
+Task<std::vector<KernelArguments::Argument>> KernelArguments::of_frame(Context context) {
+    std::vector<Argument> arguments = co_await of(context.thread);
+    if (arguments.empty()) co_return arguments;
+    const Stacks::Stack stack = co_await stacks_.stack(context.thread, deepest_stack);
+    if (stack.frames.back().level != context.frame) arguments.clear();
+    co_return arguments;
+}
+
 Task<std::string> KernelArguments::spell_out(AnyThread thread, std::string expression) {
     if (std::ranges::none_of(expr::names_in(expression), names_argument)) co_return expression;
     const std::vector<Argument> arguments = co_await of(thread);

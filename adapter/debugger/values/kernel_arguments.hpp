@@ -28,6 +28,8 @@ public:
     };
     /// The list is empty on the host, and in a kernel that has variables.
     Task<std::vector<Argument>> of(AnyThread thread);
+    /// The list is also empty in a function that the kernel has called, whose arguments are others.
+    Task<std::vector<Argument>> of_frame(Context context);
     /// This puts their expressions in place of their names.
     Task<std::string> spell_out(AnyThread thread, std::string expression);
 

@@ -83,7 +83,7 @@ Task<std::vector<Variable>> Values::locals(Context context) {
 }
 
 Task<std::vector<Variable>> Values::arguments_of_kernel(Context context) {
-    const std::vector<KernelArguments::Argument> arguments = co_await kernel_arguments_.of(context.thread);
+    const std::vector<KernelArguments::Argument> arguments = co_await kernel_arguments_.of_frame(context);
     std::vector<Variable> variables;
     for (const KernelArguments::Argument& argument : arguments) {
         Context style = context;

@@ -14,9 +14,11 @@ Task<std::vector<mi::Frame>> complete_stack(debugger::Debugger& debugger, std::v
     const auto own = std::ranges::find(stack, back.frame, &mi::Frame::level);
     if (!rewind || own == stack.end()) co_return frames;
     std::vector<mi::Frame> earlier = co_await debugger.modules().frames_at(*own, back.address);
+    // Where calls are inlined, the debugger may give a caller's line for the address.
+    const bool has_inlined_calls = earlier.size() > 1;
     if (earlier.empty()) earlier.push_back(*own);
     // The debugger gives a fault's file as the compiler was given it, and a frame's as a whole path.
-    if (std::optional<mi::SourceLine>& source = earlier.front().source; back.source) {
+    if (std::optional<mi::SourceLine>& source = earlier.front().source; back.source && !has_inlined_calls) {
         if (!source || !source->file.ends_with(back.source->file.substr(back.source->file.rfind('/') + 1)))
             source = back.source;
         source->line = back.source->line;

@@ -72,6 +72,12 @@ Formulas multiply_and_add(const Parts& parts, const std::vector<std::string_view
     return {sum, fmt::format("({}) >> 32", sum)};
 }
 
+std::string funnel_shift(const Parts& parts, const Formulas& values) {
+    const bool is_signed = parts.has("S32") || parts.has("S64");
+    return fmt::format("{}{} {} {}{}", is_signed ? "(long)" : "", joined(values[0], values[2]),
+                       parts.has("L") ? "<<" : ">>", values[1], parts.has("HI") ? " >> 32" : "");
+}
+
 /// The operands are `a, b, shift`. With `.HI`, the upper half of `a` comes before the shift, or is its sign.
 Formulas shift_and_add(const Parts& parts, Formulas values) {
     if (!parts.has("HI"))
@@ -144,11 +150,7 @@ std::vector<std::string> formulas_of(const Parts& parts, const std::vector<std::
     if (opcode == "SEL" && !parts.has("64")) return {fmt::format("{} ? {} : {}", values[2], values[0], values[1])};
     if (opcode == "LOP3" && sources.size() > 3)
         return {bitwise_function(values, mi::to_number<unsigned>(sources[3], 16).value_or(0))};
-    if (opcode == "SHF" && sources[1].starts_with("0x")) {
-        const bool is_signed = parts.has("S32") || parts.has("S64");
-        return {fmt::format("{}{} {} {}{}", is_signed ? "(long)" : "", joined(values[0], values[2]),
-                            parts.has("L") ? "<<" : ">>", values[1], parts.has("HI") ? " >> 32" : "")};
-    }
+    if (opcode == "SHF" && sources[1].starts_with("0x")) return {funnel_shift(parts, values)};
     return {};
 }
 

@@ -79,6 +79,21 @@ Task<FailedAssert> read_assert(debugger::Debugger& debugger, backend::GpuThread 
     co_return found;
 }
 
+/// For an assert in an inlined function, the driver gives the start of that function as the thread's address.
+Task<std::optional<std::size_t>> call_of_assert_handler(debugger::Debugger& debugger, backend::GpuThread thread,
+                                                        const debugger::CodePaths& code) {
+    const std::string expression = debugger.backend().instructions().return_address();
+    if (expression.empty()) co_return std::nullopt;
+    const debugger::Context context{thread};
+    const link::Reply reply = co_await debugger.selection().read(context, mi::commands::evaluate(expression));
+    const std::size_t next =
+        code.index_of(reply.record.results["value"].number<std::uint64_t>().value_or(0)).value_or(0);
+    if (next == 0 || code.operation(next - 1).kind != backend::Operation::Kind::calls) co_return std::nullopt;
+    const auto callee = co_await debugger.code().callee_of(code, next - 1);
+    if (!callee || !debugger.backend().toolchain().is_assert_handler(callee->name)) co_return std::nullopt;
+    co_return next - 1;
+}
+
 /// A thread stands just after the call of an assert's handler, or after a trap. Unoptimised, it is inside the handler.
 Task<> look_at_failed_check(debugger::Debugger& debugger, backend::Fault fault, FaultPlace& place) {
     const backend::Backend& backend = debugger.backend();
@@ -87,17 +102,26 @@ Task<> look_at_failed_check(debugger::Debugger& debugger, backend::Fault fault, 
     const mi::Frame frame = place.stack[is_in_handler ? 1 : 0];
     const debugger::AnyThread viewer = fault.thread;
     debugger::CodePoint point = co_await debugger.code().at(viewer, frame.address.value_or(0));
-    const std::size_t index = point.index.value_or(0);
+    const std::size_t next = point.index.value_or(0);
     const bool is_trap = fault.kind == backend::Fault::Kind::trap;
-    if (index == 0 || point.code->operation(index - 1).kind !=
-                          (is_trap ? backend::Operation::Kind::traps : backend::Operation::Kind::calls))
-        co_return;
-    point.index = index - 1;
+    const auto wanted = is_trap ? backend::Operation::Kind::traps : backend::Operation::Kind::calls;
+    std::optional<std::size_t> check;
+    if (next > 0 && point.code->operation(next - 1).kind == wanted) check = next - 1;
+    if (!check && !is_trap && !is_in_handler)
+        check = co_await call_of_assert_handler(debugger, fault.thread, *point.code);
+    if (!check) co_return;
+    const std::uint64_t address = point.code->code()[*check].address;
+    point.index = check;
     if (!is_trap) place.failed_assert = co_await read_assert(debugger, fault.thread, point);
     if (is_in_handler) co_return;
-    Rewind rewind{0, point.code->code()[index - 1].address};
+    Rewind rewind{0, address};
     rewind.source = co_await debugger.code().line_at(viewer, rewind.address);
     place.rewind = rewind;
+}
+
+/// The report of a fault may name a file without its folder.
+void take_folder(std::optional<mi::SourceLine>& line, const std::optional<mi::SourceLine>& from) {
+    if (line && from && base_name(from->file) == base_name(line->file)) line->file = from->file;
 }
 
 }  // namespace
@@ -129,10 +153,7 @@ Task<FaultPlace> place_fault(debugger::Debugger& debugger, backend::Fault fault,
         std::erase_if(place.frames,
                       [level = place.rewind->frame](const mi::Frame& frame) { return frame.level < level; });
     for (mi::Frame& returned : place.returned_frames) {
-        for (const mi::Frame& frame : place.stack) {
-            if (frame.source && returned.source && base_name(frame.source->file) == base_name(returned.source->file))
-                returned.source->file = frame.source->file;
-        }
+        for (const mi::Frame& frame : place.stack) take_folder(returned.source, frame.source);
     }
     place.frames.insert(place.frames.begin(), place.returned_frames.begin(), place.returned_frames.end());
     const auto own = toolchain.first_users_frame(place.frames);

@@ -46,6 +46,16 @@ Task<std::vector<backend::RaisedFault>> find_traps(debugger::Debugger& debugger,
     co_return trapped;
 }
 
+std::string describe_lines(const std::vector<PlaceGroup>& lines, const backend::Kernel& kernel, bool is_certain) {
+    std::string text;
+    for (std::size_t index = 0; index < std::min(lines.size(), most_lines_named); ++index) {
+        const Outline outline = outline_of(lines[index], kernel);
+        text += fmt::format("\nOther warps have faulted too, at {}{}: {}.", outline.name,
+                            is_certain ? "" : ", as a guess in", outline.value);
+    }
+    return text;
+}
+
 }  // namespace
 
 Task<RaisedFaults> find_raised_faults(debugger::Debugger& debugger, backend::Kernel kernel, backend::GpuThread first) {
@@ -123,12 +133,7 @@ Task<std::string> examine_other_warps(debugger::Debugger& debugger, backend::Fau
         }
     }
     diagnosis.other_faults = co_await gather_runs(debugger, kernel, runs);
-    std::string text;
-    for (std::size_t index = 0; index < std::min(diagnosis.other_faults.size(), most_lines_named); ++index) {
-        const Outline outline = outline_of(diagnosis.other_faults[index], kernel);
-        text += fmt::format("\nOther warps have faulted too, at {}{}: {}.", outline.name,
-                            is_certain ? "" : ", as a guess in", outline.value);
-    }
+    std::string text = describe_lines(diagnosis.other_faults, kernel, is_certain);
     if (warps.size() > examined) text += fmt::format("\nSo have {}.", count_of(warps.size() - examined, "more warp"));
     if (raised.blocks_left_out > 0 && !raised.threads.empty())
         text +=

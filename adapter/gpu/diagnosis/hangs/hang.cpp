@@ -100,6 +100,19 @@ Task<std::vector<WaitGroup>> group_waits(debugger::Debugger& debugger, KernelRes
     co_return groups;
 }
 
+std::string describe_groups(const std::vector<WaitGroup>& groups) {
+    std::string text = headline_of(groups) + "\n";
+    // The threads at work come first in the list, but may be at hundreds of lines.
+    std::size_t workers = 0;
+    std::size_t named = 0;
+    for (const WaitGroup& group : groups) {
+        if (group.kind == WaitKind::at_work && ++workers > most_groups_named / 2) continue;
+        if (++named <= most_groups_named) text += describe(group) + "\n";
+    }
+    if (std::min(named, most_groups_named) < groups.size()) text += "'gpu where' shows the rest.\n";
+    return text;
+}
+
 }  // namespace
 
 Task<Diagnosis> diagnose_hang(debugger::Debugger& debugger) {
@@ -128,15 +141,7 @@ Task<Diagnosis> diagnose_hang(debugger::Debugger& debugger) {
             diagnosis.fingerprint += co_await fingerprint_of(debugger, kernel, runs);
         drop_unconcerned_blocks(runs, kernel);
         const std::vector<WaitGroup> groups = co_await group_waits(debugger, residency, runs);
-        diagnosis.text += headline_of(groups) + "\n";
-        // The threads at work come first in the list, but may be at hundreds of lines.
-        std::size_t workers = 0;
-        std::size_t named = 0;
-        for (const WaitGroup& group : groups) {
-            if (group.kind == WaitKind::at_work && ++workers > most_groups_named / 2) continue;
-            if (++named <= most_groups_named) diagnosis.text += describe(group) + "\n";
-        }
-        if (std::min(named, most_groups_named) < groups.size()) diagnosis.text += "'gpu where' shows the rest.\n";
+        diagnosis.text += describe_groups(groups);
         diagnosis.waits.insert(diagnosis.waits.end(), groups.begin(), groups.end());
     }
     if (diagnosis.waits.empty()) co_return diagnosis;

@@ -43,7 +43,8 @@ std::vector<WaitSite> barriers_behind(const CodePaths& code, std::size_t now, bo
         return !code.is_written_in(name, code.between({reader}, now, false));
     };
     std::vector<WaitSite> sites;
-    for (std::size_t index = now; index-- > 0 && now - index <= most_instructions_past_barrier + 1;) {
+    for (std::size_t back = 1; back <= std::min<std::size_t>(now, most_instructions_past_barrier + 1); ++back) {
+        const std::size_t index = now - back;
         const backend::Operation& operation = code.operation(index);
         const std::optional<WaitKind> kind = barrier_kind_of(operation);
         // A whole warp never waits for its own lanes, and those of a split one do not run on.

@@ -130,7 +130,10 @@ private:
         const backend::Toolchain& toolchain = debugger_.backend().toolchain();
         for (auto frame = stack.begin(); frame != toolchain.first_users_frame(stack); ++frame) {
             const Barrier barrier = toolchain.barrier_in(backend::short_function_name(frame->function));
-            if (barrier == Barrier::grid) wait.kind = WaitKind::grid_barrier;
+            if (barrier == Barrier::grid) {
+                wait.kind = WaitKind::grid_barrier;
+                wait.barrier_number.reset();
+            }
             if (barrier != Barrier::in_memory || wait.kind != WaitKind::at_work) continue;
             wait.kind = WaitKind::phase_barrier;
             const debugger::Context context{wait.witness, frame->level};

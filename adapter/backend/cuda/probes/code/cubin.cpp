@@ -178,10 +178,11 @@ Cubin::LineTable Cubin::read_lines(std::string_view section_name) const {
         const std::size_t files_before = found.files.size();
         for (std::size_t file = 1; file < file_count; ++file)
             found.files[files_before + file] = dwarf_filesrc(files, file, nullptr, nullptr);
-        std::map<const Dwarf_Line*, std::size_t> row_of;
-        std::map<std::size_t, const Dwarf_Line*> calls;
+        std::map<const Dwarf_Line*, std::size_t> index_of;
+        std::size_t first_of_sequence = found.rows.size();
         for (std::size_t index = 0; index < count; ++index) {
             Dwarf_Line* const line = dwarf_onesrcline(lines, index);
+            index_of[line] = index;
             Dwarf_Addr address = 0;
             int number = 0;
             std::size_t file = 0;
@@ -190,15 +191,17 @@ Cubin::LineTable Cubin::read_lines(std::string_view section_name) const {
             dwarf_lineno(line, &number);
             dwarf_lineendsequence(line, &is_end);
             dwarf_line_file(line, &files, &file);
+            const std::string_view function = symbol_at(address >> function_shift).name;
+            if (is_end || (!found.rows.empty() && found.rows.back().function != function))
+                first_of_sequence = found.rows.size();
             if (is_end) continue;
             const char* const inlined = dwarf_linefunctionname(image.get(), line);
-            row_of[line] = found.rows.size();
-            if (const Dwarf_Line* const call = dwarf_linecontext(lines, line)) calls[found.rows.size()] = call;
-            found.rows.push_back({symbol_at(address >> function_shift).name, static_cast<std::uint32_t>(address),
-                                  number, files_before + file, inlined != nullptr ? inlined : ""});
-        }
-        for (const auto& [row, call] : calls) {
-            if (row_of.contains(call)) found.rows[row].call = row_of[call];
+            found.rows.push_back({function, static_cast<std::uint32_t>(address), number, files_before + file,
+                                  inlined != nullptr ? inlined : ""});
+            // ptxas counts the row of the call from the start of the sequence, and libdw from that of the table.
+            const auto call = index_of.find(dwarf_linecontext(lines, line));
+            if (call != index_of.end() && first_of_sequence + call->second + 1 < found.rows.size())
+                found.rows.back().call = first_of_sequence + call->second;
         }
     }
     return found;

@@ -56,11 +56,10 @@ std::vector<std::string> possible_texts(const Cubin& cubin, const Cubin::Symbol&
     const std::string_view bytes = cubin.section(symbol.section);
     const auto is_text = [](unsigned char letter) { return letter >= ' ' || letter == '\n' || letter == '\t'; };
     std::set<std::string> texts;
-    for (auto begin = bytes.begin(); begin != bytes.end();) {
-        const auto end = std::find_if_not(begin, bytes.end(), is_text);
-        if (end == bytes.end()) break;
-        if (*end == '\0' && static_cast<std::uint64_t>(end - begin) + 1 == symbol.size)
-            texts.insert(mi::quote(std::string(begin, end)));
+    for (std::size_t begin = 0, end = 0; end < bytes.size(); ++end) {
+        if (is_text(bytes[end])) continue;
+        if (bytes[end] == '\0' && end - begin + 1 == symbol.size)
+            texts.insert(mi::quote(bytes.substr(begin, end - begin)));
         begin = end + 1;
     }
     return {texts.begin(), texts.end()};

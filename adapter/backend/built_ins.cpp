@@ -1,4 +1,4 @@
-#include "backend/rocm/built_ins.hpp"
+#include "backend/built_ins.hpp"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,11 @@
 #include <map>
 #include <vector>
 
+#include "backend/labelled_text.hpp"
 #include "base/words.hpp"
 #include "expr/names.hpp"
 #include "expr/parser.hpp"
+#include "mi/commands.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::backend {
@@ -29,6 +31,23 @@ std::string with_built_ins(std::string_view expression, const GpuThread& thread,
         replacements.push_back({{use.name.begin, use.member.end}, fmt::format("{}u", components.at(axis[0] - 'x'))});
     }
     return expr::substitute(expression, replacements);
+}
+
+mi::Command with_built_ins(mi::Command command, const GpuThread& thread, const Kernel& kernel) {
+    if (!mentions_any(command.text(), {"Idx", "Dim"})) return command;
+    using Maker = mi::Command (*)(std::string_view);
+    for (const Maker make : {mi::commands::evaluate, mi::commands::create_varobj, mi::commands::console}) {
+        std::string opening = make("x").text();
+        opening.erase(opening.rfind(' ') + 1);
+        if (!command.text().starts_with(opening)) continue;
+        std::size_t position = opening.size();
+        const std::string text = mi::unquote(command.text(), position).value_or(command.text().substr(opening.size()));
+        // A breakpoint's condition is not about this thread.
+        const bool reads = make != mi::commands::console || text.starts_with('p') || text.starts_with("output ") ||
+                           text.starts_with("x");
+        if (reads) return make(with_built_ins(text, thread, kernel));
+    }
+    return command;
 }
 
 }  // namespace gpudap::backend
