@@ -35,6 +35,26 @@ TEST_CASE("hangs: each thread is at the line where it waits, in the diagnosis an
          {"blockBarrier at 12: 64", "blockBarrier at 13: 64"},
          "Barrier 2 needs 64 threads, and in block (0,0,0) 32 wait"},
         {"hang-group", {"poll at 17: 64", "blockBarrier at 18: 192"}, "it lacks threads 64-95 (at ends.cu:17)"},
+        {"waits/cluster", {"poll at 20: 64", "clusterBarrier at 21: 64"}, "Threads of block 1 are elsewhere."},
+        {"waits/grid", {"gridBarrier at 27: 192"}, "The grid's block 2 has exited."},
+        {"waits/grid-G", {"gridBarrier at 27: 192"}, "The grid's block 2 has exited."},
+        {"waits/lock", {"poll at 33: 2"}, "which holds 5."},
+        {"waits/bytes", {"mbarrier at 63: 64"}, "Copies still owe it 4,096 bytes."},
+        {"waits/lanes", {"poll at 47: 1", "warpMask at 48: 15"}, "mask 0xffff. In block (0,0,0) that lacks thread 5"},
+        {"waits/partners", {"mbarrier at 15: 128"}, "Its threads 64-95 have exited."},
+        {"waits/partners-G", {"mbarrier at 15: 128"}, "expects 96 arrivals, and in block (0,0,0) it lacks 32."},
+        {"unseen/buckets", {"poll at 65: 1", "warpMask at 69: 31"}, "lacks thread 52"},
+        {"unseen/halo", {"mbarrier at 122: 32", "clusterBarrier at 125: 224"}, "Nothing has arrived"},
+        {"unseen/handoff", {"blockBarrier at 33: 64", "blockBarrier at 33: 32"}, "Barrier 3 needs 96 threads"},
+        {"unseen/lookback", {"poll at 244: 96", "blockBarrier at 248: 192"}, "The grid's block 0 has exited."},
+        {"unseen/parity", {"mbarrier at 100: 64", "mbarrier at 94: 32"}, "whose parity is 0"},
+        {"unseen/permits", {"poll at 226: 4", "warpMask at 227: 124"}, "which holds 0."},
+        {"unseen/ragged", {"blockBarrier at 23: 64", "clusterBarrier at 27: 192"}, "it lacks threads 64-127"},
+        {"unseen/resident", {"poll at 258: 12672"}, "cannot start until another block ends"},
+        {"unseen/reused", {"poll at 157: 4", "blockBarrier at 160: 252"}, "it lacks thread 0"},
+        {"unseen/ticket", {"poll at 212: 3"}, "which holds 3."},
+        {"unseen/transfer", {"poll at 175: 3", "blockBarrier at 198: 125"}, "0x418 in shared memory, which holds 3"},
+        {"unseen/unreleased", {"mbarrier at 138: 32"}, "Its threads 32-95 have exited."},
     }));
     INFO(core);
     Core debug(core);
@@ -43,6 +63,13 @@ TEST_CASE("hangs: each thread is at the line where it waits, in the diagnosis an
     CHECK(why["stuck"] == true);
     CHECK_THAT(debug.stop.value("text", ""), has(words));
     CHECK(threads_by_line(debug.request("gpu/where")["kernels"][0]["places"]) == threads_by_line(why["waits"]));
+    debug.finish();
+}
+
+TEST_CASE("hangs: a cooperative launch has its true grid, which the dump lists as one block") {
+    Core debug("waits/grid-G");
+    CHECK(debug.request("gpu/kernels")["kernels"][0]["gridDim"] == Json{4, 1, 1});
+    CHECK(debug.stack().back().evaluate("gridDim.x * blockDim.x").value == "256");
     debug.finish();
 }
 

@@ -25,6 +25,14 @@ TEST_CASE("optimised faults: an inlined call is a frame, and the kernel has its 
     debug.finish();
 }
 
+TEST_CASE("optimised faults: a module's later functions have their inlined calls too") {
+    Core debug("inlined-calls");
+    CHECK(names_and_lines(debug.stack()) == std::vector<std::string>{"gather:36", "through:40", "calls:44"});
+    CHECK(debug.frame(0).scope("Locals").children().empty());
+    CHECK(debug.frame(2).scope("Locals").children().size() == 2);
+    debug.finish();
+}
+
 TEST_CASE("optimised faults: traps, asserts and libraries' kernels are explained") {
     const auto [core, line, block, culprits, words] = GENERATE(table<std::string, int, int, Json, std::string>({
         {"opt-assert", 11, 19, Json{{32, 63}}, "The assert at opt.cu:11 is: id < vocab"},
@@ -32,6 +40,19 @@ TEST_CASE("optimised faults: traps, asserts and libraries' kernels are explained
         {"torch-assert", 16, 41, Json{{0, 31}}, "IndexKernelUtils.cu:16 is: ind >=0 && ind < ind_dim_size"},
         {"triton", 8, 5, Json{{37, 37}}, "thread 37 used the address 0x8001b7e00000"},
         {"thrust", 11, 2, Json{{101, 101}}, "is 536870912 in thread 101"},
+        {"inlined-asserts", 17, 2, Json{{77, 77}}, "too, at inlined.cu:17: 3 threads"},
+        {"inlined-many", 11, 2, Json{{77, 77}}, "block 1 threads 72-73; block 0 thread 70"},
+        {"unseen/border", 256, 0, Json{{0, 31}}, "inlined into shift_up"},
+        {"unseen/carved", 65, 3, Json{{50, 50}}, "not a multiple of 8"},
+        {"unseen/chain", 213, 3, Json{{25, 25}}, "null pointer"},
+        {"unseen/delay", 130, 2, Json{{13, 13}}, "inlined into History::echo"},
+        {"unseen/opcode", 192, 1, Json{{32, 63}}, "block (1,1,0)"},
+        {"unseen/packed", 37, 3, Json{{0, 9}}, "not a multiple of 4"},
+        {"unseen/paged", 89, 2, Json{{112, 127}}, "A read of 16 bytes"},
+        {"unseen/palette", 108, 1, Json{{99, 99}}, "used the address 0x40320"},
+        {"unseen/pitch", 18, 0, Json{{32, 63}}, "not a multiple of 16"},
+        {"unseen/softmax", 169, 3, Json{{80, 87}}, "the weights overflow"},
+        {"unseen/tail", 147, 2, Json{{61, 63}}, "inlined into tile_sum"},
     }));
     INFO(core);
     Core debug(core);

@@ -69,7 +69,7 @@ std::string describe_inlining(const FaultPlace& place) {
     const bool is_long = calls.size() > most_inlined_calls_named;
     if (is_long)
         calls.erase(calls.begin() + (most_inlined_calls_named / 2), calls.end() - (most_inlined_calls_named / 2));
-    if (is_long) calls.insert(calls.begin() + (most_inlined_calls_named / 2), "more");
+    if (is_long) calls.insert(calls.begin() + (most_inlined_calls_named / 2), "further calls");
     return fmt::format("\nThe code is that of {}.", fmt::join(calls, ", inlined into "));
 }
 
