@@ -1,7 +1,7 @@
 # Each folder is one library. It may include only itself and those defined before it, and a test holds it to that.
 function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/backend/cuda/(probes|helper)/")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/backend/(cuda/probes|cuda/helper|helper)/")
   add_library(adapter_${name} STATIC ${sources})
   target_include_directories(adapter_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(adapter_${name} PUBLIC ${ARGN} PRIVATE ${GPU_DAP_FMT})
@@ -21,28 +21,39 @@ add_layer(expr adapter_base)
 add_layer(backend adapter_expr adapter_link)
 target_link_libraries(adapter_backend PRIVATE ${GPU_DAP_PUGIXML})
 
-# The helper runs inside the user's program and links no library, so none of the adapter's own options suits it.
-file(GLOB helper_sources CONFIGURE_DEPENDS "backend/cuda/helper/*.cpp")
-add_library(helper MODULE ${helper_sources})
-target_include_directories(helper PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-set_target_properties(helper PROPERTIES COMPILE_DEFINITIONS "" LINK_OPTIONS "-nostdlib;-s;LINKER:-z,defs")
-target_compile_options(helper PRIVATE -O2 -fno-builtin -fno-exceptions -fno-rtti -fno-sanitize=all -fno-stack-protector
-                       -fvisibility=hidden -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS
-                       $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
+# These run inside the user's programs and link no library, so none of the adapter's own options suits them.
+function(add_loader_auditor name folder)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp" "backend/helper/*.cpp")
+  add_library(${name} MODULE ${sources})
+  target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_target_properties(${name} PROPERTIES COMPILE_DEFINITIONS "" LINK_OPTIONS "-nostdlib;-s;LINKER:-z,defs")
+  target_compile_options(${name} PRIVATE -O2 -fno-builtin -fno-exceptions -fno-rtti -fno-sanitize=all -fno-stack-protector
+                         -fvisibility=hidden -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS
+                         $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
+endfunction()
+
+# The source holds the auditor's whole file, so that the adapter stays one binary.
+function(embed_auditor name source target)
+  set(file "${CMAKE_CURRENT_BINARY_DIR}/lib${name}.so")
+  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS "GPU_DAP_EMBEDDED_FILE=\"${file}\""
+                                                   OBJECT_DEPENDS "${file}")
+  add_dependencies(${target} ${name})
+endfunction()
+
+add_loader_auditor(helper backend/cuda/helper)
+add_loader_auditor(follower backend/helper/follower)
 
 file(GLOB_RECURSE probe_sources CONFIGURE_DEPENDS "backend/cuda/probes/*.cpp")
 add_library(adapter_probes STATIC ${probe_sources})
 target_link_libraries(adapter_probes PUBLIC adapter_backend ${GPU_DAP_FMT} dw elf z zstd lz4)
-set(helper_file "${CMAKE_CURRENT_BINARY_DIR}/libhelper.so")
-set_source_files_properties(backend/cuda/probes/service/helper_files.cpp PROPERTIES
-                            COMPILE_DEFINITIONS "GPU_DAP_HELPER_LIBRARY=\"${helper_file}\"" OBJECT_DEPENDS "${helper_file}")
-add_dependencies(adapter_probes helper)
+embed_auditor(helper backend/cuda/probes/service/helper_files.cpp adapter_probes)
 
 add_layer(debugger adapter_backend)
 
 add_layer(gpu adapter_debugger)
 
 add_layer(session adapter_gpu adapter_probes adapter_recording json_fields z)
+embed_auditor(follower session/job/follower_file.cpp adapter_session)
 
 add_layer(dap adapter_session protocol)
 

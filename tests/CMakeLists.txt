@@ -41,9 +41,10 @@ target_link_libraries(test_support PUBLIC test_client Catch2::Catch2WithMain)
 add_executable(subject "${PROJECT_SOURCE_DIR}/fixtures/host/subject.cpp" "${PROJECT_SOURCE_DIR}/fixtures/host/modes.cpp")
 add_executable(signals "${PROJECT_SOURCE_DIR}/fixtures/host/signals.cpp")
 add_executable(driver-user "${PROJECT_SOURCE_DIR}/fixtures/host/driver_user.cpp")
+add_executable(worker "${PROJECT_SOURCE_DIR}/fixtures/host/worker.cpp")
 add_library(stand-in-driver MODULE "${PROJECT_SOURCE_DIR}/fixtures/host/stand_in_driver.cpp")
 set_target_properties(stand-in-driver PROPERTIES OUTPUT_NAME cuda LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand-in")
-foreach(program subject signals driver-user stand-in-driver)
+foreach(program subject signals driver-user worker stand-in-driver)
   set_target_properties(${program} PROPERTIES COMPILE_OPTIONS "-g3;-O0" LINK_OPTIONS "" UNITY_BUILD OFF
                                               CXX_COMPILER_LAUNCHER "")
   target_link_libraries(${program} PRIVATE Threads::Threads)
@@ -75,7 +76,7 @@ target_link_libraries(unit-tests PRIVATE adapter_dap ${GPU_DAP_FMT})
 add_test_program(end-to-end-tests
   end-to-end/*.cpp rocm/hip_program_test.cpp editors/*.cpp install/*.cpp differential/*_test.cpp)
 target_link_libraries(end-to-end-tests PRIVATE adapter_session)
-add_dependencies(end-to-end-tests subject signals gpu-dap-demo gpu-dap-differential)
+add_dependencies(end-to-end-tests subject signals worker stand-in-driver gpu-dap-demo gpu-dap-differential)
 
 add_test_program(reliability-tests
   reliability/*.cpp fuzz/corpus_test.cpp)

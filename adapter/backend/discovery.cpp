@@ -38,10 +38,11 @@ FoundDebugger choose(FileKind target, const SearchPlaces& places) {
     if (target.vendor != nullptr) return target.vendor->choose_debugger(target, places);
     const Vendor& preferred = *vendors().front();
     const std::string& preferred_name = preferred.debugger().names.front();
-    if (target.type == FileKind::Type::python) {
+    if (target.type == FileKind::Type::python || target.type == FileKind::Type::launcher) {
+        const char* const deed = target.type == FileKind::Type::python ? "Python may load" : "the program may go on to run";
         for (const Vendor* const vendor : vendors()) {
             if (const std::optional<std::string> path = vendor->find_debugger(places))
-                return {*path, fmt::format("Python may load {} code", vendor->files().language)};
+                return {*path, fmt::format("{} {} code", deed, vendor->files().language)};
         }
         return require_gdb(fmt::format("there is no {}, without which kernels cannot be debugged", preferred_name),
                            places);

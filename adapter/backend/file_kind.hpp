@@ -11,7 +11,8 @@ namespace gpudap::backend {
 class Vendor;
 
 struct FileKind {
-    enum class Type : std::uint8_t { not_elf, program, python, host_core, gpu_core };
+    /// A launcher, such as a shell, may replace itself with any other program.
+    enum class Type : std::uint8_t { not_elf, program, python, launcher, host_core, gpu_core };
 
     Type type = Type::not_elf;
     /// The file holds this vendor's GPU code or state. The pointer is null if the file shows none.

@@ -182,6 +182,8 @@ struct GpuOptions {
     bool uses_probes = true;
     /// A pause that finds threads waiting lets the program run a moment more, to see whether they get on.
     bool looks_twice = true;
+    /// Each launch waits for its kernel.
+    bool launches_block = false;
 };
 
 }  // namespace gpudap::backend

@@ -1,5 +1,6 @@
 #include "backend/registry.hpp"
 
+#include <algorithm>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -13,6 +14,16 @@
 #include "base/error.hpp"
 
 namespace gpudap::backend {
+namespace {
+
+bool holds_any(std::string_view text, std::vector<std::string_view> FileFacts::* words) {
+    return std::ranges::any_of(vendors(), [&](const Vendor* vendor) {
+        return std::ranges::any_of(vendor->files().*words,
+                                   [text](std::string_view word) { return text.find(word) != std::string_view::npos; });
+    });
+}
+
+}  // namespace
 
 std::span<const Vendor* const> vendors() {
     static const std::array all{&cuda_vendor(), &rocm_vendor()};
@@ -56,6 +67,49 @@ std::string server_names() {
         if (!vendor->debugger().server_name.empty()) names.push_back(vendor->debugger().server_name);
     }
     return fmt::to_string(fmt::join(names, " or "));
+}
+
+const Vendor* vendor_of_driver(std::string_view text) {
+    for (const Vendor* const vendor : vendors()) {
+        if (text.find(vendor->files().libraries.front()) != std::string_view::npos) return vendor;
+    }
+    return nullptr;
+}
+
+bool is_drivers_own_program(std::string_view text) {
+    return holds_any(text, &FileFacts::drivers_programs);
+}
+
+void make_launches_block(EnvironmentChanges& environment) {
+    for (const Vendor* const vendor : vendors()) environment[std::string(vendor->files().launch_blocking_variable)] = "1";
+}
+
+bool do_launches_block(const std::function<std::string(const std::string&)>& variable) {
+    return std::ranges::any_of(vendors(), [&variable](const Vendor* vendor) {
+        return variable(std::string(vendor->files().launch_blocking_variable)) == "1";
+    });
+}
+
+bool is_launch_function(std::string_view name) {
+    return holds_any(name, &FileFacts::launch_functions);
+}
+
+void ask_for_dumps(EnvironmentChanges& environment, const SearchPlaces& places, const std::string& file, const std::string& pipe) {
+    for (const Vendor* const vendor : vendors()) {
+        for (const auto& [name, value] : vendor->dump_variables(places, file, pipe)) environment[name] = value;
+    }
+}
+
+bool writes_dumps(std::string_view driver) {
+    const Vendor* const vendor = vendor_of_driver(driver);
+    return vendor != nullptr && vendor->files().why_gpu_core_is_unusable.empty();
+}
+
+// The first kills a process whose heartbeat has stopped, and the second one whose collective has timed out.
+void calm_watchdogs(EnvironmentChanges& environment, const SearchPlaces& places) {
+    for (const char* const name : {"TORCH_NCCL_ENABLE_MONITORING", "TORCH_NCCL_ASYNC_ERROR_HANDLING"}) {
+        if (!places.is_set(name)) environment.try_emplace(name, "0");
+    }
 }
 
 std::optional<Float16> float16_format_of(std::string_view type) {

@@ -1,6 +1,7 @@
 // The registry lists the vendors, and puts questions to all of them.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -31,6 +32,22 @@ std::string server_names();
 /// The host's code uses these types too, so the answer does not depend on the debugger.
 std::optional<Float16> float16_format_of(std::string_view type);
 
+/// Gives the vendor whose driver's library is named in the text, or null.
+const Vendor* vendor_of_driver(std::string_view text);
+/// Says whether the text names a program that a driver starts for its debugger.
+bool is_drivers_own_program(std::string_view text);
+
+using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
+/// Each launch then waits for its kernel, so at a fault the host still stands in the launch.
+void make_launches_block(EnvironmentChanges& environment);
+bool do_launches_block(const std::function<std::string(const std::string&)>& variable);
+bool is_launch_function(std::string_view name);
+/// This adds each vendor's `dump_variables`.
+void ask_for_dumps(EnvironmentChanges& environment, const SearchPlaces& places, const std::string& file, const std::string& pipe);
+bool writes_dumps(std::string_view driver);
+/// A framework's watchdog would take a stop for a hang, and end the job. This leaves alone what the user has set.
+void calm_watchdogs(EnvironmentChanges& environment, const SearchPlaces& places);
+
 /// Lists the tools that the launch key `sanitizer` takes.
 std::vector<std::string> sanitizer_tools();
 /// Names the programs that have those tools, for a message.
@@ -41,6 +58,6 @@ const Sanitizer& sanitizer_for(const std::string& tool);
 /// Gives the cache that may hold this source, or null unless the source was compiled at run time.
 const KernelCache* kernel_cache_for(std::string_view source);
 /// Without this, the source of such a kernel is gone before the kernel runs.
-void keep_kernel_sources(std::map<std::string, std::optional<std::string>>& environment);
+void keep_kernel_sources(EnvironmentChanges& environment);
 
 }  // namespace gpudap::backend

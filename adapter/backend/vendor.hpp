@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -42,6 +43,12 @@ struct FileFacts {
     std::string_view code_section;
     /// A program that links to any of these libraries uses the GPU. A running one has loaded the first.
     std::vector<std::string_view> libraries;
+    /// The driver starts programs of these names for the debugger.
+    std::vector<std::string_view> drivers_programs;
+    /// With this variable set to 1, each launch waits for its kernel.
+    std::string_view launch_blocking_variable;
+    /// A host thread launches a kernel through a function whose name holds one of these.
+    std::vector<std::string_view> launch_functions;
     /// A dump of the GPU alone has this number for its ELF machine.
     std::uint16_t core_machine = 0;
     /// If the debugger cannot open such a dump, this follows its path in the message.
@@ -87,6 +94,10 @@ public:
     virtual Checks check_sources(const std::string& /*program*/, const std::set<std::string>& /*sources*/) const {
         return {};
     }
+
+    /// With these variables, the driver writes a small dump at a fault, and when a pipe is written to. Both names get the
+    /// process's id after them. There are none if the driver cannot.
+    virtual std::map<std::string, std::string> dump_variables(const SearchPlaces& /*places*/, const std::string& /*file*/, const std::string& /*pipe*/) const { return {}; }
 
     /// Each of these is null if the vendor has none.
     virtual const Sanitizer* sanitizer() const { return nullptr; }

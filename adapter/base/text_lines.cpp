@@ -115,4 +115,8 @@ std::optional<std::string_view> TextLines::next() {
     return lines_.next();
 }
 
+std::string utf8_of(const std::u32string& letters) {
+    return boost::locale::conv::utf_to_utf<char>(letters);
+}
+
 }  // namespace gpudap

@@ -54,5 +54,7 @@ private:
     mi::LineSplitter lines_;
     bool is_unfinished_ = false;
 };
+/// A number that is no character is left out.
+std::string utf8_of(const std::u32string& letters);
 
 }  // namespace gpudap

@@ -51,8 +51,7 @@ const CLI::App* add_triage(CLI::App& app, TriageOptions& options) {
         "Exit codes: 0 clean, 1 the program failed by itself, 2 tool error, 3 fault, 4 hang, 5 inconclusive.");
     command->prefix_command();
     CLI::Option* const core =
-        command->add_option("--core", options.core_files, "Open this core dump; twice for the host's and the GPU's")
-            ->allow_extra_args(false);
+        command->add_option("--core", options.core_files, "Open these core dumps, or folders of them");
     CLI::Option* const pid = command->add_option("--pid", options.process, "Look at this process, and let it run on")
                                  ->check(CLI::Range(1, INT_MAX).description("PID"))
                                  ->excludes(core);
@@ -67,19 +66,24 @@ const CLI::App* add_triage(CLI::App& app, TriageOptions& options) {
         ->transform(in_seconds.description(""))
         ->check(CLI::Range(0.001, longest_wait).description("SECONDS"))
         ->excludes(core, replay, merge);
-    command
+    CLI::Option* const sanitizer = command
         ->add_option("--sanitizer", options.sanitizer, "Run under this tool of " + gpudap::backend::sanitizer_names())
         ->check(CLI::IsMember(gpudap::backend::sanitizer_tools()))
         ->excludes(core, pid, replay, merge);
     command->add_flag("--ignore-api-errors", options.ignores_api_errors,
                       "Run on when a call to the GPU's runtime fails");
     command->add_option("--debugger-path", options.debugger_path, "The debugger to run");
-    command->add_option("--record", options.record, "Record the run in this file, for an editor to open");
+    CLI::Option* const record = command->add_option("--record", options.record, "Record the run in this file, for an editor to open");
+    command->add_option("--dumps", options.dumps, "Run with no debugger, and report on the dumps that the driver writes into this folder")
+        ->excludes(core, pid, replay, merge, sanitizer, record);
+    command->add_flag("--launch-blocking", options.blocks_launches, "Have each launch wait for its kernel, to name the line that launched it")
+        ->excludes(core, pid, replay, merge);
+    command->add_flag("--ignore-children", options.ignores_children, "Watch only the program itself, and none of the processes that it starts");
     command->add_flag("--json", options.json, "Print JSON in place of text");
     command->add_option("--junit", options.junit, "Write a JUnit report to this file too");
     command->add_option("--reports", options.reports, "Under mpirun or srun, the folder for the ranks' reports")
         ->capture_default_str();
-    command->add_option("--grace", options.grace, "How long a failed rank waits for the others' reports")
+    command->add_option("--grace", options.grace, "How long the other processes of a job get after one has failed")
         ->transform(in_seconds.description(""))
         ->check(CLI::Range(0.0, longest_wait).description("SECONDS"))
         ->capture_default_str();

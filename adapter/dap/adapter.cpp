@@ -11,10 +11,12 @@ namespace gpudap::dap {
 
 Adapter::Adapter(EventLoop& loop, Outbox::Sink sink, session::Connector connector)
     : session_(
-          loop, [this](session::ProcessId /*process*/, const session::Event& event) { events_.write(event); },
+          loop, [this](session::ProcessId process, const session::Event& event) { on_event(process, event); },
           std::move(connector)),
       outbox_(std::move(sink), recorder_),
       events_(loop, outbox_, client_, handles_, session_.sources()),
+      shown_(loop, session_, events_),
+      child_sessions_(loop, session_, outbox_, client_),
       activity_(loop, outbox_, [this] { abort_activity(); }) {}
 
 debugger::AnyThread Adapter::thread(protocol::ThreadId id) {
@@ -43,6 +45,12 @@ void Adapter::initialize(const protocol::InitializeArguments& arguments) {
 
 void Adapter::on_client_response(const protocol::ClientResponse& response) {
     if (response.request_seq == events_.terminal_request() && !response.success) session_.refuse_terminal();
+    child_sessions_.on_response(response);
+}
+
+void Adapter::on_event(session::ProcessId process, const session::Event& event) {
+    if (const auto* const child = std::get_if<session::ChildHeld>(&event)) child_sessions_.on_held(*child);
+    shown_.route(process, event);
 }
 
 void Adapter::abort_activity() {

@@ -5,11 +5,13 @@
 #include <string>
 
 #include "dap/activity.hpp"
+#include "dap/child_sessions.hpp"
 #include "dap/client.hpp"
 #include "dap/event_writer.hpp"
 #include "dap/handles.hpp"
 #include "dap/message_recorder.hpp"
 #include "dap/outbox.hpp"
+#include "dap/shown_process.hpp"
 #include "session/session.hpp"
 
 namespace gpudap::dap {
@@ -28,8 +30,7 @@ public:
     /// A watch that acts may be carried out only once, so its answer is kept here.
     std::map<std::string, std::string>& spent_watches() { return spent_watches_; }
 
-    /// A DAP session shows one process.
-    session::ProcessId process() const { return session_.first_process(); }
+    session::ProcessId process() const { return shown_.id(); }
     session::Debuggee* find_debuggee() { return session_.find_debuggee(process()); }
     session::Debuggee& debuggee() { return session_.debuggee(process()); }
 
@@ -46,6 +47,7 @@ public:
     void on_client_response(const protocol::ClientResponse& response);
 
 private:
+    void on_event(session::ProcessId process, const session::Event& event);
     void abort_activity();
 
     session::Session session_;
@@ -54,6 +56,8 @@ private:
     Outbox outbox_;
     Handles handles_;
     EventWriter events_;
+    ShownProcess shown_;
+    ChildSessions child_sessions_;
     Activity activity_;
     std::map<std::string, std::string> spent_watches_;
     bool initialized_ = false;

@@ -16,6 +16,7 @@ public:
           takes_invalidated_(arguments.supports_invalidated_event),
           takes_progress_(arguments.supports_progress),
           has_terminal_(arguments.supports_run_in_terminal),
+          has_child_sessions_(arguments.supports_start_debugging),
           is_qt_creator_(arguments.client_id == "QtCreator"),
           is_vs_code_(arguments.client_id == "vscode") {}
 
@@ -28,6 +29,7 @@ public:
     bool takes_invalidated() const { return takes_invalidated_; }
     bool takes_progress() const { return takes_progress_; }
     bool has_terminal() const { return has_terminal_; }
+    bool has_child_sessions() const { return has_child_sessions_; }
     /// Such a client never sends a new breakpoint back, and so would seem to have removed it.
     bool ignores_new_breakpoints() const { return is_qt_creator_; }
     /// Such a client would remove a kernel's breakpoint for good before the kernel had loaded.
@@ -51,6 +53,7 @@ private:
     bool takes_invalidated_ = false;
     bool takes_progress_ = false;
     bool has_terminal_ = false;
+    bool has_child_sessions_ = false;
     bool is_qt_creator_ = false;
     bool is_vs_code_ = false;
 };

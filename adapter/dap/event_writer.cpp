@@ -127,6 +127,10 @@ void EventWriter::on(const session::ProcessEnded& /*event*/) {
     slow_step_.on_step_ended();
 }
 
+void EventWriter::on(const session::ChildKilled& child) {
+    if (child.is_worth_telling()) on(session::Warning{child.text()});
+}
+
 void EventWriter::on(const session::SessionEnded& end) {
     // VS Code shows nothing for the `exited` event.
     if (end.exit_code) outbox_.send_message(fmt::format("The program exited with code {}.\n", *end.exit_code));

@@ -117,8 +117,12 @@ struct Handles {
     /// These threads have been listed to a client that keeps ended ones. They outlast `clear`.
     std::set<protocol::ThreadId> threads_ever_listed;
 
+    /// These frames have no variables to show.
+    std::set<protocol::FrameId> python_frames;
+
     void clear() {
         frames.clear();
+        python_frames.clear();
         containers.clear();
     }
 

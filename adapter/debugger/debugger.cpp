@@ -62,7 +62,7 @@ Task<> Debugger::load(Target target) {
     if (target.is_started_by_us()) co_await loader.load_program();
     co_await loader.start_probes();
     if (!target.remote.empty()) co_await loader.connect();
-    if (!target.is_started_by_us() && !has_process_)
+    if (!target.is_started_by_us() && !processes_.has_process())
         throw Error(ErrorId::launch_failed, describe_failed_attach(target.process.value_or(0), first_words_));
     if (!target.is_started_by_us()) co_await run_.await_first_stop();
     if (target.ignores_breakpoints) {
@@ -211,6 +211,7 @@ void Debugger::on_resumed() {
 
 void Debugger::on_record(const mi::AsyncRecord& record) {
     const int id = record.results["id"].number<int>().value_or(0);
+    processes_.on_record(record);
     probes_.on_record(record);
     gates_.on_record(record);
     modules_.on_record(record);
@@ -224,11 +225,10 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
         if (host_threads_.on_exited(mi::ThreadId{id})) events_.on_host_thread(mi::ThreadId{id}, false);
         run_.on_thread_exited(mi::ThreadId{id});
     } else if (record.name == "thread-group-started") {
-        has_process_ = true;
         bindings_.on_program_started();
     } else if (record.name == "thread-group-exited") {
-        has_process_ = false;
-        run_.on_process_gone(mi::read_exit_code(record.results));
+        if (processes_.has_process()) run_.on_other_process_gone();
+        if (!processes_.has_process()) run_.on_process_gone(mi::read_exit_code(record.results));
     } else if (record.name == "breakpoint-created") {
         for (const mi::Breakpoint& made : mi::read_breakpoints(record.results)) bindings_.on_created(made);
     } else if (record.name == "breakpoint-modified") {
@@ -249,13 +249,14 @@ void Debugger::note_gpu_trouble(std::string_view text) {
 void Debugger::on_console(std::string_view text) {
     if (backend_.launches().take_console(text)) return;
     recent_console_.add(text);
+    processes_.on_console(text);
     announce(host_threads_.on_console(text));
     note_gpu_trouble(text);
     events_.on_message(chatter_.pass_console(text, on_api_error() == backend::ApiErrors::stop));
 }
 
 void Debugger::on_notice(std::string_view text) {
-    if (!has_process_ && run_.state() == RunState::loaded) first_words_ += text;
+    if (!processes_.has_process() && run_.state() == RunState::loaded) first_words_ += text;
     bindings_.on_notice(text);
     note_gpu_trouble(text);
     events_.on_message(chatter_.pass_warnings(text));
@@ -296,6 +297,7 @@ void Debugger::on_lost(const std::string& reason) {
 
 void Debugger::on_halted() {
     stacks_.forget();
+    python_.forget();
     values_.forget();
     const std::optional<GpuThread> stepped = run_.stepped_gpu_thread();
     code_.forget();

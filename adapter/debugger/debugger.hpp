@@ -18,6 +18,8 @@
 #include "debugger/memory/disassembler.hpp"
 #include "debugger/memory/memory.hpp"
 #include "debugger/probes/gates.hpp"
+#include "debugger/process_facts.hpp"
+#include "debugger/python/python_stacks.hpp"
 #include "debugger/run/recent_text.hpp"
 #include "debugger/run/run_control.hpp"
 #include "debugger/run/target.hpp"
@@ -70,6 +72,7 @@ public:
     RunControl& run() { return run_; }
     Selection& selection() { return selection_; }
     Stacks& stacks() { return stacks_; }
+    PythonStacks& python() { return python_; }
     HostThreads& host_threads() { return host_threads_; }
     Values& values() { return values_; }
     Console& console() { return console_; }
@@ -107,6 +110,7 @@ public:
     /// These are the debugger's words, if it has said that it cannot debug the GPU.
     const std::string& gpu_trouble() const { return gpu_trouble_; }
 
+    const ProcessFacts& processes() const { return processes_; }
     const backend::Backend& backend() const { return backend_; }
     bool has_gpu() const { return backend_.sees_gpu(); }
     /// These throw Error under plain gdb. The kernels are read once per halt.
@@ -154,6 +158,7 @@ private:
     Bindings bindings_;
     Selection selection_;
     Stacks stacks_;
+    PythonStacks python_{selection_};
     HostThreads host_threads_;
     std::optional<backend::Fault> fault_;
     Disassembler disassembler_;
@@ -174,7 +179,7 @@ private:
     /// The debugger said this before it had a program. If it never gets one, this says why.
     std::string first_words_;
     std::string gpu_trouble_;
-    bool has_process_ = false;
+    ProcessFacts processes_;
     bool delays_printf_ = false;
     bool fault_is_told_ = false;
     ChatterFilter chatter_;

@@ -125,6 +125,21 @@ Descriptor connect_to_path(const std::string& path) {
     throw Error(ErrorId::launch_failed, fmt::format("Cannot connect to {}: {}.", path, system_message()));
 }
 
+Descriptor connect_without_file(const std::string& name) {
+    sockaddr_un address = address_of(name);
+    Descriptor connection = open_socket(AF_UNIX);
+    const auto size = static_cast<socklen_t>(sizeof address.sun_family + name.size());
+    if (::connect(connection.get(), generic(address), size) != 0) connection.close();
+    return connection;
+}
+
+pid_t process_at_other_end(const Descriptor& connection) {
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    ::getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    return peer.pid;
+}
+
 Descriptor accept_connection(const Descriptor& listener) {
     return Descriptor(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
 }

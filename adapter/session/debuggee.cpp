@@ -91,10 +91,12 @@ void Debuggee::on_running(bool asked) {
 Task<> Debuggee::before_exit() {
     second_look_.finish();
     events_.send(ProgramOutputEnded{});
+    if (connection_.children) connection_.children->catch_up();
     // The stops of a recording come whatever breakpoints there are, so none of those is expected to bind.
     if (connection_.replay != nullptr) co_return;
     events_.notify(printf_notices_.take_loss_notice());
-    co_await explain_unbound_breakpoints(*this);
+    co_await explain_unbound_breakpoints(*this, shared_.breakpoints);
+    explain_breakpoints_of_unfollowed_children(*this);
 }
 
 void Debuggee::on_exited(int code, const std::string& signal_name) {

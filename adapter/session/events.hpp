@@ -16,6 +16,7 @@
 #include "debugger/run/stop.hpp"
 #include "gpu/diagnosis/findings.hpp"
 #include "gpu/search/search_context.hpp"
+#include "session/job/job_process.hpp"
 
 namespace gpudap::session {
 
@@ -122,6 +123,31 @@ struct ProcessEnded {
     std::string signal_name;
 };
 
+/// A descendant of the program is about to use a GPU, and waits for a debugger. The client must see to one, with
+/// `Session::follow`, or with another session.
+struct ChildHeld {
+    JobProcess process;
+    std::string driver;
+};
+
+/// A signal has ended a descendant that had no debugger.
+struct ChildKilled {
+    JobProcess process;
+    std::string signal_name;
+
+    /// The first command of a pipeline often ends by SIGPIPE.
+    bool is_worth_telling() const { return signal_name != "SIGPIPE"; }
+    std::string text() const { return "A signal, " + signal_name + ", has ended " + process.name() + "."; }
+};
+
+/// A process of the job uses a GPU, and its faults would not be seen.
+struct ProcessUnwatched {
+    JobProcess process;
+    std::string reason;
+
+    std::string text() const { return "No debugger watches the GPU of " + process.name() + ". " + reason; }
+};
+
 /// The last process has ended. The exit code is that of the first.
 struct SessionEnded {
     std::optional<int> exit_code;
@@ -132,7 +158,7 @@ struct Restarting {};
 
 using Event = std::variant<Notice, Warning, ProgramOutput, ProgramOutputEnded, Stopped, Resumed, ThreadListed,
                            GpuThreadsChanged, ValuesChanged, BreakpointChanged, SearchProgressed, SearchEnded,
-                           SanitizerFinished, TerminalWanted, ProcessEnded, SessionEnded, Restarting>;
+                           SanitizerFinished, TerminalWanted, ProcessEnded, ChildHeld, ChildKilled, ProcessUnwatched, SessionEnded, Restarting>;
 
 /// A listener is called in the middle of the session's work, so it must not call back into the session.
 using Listener = std::function<void(ProcessId, const Event&)>;

@@ -1,5 +1,8 @@
 #include "session/process.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,6 +40,7 @@ void Process::require_not_ending() const {
 Task<> Process::load(recording::Recorder* recorder) {
     require_not_ending();
     if (connection_.plain_run) {
+        if (connection_.children) watch_children();
         phase_ = Phase::loaded;
         co_return;
     }
@@ -46,15 +50,30 @@ Task<> Process::load(recording::Recorder* recorder) {
     backend::Backend backend = co_await backend::identify(*channel_);
     if (connection_.process != nullptr && !backend.sees_gpu()) connection_.process->note_host_only_debugger();
     debuggee_ = std::make_unique<Debuggee>(shared_, events_, connection_, *channel_, std::move(backend));
+    if (connection_.children) watch_children();
     co_await debuggee_->debugger().load(connection_.config.target);
     co_await shared_.breakpoints.bind_in(*debuggee_);
     require_not_ending();
     phase_ = Phase::loaded;
 }
 
+void Process::watch_children() {
+    const auto why_unwatched = [this]() -> std::string {
+        const LaunchConfig& config = connection_.config;
+        const bool was_chosen = config.debugger != backend::automatic_debugger || !config.debugger_path.empty();
+        if (was_chosen || debuggee_->debugger().has_gpu()) return {};
+        return fmt::format("It runs under plain gdb. Name {} in 'debuggerPath'.", fmt::join(backend::gpu_debugger_names(), " or "));
+    };
+    const ChildWatcher::Program program{[this] { return connection_.process->program_id(); }, why_unwatched};
+    connection_.children->start([this](ProcessId /*none*/, const Event& event) { events_.send(event); },
+connection_.plain_run ? std::nullopt : std::optional(program));
+}
+
 Task<> Process::start() {
     require_not_ending();
     phase_ = Phase::started;
+    // The debugger holds the process now.
+    if (connection_.config.hold) connection_.config.hold->release();
     if (debuggee_) {
         co_await debuggee_->debugger().start();
     } else {
@@ -157,6 +176,8 @@ Task<> Process::end(std::optional<bool> ends_program) {
 Task<> Process::close() {
     if (connection_.plain_run) connection_.plain_run->end();
     if (channel_) co_await channel_->close();
+    if (connection_.config.hold) connection_.config.hold->release();
+    connection_.children.reset();
     if (debuggee_) debuggee_->debugger().on_closed();
 }
 

@@ -45,6 +45,7 @@ private:
     enum class Phase : std::uint8_t { loading, loaded, started, ending };
 
     void require_not_ending() const;
+    void watch_children();
     void start_without_debugger();
     void abort_command_at_stop();
     void unless_done_in(std::chrono::seconds patience, Callback callback);

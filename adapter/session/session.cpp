@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "base/error.hpp"
+#include "session/job/child_config.hpp"
 #include "session/secrets/launch_secrets.hpp"
 
 namespace gpudap::session {
@@ -72,13 +73,13 @@ Task<> Session::launch_first(LaunchConfig config) {
     co_await load(process, recorder);
 }
 
-Task<ProcessId> Session::add_process(LaunchConfig config) {
+Task<ProcessId> Session::add_process(LaunchConfig config, std::string name) {
     if (members_.empty() || has_reported_end_ || is_shutting_down_)
         throw Error(ErrorId::wrong_state, "There is no running job to add a process to.");
     config.forbids_recording = true;
     const std::shared_ptr<Process> process = connect(config);
     process->connection().config.console = ConsoleKind::debug_console;
-    members_[process->id()].process = process;
+    members_[process->id()] = {.process = process, .name = std::move(name)};
     try {
         co_await load(process, nullptr);
     } catch (const Error&) {
@@ -88,6 +89,49 @@ Task<ProcessId> Session::add_process(LaunchConfig config) {
     }
     co_await start_loaded();
     co_return process->id();
+}
+
+Task<> Session::follow(ChildHeld child) {
+    const std::shared_ptr<Hold> hold = children() != nullptr ? children()->take(child.process.id) : nullptr;
+    if (!hold) co_return;
+    try {
+        LaunchConfig attach = config_for_child(config(), child, hold);
+        co_await add_process(std::move(attach), child.process.name());
+    } catch (const Error& error) {
+        if (children() != nullptr) children()->let_go(child.process.id);
+        if (!is_shutting_down_) events_.send(ProcessUnwatched{child.process, error.what()});
+    }
+}
+
+ChildWatcher* Session::children() {
+    return members_.empty() ? nullptr : members_.begin()->second.process->connection().children.get();
+}
+
+const LaunchConfig& Session::config() const {
+    return members_.empty() ? last_config_ : members_.begin()->second.process->connection().config;
+}
+
+bool Session::pause_children() {
+    bool has_paused = false;
+    for (const ProcessId id : live_processes()) {
+        Debuggee* const child = id != first_process() ? find_debuggee(id) : nullptr;
+        if (child == nullptr || !child->is_running()) continue;
+        child->pause();
+        has_paused = true;
+    }
+    return has_paused;
+}
+
+std::vector<ProcessId> Session::live_processes() const {
+    std::vector<ProcessId> live;
+    for (const auto& [id, member] : members_) {
+        if (!member.end) live.push_back(id);
+    }
+    return live;
+}
+
+std::string Session::name_of(ProcessId id) const {
+    return members_.contains(id) ? members_.at(id).name : "";
 }
 
 recording::Recorder* Session::begin_recording(Connection& connection) {
@@ -106,8 +150,11 @@ recording::Recorder* Session::begin_recording(Connection& connection) {
 }
 
 Task<> Session::load(std::shared_ptr<Process> process, recording::Recorder* recorder) {
-    events_.notify(process->connection().description + "\n");
-    for (const std::string& warning : process->connection().config.warnings) events_.warn(warning);
+    // A child has the settings of its job, and all has been said of those.
+    if (const Connection& connection = process->connection(); connection.config.held_driver.empty()) {
+        events_.notify(connection.description + "\n");
+        for (const std::string& warning : connection.config.warnings) events_.warn(warning);
+    }
     co_await process->load(recorder);
     stop_at_api_errors(stops_at_api_errors_);
     Debuggee* const debuggee = process->debuggee();
@@ -170,8 +217,16 @@ Task<> Session::detach(ProcessId id) {
     if (process) co_await process->end_and_report(false);
 }
 
+Task<> Session::end_one(std::shared_ptr<Process> process, std::optional<bool> ends_program) {
+    co_await process->end(ends_program);
+}
+
+// The children go first and all at once, since the end of the first process's debugger takes them along.
 Task<> Session::end_all(std::optional<bool> ends_programs) {
-    const std::vector<std::shared_ptr<Process>> all = processes();
+    std::vector<std::shared_ptr<Process>> all = processes();
+    std::ranges::reverse(all);
+    if (all.size() > 1) ends_programs = ends_programs.value_or(!config().target.attaches);
+    for (std::size_t index = 0; index + 1 < all.size(); ++index) tasks_.start(end_one(all[index], ends_programs));
     for (const std::shared_ptr<Process>& process : all) co_await process->end(ends_programs);
 }
 
@@ -216,6 +271,12 @@ void Session::on_process_ended(ProcessId id, const ProcessEnded& end) {
     if (ended.end) return;
     ended.end = end;
     listener_(id, end);
+    // A job may run thousands of children in turn, and each debugger is large.
+    if (id != first_process()) {
+        loop_.post([this, id] {
+            if (const std::shared_ptr<Process> process = find_process(id)) tasks_.start(end_one(process, true));
+        });
+    }
     if (std::ranges::all_of(members_, [](const auto& member) { return member.second.end.has_value(); })) report_end();
 }
 

@@ -47,7 +47,19 @@ public:
     Task<> start();
     /// The job gains a process with a debugger of its own. That runs once the session has been started, and is neither
     /// recorded nor given a terminal.
-    Task<ProcessId> add_process(LaunchConfig config);
+    Task<ProcessId> add_process(LaunchConfig config, std::string name);
+    /// This adds a held child to the job, unless another session has claimed it. A failure is told as an event.
+    Task<> follow(ChildHeld child);
+    /// This is null unless the program's children are followed.
+    ChildWatcher* children();
+    /// This is the configuration of the first process, with its defaults applied.
+    const LaunchConfig& config() const;
+    /// The result is false if no child was running.
+    bool pause_children();
+    /// This lists the processes that have not ended, in the order in which they joined.
+    std::vector<ProcessId> live_processes() const;
+    /// The first process is "the program".
+    std::string name_of(ProcessId id) const;
     /// This ends all processes, and launches again with this configuration, or else with the last one.
     Task<> restart(std::optional<LaunchConfig> config);
     /// Each program is asked to end, and is ended if it does not.
@@ -71,6 +83,7 @@ private:
         /// The process is shared because a disconnect may be ending it while a restart replaces it.
         std::shared_ptr<Process> process;
         std::optional<ProcessEnded> end;
+        std::string name = "the program";
     };
 
     std::shared_ptr<Process> find_process(ProcessId id) const;
@@ -80,6 +93,7 @@ private:
     recording::Recorder* begin_recording(Connection& connection);
     Task<> load(std::shared_ptr<Process> process, recording::Recorder* recorder);
     Task<> start_loaded();
+    Task<> end_one(std::shared_ptr<Process> process, std::optional<bool> ends_program);
     Task<> end_all(std::optional<bool> ends_programs);
     void on_process_event(ProcessId id, const Event& event);
     void on_process_ended(ProcessId id, const ProcessEnded& end);
@@ -103,6 +117,7 @@ private:
     bool is_shutting_down_ = false;
     bool has_reported_end_ = false;
     bool stops_at_api_errors_ = false;
+    TaskScope tasks_;
 };
 
 }  // namespace gpudap::session

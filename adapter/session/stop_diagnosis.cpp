@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "gpu/threads/focus.hpp"
+#include "session/launch_site.hpp"
 
 namespace gpudap::session {
 namespace {
@@ -37,7 +38,8 @@ Task<std::optional<gpu::Diagnosis>> diagnose_stop(debugger::Debugger& debugger, 
     const bool is_fault = has_failed && (on_gpu ? debugger.fault().has_value() : debugger.api_error().has_value());
     if (!is_fault && !(may_hang && on_gpu)) co_return std::nullopt;
     try {
-        const gpu::Diagnosis found = co_await gpu::diagnose(debugger, stop, std::move(earlier_look));
+        gpu::Diagnosis found = co_await gpu::diagnose(debugger, stop, std::move(earlier_look));
+        co_await add_launch_site(debugger, found);
         if (found.kind == Kind::nothing) co_return std::nullopt;
         stop.explanation = found.full_text();
         if (found.kind == Kind::wait) co_return found;

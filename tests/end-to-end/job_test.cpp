@@ -85,7 +85,7 @@ TEST_CASE("job: two processes share the breakpoints, stop and end apart, and end
     job.finish(session.breakpoints().replace(functions, {{debugger::FunctionName{"main"}}}));
     job.finish(session.launch(subject_with({"exit", "3"})));
     job.finish(session.start());
-    job.finish(session.add_process(subject_with({"values"})));
+    job.finish(session.add_process(subject_with({"values"}), "the second"));
     const session::ProcessId first{1};
     const session::ProcessId second{2};
     const auto stops = [&job](session::ProcessId process) { return job.events_of<session::Stopped>(process); };

@@ -19,10 +19,16 @@ struct Examination {
     /// These are the keys of a launch configuration.
     json::Json keys;
     std::optional<std::chrono::milliseconds> timeout;
+    /// After the first fault in a job, its other processes get so long to fault or to end too.
+    std::chrono::milliseconds grace{0};
+    /// With a folder, no debugger runs, and the driver writes its dumps there.
+    std::string dump_folder;
+    /// A child of a job is held until its debugger is ready.
+    std::shared_ptr<session::Hold> hold;
     session::Connector connector = session::user_connector();
 };
 
-/// Runs a session up to the first fault, the timeout or the end. `on_report` is called once, while the program is still
+/// Runs a job up to the first fault, the timeout or the end. `on_report` is called once, while the program is still
 /// there. Afterwards a program that was started is ended, and any other is let go.
 void examine(const Examination& examination, const std::function<void(json::Json)>& on_report);
 

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 #include <set>
 
 #include "base/error.hpp"
+#include "cli/printable.hpp"
 #include "cli/triage/ranks.hpp"
-#include "gpu/threads/index_set.hpp"
+#include "cli/triage/report_groups.hpp"
 
 namespace gpudap::cli {
 namespace {
@@ -32,93 +32,91 @@ std::set<std::string> report_files_in(const std::vector<std::string>& paths) {
     return files;
 }
 
-/// The result has one report for each rank of the job, in order.
-std::vector<Json> load_job(const std::set<std::string>& files) {
-    struct Loaded {
+struct Job {
+    /// There is a path for each rank, in order, which is empty if the rank has left no report.
+    std::vector<std::string> files;
+    /// Each rank was a launcher with so many ranks of its own, if this is not 0.
+    int inner_rank_count = 0;
+};
+
+/// This keeps no report, since a job may have thousands.
+Job survey_job(const std::set<std::string>& files) {
+    struct Seen {
         std::string file;
         Rank rank;
-        Json report;
     };
-    std::vector<Loaded> all;
+    Job job;
+    std::vector<Seen> all;
     for (const std::string& file : files) {
-        Json report = read_rank_report(file);
-        all.push_back({file, rank_of(report), std::move(report)});
+        const Json report = read_rank_report(file);
+        all.push_back({file, rank_of(report)});
+        job.inner_rank_count = std::max(job.inner_rank_count, json::Field(&report, "report")["rankCount"].count_or(0));
     }
-    const Loaded& latest = *std::ranges::max_element(all, {}, [](const Loaded& each) { return each.rank.started; });
-    std::vector<Json> reports(static_cast<std::size_t>(latest.rank.count));
-    for (Loaded& each : all) {
+    const Seen& latest = *std::ranges::max_element(all, {}, [](const Seen& each) { return each.rank.started; });
+    job.files.resize(static_cast<std::size_t>(latest.rank.count));
+    for (const Seen& each : all) {
         const auto index = static_cast<std::size_t>(each.rank.index);
-        if (is_left_over(each.rank, latest.rank) || !reports.at(index).is_null())
+        if (is_left_over(each.rank, latest.rank) || !job.files.at(index).empty())
             throw Error(
                 ErrorId::invalid_request,
                 fmt::format("{} and {} are not of one run. Empty the folder before each run.", each.file, latest.file));
-        reports.at(index) = std::move(each.report);
+        job.files.at(index) = each.file;
     }
-    for (Json& report : reports) {
-        if (report.is_null())
-            report = new_report("", Outcome::inconclusive, "No report was found. Do all nodes share the folder?");
-    }
-    return reports;
+    return job;
 }
 
-/// A likeness leaves out what differs between ranks that made the same mistake: threads, addresses and values.
-Json likeness_of(const Json& report) {
-    const auto place_of = [](const Json& item) {
-        return Json{item.value("function", Json()), item.value("source", Json()), item.value("line", Json())};
-    };
-    Json likeness = {report["outcome"]};
-    const Json findings = report.value("findings", Json::array());
-    for (const Json& finding : findings)
-        likeness.push_back({finding.value("kind", Json()), finding.value("name", Json()), place_of(finding)});
-    if (!findings.empty()) return likeness;
-    likeness.push_back(report["summary"]);
-    for (const Json& stack : report.value("stacks", Json::array())) {
-        for (const Json& frame : stack.value("frames", Json::array())) {
-            // Only the user's frames have locals. A kernel that spins is on another line each time.
-            if (frame.contains("locals"))
-                likeness.push_back(stack.value("onGpu", Json()) == true ? frame["function"] : place_of(frame));
+/// Under srun, one task may run torchrun, whose ranks are the ones that the user knows.
+void add_inner_ranks(ReportGroups& groups, std::size_t task, const Json& report, double time) {
+    const std::string prefix = fmt::format("task {}", task);
+    if (!report.contains("groups")) groups.add({.others = {prefix}}, report, time);
+    for (const json::Field& group : json::Field(&report, "report")["groups"].items()) {
+        ReportGroups::Members members;
+        for (const json::Field& range : group["ranks"].items()) {
+            const std::vector<json::Field> ends = range.items();
+            if (ends.size() != 2) range.reject("a first and a last rank");
+            members.ranks.add(static_cast<std::uint64_t>(ends[0].count()), static_cast<std::uint64_t>(ends[1].count()));
         }
+        for (const json::Field& other : group["others"].items()) members.others.push_back(other.string() + " of " + prefix);
+        if (members.ranks.empty() && members.others.empty()) group.reject("a group with a member");
+        groups.add(members, group["report"].copy(), time);
     }
-    return likeness;
 }
-
-struct RankGroup {
-    gpu::IndexSet ranks;
-    /// This is the report of the group's first rank.
-    Json report;
-};
 
 }  // namespace
 
 Rendering merge_reports(const std::vector<std::string>& paths) {
-    const std::vector<Json> reports = load_job(report_files_in(paths));
-    std::map<std::string, std::size_t> positions;
-    std::vector<RankGroup> groups;
-    for (std::size_t rank = 0; rank < reports.size(); ++rank) {
-        const auto [known, is_new] = positions.try_emplace(likeness_of(reports[rank]).dump(), groups.size());
-        if (is_new) groups.push_back({.report = reports[rank]});
-        groups[known->second].ranks.add(rank);
+    const Job job = survey_job(report_files_in(paths));
+    ReportGroups groups;
+    groups.set_rank_count(job.inner_rank_count > 0 ? job.inner_rank_count : static_cast<int>(job.files.size()));
+    Rendering merged;
+    for (std::size_t rank = 0; rank < job.files.size(); ++rank) {
+        const bool is_missing = job.files[rank].empty();
+        Json report = is_missing ? new_report("", Outcome::inconclusive, "No report was found. Do all nodes share the folder?")
+                                 : read_rank_report(job.files[rank]);
+        const double time = is_missing ? 0 : rank_of(report).reported;
+        merged.outcome = std::max(merged.outcome, outcome_of({&report, "report"}));
+        ReportGroups::Members members;
+        members.ranks.add(rank);
+        if (job.inner_rank_count > 0) {
+            add_inner_ranks(groups, rank, report, time);
+        } else {
+            groups.add(members, std::move(report), time);
+        }
     }
-    std::multimap<Outcome, RankGroup, std::greater<>> worst_first;
-    for (const RankGroup& group : groups) worst_first.emplace(outcome_of({&group.report, "report"}), group);
 
-    Rendering merged{.outcome = worst_first.begin()->first};
     merged.json = {{"format", "gpu-dap-triage-job"},
                    {"version", report_version},
                    {"outcome", to_string(merged.outcome)},
-                   {"rankCount", reports.size()}};
-    for (const auto& [outcome, group] : worst_first) {
-        const std::string name = group.ranks.describe("rank", {static_cast<std::uint32_t>(reports.size()), 1, 1});
-        const json::Field report(&group.report, "report");
-        const std::string example =
-            group.ranks.size() > 1 ? fmt::format(", as in rank {}", group.ranks.ranges().front().first) : "";
-        merged.text += fmt::format("{}== {} of {}{}\n{}", merged.text.empty() ? "" : "\n", name, reports.size(),
-                                   example, to_text(report));
-        merged.cases.push_back(to_junit(report, name));
-        Json ranges = Json::array();
-        for (const gpu::IndexSet::Range& range : group.ranks.ranges()) ranges.push_back({range.first, range.last});
-        merged.json["groups"].push_back({{"ranks", ranges}, {"report", group.report}});
+                   {"rankCount", groups.rank_count()},
+                   {"groups", groups.to_json()}};
+    if (const std::string odd_ones = merged.outcome == Outcome::hang ? groups.describe_odd_ones() : ""; !odd_ones.empty()) {
+        merged.json["summary"] = odd_ones;
+        merged.text = printable(odd_ones) + "\n\n";
     }
+    const json::Field whole(&merged.json, "job");
+    merged.text += groups_to_text(whole);
+    for (const json::Field& group : whole["groups"].items())
+        merged.cases.push_back(to_junit(group["report"], group["name"].string()));
     return merged;
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <filesystem>
 #include <thread>
 
@@ -12,7 +11,7 @@
 #include "base/text_lines.hpp"
 #include "cli/triage/report.hpp"
 #include "json/text.hpp"
-#include "mi/text.hpp"
+#include "session/job/job_process.hpp"
 #include "session/launch/local_target.hpp"
 
 namespace gpudap::cli {
@@ -37,23 +36,9 @@ std::optional<Rank> rank_in(const std::string& path) {
 }  // namespace
 
 std::optional<Rank> find_rank() {
-    // These belong to Open MPI, MPICH and its kin, and Slurm. Slurm comes last, as mpirun may run inside one of its
-    // steps.
-    constexpr std::array<std::array<const char*, 2>, 3> launchers{{{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                                                   {"PMI_RANK", "PMI_SIZE"},
-                                                                   {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}};
-    const auto variable = session::search_places({}).variable;
-    for (const auto& [index_name, count_name] : launchers) {
-        const int index = mi::to_number<int>(variable(index_name)).value_or(-1);
-        const int count = mi::to_number<int>(variable(count_name)).value_or(0);
-        // `srun --pty bash` is a step of one task, and what the user runs in it is no job.
-        if (index < 0 || index >= count || (count == 1 && std::string_view(index_name) == "SLURM_PROCID")) continue;
-        std::string job = variable("PMIX_NAMESPACE");
-        if (job.empty() && !variable("SLURM_JOB_ID").empty())
-            job = variable("SLURM_JOB_ID") + "." + variable("SLURM_STEP_ID");
-        return Rank{.index = index, .count = count, .job = job, .started = seconds_since_1970()};
-    }
-    return std::nullopt;
+    const std::optional<session::LauncherRank> rank = session::rank_in_environment(session::search_places({}).variable);
+    if (!rank) return std::nullopt;
+    return Rank{.index = rank->index, .count = rank->count, .job = rank->job, .started = seconds_since_1970()};
 }
 
 bool has_report(const std::string& folder, const Rank& rank) {

@@ -69,8 +69,26 @@ Outcome outcome_of(const json::Field& report) {
     return static_cast<Outcome>(found - outcome_traits.begin());
 }
 
+std::string groups_to_text(const json::Field& job) {
+    std::string text;
+    for (const json::Field& group : job["groups"].items()) {
+        const bool has_only_ranks = job["rankCount"].present() && !group["others"].present();
+        text += printable(fmt::format("== {}{}{}", group["name"].string(),
+                            has_only_ranks ? fmt::format(" of {}", job["rankCount"].count()) : "",
+                            group["example"].present() ? ", as in " + group["example"].string() : ""));
+        text += "\n" + to_text(group["report"]) + "\n";
+    }
+    if (!text.empty()) text.pop_back();
+    return text;
+}
+
 std::string to_text(const json::Field& report) {
     std::string text = fmt::format("{}: {}\n", report["outcome"].string(), report["subject"].string());
+    if (report["groups"].present()) {
+        text += report["summary"].string() + "\n";
+        for (const json::Field& note : report["notes"].items()) text += "\n" + note.string() + "\n";
+        return printable_lines(text) + "\n" + groups_to_text(report);
+    }
     const std::vector<json::Field> findings = report["findings"].items();
     const std::string summary = report["summary"].string();
     if (findings.empty() || !findings.front()["text"].string().starts_with(summary)) text += summary + "\n";

@@ -26,6 +26,7 @@ json::Json new_report(const std::string& subject, Outcome outcome, const std::st
 // These throw json::InvalidField.
 Outcome outcome_of(const json::Field& report);
 std::string to_text(const json::Field& report);
+std::string groups_to_text(const json::Field& job);
 JunitCase to_junit(const json::Field& report, std::string name);
 
 }  // namespace gpudap::cli

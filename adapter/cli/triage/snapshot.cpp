@@ -22,12 +22,17 @@ namespace {
 using json::Json;
 
 constexpr std::size_t most_frames_listed = 32;
+constexpr std::size_t most_frames_searched_for_python = 256;
+constexpr std::size_t most_frames_above_python = 8;
 constexpr int most_frames_with_locals = 8;
 
 /// The system's libraries may have debug information too, so having a source is not enough.
-bool is_users_frame(const Json& frame) {
-    const std::string path = frame.value("source", Json::object()).value("path", "");
+bool is_users_path(const std::string& path) {
     return path.starts_with('/') && !path.starts_with("/usr/") && !path.ends_with(".stub.c");
+}
+
+bool is_users_frame(const Json& frame) {
+    return frame.value("isUsers", is_users_path(frame.value("source", Json::object()).value("path", "")));
 }
 
 Task<Json> read_locals(session::Debuggee& debuggee, debugger::Context frame) {
@@ -41,8 +46,29 @@ Task<Json> read_locals(session::Debuggee& debuggee, debugger::Context frame) {
     co_return locals;
 }
 
+/// The interpreter's own frames would crowd out Python's, so of the native ones only the innermost and the user's stay.
+void keep_pythons_frames(session::StackPage& page) {
+    const bool has_python = std::ranges::any_of(page.frames, &session::Frame::is_python);
+    std::vector<session::Frame> kept;
+    bool is_past_python = false;
+    for (session::Frame& frame : page.frames) {
+        is_past_python = is_past_python || frame.is_python;
+        if (has_python && !frame.is_python && debugger::is_interpreters_function(frame.whole_name)) continue;
+        const bool is_users_native = frame.source && is_users_path(frame.source->file);
+        const bool is_innermost = !is_past_python && kept.size() < most_frames_above_python;
+        if (!has_python || frame.is_python || is_innermost || is_users_native) kept.push_back(std::move(frame));
+    }
+    page.total -= page.frames.size() - kept.size();
+    kept.resize(std::min(kept.size(), most_frames_listed));
+    page.frames = std::move(kept);
+}
+
 Task<Json> read_thread(session::Debuggee& debuggee, session::ThreadRow thread) {
-    const session::StackPage page = co_await session::read_stack(debuggee, thread.key, 0, most_frames_listed);
+    session::StackPage page = co_await session::read_stack(debuggee, thread.key, 0, most_frames_listed);
+    if (debuggee.debugger().processes().has_python() || std::ranges::any_of(page.frames, &session::Frame::is_python)) {
+        page = co_await session::read_stack(debuggee, thread.key, 0, most_frames_searched_for_python);
+        keep_pythons_frames(page);
+    }
     Json stack = {{"thread", thread.name},
                   {"onGpu", std::holds_alternative<session::GpuFocus>(thread.key)},
                   {"totalFrames", page.total},
@@ -57,6 +83,11 @@ Task<Json> read_thread(session::Debuggee& debuggee, session::ThreadRow thread) {
             source && (is_on_gpu || !frame.is_above_users_line))
             listed.update(
                 {{"source", {{"path", debuggee.sources().describe(source->file).path}}}, {"line", source->line}});
+        if (frame.is_python) {
+            listed.update({{"language", "python"}, {"isUsers", frame.is_users_python}});
+            stack["frames"].push_back(std::move(listed));
+            continue;
+        }
         // Inlined calls share their variables with the frame that they are in.
         const bool is_last = &frame == &page.frames.back();
         const bool is_repeat = !is_last && (&frame + 1)->context.same_frame(frame.context);
@@ -91,6 +122,7 @@ Task<> look_at_gpu(session::Debuggee& debuggee, std::optional<backend::GpuThread
         co_await gpu::locate_threads(debuggee.debugger(), placements, work);
     if (kernels.empty()) co_return;
     report["where"] = mi::trim(to_text(gpu::outline_of(kernels)));
+    for (const gpu::KernelLocations& each : kernels) report["kernels"].push_back(each.residency.kernel.name);
     if (is_failure) co_return;
     const gpu::FocusCommand any_thread;
     backend::GpuThread shown = suspect.value_or(backend::GpuThread{});

@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/shell.hpp"
 #include "cli/printable.hpp"
+#include "cli/triage/dump_examination.hpp"
 #include "cli/triage/examination.hpp"
 #include "cli/triage/merge.hpp"
 #include "cli/triage/ranks.hpp"
@@ -50,7 +51,11 @@ Examination plan_examination(const TriageOptions& options) {
     // A sanitizer reports what a debugger only warns of.
     if (options.ignores_api_errors && !options.sanitizer.empty()) plan.keys["onApiError"] = "hide";
     if (options.timeout > 0) plan.timeout = from_seconds(options.timeout);
+    plan.grace = from_seconds(options.grace);
+    plan.dump_folder = options.dumps;
     Json& keys = plan.keys;
+    if (options.blocks_launches) keys["launchBlocking"] = true;
+    if (options.ignores_children) keys["followChildren"] = false;
     if (!options.command.empty()) keys["program"] = options.command.front();
     for (const auto& [key, value] : {std::pair{"sanitizer", options.sanitizer},
                                      {"debuggerPath", options.debugger_path},
@@ -75,6 +80,18 @@ Examination plan_examination(const TriageOptions& options) {
     // Neither a core dump nor a replay runs.
     if (!options.core_files.empty() || !options.replay.empty()) keys["onApiError"] = "ignore";
     return plan;
+}
+
+void carry_out(const Examination& plan, const TriageOptions& options, const std::function<void(Json)>& on_report) {
+    if (const std::vector<std::string> dumps = find_many_dumps(options.core_files); !dumps.empty()) {
+        if (!options.record.empty())
+            throw Error(ErrorId::invalid_request, "A recording holds one process. Give --record with one dump.");
+        on_report(examine_dumps(plan, dumps));
+    } else if (!options.dumps.empty()) {
+        on_report(run_for_dumps(plan));
+    } else {
+        examine(plan, on_report);
+    }
 }
 
 int deliver(const Rendering& rendering, const TriageOptions& options) {
@@ -103,7 +120,7 @@ int triage_rank(TriageOptions options, Rank rank) {
     }
     const Examination plan = plan_examination(options);
     Outcome outcome = Outcome::error;
-    examine(plan, [&](const Json& report) {
+    carry_out(plan, options, [&](const Json& report) {
         outcome = outcome_of({&report, "report"});
         const std::string path = write_rank_report(options.reports, rank, report, true);
         if (outcome == Outcome::clean) return;
@@ -131,7 +148,7 @@ int triage(const TriageOptions& options) {
 
     int exit_code = 0;
     const Examination plan = plan_examination(options);
-    examine(plan, [&](const Json& report) {
+    carry_out(plan, options, [&](const Json& report) {
         // A lone rank reports on the screen, but must not leave an earlier job's reports to stand for it.
         if (rank && has_report(options.reports, *rank)) write_rank_report(options.reports, *rank, report, true);
         const json::Field fields(&report, "report");

@@ -16,7 +16,10 @@ struct TriageOptions {
     /// The timeout is in seconds, and zero means none.
     double timeout = 0;
     std::string sanitizer;
+    std::string dumps;
     bool ignores_api_errors = false;
+    bool blocks_launches = false;
+    bool ignores_children = false;
     std::string debugger_path;
     std::string record;
 

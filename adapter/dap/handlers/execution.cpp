@@ -35,7 +35,7 @@ Task<EmptyResponse> step_out(Adapter& adapter, protocol::ThreadArguments argumen
 }
 
 Task<EmptyResponse> pause(Adapter& adapter, protocol::NoArguments /*arguments*/) {
-    adapter.debuggee().pause();
+    if (!adapter.session().pause_children()) adapter.debuggee().pause();
     co_return {};
 }
 

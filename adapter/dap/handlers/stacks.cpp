@@ -14,6 +14,7 @@ constexpr std::size_t most_frames_per_reply = 1000;
 
 protocol::StackFrame present_frame(Adapter& adapter, const session::Frame& frame) {
     protocol::StackFrame shown{.id = adapter.handles().frames.add(frame.context), .name = frame.name};
+    if (frame.is_python) adapter.handles().python_frames.insert(shown.id);
     if (frame.source && frame.is_above_users_line && frame.context.gpu_thread() != nullptr)
         shown.name += " at " + gpu::to_string(gpu::CodePlace{frame.source});
     if (frame.source && !frame.is_above_users_line) {

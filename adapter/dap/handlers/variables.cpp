@@ -105,6 +105,7 @@ Task<protocol::ScopesResponse> scopes(Adapter& adapter, protocol::ScopesArgument
     const debugger::Context frame = adapter.handles().frames.at(arguments.frame);
     auto& containers = adapter.handles().containers;
     protocol::ScopesResponse response;
+    if (adapter.handles().python_frames.contains(arguments.frame)) co_return response;
     debugger::Context shown = frame;
     shown.reader = debugger::Reader::variables;
     response.scopes.push_back({"Locals", containers.add(LocalsScope{shown}), "locals"});

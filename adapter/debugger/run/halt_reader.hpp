@@ -34,6 +34,7 @@ public:
     void note_resume(const Resume& resume);
     void note_process_gone(std::optional<int> exit_code) { announced_exit_ = Announced{exit_code}; }
     /// A `*stopped` record has come, and will be read once the backend has studied it.
+    void use_host_thread(mi::ThreadId thread) { host_thread_ = thread; }
     void note_record_coming();
     std::uint64_t records_seen() const { return records_seen_; }
     std::variant<Stop, Exit> read(const mi::Value& results);

@@ -293,7 +293,8 @@ void RunControl::on_stop_record(const mi::Value& results) {
     }
     std::variant<Stop, Exit> outcome = halts_.read(results);
     if (const auto* const exit = std::get_if<Exit>(&outcome)) {
-        end_run(*exit);
+        if (!has_other_process_ended_) end_run(*exit);
+        if (std::exchange(has_other_process_ended_, false)) tasks_.start(halt_after_other_process(*exit));
         return;
     }
     Stop& stop = std::get<Stop>(outcome);
@@ -324,7 +325,27 @@ Task<> RunControl::end_step_of_exited_thread() {
     }
 }
 
+// The debugger halts the processes that are left, and names none of their threads.
+Task<> RunControl::halt_after_other_process(Exit exit) {
+    try {
+        const mi::Command question = mi::commands::list_threads();
+        const link::Reply reply = co_await channel_.send(question, link::Effect::control);
+        const std::vector<mi::Thread> threads = mi::read_threads(reply.record.results);
+        if (threads.empty()) co_return;
+        halts_.use_host_thread(threads.front().id);
+        take_halt({.reason = StopReason::pause,
+                   .thread = threads.front().id,
+                   .explanation = "One of the program's processes has ended with " +
+                                  (exit.signal_name.empty() ? "code " + std::to_string(exit.code) : exit.signal_name) +
+                                  ". Continue to run the others."});
+    } catch (const Error&) {
+        // The debugger has gone or stalled, and the user has been told of that.
+        co_return;
+    }
+}
+
 void RunControl::on_process_gone(std::optional<int> exit_code) {
+    has_other_process_ended_ = false;
     halts_.note_process_gone(exit_code);
     // A running program's end is followed by a record that says more. A `kill` in the console has none.
     if (state_.is(RunState::stopped) || state_.is(RunState::resuming))

@@ -105,6 +105,11 @@ int signal_number(std::string_view name) {
     return mi::to_number<int>(name.substr(name.starts_with("SIG") ? 3 : 0)).value_or(0);
 }
 
+std::string signal_name(int number) {
+    const auto index = static_cast<std::size_t>(number - 1);
+    return index < signal_names.size() ? std::string(signal_names.at(index)) : "SIG" + std::to_string(number);
+}
+
 int exit_code_of(const mi::Stop& stop) {
     constexpr int signal_base = 128;
     return stop.exit_code.value_or(signal_base + signal_number(stop.signal_name));

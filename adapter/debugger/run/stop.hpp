@@ -64,6 +64,7 @@ Stop interpret_stop(const mi::Value& results, const backend::Stops& stops, bool 
 
 /// A name that is no signal's gives 0.
 int signal_number(std::string_view name);
+std::string signal_name(int number);
 
 /// The code is the one that a shell would give: the program's own, or 128 plus the signal that ended it.
 int exit_code_of(const mi::Stop& stop);

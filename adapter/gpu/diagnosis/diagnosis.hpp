@@ -77,6 +77,8 @@ struct Diagnosis {
     /// These lead to the instruction at fault, if its function has returned since. The innermost comes first.
     std::vector<mi::Frame> returned_frames;
     FailedAssert failed_assert;
+    /// The host has launched the kernel from this line.
+    std::optional<mi::SourceLine> launch;
     /// These threads of other warps have faulted too.
     std::vector<PlaceGroup> other_faults;
 

@@ -45,7 +45,7 @@ Breakpoints::Breakpoint Breakpoints::new_breakpoint(BreakpointSpec spec) {
         debuggees(), [](Debuggee* debuggee) { return debuggee->debugger().bindings().has_program_started(); });
     if (spec.names_address() && !has_started && spec.refusal.empty())
         spec.refusal = "An address means nothing until the program runs. Set this again then.";
-    return {debugger::BreakpointId{++last_id_}, std::move(spec)};
+    return {debugger::BreakpointId{++last_id_}, std::move(spec), false, addressed_process_};
 }
 
 bool Breakpoints::is_still_wanted(const Breakpoint& breakpoint, const BreakpointSpec& spec) const {
@@ -107,8 +107,8 @@ void Breakpoints::unbind_unwanted(Debuggee& debuggee) const {
 
 Task<> Breakpoints::bind_if_missing(Debuggee& debuggee, Breakpoint breakpoint) {
     debugger::Bindings& bindings = debuggee.debugger().bindings();
-    // An address belongs to the process that it was read from, and clients read from the first.
-    const bool is_foreign_address = breakpoint.spec.names_address() && &debuggee != debuggees().front();
+    const ProcessId owner = std::max(breakpoint.owner_of_address, debuggees().front()->events().process());
+    const bool is_foreign_address = breakpoint.spec.names_address() && debuggee.events().process() != owner;
     if (!bindings.is_open() || !breakpoint.spec.refusal.empty() || is_foreign_address) co_return;
     if (bindings.find(breakpoint.id) != nullptr) co_return;
     const debugger::SharedBinding binding = co_await bindings.bind(breakpoint.spec, unbound_status(breakpoint));
@@ -127,6 +127,7 @@ Task<> Breakpoints::bind_in(Debuggee& debuggee) {
 }
 
 void Breakpoints::prepare_for_restart() {
+    ever_bound_.clear();
     for (auto& [group, members] : groups_) {
         for (Breakpoint& breakpoint : members) {
             if (!breakpoint.spec.names_address() || !breakpoint.spec.refusal.empty()) continue;
@@ -170,6 +171,7 @@ void Breakpoints::announce(const BreakpointStatus& status, BreakpointChange chan
 }
 
 void Breakpoints::on_binding_changed(const BreakpointStatus& status) {
+    if (status.state == BreakpointStatus::State::bound) ever_bound_.insert(status.id);
     for (const auto& [group, members] : groups_) {
         const auto changed = std::ranges::find(members, status.id, &Breakpoint::id);
         if (changed != members.end() && status_of(*changed) == status) announce(status, BreakpointChange::changed);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -55,6 +56,11 @@ public:
     /// This fails the breakpoints that name an address, which means nothing in the next run.
     void prepare_for_restart();
 
+    /// An address belongs to the process that the client has read it from, which is the first unless this names another.
+    void take_addresses_from(ProcessId process) { addressed_process_ = process; }
+    /// The result says whether any process has had code for the breakpoint.
+    bool was_ever_bound(debugger::BreakpointId id) const { return ever_bound_.contains(id); }
+
     void on_binding_changed(const debugger::BreakpointStatus& status);
     debugger::BreakpointId adopt(const debugger::BreakpointSpec& spec, debugger::BreakpointStatus status);
     void on_deleted_in_console(const debugger::BreakpointStatus& status);
@@ -64,6 +70,7 @@ private:
         debugger::BreakpointId id{};
         debugger::BreakpointSpec spec;
         bool made_in_console = false;
+        ProcessId owner_of_address{};
     };
 
     std::vector<Debuggee*> debuggees() const;
@@ -82,6 +89,8 @@ private:
     ProcessList processes_;
     std::map<BreakpointGroup, std::vector<Breakpoint>> groups_;
     std::int32_t last_id_ = 0;
+    ProcessId addressed_process_{};
+    std::set<debugger::BreakpointId> ever_bound_;
 };
 
 }  // namespace gpudap::session

@@ -81,12 +81,33 @@ debugger::BreakpointStatus add_forecast(Debuggee& debuggee, debugger::Breakpoint
     return status;
 }
 
-Task<> explain_unbound_breakpoints(Debuggee& debuggee) {
+void explain_breakpoints_of_unfollowed_children(Debuggee& debuggee) {
+    if (!debuggee.debugger().processes().has_started_children()) return;
+    const ChildWatcher* const children = debuggee.connection().children.get();
+    for (const debugger::SharedBinding& binding : debuggee.debugger().bindings().all()) {
+        const auto* const line = std::get_if<mi::SourceLine>(&binding->spec.place);
+        if (line == nullptr || !binding->number || binding->debugger_hits > 0 || binding->hits > 0) continue;
+        if (children != nullptr && (children->has_held_any() || backend::is_named_in_gpu_code(line->file))) continue;
+        const std::string text = fmt::format(
+            "The breakpoint at {}:{} was not reached in this process. If a child process reaches it, that does not stop, "
+            "since {}.",
+            file_name_of(line->file), line->line,
+            children != nullptr ? "only children that use a GPU are followed. Attach to the child, or add 'set follow-fork-mode child' to 'setupCommands'"
+                    : "children are followed only in a launch on this machine with 'followChildren' true");
+        debuggee.events().notify(text + "\n");
+    }
+}
+
+Task<> explain_unbound_breakpoints(Debuggee& debuggee, const Breakpoints& breakpoints) {
+    // The code of a job is in its children, and each of those speaks for itself.
+    if (debuggee.connection().children && debuggee.connection().children->has_held_any()) co_return;
+    const bool is_child = !debuggee.connection().config.held_driver.empty();
     std::map<std::string, Reason> reasons;
     const std::vector<debugger::SharedBinding> all = debuggee.debugger().bindings().all();
     for (const debugger::SharedBinding& binding : all) {
         const auto* const line = std::get_if<mi::SourceLine>(&binding->spec.place);
         const bool is_pending = binding->status.state == debugger::BreakpointStatus::State::pending;
+        if (is_child && breakpoints.was_ever_bound(binding->status.id)) continue;
         if (is_pending && !binding->why_kept_pending.empty()) {
             const std::string text = fmt::format(
                 "The condition '{}' is not valid in any code that was loaded for its breakpoint. {} "

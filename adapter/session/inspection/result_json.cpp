@@ -124,6 +124,7 @@ struct ResultEncoder {
         if (diagnosis.has_warp_exited) object["warpExited"] = true;
         for (const gpu::PlaceGroup& group : diagnosis.other_faults)
             object["otherFaults"].push_back(encode_group(group));
+        if (diagnosis.launch) object["launch"] = {{"file", diagnosis.launch->file}, {"line", diagnosis.launch->line}};
         const gpu::FailedAssert& failed = diagnosis.failed_assert;
         if (failed.expressions.size() == 1) object["assert"]["expression"] = failed.expressions.front();
         if (failed.source) object["assert"].update(Json{{"file", failed.source->file}, {"line", failed.source->line}});

@@ -7,12 +7,14 @@
 
 #include "backend/generated_names.hpp"
 #include "backend/short_names.hpp"
+#include "session/inspection/python_frames.hpp"
 
 namespace gpudap::session {
 namespace {
 
 /// A host frame has no GPU scope to show its whole name in, so it keeps that as long as it can be read.
 constexpr std::size_t longest_host_name = 100;
+constexpr std::size_t least_frames_under_python = 256;
 
 std::string whole_name_of(const mi::Frame& frame) {
     if (!frame.function.empty()) return backend::whole_function_name(frame.function);
@@ -56,6 +58,13 @@ bool is_resident(Threads& threads, const ThreadKey& key) {
     return listed == nullptr || threads.listed().entries().at(listed->number).resident;
 }
 
+Task<> add_python_frames(Debuggee& debuggee, mi::ThreadId thread, std::size_t first, std::size_t count, StackPage& page) {
+    page.total -= page.frames.size();
+    const std::vector<Frame> all = co_await with_python_frames(debuggee, thread, std::exchange(page.frames, {}));
+    page.total += all.size();
+    for (std::size_t index = first; index < std::min(first + count, all.size()); ++index) page.frames.push_back(all[index]);
+}
+
 }  // namespace
 
 Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first, std::size_t count) {
@@ -64,6 +73,12 @@ Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first,
     if (!found || !is_resident(debuggee.threads(), key)) co_return page;
     const debugger::AnyThread thread = *found;
     debugger::Stacks::Stack stack = co_await debuggee.debugger().stacks().stack(thread, first + count);
+    const auto* const host = std::get_if<mi::ThreadId>(&thread);
+    // Python's frames shift the others, so the page is cut only once they are in.
+    const bool has_python = host != nullptr && may_run_python(debuggee, stack.frames);
+    const std::size_t first_native = has_python ? 0 : first;
+    const std::size_t end_of_native = has_python ? std::max(first + count, least_frames_under_python) : first + count;
+    if (has_python) stack = co_await debuggee.debugger().stacks().stack(thread, end_of_native);
     if (debuggee.debugger().run().require_stop().hides_inlined_toolkit) {
         const std::size_t hidden = debuggee.debugger().backend().toolchain().count_inlined_toolkit_frames(stack.frames);
         stack = co_await debuggee.debugger().stacks().stack(thread, hidden + first + count);
@@ -91,7 +106,7 @@ Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first,
     whole_names.reserve(stack.frames.size());
     for (const mi::Frame& frame : stack.frames) whole_names.push_back(whole_name_of(frame));
     const std::vector<std::string> names = backend::distinct_short_names(whole_names);
-    for (std::size_t index = first; index < std::min(first + count, stack.frames.size()); ++index) {
+    for (std::size_t index = first_native; index < std::min(end_of_native, stack.frames.size()); ++index) {
         const mi::Frame& frame = stack.frames[index];
         const bool stays_whole = frame.function.empty() || (std::holds_alternative<mi::ThreadId>(thread) &&
                                                             whole_names[index].size() <= longest_host_name);
@@ -104,6 +119,7 @@ Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first,
                                index < library_frames});
     }
     page.total = stack.frames.size() + (stack.complete ? 0 : 1);
+    if (has_python) co_await add_python_frames(debuggee, *host, first, count, page);
     co_return page;
 }
 

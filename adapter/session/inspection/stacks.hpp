@@ -19,6 +19,9 @@ struct Frame {
     std::string whole_name;
     /// The frame is the toolkit's, and lies above the user's line that an editor should open.
     bool is_above_users_line = false;
+    /// Its context is then that of the interpreter's frame, whose variables are not its own.
+    bool is_python = false;
+    bool is_users_python = false;
 };
 
 struct StackPage {

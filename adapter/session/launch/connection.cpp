@@ -10,6 +10,7 @@
 
 #include "backend/discovery.hpp"
 #include "backend/probe_service.hpp"
+#include "backend/registry.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text_lines.hpp"
@@ -53,6 +54,12 @@ void add_environment_file(LaunchConfig& config) {
     }
     for (auto& [name, value] : parse_env_file(read_named_file(path, "envFile"), path))
         config.target.environment.try_emplace(name, std::move(value));
+}
+
+void settle_launch_blocking(debugger::Target& target) {
+    if (!target.is_started_by_us()) return;
+    if (target.gpu_options.launches_block) backend::make_launches_block(target.environment);
+    target.gpu_options.launches_block = backend::do_launches_block(search_places(target).variable);
 }
 
 void settle_recording(LaunchConfig& config) {
@@ -118,6 +125,7 @@ Connection connect_live(EventLoop& loop, LaunchConfig config) {
     debugger::Target& target = config.target;
     require_something_to_debug(target);
     add_environment_file(config);
+    settle_launch_blocking(target);
     if (!config.sanitizer.empty()) return connect_sanitizer(loop, std::move(config));
     if (!target.remote.empty() && !target.arguments.empty())
         config.warnings.emplace_back("'args' has no effect with 'remote': give the arguments to the server.");
@@ -134,18 +142,28 @@ Connection connect_live(EventLoop& loop, LaunchConfig config) {
         connection.description = aim_through_pipe(config, *config.pipe, command);
     } else if (const backend::FileKind kind = resolve_target(target);
                target.ignores_breakpoints && target.is_started_by_us()) {
+        if (config.watches_plain_run && config.follows_children) connection.children = std::make_unique<ChildWatcher>(loop, target);
         connection.plain_run =
             std::make_unique<os::PlainRun>(loop, shell_for(target), shell_script(target), is_interactive(config));
         connection.description = "Running " + target.program + " with no debugger.";
         config.record.clear();
     } else {
-        const backend::FoundDebugger found = choose_debugger(config, kind);
+        const backend::Vendor* const needed = backend::vendor_of_driver(config.held_driver);
+        const backend::FoundDebugger found =
+            choose_debugger(config, needed != nullptr ? backend::FileKind{backend::FileKind::Type::program, needed} : kind);
+        const bool may_run_python = kind.type == backend::FileKind::Type::python || kind.type == backend::FileKind::Type::launcher;
+        if (may_run_python && config.is_attended && target.is_started_by_us())
+            backend::calm_watchdogs(target.environment, search_places(target));
         command.paths = {found.path};
         connection.description = fmt::format("Using {}, because {}.", found.path, found.reason);
     }
     settle_recording(config);
     if (!connection.plain_run) {
         command.environment = debugger_environment(target);
+        if (config.follows_children && target.is_started_by_us() && !config.pipe)
+            connection.children = std::make_unique<ChildWatcher>(loop, target);
+        if (target.process && !config.holding_job.empty())
+            config.hold = std::make_shared<Hold>(Hold::claim(config.holding_job, *target.process));
         for (std::string& argument : debugger_arguments(target)) command.arguments.push_back(std::move(argument));
         auto process = std::make_unique<link::ProcessLink>(loop, command);
         if (command.is_interactive && !command.pipe)

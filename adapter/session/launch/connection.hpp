@@ -13,6 +13,7 @@
 #include "os/plain_run.hpp"
 #include "recording/recording.hpp"
 #include "recording/replay_link.hpp"
+#include "session/job/child_watcher.hpp"
 #include "session/launch/launch_config.hpp"
 #include "session/launch/sanitizer_run.hpp"
 
@@ -39,6 +40,8 @@ struct Connection {
     /// There is a sanitizer if `plain_run` runs one.
     std::unique_ptr<SanitizerRun> sanitizer;
     std::unique_ptr<PrivateFolder> unpacked_dumps;
+    /// This is null unless the program's children are followed.
+    std::unique_ptr<ChildWatcher> children;
 };
 
 /// A connector's Error names the key to change.

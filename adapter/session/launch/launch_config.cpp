@@ -218,7 +218,7 @@ debugger::Target read_target(const LaunchKeys& keys, std::vector<std::string>& w
                             .library_path = read_optional_text(keys["additionalSOLibSearchPath"]),
                             .gpu_options = {keys["breakOnLaunch"].boolean_or(false),
                                             read_api_errors(keys["onApiError"]), read_search_mode(keys["gpuSearch"]),
-                                            keys["gpuProbes"].boolean_or(true), keys["secondLook"].boolean_or(true)}};
+                                            keys["gpuProbes"].boolean_or(true), keys["secondLook"].boolean_or(true), keys["launchBlocking"].boolean_or(false)}};
     std::ranges::replace(target.library_path, ';', ':');
     read_core_files(keys["coreFile"], target);
     for (const Field& field : reversed(keys.all("env"))) read_environment(field, target.environment);
@@ -242,7 +242,8 @@ LaunchConfig read_config(const LaunchKeys& keys) {
                         .record = read_optional_text(keys["record"]),
                         .record_is_log_file = is_spelled(keys["record"], "logFile"),
                         .replay = read_optional_text(keys["replay"]),
-                        .sanitizer = read_sanitizer(keys["sanitizer"])};
+                        .sanitizer = read_sanitizer(keys["sanitizer"]),
+.follows_children = keys["followChildren"].boolean_or(true)};
     config.warnings = std::move(warnings);
     if (const Field far_path = keys["pipeTransport"]["debuggerPath"]; far_path.present())
         config.debugger_path = read_text(far_path);
@@ -255,6 +256,8 @@ LaunchConfig read_config(const LaunchKeys& keys) {
 LaunchConfig LaunchConfig::decode(const Field& arguments) {
     LaunchConfig config = read_config(LaunchKeys({arguments}));
     config.given = std::make_shared<const Json>(arguments.copy());
+    config.held_driver = arguments[held_key]["driver"].string_or("");
+    config.holding_job = arguments[held_key]["job"].string_or("");
     return config;
 }
 
@@ -263,6 +266,11 @@ LaunchConfig LaunchConfig::with_defaults(const std::vector<Field>& defaults) con
     layers.insert(layers.end(), defaults.begin(), defaults.end());
     LaunchConfig config = read_config(LaunchKeys(layers));
     config.given = given;
+    config.watches_plain_run = watches_plain_run;
+    config.is_attended = is_attended;
+    config.held_driver = held_driver;
+    config.hold = hold;
+    config.holding_job = holding_job;
     config.target.attaches = config.target.attaches || target.attaches;
     // Whoever records every run by default still wants to open the recordings.
     if (!replay.empty()) config.record = record;

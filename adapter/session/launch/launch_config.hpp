@@ -12,6 +12,7 @@
 #include "debugger/run/target.hpp"
 #include "json/field.hpp"
 #include "link/pipe_transport.hpp"
+#include "session/job/hold.hpp"
 #include "session/sources/source_map.hpp"
 
 namespace gpudap::session {
@@ -19,6 +20,9 @@ namespace gpudap::session {
 inline bool is_launch(const std::string& command) {
     return command == "launch" || command == "attach";
 }
+
+/// Only the adapter writes this key, for a child session.
+inline constexpr const char* held_key = "__held";
 
 enum class ConsoleKind : std::uint8_t { debug_console, integrated_terminal, external_terminal };
 
@@ -43,6 +47,16 @@ struct LaunchConfig {
     std::string replay;
     /// The program runs under this tool, in place of a debugger.
     std::string sanitizer;
+    bool follows_children = true;
+    /// The children of a program with no debugger are held and told of too.
+    bool watches_plain_run = false;
+    /// Somebody looks at the stops, for as long as they like.
+    bool is_attended = true;
+    /// The process is a child in a job, and is held just before it loads this driver.
+    std::string held_driver;
+    /// Either the hold is ours already, or the adapter of this job has it.
+    std::shared_ptr<Hold> hold;
+    std::string holding_job;
     /// Each sentence tells of something that was given and has no effect.
     std::vector<std::string> warnings;
     std::shared_ptr<const json::Json> given;

@@ -10,6 +10,7 @@
 #include "backend/registry.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/words.hpp"
 #include "os/process_tree.hpp"
 #include "session/launch/dump_files.hpp"
 #include "session/sources/source_map.hpp"
@@ -82,6 +83,21 @@ void put_first(debugger::Target& target, std::string program) {
     target.arguments.insert(target.arguments.begin(), {std::exchange(target.program, std::move(program))});
 }
 
+/// The debugger starts only binaries. `env` would take a script with '=' in its path for one more variable.
+void run_through_binary(debugger::Target& target) {
+    if (target.program.find('=') == std::string::npos) {
+        put_first(target, "/usr/bin/env");
+    } else {
+        for (const char* const word : {"-n0", "/usr/bin/nice"}) put_first(target, word);
+    }
+}
+
+bool is_launcher(const std::string& program) {
+    return is_one_of(std::filesystem::path(program).filename().string(),
+                     {"sh", "bash", "dash", "zsh", "env", "nice", "nohup", "stdbuf", "taskset", "numactl", "chrt", "ionice",
+                      "setsid", "setarch", "mpirun", "mpiexec", "srun", "uv", "pixi", "micromamba"});
+}
+
 FileKind resolve_python(debugger::Target& target) {
     if (target.program.ends_with(".py")) {
         const std::optional<std::string> python = backend::find_on_path("python3", search_places(target));
@@ -89,8 +105,8 @@ FileKind resolve_python(debugger::Target& target) {
             fail("There is no python3 on PATH. Name the interpreter in 'program', and put the script in 'args'.");
         put_first(target, *python);
     }
-    // The interpreter may be a script that runs the real one, as pyenv's is, and the debugger starts only binaries.
-    if (backend::inspect_file(target.program).type == FileType::not_elf) put_first(target, "/usr/bin/env");
+    // The interpreter may be a script that runs the real one, as pyenv's is.
+    if (backend::inspect_file(target.program).type == FileType::not_elf) run_through_binary(target);
     backend::keep_kernel_sources(target.environment);
     return {FileType::python};
 }
@@ -100,13 +116,17 @@ FileKind resolve_program(debugger::Target& target) {
     const FileKind kind = inspect(target.program, "program", target);
     if (kind.is_core()) fail(target.program + " is a core dump. Name it in 'coreFile'.");
     if (backend::is_python(target.program)) return resolve_python(target);
-    if (kind.type == FileType::not_elf && !target.ignores_breakpoints) {
+    const bool needs_interpreter = kind.type == FileType::not_elf && !target.ignores_breakpoints;
+    if (needs_interpreter && read_file(target.program, 2) != "#!") {
         fail(target.program +
-             " is not an executable. 'program' names the built binary or a Python script; for another script, name its "
-             "interpreter and put the script in 'args'.");
+             " is not an executable. 'program' names the built binary, a Python script, or a script that begins with "
+             "'#!'; for another, name its interpreter and put the script in 'args'.");
     }
     if (::access(target.program.c_str(), X_OK) != 0) fail(target.program + " may not be run. Use 'chmod +x' on it.");
-    return kind;
+    if (needs_interpreter) run_through_binary(target);
+    if (kind.vendor != nullptr || !is_launcher(target.program)) return kind;
+    backend::keep_kernel_sources(target.environment);
+    return {FileType::launcher};
 }
 
 }  // namespace

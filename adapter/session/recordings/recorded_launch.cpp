@@ -47,6 +47,7 @@ json::Json arguments_for_recording(const LaunchConfig& config) {
     keep_text("additionalSOLibSearchPath", target.library_path);
     if (!target.host_core_file.empty()) kept["coreFile"] = Json::array({target.host_core_file, target.core_file});
     if (target.process) kept["pid"] = *target.process;
+    if (!config.held_driver.empty()) kept[held_key] = {{"driver", config.held_driver}};
     if (target.stop_on_entry) kept["stopOnEntry"] = true;
     if (target.ignores_breakpoints) kept["noDebug"] = true;
     if (target.through_pipe) kept["pipeTransport"] = {{"pipeProgram", left_out}};
@@ -57,6 +58,7 @@ json::Json arguments_for_recording(const LaunchConfig& config) {
     if (target.gpu_options.search != backend::SearchMode::exact)
         kept["gpuSearch"] = search_mode_names.at(static_cast<std::size_t>(target.gpu_options.search));
     if (!target.gpu_options.uses_probes) kept["gpuProbes"] = false;
+    if (target.gpu_options.launches_block) kept["launchBlocking"] = true;
     kept["secondLook"] = target.gpu_options.looks_twice;
     if (config.console != ConsoleKind::debug_console) kept["console"] = "integratedTerminal";
     for (const auto& [name, value] : target.environment) kept["env"][name] = left_out;

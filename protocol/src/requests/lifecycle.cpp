@@ -18,7 +18,8 @@ InitializeArguments InitializeArguments::decode(const Field& arguments) {
             .columns_start_at_1 = arguments["columnsStartAt1"].boolean_or(true),
             .supports_invalidated_event = arguments["supportsInvalidatedEvent"].boolean_or(false),
             .supports_progress = arguments["supportsProgressReporting"].boolean_or(false),
-            .supports_run_in_terminal = arguments["supportsRunInTerminalRequest"].boolean_or(false)};
+            .supports_run_in_terminal = arguments["supportsRunInTerminalRequest"].boolean_or(false),
+.supports_start_debugging = arguments["supportsStartDebuggingRequest"].boolean_or(false)};
 }
 
 DisconnectArguments DisconnectArguments::decode(const Field& arguments) {
@@ -56,6 +57,11 @@ Json encode(const RunInTerminalRequest& request) {
                             {"cwd", request.directory},
                             {"args", request.command}};
     return {{"type", "request"}, {"command", "runInTerminal"}, {"arguments", arguments}};
+}
+
+Json encode_start_debugging(const Json& configuration) {
+    const Json arguments = {{"request", "attach"}, {"configuration", configuration}};
+    return {{"type", "request"}, {"command", "startDebugging"}, {"arguments", arguments}};
 }
 
 }  // namespace gpudap::protocol

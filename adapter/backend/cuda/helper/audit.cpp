@@ -6,17 +6,13 @@
 #include "backend/cuda/helper/adapter.hpp"
 #include "backend/cuda/helper/driver.hpp"
 #include "backend/cuda/helper/wrappers.hpp"
+#include "backend/helper/libraries.hpp"
 
 namespace gpudap::backend::helper {
 namespace {
 
 std::array<char, path_room> own_path;
 const link_map* loaded_driver = nullptr;
-
-std::string_view last_part_of(std::string_view path) {
-    path.remove_prefix(path.rfind('/') + 1);
-    return path;
-}
 
 /// The debugger starts the program through a shell, and that may start it through a script.
 bool is_only_a_launcher() {

@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-#include "backend/cuda/helper/system.hpp"
+#include "backend/helper/system.hpp"
 
 namespace gpudap::backend::helper {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "backend/cuda/helper/system.hpp"
+#include "backend/helper/system.hpp"
 
 namespace gpudap::backend::helper {
 

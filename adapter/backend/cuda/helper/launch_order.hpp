@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "backend/cuda/helper/system.hpp"
+#include "backend/helper/system.hpp"
 
 namespace gpudap::backend::helper {
 

@@ -24,6 +24,7 @@ struct InitializeArguments {
     bool supports_invalidated_event = false;
     bool supports_progress = false;
     bool supports_run_in_terminal = false;
+    bool supports_start_debugging = false;
 
     static InitializeArguments decode(const Field& arguments);
 };
@@ -65,5 +66,7 @@ Json encode(const EmptyResponse& response);
 Json encode(const Capabilities& response);
 /// The sender adds the message's `seq`.
 Json encode(const RunInTerminalRequest& request);
+/// This is the `startDebugging` request for a child session that attaches.
+Json encode_start_debugging(const Json& configuration);
 
 }  // namespace gpudap::protocol

@@ -10,7 +10,7 @@ __asm__(
     ".pushsection .rodata\n"
     ".global gpu_dap_helper_start, gpu_dap_helper_end\n"
     ".hidden gpu_dap_helper_start, gpu_dap_helper_end\n"
-    "gpu_dap_helper_start: .incbin \"" GPU_DAP_HELPER_LIBRARY
+    "gpu_dap_helper_start: .incbin \"" GPU_DAP_EMBEDDED_FILE
     "\"\n"
     "gpu_dap_helper_end:\n"
     ".popsection");

@@ -1,4 +1,4 @@
-#include "backend/cuda/helper/system.hpp"
+#include "backend/helper/system.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>

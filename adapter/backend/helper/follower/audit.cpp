@@ -1,0 +1,120 @@
+// The dynamic loader loads the follower because LD_AUDIT names it, and tells it of each library and each binding.
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "backend/helper/follower/job.hpp"
+#include "backend/helper/follower/wrappers.hpp"
+#include "backend/helper/libraries.hpp"
+
+namespace gpudap::backend::follower {
+namespace {
+
+using helper::last_part_of;
+
+constexpr std::string_view cuda_driver = "libcuda.so";
+constexpr std::string_view hip_runtime = "libamdhip64.so";
+
+const link_map* program = nullptr;
+const link_map* libc = nullptr;
+
+[[gnu::constructor]] void start(int /*argument_count*/, char** /*arguments*/, char** environment) {
+    join_job(environment);
+}
+
+/// Before glibc 2.34, libpthread has its own copies of the functions that wait.
+bool is_libc(const link_map& library) {
+    const std::string_view name = last_part_of(library.l_name);
+    return name.starts_with("libc.so") || name.starts_with("libpthread.so");
+}
+
+bool is_cuda_driver(const link_map& library) {
+    return last_part_of(library.l_name).starts_with(cuda_driver);
+}
+
+int on_prctl(int option, Word first, Word second, Word third, Word fourth) {
+    if (option == PR_SET_PTRACER) note_programs_ptracer(first);
+    return call_wrapped<on_prctl>(option, first, second, third, fourth);
+}
+
+/// A forked child has the driver already, so it waits at its first call instead.
+template <int Function>
+int on_first_call(Word first, Word second, Word third, Word fourth, Word fifth) {
+    wait_for_debugger(cuda_driver);
+    return call_wrapped<on_first_call<Function>>(first, second, third, fourth, fifth);
+}
+
+Word wrap_driver(std::string_view name, Word function) {
+    if (name == "cuInit") return wrap<on_first_call<0>>(function);
+    if (name == "cuGetProcAddress") return wrap<on_first_call<1>>(function);
+    return name == "cuGetProcAddress_v2" ? wrap<on_first_call<2>>(function) : function;
+}
+
+Word wrap_libc(std::string_view name, Word function) {
+    return name == "prctl" ? wrap<on_prctl>(function) : wrap_starting(name, wrap_waiting(name, function));
+}
+
+/// A debugger that attaches once the driver has begun to load or to start crashes, or never finishes.
+void wait_before_driver(const char* path) {
+    for (const std::string_view driver : {cuda_driver, hip_runtime}) {
+        const std::string_view name = last_part_of(path);
+        // The loader first gives the bare name, and then each place where it looks.
+        const bool is_place = name.data() != path;
+        if (is_place && name.starts_with(driver) && helper::system_call(SYS_faccessat, AT_FDCWD, path, R_OK) == 0)
+            wait_for_debugger(driver);
+    }
+}
+
+unsigned note_library(const link_map& library, Lmid_t space) {
+    if (space != LM_ID_BASE || job_entries().job.empty()) return 0;
+    if (program == nullptr && *library.l_name == '\0') program = &library;
+    if (libc == nullptr && last_part_of(library.l_name).starts_with("libc.so")) libc = &library;
+    if (is_libc(library) || is_cuda_driver(library)) return LA_FLG_BINDTO;
+    return last_part_of(library.l_name).starts_with("libcudadebugger.so") ? 0 : LA_FLG_BINDFROM;
+}
+
+Word bind(const link_map& caller, const link_map& definer, std::string_view name, Word function) {
+    if (libc == nullptr || is_cuda_driver(caller)) return function;
+    if (is_libc(definer)) return wrap_libc(name, function);
+    return is_cuda_driver(definer) ? wrap_driver(name, function) : function;
+}
+
+}  // namespace
+
+Word find_in_libc(std::string_view name) {
+    const Word copy = name == "__environ" && program != nullptr ? helper::find_symbol(*program, name) : 0;
+    return copy != 0 ? copy : helper::find_symbol(*libc, name);
+}
+
+}  // namespace gpudap::backend::follower
+
+namespace follower = gpudap::backend::follower;
+using gpudap::backend::helper::as_pointer;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, readability-non-const-parameter): <link.h> has
+// these.
+#pragma GCC visibility push(default)
+extern "C" {
+
+unsigned la_version(unsigned version) {
+    return std::min(version, 2U);
+}
+
+char* la_objsearch(const char* name, std::uintptr_t* /*cookie*/, unsigned /*stage*/) {
+    follower::wait_before_driver(name);
+    return const_cast<char*>(name);  // NOLINT(cppcoreguidelines-pro-type-const-cast): <link.h> asks for it.
+}
+
+unsigned la_objopen(link_map* library, Lmid_t space, std::uintptr_t* /*cookie*/) {
+    return follower::note_library(*library, space);
+}
+
+// A cookie is the library's `link_map` unless an auditor changes it.
+std::uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, std::uintptr_t* caller, std::uintptr_t* definer,
+                            unsigned* /*flags*/, const char* name) {
+    return follower::bind(*as_pointer<link_map>(*caller), *as_pointer<link_map>(*definer), name, symbol->st_value);
+}
+}
+#pragma GCC visibility pop
+// NOLINTEND(readability-inconsistent-declaration-parameter-name, readability-non-const-parameter)
