@@ -101,6 +101,17 @@ install_cuda_compiler() {
     PATH=$PATH:$folder/bin
 }
 
+# Each version of CPython lays out its frames in its own way. Debian has 3.11, and the last of these has no global lock.
+install_pythons() {
+    local package folder
+    export GPU_DAP_PYTHONS=
+    for package in python=3.10 python=3.12 python=3.13 python=3.14 python=3.15 python-freethreading=3.14; do
+        folder=$PWD/.deps/${package/=/-}
+        [[ -x $folder/bin/python3 ]] || install_from_conda "$folder" "$package" || continue
+        GPU_DAP_PYTHONS+=${GPU_DAP_PYTHONS:+:}$folder/bin/python3
+    done
+}
+
 # Prints the folder of the adapter that the benchmarks compare with, or nothing if there is no npm.
 install_cdt() {
     local folder=$PWD/.deps/cdt

@@ -39,7 +39,8 @@ FoundDebugger choose(FileKind target, const SearchPlaces& places) {
     const Vendor& preferred = *vendors().front();
     const std::string& preferred_name = preferred.debugger().names.front();
     if (target.type == FileKind::Type::python || target.type == FileKind::Type::launcher) {
-        const char* const deed = target.type == FileKind::Type::python ? "Python may load" : "the program may go on to run";
+        const char* const deed =
+            target.type == FileKind::Type::python ? "Python may load" : "the program may go on to run";
         for (const Vendor* const vendor : vendors()) {
             if (const std::optional<std::string> path = vendor->find_debugger(places))
                 return {*path, fmt::format("{} {} code", deed, vendor->files().language)};

@@ -1,8 +1,8 @@
 #include "backend/registry.hpp"
 
-#include <algorithm>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <algorithm>
 
 #include <algorithm>
 #include <array>
@@ -81,7 +81,8 @@ bool is_drivers_own_program(std::string_view text) {
 }
 
 void make_launches_block(EnvironmentChanges& environment) {
-    for (const Vendor* const vendor : vendors()) environment[std::string(vendor->files().launch_blocking_variable)] = "1";
+    for (const Vendor* const vendor : vendors())
+        environment[std::string(vendor->files().launch_blocking_variable)] = "1";
 }
 
 bool do_launches_block(const std::function<std::string(const std::string&)>& variable) {
@@ -94,7 +95,8 @@ bool is_launch_function(std::string_view name) {
     return holds_any(name, &FileFacts::launch_functions);
 }
 
-void ask_for_dumps(EnvironmentChanges& environment, const SearchPlaces& places, const std::string& file, const std::string& pipe) {
+void ask_for_dumps(EnvironmentChanges& environment, const SearchPlaces& places, const std::string& file,
+                   const std::string& pipe) {
     for (const Vendor* const vendor : vendors()) {
         for (const auto& [name, value] : vendor->dump_variables(places, file, pipe)) environment[name] = value;
     }

@@ -43,7 +43,8 @@ void make_launches_block(EnvironmentChanges& environment);
 bool do_launches_block(const std::function<std::string(const std::string&)>& variable);
 bool is_launch_function(std::string_view name);
 /// This adds each vendor's `dump_variables`.
-void ask_for_dumps(EnvironmentChanges& environment, const SearchPlaces& places, const std::string& file, const std::string& pipe);
+void ask_for_dumps(EnvironmentChanges& environment, const SearchPlaces& places, const std::string& file,
+                   const std::string& pipe);
 bool writes_dumps(std::string_view driver);
 /// A framework's watchdog would take a stop for a hang, and end the job. This leaves alone what the user has set.
 void calm_watchdogs(EnvironmentChanges& environment, const SearchPlaces& places);

@@ -95,9 +95,13 @@ public:
         return {};
     }
 
-    /// With these variables, the driver writes a small dump at a fault, and when a pipe is written to. Both names get the
-    /// process's id after them. There are none if the driver cannot.
-    virtual std::map<std::string, std::string> dump_variables(const SearchPlaces& /*places*/, const std::string& /*file*/, const std::string& /*pipe*/) const { return {}; }
+    /// With these variables, the driver writes a small dump at a fault, and when a pipe is written to. Both names get
+    /// the process's id after them. There are none if the driver cannot.
+    virtual std::map<std::string, std::string> dump_variables(const SearchPlaces& /*places*/,
+                                                              const std::string& /*file*/,
+                                                              const std::string& /*pipe*/) const {
+        return {};
+    }
 
     /// Each of these is null if the vendor has none.
     virtual const Sanitizer* sanitizer() const { return nullptr; }

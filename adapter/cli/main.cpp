@@ -67,18 +67,25 @@ const CLI::App* add_triage(CLI::App& app, TriageOptions& options) {
         ->check(CLI::Range(0.001, longest_wait).description("SECONDS"))
         ->excludes(core, replay, merge);
     CLI::Option* const sanitizer = command
-        ->add_option("--sanitizer", options.sanitizer, "Run under this tool of " + gpudap::backend::sanitizer_names())
-        ->check(CLI::IsMember(gpudap::backend::sanitizer_tools()))
-        ->excludes(core, pid, replay, merge);
+                                       ->add_option("--sanitizer", options.sanitizer,
+                                                    "Run under this tool of " + gpudap::backend::sanitizer_names())
+                                       ->check(CLI::IsMember(gpudap::backend::sanitizer_tools()))
+                                       ->excludes(core, pid, replay, merge);
     command->add_flag("--ignore-api-errors", options.ignores_api_errors,
                       "Run on when a call to the GPU's runtime fails");
     command->add_option("--debugger-path", options.debugger_path, "The debugger to run");
-    CLI::Option* const record = command->add_option("--record", options.record, "Record the run in this file, for an editor to open");
-    command->add_option("--dumps", options.dumps, "Run with no debugger, and report on the dumps that the driver writes into this folder")
+    CLI::Option* const record =
+        command->add_option("--record", options.record, "Record the run in this file, for an editor to open");
+    command
+        ->add_option("--dumps", options.dumps,
+                     "Run with no debugger, and report on the dumps that the driver writes into this folder")
         ->excludes(core, pid, replay, merge, sanitizer, record);
-    command->add_flag("--launch-blocking", options.blocks_launches, "Have each launch wait for its kernel, to name the line that launched it")
+    command
+        ->add_flag("--launch-blocking", options.blocks_launches,
+                   "Have each launch wait for its kernel, to name the line that launched it")
         ->excludes(core, pid, replay, merge);
-    command->add_flag("--ignore-children", options.ignores_children, "Watch only the program itself, and none of the processes that it starts");
+    command->add_flag("--ignore-children", options.ignores_children,
+                      "Watch only the program itself, and none of the processes that it starts");
     command->add_flag("--json", options.json, "Print JSON in place of text");
     command->add_option("--junit", options.junit, "Write a JUnit report to this file too");
     command->add_option("--reports", options.reports, "Under mpirun or srun, the folder for the ranks' reports")

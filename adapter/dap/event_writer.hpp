@@ -51,7 +51,9 @@ private:
     void on(const session::SanitizerFinished& report);
     void on(const session::TerminalWanted& terminal);
     void on(const session::ProcessEnded& event);
-    void on(const session::ChildHeld& child) { outbox_.send_message("Following " + child.process.name() + ", which uses a GPU.\n"); }
+    void on(const session::ChildHeld& child) {
+        outbox_.send_message("Following " + child.process.name() + ", which uses a GPU.\n");
+    }
     void on(const session::ChildKilled& child);
     void on(const session::ProcessUnwatched& process) { on(session::Warning{process.text()}); }
     void on(const session::SessionEnded& end);

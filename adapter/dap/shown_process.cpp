@@ -47,7 +47,8 @@ void ShownProcess::choose() {
     const std::vector<session::ProcessId> live = session_.live_processes();
     const bool has_ended = std::ranges::count(live, id()) == 0;
     session::Debuggee* const debuggee = session_.find_debuggee(id());
-    const bool is_free = has_ended || debuggee == nullptr || (debuggee->is_running() && !debuggee->debugger().run().is_stepping());
+    const bool is_free =
+        has_ended || debuggee == nullptr || (debuggee->is_running() && !debuggee->debugger().run().is_stepping());
     if (is_free && !waiting_.empty()) {
         show(waiting_.front().process);
         waiting_.pop_front();

@@ -108,6 +108,11 @@ void Debugger::stop_at_api_errors(bool stops) {
         channel_.post(*command, link::Effect::control);
 }
 
+void Debugger::keep_breakpoints_inserted() {
+    if (!std::exchange(keeps_breakpoints_inserted_, true))
+        channel_.post(mi::commands::set("breakpoint always-inserted on"), link::Effect::unrecorded);
+}
+
 void Debugger::announce(std::optional<mi::ThreadId> new_thread) {
     if (new_thread) events_.on_host_thread(*new_thread, true);
 }
@@ -135,6 +140,18 @@ void Debugger::note_stop(const mi::Value& stop_results) {
     if (const std::optional<backend::GpuPlace> place = stops.read_place(stop_results)) selection_.note_place(*place);
 }
 
+Task<backend::Dim3> Debugger::launched_grid(backend::Kernel kernel) {
+    if (const auto known = launched_grids_.find(kernel.id); known != launched_grids_.end()) co_return known->second;
+    backend::Dim3 grid = kernel.grid_dim;
+    try {
+        grid = co_await backend_.residency().launched_grid(channel_, kernel);
+        launched_grids_[kernel.id] = grid;
+    } catch (const Error& error) {
+        if (error.id() != ErrorId::not_recorded) throw;
+    }
+    co_return grid;
+}
+
 Task<std::vector<backend::Kernel>> Debugger::kernels() {
     if (kernels_) co_return *kernels_;
     selection_.forget();
@@ -145,8 +162,7 @@ Task<std::vector<backend::Kernel>> Debugger::kernels() {
     names = backend::distinct_short_names(names);
     for (std::size_t index = 0; index < found.size(); ++index) found[index].name = std::move(names[index]);
     for (backend::Kernel& kernel : found) {
-        if (!run().is_core_dump()) break;
-        const backend::Dim3 launched = co_await backend_.residency().launched_grid(channel_, kernel);
+        const backend::Dim3 launched = co_await launched_grid(kernel);
         if (std::exchange(kernel.grid_dim, launched) != launched) backend_.threads().correct_grid(kernel);
     }
     kernels_ = found;
@@ -163,6 +179,7 @@ Task<std::optional<backend::Kernel>> Debugger::kernel(std::int64_t id) {
 
 void Debugger::read_afresh() {
     stepped_kernel_.reset();
+    launched_grids_.clear();
     host_threads_.forget();
     values_.read_afresh();
     probes_.forget();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -92,6 +93,9 @@ public:
     /// This forgets what is kept across GPU steps, so that the reads at this stop depend neither on earlier stops nor
     /// on their own order. A recording needs that, because whoever walks through it may look at things in any order.
     void read_afresh();
+    /// The debugger would take its breakpoints out of the code at each halt. But the GPU may start new blocks while it
+    /// is halted, and those would then run past them.
+    void keep_breakpoints_inserted();
     /// This adds to what the target asks for.
     void stop_at_api_errors(bool stops);
     /// This says what the user wants done about an API error.
@@ -129,6 +133,7 @@ public:
 private:
     void note_stop(const mi::Value& stop_results);
     Task<> before_report(Stop& stop);
+    Task<backend::Dim3> launched_grid(backend::Kernel kernel);
     Task<> take_stop(mi::Value results);
     void announce(std::optional<mi::ThreadId> new_thread);
     void note_gpu_trouble(std::string_view text);
@@ -181,6 +186,7 @@ private:
     std::string gpu_trouble_;
     ProcessFacts processes_;
     bool delays_printf_ = false;
+    bool keeps_breakpoints_inserted_ = false;
     bool fault_is_told_ = false;
     ChatterFilter chatter_;
     std::optional<mi::SourceLine> line_of_halt_;
@@ -188,6 +194,7 @@ private:
     RecentText recent_console_;
     bool stops_at_api_errors_ = false;
     std::optional<std::vector<backend::Kernel>> kernels_;
+    std::map<std::int64_t, backend::Dim3> launched_grids_;
     /// The kernel is kept from before the step that the program has halted in.
     std::optional<backend::Kernel> stepped_kernel_;
     /// This comes last, so that the run's coroutines are destroyed before the parts that they use.

@@ -15,7 +15,8 @@ void ProcessFacts::on_record(const mi::AsyncRecord& record) {
 }
 
 void ProcessFacts::on_console(std::string_view text) {
-    if (text.starts_with("[Detaching after fork from child") || text.starts_with("[Detaching after vfork from child")) ++forks_;
+    if (text.starts_with("[Detaching after fork from child") || text.starts_with("[Detaching after vfork from child"))
+        ++forks_;
 }
 
 }  // namespace gpudap::debugger

@@ -53,4 +53,12 @@ std::vector<pid_t> descendants_of(pid_t ancestor) {
     return found;
 }
 
+bool is_descendant_of(pid_t process, pid_t ancestor) {
+    while (process > 0) {
+        process = status_of(process).parent;
+        if (process == ancestor) return true;
+    }
+    return false;
+}
+
 }  // namespace gpudap::os

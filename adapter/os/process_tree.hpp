@@ -23,5 +23,6 @@ ProcessStatus status_of(pid_t process);
 std::map<pid_t, ProcessStatus> all_processes();
 
 std::vector<pid_t> descendants_of(pid_t ancestor);
+bool is_descendant_of(pid_t process, pid_t ancestor);
 
 }  // namespace gpudap::os

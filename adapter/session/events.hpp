@@ -156,9 +156,10 @@ struct SessionEnded {
 /// All processes are about to be replaced, so nothing that was read from them holds any more.
 struct Restarting {};
 
-using Event = std::variant<Notice, Warning, ProgramOutput, ProgramOutputEnded, Stopped, Resumed, ThreadListed,
-                           GpuThreadsChanged, ValuesChanged, BreakpointChanged, SearchProgressed, SearchEnded,
-                           SanitizerFinished, TerminalWanted, ProcessEnded, ChildHeld, ChildKilled, ProcessUnwatched, SessionEnded, Restarting>;
+using Event =
+    std::variant<Notice, Warning, ProgramOutput, ProgramOutputEnded, Stopped, Resumed, ThreadListed, GpuThreadsChanged,
+                 ValuesChanged, BreakpointChanged, SearchProgressed, SearchEnded, SanitizerFinished, TerminalWanted,
+                 ProcessEnded, ChildHeld, ChildKilled, ProcessUnwatched, SessionEnded, Restarting>;
 
 /// A listener is called in the middle of the session's work, so it must not call back into the session.
 using Listener = std::function<void(ProcessId, const Event&)>;

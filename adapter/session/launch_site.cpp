@@ -40,7 +40,8 @@ Task<std::vector<mi::ThreadId>> threads_in_launch(debugger::Debugger& debugger) 
     for (const auto& [thread, name] : threads) {
         const debugger::AnyThread subject = thread;
         const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(subject, most_frames_in_launch);
-        if (std::ranges::any_of(stack.frames, [](const mi::Frame& frame) { return backend::is_launch_function(frame.function); }))
+        if (std::ranges::any_of(stack.frames,
+                                [](const mi::Frame& frame) { return backend::is_launch_function(frame.function); }))
             found.push_back(thread);
     }
     co_return found;
@@ -49,20 +50,25 @@ Task<std::vector<mi::ThreadId>> threads_in_launch(debugger::Debugger& debugger) 
 Task<std::string> describe_launch(debugger::Debugger& debugger, gpu::Diagnosis& fault) {
     const std::vector<mi::ThreadId> threads = co_await threads_in_launch(debugger);
     if (threads.size() != 1)
-        co_return threads.empty() ? "No host thread is in a launch, so the line that launched the kernel is not known."
-                                  : "Several host threads are in a launch, and any of them may have launched the kernel.";
+        co_return threads.empty()
+            ? "No host thread is in a launch, so the line that launched the kernel is not known."
+            : "Several host threads are in a launch, and any of them may have launched the kernel.";
     const debugger::AnyThread launcher = threads.front();
     const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(launcher, most_frames_in_launch);
     std::optional<HostLine> line = co_await users_python_line(debugger, threads.front());
     if (!line) line = users_native_line(debugger, stack.frames);
     if (line) {
         fault.launch = line->source;
-        co_return fmt::format("The kernel was launched in {} at {}.", line->function, gpu::to_string(gpu::CodePlace{line->source}));
+        co_return fmt::format("The kernel was launched in {} at {}.", line->function,
+                              gpu::to_string(gpu::CodePlace{line->source}));
     }
     // PyTorch launches the kernels of a backward pass from a thread that runs no Python.
     const std::optional<HostLine> waiting = co_await users_python_line(debugger, mi::ThreadId{1});
-    co_return fmt::format("The kernel was launched by host thread {}, in none of your code.{}", static_cast<int>(threads.front()),
-        waiting ? fmt::format(" The main thread is in {} at {}.", waiting->function, gpu::to_string(gpu::CodePlace{waiting->source})) : "");
+    co_return fmt::format("The kernel was launched by host thread {}, in none of your code.{}",
+                          static_cast<int>(threads.front()),
+                          waiting ? fmt::format(" The main thread is in {} at {}.", waiting->function,
+                                                gpu::to_string(gpu::CodePlace{waiting->source}))
+                                  : "");
 }
 
 }  // namespace
@@ -78,7 +84,8 @@ Task<> add_launch_site(debugger::Debugger& debugger, gpu::Diagnosis& fault) {
         }
     } else if (debugger.processes().has_python()) {
         fault.text +=
-            "\nThe host has run on since the launch, so Python's stack may be at a later line. For the launch's own, run with "
+            "\nThe host has run on since the launch, so Python's stack may be at a later line. For the launch's own, "
+            "run with "
             "\"launchBlocking\": true, or give triage --launch-blocking.";
     }
 }

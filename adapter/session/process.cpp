@@ -62,11 +62,12 @@ void Process::watch_children() {
         const LaunchConfig& config = connection_.config;
         const bool was_chosen = config.debugger != backend::automatic_debugger || !config.debugger_path.empty();
         if (was_chosen || debuggee_->debugger().has_gpu()) return {};
-        return fmt::format("It runs under plain gdb. Name {} in 'debuggerPath'.", fmt::join(backend::gpu_debugger_names(), " or "));
+        return fmt::format("It runs under plain gdb. Name {} in 'debuggerPath'.",
+                           fmt::join(backend::gpu_debugger_names(), " or "));
     };
     const ChildWatcher::Program program{[this] { return connection_.process->program_id(); }, why_unwatched};
     connection_.children->start([this](ProcessId /*none*/, const Event& event) { events_.send(event); },
-connection_.plain_run ? std::nullopt : std::optional(program));
+                                connection_.plain_run ? std::nullopt : std::optional(program));
 }
 
 Task<> Process::start() {

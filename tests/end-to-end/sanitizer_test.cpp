@@ -29,6 +29,7 @@ TEST_CASE("sanitizer: each tool's report becomes one finding, at the user's line
         {"memcheck-overrun", "fault", "subtle.cu:6.\nAt fault: block (0,0,0) threads 30-31."},
         {"memcheck-overrun", "fault",
          "which is 1 bytes after the nearest allocation at 0x7f30aa800000 of size 120 bytes."},
+        {"memcheck-python", "fault", "plug.cu:6.\nPython was in <module> at /src/samples/field/rank.py:3."},
         {"memcheck-atomic", "fault", "in histogram at /src/samples/mistakes.cu:"},
         {"memcheck-config", "apiError",
          "cudaLaunchKernel failed with cudaErrorInvalidValue (invalid argument) (memcheck), in main at "

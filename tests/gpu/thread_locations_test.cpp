@@ -36,7 +36,7 @@ TEST_CASE("across: a cancel ends it between batches") {
     Work work;
     bench.script->answer = [&work](const std::string& command) -> std::string {
         if (command == "-cuda-info-kernels")
-            return R"x(^done,InfoCudaKernelsTable={body=[r={kernel="0",device="0",gridDim="(1,1,1)",blockDim="(1024,1,1)"}]})x";
+            return R"x(^done,InfoCudaKernelsTable={body=[r={kernel="0",device="0",gridDim="(2,1,1)",blockDim="(1024,1,1)"}]})x";
         if (command.starts_with("-data-evaluate")) work.cancel();
         return usual_answer(command) + R"(,frame={func="k"},stack=[frame={func="k"}],value="1")";
     };

@@ -22,13 +22,13 @@ Json pause_in_kernel(GpuRun& debug, const std::string& mode) {
 
 }  // namespace
 
-TEST_CASE("GPU: an optimised fault, assert or trap is explained at the user's line", "[.live]") {
+TEST_CASE("GPU: an optimised fault, assert or trap is explained at the user's line") {
     const auto [sample, mode, marked, words] = GENERATE(table<std::string, std::string, std::string, std::string>({
         {"inlined", "one", "add", "inlined into ops::count"},
         {"inlined", "assert", "checked", R"(is: value < limit && "bin is too large")"},
         {"inlined", "calls", "gather", "block (0,0,0)"},
         {"ends", "trap", "trap", "At fault: block (2,0,0) thread 41."},
-        {"ends", "store", "store", "A write of 4 bytes"},
+        {"ends", "early", "early", "A write of 4 bytes"},
     }));
     GpuRun debug("optimised-" + mode, sample);
     debug.launch({mode});
@@ -38,10 +38,11 @@ TEST_CASE("GPU: an optimised fault, assert or trap is explained at the user's li
     debug.finish();
 }
 
-TEST_CASE("GPU: a pause tells a slow kernel from one that is stuck", "[.live]") {
+TEST_CASE("GPU: a pause tells a slow kernel from one that is stuck") {
     const auto [mode, marked, is_stuck] = GENERATE(table<std::string, std::string, bool>({
         {"partners", "partners", true},
         {"lock", "lock", true},
+        {"grid", "grid", true},
         {"stages", "stages", false},
     }));
     GpuRun debug("waits-" + mode, "waits");
@@ -49,10 +50,11 @@ TEST_CASE("GPU: a pause tells a slow kernel from one that is stuck", "[.live]") 
     const Json why = debug.request("gpu/why");
     CHECK(why["stuck"] == is_stuck);
     CHECK(why["line"] == field_line("waits", marked));
+    if (mode == "grid") CHECK(debug.frame(0).evaluate("gridDim.x").value == "4");
     debug.finish();
 }
 
-TEST_CASE("GPU: a pause looks twice at a hang, and the client sees one stop", "[.live][rocm]") {
+TEST_CASE("GPU: a pause looks twice at a hang, and the client sees one stop", "[rocm]") {
     GpuRun debug("second-look", "faults");
     CHECK_THAT(pause_in_kernel(debug, "hang").value("text", ""), has("Nothing changed between two looks"));
     CHECK(debug.request("gpu/why")["stuck"] == true);

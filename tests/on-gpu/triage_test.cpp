@@ -5,31 +5,15 @@
 #include <thread>
 
 #include "on-gpu/gpu_run.hpp"
+#include "on-gpu/triage_scenario.hpp"
 #include "support/background.hpp"
 
 namespace gpudap::test {
 namespace {
 
-std::string live_sample(const std::string& name) {
-    return environment_variable("GPU_DAP_LIVE_SAMPLES") + "/" + name;
-}
-
-/// Triages a sample on the GPU, and anywhere else the tape of that. The report gains the exit code, as "status".
-Json triage_scenario(const std::string& scenario, const std::string& sample, const std::string& mode,
-                     const std::string& on_api_error = "stop", int timeout = 0) {
-    const std::string tape = tape_of("triage-" + scenario);
-    Json plan = {
-        {"subject", sample + " " + mode},
-        {"keys",
-         {{"program", live_sample(sample)}, {"args", mode}, {"cwd", live_sample("")}, {"onApiError", on_api_error}}}};
-    if (timeout > 0) plan["timeout"] = timeout;
-    const Outcome outcome = is_on_gpu() ? run({built("gpu-dap-tape"), "record-triage", tape, plan.dump()})
-                                        : run({built("gpu-dap-tape"), "play-triage", tape});
-    INFO(outcome.errors);
-    REQUIRE_FALSE(outcome.output.empty());
-    Json report = Json::parse(outcome.output);
-    report["status"] = outcome.exit_code;
-    return report;
+Json triage_mode(const std::string& scenario, const std::string& sample, const std::string& mode,
+                 const std::string& on_api_error = "stop", int timeout = 0) {
+    return triage_scenario(scenario, sample, {{"args", mode}, {"onApiError", on_api_error}}, timeout);
 }
 
 }  // namespace
@@ -41,7 +25,7 @@ TEST_CASE("GPU: triage gives the line and the thread of each fault") {
                                                                  {"faults", "misaligned", 22, 0, 5},
                                                                  {"faults", "assert", 31, 2, 5},
                                                                  {"crowd", "4", 6, 2, 45}}));
-    const Json report = triage_scenario(sample + "-" + mode, sample, mode);
+    const Json report = triage_mode(sample + "-" + mode, sample, mode);
     INFO(report.dump());
     REQUIRE(report["status"] == 3);
     CHECK(report["findings"][0]["line"] == line);
@@ -52,23 +36,23 @@ TEST_CASE("GPU: triage gives the line and the thread of each fault") {
 }
 
 TEST_CASE("GPU: triage tells a refused launch, a hang and a clean run apart") {
-    const Json config = triage_scenario("config", "faults", "config");
+    const Json config = triage_mode("config", "faults", "config");
     CHECK(config["status"] == 3);
     CHECK_THAT(config["findings"].dump(), has("faults.cu:57") && has("(2048,1,1)"));
-    CHECK(triage_scenario("ignored", "faults", "config", "ignore")["status"] == 1);
+    CHECK(triage_mode("ignored", "faults", "config", "ignore")["status"] == 1);
 
-    const Json hang = triage_scenario("hang", "faults", "hang", "stop", 4);
+    const Json hang = triage_mode("hang", "faults", "hang", "stop", 4);
     CHECK(hang["status"] == 4);
     CHECK_THAT(hang["findings"].dump(), has("faults.cu:37: 2 threads: blocks 0-1 thread 33"));
     CHECK_THAT(hang["stacks"].dump(), has("thread (33,0,0)") && has(R"("function":"main")"));
 
-    const Json clean = triage_scenario("clean", "subtle", "overrun");
+    const Json clean = triage_mode("clean", "subtle", "overrun");
     CHECK(clean["status"] == 0);
     CHECK_THAT(clean["notes"].dump(), has("only under --sanitizer memcheck"));
 }
 
 TEST_CASE("GPU: triage notes the allocation that PyTorch survives, and calls the run clean") {
-    const Json report = triage_scenario("torch-probe", "torch_probe.py", "");
+    const Json report = triage_mode("torch-probe", "torch_probe.py", "");
     INFO(report.dump());
     CHECK(report["status"] == 0);
     CHECK_THAT(report["notes"].dump(), has("An allocation failed"));

@@ -113,7 +113,7 @@ std::string DapClient::await_either(const std::string& one, const std::string& o
 }
 
 Json DapClient::answer_request(const std::string& command, bool success) {
-    for (std::size_t index = 0;; ++index) {
+    for (std::size_t index = taken_until_["request " + command];; ++index) {
         while (index == messages_.size()) read_or_throw("the request '" + command + "'");
         const Json& request = messages_[index];
         if (request["type"] != "request" || request["command"].get<std::string>() != command) continue;
@@ -123,6 +123,7 @@ Json DapClient::answer_request(const std::string& command, bool success) {
                                {"request_seq", request["seq"]},
                                {"success", success}};
         send_bytes(protocol::frame(response.dump()));
+        taken_until_["request " + command] = index + 1;
         return request["arguments"];
     }
 }

@@ -83,6 +83,13 @@ Outcome run(const std::vector<std::string>& arguments) {
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(folder / "output"), read_text(folder / "errors")};
 }
 
+std::vector<std::string> pythons() {
+    std::vector<std::string> all{"python3"};
+    std::istringstream list(environment_variable("GPU_DAP_PYTHONS"));
+    for (std::string each; std::getline(list, each, ':');) all.push_back(each);
+    return all;
+}
+
 std::string unpack_core(const std::string& name, const TemporaryFolder& folder) {
     return unpack_fixture("cores/" + name + ".cudacore", folder);
 }

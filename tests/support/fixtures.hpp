@@ -18,6 +18,8 @@ std::string built(const std::string& name);
 /// GPU_DAP_SOURCE_DIR overrides the checkout that this was built in.
 std::string fixture(const std::string& path);
 std::string environment_variable(const char* name);
+/// This lists python3, and the other interpreters in GPU_DAP_PYTHONS, which has colons between them.
+std::vector<std::string> pythons();
 
 std::string read_text(const std::string& path);
 void write_text(const std::string& path, const std::string& text);

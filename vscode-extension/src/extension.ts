@@ -7,6 +7,7 @@ import { showThreadCounts } from "./gpu/line-decorations";
 import { Panel } from "./gpu/panel";
 import { Sessions } from "./gpu/sessions";
 import { showFocusInStatusBar } from "./gpu/status-bar";
+import { continueAll, pauseAll } from "./job-commands";
 import { convertConfiguration } from "./launch/convert-command";
 import { pickProcess, pickProgram } from "./launch/pickers";
 import { launchWithoutConfiguration, openCoreDump, openRecording } from "./launch/start";
@@ -41,6 +42,8 @@ export function activate(context: vscode.ExtensionContext): void {
         showThreadCounts(sessions),
         command("showPanel", () => panel.show({ preserveFocus: false })),
         command("pickFocus", () => pickFocus(sessions)),
+        command("pauseAll", () => pauseAll(sessions)),
+        command("continueAll", () => continueAll(sessions)),
         command("openCoreDump", openCoreDump),
         command("openRecording", openRecording),
         command("doctor", async () => runDoctor(await findAdapter(context), doctorOutput)),

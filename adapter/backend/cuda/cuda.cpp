@@ -23,9 +23,9 @@ public:
         static const FileFacts facts{.language = "CUDA",
                                      .code_section = ".nv_fatbin",
                                      .libraries = {"libcuda.so", "libcudart.so"},
-.drivers_programs = {"NvDebugAgent", "cudbgprocess"},
-.launch_blocking_variable = "CUDA_LAUNCH_BLOCKING",
-.launch_functions = {"cuLaunch", "cudaLaunch", "cuGraphLaunch", "cudaGraphLaunch"},
+                                     .drivers_programs = {"NvDebugAgent", "cudbgprocess"},
+                                     .launch_blocking_variable = "CUDA_LAUNCH_BLOCKING",
+                                     .launch_functions = {"cuLaunch", "cudaLaunch", "cuGraphLaunch", "cudaGraphLaunch"},
                                      .core_machine = cuda_machine,
                                      .how_to_finish_gpu_core =
                                          "The driver can give up when CUDA_COREDUMP_GENERATION_FLAGS has "
@@ -55,13 +55,16 @@ public:
         return read_fatbins(program, section);
     }
 
-    std::map<std::string, std::string> dump_variables(const SearchPlaces& places, const std::string& file, const std::string& pipe) const override {
+    std::map<std::string, std::string> dump_variables(const SearchPlaces& places, const std::string& file,
+                                                      const std::string& pipe) const override {
         constexpr const char* flags = "CUDA_COREDUMP_GENERATION_FLAGS";
-        return {{"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1"},
-                {"CUDA_ENABLE_USER_TRIGGERED_COREDUMP", "1"},
-                {"CUDA_COREDUMP_FILE", file + "%p"},
-                {"CUDA_COREDUMP_PIPE", pipe + "%p"},
-                {flags, places.is_set(flags) ? places.variable(flags) : "skip_nonrelocated_elf_images,skip_global_memory,skip_constbank_memory"}};
+        return {
+            {"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1"},
+            {"CUDA_ENABLE_USER_TRIGGERED_COREDUMP", "1"},
+            {"CUDA_COREDUMP_FILE", file + "%p"},
+            {"CUDA_COREDUMP_PIPE", pipe + "%p"},
+            {flags, places.is_set(flags) ? places.variable(flags)
+                                         : "skip_nonrelocated_elf_images,skip_global_memory,skip_constbank_memory"}};
     }
 
     bool is_temporary_source(std::string_view path) const override {

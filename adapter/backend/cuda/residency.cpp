@@ -43,7 +43,7 @@ public:
         co_return found;
     }
 
-    // A dump gives every cooperative launch a grid of one block. The kernel reads the true one from constant bank 0,
+    // cuda-gdb gives every cooperative launch a grid of one block. The kernel reads the true one from constant bank 0,
     // just after the size of its blocks. A dump without that bank still shows which blocks are resident.
     Task<Dim3> launched_grid(link::Channel& channel, Kernel kernel) override {
         if (kernel.grid_dim != Dim3{1, 1, 1}) co_return kernel.grid_dim;

@@ -52,7 +52,7 @@ public:
         const std::string_view library = library_of(kernel);
         if (library.empty()) return "build with -lineinfo for that, or with -G for variables too.";
         return fmt::format(
-            "this kernel comes with {}. To find the call that launched it, run again with CUDA_LAUNCH_BLOCKING=1.",
+            "this kernel comes with {}. CUDA_LAUNCH_BLOCKING=1 makes the host wait at the call that launches it.",
             library);
     }
 

@@ -34,11 +34,25 @@ std::string_view last_part_of(std::string_view path) {
     return path;
 }
 
+std::span<const Elf64_Sym> symbols_of(const link_map& library) {
+    return {dynamic_table<Elf64_Sym>(library, DT_SYMTAB), count_symbols(library)};
+}
+
+ExportedNames::ExportedNames(const link_map& library)
+    : symbols_(dynamic_table<Elf64_Sym>(library, DT_SYMTAB)),
+      names_(dynamic_table<char>(library, DT_STRTAB)),
+      versions_(dynamic_table<Elf64_Half>(library, DT_VERSYM)) {}
+
+std::string_view ExportedNames::of(const Elf64_Sym& symbol) const {
+    constexpr Elf64_Half old_version = 0x8000;
+    const bool is_old = versions_ != nullptr && (versions_[&symbol - symbols_] & old_version) != 0;
+    return symbol.st_shndx == SHN_UNDEF || is_old ? "" : names_ + symbol.st_name;
+}
+
 Word find_symbol(const link_map& library, std::string_view name) {
-    const auto* const names = dynamic_table<char>(library, DT_STRTAB);
-    for (const Elf64_Sym& symbol : std::span(dynamic_table<Elf64_Sym>(library, DT_SYMTAB), count_symbols(library))) {
-        if (symbol.st_shndx != SHN_UNDEF && name == names + symbol.st_name)
-            return library.l_addr + symbol.st_value;
+    const ExportedNames names(library);
+    for (const Elf64_Sym& symbol : symbols_of(library)) {
+        if (names.of(symbol) == name) return library.l_addr + symbol.st_value;
     }
     return 0;
 }

@@ -1,4 +1,5 @@
-// The helper and the follower link no library. A second libc in the program would be what the debugger finds under `malloc` or `errno`.
+// The helper and the follower link no library. A second libc in the program would be what the debugger finds under
+// `malloc` or `errno`.
 #pragma once
 
 #include <algorithm>

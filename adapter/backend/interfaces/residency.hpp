@@ -17,7 +17,7 @@ public:
     virtual ~Residency() = default;
 
     virtual Task<std::vector<Kernel>> kernels(link::Channel& channel) = 0;
-    /// Gives the grid with which the kernel was launched, which a dump may list wrongly.
+    /// Gives the grid with which the kernel was launched, which the debugger may list wrongly.
     virtual Task<Dim3> launched_grid(link::Channel& /*channel*/, Kernel kernel) { co_return kernel.grid_dim; }
     virtual Task<std::vector<BlockRange>> resident_blocks(link::Channel& channel, Kernel kernel) = 0;
     virtual Task<std::vector<ThreadRun>> thread_runs(link::Channel& channel, Kernel kernel,

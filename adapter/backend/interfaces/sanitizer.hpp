@@ -37,6 +37,8 @@ struct SanitizerRecord {
     mi::Frame frame;
     /// This host code launched the kernel.
     std::optional<mi::Frame> launch;
+    /// Python made the launch or the call from these frames, of which the innermost comes first.
+    std::vector<mi::Frame> python_frames;
     std::vector<RaceSide> sides;
 };
 

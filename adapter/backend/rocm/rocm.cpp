@@ -31,8 +31,8 @@ public:
         static const FileFacts facts{.language = "HIP",
                                      .code_section = ".hip_fatbin",
                                      .libraries = {"libamdhip64.so"},
-.launch_blocking_variable = "HIP_LAUNCH_BLOCKING",
-.launch_functions = {"hipLaunch", "hipModuleLaunch", "hipGraphLaunch"},
+                                     .launch_blocking_variable = "HIP_LAUNCH_BLOCKING",
+                                     .launch_functions = {"hipLaunch", "hipModuleLaunch", "hipGraphLaunch"},
                                      .core_machine = EM_AMDGPU,
                                      .why_gpu_core_is_unusable =
                                          "holds only an AMD GPU's part of a dump. Join it to the host's with "

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <iostream>
 #include <map>
@@ -66,7 +67,8 @@ std::string unique_dump_prefix() {
 class DumpingRun {
 public:
     explicit DumpingRun(const Examination& plan)
-        : plan_(plan), program_(loop_, with_dump_variables(), std::cerr,
+        : plan_(plan),
+          program_(loop_, with_dump_variables(), std::cerr,
                    {.on_started = [this] { interruptions_.start_timeout(plan_.timeout); },
                     .on_concluded = [this] { loop_.stop(); },
                     .on_child_event = [this](const session::Event& event) { on_child_event(event); }}) {}
@@ -95,7 +97,8 @@ public:
 private:
     Examination with_dump_variables() const {
         backend::EnvironmentChanges variables;
-        backend::ask_for_dumps(variables, session::search_places({}), fs::absolute(plan_.dump_folder) / prefix_, pipes_ / "pipe.");
+        backend::ask_for_dumps(variables, session::search_places({}), fs::absolute(plan_.dump_folder) / prefix_,
+                               pipes_ / "pipe.");
         // Python then prints its stack as the driver aborts it.
         variables["PYTHONFAULTHANDLER"] = "1";
         Examination run = plan_;
@@ -111,23 +114,42 @@ private:
         processes_[held->process.id] = held->process;
         program_.session().children()->let_go(held->process.id);
         if (!backend::writes_dumps(held->driver))
-            job_.add(session::ProcessUnwatched{held->process, "Its driver writes no such dumps. Run it without --dumps."});
+            job_.add(
+                session::ProcessUnwatched{held->process, "Its driver writes no such dumps. Run it without --dumps."});
     }
 
     void trigger_dumps(Outcome outcome) {
+        const std::vector<fs::path> pipes = files_in(pipes_.path());
+        const auto has_pipe = [&pipes](int id) { return std::ranges::count(pipes, id, process_of) > 0; };
         for (const auto& [id, process] : processes_) {
-            if (os::status_of(id).alive) running_at_cut_.insert(id);
+            if (os::status_of(id).alive && (process.rank || has_pipe(id))) running_at_cut_.insert(id);
         }
-        for (const fs::path& pipe : files_in(pipes_.path())) {
+        // Each process ends with its dump, and its launcher would then kill the others in the middle of theirs.
+        for (const fs::path& pipe : pipes) {
+            const int parent = os::status_of(process_of(pipe)).parent;
+            if (!has_pipe(parent)) suspend_ancestors_from(parent);
+        }
+        for (const fs::path& pipe : pipes) {
             const Descriptor end(::open(pipe.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
             if (::write(end.get(), "1\n", 2) > 0) triggered_.push_back(process_of(pipe));
         }
         await_dumps(outcome, most_dump_polls);
     }
 
+    /// The adapter's own child is the warden, which must stay awake.
+    void suspend_ancestors_from(int process) {
+        for (int parent = os::status_of(process).parent; parent > 1 && parent != ::getpid();
+             parent = os::status_of(process).parent) {
+            if (os::is_descendant_of(process, ::getpid()) && suspended_.insert(process).second)
+                ::kill(process, SIGSTOP);
+            process = parent;
+        }
+    }
+
     /// Only the end of its process tells that a dump is whole.
     void await_dumps(Outcome outcome, int polls_left) {
         if (polls_left == 0 || std::ranges::none_of(triggered_, [](int each) { return os::status_of(each).alive; })) {
+            for (const int process : suspended_) ::kill(process, SIGCONT);
             program_.cut_short(outcome);
         } else {
             next_poll_.start(dump_poll_interval, [this, outcome, polls_left] { await_dumps(outcome, polls_left - 1); });
@@ -149,7 +171,8 @@ private:
             } else if (seen != Outcome::fault) {
                 // Unasked, the driver writes a dump only at a fault.
                 report["notes"].push_back(report["summary"]);
-                conclude(report, Outcome::fault, "The GPU has faulted, but its dump does not show where. Run it without --dumps.");
+                conclude(report, Outcome::fault,
+                         "The GPU has faulted, but its dump does not show where. Run it without --dumps.");
             }
             job_.add(processes_.contains(id) ? processes_[id] : session::JobProcess{id}, std::move(report));
         }
@@ -177,12 +200,15 @@ private:
     std::set<int> running_at_cut_;
     std::vector<int> triggered_;
     std::set<int> dumped_;
+    std::set<int> suspended_;
 };
 
 }  // namespace
 
 std::vector<std::string> find_many_dumps(const std::vector<std::string>& paths) {
-    const auto is_hosts = [](const std::string& path) { return backend::inspect_file(path).type == backend::FileKind::Type::host_core; };
+    const auto is_hosts = [](const std::string& path) {
+        return backend::inspect_file(path).type == backend::FileKind::Type::host_core;
+    };
     std::error_code ignored;
     const auto is_folder = [&ignored](const std::string& path) { return fs::is_directory(path, ignored); };
     const bool is_pair = paths.size() == 2 && std::ranges::count_if(paths, is_hosts) == 1;
@@ -192,11 +218,14 @@ std::vector<std::string> find_many_dumps(const std::vector<std::string>& paths) 
         const std::size_t count_before = files.size();
         if (!is_folder(path)) files.push_back(path);
         for (const fs::path& file : files_in(path)) {
-            if (fs::is_regular_file(file, ignored) && (file.extension() == ".gz" || backend::inspect_file(file).is_core()))
+            if (fs::is_regular_file(file, ignored) &&
+                (file.extension() == ".gz" || backend::inspect_file(file).is_core()))
                 files.push_back(file);
         }
         if (files.size() == count_before)
-            throw Error(ErrorId::invalid_request, "There is no core dump in " + path + ". If they are compressed, and not with gzip, unpack them first.");
+            throw Error(
+                ErrorId::invalid_request,
+                "There is no core dump in " + path + ". If they are compressed, and not with gzip, unpack them first.");
     }
     return files;
 }
@@ -211,9 +240,12 @@ Json run_for_dumps(const Examination& plan) {
     std::error_code error;
     fs::create_directories(plan.dump_folder, error);
     if (error || ::access(plan.dump_folder.c_str(), W_OK) != 0)
-        throw Error(ErrorId::invalid_request, fmt::format("Cannot write dumps into {}: {}. Choose another folder for --dumps.", plan.dump_folder, error ? error.message() : system_message()));
+        throw Error(ErrorId::invalid_request,
+                    fmt::format("Cannot write dumps into {}: {}. Choose another folder for --dumps.", plan.dump_folder,
+                                error ? error.message() : system_message()));
     if (fs::absolute(plan.dump_folder).string().find('%') != std::string::npos)
-        throw Error(ErrorId::invalid_request, "The driver gives '%' a meaning in a dump's path. Choose another folder for --dumps.");
+        throw Error(ErrorId::invalid_request,
+                    "The driver gives '%' a meaning in a dump's path. Choose another folder for --dumps.");
     return DumpingRun(plan).run();
 }
 

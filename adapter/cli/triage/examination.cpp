@@ -73,8 +73,9 @@ Reexamination examine_again(Playback& playback) {
     std::ostringstream log;
     ReplayExaminer replay(examination, log);
     const std::vector<recording::Entry>& entries = recording.entries;
-    const auto cut = std::ranges::find_if(
-        entries, [](const recording::Entry& entry) { return entry.kind == Kind::triage && entry.subject == cut_entry; });
+    const auto cut = std::ranges::find_if(entries, [](const recording::Entry& entry) {
+        return entry.kind == Kind::triage && entry.subject == cut_entry;
+    });
     const Callback run = [&replay] { replay.run(); };
     playback.advance(static_cast<std::size_t>(cut - entries.begin()), [&replay] { replay.examiner().start(); }, run);
     if (cut != entries.end()) {

@@ -48,7 +48,9 @@ Examiner::Examiner(EventLoop& loop, Examination examination, std::ostream& log, 
     : loop_(loop),
       examination_(std::move(examination)),
       callbacks_(std::move(callbacks)),
-      session_(loop, [this](session::ProcessId process, const session::Event& event) { on_event(process, event); }, examination_.connector),
+      session_(
+          loop, [this](session::ProcessId process, const session::Event& event) { on_event(process, event); },
+          examination_.connector),
       log_(log, session_.secrets(), has("replay") || has("coreFile")),
       report_(new_report(examination_.subject, Outcome::clean, "")) {}
 
@@ -187,9 +189,8 @@ Task<> Examiner::judge_stop(session::Debuggee& debuggee) {
     const bool is_diagnosed = co_await take_snapshot(debuggee, report_);
     const Json& findings = report_["findings"];
     // Whoever ends triage may send the program the same signal.
-    const bool is_ended_with_us =
-        ending_.cut_short &&
-        is_one_of(debuggee.debugger().run().require_stop().signal.name, {"SIGINT", "SIGTERM", "SIGHUP"});
+    const bool is_ended_with_us = ending_.cut_short && is_one_of(debuggee.debugger().run().require_stop().signal.name,
+                                                                 {"SIGINT", "SIGTERM", "SIGHUP"});
     const bool is_harmless = is_ended_with_us || (ending_.cut_short && is_survived(debuggee));
     if (stop.reason == debugger::StopReason::exception && !is_harmless) {
         conclude(report_, findings.empty() ? Outcome::error : Outcome::fault,

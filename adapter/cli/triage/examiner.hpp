@@ -35,8 +35,10 @@ public:
     json::Json final_report(const std::string& why_unfinished);
     /// The report may still change until it is final.
     Outcome outcome() const { return outcome_of({&report_, "report"}); }
-    /// A program that was started is ended, and any other is let go, unless `ends_program` says otherwise.
-    Task<> shut_down(std::optional<bool> ends_program = std::nullopt) { return session_.shut_down(ends_program); }
+    /// A child that has faulted or has been cut short must not run on, since its job is about to end.
+    bool holds_child() const { return is_child() && (outcome() == Outcome::fault || is_cut_short()); }
+    /// A program that was started is ended, as is a child that is held, and any other is let go.
+    Task<> shut_down() { return session_.shut_down(holds_child() ? std::optional(true) : std::nullopt); }
 
     session::Session& session() { return session_; }
 

@@ -18,7 +18,8 @@ bool is_under_nohup() {
 
 }  // namespace
 
-Interruptions::Interruptions(EventLoop& loop, std::function<void(Outcome)> on_cut) : loop_(loop), on_cut_(std::move(on_cut)) {
+Interruptions::Interruptions(EventLoop& loop, std::function<void(Outcome)> on_cut)
+    : loop_(loop), on_cut_(std::move(on_cut)) {
     for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
         if (number != SIGHUP || !is_under_nohup()) signals_.emplace_back(loop, number, [this] { on_signal(); });
     }

@@ -19,7 +19,8 @@ JobExaminer::JobExaminer(const Examination& examination)
     : examination_(examination),
       program_(loop_, examination, std::cerr,
                {.on_started = [this] { interruptions_.start_timeout(examination_.timeout); },
-                .on_concluded = [this] {
+                .on_concluded =
+                    [this] {
                         if (program_.outcome() == Outcome::fault) job_.note_programs_fault();
                         if (program_.outcome() == Outcome::fault && seen_children_ > 0) note_fault();
                         review();
@@ -55,7 +56,8 @@ Task<> JobExaminer::follow(session::ChildHeld held) {
     // The session is still in the middle of telling of the child.
     co_await loop_.yield();
     session::ChildWatcher* const watcher = program_.session().children();
-    Examination attach{.subject = held.process.name(), .keys = session::keys_for_child(program_.session().config(), held, "")};
+    Examination attach{.subject = held.process.name(),
+                       .keys = session::keys_for_child(program_.session().config(), held, "")};
     if (watcher != nullptr && !is_over_) attach.hold = watcher->take(held.process.id);
     if (!attach.hold) {
         children_.erase(child);
@@ -80,11 +82,10 @@ void JobExaminer::add_report_of(Child& child) {
 
 Task<> JobExaminer::on_child_concluded(std::list<Child>::iterator child) {
     add_report_of(*child);
-    const bool stays = child->examiner->outcome() == Outcome::fault || child->examiner->is_cut_short();
     if (child->examiner->outcome() == Outcome::fault) note_fault();
-    if (!stays) {
+    if (!child->examiner->holds_child()) {
         co_await loop_.yield();
-        co_await child->examiner->shut_down(false);
+        co_await child->examiner->shut_down();
         co_await loop_.yield();
         if (!is_over_) children_.erase(child);
     }
@@ -127,10 +128,10 @@ void JobExaminer::review() {
 Task<> JobExaminer::shut_down_all() {
     TaskScope all_at_once;
     for (const Child& child : children_) {
-        if (child.examiner) all_at_once.start(child.examiner->shut_down(true));
+        if (child.examiner) all_at_once.start(child.examiner->shut_down());
     }
     for (const Child& child : children_) {
-        if (child.examiner) co_await child.examiner->shut_down(true);
+        if (child.examiner) co_await child.examiner->shut_down();
     }
     co_await program_.shut_down();
 }

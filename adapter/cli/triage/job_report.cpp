@@ -16,7 +16,8 @@ constexpr std::size_t most_notes_on_children = 10;
 }  // namespace
 
 void JobReport::add(const ReportGroups::Members& members, Json report) {
-    if (const Outcome outcome = outcome_of({&report, "report"}); outcome != Outcome::failed) worst_ = std::max(worst_, outcome);
+    if (const Outcome outcome = outcome_of({&report, "report"}); outcome != Outcome::failed)
+        worst_ = std::max(worst_, outcome);
     if (report.contains("exitCode")) report["notes"].clear();
     groups_.add(members, std::move(report), ++clock_);
 }
@@ -37,7 +38,8 @@ void JobReport::add(const session::ChildKilled& child) {
     if (debugger::is_crash(child.signal_name)) {
         Json report = new_report(child.process.name(), Outcome::fault, child.text());
         report["findings"].push_back({{"kind", "signal"}, {"name", child.signal_name}, {"text", child.text()}});
-        report["notes"].push_back("It used no GPU, and so had no debugger. To see where it was, run triage on it alone.");
+        report["notes"].push_back(
+            "It used no GPU, and so had no debugger. To see where it was, run triage on it alone.");
         add(child.process, std::move(report));
     } else if (child.is_worth_telling() && notes_.size() < most_notes_on_children) {
         notes_.push_back(child.text());
@@ -45,7 +47,8 @@ void JobReport::add(const session::ChildKilled& child) {
 }
 
 void JobReport::add(const session::ProcessUnwatched& process) {
-    add(process.process, new_report(process.process.name(), Outcome::inconclusive, in_terms_of_options(process.text())));
+    add(process.process,
+        new_report(process.process.name(), Outcome::inconclusive, in_terms_of_options(process.text())));
 }
 
 Json JobReport::finish(Json own, bool was_cut_short) {
@@ -53,7 +56,8 @@ Json JobReport::finish(Json own, bool was_cut_short) {
     Json whole = own;
     if (!groups_.empty()) {
         // A launcher that only waits for its workers tells nothing.
-        const bool is_idle = was_cut_short && own["findings"].empty() && !own.contains("where") && worst_ >= Outcome::hang;
+        const bool is_idle =
+            was_cut_short && own["findings"].empty() && !own.contains("where") && worst_ >= Outcome::hang;
         own.erase("output");
         if (own.contains("exitCode")) own["notes"].clear();
         if (!is_idle) groups_.add({.others = {"the program"}}, own, programs_time_.value_or(++clock_));
@@ -73,7 +77,8 @@ Json JobReport::finish(Json own, bool was_cut_short) {
 
 Json JobReport::finish(const std::string& subject) const {
     const Json groups = groups_.to_json();
-    const auto worst = std::ranges::find_if(groups, [this](const Json& group) { return group["report"]["outcome"] == to_string(worst_); });
+    const auto worst = std::ranges::find_if(
+        groups, [this](const Json& group) { return group["report"]["outcome"] == to_string(worst_); });
     const Json& lead = worst != groups.end() ? *worst : groups.front();
     Json whole = lead["report"];
     whole.erase("exitCode");

@@ -76,7 +76,8 @@ void add_inner_ranks(ReportGroups& groups, std::size_t task, const Json& report,
             if (ends.size() != 2) range.reject("a first and a last rank");
             members.ranks.add(static_cast<std::uint64_t>(ends[0].count()), static_cast<std::uint64_t>(ends[1].count()));
         }
-        for (const json::Field& other : group["others"].items()) members.others.push_back(other.string() + " of " + prefix);
+        for (const json::Field& other : group["others"].items())
+            members.others.push_back(other.string() + " of " + prefix);
         if (members.ranks.empty() && members.others.empty()) group.reject("a group with a member");
         groups.add(members, group["report"].copy(), time);
     }
@@ -91,8 +92,9 @@ Rendering merge_reports(const std::vector<std::string>& paths) {
     Rendering merged;
     for (std::size_t rank = 0; rank < job.files.size(); ++rank) {
         const bool is_missing = job.files[rank].empty();
-        Json report = is_missing ? new_report("", Outcome::inconclusive, "No report was found. Do all nodes share the folder?")
-                                 : read_rank_report(job.files[rank]);
+        Json report = is_missing
+                          ? new_report("", Outcome::inconclusive, "No report was found. Do all nodes share the folder?")
+                          : read_rank_report(job.files[rank]);
         const double time = is_missing ? 0 : rank_of(report).reported;
         merged.outcome = std::max(merged.outcome, outcome_of({&report, "report"}));
         ReportGroups::Members members;
@@ -109,7 +111,8 @@ Rendering merge_reports(const std::vector<std::string>& paths) {
                    {"outcome", to_string(merged.outcome)},
                    {"rankCount", groups.rank_count()},
                    {"groups", groups.to_json()}};
-    if (const std::string odd_ones = merged.outcome == Outcome::hang ? groups.describe_odd_ones() : ""; !odd_ones.empty()) {
+    if (const std::string odd_ones = merged.outcome == Outcome::hang ? groups.describe_odd_ones() : "";
+        !odd_ones.empty()) {
         merged.json["summary"] = odd_ones;
         merged.text = printable(odd_ones) + "\n\n";
     }

@@ -74,8 +74,8 @@ std::string groups_to_text(const json::Field& job) {
     for (const json::Field& group : job["groups"].items()) {
         const bool has_only_ranks = job["rankCount"].present() && !group["others"].present();
         text += printable(fmt::format("== {}{}{}", group["name"].string(),
-                            has_only_ranks ? fmt::format(" of {}", job["rankCount"].count()) : "",
-                            group["example"].present() ? ", as in " + group["example"].string() : ""));
+                                      has_only_ranks ? fmt::format(" of {}", job["rankCount"].count()) : "",
+                                      group["example"].present() ? ", as in " + group["example"].string() : ""));
         text += "\n" + to_text(group["report"]) + "\n";
     }
     if (!text.empty()) text.pop_back();

@@ -61,7 +61,8 @@ std::string whereabouts_in(const Json& report) {
 void ReportGroups::add(const Members& members, Json report, double time) {
     const auto [known, is_new] = positions_.try_emplace(likeness_of(report).dump(), groups_.size());
     if (is_new) {
-        const std::string first = members.ranks.empty() ? members.others.front() : fmt::format("rank {}", members.ranks.ranges().front().first);
+        const std::string first = members.ranks.empty() ? members.others.front()
+                                                        : fmt::format("rank {}", members.ranks.ranges().front().first);
         groups_.push_back({{}, first, std::move(report), time});
     }
     Group& group = groups_[known->second];
@@ -84,7 +85,8 @@ std::vector<const ReportGroups::Group*> ReportGroups::worst_first() const {
 
 std::string ReportGroups::name_of(const Members& members) const {
     std::vector<std::string> parts;
-    if (!members.ranks.empty()) parts.push_back(members.ranks.describe("rank", {static_cast<std::uint32_t>(rank_count_), 1, 1}));
+    if (!members.ranks.empty())
+        parts.push_back(members.ranks.describe("rank", {static_cast<std::uint32_t>(rank_count_), 1, 1}));
     const std::size_t named = std::min(members.others.size(), most_members_named);
     for (const std::string& other : std::span(members.others).first(named)) parts.push_back(other);
     if (named < members.others.size()) parts.push_back(fmt::format("and {} more", members.others.size() - named));
@@ -95,7 +97,8 @@ Json ReportGroups::to_json() const {
     Json all = Json::array();
     for (const Group* const group : worst_first()) {
         Json ranges = Json::array();
-        for (const gpu::IndexSet::Range& range : group->members.ranks.ranges()) ranges.push_back({range.first, range.last});
+        for (const gpu::IndexSet::Range& range : group->members.ranks.ranges())
+            ranges.push_back({range.first, range.last});
         all.push_back({{"name", name_of(group->members)}, {"ranks", ranges}, {"report", group->report}});
         if (!group->members.others.empty()) all.back()["others"] = group->members.others;
         if (group->members.ranks.size() + group->members.others.size() > 1) all.back()["example"] = group->first_member;
@@ -117,7 +120,8 @@ std::string ReportGroups::describe_odd_ones() const {
     std::multimap<std::size_t, std::string> fewest_first;
     for (const auto& [place, members] : by_place) {
         const bool is_one = size_of(members) == 1;
-        const char* const verb = place == "ended" ? std::array{"have", "has"}.at(is_one ? 1 : 0) : std::array{"are", "is"}.at(is_one ? 1 : 0);
+        const char* const verb = place == "ended" ? std::array{"have", "has"}.at(is_one ? 1 : 0)
+                                                  : std::array{"are", "is"}.at(is_one ? 1 : 0);
         fewest_first.emplace(size_of(members), fmt::format("{} {} {}", name_of(members), verb, place));
     }
     const bool has_odd_one = fewest_first.begin()->first < std::next(fewest_first.begin())->first;

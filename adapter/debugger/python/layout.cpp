@@ -23,7 +23,8 @@ struct TablePlaces {
     std::size_t file;
     std::size_t bytes_size;
 };
-constexpr std::array<TablePlaces, 3> table_places{{{21, 23, 24, 29, 35, 65}, {24, 26, 27, 32, 40, 75}, {24, 26, 30, 40, 48, 87}}};
+constexpr std::array<TablePlaces, 3> table_places{
+    {{21, 23, 24, 29, 35, 65}, {24, 26, 27, 32, 40, 75}, {24, 26, 30, 40, 48, 87}}};
 
 Layout read_table(int minor_version, const TablePlaces& at, std::string_view header) {
     std::array<std::uint64_t, runtime_header_size / 8> words{};
@@ -60,7 +61,8 @@ Layout read_table(int minor_version, const TablePlaces& at, std::string_view hea
 std::optional<Layout> layout_of(int minor_version, std::string_view runtime_header) {
     const auto index = static_cast<std::size_t>(minor_version - oldest_version);
     if (index < fixed_layouts.size()) return fixed_layouts.at(index);
-    if (index - fixed_layouts.size() >= table_places.size() || !runtime_header.starts_with("xdebugpy")) return std::nullopt;
+    if (index - fixed_layouts.size() >= table_places.size() || !runtime_header.starts_with("xdebugpy"))
+        return std::nullopt;
     return read_table(minor_version, table_places.at(index - fixed_layouts.size()), runtime_header);
 }
 

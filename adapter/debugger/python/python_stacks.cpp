@@ -27,7 +27,8 @@ constexpr std::size_t largest_line_table = std::size_t{1} << 20;
 template <typename Number = std::uint64_t>
 Number member_of(std::string_view bytes, std::size_t offset) {
     Number number = 0;
-    if (offset < bytes.size() && bytes.size() - offset >= sizeof number) std::memcpy(&number, &bytes[offset], sizeof number);
+    if (offset < bytes.size() && bytes.size() - offset >= sizeof number)
+        std::memcpy(&number, &bytes[offset], sizeof number);
     return number;
 }
 
@@ -50,7 +51,8 @@ public:
         const std::uint64_t state = co_await find_thread_state(runtime);
         std::uint64_t frame = 0;
         if (state != 0) frame = co_await word_at(state + layout_.current_frame);
-        if (frame != 0 && layout_.frame_in_record) frame = co_await word_at(frame + layout_.frame_in_record.value_or(0));
+        if (frame != 0 && layout_.frame_in_record)
+            frame = co_await word_at(frame + layout_.frame_in_record.value_or(0));
         for (std::size_t count = 0; frame != 0 && count < most_python_frames; ++count)
             frame = co_await add_frame(frame, stack.frames);
         co_return stack;
@@ -93,9 +95,11 @@ private:
     Task<std::uint64_t> thread_id() {
         const std::uint64_t in_register = co_await evaluate("(unsigned long)$fs_base");
         if (in_register != 0) co_return in_register;
-        const link::Reply reply = co_await selection_.read(context_, mi::commands::describe_thread(std::get<mi::ThreadId>(context_.thread)));
+        const link::Reply reply =
+            co_await selection_.read(context_, mi::commands::describe_thread(std::get<mi::ThreadId>(context_.thread)));
         for (const mi::Thread& thread : mi::read_threads(reply.record.results))
-            co_return mi::to_number<std::uint64_t>(backend::text_between(thread.target_id, "Thread 0x", " "), 16).value_or(0);
+            co_return mi::to_number<std::uint64_t>(backend::text_between(thread.target_id, "Thread 0x", " "), 16)
+                .value_or(0);
         co_return 0;
     }
 
@@ -106,8 +110,10 @@ private:
         while (interpreter != 0 && ++seen < most_thread_states) {
             std::uint64_t state = co_await word_at(interpreter + layout_.first_thread);
             while (state != 0 && ++seen < most_thread_states) {
-                const std::string bytes = co_await bytes_at(state, std::min(layout_.thread_id, longest_python_text) + 8);
-                if (member_of(bytes, layout_.thread_id) == wanted && member_of(bytes, layout_.current_frame) != 0) co_return state;
+                const std::string bytes =
+                    co_await bytes_at(state, std::min(layout_.thread_id, longest_python_text) + 8);
+                if (member_of(bytes, layout_.thread_id) == wanted && member_of(bytes, layout_.current_frame) != 0)
+                    co_return state;
                 state = member_of(bytes, layout_.next_thread);
             }
             interpreter = co_await word_at(interpreter + layout_.next_interpreter);
@@ -117,21 +123,25 @@ private:
 
     Task<std::string> text_at(std::uint64_t address) {
         const std::string header = co_await bytes_at(address, std::min(layout_.ascii_text, longest_python_text));
-        const std::uint32_t state = member_of<std::uint32_t>(header, layout_.text_state) >> (layout_.has_copies ? 8 : 2);
+        const std::uint32_t state =
+            member_of<std::uint32_t>(header, layout_.text_state) >> (layout_.has_copies ? 8 : 2);
         const std::size_t width = state & 7;
         const bool is_ascii = (state & 0x10) != 0;
         const std::size_t length = std::min(member_of(header, layout_.text_length), longest_python_text);
         if (width == 0 || width > sizeof(char32_t)) co_return std::string();
         const std::size_t more_header = layout_.minor_version < 12 ? 24 : 16;
-        const std::string units = co_await bytes_at(address + layout_.ascii_text + (is_ascii ? 0 : more_header), length * width);
+        const std::string units =
+            co_await bytes_at(address + layout_.ascii_text + (is_ascii ? 0 : more_header), length * width);
         std::u32string letters(units.size() / width, 0);
-        for (std::size_t index = 0; index < letters.size(); ++index) std::memcpy(&letters[index], &units[index * width], width);
+        for (std::size_t index = 0; index < letters.size(); ++index)
+            std::memcpy(&letters[index], &units[index * width], width);
         co_return utf8_of(letters);
     }
 
     Task<Code> code_at(std::uint64_t address) {
         if (const auto known = codes_.find(address); known != codes_.end()) co_return known->second;
-        const std::string bytes = co_await bytes_at(address, std::min(std::max(layout_.line_table, layout_.name), longest_python_text) + 8);
+        const std::string bytes =
+            co_await bytes_at(address, std::min(std::max(layout_.line_table, layout_.name), longest_python_text) + 8);
         Code code{.first_line = member_of<int>(bytes, layout_.first_line)};
         code.name = co_await text_at(member_of(bytes, layout_.name));
         code.file = co_await text_at(member_of(bytes, layout_.file));
@@ -146,7 +156,8 @@ private:
         std::uint64_t start = code + layout_.bytecode;
         if (layout_.has_copies) {
             const std::uint64_t copies = co_await word_at(code + layout_.copies);
-            start = co_await word_at(copies + (8 * (std::uint64_t{1} + member_of<std::uint32_t>(frame, layout_.copy_index))));
+            start = co_await word_at(copies +
+                                     (8 * (std::uint64_t{1} + member_of<std::uint32_t>(frame, layout_.copy_index))));
         }
         co_return static_cast<std::int64_t>(member_of(frame, layout_.instruction) - start);
     }
@@ -168,7 +179,8 @@ private:
         const std::int64_t offset = co_await offset_in_bytecode(frame, place);
         const int line = python::line_at(layout_.minor_version, code.line_table, code.first_line, offset);
         const bool is_entry = layout_.minor_version == 10 || (layout_.minor_version == 11 && owner != 0);
-        if (!code.name.empty() && code.file != "<shim>" && !code.file.empty()) frames.push_back({code.name, {code.file, std::max(line, 1)}, is_entry});
+        if (!code.name.empty() && code.file != "<shim>" && !code.file.empty())
+            frames.push_back({code.name, {code.file, std::max(line, 1)}, is_entry});
         co_return member_of(frame, layout_.caller);
     }
 
@@ -181,7 +193,8 @@ private:
 }  // namespace
 
 bool PythonFrame::is_users() const {
-    return !source.file.starts_with('<') && !backend::mentions_any(source.file, {"/site-packages/", "/dist-packages/", "/lib/python3", "/lib64/python3"});
+    return !source.file.starts_with('<') && !backend::mentions_any(source.file, {"/site-packages/", "/dist-packages/",
+                                                                                 "/lib/python3", "/lib64/python3"});
 }
 
 Task<PythonStacks::Stack> PythonStacks::stack(mi::ThreadId thread) {

@@ -64,8 +64,17 @@ std::vector<Finding::Line> describe_finding(const Finding& finding, const std::s
                                 first.nearest_allocation);
         lines.push_back({text});
     }
-    if (first.launch)
+    const bool has_native_launch =
+        first.launch && (first.python_frames.empty() || first.launch->source != first.python_frames.front().source);
+    if (has_native_launch)
         lines.push_back({"The kernel was launched " + in_frame(*first.launch) + ".", first.launch->source});
+    for (const mi::Frame& frame : first.python_frames) {
+        const mi::SourceLine line = frame.source.value_or(mi::SourceLine());
+        lines.push_back({fmt::format("{} in {} at {}:{}.",
+                                     &frame == first.python_frames.data() ? "Python was" : "  That was called",
+                                     frame.function, line.file, line.line),
+                         frame.source});
+    }
     if (!first.frame.source && !first.frame.function.starts_with("__"))
         lines.push_back({fmt::format("There is no source line: {}", backend::sanitizer_for(tool).how_to_get_lines())});
     return lines;

@@ -56,7 +56,8 @@ public:
     /// This fails the breakpoints that name an address, which means nothing in the next run.
     void prepare_for_restart();
 
-    /// An address belongs to the process that the client has read it from, which is the first unless this names another.
+    /// An address belongs to the process that the client has read it from, which is the first unless this names
+    /// another.
     void take_addresses_from(ProcessId process) { addressed_process_ = process; }
     /// The result says whether any process has had code for the breakpoint.
     bool was_ever_bound(debugger::BreakpointId id) const { return ever_bound_.contains(id); }

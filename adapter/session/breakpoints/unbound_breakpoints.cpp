@@ -89,11 +89,13 @@ void explain_breakpoints_of_unfollowed_children(Debuggee& debuggee) {
         if (line == nullptr || !binding->number || binding->debugger_hits > 0 || binding->hits > 0) continue;
         if (children != nullptr && (children->has_held_any() || backend::is_named_in_gpu_code(line->file))) continue;
         const std::string text = fmt::format(
-            "The breakpoint at {}:{} was not reached in this process. If a child process reaches it, that does not stop, "
+            "The breakpoint at {}:{} was not reached in this process. If a child process reaches it, that does not "
+            "stop, "
             "since {}.",
             file_name_of(line->file), line->line,
-            children != nullptr ? "only children that use a GPU are followed. Attach to the child, or add 'set follow-fork-mode child' to 'setupCommands'"
-                    : "children are followed only in a launch on this machine with 'followChildren' true");
+            children != nullptr ? "only children that use a GPU are followed. Attach to the child, or add 'set "
+                                  "follow-fork-mode child' to 'setupCommands'"
+                                : "children are followed only in a launch on this machine with 'followChildren' true");
         debuggee.events().notify(text + "\n");
     }
 }

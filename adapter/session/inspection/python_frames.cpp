@@ -42,7 +42,8 @@ Task<std::vector<Frame>> with_python_frames(Debuggee& debuggee, mi::ThreadId thr
                                      : std::min(std::ranges::find_if(native, is_interpreters), native.end() - 1);
     if (!python.trouble.empty() && is_interpreters(*last_loop)) last_loop->name += " (" + python.trouble + ")";
     const debugger::Debugger& debugger = debuggee.debugger();
-    bool has_run_on = std::holds_alternative<GpuFocus>(debuggee.last_stop().thread) && !debugger.target().gpu_options.launches_block;
+    bool has_run_on =
+        std::holds_alternative<GpuFocus>(debuggee.last_stop().thread) && !debugger.target().gpu_options.launches_block;
 
     std::vector<Frame> all;
     auto next = python.frames.begin();
@@ -50,7 +51,8 @@ Task<std::vector<Frame>> with_python_frames(Debuggee& debuggee, mi::ThreadId thr
         bool takes_more = frame == last_loop || is_interpreters_loop(*frame);
         for (; takes_more && next != python.frames.end(); ++next) {
             all.push_back(present(*next, frame->context));
-            if (next->is_users() && std::exchange(has_run_on, false)) all.back().name += " (the host may have run on since the launch)";
+            if (next->is_users() && std::exchange(has_run_on, false))
+                all.back().name += " (the host may have run on since the launch)";
             takes_more = frame == last_loop || !next->was_called_from_c;
         }
         all.push_back(*frame);

@@ -58,11 +58,13 @@ bool is_resident(Threads& threads, const ThreadKey& key) {
     return listed == nullptr || threads.listed().entries().at(listed->number).resident;
 }
 
-Task<> add_python_frames(Debuggee& debuggee, mi::ThreadId thread, std::size_t first, std::size_t count, StackPage& page) {
+Task<> add_python_frames(Debuggee& debuggee, mi::ThreadId thread, std::size_t first, std::size_t count,
+                         StackPage& page) {
     page.total -= page.frames.size();
     const std::vector<Frame> all = co_await with_python_frames(debuggee, thread, std::exchange(page.frames, {}));
     page.total += all.size();
-    for (std::size_t index = first; index < std::min(first + count, all.size()); ++index) page.frames.push_back(all[index]);
+    for (std::size_t index = first; index < std::min(first + count, all.size()); ++index)
+        page.frames.push_back(all[index]);
 }
 
 }  // namespace

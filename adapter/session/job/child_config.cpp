@@ -21,7 +21,8 @@ json::Json keys_for_child(const LaunchConfig& parent, const ChildHeld& child, co
          {"cwd", "env", "envFile", "debugger", "debuggerPath", "debuggerArgs", "setupCommands", "sourceMap", "sysroot",
           "additionalSOLibSearchPath", "breakOnLaunch", "stepIntoToolkit", "onApiError", "gpuSearch", "secondLook"}) {
         // The key keeps its spelling, which can change its meaning.
-        for (const json::Field& field : given.all(key)) keys[field.path().substr(field.path().rfind('.') + 1)] = field.copy();
+        for (const json::Field& field : given.all(key))
+            keys[field.path().substr(field.path().rfind('.') + 1)] = field.copy();
     }
     if (backend::do_launches_block(environment_of(child.process.id))) keys["launchBlocking"] = true;
     if (std::filesystem::path file = parent.record; !file.empty()) {

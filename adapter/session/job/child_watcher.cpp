@@ -27,11 +27,6 @@ constexpr std::chrono::milliseconds time_between_scans{200};
 /// On a machine with thousands of processes, a look takes long enough to slow the adapter down.
 constexpr int least_rest_per_scan_time = 20;
 
-bool is_our_descendant(int process) {
-    while (process > 1 && process != ::getpid()) process = os::status_of(process).parent;
-    return process == ::getpid();
-}
-
 /// A job may run inside another that is being followed, and must then have only the inner follower.
 std::string without_followers(const std::string& auditors) {
     std::string kept;
@@ -91,12 +86,13 @@ void ChildWatcher::hear(std::list<Caller>::iterator caller) {
 
     message.name.back() = '\0';
     const std::string name = message.name.data();
-    if (message.kind == Message::Kind::child_killed && !followed_.contains(message.process))
+    if (message.kind == Message::Kind::child_killed && !followed_.contains(message.process) &&
+        !backend::is_drivers_own_program(name))
         listener_of_events_(whole_session, ChildKilled{{message.process, name}, debugger::signal_name(message.signal)});
     if (message.kind != Message::Kind::needs_driver) return;
     // The two differ for a process in a container of its own.
     for (const int process : {os::process_at_other_end(connection), message.process}) {
-        if (process == ::getpid() || !is_our_descendant(process)) continue;
+        if (!os::is_descendant_of(process, ::getpid())) continue;
         hold(process, name, std::move(connection));
         break;
     }
@@ -142,17 +138,20 @@ void ChildWatcher::look_for_unseen_processes() {
     const std::optional<int> root = program_ ? program_->id() : std::nullopt;
     for (const int process : root ? os::descendants_of(*root) : std::vector<int>()) {
         const std::string name = os::status_of(process).name;
-        if (const auto seen = with_follower_.find(process); seen != with_follower_.end() && seen->second == name) continue;
+        if (const auto seen = with_follower_.find(process); seen != with_follower_.end() && seen->second == name)
+            continue;
         std::ifstream file(fmt::format("/proc/{}/maps", process));
         const std::string maps(std::istreambuf_iterator<char>(file), {});
         if (maps.find(follower_name) != std::string::npos) {
             with_follower_[process] = name;
         } else if (backend::vendor_of_driver(maps) != nullptr && !backend::is_drivers_own_program(maps)) {
-            report_unwatched(process, "It was started without the job's LD_AUDIT and GPU_DAP_JOB. Pass those on to it.");
+            report_unwatched(process,
+                             "It was started without the job's LD_AUDIT and GPU_DAP_JOB. Pass those on to it.");
         }
     }
     const auto taken = std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
-    next_look_.start(std::max(time_between_scans, taken * least_rest_per_scan_time), [this] { look_for_unseen_processes(); });
+    next_look_.start(std::max(time_between_scans, taken * least_rest_per_scan_time),
+                     [this] { look_for_unseen_processes(); });
 }
 
 }  // namespace gpudap::session

@@ -142,16 +142,18 @@ Connection connect_live(EventLoop& loop, LaunchConfig config) {
         connection.description = aim_through_pipe(config, *config.pipe, command);
     } else if (const backend::FileKind kind = resolve_target(target);
                target.ignores_breakpoints && target.is_started_by_us()) {
-        if (config.watches_plain_run && config.follows_children) connection.children = std::make_unique<ChildWatcher>(loop, target);
+        if (config.watches_plain_run && config.follows_children)
+            connection.children = std::make_unique<ChildWatcher>(loop, target);
         connection.plain_run =
             std::make_unique<os::PlainRun>(loop, shell_for(target), shell_script(target), is_interactive(config));
         connection.description = "Running " + target.program + " with no debugger.";
         config.record.clear();
     } else {
         const backend::Vendor* const needed = backend::vendor_of_driver(config.held_driver);
-        const backend::FoundDebugger found =
-            choose_debugger(config, needed != nullptr ? backend::FileKind{backend::FileKind::Type::program, needed} : kind);
-        const bool may_run_python = kind.type == backend::FileKind::Type::python || kind.type == backend::FileKind::Type::launcher;
+        const backend::FoundDebugger found = choose_debugger(
+            config, needed != nullptr ? backend::FileKind{backend::FileKind::Type::program, needed} : kind);
+        const bool may_run_python =
+            kind.type == backend::FileKind::Type::python || kind.type == backend::FileKind::Type::launcher;
         if (may_run_python && config.is_attended && target.is_started_by_us())
             backend::calm_watchdogs(target.environment, search_places(target));
         command.paths = {found.path};

@@ -204,21 +204,22 @@ std::vector<Field> reversed(const std::vector<Field>& fields) {
 }
 
 debugger::Target read_target(const LaunchKeys& keys, std::vector<std::string>& warnings) {
-    debugger::Target target{.program = read_optional_text(keys["program"]),
-                            .arguments = read_program_arguments(keys["args"], warnings),
-                            .directory = read_optional_text(keys["cwd"]),
-                            .stop_on_entry = keys["stopOnEntry"].boolean_or(false),
-                            .process = read_process(keys["pid"]),
-                            .remote = read_remote(keys["remote"]),
-                            .attaches = keys["pid"].present(),
-                            .through_pipe = keys["pipeTransport"].present(),
-                            .ignores_breakpoints = keys["noDebug"].boolean_or(false),
-                            .steps_into_toolkit = keys["stepIntoToolkit"].boolean_or(false),
-                            .sysroot = read_optional_text(keys["sysroot"]),
-                            .library_path = read_optional_text(keys["additionalSOLibSearchPath"]),
-                            .gpu_options = {keys["breakOnLaunch"].boolean_or(false),
-                                            read_api_errors(keys["onApiError"]), read_search_mode(keys["gpuSearch"]),
-                                            keys["gpuProbes"].boolean_or(true), keys["secondLook"].boolean_or(true), keys["launchBlocking"].boolean_or(false)}};
+    debugger::Target target{
+        .program = read_optional_text(keys["program"]),
+        .arguments = read_program_arguments(keys["args"], warnings),
+        .directory = read_optional_text(keys["cwd"]),
+        .stop_on_entry = keys["stopOnEntry"].boolean_or(false),
+        .process = read_process(keys["pid"]),
+        .remote = read_remote(keys["remote"]),
+        .attaches = keys["pid"].present(),
+        .through_pipe = keys["pipeTransport"].present(),
+        .ignores_breakpoints = keys["noDebug"].boolean_or(false),
+        .steps_into_toolkit = keys["stepIntoToolkit"].boolean_or(false),
+        .sysroot = read_optional_text(keys["sysroot"]),
+        .library_path = read_optional_text(keys["additionalSOLibSearchPath"]),
+        .gpu_options = {keys["breakOnLaunch"].boolean_or(false), read_api_errors(keys["onApiError"]),
+                        read_search_mode(keys["gpuSearch"]), keys["gpuProbes"].boolean_or(true),
+                        keys["secondLook"].boolean_or(true), keys["launchBlocking"].boolean_or(false)}};
     std::ranges::replace(target.library_path, ';', ':');
     read_core_files(keys["coreFile"], target);
     for (const Field& field : reversed(keys.all("env"))) read_environment(field, target.environment);
@@ -243,7 +244,7 @@ LaunchConfig read_config(const LaunchKeys& keys) {
                         .record_is_log_file = is_spelled(keys["record"], "logFile"),
                         .replay = read_optional_text(keys["replay"]),
                         .sanitizer = read_sanitizer(keys["sanitizer"]),
-.follows_children = keys["followChildren"].boolean_or(true)};
+                        .follows_children = keys["followChildren"].boolean_or(true)};
     config.warnings = std::move(warnings);
     if (const Field far_path = keys["pipeTransport"]["debuggerPath"]; far_path.present())
         config.debugger_path = read_text(far_path);

@@ -93,9 +93,10 @@ void run_through_binary(debugger::Target& target) {
 }
 
 bool is_launcher(const std::string& program) {
-    return is_one_of(std::filesystem::path(program).filename().string(),
-                     {"sh", "bash", "dash", "zsh", "env", "nice", "nohup", "stdbuf", "taskset", "numactl", "chrt", "ionice",
-                      "setsid", "setarch", "mpirun", "mpiexec", "srun", "uv", "pixi", "micromamba"});
+    return is_one_of(
+        std::filesystem::path(program).filename().string(),
+        {"sh",   "bash",   "dash",   "zsh",     "env",    "nice",    "nohup", "stdbuf", "taskset", "numactl",
+         "chrt", "ionice", "setsid", "setarch", "mpirun", "mpiexec", "srun",  "uv",     "pixi",    "micromamba"});
 }
 
 FileKind resolve_python(debugger::Target& target) {

@@ -23,6 +23,7 @@ void use_editors_paths(SourcePaths& paths, backend::SanitizerRecord& record) {
     };
     convert(record.frame);
     if (record.launch) convert(*record.launch);
+    for (mi::Frame& frame : record.python_frames) convert(frame);
     for (backend::SanitizerRecord::RaceSide& side : record.sides) convert(side.frame);
 }
 

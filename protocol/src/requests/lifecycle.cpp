@@ -19,7 +19,7 @@ InitializeArguments InitializeArguments::decode(const Field& arguments) {
             .supports_invalidated_event = arguments["supportsInvalidatedEvent"].boolean_or(false),
             .supports_progress = arguments["supportsProgressReporting"].boolean_or(false),
             .supports_run_in_terminal = arguments["supportsRunInTerminalRequest"].boolean_or(false),
-.supports_start_debugging = arguments["supportsStartDebuggingRequest"].boolean_or(false)};
+            .supports_start_debugging = arguments["supportsStartDebuggingRequest"].boolean_or(false)};
 }
 
 DisconnectArguments DisconnectArguments::decode(const Field& arguments) {

@@ -10,6 +10,7 @@ const CHOICES_KEY = "panelChoices";
 export class Sessions implements vscode.DebugAdapterTrackerFactory {
     state: PanelState = IDLE;
     private readonly inspectors = new Map<string, Inspector>();
+    private readonly open = new Set<vscode.DebugSession>();
     private readonly changes = new vscode.EventEmitter<PanelState>();
     readonly onChange = this.changes.event;
     private showsPanel = false;
@@ -25,6 +26,7 @@ export class Sessions implements vscode.DebugAdapterTrackerFactory {
             vscode.workspace.onDidChangeConfiguration(() => this.publish()),
             vscode.debug.onDidTerminateDebugSession((session) => {
                 this.inspectors.delete(session.id);
+                this.open.delete(session);
                 this.publish();
             }),
         );
@@ -34,10 +36,19 @@ export class Sessions implements vscode.DebugAdapterTrackerFactory {
         return this.inspectors.get(vscode.debug.activeDebugSession?.id ?? "");
     }
 
+    all(): vscode.DebugSession[] {
+        return [...this.open];
+    }
+
+    isStopped(session: vscode.DebugSession): boolean {
+        return this.inspectors.get(session.id)?.run.stopReason !== undefined;
+    }
+
     createDebugAdapterTracker(session: vscode.DebugSession): vscode.DebugAdapterTracker {
         const ask: Ask = (name, given) => Promise.resolve(session.customRequest(name, given));
         const inspector = new Inspector(ask, () => this.publish());
         this.inspectors.set(session.id, inspector);
+        this.open.add(session);
         return {
             onWillReceiveMessage: (message: DebugProtocol.ProtocolMessage) => inspector.run.hearEditor(message),
             onDidSendMessage: (message: DebugProtocol.ProtocolMessage) => {

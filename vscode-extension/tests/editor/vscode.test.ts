@@ -2,6 +2,7 @@
 import { describe } from "vitest";
 import { useEditor } from "../support/editor";
 import { testCoreDumps } from "./core-dumps";
+import { testJobs } from "./jobs";
 import { testLaunching } from "./launching";
 import { testRecordings } from "./recordings";
 
@@ -10,3 +11,4 @@ const editor = useEditor({ prepare: (editor) => editor.write("notes.txt", "") })
 describe("a core dump, through cuda-gdb", () => testCoreDumps(editor));
 describe("a recorded GPU run", () => testRecordings(editor));
 describe("a host program, through gdb", () => testLaunching(editor));
+describe("a job, through gdb", () => testJobs(editor));

@@ -56,10 +56,10 @@ class Editor {
         await this.pick(`>${title}`, title);
     }
 
-    async openFile(name) {
+    async openFile(path, name = path) {
         await this.openPalette();
         // A search by name may be answered from a list that is older than the file.
-        await this.pick(join(this.folder, name), name);
+        await this.pick(join(this.folder, path), name);
         await this.page.locator(".tab.active", { hasText: name }).waitFor();
     }
 

@@ -54,6 +54,10 @@ SanitizerRecord record_in(pugi::xml_node node) {
     const std::optional<mi::Frame> on_host = first_own_frame(frames_in(node.child("hostStack")));
     SanitizerRecord record{.what = describe_what(node),
                            .address = mi::to_number<std::uint64_t>(what.child_value("address"), 16)};
+    // Only Python's frames have no address.
+    for (const pugi::xml_node frame : node.child("hostStack").children("frame")) {
+        if (frame.child("pc").empty() && frame_in(frame).source) record.python_frames.push_back(frame_in(frame));
+    }
     if (const pugi::xml_node who = node.child("who"); !who.empty())
         record.thread = GpuThread{.block = dim3_in(who.child("blockIdx")), .thread = dim3_in(who.child("threadIdx"))};
     for (const pugi::xml_node side : what.children()) {

@@ -55,6 +55,18 @@ Word wrap_libc(std::string_view name, Word function) {
     return name == "prctl" ? wrap<on_prctl>(function) : wrap_starting(name, wrap_waiting(name, function));
 }
 
+/// The loader tells nobody of the bindings of code that was built with -fno-plt, as conda's and Rust's is. So before
+/// any are made, this changes the addresses in this process's copy of libc's table of symbols.
+void redirect_exports_of(const link_map& library) {
+    const long memory = helper::system_call(SYS_openat, AT_FDCWD, "/proc/self/mem", O_WRONLY | O_CLOEXEC);
+    const helper::ExportedNames names(library);
+    for (const Elf64_Sym& symbol : helper::symbols_of(library)) {
+        const Word value = wrap_libc(names.of(symbol), library.l_addr + symbol.st_value) - library.l_addr;
+        if (value != symbol.st_value) helper::system_call(SYS_pwrite64, memory, &value, sizeof value, &symbol.st_value);
+    }
+    helper::system_call(SYS_close, memory);
+}
+
 /// A debugger that attaches once the driver has begun to load or to start crashes, or never finishes.
 void wait_before_driver(const char* path) {
     for (const std::string_view driver : {cuda_driver, hip_runtime}) {
@@ -69,7 +81,10 @@ void wait_before_driver(const char* path) {
 unsigned note_library(const link_map& library, Lmid_t space) {
     if (space != LM_ID_BASE || job_entries().job.empty()) return 0;
     if (program == nullptr && *library.l_name == '\0') program = &library;
-    if (libc == nullptr && last_part_of(library.l_name).starts_with("libc.so")) libc = &library;
+    if (libc == nullptr && last_part_of(library.l_name).starts_with("libc.so")) {
+        libc = &library;
+        redirect_exports_of(library);
+    }
     if (is_libc(library) || is_cuda_driver(library)) return LA_FLG_BINDTO;
     return last_part_of(library.l_name).starts_with("libcudadebugger.so") ? 0 : LA_FLG_BINDFROM;
 }

@@ -34,11 +34,13 @@ int start_in_job(Strings environment, const Start& start) {
 }
 
 int on_execve(const char* path, Strings arguments, Strings environment) {
-    return start_in_job(environment, [=](Strings whole) -> int { return call_wrapped<on_execve>(path, arguments, whole); });
+    return start_in_job(environment,
+                        [=](Strings whole) -> int { return call_wrapped<on_execve>(path, arguments, whole); });
 }
 
 int on_execvpe(const char* name, Strings arguments, Strings environment) {
-    return start_in_job(environment, [=](Strings whole) -> int { return call_wrapped<on_execvpe>(name, arguments, whole); });
+    return start_in_job(environment,
+                        [=](Strings whole) -> int { return call_wrapped<on_execvpe>(name, arguments, whole); });
 }
 
 int start_with_own_environment(std::string_view function, const char* program, Strings arguments) {
@@ -62,7 +64,8 @@ int on_execvp(const char* name, Strings arguments) {
 }
 
 template <bool SearchesPath>
-int on_spawn(void* child, const char* program, void* actions, void* attributes, Strings arguments, Strings environment) {
+int on_spawn(void* child, const char* program, void* actions, void* attributes, Strings arguments,
+             Strings environment) {
     return start_in_job(environment, [=](Strings whole) -> int {
         return call_wrapped<on_spawn<SearchesPath>>(child, program, actions, attributes, arguments, whole);
     });

@@ -16,6 +16,8 @@ namespace {
 using helper::as_pointer;
 using helper::system_call;
 
+int on_waitid(idtype_t kind, id_t id, siginfo_t* end, int options);
+
 bool is_death_by_signal(const siginfo_t& end) {
     return end.si_pid != 0 && (end.si_code == CLD_KILLED || end.si_code == CLD_DUMPED);
 }
@@ -24,14 +26,12 @@ bool is_death_by_signal(const siginfo_t& end) {
 class NextChild {
 public:
     NextChild(idtype_t kind, id_t id, int options) {
-        static Word libcs_wait = 0;
         static Word libcs_error = 0;
-        if (libcs_wait == 0) libcs_wait = find_in_libc("waitid");
         if (libcs_error == 0) libcs_error = find_in_libc("__errno_location");
         int& error = *as_pointer<int*()>(libcs_error)();
         const int error_before = error;
         siginfo_t end{};
-        const bool has_failed = as_pointer<decltype(::waitid)>(libcs_wait)(kind, id, &end, options | WNOWAIT) != 0;
+        const bool has_failed = call_wrapped<on_waitid>(kind, id, &end, options | WNOWAIT) != 0;
         was_interrupted_ = has_failed && error == EINTR;
         if (!was_interrupted_) error = error_before;
         if (!has_failed && is_death_by_signal(end)) read_name(end.si_pid);

@@ -23,7 +23,7 @@ auto call_wrapped(Arguments... arguments) {
 
 template <auto Wrapper>
 Word wrap(Word function) {
-    wrapped<Wrapper> = function;
+    if (function != helper::as_word(Wrapper)) wrapped<Wrapper> = function;
     return helper::as_word(Wrapper);
 }
 

@@ -1,0 +1,89 @@
+// Jobs of several processes, and Python's frames, in the samples of fixtures/samples/field.
+#include "on-gpu/gpu_run.hpp"
+#include "on-gpu/triage_scenario.hpp"
+#include "support/triage.hpp"
+
+namespace gpudap::test {
+namespace {
+
+Json triage_ranks(std::vector<std::string> options, const std::string& script) {
+    options.insert(options.end(), {"--", "torchrun", "--standalone", "--nproc-per-node", "4", live_sample(script)});
+    return triage_report(options);
+}
+
+}  // namespace
+
+TEST_CASE("GPU: a job's worker faults behind a parent that exits with 0", "[.live]") {
+    const std::string script = GENERATE("workers.py", "forked.py");
+    const Json report = triage_report({"--", "python3", live_sample(script), "ignore"});
+    INFO(report.dump(1));
+    CHECK(report["status"] == 3);
+    CHECK_THAT(report.value("summary", ""), has("worker ") && has("plug.cu:4"));
+    CHECK_THAT(report["findings"].dump(), has("null pointer") && has("--launch-blocking"));
+    CHECK_THAT(report["stacks"].dump(), has(script));
+}
+
+TEST_CASE("GPU: a job's script faults, whether it forks or becomes the program", "[.live]") {
+    const TemporaryFolder folder;
+    const std::string line =
+        GENERATE(as<std::string>(), "exec $1 global", "env -i LD_LIBRARY_PATH=$LD_LIBRARY_PATH $1 global; true");
+    const Json report = triage_report({"--", folder.script("run.sh", line), live_sample("faults")});
+    INFO(report.dump(1));
+    CHECK(report["status"] == 3);
+    CHECK_THAT(report.value("summary", ""), has("faults.cu:9"));
+}
+
+TEST_CASE("GPU: a job under torchrun singles out the rank that faults, with debuggers or from dumps", "[.live]") {
+    const TemporaryFolder folder;
+    const bool uses_dumps = GENERATE(false, true);
+    const Json report = triage_ranks({uses_dumps ? "--dumps" : "--reports", folder / "out"}, "rank.py");
+    INFO(report.dump(1));
+    CHECK(report["status"] == 3);
+    CHECK(report["groups"][0]["ranks"] == Json::parse("[[1, 1]]"));
+    CHECK_THAT(report.value("summary", ""), has("rank 1") && has("plug.cu:4"));
+}
+
+TEST_CASE("GPU: a job that hangs names the rank that has not launched, with debuggers or from dumps", "[.live]") {
+    const TemporaryFolder folder;
+    const bool uses_dumps = GENERATE(false, true);
+    const Json report =
+        triage_ranks({"--timeout", "14", uses_dumps ? "--dumps" : "--reports", folder / "out"}, "absent.py");
+    INFO(report.dump(1));
+    CHECK(report["status"] == 4);
+    CHECK_THAT(report.value("summary", ""),
+               has("The odd one out: rank 2 is in no kernel") && has("ranks 0-1, 3 are in the kernel all_reduce"));
+}
+
+TEST_CASE("GPU: a job's two workers each stop at a condition, in sessions of their own", "[.live]") {
+    const Json breakpoint = {{"line", mark(fixture("samples/field/plug_dev.cu"), "addbias")}, {"condition", "k == 77"}};
+    Debug parent(Json{{"supportsStartDebuggingRequest", true}});
+    parent.launch({{"program", live_sample("workers.py")}, {"args", "ignore"}});
+    parent.start();
+    for (int worker = 0; worker < 2; ++worker) {
+        Debug child;
+        child.request("attach", parent.answer_request("startDebugging", true)["configuration"]);
+        child.break_at(live_sample("plug_dev.cu"), {breakpoint});
+        CHECK(child.run_to_stop()["reason"] == "breakpoint");
+        CHECK(child.frame().local("k") == "77");
+        CHECK_THAT(child.thread_name(), has("block (1,0,0) thread (13,0,0)"));
+        const std::vector<Frame> host = child.stack(1);
+        CHECK(std::ranges::any_of(
+            host, [](const Frame& frame) { return frame.name.starts_with("work (") && frame.line == 4; }));
+        child.request("disconnect", {{"terminateDebuggee", true}});
+    }
+    CHECK(parent.wait_for_exit() == 0);
+    parent.finish();
+}
+
+TEST_CASE("GPU: with launches that block, PyTorch's assert has the line that launched it") {
+    const Json report =
+        triage_scenario("launch-blocking", "badidx.py", {{"launchBlocking", true}, {"onApiError", "stop"}});
+    INFO(report.dump(1));
+    CHECK(report["status"] == 3);
+    CHECK(report["findings"][0]["launch"]["line"] == 4);
+    CHECK_THAT(report["findings"][0].value("text", ""),
+               has("launched in forward at badidx.py:4") && has("ind >=0 && ind < ind_dim_size"));
+    CHECK_THAT(report["stacks"].dump(), has(R"("function":"forward")") && !has("may have run on"));
+}
+
+}  // namespace gpudap::test
