@@ -35,6 +35,8 @@ json::Json JobExaminer::run() {
     for (Child& child : children_) add_report_of(child);
     if (session::ChildWatcher* const watcher = program_.session().children()) watcher->catch_up();
     json::Json own = program_.final_report(debugger_was_too_slow);
+    // What a launcher says as its children are ended is no part of the run.
+    if (seen_children_ > 0) program_.session().recorder().end();
     if (is_cut_by_fault_ && program_.is_cut_short()) note_cut_by_fault(own);
     json::Json report = job_.finish(std::move(own), program_.is_cut_short());
     program_.session().secrets().mask_strings(report);
