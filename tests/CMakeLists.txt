@@ -64,14 +64,14 @@ endfunction()
 
 function(add_test_program name)
   add_undiscovered_test_program(${name} ${ARGN})
-  catch_discover_tests(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED because")
+  catch_discover_tests(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED because" LABELS ${name})
 endfunction()
 
 add_test_program(unit-tests
   mi-parser/*.cpp protocol/*.cpp base/*.cpp link/*.cpp recording/*.cpp expr/*.cpp backend/*.cpp debugger/*.cpp
-  gpu/*.cpp session/*.cpp dap/*.cpp rocm/model_test.cpp)
+  gpu/*.cpp session/*.cpp dap/*.cpp rocm/model_test.cpp fuzz/corpus_test.cpp)
 target_compile_definitions(unit-tests PRIVATE GPU_DAP_CXX_COMPILER="${CMAKE_CXX_COMPILER}")
-target_link_libraries(unit-tests PRIVATE adapter_dap ${GPU_DAP_FMT})
+target_link_libraries(unit-tests PRIVATE adapter_dap fuzz_targets ${GPU_DAP_FMT})
 
 add_test_program(end-to-end-tests
   end-to-end/*.cpp rocm/hip_program_test.cpp editors/*.cpp install/*.cpp differential/*_test.cpp)
@@ -79,8 +79,8 @@ target_link_libraries(end-to-end-tests PRIVATE adapter_session)
 add_dependencies(end-to-end-tests subject signals worker stand-in-driver gpu-dap-demo gpu-dap-differential)
 
 add_test_program(reliability-tests
-  reliability/*.cpp fuzz/corpus_test.cpp)
-target_link_libraries(reliability-tests PRIVATE adapter_dap fuzz_targets)
+  reliability/*.cpp)
+target_link_libraries(reliability-tests PRIVATE adapter_dap)
 add_dependencies(reliability-tests subject)
 
 add_test_program(gpu-tests

@@ -75,6 +75,7 @@ const std::vector<Route>& routes() {
          {"supportsExceptionFilterOptions"}},
         {"breakpointLocations", When::in_turn, typed<on::breakpoint_locations>, {"supportsBreakpointLocationsRequest"}},
         {"continue", When::at_a_stop, typed<on::proceed>, {}, may_resume},
+        {"gpu/continue", When::at_a_stop, typed<on::proceed_with_event>, {}, may_resume},
         {"next", When::at_a_stop, typed<on::next>, {"supportsSteppingGranularity"}, may_resume},
         {"stepIn", When::at_a_stop, typed<on::step_in>, {}, may_resume},
         {"stepOut", When::at_a_stop, typed<on::step_out>, {}, may_resume},

@@ -108,11 +108,6 @@ void Debugger::stop_at_api_errors(bool stops) {
         channel_.post(*command, link::Effect::control);
 }
 
-void Debugger::keep_breakpoints_inserted() {
-    if (!std::exchange(keeps_breakpoints_inserted_, true))
-        channel_.post(mi::commands::set("breakpoint always-inserted on"), link::Effect::unrecorded);
-}
-
 void Debugger::announce(std::optional<mi::ThreadId> new_thread) {
     if (new_thread) events_.on_host_thread(*new_thread, true);
 }

@@ -93,9 +93,6 @@ public:
     /// This forgets what is kept across GPU steps, so that the reads at this stop depend neither on earlier stops nor
     /// on their own order. A recording needs that, because whoever walks through it may look at things in any order.
     void read_afresh();
-    /// The debugger would take its breakpoints out of the code at each halt. But the GPU may start new blocks while it
-    /// is halted, and those would then run past them.
-    void keep_breakpoints_inserted();
     /// This adds to what the target asks for.
     void stop_at_api_errors(bool stops);
     /// This says what the user wants done about an API error.
@@ -186,7 +183,6 @@ private:
     std::string gpu_trouble_;
     ProcessFacts processes_;
     bool delays_printf_ = false;
-    bool keeps_breakpoints_inserted_ = false;
     bool fault_is_told_ = false;
     ChatterFilter chatter_;
     std::optional<mi::SourceLine> line_of_halt_;

@@ -32,8 +32,8 @@ Debuggee::Debuggee(SharedParts shared, const EventSender& events, const Connecti
     }
 }
 
-Task<> Debuggee::proceed() {
-    return debugger_.run().resume(debugger::MotionKind::proceed, threads_.current());
+Task<> Debuggee::proceed(bool was_requested) {
+    return debugger_.run().resume(debugger::MotionKind::proceed, threads_.current(), was_requested);
 }
 
 Task<> Debuggee::step(debugger::MotionKind kind, debugger::AnyThread thread) {

@@ -53,8 +53,8 @@ public:
     /// The threads that the diagnosis is about are shown at these lines.
     gpu::Placements placements() const { return diagnosis_ ? diagnosis_->placements : gpu::Placements(); }
 
-    /// All threads continue together.
-    Task<> proceed();
+    /// All threads continue together. Unless `was_requested`, the client is told of that.
+    Task<> proceed(bool was_requested = true);
     Task<> step(debugger::MotionKind kind, debugger::AnyThread thread);
     /// A pause that finds the program stopped has got what it wanted. One that finds no program throws Error.
     void pause();

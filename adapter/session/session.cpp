@@ -151,7 +151,7 @@ recording::Recorder* Session::begin_recording(Connection& connection) {
 
 Task<> Session::load(std::shared_ptr<Process> process, recording::Recorder* recorder) {
     // A child has the settings of its job, and all has been said of those.
-    if (const Connection& connection = process->connection(); connection.config.held_driver.empty()) {
+    if (const Connection& connection = process->connection(); !connection.config.target.is_child) {
         events_.notify(connection.description + "\n");
         for (const std::string& warning : connection.config.warnings) events_.warn(warning);
     }

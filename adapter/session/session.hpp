@@ -93,7 +93,7 @@ private:
     recording::Recorder* begin_recording(Connection& connection);
     Task<> load(std::shared_ptr<Process> process, recording::Recorder* recorder);
     Task<> start_loaded();
-    Task<> end_one(std::shared_ptr<Process> process, std::optional<bool> ends_program);
+    static Task<> end_one(std::shared_ptr<Process> process, std::optional<bool> ends_program);
     Task<> end_all(std::optional<bool> ends_programs);
     void on_process_event(ProcessId id, const Event& event);
     void on_process_ended(ProcessId id, const ProcessEnded& end);

@@ -29,7 +29,7 @@ TEST_CASE("GPU: a condition that names an inherited member alone says how to nam
     // The sample ends in a fault.
     const Json fault = debug.move("continue");
     CHECK(fault["reason"] == "exception");
-    CHECK_THAT(fault.value("text", ""), has("Evidence: 'out' is a null pointer in 32 threads; 'none' is"));
+    CHECK_THAT(fault.value("text", ""), has("'out' is a null pointer in 32 threads; 'none' is"));
     debug.finish();
     CHECK_THAT(debug.notices(), has("'this->name'"));
 }

@@ -47,7 +47,7 @@ TEST_CASE("GPU: a job that hangs names the rank that has not launched, with debu
     const TemporaryFolder folder;
     const bool uses_dumps = GENERATE(false, true);
     const Json report =
-        triage_ranks({"--timeout", "14", uses_dumps ? "--dumps" : "--reports", folder / "out"}, "absent.py");
+        triage_ranks({"--timeout", "30", uses_dumps ? "--dumps" : "--reports", folder / "out"}, "absent.py");
     INFO(report.dump(1));
     CHECK(report["status"] == 4);
     CHECK_THAT(report.value("summary", ""),

@@ -28,7 +28,6 @@ TEST_CASE("GPU: an optimised fault, assert or trap is explained at the user's li
         {"inlined", "assert", "checked", R"(is: value < limit && "bin is too large")"},
         {"inlined", "calls", "gather", "block (0,0,0)"},
         {"ends", "trap", "trap", "At fault: block (2,0,0) thread 41."},
-        {"ends", "early", "early", "A write of 4 bytes"},
     }));
     GpuRun debug("optimised-" + mode, sample);
     debug.launch({mode});

@@ -25,6 +25,8 @@ std::string environment_variable(const char* name) {
 }
 
 std::string built(const std::string& name) {
+    const std::string adapters = environment_variable("GPU_DAP_ADAPTERS");
+    if (!adapters.empty() && (name == "gpu-dap" || name == "gpu-dap-tape")) return fs::path(adapters) / name;
     return fs::read_symlink("/proc/self/exe").parent_path() / name;
 }
 

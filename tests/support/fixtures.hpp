@@ -12,7 +12,7 @@
 
 namespace gpudap::test {
 
-/// A program that was built beside the running one.
+/// A program that was built beside the running one. GPU_DAP_ADAPTERS names another folder for the adapters.
 std::string built(const std::string& name);
 /// A path under fixtures/, as installed or else in the checkout.
 /// GPU_DAP_SOURCE_DIR overrides the checkout that this was built in.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 #include <sstream>
 #include <stdexcept>
 #include <vector>
@@ -93,22 +92,8 @@ Lines changed_lines(Lines expected, Lines found) {
 }  // namespace
 
 void require_complete(const std::string& tape_path, const Lines& missing_commands) {
-    const Lines known = lines_of(read_file(with_extension(tape_path, ".gaps")).value_or(""));
-    Lines unknown = missing_commands;
-    std::erase_if(unknown, [&known](const std::string& command) { return std::ranges::count(known, command) > 0; });
-    require_none(unknown, "The adapter sends commands that " + tape_path + " lacks:",
+    require_none(missing_commands, "The adapter sends commands that " + tape_path + " lacks:",
                  "If that is meant, record the tape again on a GPU with './dev record'.");
-}
-
-void write_gaps(const std::string& tape_path) {
-    cli::Playback playback(tape_path);
-    const Lines missing = cli::is_of_triage(playback.recording()) ? cli::examine_again(playback).missing_commands
-                                                                  : cli::send_requests_again(playback).missing_commands;
-    std::string text;
-    for (const std::string& command : std::set(missing.begin(), missing.end())) text += command + "\n";
-    const std::string path = with_extension(tape_path, ".gaps");
-    if (text.empty()) std::filesystem::remove(path);
-    if (!text.empty()) write_file(path, Replaceable::anything(), text);
 }
 
 void cut_tape(const std::string& run_path) {

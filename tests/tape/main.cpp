@@ -18,7 +18,6 @@ gpu-dap-tape record-triage RUN PLAN   Triage a program, and record the run.
 gpu-dap-tape play-triage TAPE         Triage from a tape.
 gpu-dap-tape cut RUN...               Make the tape and the expectation of each recorded run.
 gpu-dap-tape expect TAPE...           Write each tape's expectation.
-gpu-dap-tape gaps TAPE...             List the commands that each tape lacks, so that those no longer fail it.
 gpu-dap-tape check TAPE...            Fail unless each tape meets its expectation.
 )";
 
@@ -43,7 +42,6 @@ int run_command(const std::string& command, std::span<const std::string> operand
     if (command == "play-triage" && operands.size() == 1) return triage_tape(operands[0]);
     if (command == "cut" && !operands.empty()) return for_each_file(operands, cut_tape);
     if (command == "expect" && !operands.empty()) return for_each_file(operands, write_expectation);
-    if (command == "gaps" && !operands.empty()) return for_each_file(operands, write_gaps);
     if (command == "check" && !operands.empty()) return for_each_file(operands, check_expectation);
     std::cerr << usage;
     return 2;

@@ -21,10 +21,8 @@ int serve_tape(const std::string& tape_path);
 int triage_live(const std::string& run_path, const std::string& plan);
 int triage_tape(const std::string& tape_path);
 
-/// Throws unless each of the `missing_commands` is listed among the tape's gaps.
+/// Throws unless there are no `missing_commands`.
 void require_complete(const std::string& tape_path, const std::vector<std::string>& missing_commands);
-/// Lists the commands that the tape lacks beside it, until it can be recorded again.
-void write_gaps(const std::string& tape_path);
 
 /// Writes the tape of a recorded run beside it, and the tape's expectation. A run is refused unless playing it gives
 /// the answers that the client got on the GPU.

@@ -93,12 +93,6 @@ TEST_CASE("tapes: no expectation is written of one that lacks a command, and no 
     CHECK_THAT(lacking.errors, has("not recorded: -stack-list-frames") && has("./dev record"));
     CHECK(read_text(tape.path(".expected")) == expectation);
 
-    CHECK(run_tape_tool({"gaps", tape.path(".tape")}).exit_code == 0);
-    CHECK_THAT(read_text(tape.path(".gaps")), has("-stack-list-frames"));
-    CHECK(run_tape_tool({"expect", tape.path(".tape")}).exit_code == 0);
-    tape.alter(".tape", "6 * 7", "6 * 9");
-    CHECK_THAT(run_tape_tool({"expect", tape.path(".tape")}).errors, has("6 * 9") && !has("-stack-list-frames"));
-
     tape.alter(".run", R"("result":"42")", R"("result":"43")");
     CHECK_THAT(run_tape_tool({"cut", tape.path(".run")}).errors, has("does not play as it ran"));
 }

@@ -1,5 +1,4 @@
 // Each process of a job that uses a GPU is a child session. These commands act on all of them at once.
-import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as vscode from "vscode";
 import type { Sessions } from "./gpu/sessions";
 
@@ -14,21 +13,16 @@ function sessionsOfActiveJob(sessions: Sessions): vscode.DebugSession[] {
 }
 
 /** A process that ends meanwhile has nothing left to move, and must not keep the others from it. */
-async function moveEach(chosen: vscode.DebugSession[], command: "pause" | "continue"): Promise<void> {
-    await Promise.allSettled(
-        chosen.map(async (session) => {
-            const { threads } = (await session.customRequest("threads")) as DebugProtocol.ThreadsResponse["body"];
-            await session.customRequest(command, { threadId: threads[0]?.id ?? 1 });
-        }),
-    );
+async function askEach(chosen: vscode.DebugSession[], command: string): Promise<void> {
+    await Promise.allSettled(chosen.map((session) => Promise.resolve<unknown>(session.customRequest(command))));
 }
 
 export async function pauseAll(sessions: Sessions): Promise<void> {
     const running = sessionsOfActiveJob(sessions).filter((session) => !sessions.isStopped(session));
-    await moveEach(running, "pause");
+    await askEach(running, "pause");
 }
 
 export async function continueAll(sessions: Sessions): Promise<void> {
     const stopped = sessionsOfActiveJob(sessions).filter((session) => sessions.isStopped(session));
-    await moveEach(stopped, "continue");
+    await askEach(stopped, "gpu/continue");
 }

@@ -64,7 +64,8 @@ void conclude_from_ending(json::Json& report, const Ending& ending, session::Sou
                  fmt::format("The program exited with code {}, and no fault was seen.", *exit_code));
         if (!sanitizer || sanitizer->tool != "memcheck")
             report["notes"].push_back(
-                "A small overrun usually stays inside mapped memory, and shows only under --sanitizer memcheck.");
+                "A small overrun usually stays inside mapped memory, and shows only under --sanitizer memcheck. So may "
+                "a bad store just before a thread ends.");
     }
 }
 

@@ -20,6 +20,12 @@ Task<protocol::ContinueResponse> proceed(Adapter& adapter, protocol::ThreadArgum
     co_return {};
 }
 
+// An editor does not notice the `continue` that an extension sends.
+Task<EmptyResponse> proceed_with_event(Adapter& adapter, protocol::NoArguments /*arguments*/) {
+    co_await adapter.debuggee().proceed(false);
+    co_return {};
+}
+
 Task<EmptyResponse> next(Adapter& adapter, protocol::ThreadArguments arguments) {
     return step(adapter, arguments.by_instruction ? MotionKind::instruction_over : MotionKind::step_over,
                 arguments.thread);

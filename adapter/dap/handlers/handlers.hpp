@@ -43,6 +43,7 @@ Task<protocol::BreakpointLocationsResponse> breakpoint_locations(Adapter& adapte
 
 // execution.cpp
 Task<protocol::ContinueResponse> proceed(Adapter& adapter, protocol::ThreadArguments arguments);
+Task<protocol::EmptyResponse> proceed_with_event(Adapter& adapter, protocol::NoArguments arguments);
 Task<protocol::EmptyResponse> next(Adapter& adapter, protocol::ThreadArguments arguments);
 Task<protocol::EmptyResponse> step_in(Adapter& adapter, protocol::ThreadArguments arguments);
 Task<protocol::EmptyResponse> step_out(Adapter& adapter, protocol::ThreadArguments arguments);

@@ -44,6 +44,7 @@ std::vector<mi::Command> settings_we_rely_on() {
 std::string why_no_helper(const Target& target) {
     if (target.through_pipe || !target.remote.empty())
         return "the program runs on another machine. Run gpu-dap there to have the GPU test it";
+    if (target.is_child) return "the process is a child in a job. Launch it by itself to have the GPU test it";
     if (!target.is_started_by_us())
         return "the debugger has attached to the program. Launch it to have the GPU test it";
     if (target.ignores_breakpoints) return "the program runs without debugging";

@@ -42,6 +42,8 @@ struct Target {
     std::string remote;
     /// The program was there before us, and by default goes on after us.
     bool attaches = false;
+    /// Another program, which we have started, has started this one.
+    bool is_child = false;
     /// The debugger runs elsewhere, and has no terminal to give the program.
     bool through_pipe = false;
     /// This shell text gives the program a terminal that somebody types in. The debugger gives it any other.

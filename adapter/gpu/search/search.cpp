@@ -102,7 +102,6 @@ Task<Coverage> Search::scan_all(ScanScope scope) {
 
 Task<std::optional<debugger::Stop>> Search::scan(ScanScope scope) {
     update_searches();
-    if (is_active()) shared_.debugger.keep_breakpoints_inserted();
     if (has_faulted_) {
         coverage_ = Coverage::complete;
         co_return std::nullopt;

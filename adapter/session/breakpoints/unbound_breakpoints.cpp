@@ -103,7 +103,7 @@ void explain_breakpoints_of_unfollowed_children(Debuggee& debuggee) {
 Task<> explain_unbound_breakpoints(Debuggee& debuggee, const Breakpoints& breakpoints) {
     // The code of a job is in its children, and each of those speaks for itself.
     if (debuggee.connection().children && debuggee.connection().children->has_held_any()) co_return;
-    const bool is_child = !debuggee.connection().config.held_driver.empty();
+    const bool is_child = debuggee.debugger().target().is_child;
     std::map<std::string, Reason> reasons;
     const std::vector<debugger::SharedBinding> all = debuggee.debugger().bindings().all();
     for (const debugger::SharedBinding& binding : all) {

@@ -38,8 +38,9 @@ Task<std::vector<Frame>> with_python_frames(Debuggee& debuggee, mi::ThreadId thr
     if (native.empty()) co_return native;
     // A build that has inlined its loop, or has lost its name, gets all of Python's frames in one place.
     const bool has_loops = std::ranges::any_of(native, is_interpreters_loop);
-    const auto last_loop = has_loops ? std::find_if(native.rbegin(), native.rend(), is_interpreters_loop).base() - 1
-                                     : std::min(std::ranges::find_if(native, is_interpreters), native.end() - 1);
+    const auto last_loop = has_loops
+                               ? std::ranges::find_if(native.rbegin(), native.rend(), is_interpreters_loop).base() - 1
+                               : std::min(std::ranges::find_if(native, is_interpreters), native.end() - 1);
     if (!python.trouble.empty() && is_interpreters(*last_loop)) last_loop->name += " (" + python.trouble + ")";
     const debugger::Debugger& debugger = debuggee.debugger();
     bool has_run_on =

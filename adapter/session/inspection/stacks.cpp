@@ -58,29 +58,12 @@ bool is_resident(Threads& threads, const ThreadKey& key) {
     return listed == nullptr || threads.listed().entries().at(listed->number).resident;
 }
 
-Task<> add_python_frames(Debuggee& debuggee, mi::ThreadId thread, std::size_t first, std::size_t count,
-                         StackPage& page) {
-    page.total -= page.frames.size();
-    const std::vector<Frame> all = co_await with_python_frames(debuggee, thread, std::exchange(page.frames, {}));
-    page.total += all.size();
-    for (std::size_t index = first; index < std::min(first + count, all.size()); ++index)
-        page.frames.push_back(all[index]);
-}
-
-}  // namespace
-
-Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first, std::size_t count) {
+Task<StackPage> read_native_stack(Debuggee& debuggee, ThreadKey key, std::size_t first, std::size_t count) {
     StackPage page;
     const std::optional<debugger::AnyThread> found = debuggee.threads().find(key);
     if (!found || !is_resident(debuggee.threads(), key)) co_return page;
     const debugger::AnyThread thread = *found;
     debugger::Stacks::Stack stack = co_await debuggee.debugger().stacks().stack(thread, first + count);
-    const auto* const host = std::get_if<mi::ThreadId>(&thread);
-    // Python's frames shift the others, so the page is cut only once they are in.
-    const bool has_python = host != nullptr && may_run_python(debuggee, stack.frames);
-    const std::size_t first_native = has_python ? 0 : first;
-    const std::size_t end_of_native = has_python ? std::max(first + count, least_frames_under_python) : first + count;
-    if (has_python) stack = co_await debuggee.debugger().stacks().stack(thread, end_of_native);
     if (debuggee.debugger().run().require_stop().hides_inlined_toolkit) {
         const std::size_t hidden = debuggee.debugger().backend().toolchain().count_inlined_toolkit_frames(stack.frames);
         stack = co_await debuggee.debugger().stacks().stack(thread, hidden + first + count);
@@ -108,7 +91,7 @@ Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first,
     whole_names.reserve(stack.frames.size());
     for (const mi::Frame& frame : stack.frames) whole_names.push_back(whole_name_of(frame));
     const std::vector<std::string> names = backend::distinct_short_names(whole_names);
-    for (std::size_t index = first_native; index < std::min(end_of_native, stack.frames.size()); ++index) {
+    for (std::size_t index = first; index < std::min(first + count, stack.frames.size()); ++index) {
         const mi::Frame& frame = stack.frames[index];
         const bool stays_whole = frame.function.empty() || (std::holds_alternative<mi::ThreadId>(thread) &&
                                                             whole_names[index].size() <= longest_host_name);
@@ -121,7 +104,26 @@ Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first,
                                index < library_frames});
     }
     page.total = stack.frames.size() + (stack.complete ? 0 : 1);
-    if (has_python) co_await add_python_frames(debuggee, *host, first, count, page);
+    co_return page;
+}
+
+}  // namespace
+
+Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first, std::size_t count) {
+    StackPage page = co_await read_native_stack(debuggee, key, first, count);
+    const auto* const host = std::get_if<mi::ThreadId>(&key);
+    if (host == nullptr || page.total == 0) co_return page;
+    const debugger::AnyThread thread = *host;
+    const debugger::Stacks::Stack innermost = co_await debuggee.debugger().stacks().stack(thread, 1);
+    if (!may_run_python(debuggee, innermost.frames)) co_return page;
+
+    // Python's frames shift the others, so the page is cut only once they are in.
+    page = co_await read_native_stack(debuggee, key, 0, std::max(first + count, least_frames_under_python));
+    page.total -= page.frames.size();
+    const std::vector<Frame> all = co_await with_python_frames(debuggee, *host, std::exchange(page.frames, {}));
+    page.total += all.size();
+    for (std::size_t index = first; index < std::min(first + count, all.size()); ++index)
+        page.frames.push_back(all[index]);
     co_return page;
 }
 

@@ -121,6 +121,25 @@ Connection connect_sanitizer(EventLoop& loop, LaunchConfig config) {
     return connection;
 }
 
+backend::FoundDebugger prepare_local_debugger(LaunchConfig& config, backend::FileKind kind) {
+    using Type = backend::FileKind::Type;
+    const bool may_run_python = kind.type == Type::python || kind.type == Type::launcher;
+    if (may_run_python && config.is_attended && config.target.is_started_by_us())
+        backend::calm_watchdogs(config.target.environment, search_places(config.target));
+    // A held process does not have its driver yet, so nothing in it shows the vendor.
+    const backend::Vendor* const needed = backend::vendor_of_driver(config.held_driver);
+    return choose_debugger(config, needed != nullptr ? backend::FileKind{Type::program, needed} : kind);
+}
+
+/// The result is null unless the program's children are to be followed.
+std::unique_ptr<ChildWatcher> join_or_begin_job(EventLoop& loop, LaunchConfig& config) {
+    debugger::Target& target = config.target;
+    if (target.process && !config.holding_job.empty())
+        config.hold = std::make_shared<Hold>(Hold::claim(config.holding_job, *target.process));
+    const bool follows = config.follows_children && target.is_started_by_us() && !config.pipe;
+    return follows ? std::make_unique<ChildWatcher>(loop, target) : nullptr;
+}
+
 Connection connect_live(EventLoop& loop, LaunchConfig config) {
     debugger::Target& target = config.target;
     require_something_to_debug(target);
@@ -142,30 +161,20 @@ Connection connect_live(EventLoop& loop, LaunchConfig config) {
         connection.description = aim_through_pipe(config, *config.pipe, command);
     } else if (const backend::FileKind kind = resolve_target(target);
                target.ignores_breakpoints && target.is_started_by_us()) {
-        if (config.watches_plain_run && config.follows_children)
-            connection.children = std::make_unique<ChildWatcher>(loop, target);
+        if (config.watches_plain_run) connection.children = join_or_begin_job(loop, config);
         connection.plain_run =
             std::make_unique<os::PlainRun>(loop, shell_for(target), shell_script(target), is_interactive(config));
         connection.description = "Running " + target.program + " with no debugger.";
         config.record.clear();
     } else {
-        const backend::Vendor* const needed = backend::vendor_of_driver(config.held_driver);
-        const backend::FoundDebugger found = choose_debugger(
-            config, needed != nullptr ? backend::FileKind{backend::FileKind::Type::program, needed} : kind);
-        const bool may_run_python =
-            kind.type == backend::FileKind::Type::python || kind.type == backend::FileKind::Type::launcher;
-        if (may_run_python && config.is_attended && target.is_started_by_us())
-            backend::calm_watchdogs(target.environment, search_places(target));
+        const backend::FoundDebugger found = prepare_local_debugger(config, kind);
         command.paths = {found.path};
         connection.description = fmt::format("Using {}, because {}.", found.path, found.reason);
     }
     settle_recording(config);
     if (!connection.plain_run) {
         command.environment = debugger_environment(target);
-        if (config.follows_children && target.is_started_by_us() && !config.pipe)
-            connection.children = std::make_unique<ChildWatcher>(loop, target);
-        if (target.process && !config.holding_job.empty())
-            config.hold = std::make_shared<Hold>(Hold::claim(config.holding_job, *target.process));
+        connection.children = join_or_begin_job(loop, config);
         for (std::string& argument : debugger_arguments(target)) command.arguments.push_back(std::move(argument));
         auto process = std::make_unique<link::ProcessLink>(loop, command);
         if (command.is_interactive && !command.pipe)

@@ -258,6 +258,7 @@ LaunchConfig LaunchConfig::decode(const Field& arguments) {
     LaunchConfig config = read_config(LaunchKeys({arguments}));
     config.given = std::make_shared<const Json>(arguments.copy());
     config.held_driver = arguments[held_key]["driver"].string_or("");
+    config.target.is_child = !config.held_driver.empty();
     config.holding_job = arguments[held_key]["job"].string_or("");
     return config;
 }
@@ -270,6 +271,7 @@ LaunchConfig LaunchConfig::with_defaults(const std::vector<Field>& defaults) con
     config.watches_plain_run = watches_plain_run;
     config.is_attended = is_attended;
     config.held_driver = held_driver;
+    config.target.is_child = target.is_child;
     config.hold = hold;
     config.holding_job = holding_job;
     config.target.attaches = config.target.attaches || target.attaches;

@@ -26,11 +26,11 @@ export function testCoreDumps(editor) {
     test("opens with the fault marked, and threads counted at their lines", async () => {
         const { panel } = editor;
         await openCrowd();
-        await expect.poll(() => panel.laneMarks(1)).toBe(`${"B".repeat(13)}✕${"B".repeat(18)}`);
-        expect(await panel.laneMarks(0)).toBe("A".repeat(32));
+        await expect.poll(() => panel.laneMarks(1)).toBe(`${"A".repeat(13)}✕${"A".repeat(18)}`);
+        expect(await panel.laneMarks(0)).toBe("B".repeat(32));
         expect(await panel.laneLabel(45)).toContain("at fault, as a guess");
         expect(await panel.text()).toContain("Warp Illegal Address at crowd.cu:6");
-        expect(await panel.text("Grid")).toMatch(/4 of 4 blocks resident, 512 threads.*A crowd.cu:16 \(480 threads\)/);
+        expect(await panel.text("Grid")).toMatch(/4 of 4 blocks resident, 512 threads.*B crowd.cu:16 \(480 threads\)/);
         await expect
             .poll(editor.threadCounts)
             .toEqual([[expect.stringContaining("while (*go == 0)"), "480 GPU threads"]]);
@@ -44,7 +44,7 @@ export function testCoreDumps(editor) {
         expect(await editor.variables()).toContain("value = 151");
         await panel.clickBlock(3);
         await expectFocus(3, 46, "i = 430");
-        await expect.poll(() => panel.laneMarks(1)).toBe("A".repeat(32));
+        await expect.poll(() => panel.laneMarks(1)).toBe("B".repeat(32));
     });
 
     test("the keyboard moves the focus, and never leaves the panel", async () => {
@@ -104,7 +104,7 @@ export function testCoreDumps(editor) {
         await expect.poll(() => panel.text("Focused block")).toContain("In scatter: 256 + threadIdx.x");
         expect(await panel.laneLabel(127)).toContain("i = 383");
         await panel.frame.getByRole("button", { name: "By line" }).click();
-        await expect.poll(() => panel.laneMarks(0)).toBe("A".repeat(32));
+        await expect.poll(() => panel.laneMarks(0)).toBe("B".repeat(32));
     });
 
     test("the watch table follows the focus", async () => {

@@ -38,7 +38,7 @@ test("a warp of 64 is one row, and a click names its thread in three dimensions"
 
 test("text from the program stays text", async () => {
     const markup = "<b id=injected>x</b>";
-    const kernel = { ...small, name: markup };
+    const kernel = { ...small, name: markup, shortName: markup };
     await panel.show({
         ...stopIn(kernel, withValues(ready(acrossOf(kernel, [markup], { text: markup })), markup)),
         block: ready(blockOf(kernel, () => ({ state: "active", ...at(1, markup) }))),
@@ -88,7 +88,7 @@ test("what a recording lacks replaces the last picture", async () => {
 
 test("at a stop on the host, a block of either kernel can be picked", async () => {
     const censusOf = (kernel) => stopIn(kernel).kernels.value[0];
-    const other = kernelOf([3, 2, 1], [8, 1, 1], { kernel: 7, name: "other" });
+    const other = kernelOf([3, 2, 1], [8, 1, 1], { kernel: 7, name: "other", shortName: "other" });
     await panel.show(stopIn(small, { focus: null, block: null, kernels: ready([censusOf(small), censusOf(other)]) }));
     expect(await panel.headline()).toContain("Stopped on the host. Pick a block");
     await panel

@@ -16,7 +16,7 @@ using helper::last_part_of;
 constexpr std::string_view cuda_driver = "libcuda.so";
 constexpr std::string_view hip_runtime = "libamdhip64.so";
 
-const link_map* program = nullptr;
+const link_map* executable = nullptr;
 const link_map* libc = nullptr;
 
 [[gnu::constructor]] void start(int /*argument_count*/, char** /*arguments*/, char** environment) {
@@ -80,7 +80,7 @@ void wait_before_driver(const char* path) {
 
 unsigned note_library(const link_map& library, Lmid_t space) {
     if (space != LM_ID_BASE || job_entries().job.empty()) return 0;
-    if (program == nullptr && *library.l_name == '\0') program = &library;
+    if (executable == nullptr && *library.l_name == '\0') executable = &library;
     if (libc == nullptr && last_part_of(library.l_name).starts_with("libc.so")) {
         libc = &library;
         redirect_exports_of(library);
@@ -98,7 +98,7 @@ Word bind(const link_map& caller, const link_map& definer, std::string_view name
 }  // namespace
 
 Word find_in_libc(std::string_view name) {
-    const Word copy = name == "__environ" && program != nullptr ? helper::find_symbol(*program, name) : 0;
+    const Word copy = name == "__environ" && executable != nullptr ? helper::find_symbol(*executable, name) : 0;
     return copy != 0 ? copy : helper::find_symbol(*libc, name);
 }
 

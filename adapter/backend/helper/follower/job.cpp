@@ -17,7 +17,7 @@ using helper::system_call;
 
 /// A program may overwrite its first environment to change its title, so the entries are copied.
 std::array<char, 4096> saved_text;
-JobEntries entries;
+JobEntries own_entries;
 std::atomic<long> process_that_waited;
 helper::Word programs_ptracer = 0;
 
@@ -28,7 +28,7 @@ public:
         : socket_(system_call(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
         std::copy_n(name.begin(), std::min(name.size(), message.name.size() - 1), message.name.begin());
         sockaddr_un address{.sun_family = AF_UNIX};
-        std::string_view job = entries.job;
+        std::string_view job = own_entries.job;
         job.remove_prefix(job.find('=') + 1);
         const std::size_t size = std::min(job.size(), sizeof address.sun_path - 1);
         std::copy_n(job.begin(), size, address.sun_path + 1);
@@ -73,18 +73,18 @@ void join_job(char** environment) {
         const bool is_job = entry.starts_with(variable) && entry.find('=') == variable.size();
         if ((!is_job && !entry.starts_with("LD_AUDIT=")) || entry.size() >= room.size()) continue;
         std::ranges::copy(entry, room.begin());
-        (is_job ? entries.job : entries.auditors) = {room.data(), entry.size()};
+        (is_job ? own_entries.job : own_entries.auditors) = {room.data(), entry.size()};
         room = room.subspan(entry.size() + 1);
     }
 }
 
 const JobEntries& job_entries() {
-    return entries;
+    return own_entries;
 }
 
 void wait_for_debugger(std::string_view driver) {
     const long process = system_call(SYS_getpid);
-    if (entries.job.empty() || process_that_waited.exchange(process) == process || is_drivers_agent()) return;
+    if (own_entries.job.empty() || process_that_waited.exchange(process) == process || is_drivers_agent()) return;
     const Connection adapter({Message::Kind::needs_driver, static_cast<std::int32_t>(process)}, driver);
     bool has_let_in = false;
     // Under Yama, only a process's ancestors may attach to it, unless it names another.

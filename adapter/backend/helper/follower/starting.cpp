@@ -9,7 +9,7 @@ using helper::as_pointer;
 using Strings = const char* const*;
 
 bool has_variable_of(Strings environment, std::string_view entry) {
-    const std::string_view opening(entry.data(), entry.find('=') + 1);
+    const std::string_view opening(entry.begin(), entry.begin() + (entry.find('=') + 1));
     for (Strings each = environment; each != nullptr && *each != nullptr; ++each) {
         if (std::string_view(*each).starts_with(opening)) return true;
     }
