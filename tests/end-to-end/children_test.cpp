@@ -217,6 +217,25 @@ TEST_CASE("children: the follower works with no cache to write to, and leaves a 
     CHECK_THAT(outcome.errors, has("\nOne\n") && !has("ld.so"));
 }
 
+TEST_CASE("children: a program whose library has much static thread-local data starts, with its own environment") {
+    const TemporaryFolder folder;
+    write_text(folder / "large.c", "__thread char data[100000]; int first(void) { return data[0]; }");
+    write_text(
+        folder / "main.c",
+        "#include <stdio.h>\n#include <stdlib.h>\nextern __thread char data[]; int first(void);\n"
+        "int main(int count, char** words) { printf(\"%s %d %s\\n\", words[1], READ, getenv(\"GLIBC_TUNABLES\")); }");
+    const auto [model, read] =
+        GENERATE(table<std::string, std::string>({{"initial-exec", "first()"}, {"global-dynamic", "data[0]"}}));
+    REQUIRE(run({"gcc", "-shared", "-fPIC", "-ftls-model=" + model, folder / "large.c", "-o", folder / "liblarge.so"})
+                .exit_code == 0);
+    REQUIRE(
+        run({"gcc", "-DREAD=" + read, folder / "main.c", folder / "liblarge.so", "-o", folder / "main"}).exit_code ==
+        0);
+    CHECK(triage_report({"--", folder / "main", "a b"})["output"] == "a b 0 (null)\n");
+    CHECK(triage_line("GLIBC_TUNABLES=glibc.malloc.check=0 " + (folder / "main") + " c; true")["output"] ==
+          "c 0 glibc.malloc.check=0\n");
+}
+
 TEST_CASE("children: --dumps reports on the dumps of its own run, under their ranks") {
     need_cuda_gdb();
     const TemporaryFolder folder;

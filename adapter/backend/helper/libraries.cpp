@@ -22,7 +22,7 @@ std::size_t count_symbols(const link_map& library) {
     const std::uint32_t* const buckets = table + 4 + (std::size_t{2} * table[2]);
     const std::uint32_t* const chains = buckets + table[0];
     std::size_t last = *std::max_element(buckets, chains);
-    if (last < table[1]) return 0;
+    if (last < table[1]) return table[1];
     while ((chains[last - table[1]] & 1) == 0) ++last;
     return last + 1;
 }

@@ -18,6 +18,7 @@ public:
 
     /// The name is empty unless the library defines the symbol, and in the version that new programs get.
     std::string_view of(const Elf64_Sym& symbol) const;
+    std::string_view of_any(const Elf64_Sym& symbol) const { return names_ + symbol.st_name; }
 
 private:
     const Elf64_Sym* symbols_;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "backend/helper/follower/job.hpp"
+#include "backend/helper/follower/static_tls.hpp"
 #include "backend/helper/follower/wrappers.hpp"
 #include "backend/helper/libraries.hpp"
 
@@ -18,9 +19,11 @@ constexpr std::string_view hip_runtime = "libamdhip64.so";
 
 const link_map* executable = nullptr;
 const link_map* libc = nullptr;
+bool is_starting = true;
 
-[[gnu::constructor]] void start(int /*argument_count*/, char** /*arguments*/, char** environment) {
+[[gnu::constructor]] void start(int argument_count, char** arguments, char** environment) {
     join_job(environment);
+    note_start(argument_count, arguments, environment);
 }
 
 /// Before glibc 2.34, libpthread has its own copies of the functions that wait.
@@ -81,6 +84,7 @@ void wait_before_driver(const char* path) {
 unsigned note_library(const link_map& library, Lmid_t space) {
     if (space != LM_ID_BASE || job_entries().job.empty()) return 0;
     if (executable == nullptr && *library.l_name == '\0') executable = &library;
+    if (is_starting && executable != nullptr && executable != &library) make_room_for_tls(library, *executable);
     if (libc == nullptr && last_part_of(library.l_name).starts_with("libc.so")) {
         libc = &library;
         redirect_exports_of(library);
@@ -119,6 +123,10 @@ unsigned la_version(unsigned version) {
 char* la_objsearch(const char* name, std::uintptr_t* /*cookie*/, unsigned /*stage*/) {
     follower::wait_before_driver(name);
     return const_cast<char*>(name);  // NOLINT(cppcoreguidelines-pro-type-const-cast): <link.h> asks for it.
+}
+
+void la_activity(std::uintptr_t* /*cookie*/, unsigned flag) {
+    if (flag == LA_ACT_CONSISTENT && follower::libc != nullptr) follower::is_starting = false;
 }
 
 unsigned la_objopen(link_map* library, Lmid_t space, std::uintptr_t* /*cookie*/) {
