@@ -50,6 +50,12 @@ install_clang_tidy() {
     clang_tidy=clang-tidy-19
 }
 
+install_ruff() {
+    local folder=$PWD/.deps/ruff
+    command -v ruff >/dev/null || [[ -x $folder/bin/ruff ]] || install_from_conda "$folder" ruff=0.16
+    PATH=$PATH:$folder/bin
+}
+
 install_build_tools() {
     local packages=(g++ cmake ninja-build nlohmann-json3-dev libfmt-dev libcli11-dev libpugixml-dev libvalijson-dev
         libdw-dev zlib1g-dev libzstd-dev liblz4-dev)

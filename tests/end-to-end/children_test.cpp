@@ -128,6 +128,17 @@ TEST_CASE("children: under srun, a merge gives the ranks that each task's own la
     CHECK(job["groups"][1]["ranks"] == Json::parse("[[0, 2]]"));
 }
 
+TEST_CASE("children: ranks that are scripts are merged by how their workers ended") {
+    const TemporaryFolder folder;
+    for (const std::string rank : {"0", "1"}) {
+        run({"env", "PMI_SIZE=2", "PMI_RANK=" + rank, built("gpu-dap"), "triage", "--reports", folder.path(), "--grace",
+             "0", "--timeout", "2", "--debugger-path", "gdb", "--", "sh", "-c", worker("hang") + "; true"});
+    }
+    const Json job = triage_report({"--merge", folder.path()});
+    CHECK(job["status"] == 4);
+    CHECK(job["groups"].size() == 1);
+}
+
 TEST_CASE("children: each worker is a session of its own, with the user's breakpoints") {
     Debug parent(with_child_sessions);
     parent.launch(two_workers("ok"));

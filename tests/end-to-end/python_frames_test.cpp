@@ -40,6 +40,20 @@ TEST_CASE("python: each thread's stack has Python's functions and lines, in ever
     debug.finish();
 }
 
+TEST_CASE("python: a recording holds the frames of a stop at which nobody looked") {
+    const TemporaryFolder folder;
+    const std::string script = fixture("host/nested.py");
+    Debug live;
+    live.launch({{"program", script}, {"debugger", "gdb"}, {"record", folder / "run.rec"}});
+    live.run_to_stop();
+    live.finish();
+    Debug walk;
+    walk.launch({{"replay", folder / "run.rec"}});
+    walk.run_to_stop();
+    CHECK(lines_in(script, walk.stack()) == std::vector{12, 10, 19});
+    walk.finish();
+}
+
 TEST_CASE("python: triage names the user's line, and its recording has the same stacks") {
     const TemporaryFolder folder;
     const Json report =

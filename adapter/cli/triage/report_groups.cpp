@@ -22,6 +22,9 @@ Json likeness_of(const Json& report) {
         return Json{item.value("function", Json()), item.value("source", Json()), item.value("line", Json())};
     };
     Json likeness = {report["outcome"]};
+    // A rank may be a script with workers of its own, whose names are in its summary.
+    for (const Json& group : report.value("groups", Json::array())) likeness.push_back(likeness_of(group.at("report")));
+    if (report.contains("groups")) return likeness;
     const Json findings = report.value("findings", Json::array());
     for (const Json& finding : findings)
         likeness.push_back({finding.value("kind", Json()), finding.value("name", Json()), place_of(finding)});

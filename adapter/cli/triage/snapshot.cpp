@@ -22,7 +22,6 @@ namespace {
 using json::Json;
 
 constexpr std::size_t most_frames_listed = 32;
-constexpr std::size_t most_frames_searched_for_python = 256;
 constexpr std::size_t most_frames_above_python = 8;
 constexpr int most_frames_with_locals = 8;
 
@@ -63,12 +62,23 @@ void keep_pythons_frames(session::StackPage& page) {
     page.frames = std::move(kept);
 }
 
+/// A recording may hold no more of the stack than `innermost`.
+Task<session::StackPage> with_pythons_frames(session::Debuggee& debuggee, session::ThreadKey thread,
+                                             session::StackPage innermost) {
+    session::StackPage page = std::move(innermost);
+    try {
+        page = co_await session::read_stack(debuggee, thread, 0, debugger::native_frames_around_python);
+    } catch (const Error& error) {
+        if (error.id() != ErrorId::not_recorded) throw;
+    }
+    keep_pythons_frames(page);
+    co_return page;
+}
+
 Task<Json> read_thread(session::Debuggee& debuggee, session::ThreadRow thread) {
     session::StackPage page = co_await session::read_stack(debuggee, thread.key, 0, most_frames_listed);
-    if (debuggee.debugger().processes().has_python() || std::ranges::any_of(page.frames, &session::Frame::is_python)) {
-        page = co_await session::read_stack(debuggee, thread.key, 0, most_frames_searched_for_python);
-        keep_pythons_frames(page);
-    }
+    if (debuggee.debugger().processes().has_python() || std::ranges::any_of(page.frames, &session::Frame::is_python))
+        page = co_await with_pythons_frames(debuggee, thread.key, std::move(page));
     Json stack = {{"thread", thread.name},
                   {"onGpu", std::holds_alternative<session::GpuFocus>(thread.key)},
                   {"totalFrames", page.total},

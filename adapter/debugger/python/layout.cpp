@@ -1,5 +1,6 @@
 #include "debugger/python/layout.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -8,11 +9,55 @@ namespace {
 
 constexpr int oldest_version = 10;
 
-constexpr std::array<Layout, 3> fixed_layouts{{
-    {10, 32, 0, 8, 8, 176, 24, 24, 32, 96, 0, 104, 112, 120, 40, 0, 48},
-    {11, 40, 0, 16, 8, 152, 56, 48, 32, 56, 68, 112, 128, 136, 72, 184, 48, 16, 32, 16, 32, 8},
-    {12, 40, 0, 72, 8, 136, 56, 8, 0, 56, 70, 112, 128, 136, 68, 192, 40, 16, 32, 16, 32, 0},
-}};
+constexpr Layout layout_of_3_10{.minor_version = 10,
+                                .first_interpreter = 32,
+                                .first_thread = 8,
+                                .next_thread = 8,
+                                .thread_id = 176,
+                                .current_frame = 24,
+                                .caller = 24,
+                                .code = 32,
+                                .instruction = 96,
+                                .file = 104,
+                                .name = 112,
+                                .line_table = 120,
+                                .first_line = 40,
+                                .ascii_text = 48};
+constexpr Layout layout_of_3_11{.minor_version = 11,
+                                .first_interpreter = 40,
+                                .first_thread = 16,
+                                .next_thread = 8,
+                                .thread_id = 152,
+                                .current_frame = 56,
+                                .caller = 48,
+                                .code = 32,
+                                .instruction = 56,
+                                .owner = 68,
+                                .file = 112,
+                                .name = 128,
+                                .line_table = 136,
+                                .first_line = 72,
+                                .bytecode = 184,
+                                .ascii_text = 48,
+                                .frame_in_record = 8};
+constexpr Layout layout_of_3_12{.minor_version = 12,
+                                .first_interpreter = 40,
+                                .first_thread = 72,
+                                .next_thread = 8,
+                                .thread_id = 136,
+                                .current_frame = 56,
+                                .caller = 8,
+                                .code = 0,
+                                .instruction = 56,
+                                .owner = 70,
+                                .file = 112,
+                                .name = 128,
+                                .line_table = 136,
+                                .first_line = 68,
+                                .bytecode = 192,
+                                .ascii_text = 40,
+                                .frame_in_record = 0};
+constexpr std::array fixed_layouts{layout_of_3_10, layout_of_3_11, layout_of_3_12};
 
 /// Since 3.13, the runtime begins with a table of offsets. These are the places in that table, counted in words.
 struct TablePlaces {

@@ -1,5 +1,7 @@
 #include "debugger/python/line_table.hpp"
 
+#include <algorithm>
+
 namespace gpudap::debugger::python {
 namespace {
 

@@ -9,6 +9,9 @@
 
 namespace gpudap::debugger {
 
+/// So much of a native stack is read, to find the places of Python's frames in it.
+inline constexpr std::size_t native_frames_around_python = 256;
+
 struct PythonFrame {
     std::string function;
     mi::SourceLine source;

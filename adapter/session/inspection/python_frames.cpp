@@ -27,8 +27,8 @@ Frame present(const debugger::PythonFrame& frame, const debugger::Context& conte
 
 }  // namespace
 
-bool may_run_python(Debuggee& debuggee, const std::vector<mi::Frame>& innermost) {
-    return debuggee.debugger().processes().has_python() || std::ranges::any_of(innermost, [](const mi::Frame& frame) {
+bool may_run_python(const debugger::Debugger& debugger, const std::vector<mi::Frame>& innermost) {
+    return debugger.processes().has_python() || std::ranges::any_of(innermost, [](const mi::Frame& frame) {
                return frame.function.starts_with("_PyEval_") || frame.function.starts_with("PyEval_");
            });
 }

@@ -7,6 +7,7 @@
 
 #include "backend/generated_names.hpp"
 #include "backend/short_names.hpp"
+#include "base/error.hpp"
 #include "session/inspection/python_frames.hpp"
 
 namespace gpudap::session {
@@ -14,7 +15,6 @@ namespace {
 
 /// A host frame has no GPU scope to show its whole name in, so it keeps that as long as it can be read.
 constexpr std::size_t longest_host_name = 100;
-constexpr std::size_t least_frames_under_python = 256;
 
 std::string whole_name_of(const mi::Frame& frame) {
     if (!frame.function.empty()) return backend::whole_function_name(frame.function);
@@ -115,10 +115,16 @@ Task<StackPage> read_stack(Debuggee& debuggee, ThreadKey key, std::size_t first,
     if (host == nullptr || page.total == 0) co_return page;
     const debugger::AnyThread thread = *host;
     const debugger::Stacks::Stack innermost = co_await debuggee.debugger().stacks().stack(thread, 1);
-    if (!may_run_python(debuggee, innermost.frames)) co_return page;
+    if (!may_run_python(debuggee.debugger(), innermost.frames)) co_return page;
 
     // Python's frames shift the others, so the page is cut only once they are in.
-    page = co_await read_native_stack(debuggee, key, 0, std::max(first + count, least_frames_under_python));
+    try {
+        page = co_await read_native_stack(debuggee, key, 0,
+                                          std::max(first + count, debugger::native_frames_around_python));
+    } catch (const Error& error) {
+        if (error.id() != ErrorId::not_recorded) throw;
+        co_return page;
+    }
     page.total -= page.frames.size();
     const std::vector<Frame> all = co_await with_python_frames(debuggee, *host, std::exchange(page.frames, {}));
     page.total += all.size();

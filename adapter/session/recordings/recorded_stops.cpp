@@ -1,6 +1,7 @@
 #include "session/recordings/recorded_stops.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include <utility>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "gpu/threads/thread_facts.hpp"
 #include "mi/commands.hpp"
 #include "mi/parser.hpp"
+#include "session/inspection/python_frames.hpp"
 
 namespace gpudap::session {
 namespace {
@@ -93,13 +95,28 @@ Task<> read_stopped_thread(Debugger& debugger, AnyThread thread, Sources& source
     }
 }
 
-Task<> read_host_stacks(Debugger& debugger) {
+Task<> read_python_frames(Debugger& debugger, mi::ThreadId thread, Sources& sources) {
+    const AnyThread subject = thread;
+    const debugger::Stacks::Stack native =
+        co_await debugger.stacks().stack(subject, debugger::native_frames_around_python);
+    if (std::ranges::none_of(native.frames, debugger::is_interpreters_function, &mi::Frame::function)) co_return;
+    const debugger::PythonStacks::Stack stack = co_await debugger.python().stack(thread);
+    for (const debugger::PythonFrame& frame : stack.frames) {
+        if (frame.is_users()) co_await ignoring_errors(sources.record(debugger, frame.source.file));
+    }
+}
+
+Task<> read_host_stacks(Debugger& debugger, Sources& sources) {
     co_await debugger.host_threads().refresh();
     std::vector<AnyThread> threads;
     for (const auto& [id, name] : debugger.host_threads().names()) {
         if (threads.size() < most_other_threads) threads.emplace_back(id);
     }
-    for (const AnyThread& thread : threads) co_await debugger.stacks().stack(thread, 1);
+    for (const AnyThread& thread : threads) {
+        const debugger::Stacks::Stack innermost = co_await debugger.stacks().stack(thread, 1);
+        if (may_run_python(debugger, innermost.frames))
+            co_await read_python_frames(debugger, std::get<mi::ThreadId>(thread), sources);
+    }
 }
 
 }  // namespace
@@ -108,7 +125,7 @@ Task<> record_stop(Debugger& debugger, debugger::Stop stop, RunRecorder& recorde
     recorder.note({recording::Entry::Kind::stop, format_stop(stop)});
     debugger.read_afresh();
     co_await ignoring_errors(read_stopped_thread(debugger, stop.thread, sources));
-    co_await ignoring_errors(read_host_stacks(debugger));
+    co_await ignoring_errors(read_host_stacks(debugger, sources));
 }
 
 std::optional<debugger::Stop> RecordedHits::next_shown() {
