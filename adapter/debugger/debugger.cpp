@@ -239,8 +239,10 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
     } else if (record.name == "thread-group-started") {
         bindings_.on_program_started();
     } else if (record.name == "thread-group-exited") {
-        if (processes_.has_process()) run_.on_other_process_gone();
-        if (!processes_.has_process()) run_.on_process_gone(mi::read_exit_code(record.results));
+        const bool has_survivor = processes_.has_process() && !host_threads_.names().empty();
+        if (has_survivor)
+            run_.on_other_process_gone(host_threads_.names().begin()->first, record.results["id"].text() == "i1");
+        if (!has_survivor) run_.on_process_gone(mi::read_exit_code(record.results));
     } else if (record.name == "breakpoint-created") {
         for (const mi::Breakpoint& made : mi::read_breakpoints(record.results)) bindings_.on_created(made);
     } else if (record.name == "breakpoint-modified") {

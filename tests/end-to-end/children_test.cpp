@@ -3,6 +3,7 @@
 #include <set>
 
 #include "end-to-end/sessions.hpp"
+#include "support/background.hpp"
 #include "support/triage.hpp"
 
 namespace gpudap::test {
@@ -61,6 +62,22 @@ TEST_CASE("children: one that is forked after the driver has loaded gets a debug
     CHECK(report["findings"][0]["line"] == mark(worker_source(), "crash"));
 }
 
+TEST_CASE("children: a process that a daemon starts with the job's environment is part of the job") {
+    const TemporaryFolder folder;
+    const std::string order = folder / "order";
+    REQUIRE(run({"mkfifo", order}).exit_code == 0);
+    const Background daemon({"/bin/sh", "-c", "env $(cat " + order + ") " + worker("crash")});
+    const Json report = triage_line("echo LD_AUDIT=$LD_AUDIT GPU_DAP_JOB=$GPU_DAP_JOB >" + order + "; sleep 60");
+    CHECK(report["status"] == 3);
+    CHECK(report.at("findings").at(0)["line"] == mark(worker_source(), "crash"));
+}
+
+TEST_CASE("children: a worker's recording from a GPU has its fault and its Python") {
+    const Json report = triage_report({"--replay", fixture("recordings/job-worker.rec")});
+    CHECK_THAT(report["findings"].dump(), has("plug.cu:4") && has("null pointer") && has("The host has run on"));
+    CHECK_THAT(report["stacks"].dump(), has("work (the host may have run on since the launch)"));
+}
+
 TEST_CASE("children: a crash with no GPU is a fault, and other signals and exit codes are the parent's affair") {
     const Json crash = triage_line("sh -c 'kill -SEGV $$'; true");
     CHECK(crash["status"] == 3);
@@ -86,6 +103,12 @@ TEST_CASE("children: a run with a GPU process that no debugger has watched is no
         triage_line("env -u LD_AUDIT " + worker("hang") + " | (read line; sleep 2; pkill -x -P $$ worker); true");
     CHECK(unseen["status"] == 5);
     CHECK_THAT(unseen.value("summary", ""), has("No debugger watches") && has("LD_AUDIT"));
+
+    // This srun is constructed, and starts nothing.
+    const TemporaryFolder folder;
+    const Json elsewhere = triage_line(folder.script("srun", "sleep 2; true") + "; true");
+    CHECK(elsewhere["status"] == 5);
+    CHECK_THAT(elsewhere.value("summary", ""), has("other nodes"));
 
     const Json under_gdb = triage_report({"--", built("worker"), built("stand-in/libcuda.so"), "ok"});
     CHECK(under_gdb["status"] == 5);
@@ -216,8 +239,9 @@ TEST_CASE("children: with detach-on-fork off, a child's exit does not end the se
                   {"args", {"-c", "(exit 3); exit 5"}},
                   {"debugger", "gdb"},
                   {"setupCommands", {"set detach-on-fork off", "set schedule-multiple on"}}});
-    CHECK_THAT(debug.run_to_stop().value("text", ""), has("has ended with code 3"));
-    CHECK(debug.run_to_exit() == 5);
+    debug.start();
+    CHECK(debug.wait_for_exit() == 5);
+    CHECK(debug.count_events("stopped") == 0);
     debug.finish();
 }
 

@@ -1,6 +1,7 @@
 // The real helper library and cuda-gdb, over a constructed driver. tests/on-gpu has the real one.
 #include <bit>
 #include <limits>
+#include <regex>
 
 #include "backend/cuda/probes/service/log_lines.hpp"
 #include "probes/kernels.hpp"
@@ -30,7 +31,7 @@ public:
     std::string printed() {
         CHECK(wait_for_exit() == 0);
         finish();
-        return output();
+        return std::regex_replace(output(), std::regex(R"(/\S*gpu-dap-follower-\w+\.so)"), "follower");
     }
     std::string run_with(const std::string& condition) {
         break_in_kernel(condition);
@@ -45,11 +46,22 @@ private:
 }  // namespace
 
 TEST_CASE("helper: a module is replaced as it loads, and the program's environment is its own") {
-    CHECK(DriverUser().run_with("slot == 200") == "probed 1; probed 1; LD_AUDIT unset\n");
+    CHECK(DriverUser().run_with("slot == 200") == "probed 1; probed 1; LD_AUDIT follower\n");
     CHECK(DriverUser({{"program", "/usr/bin/env"}, {"args", {built("driver-user")}}}).run_with("slot == 200") ==
-          "probed 1; probed 1; LD_AUDIT unset\n");
+          "probed 1; probed 1; LD_AUDIT follower\n");
     CHECK_THAT(DriverUser(Json{{"env", {{"LD_AUDIT", "/missing.so"}}}}).run_with("slot == 200"),
-               has("'/missing.so' cannot be loaded") && has("probed 1; probed 1; LD_AUDIT /missing.so\n"));
+               has("'/missing.so' cannot be loaded") && has("probed 1; probed 1; LD_AUDIT follower:/missing.so\n"));
+    CHECK(DriverUser(Json{{"followChildren", false}}).run_with("slot == 200") ==
+          "probed 1; probed 1; LD_AUDIT unset\n");
+}
+
+TEST_CASE("helper: it stays when the follower starts the program again with room for thread-local data") {
+    const TemporaryFolder folder;
+    write_text(folder / "large.c", "__thread char data[100000]; int first(void) { return data[0]; }");
+    REQUIRE(run({"gcc", "-shared", "-fPIC", "-ftls-model=initial-exec", folder / "large.c", "-o", folder / "large.so"})
+                .exit_code == 0);
+    CHECK(DriverUser(Json{{"env", {{"LD_PRELOAD", folder / "large.so"}}}}).run_with("slot == 200") ==
+          "probed 1; probed 1; LD_AUDIT follower\n");
 }
 
 TEST_CASE("helper: a condition that comes after the load gets a twin, though the program has freed its image") {
@@ -61,11 +73,11 @@ TEST_CASE("helper: a condition that comes after the load gets a twin, though the
     CHECK(debug.move("next")["reason"] == "step");
     CHECK(debug.frame().line == mark(source, "second") + 1);
     debug.request("continue", {{"threadId", 1}});
-    CHECK(debug.printed() == "own 1; probed 2; LD_AUDIT unset\n");
+    CHECK(debug.printed() == "own 1; probed 2; LD_AUDIT follower\n");
 }
 
 TEST_CASE("helper: the program's own code runs if anything about a probe fails, or none is wanted") {
-    const std::string own = "own 1; own 1; LD_AUDIT unset\n";
+    const std::string own = "own 1; own 1; LD_AUDIT follower\n";
     CHECK(DriverUser(Json{{"env", {{"REFUSES_PROBES", "1"}}}}).run_with("slot == 200") == own);
     CHECK(DriverUser().run_with("missing == 200") == own);
     CHECK(DriverUser(Json{{"gpuProbes", false}}).run_with("slot == 200") == own);

@@ -229,6 +229,8 @@ Task<Verdict> RunControl::judge(Stop stop) {
     halt.is_hidden = co_await interrupts_.take_halt(halt.stop.reason);
     if (state_.is(RunState::deciding) && !is_interrupt) co_await signals_.judge(halt, motion_, halts_.host_thread());
     if (!state_.is(RunState::deciding)) co_return halt.stop;
+    if (halt.stop.is_end_of_other_process && motion_.is_plain_run())
+        co_return Resume{MotionKind::proceed, {halt.stop.thread}};
     // The program's own signal may have moved the halt to the host.
     halts_.note_halt(halt.stop);
     co_return co_await pipeline_.judge(halt, motion_);
@@ -293,8 +295,10 @@ void RunControl::on_stop_record(const mi::Value& results) {
     }
     std::variant<Stop, Exit> outcome = halts_.read(results);
     if (const auto* const exit = std::get_if<Exit>(&outcome)) {
-        if (!has_other_process_ended_) end_run(*exit);
-        if (std::exchange(has_other_process_ended_, false)) tasks_.start(halt_after_other_process(*exit));
+        const std::optional<OtherEnd> other = std::exchange(other_end_, std::nullopt);
+        if (other && other->was_first) first_exit_ = *exit;
+        if (other) halt_after_other_process(*exit, other->survivor);
+        if (!other) end_run(first_exit_.value_or(*exit));
         return;
     }
     Stop& stop = std::get<Stop>(outcome);
@@ -326,26 +330,18 @@ Task<> RunControl::end_step_of_exited_thread() {
 }
 
 // The debugger halts the processes that are left, and names none of their threads.
-Task<> RunControl::halt_after_other_process(Exit exit) {
-    try {
-        const mi::Command question = mi::commands::list_threads();
-        const link::Reply reply = co_await channel_.send(question, link::Effect::control);
-        const std::vector<mi::Thread> threads = mi::read_threads(reply.record.results);
-        if (threads.empty()) co_return;
-        halts_.use_host_thread(threads.front().id);
-        take_halt({.reason = StopReason::pause,
-                   .thread = threads.front().id,
-                   .explanation = "One of the program's processes has ended with " +
-                                  (exit.signal_name.empty() ? "code " + std::to_string(exit.code) : exit.signal_name) +
-                                  ". Continue to run the others."});
-    } catch (const Error&) {
-        // The debugger has gone or stalled, and the user has been told of that.
-        co_return;
-    }
+void RunControl::halt_after_other_process(const Exit& exit, mi::ThreadId survivor) {
+    halts_.use_host_thread(survivor);
+    const std::string cause = exit.signal_name.empty() ? "code " + std::to_string(exit.code) : exit.signal_name;
+    take_halt(
+        {.reason = StopReason::pause,
+         .thread = survivor,
+         .explanation = "One of the program's processes has ended with " + cause + ". Continue to run the others.",
+         .is_end_of_other_process = true});
 }
 
 void RunControl::on_process_gone(std::optional<int> exit_code) {
-    has_other_process_ended_ = false;
+    other_end_.reset();
     halts_.note_process_gone(exit_code);
     // A running program's end is followed by a record that says more. A `kill` in the console has none.
     if (state_.is(RunState::stopped) || state_.is(RunState::resuming))

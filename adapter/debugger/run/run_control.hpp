@@ -81,8 +81,8 @@ public:
     void on_stop_record(const mi::Value& results);
     void on_resumed();
     void on_resume_failed(const std::string& message);
-    /// One of the debugger's processes has ended, and it has more.
-    void on_other_process_gone() { has_other_process_ended_ = true; }
+    /// One of the debugger's processes has ended, and another has this thread.
+    void on_other_process_gone(mi::ThreadId survivor, bool was_first) { other_end_ = {survivor, was_first}; }
     void on_process_gone(std::optional<int> exit_code);
     void on_thread_exited(mi::ThreadId thread);
     void on_stalled(const std::string& reason);
@@ -91,7 +91,7 @@ public:
 
 private:
     void enter(RunState state);
-    Task<> halt_after_other_process(Exit exit);
+    void halt_after_other_process(const Exit& exit, mi::ThreadId survivor);
     void end_run(const Exit& exit);
     Task<> begin_motion();
     Task<> send(Resume resume);
@@ -124,7 +124,13 @@ private:
     /// A core dump stands here, and so does a program that the debugger did not start, until `start`.
     std::optional<Stop> first_stop_;
     bool is_core_dump_ = false;
-    bool has_other_process_ended_ = false;
+    struct OtherEnd {
+        mi::ThreadId survivor{};
+        bool was_first = false;
+    };
+    std::optional<OtherEnd> other_end_;
+    /// The program's exit is that of its first process, even if another outlives that.
+    std::optional<Exit> first_exit_;
     /// A halt that comes while another is being judged waits here, so that only one is ever in the pipeline.
     std::optional<Stop> next_halt_;
 };

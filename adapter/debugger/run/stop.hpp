@@ -53,6 +53,8 @@ struct Stop {
     Movement movement = Movement::unknown;
     /// The GPU has faulted, at this stop's line and function, but has no thread left.
     bool is_fault_without_thread = false;
+    /// One of several processes has ended. That is a stop only if it has cut a step short.
+    bool is_end_of_other_process = false;
 
     /// This makes it a stop for the program's own signal.
     void show_signal();

@@ -90,11 +90,13 @@ void ChildWatcher::hear(std::list<Caller>::iterator caller) {
         !backend::is_drivers_own_program(name))
         listener_of_events_(whole_session, ChildKilled{{message.process, name}, debugger::signal_name(message.signal)});
     if (message.kind != Message::Kind::needs_driver) return;
-    // The two differ for a process in a container of its own.
-    for (const int process : {os::process_at_other_end(connection), message.process}) {
-        if (!os::is_descendant_of(process, ::getpid())) continue;
-        hold(process, name, std::move(connection));
-        break;
+    // The sender may be in a container with ids of its own, or a daemon may have started it for the job. But some
+    // sandboxes name the asker as the other end of every connection.
+    const int sender = os::process_at_other_end(connection);
+    if (sender != 0 && sender != ::getpid()) {
+        hold(sender, name, std::move(connection));
+    } else if (os::is_descendant_of(message.process, ::getpid())) {
+        hold(message.process, name, std::move(connection));
     }
 }
 
@@ -136,8 +138,15 @@ void ChildWatcher::report_unwatched(int process, const std::string& reason) {
 void ChildWatcher::look_for_unseen_processes() {
     const auto start = std::chrono::steady_clock::now();
     const std::optional<int> root = program_ ? program_->id() : std::nullopt;
-    for (const int process : root ? os::descendants_of(*root) : std::vector<int>()) {
+    std::vector<int> processes = root ? os::descendants_of(*root) : std::vector<int>();
+    if (root) processes.push_back(*root);
+    for (const int process : processes) {
         const std::string name = os::status_of(process).name;
+        if (name == "srun")
+            report_unwatched(
+                process,
+                "Its tasks may run on other nodes. Let srun start triage, as in 'srun gpu-dap triage -- PROGRAM'.");
+        if (process == root) continue;
         if (const auto seen = with_follower_.find(process); seen != with_follower_.end() && seen->second == name)
             continue;
         std::ifstream file(fmt::format("/proc/{}/maps", process));
