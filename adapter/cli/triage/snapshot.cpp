@@ -45,9 +45,23 @@ Task<Json> read_locals(session::Debuggee& debuggee, debugger::Context frame) {
     co_return locals;
 }
 
+/// A Python that was built with debug information, as pyenv's is, has sources that would pass for the user's.
+void forget_interpreters_sources(std::vector<session::Frame>& frames) {
+    const auto loop = std::ranges::find_if(frames, [](const session::Frame& frame) {
+        return frame.source && !frame.is_python && frame.source->file.ends_with("/Python/ceval.c");
+    });
+    const std::string file = loop != frames.end() ? loop->source.value_or(mi::SourceLine()).file : "";
+    if (file.empty()) return;
+    const std::string folder = file.substr(0, file.rfind("Python/"));
+    for (session::Frame& frame : frames) {
+        if (frame.source && !frame.is_python && frame.source->file.starts_with(folder)) frame.source.reset();
+    }
+}
+
 /// The interpreter's own frames would crowd out Python's, so of the native ones only the innermost and the user's stay.
 void keep_pythons_frames(session::StackPage& page) {
     const bool has_python = std::ranges::any_of(page.frames, &session::Frame::is_python);
+    forget_interpreters_sources(page.frames);
     std::vector<session::Frame> kept;
     bool is_past_python = false;
     for (session::Frame& frame : page.frames) {

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <chrono>
 #include <fstream>
-#include <iterator>
 #include <sstream>
 
 #include "backend/registry.hpp"
@@ -149,8 +148,9 @@ void ChildWatcher::look_for_unseen_processes() {
         if (process == root) continue;
         if (const auto seen = with_follower_.find(process); seen != with_follower_.end() && seen->second == name)
             continue;
-        std::ifstream file(fmt::format("/proc/{}/maps", process));
-        const std::string maps(std::istreambuf_iterator<char>(file), {});
+        // The process may end in the middle of the read, at which an iterator over the file would throw.
+        std::string maps;
+        std::getline(std::ifstream(fmt::format("/proc/{}/maps", process)), maps, '\0');
         if (maps.find(follower_name) != std::string::npos) {
             with_follower_[process] = name;
         } else if (backend::vendor_of_driver(maps) != nullptr && !backend::is_drivers_own_program(maps)) {
