@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <csignal>
+#include <deque>
 #include <filesystem>
 
 #include "end-to-end/sessions.hpp"
@@ -7,7 +10,9 @@ namespace gpudap::test {
 namespace {
 
 struct Spinner : Background {
-    Spinner() : Background({built("subject"), "spin"}) { wait_for("spinning"); }
+    explicit Spinner(const std::vector<std::string>& command = {built("subject"), "spin"}) : Background(command) {
+        wait_for("spinning");
+    }
 
     /// A breakpoint that was left in it would have killed it by the time that another debugger has had a look.
     bool runs_on() const {
@@ -18,6 +23,36 @@ struct Spinner : Background {
         debug.finish();
         return !has_ended();
     }
+};
+
+/// This is whoever runs the tests, or in root's place the user `nobody`, who may not be able to reach the build.
+class OrdinaryUser {
+public:
+    OrdinaryUser() {
+        if (is_stand_in) REQUIRE(::chown(home_.path().c_str(), nobody_id, nobody_id) == 0);
+    }
+
+    /// The command runs a copy of that built program, which has these permissions.
+    std::vector<std::string> command(const std::string& name, const std::vector<std::string>& arguments = {},
+                                     mode_t permissions = 0555) const {
+        std::filesystem::copy_file(built(name), home_ / name);
+        std::filesystem::permissions(home_ / name, std::filesystem::perms{permissions});
+        std::vector<std::string> line;
+        if (is_stand_in) {
+            const std::string id = std::to_string(nobody_id);
+            line = {need_program("setpriv"), "--reuid=" + id, "--regid=" + id, "--clear-groups", "--pdeathsig=keep"};
+        }
+        line.insert(line.end(), {"/usr/bin/env", "--chdir=" + home_.path(), "HOME=" + home_.path(),
+                                 "TMPDIR=" + home_.path(), home_ / name});
+        line.insert(line.end(), arguments.begin(), arguments.end());
+        return line;
+    }
+
+    const bool is_stand_in = ::geteuid() == 0;
+
+private:
+    static constexpr uid_t nobody_id = 65534;
+    TemporaryFolder home_;
 };
 
 std::string dump_of_subject(const TemporaryFolder& folder, const std::string& name) {
@@ -122,6 +157,39 @@ TEST_CASE("attach: a process that is missing or taken is named, with the way out
     second.finish();
     first.finish();
     CHECK(program.runs_on());
+}
+
+TEST_CASE("attach: a user who is not root debugs a process of their own, which then lives on") {
+    const OrdinaryUser user;
+    const Spinner program(user.command("subject", {"spin"}));
+    Debug debug(user.command("gpu-dap"), Json::object(), {});
+    CHECK_THAT(run({"cat", "/proc/" + std::to_string(debug.pid()) + "/status"}).output,
+               !has("Uid:\t0\t") && has("CapEff:\t0000000000000000"));
+    debug.request("attach", {{"pid", program.pid()}});
+    debug.break_at(subject_source(), {subject_line("lap")});
+    CHECK(debug.run_to_stop()["reason"] == "breakpoint");
+    CHECK(debug.frame().name == "spin");
+    CHECK(debug.stack().back().local("argc") == "2");
+    debug.finish();
+    CHECK(debug.output("stderr").empty());
+    CHECK(program.runs_on());
+}
+
+TEST_CASE("attach: a user who may not trace a process is told why, with the way out") {
+    const OrdinaryUser user;
+    const std::vector<std::string> adapter = user.command("gpu-dap");
+    // A user may not trace a program that they may not read. Only root can start another user's.
+    std::deque<Spinner> programs;
+    programs.emplace_back(user.command("subject", {"spin"}, 0111));
+    if (user.is_stand_in) programs.emplace_back();
+    for (const Spinner& program : programs) {
+        Debug debug(adapter, Json::object(), {});
+        CHECK_THROWS_WITH(debug.request("attach", {{"pid", program.pid()}}),
+                          has("Cannot attach to process " + std::to_string(program.pid())) && has("not permitted") &&
+                              has("must be your own") && has("ptrace_scope=0") && has("--cap-add=SYS_PTRACE"));
+        CHECK(!program.has_ended());
+        debug.finish();
+    }
 }
 
 TEST_CASE("attach: -p names the process for a client that does not") {
