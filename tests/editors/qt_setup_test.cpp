@@ -85,6 +85,20 @@ TEST_CASE("setup qtcreator: what the user had before, or has changed since, stay
     CHECK_THAT(settings.text(file_types), has(R"("*.ixx;*.cu")") && has("*.h;*.inl") && !has("cuh"));
 }
 
+TEST_CASE("setup qtcreator: the copy of an installer's kit is the user's own, in constructed keys of later versions") {
+    const QtSettings settings;
+    const std::string name = R"(<value type="QString" key="PE.Profile.Name">)";
+    settings.edit("profiles.xml", name,
+                  R"(<value type="int" key="DetectionSource.type">2</value>)"
+                  R"(<value type="QString" key="DetectionSource.id">SDK.desktop</value>)" +
+                      name);
+    REQUIRE(settings.set_up().exit_code == 0);
+    const std::string kits = settings.text("profiles.xml");
+    const std::size_t ours = kits.find("Profile.1");
+    CHECK_THAT(kits.substr(0, ours), has(R"("DetectionSource.type">2<)") && has("SDK.desktop"));
+    CHECK_THAT(kits.substr(ours), has(R"("DetectionSource.type">0<)") && !has("SDK.desktop"));
+}
+
 TEST_CASE("setup qtcreator: it refuses with the reason, and changes nothing") {
     const QtSettings settings;
     std::optional<Background> editor;

@@ -117,6 +117,11 @@ void register_kit(const XmlFile& file) {
         for (const char* key :
              {"PE.Profile.AutoDetectionSource", "PE.Profile.FileSystemFriendlyName", "PE.Profile.StickyInfo"})
             kit.remove_child(member_of(kit, key));
+        // Later versions say the same with these two, where 0 is a kit that the user made.
+        if (member_of(kit, "DetectionSource.type")) {
+            set_member(kit, "DetectionSource.type", "0", "int");
+            set_member(kit, "DetectionSource.id", "");
+        }
     }
     pugi::xml_node data = member_of(kit, "PE.Profile.Data");
     if (!data) data = reset_member(kit, "PE.Profile.Data", "valuemap", "QVariantMap");
