@@ -15,6 +15,7 @@
 #include "cli/printable.hpp"
 #include "session/launch/connection.hpp"
 #include "session/launch/local_target.hpp"
+#include "session/sources/moved_sources.hpp"
 
 namespace gpudap::cli {
 namespace {
@@ -24,32 +25,26 @@ using backend::Check;
 using backend::Checks;
 using FileType = backend::FileKind::Type;
 
-/// This finds a file of the same name under the current folder, if one turns up soon.
-std::optional<std::string> find_namesake(const std::string& path) {
-    constexpr int most_entries_seen = 50'000;
-    std::error_code error;
-    int seen = 0;
-    for (fs::recursive_directory_iterator
-             entry(fs::current_path(), fs::directory_options::skip_permission_denied, error),
-         end;
-         !error && entry != end && ++seen < most_entries_seen; entry.increment(error)) {
-        if (entry->path().filename() == fs::path(path).filename()) return entry->path();
-    }
-    return std::nullopt;
-}
-
 Check check_source_paths(const std::set<std::string>& sources, const session::LaunchConfig& config) {
     session::SourceMap map;
     for (const session::SourceMap::Rule& rule : config.source_map) map.add(rule);
+    const std::string& cwd = config.target.directory;
+    session::WorkspaceFiles workspace(cwd.empty() ? fs::current_path().string() : cwd);
+    bool have_moved = false;
     for (const std::string& source : sources) {
-        if (read_file(map.to_editor(source).value_or(source), 0)) continue;
-        const std::optional<std::string> here = find_namesake(source);
+        const std::optional<std::string> mapped = map.to_editor(source);
+        if (read_file(mapped.value_or(source), 0)) continue;
+        have_moved = !mapped && !cwd.empty() && workspace.find_moved(source);
+        if (have_moved) continue;
+        const std::optional<std::string> here = workspace.find_namesake(source);
         return {"sources", Check::Level::warning, "The program was built from " + source + ", which is not there now.",
                 here ? "If that is " + *here + ", add " + spell_rule(session::rule_between(source, *here)) +
                            " to the launch."
                      : "Say where it is with the launch key 'sourceMap'."};
     }
-    return {"sources", Check::Level::fine, "They are where the program says."};
+    return {"sources", Check::Level::fine,
+            have_moved ? "The program was built elsewhere, and they are found under " + cwd + "."
+                       : "They are where the program says."};
 }
 
 Checks check_sources(const backend::CheckSubject& subject, const backend::DebuggerProbe& probe,

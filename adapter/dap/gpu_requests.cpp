@@ -35,6 +35,11 @@ gpu::Unit decode_unit(const Field& field, gpu::Unit smallest) {
     field.reject(smallest == gpu::Unit::thread ? R"("thread", "warp" or "block")" : R"("warp" or "block")");
 }
 
+gpu::BufferName decode_buffer(const Field& arguments) {
+    return {arguments["expression"].typed_text(),
+            arguments["count"].present() ? std::to_string(arguments["count"].long_integer()) : ""};
+}
+
 }  // namespace
 
 gpu::Command decode_gpu_request(std::string_view word, const Field& arguments) {
@@ -48,10 +53,10 @@ gpu::Command decode_gpu_request(std::string_view word, const Field& arguments) {
     if (word == "across")
         return gpu::AcrossCommand{decode_unit(arguments["unit"], gpu::Unit::warp),
                                   arguments["expression"].typed_text()};
-    if (word == "dump") {
-        return gpu::DumpCommand{arguments["expression"].typed_text(), std::to_string(arguments["count"].long_integer()),
-                                arguments["path"].string(), arguments["overwrite"].boolean_or(false)};
-    }
+    if (word == "dump")
+        return gpu::DumpCommand{decode_buffer(arguments), arguments["path"].string(),
+                                arguments["overwrite"].boolean_or(false), decode_number(arguments["limit"])};
+    if (word == "find") return gpu::FindCommand{decode_buffer(arguments), arguments["condition"].typed_text()};
     return gpu::parse_command("gpu " + std::string(word)).value_or(gpu::HelpCommand{});
 }
 

@@ -73,13 +73,15 @@ std::optional<Value> integer_arithmetic(Operator operation, Wide left, Wide righ
     return Value{type, operation == Operator::divide ? left / right : left % right};
 }
 
-std::optional<Value> floating_arithmetic(Operator operation, double left, double right, Type type) {
-    const bool from_finite = std::isfinite(left) && std::isfinite(right);
+std::optional<Value> floating_arithmetic(Operator operation, double left, double right, Type type, Floats floats) {
+    const bool from_finite = floats == Floats::stay_finite && std::isfinite(left) && std::isfinite(right);
     switch (operation) {
         case Operator::add: return floating_result(left + right, type, from_finite);
         case Operator::subtract: return floating_result(left - right, type, from_finite);
         case Operator::multiply: return floating_result(left * right, type, from_finite);
-        default: return right == 0 ? std::nullopt : floating_result(left / right, type, from_finite);
+        default:
+            return right == 0 && floats == Floats::stay_finite ? std::nullopt
+                                                               : floating_result(left / right, type, from_finite);
     }
 }
 
@@ -136,7 +138,7 @@ std::optional<Value> apply(Operator operation, const Value& operand) {
     }
 }
 
-std::optional<Value> apply(Operator operation, const Value& left, const Value& right) {
+std::optional<Value> apply(Operator operation, const Value& left, const Value& right, Floats floats) {
     const std::optional<Type> type = result_type(operation, left.type, right.type);
     if (!type) return std::nullopt;
     if (operation == Operator::comma) return right;
@@ -152,7 +154,7 @@ std::optional<Value> apply(Operator operation, const Value& left, const Value& r
         return from_bool(is_floating(common) ? compare(operation, first->real, second->real)
                                              : compare(operation, first->integer, second->integer));
     }
-    return is_floating(common) ? floating_arithmetic(operation, first->real, second->real, common)
+    return is_floating(common) ? floating_arithmetic(operation, first->real, second->real, common, floats)
                                : integer_arithmetic(operation, first->integer, second->integer, common);
 }
 

@@ -1,6 +1,7 @@
 // This file holds C++'s arithmetic on single values. An operation whose behaviour is undefined gives no value.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "expr/operators.hpp"
@@ -26,7 +27,10 @@ std::optional<Type> result_type(Operator operation, Type operand);
 std::optional<Type> result_type(Operator operation, Type left, Type right);
 
 std::optional<Value> apply(Operator operation, const Value& operand);
-/// An infinity or a NaN is passed on as IEEE 754 says, but making one from finite operands counts as undefined.
-std::optional<Value> apply(Operator operation, const Value& left, const Value& right);
+/// An infinity or a NaN is always passed on as IEEE 754 says. With `stay_finite`, making one from finite operands
+/// counts as undefined, as it does in a constant expression.
+enum class Floats : std::uint8_t { stay_finite, may_overflow };
+std::optional<Value> apply(Operator operation, const Value& left, const Value& right,
+                           Floats floats = Floats::stay_finite);
 
 }  // namespace gpudap::expr

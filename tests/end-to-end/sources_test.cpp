@@ -51,6 +51,30 @@ TEST_CASE("sources: sourceMap works both ways, for a build in another folder, an
           both);
 }
 
+TEST_CASE("sources: those of a program that was built elsewhere are found under cwd") {
+    const Project project("-fdebug-prefix-map=/=/ci/");
+    write_text(project / "real/tests/a.cpp", "");
+    const std::string source = project / "real/src/a.cpp";
+    CHECK(project.paths_seen(source, {{"cwd", project / "real"}}) == source + " " + project / "real/src/b.hpp");
+    std::filesystem::remove_all(project / "real/src");
+    check_strict(project / "run.rec");
+}
+
+TEST_CASE("sources: a dump's file is found under cwd, but not one that only shares its name") {
+    const auto path_seen = [](const std::vector<std::string>& copies) {
+        const TemporaryFolder folder;
+        for (const std::string& copy : copies) write_text(folder / copy, read_text(fixture("samples/crowd.cu")));
+        Core debug("crowd", {{"cwd", folder.path()}});
+        const std::string path = debug.frame(1).source["path"];
+        debug.finish();
+        return path.starts_with(folder.path()) ? path.substr(folder.path().size() + 1) : path;
+    };
+    CHECK(path_seen({"crowd.cu", "old/crowd.cu"}) == "crowd.cu");
+    CHECK(path_seen({"crowd.cu", "a/samples/crowd.cu", ".hidden/src/samples/crowd.cu"}) == "a/samples/crowd.cu");
+    CHECK(path_seen({"old/crowd.cu"}) == "/src/samples/crowd.cu");
+    CHECK(path_seen({"a/samples/crowd.cu", "b/samples/crowd.cu"}) == "/src/samples/crowd.cu");
+}
+
 TEST_CASE("sources: an editor on Windows sees its own paths") {
     const Project project("-fdebug-prefix-map=/=/mnt/c/");
     std::string folder = "c:" + project / "real/src/";

@@ -197,7 +197,8 @@ TEST_CASE("gpu dump: NumPy loads it, CSV and raw hold the same, and nothing is o
             .output;
     };
     CHECK(dump("in 512 in.npy") ==
-          "Wrote 512 elements of type float to " + folder / "in.npy" + ". Minimum 0, maximum 255.5, 0 NaNs.");
+          "Wrote 512 elements of type float to " + folder / "in.npy" +
+              ". Minimum 0, maximum 255.5, 0 NaNs. The minimum is at [0], and the maximum at [511].");
     dump("in 512 \"my file.CSV\"");
     dump("tile 128 tile.bin");
     CHECK(numpy("(n.load('in.npy') == n.arange(512) / 2).all(), n.load('in.npy').dtype") == "True float32\n");

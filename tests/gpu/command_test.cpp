@@ -68,8 +68,19 @@ TEST_CASE("gpu command: across tells its unit from a variable of that name, and 
     CHECK(across("warp") == "warp:warp");
     const auto dump = std::get<gpu::DumpCommand>(
         gpu::parse_command("gpu dump p + 1 n*2 'a b.npy' overwrite").value_or(gpu::HelpCommand{}));
-    CHECK((dump.expression == "p + 1" && dump.count == "n*2" && dump.file == "a b.npy" && dump.overwrites));
-    for (const char* text : {"gpu across", "gpu dump p 4", "gpu next", "gpu where 1", "gpu pin all"})
+    CHECK(
+        (dump.buffer.expression == "p + 1" && dump.buffer.count == "n*2" && dump.file == "a b.npy" && dump.overwrites));
+    const auto find = [](const std::string& rest) {
+        const auto command =
+            std::get<gpu::FindCommand>(gpu::parse_command("gpu find " + rest).value_or(gpu::HelpCommand{}));
+        return command.buffer.expression + "|" + command.buffer.count + "|" + command.condition;
+    };
+    CHECK(find("p n where value > 1") == "p|n|value > 1");
+    CHECK(find("rows[i + 1] where isnan(value)") == "rows[i + 1]||isnan(value)");
+    CHECK(find("(float*) p where index") == "(float*) p||index");
+    CHECK(find("where s.where where value == where") == "where|s.where|value == where");
+    for (const char* text : {"gpu across", "gpu dump p 4", "gpu dump p", "gpu find p 4", "gpu find p 4 where",
+                             "gpu next", "gpu where 1", "gpu pin all"})
         CHECK_THROWS_WITH(gpu::parse_command(text), has("Usage: gpu"));
 }
 

@@ -23,7 +23,7 @@ bool acts_anew(const gpu::Command& command) {
 /// Commands that move the focus or change the thread list need no frame, and may themselves have made it stale.
 bool reads_frame(const gpu::Command& command) {
     return std::holds_alternative<gpu::ListCommand>(command) || std::holds_alternative<gpu::AcrossCommand>(command) ||
-           std::holds_alternative<gpu::DumpCommand>(command);
+           std::holds_alternative<gpu::DumpCommand>(command) || std::holds_alternative<gpu::FindCommand>(command);
 }
 
 protocol::Variable row_for(Adapter& adapter, const OutlineNode& node) {

@@ -4,14 +4,12 @@
 #include <initializer_list>
 #include <utility>
 
+#include "base/words.hpp"
+
 namespace gpudap::debugger {
 namespace {
 
 using Openings = std::initializer_list<std::string_view>;
-
-bool contains(std::string_view line, std::string_view part) {
-    return line.find(part) != std::string_view::npos;
-}
 
 bool opens_with(std::string_view line, Openings openings) {
     return std::ranges::any_of(openings, [line](std::string_view opening) { return line.starts_with(opening); });

@@ -1,50 +1,30 @@
 #include "debugger/values/container_access.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "debugger/values/container_layouts.hpp"
 #include "debugger/values/maths_calls.hpp"
 #include "expr/forms.hpp"
 #include "expr/names.hpp"
 #include "expr/parser.hpp"
-#include "mi/commands.hpp"
 
 namespace gpudap::debugger {
 namespace {
 
-/// Each text has `{0}` for the container.
-struct ContainerLayout {
-    std::string_view elements;
-    std::string_view size;
-};
-
-constexpr std::array<ContainerLayout, 4> container_layouts{
-    {{"{0}._M_impl._M_start", "(unsigned long)({0}._M_impl._M_finish - {0}._M_impl._M_start)"},
-     {"{0}._M_dataplus._M_p", "{0}._M_string_length"},
-     {"{0}._M_elems", "sizeof({0}._M_elems) / sizeof({0}._M_elems[0])"},
-     {"{0}.__elems_", "sizeof({0}.__elems_) / sizeof({0}.__elems_[0])"}}};
-
-// Only types are asked about, because the object may lie behind a pointer that is null just now. The start of a
-// vector<bool> is no pointer, so it fails here, as it should.
-Task<const ContainerLayout*> layout_of(Selection& selection, Context context, std::string object) {
-    const Computable computable = co_await make_computable(selection, context, std::move(object));
-    if (computable.effects == expr::Effects::assigns_or_calls) co_return nullptr;
-    std::vector<mi::Command> sizes;
-    sizes.reserve(container_layouts.size());
-    for (const ContainerLayout& layout : container_layouts) {
-        const std::string elements = fmt::format(fmt::runtime(layout.elements), computable.text);
-        sizes.push_back(mi::commands::evaluate(fmt::format("sizeof({}[0])", elements)));
-    }
-    const std::vector<link::Reply> replies = co_await selection.read(context.without_calls(), std::move(sizes));
-    for (std::size_t index = 0; index < replies.size(); ++index) {
-        if (!replies[index].failed()) co_return &container_layouts.at(index);
-    }
-    co_return nullptr;
+/// In `m[6, 4]`, the comma that C++ sees parts two indices.
+std::vector<std::string> split_indices(const std::string& text) {
+    const expr::Tree tree = expr::parse(text);
+    if (!tree.root) return {text};
+    std::vector<std::string> indices;
+    const expr::Node* node = &*tree.root;
+    for (; node->is(expr::Node::Kind::binary, expr::Operator::comma); node = node->operands.data())
+        indices.emplace(indices.begin(), tree.text(node->operands[1]));
+    indices.emplace(indices.begin(), tree.text(*node));
+    return indices;
 }
 
 bool asks_for_size(const expr::Tree& tree, const expr::Node& node) {
@@ -57,8 +37,8 @@ Task<std::string> with_members(Selection& selection, Context context, const expr
         const expr::Node& member = node.operands[0];
         std::string object = co_await with_members(selection, context, tree, member.operands[0]);
         object = expr::as_operand(member.operation == expr::Operator::arrow ? "*" + expr::as_operand(object) : object);
-        const ContainerLayout* const layout = co_await layout_of(selection, context, object);
-        if (layout != nullptr) co_return "(" + fmt::format(fmt::runtime(layout->size), object) + ")";
+        const std::optional<ContainerLayout> layout = co_await find_container_layout(selection, context, object);
+        if (layout) co_return "(" + layout->size + ")";
     }
     std::vector<expr::Replacement> parts;
     for (const expr::Node& operand : node.operands) {
@@ -67,16 +47,21 @@ Task<std::string> with_members(Selection& selection, Context context, const expr
     }
     if (node.kind == expr::Node::Kind::subscript) {
         const std::string object = expr::as_operand(parts[0].text);
-        const ContainerLayout* const layout = co_await layout_of(selection, context, object);
-        if (layout != nullptr) parts[0].text = fmt::format(fmt::runtime(layout->elements), object);
+        const std::optional<ContainerLayout> layout = co_await find_container_layout(selection, context, object);
+        if (layout) co_return layout->element_at(split_indices(parts[1].text));
     }
     co_return expr::substitute(tree.text(node), parts);
 }
 
 }  // namespace
 
+bool refused_to_call(const link::Reply& reply) {
+    return reply.record.error_message().find("may-call-functions is off") != std::string::npos;
+}
+
 bool is_about_missing_call(std::string_view error) {
-    constexpr std::array<std::string_view, 7> signs{"operator[]",
+    constexpr std::array<std::string_view, 8> signs{"operator[]",
+                                                    "cannot subscript something of type `array(",
                                                     "No symbol \"operator",
                                                     "may be inlined",
                                                     "may-call-functions is off",
@@ -122,8 +107,9 @@ bool acts_beyond_containers(std::string_view expression) {
 }
 
 Task<bool> is_container(Selection& selection, Context context, std::string object) {
-    const ContainerLayout* const layout = co_await layout_of(selection, context, expr::as_operand(object));
-    co_return layout != nullptr;
+    const std::optional<ContainerLayout> layout =
+        co_await find_container_layout(selection, context, expr::as_operand(object));
+    co_return layout.has_value();
 }
 
 Task<Computable> spell_out_calls(Selection& selection, Context context, std::string expression) {

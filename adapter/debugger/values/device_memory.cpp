@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "debugger/memory/memory_place.hpp"
+#include "debugger/values/container_access.hpp"
 #include "debugger/values/device_rewrite.hpp"
 #include "debugger/values/maths_calls.hpp"
 #include "debugger/values/staged_object.hpp"
@@ -110,12 +111,17 @@ Task<std::string> DeviceMemory::redirect_object(Context context, std::string obj
 }
 
 Task<std::string> DeviceMemory::place_of(Context context, std::string object, Use use) {
-    // An object that only a call can reach just fails here.
     const Computable computable = co_await make_computable(selection_, context, object);
     const link::Reply pointer =
         co_await selection_.read(context.without_calls(), mi::commands::evaluate("&(" + computable.text + ")"));
     const std::optional<std::uint64_t> address = address_in(pointer.record.results["value"].text());
-    if (!address) co_return object;
+    if (!address) {
+        // A device vector's `operator[]` gives no element, but an object that would copy one.
+        if (!refused_to_call(pointer)) co_return object;
+        const std::string reached = co_await reach_into_containers(selection_, context, object);
+        if (reached == object) co_return object;
+        co_return co_await place_of(context, reached, use);
+    }
 
     bool on_device = false;
     if (use == Use::address) {

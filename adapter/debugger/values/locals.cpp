@@ -72,6 +72,7 @@ Task<std::vector<Variable>> Values::locals(Context context) {
         co_await correct_register_pairs(context, variables);
         co_await hide_overwritten(context, variables);
     }
+    co_await open_containers(context, variables);
     co_await mark_unreadable(context, variables);
     variables = arguments_first(std::move(variables), listed);
     if (!return_variable_.empty() && context.same_frame(returned_to_)) {

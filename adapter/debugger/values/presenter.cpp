@@ -18,17 +18,10 @@ namespace {
 
 constexpr std::size_t elements_previewed = 8;
 constexpr std::size_t characters_previewed = 200;
-constexpr std::string_view invalid_container = "<not valid: it may not be constructed yet>";
 
 // These are members of libstdc++'s vector and string.
 constexpr std::string_view vector_start = "._M_impl._M_start";
 constexpr std::string_view string_start = "._M_dataplus._M_p";
-
-/// A reference's value is its address, a colon and the value.
-std::string_view referent_of(std::string_view value) {
-    const std::size_t colon = value.find(": ");
-    return value.starts_with("@0x") && colon != std::string_view::npos ? value.substr(colon + 2) : value;
-}
 
 Children::Kind kind_of(const mi::Varobj& varobj) {
     if (varobj.dynamic) return Children::Kind::printed;

@@ -58,6 +58,11 @@ bool is_bare_reference(std::string_view value) {
     return value.starts_with('@') && starts_with_address(value.substr(1)) && value.find(": ") == std::string_view::npos;
 }
 
+std::string_view referent_of(std::string_view value) {
+    const std::size_t colon = value.find(": ");
+    return value.starts_with("@0x") && colon != std::string_view::npos ? value.substr(colon + 2) : value;
+}
+
 bool is_reference_to_zeros(std::string_view value) {
     const std::size_t colon = value.find(": ");
     if (!value.starts_with("@0x") || colon == std::string_view::npos) return false;
@@ -116,7 +121,12 @@ std::string_view bare_type(std::string_view type) {
     return type.substr(0, type.find_last_not_of("& ") + 1);
 }
 
+std::string_view without_alignment(std::string_view bare) {
+    return bare.ends_with("4_16a") || bare.ends_with("4_32a") ? bare.substr(0, bare.rfind('_')) : bare;
+}
+
 bool is_number_tuple(std::string_view bare) {
+    bare = without_alignment(bare);
     if (bare == "dim3" || is_half(bare) || is_bfloat(bare)) return true;
     if (bare.empty() || bare.back() < '1' || bare.back() > '4') return false;
     bare.remove_suffix(1);

@@ -10,6 +10,7 @@
 namespace gpudap::debugger {
 
 inline constexpr std::string_view masked_note = " (unreliable: this lane is inactive)";
+inline constexpr std::string_view invalid_container = "<not valid: it may not be constructed yet>";
 
 /// This recognises the debugger's refusal to hold a value of that size.
 bool is_too_large(std::string_view message);
@@ -17,6 +18,8 @@ bool is_too_large(std::string_view message);
 std::optional<std::uint64_t> address_in(std::string_view value);
 /// This recognises the text for a reference that gives only the address of what it refers to.
 bool is_bare_reference(std::string_view value);
+/// A reference's value is its address, a colon and the value. Any other text is given whole.
+std::string_view referent_of(std::string_view value);
 /// This recognises a listed reference whose referent shows no number but zero.
 bool is_reference_to_zeros(std::string_view value);
 /// This builds an expression for what a reference refers to.
@@ -35,6 +38,8 @@ std::string_view bare_type(std::string_view type);
 /// This tells whether the type is a few numbers that belong on one line, as float3, dim3 and a pair of 16-bit floats
 /// are.
 bool is_number_tuple(std::string_view bare);
+/// This drops the alignment from a name such as `double4_32a`.
+std::string_view without_alignment(std::string_view bare);
 /// These two tests also accept a pair of such floats.
 bool is_half(std::string_view bare);
 bool is_bfloat(std::string_view bare);

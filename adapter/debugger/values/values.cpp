@@ -31,10 +31,6 @@ constexpr std::size_t most_characters_shown = std::size_t{1} << 20;
 
 }  // namespace
 
-bool refused_to_call(const link::Reply& reply) {
-    return reply.record.error_message().find("may-call-functions is off") != std::string::npos;
-}
-
 Task<std::vector<bool>> Values::are_misplaced(Context context, std::vector<std::string> names) {
     std::vector<bool> misplaced(names.size());
     if (context.gpu_thread() == nullptr || storage_.why_shared_is_unreadable().empty()) co_return misplaced;
@@ -196,6 +192,7 @@ Task<Variable> Values::evaluate_as_typed(Context context, std::string expression
     // A copy has no address, so the result keeps the original.
     result.expression = redirected;
     co_await presenter_.refine(context, results);
+    co_await open_containers(context, results);
     co_await show_all_characters(context, result);
     if (selection_.is_masked(context)) result.value += masked_note;
     co_return std::move(result);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 #include "backend/backend.hpp"
 #include "debugger/selection.hpp"
 #include "debugger/stacks.hpp"
+#include "debugger/values/container_layouts.hpp"
 #include "debugger/values/device_memory.hpp"
 #include "debugger/values/expander.hpp"
 #include "debugger/values/host_names.hpp"
@@ -24,9 +26,6 @@
 #include "debugger/values/varobjs.hpp"
 
 namespace gpudap::debugger {
-
-/// This tells whether a command failed because it needed a call, in a context that forbids calls.
-bool refused_to_call(const link::Reply& reply);
 
 /// This class lists locals, evaluates expressions and assigns.
 class Values {
@@ -55,9 +54,7 @@ public:
     Task<Corrections> corrections(Context context);
     /// This evaluates an expression with side effects exactly once.
     Task<Variable> evaluate(Context context, std::string expression);
-    Task<std::vector<Variable>> children(Children parent, Page page) {
-        return expander_.children(std::move(parent), page);
-    }
+    Task<std::vector<Variable>> children(Children parent, Page page);
     /// `target` must have a `path` or a `varobj`. A refusal is thrown as an Error.
     Task<> assign(Context context, Variable target, std::string value);
 
@@ -91,6 +88,10 @@ private:
     Task<Variable> follow(Context context, Variable reference, std::string referent);
     Task<Variable> long_array(Context context, std::string path, std::string expression);
     Task<> show_all_characters(Context context, Variable& array);
+    Task<> open_containers(Context context, std::vector<Variable>& variables);
+    Task<> show_elements(Context context, Variable& container, ContainerLayout layout);
+    Task<std::optional<std::uint64_t>> read_count(Context context, std::string expression);
+    Task<std::vector<std::uint64_t>> read_shape(Context context, ContainerLayout layout);
     Task<std::vector<Variable>> arguments_of_kernel(Context context);
     Task<> attach_children(Context context, std::vector<Variable>& variables, std::vector<std::size_t> indices);
     Task<Computable> prepare(Context context, std::string expression);

@@ -12,6 +12,7 @@
 #include "base/words.hpp"
 #include "expr/forms.hpp"
 #include "expr/lexer.hpp"
+#include "expr/parser.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::gpu {
@@ -23,7 +24,7 @@ struct Usage {
     std::string_view meaning;
 };
 
-constexpr std::array<Usage, 14> usages{{
+constexpr std::array<Usage, 15> usages{{
     {"focus", " [device D] [kernel K] [block B] [thread T | warp W lane L]",
      "Moves the GPU focus, or shows it. B and T are 5, 5,1 or (5,1,0). What is left out stays as it is."},
     {"next", " thread|warp|block", "Moves the focus to the next one that is resident."},
@@ -37,8 +38,10 @@ constexpr std::array<Usage, 14> usages{{
     {"lanes", "", "Lists the lanes of the warp."},
     {"across", " [warp|block] EXPRESSION",
      "Shows a value in every thread of the warp or the block, and what stands out."},
-    {"dump", " EXPRESSION COUNT FILE [overwrite]",
+    {"dump", " EXPRESSION [COUNT] FILE [overwrite]",
      "Writes a buffer to a .npy file, a .csv file, or any other as raw bytes."},
+    {"find", " EXPRESSION [COUNT] where CONDITION",
+     "Lists the elements of a buffer that meet a condition, in which 'value' and 'index' name each."},
     {"why", "", "Explains the fault, or who keeps whom waiting at a barrier."},
     {"help", "", "Shows this list."},
 }};
@@ -135,14 +138,33 @@ std::string take_last_word(std::string_view& text) {
     return word;
 }
 
+/// The last word is the count, unless the expression needs it, as `p + 1` does.
+BufferName parse_buffer_name(std::string_view text) {
+    std::string_view front = text;
+    std::string count = take_last_word(front);
+    if (front.empty() || (!expr::parse(front).root && expr::parse(text).root)) return {std::string(text)};
+    return {std::string(front), std::move(count)};
+}
+
 DumpCommand parse_dump(std::string_view rest) {
     DumpCommand command{.overwrites = rest.ends_with(" overwrite")};
     if (command.overwrites) take_last_word(rest);
+    // A bare number is a count that no file follows.
+    const bool ends_with_number = mi::to_number<std::uint64_t>(rest.substr(rest.rfind(' ') + 1)).has_value();
     command.file = take_last_word(rest);
-    command.count = take_last_word(rest);
-    command.expression = rest;
-    if (rest.empty() || command.file.empty()) reject("dump", "Give a buffer, how many elements, and a file");
+    command.buffer = parse_buffer_name(rest);
+    if (rest.empty() || command.file.empty() || (ends_with_number && command.buffer.count.empty()))
+        reject("dump", "Give a buffer and a file");
     return command;
+}
+
+FindCommand parse_find(std::string_view rest) {
+    for (const expr::Token& token : expr::tokenize(rest)) {
+        const std::string_view condition = mi::trim(rest.substr(token.span.end));
+        if (token.text == "where" && token.span.begin > 0 && rest[token.span.begin - 1] == ' ' && !condition.empty())
+            return {parse_buffer_name(mi::trim(rest.substr(0, token.span.begin))), std::string(condition)};
+    }
+    reject("find", "Give a buffer, the word 'where' and a condition");
 }
 
 }  // namespace
@@ -169,6 +191,7 @@ std::optional<Command> parse_command(std::string_view text) {
     if (word == "unpin") return rest == "all" ? UnpinCommand{} : UnpinCommand{FocusParser(tokens).parse()};
     if (word == "across") return parse_across(rest);
     if (word == "dump") return parse_dump(rest);
+    if (word == "find") return parse_find(rest);
     if (word == "help") return HelpCommand{};
     if (word == "next" || word == "previous") {
         if (const std::optional<Unit> unit = parse_unit(rest)) return WalkCommand{*unit, word == "previous"};
@@ -209,7 +232,7 @@ std::optional<std::vector<std::string>> keywords_after(std::string_view start) {
         words = {"device", "kernel", "block", "thread", "warp", "lane"};
     } else if (is_one_of(tokens[1].text, {"next", "previous"})) {
         words = {"thread", "warp", "block"};
-    } else if (is_one_of(tokens[1].text, {"across", "dump"})) {
+    } else if (is_one_of(tokens[1].text, {"across", "dump", "find"})) {
         return std::nullopt;
     }
     return words;

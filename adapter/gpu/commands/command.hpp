@@ -61,12 +61,23 @@ struct AcrossCommand {
     std::string expression;
 };
 
-struct DumpCommand {
+struct BufferName {
     std::string expression;
-    /// The count is an expression too.
+    /// The count is an expression too. With none, an array or a container is taken whole.
     std::string count;
+};
+
+struct FindCommand {
+    BufferName buffer;
+    std::string condition;
+};
+
+struct DumpCommand {
+    BufferName buffer;
     std::string file;
     bool overwrites = false;
+    /// A buffer with more elements than this is only described.
+    std::optional<std::uint64_t> limit;
 };
 
 struct WhyCommand {};
@@ -74,7 +85,7 @@ struct WhyCommand {};
 struct HelpCommand {};
 
 using Command = std::variant<FocusCommand, WalkCommand, PinCommand, UnpinCommand, ListCommand, AcrossCommand,
-                             DumpCommand, HelpCommand, GotoCommand, WhyCommand>;
+                             DumpCommand, FindCommand, HelpCommand, GotoCommand, WhyCommand>;
 
 /// This gives nothing for text that is not `gpu` and then a word, such as `gpu + 1`. Throws Error for a malformed
 /// command.

@@ -21,7 +21,28 @@ Task<std::string> through_address(debugger::Debugger& debugger, debugger::Contex
         storage.space_of(declared.type).value_or(backend::MemorySpace::global));
 }
 
-/// This builds an expression for all of an array whose size is given only at the launch.
+Task<debugger::Variable> read_variable(debugger::Debugger& debugger, debugger::Context context, mi::Variable declared) {
+    debugger::Variable variable{.type = declared.type};
+    try {
+        std::string expression = declared.name;
+        if (expression.starts_with("_Z")) expression = co_await through_address(debugger, context, declared);
+        if (has_no_length(declared.type)) expression = co_await whole_of_dynamic(debugger, context, expression);
+        variable = co_await debugger.values().evaluate(context, expression);
+        variable.value = debugger::summarise(variable.value);
+    } catch (const Error& error) {
+        if (error.id() != ErrorId::debugger_refused && error.id() != ErrorId::not_recorded) throw;
+        variable.value = fmt::format("<{}>", error.what());
+    }
+    variable.name = backend::readable_variable_name(declared.name);
+    co_return variable;
+}
+
+}  // namespace
+
+bool has_no_length(const std::string& type) {
+    return type.ends_with(" [0]") || type.ends_with(" []");
+}
+
 Task<std::string> whole_of_dynamic(debugger::Debugger& debugger, debugger::Context context, std::string name) {
     const link::Reply element =
         co_await debugger.selection().read(context, mi::commands::evaluate("sizeof(" + name + "[0])"));
@@ -38,25 +59,6 @@ Task<std::string> whole_of_dynamic(debugger::Debugger& debugger, debugger::Conte
         throw Error(ErrorId::debugger_refused, fmt::format("the launch's {} bytes hold no whole element", *size));
     co_return fmt::format("{}[0]@{}", name, *size / element_size[0]);
 }
-
-Task<debugger::Variable> read_variable(debugger::Debugger& debugger, debugger::Context context, mi::Variable declared) {
-    debugger::Variable variable{.type = declared.type};
-    try {
-        std::string expression = declared.name;
-        if (expression.starts_with("_Z")) expression = co_await through_address(debugger, context, declared);
-        if (declared.type.ends_with(" [0]") || declared.type.ends_with(" []"))
-            expression = co_await whole_of_dynamic(debugger, context, expression);
-        variable = co_await debugger.values().evaluate(context, expression);
-        variable.value = debugger::summarise(variable.value);
-    } catch (const Error& error) {
-        if (error.id() != ErrorId::debugger_refused && error.id() != ErrorId::not_recorded) throw;
-        variable.value = fmt::format("<{}>", error.what());
-    }
-    variable.name = backend::readable_variable_name(declared.name);
-    co_return variable;
-}
-
-}  // namespace
 
 Task<std::vector<debugger::Variable>> variables_in(debugger::Debugger& debugger, debugger::Context context,
                                                    backend::MemorySpace space) {

@@ -39,6 +39,20 @@ std::string joined(const std::vector<std::string>& parts) {
                : line;
 }
 
+std::string describe_places(const Statistics& numbers, const Shape& shape) {
+    std::string text;
+    if (!numbers.minimum.empty()) {
+        text = fmt::format(" The minimum is at {}, and the maximum at {}.", subscripts_of(numbers.minimum_at, shape),
+                           subscripts_of(numbers.maximum_at, shape));
+    }
+    if (numbers.nans == 0) return text;
+    std::vector<std::string> places;
+    places.reserve(numbers.nan_at.size());
+    for (const std::uint64_t index : numbers.nan_at) places.push_back(subscripts_of(index, shape));
+    const char* const several = numbers.nans > places.size() ? "first NaNs are" : "NaNs are";
+    return fmt::format("{} The {} at {}.", text, numbers.nans == 1 ? "NaN is" : several, fmt::join(places, ", "));
+}
+
 std::string kernel_label(const backend::Kernel& kernel) {
     return fmt::format("{} (kernel {}, device {})", kernel.name, kernel.id, kernel.device);
 }
@@ -198,9 +212,25 @@ Outline outline_of(const Dumped& dumped) {
     if (const std::optional<Statistics>& numbers = dumped.statistics) {
         if (!numbers->minimum.empty())
             text += fmt::format(" Minimum {}, maximum {},", numbers->minimum, numbers->maximum);
-        text += " " + count_of(numbers->nans, "NaN") + ".";
+        text += " " + count_of(numbers->nans, "NaN") + "." + describe_places(*numbers, dumped.shape);
     }
     return {.value = text};
+}
+
+Outline outline_of(const Found& found) {
+    Outline all;
+    all.value = fmt::format("{} of {} {} the condition.", found.matches == 0 ? "None" : with_commas(found.matches),
+                            count_of(found.count, "element"), found.matches > 1 ? "meet" : "meets");
+    if (found.matches > found.first.size())
+        all.value += fmt::format(" These are the first {}.", with_commas(found.first.size()));
+    if (found.undecided > 0) {
+        all.value +=
+            fmt::format(" For {}, first {}, it has no value: it divides by zero, overflows, or reads outside a buffer.",
+                        count_of(found.undecided, "element"), subscripts_of(found.first_undecided, found.shape));
+    }
+    for (const Found::Match& match : found.first)
+        all.children.push_back({subscripts_of(match.index, found.shape), match.value.empty() ? "{...}" : match.value});
+    return all;
 }
 
 std::string describe(const ListedThreads::Entry& entry) {

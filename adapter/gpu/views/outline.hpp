@@ -4,9 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "gpu/buffers/dump.hpp"
+#include "gpu/buffers/find.hpp"
 #include "gpu/threads/listed_threads.hpp"
 #include "gpu/views/across.hpp"
-#include "gpu/views/dump.hpp"
 #include "gpu/views/thread_locations.hpp"
 
 namespace gpudap::gpu {
@@ -28,6 +29,7 @@ Outline outline_of(const BlockLayout& block);
 Outline outline_of(const BlockLayout& block, const Warp& warp);
 Outline outline_of(const Across& across);
 Outline outline_of(const Dumped& dumped);
+Outline outline_of(const Found& found);
 /// The outline holds only the pinned threads.
 Outline outline_of(const ListedThreads::Entries& entries);
 

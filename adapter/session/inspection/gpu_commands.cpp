@@ -103,8 +103,12 @@ Task<GpuResult> carry_out(Debuggee& debuggee, gpu::DumpCommand command, debugger
         if (file) file->write(bytes);
     };
     gpu::Dumped dumped = co_await gpu::dump(debuggee.debugger(), frame, command, write, work);
-    if (file) file->commit();
+    if (file && !dumped.path.empty()) file->commit();
     co_return dumped;
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::FindCommand command, debugger::Context frame, Work& work) {
+    co_return co_await gpu::find_matches(debuggee.debugger(), frame, std::move(command), work);
 }
 
 Task<GpuResult> carry_out(Debuggee& debuggee, gpu::WhyCommand /*command*/, debugger::Context /*frame*/,

@@ -32,7 +32,7 @@ struct WarpLayout {
 /// The string is the help.
 using GpuResult = std::variant<std::string, FocusResult, gpu::ListedThreads::Entries, std::vector<gpu::KernelLocations>,
                                std::vector<gpu::KernelResidency>, gpu::BlockLayout, WarpLayout, gpu::Across,
-                               gpu::Dumped, GotoResult, gpu::Diagnosis>;
+                               gpu::Dumped, gpu::Found, GotoResult, gpu::Diagnosis>;
 
 /// `frame` is the one that the editor shows. A command that fails throws Error.
 Task<GpuResult> run_gpu_command(Debuggee& debuggee, gpu::Command command, debugger::Context frame, Work& work);

@@ -209,12 +209,27 @@ struct ResultEncoder {
     }
 
     Json operator()(const gpu::Dumped& dumped) const {
-        Json object = {{"path", dumped.path}, {"count", dumped.count}, {"type", dumped.type}};
+        Json object = {{"count", dumped.count}, {"shape", dumped.shape}, {"type", dumped.type}};
+        if (!dumped.path.empty()) object["path"] = dumped.path;
         if (!dumped.statistics) return object;
-        object["nans"] = dumped.statistics->nans;
-        if (!dumped.statistics->minimum.empty())
-            object.update({{"minimum", dumped.statistics->minimum}, {"maximum", dumped.statistics->maximum}});
+        const gpu::Statistics& numbers = *dumped.statistics;
+        object.update({{"nans", numbers.nans}, {"nanAt", numbers.nan_at}});
+        if (numbers.minimum.empty()) return object;
+        object.update({{"minimum", numbers.minimum},
+                       {"minimumAt", numbers.minimum_at},
+                       {"maximum", numbers.maximum},
+                       {"maximumAt", numbers.maximum_at}});
         return object;
+    }
+
+    Json operator()(const gpu::Found& found) const {
+        Json first = Json::array();
+        for (const gpu::Found::Match& match : found.first) {
+            Json& object = first.emplace_back(Json{{"index", match.index}});
+            if (!match.value.empty()) object["value"] = match.value;
+        }
+        return {{"count", found.count},     {"shape", found.shape}, {"type", found.type},
+                {"matches", found.matches}, {"first", first},       {"undecided", found.undecided}};
     }
 };
 

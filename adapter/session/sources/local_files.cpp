@@ -7,11 +7,16 @@
 #include <utility>
 
 #include "base/files.hpp"
+#include "base/words.hpp"
+#include "session/sources/source_map.hpp"
 
 namespace gpudap::session {
 
-void LocalFiles::start_over(backend::LinkedProgram program, std::shared_ptr<const recording::Recording> answers) {
+void LocalFiles::start_over(backend::LinkedProgram program, const std::string& workspace,
+                            std::shared_ptr<const recording::Recording> answers) {
     program_ = std::move(program);
+    workspace_ = WorkspaceFiles(workspace);
+    built_elsewhere_.reset();
     answers_ = std::move(answers);
     known_.clear();
 }
@@ -39,6 +44,32 @@ const std::string& LocalFiles::real_path(const std::string& path) {
 
 bool LocalFiles::exists(const std::string& path) {
     return ask("exists " + path, "yes", [&path] { return read_file(path, 0) ? "yes" : "no"; }) == "yes";
+}
+
+std::optional<std::string> LocalFiles::look_for_moved(const std::string& built_at) {
+    return read_file(built_at, 0) ? std::nullopt : workspace_.find_moved(built_at);
+}
+
+const std::string& LocalFiles::moved_source(const std::string& built_at) {
+    return ask("moved " + built_at, "", [&] { return look_for_moved(built_at).value_or(""); });
+}
+
+std::string LocalFiles::look_for_path_at_build(const std::string& path) {
+    if (!built_elsewhere_) built_elsewhere_ = sources_built_elsewhere(program_.path());
+    SourceMap moves;
+    for (const std::string& built_at : *built_elsewhere_) {
+        const std::optional<std::string> here = look_for_moved(built_at);
+        if (here == path) return built_at;
+        if (here) moves.add(rule_between(built_at, *here));
+    }
+    // The host's code may not name a header that only kernels use. Any other source may be a library's that was built
+    // here.
+    const bool is_header = is_one_of(std::filesystem::path(path).extension().string(), {".cuh", ".h", ".hpp", ".inl"});
+    return is_header ? moves.to_debugger(path).value_or("") : "";
+}
+
+const std::string& LocalFiles::path_at_build(const std::string& path) {
+    return ask("built " + path, "", [&] { return look_for_path_at_build(path); });
 }
 
 bool LocalFiles::line_holds(const std::string& path, int line, const std::string& word) {

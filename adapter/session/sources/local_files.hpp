@@ -5,11 +5,13 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "backend/gpu_code.hpp"
 #include "recording/recording.hpp"
 #include "session/recordings/run_recorder.hpp"
+#include "session/sources/moved_sources.hpp"
 
 namespace gpudap::session {
 
@@ -22,11 +24,17 @@ public:
     explicit LocalFiles(RunRecorder& recorder) : recorder_(recorder) {}
 
     /// Forgets what it has found. With a recording, it answers as that run's machine did.
-    void start_over(backend::LinkedProgram program, std::shared_ptr<const recording::Recording> answers);
+    void start_over(backend::LinkedProgram program, const std::string& workspace,
+                    std::shared_ptr<const recording::Recording> answers);
 
     /// Gives the path with its symbolic links followed.
     const std::string& real_path(const std::string& path);
     bool exists(const std::string& path);
+    /// Gives the workspace's copy of a source that is not where it was built, or an empty string.
+    const std::string& moved_source(const std::string& built_at);
+    /// Gives the path under which the program was built from this file of the workspace, or an empty string if that is
+    /// its path still.
+    const std::string& path_at_build(const std::string& path);
     /// The file is read only once for each word.
     bool line_holds(const std::string& path, int line, const std::string& word);
     /// Gives the file in a kernel cache that holds the source that was compiled as `path`, or an empty string.
@@ -46,9 +54,13 @@ private:
     /// Only an answer that is not the `usual` one is recorded.
     const std::string& ask(const std::string& question, const std::string& usual,
                            const std::function<std::string()>& look);
+    std::optional<std::string> look_for_moved(const std::string& built_at);
+    std::string look_for_path_at_build(const std::string& path);
 
     RunRecorder& recorder_;
     backend::LinkedProgram program_;
+    WorkspaceFiles workspace_;
+    std::optional<std::set<std::string>> built_elsewhere_;
     std::shared_ptr<const recording::Recording> answers_;
     std::map<std::string, std::string> known_;
     int times_asked_if_taken_ = 0;

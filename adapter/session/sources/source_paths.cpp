@@ -26,6 +26,7 @@ void SourcePaths::learn_folders_of(const std::string& path) {
 std::string SourcePaths::to_editor(const std::string& debugger_path) {
     std::string path = map_.to_editor(debugger_path).value_or(debugger_path);
     path = wsl_map_.to_editor(path).value_or(path);
+    if (path == debugger_path && !files_.moved_source(path).empty()) path = files_.moved_source(path);
     if (named_files_.contains(path)) return path;
     if (!path.starts_with('/')) {
         const auto is_same = [&path](const std::string& named) { return move_path(path, named, named) == named; };
@@ -52,6 +53,7 @@ std::string SourcePaths::to_debugger(const std::string& editors_path) {
     for (const SourceMap::Rule& rule : map_.rules())
         resolved.add({rule.built_at, files_.real_path(wsl_path(rule.here))});
     if (std::optional<std::string> mapped = resolved.to_debugger(real)) return *mapped;
+    if (const std::string& built_at = files_.path_at_build(path); !built_at.empty()) return built_at;
     // The debugger follows links itself, but only among files of one name.
     return std::filesystem::path(real).filename() == std::filesystem::path(path).filename() ? path : real;
 }

@@ -16,7 +16,9 @@ void Sources::use(const Connection& connection) {
     is_walk_ = connection.replay != nullptr;
     is_far_ = target.through_pipe || !target.remote.empty();
     places_ = search_places(target);
-    files_.start_over({target.program, loader_settings(target)}, is_walk_ ? nullptr : recording_);
+    // Another machine or a recording serves the very file that the program was built from.
+    files_.start_over({target.program, loader_settings(target)}, is_far_ || is_walk_ ? "" : target.directory,
+                      is_walk_ ? nullptr : recording_);
     paths_.configure(connection.config.source_map, target.through_pipe || is_walk_ ? "" : target.directory);
     described_.clear();
 }

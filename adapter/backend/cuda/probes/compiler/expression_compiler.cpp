@@ -224,9 +224,11 @@ Operand ExpressionCompiler::call(const expr::Node& node) {
 }
 
 Operand ExpressionCompiler::element_count(const expr::Node& callee) {
-    const Operand object = compile(callee.operands[0]);
-    const SharedType array =
-        operands_.elements_of(callee.operation == expr::Operator::arrow ? operands_.dereference(object) : object).type;
+    Operand object = compile(callee.operands[0]);
+    if (callee.operation == expr::Operator::arrow) object = operands_.dereference(object);
+    const SharedType array = operands_.elements_of(object).type;
+    const bool is_span = object.type->kind == DataType::Kind::record && array->kind == DataType::Kind::pointer;
+    if (const std::optional<Operand> size = is_span ? operands_.member(object, "__size_") : std::nullopt) return *size;
     if (array->kind != DataType::Kind::array || array->target->size == 0)
         refuse("a probe cannot call '{}'", tree_.text(callee));
     return operand_for(constant(writer_, {expr::Type::unsigned_long, array->size / array->target->size}));

@@ -115,9 +115,10 @@ std::optional<Operand> Operands::member(const Operand& operand, std::string_view
 
 Operand Operands::elements_of(const Operand& operand) {
     if (operand.type->kind != DataType::Kind::record) return operand;
-    std::optional<Operand> elements = member(operand, "_M_elems");
-    if (!elements) elements = member(operand, "__elems_");
-    return elements.value_or(operand);
+    for (const std::string_view name : {"_M_elems", "__elems_", "__data_"}) {
+        if (std::optional<Operand> elements = member(operand, name)) return std::move(*elements);
+    }
+    return operand;
 }
 
 Operand Operands::dereference(const Operand& operand) {

@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "expr/value.hpp"
 
 namespace gpudap::gpu {
 
@@ -15,8 +17,12 @@ struct Statistics {
     std::string minimum;
     std::string maximum;
     std::uint64_t nans = 0;
-    long double least = std::numeric_limits<long double>::infinity();
-    long double greatest = -std::numeric_limits<long double>::infinity();
+    /// These are indices of elements: of the first to hold each extreme, and of the first few that hold a NaN.
+    std::uint64_t minimum_at = 0;
+    std::uint64_t maximum_at = 0;
+    std::vector<std::uint64_t> nan_at;
+    long double least = 0;
+    long double greatest = 0;
 };
 
 struct ElementType {
@@ -30,12 +36,17 @@ struct ElementType {
     /// `bare` must have no typedefs or qualifiers. A type that is not made of one kind of number gives no result.
     static std::optional<ElementType> of(std::string_view bare, std::size_t size);
 
-    /// These functions take only whole elements.
-    void count_in(std::string_view bytes, Statistics& statistics) const;
-    std::string as_csv(std::string_view bytes) const;
+    /// This reads the number that the bytes start with. A 16-bit float becomes a `float`.
+    expr::Value first_number_in(std::string_view bytes) const;
+    /// This spells one element, as "1.5" or "{1, 2, 3}".
+    std::string as_text(std::string_view bytes) const;
+
+    /// These functions take only whole elements, of which the one at the start has the index `first`.
+    void count_in(std::string_view bytes, std::uint64_t first, Statistics& statistics) const;
+    std::string as_csv(std::string_view bytes, std::uint64_t first, std::uint64_t elements_per_line) const;
     /// NumPy has no bfloat16, so that becomes a float, which loses nothing.
     std::string as_npy(std::string bytes) const;
-    std::string npy_header(std::uint64_t count) const;
+    std::string npy_header(std::vector<std::uint64_t> shape) const;
 };
 
 }  // namespace gpudap::gpu

@@ -1,4 +1,4 @@
-#include "gpu/views/element_type.hpp"
+#include "gpu/buffers/element_type.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,9 @@
 #include <functional>
 #include <iterator>
 #include <sstream>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "base/words.hpp"
 #include "debugger/values/value_text.hpp"
@@ -68,6 +70,13 @@ std::optional<Scalar> scalar_named(std::string_view name) {
                                                                                     : Scalar::signed_integer;
 }
 
+void count_nan(std::uint64_t element, Statistics& statistics) {
+    constexpr std::size_t most_listed = 8;
+    ++statistics.nans;
+    if (statistics.nan_at.size() < most_listed && (statistics.nan_at.empty() || statistics.nan_at.back() != element))
+        statistics.nan_at.push_back(element);
+}
+
 }  // namespace
 
 std::optional<ElementType> ElementType::of(std::string_view bare, std::size_t size) {
@@ -77,7 +86,7 @@ std::optional<ElementType> ElementType::of(std::string_view bare, std::size_t si
         components *= mi::to_number<std::size_t>(bare.substr(open + 1, bare.size() - open - 2)).value_or(0);
         bare = mi::trim(bare.substr(0, open));
     }
-    if (bare == "dim3") bare = "uint3";
+    bare = bare == "dim3" ? "uint3" : debugger::without_alignment(bare);
     if (debugger::is_half(bare) || debugger::is_bfloat(bare)) {
         components = size / 2;
     } else if (debugger::is_number_tuple(bare)) {
@@ -91,36 +100,68 @@ std::optional<ElementType> ElementType::of(std::string_view bare, std::size_t si
     return ElementType{*scalar, scalar_size, components};
 }
 
-void ElementType::count_in(std::string_view bytes, Statistics& statistics) const {
+expr::Value ElementType::first_number_in(std::string_view bytes) const {
+    expr::Value value;
     with_decoder(*this, [&](auto number_at) {
         using Number = decltype(number_at(bytes, 0));
-        using Limits = std::numeric_limits<Number>;
-        Number least = Limits::has_infinity ? Limits::infinity() : Limits::max();
-        Number greatest = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-        std::uint64_t nans = 0;
-        const std::size_t count = bytes.size() / number_at.size;
-        for (std::size_t index = 0; index < count; ++index) {
-            const Number number = number_at(bytes, index);
-            nans += Limits::has_quiet_NaN && std::isnan(number) ? 1 : 0;
-            // A NaN loses both comparisons.
-            least = std::min(least, number);
-            greatest = std::max(greatest, number);
+        using expr::Type;
+        if constexpr (std::is_floating_point_v<Number>) {
+            value = {.type = sizeof(Number) == 4 ? Type::single_float : Type::double_float,
+                     .real = number_at(bytes, 0)};
+        } else if constexpr (std::is_signed_v<Number>) {
+            value = {sizeof(Number) == 4 ? Type::signed_int : Type::signed_long, number_at(bytes, 0)};
+        } else {
+            value = {sizeof(Number) == 4 ? Type::unsigned_int : Type::unsigned_long, number_at(bytes, 0)};
         }
-        statistics.nans += nans;
-        if (nans == count) return;
-        if (least <= statistics.least) statistics.minimum = fmt::to_string(least);
-        if (greatest >= statistics.greatest) statistics.maximum = fmt::to_string(greatest);
-        statistics.least = std::min<long double>(statistics.least, least);
-        statistics.greatest = std::max<long double>(statistics.greatest, greatest);
+    });
+    return value;
+}
+
+std::string ElementType::as_text(std::string_view bytes) const {
+    std::vector<std::string> numbers;
+    with_decoder(*this, [&](auto number_at) {
+        for (std::size_t index = 0; index < components; ++index)
+            numbers.push_back(fmt::to_string(number_at(bytes, index)));
+    });
+    return components == 1 ? numbers[0] : fmt::format("{{{}}}", fmt::join(numbers, ", "));
+}
+
+void ElementType::count_in(std::string_view bytes, std::uint64_t first, Statistics& statistics) const {
+    with_decoder(*this, [&](auto number_at) {
+        std::optional<std::size_t> least_at;
+        std::size_t greatest_at = 0;
+        decltype(number_at(bytes, 0)) least{};
+        auto greatest = least;
+        for (std::size_t index = 0; index < bytes.size() / number_at.size; ++index) {
+            const auto number = number_at(bytes, index);
+            if (std::isnan(number)) {
+                count_nan(first + (index / components), statistics);
+                continue;
+            }
+            if (!least_at || number > greatest) std::tie(greatest, greatest_at) = std::pair(number, index);
+            if (!least_at || number < least) std::tie(least, least_at) = std::pair(number, index);
+        }
+        if (!least_at) return;
+        if (statistics.maximum.empty() || greatest > statistics.greatest) {
+            statistics.greatest = greatest;
+            statistics.maximum = fmt::to_string(greatest);
+            statistics.maximum_at = first + (greatest_at / components);
+        }
+        if (statistics.minimum.empty() || least < statistics.least) {
+            statistics.least = least;
+            statistics.minimum = fmt::to_string(least);
+            statistics.minimum_at = first + (*least_at / components);
+        }
     });
 }
 
-std::string ElementType::as_csv(std::string_view bytes) const {
+std::string ElementType::as_csv(std::string_view bytes, std::uint64_t first, std::uint64_t elements_per_line) const {
     std::string text;
     with_decoder(*this, [&](auto number_at) {
-        for (std::size_t index = 0; index < bytes.size() / number_at.size; ++index)
-            fmt::format_to(std::back_inserter(text), "{}{}", number_at(bytes, index),
-                           (index + 1) % components == 0 ? '\n' : ',');
+        for (std::size_t index = 0; index < bytes.size() / number_at.size; ++index) {
+            const bool ends_line = ((first * components) + index + 1) % (elements_per_line * components) == 0;
+            fmt::format_to(std::back_inserter(text), "{}{}", number_at(bytes, index), ends_line ? '\n' : ',');
+        }
     });
     return text;
 }
@@ -132,15 +173,15 @@ std::string ElementType::as_npy(std::string bytes) const {
     return widened;
 }
 
-std::string ElementType::npy_header(std::uint64_t count) const {
+std::string ElementType::npy_header(std::vector<std::uint64_t> shape) const {
     constexpr std::string_view kinds = "iubfff";
     constexpr std::size_t alignment = 64;
     const std::string magic("\x93NUMPY\x01\x00", 8);
-    const std::string shape =
-        components == 1 ? fmt::format("({},)", count) : fmt::format("({}, {})", count, components);
+    if (components > 1) shape.push_back(components);
+    const std::string tuple = fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
     std::string header =
         fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': {}, }}",
-                    kinds[static_cast<std::size_t>(scalar)], scalar == Scalar::bfloat ? 4 : scalar_size, shape);
+                    kinds[static_cast<std::size_t>(scalar)], scalar == Scalar::bfloat ? 4 : scalar_size, tuple);
     header.append(alignment - 1 - ((magic.size() + 2 + header.size()) % alignment), ' ') += '\n';
     return magic + static_cast<char>(header.size() % 256) + static_cast<char>(header.size() / 256) + header;
 }

@@ -7,14 +7,17 @@
 #include <string_view>
 
 #include "debugger/debugger.hpp"
+#include "gpu/buffers/buffer.hpp"
+#include "gpu/buffers/element_type.hpp"
 #include "gpu/commands/command.hpp"
-#include "gpu/views/element_type.hpp"
 
 namespace gpudap::gpu {
 
 struct Dumped {
+    /// The path is empty if nothing was written, because of the limit.
     std::string path;
     std::uint64_t count = 0;
+    Shape shape;
     std::string type;
     /// Only elements that are numbers have statistics.
     std::optional<Statistics> statistics;
