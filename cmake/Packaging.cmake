@@ -2,6 +2,9 @@
 install(TARGETS gpu-dap gpu-dap-demo)
 install(FILES docs/gpu-dap.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
+if(GPU_DAP_STATIC)
+  include(cmake/Notices.cmake)
+endif()
 install(DIRECTORY docs TYPE DOC PATTERN "*.1" EXCLUDE)
 install(DIRECTORY mi-parser/example/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/mi-parser/example")
 # The demo looks for these beside its own folder.

@@ -35,6 +35,12 @@ function licencesOfBundledLibraries() {
     return texts.join("\n\n");
 }
 
+/** A static adapter holds libraries too, and its build leaves their licences beside it. */
+function licencesOfAdapter(adapter) {
+    const file = path.join(path.dirname(adapter), "NOTICES.txt");
+    return fs.existsSync(file) ? `\n\n${fs.readFileSync(file, "utf8")}` : "";
+}
+
 const [adapter, output] = process.argv.slice(2);
 if (!output) fail("Usage: node packaging/package.mjs ADAPTER OUTPUT_VSIX");
 const target = targetOf(adapter);
@@ -55,7 +61,7 @@ fs.copyFileSync(adapter, path.join(stage, "gpu-dap"));
 fs.chmodSync(path.join(stage, "gpu-dap"), 0o755);
 fs.copyFileSync(path.join(root, "README.md"), path.join(stage, "README.md"));
 fs.copyFileSync(path.join(root, "../LICENSE"), path.join(stage, "LICENSE"));
-fs.writeFileSync(path.join(stage, "NOTICES.txt"), licencesOfBundledLibraries());
+fs.writeFileSync(path.join(stage, "NOTICES.txt"), licencesOfBundledLibraries() + licencesOfAdapter(adapter));
 fs.writeFileSync(path.join(stage, ".vscodeignore"), "");
 fs.writeFileSync(path.join(stage, "package.json"), JSON.stringify(manifest(), null, 2));
 

@@ -1,0 +1,20 @@
+# A static binary holds these libraries, whose licences ask that their texts go with it. Debian and Ubuntu keep those here.
+set(notices "${PROJECT_BINARY_DIR}/NOTICES.txt")
+file(WRITE "${notices}" "The static gpu-dap binary holds the libraries below, unchanged. To use another version of one, build gpu-dap from its source.\n")
+
+foreach(package libc6 libstdc++6 libdw-dev zlib1g libzstd-dev liblz4-dev libfmt-dev libpugixml-dev libcli11-dev nlohmann-json3-dev)
+  list(APPEND notice_files "/usr/share/doc/${package}/copyright")
+endforeach()
+foreach(licence LGPL-2.1 LGPL-3 GPL-3)
+  list(APPEND notice_files "/usr/share/common-licenses/${licence}")
+endforeach()
+
+foreach(notice IN LISTS notice_files)
+  if(EXISTS "${notice}")
+    file(READ "${notice}" text)
+    file(APPEND "${notices}" "\n\n======== ${notice}\n\n${text}")
+  else()
+    message(WARNING "${notice} is missing. Add that library's licence to ${notices} before you hand the packages on.")
+  endif()
+endforeach()
+install(FILES "${notices}" TYPE DOC)
