@@ -27,6 +27,7 @@ public:
     /// Null through a pipe, where the program has none and writes to the pipe's stderr.
     os::Terminal* terminal() { return through_pipe_ ? nullptr : &terminal_; }
     std::optional<pid_t> program_id() const { return program_.id(); }
+    bool has_program_died_unreported() const { return program_.has_died_unreported(); }
     /// Makes the debugger give up the command that it is busy with, as Ctrl-C would. A pipe cannot carry that.
     void abort_command() const;
     /// Such a debugger never needs SIGINT to end a step, and leaves no GPU halted if it dies.

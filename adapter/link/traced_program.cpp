@@ -7,6 +7,7 @@
 #include "mi/parser.hpp"
 #include "os/leftover_traps.hpp"
 #include "os/process_signals.hpp"
+#include "os/process_tree.hpp"
 
 namespace gpudap::link {
 
@@ -45,6 +46,10 @@ bool TracedProgram::has_pending_interrupt() const {
     if (has_unreported_sigstop_ && os::is_pending_in_a_thread(*local_process_, SIGSTOP)) return true;
     const os::ProcessSignals signals = os::signals_of(*local_process_).value_or(os::ProcessSignals());
     return signals.pending.has(SIGSTOP) || (signals.pending.has(SIGINT) && !signals.blocked.has(SIGINT));
+}
+
+bool TracedProgram::has_died_unreported() const {
+    return local_process_ && !os::has_live_thread(*local_process_);
 }
 
 bool TracedProgram::remove_traps() const {

@@ -23,6 +23,8 @@ public:
     bool try_to_interrupt(bool may_step_on_gpu);
     /// Another halt came first, so the interrupt's signal would reach the program if it were let go now.
     bool has_pending_interrupt() const;
+    /// The program has ended, and the debugger has yet to say so.
+    bool has_died_unreported() const;
     /// Takes a failed debugger's breakpoints out of the host's code, and says whether that is known to be complete.
     bool remove_traps() const;
 

@@ -1,5 +1,6 @@
 #include "os/process_tree.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -9,6 +10,21 @@
 #include "mi/text.hpp"
 
 namespace gpudap::os {
+namespace {
+
+/// The folder has an entry for each process, or for each thread of one.
+std::map<pid_t, ProcessStatus> statuses_in(const std::string& folder) {
+    std::map<pid_t, ProcessStatus> statuses;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+        if (const std::optional<pid_t> id = mi::to_number<pid_t>(entry->path().filename().string()))
+            statuses[*id] = status_of(*id);
+    }
+    return statuses;
+}
+
+}  // namespace
 
 ProcessStatus status_of(pid_t process) {
     // The line is "PID (NAME) STATE PARENT ...", and a name may hold anything.
@@ -33,14 +49,12 @@ ProcessStatus status_of(pid_t process) {
 }
 
 std::map<pid_t, ProcessStatus> all_processes() {
-    std::map<pid_t, ProcessStatus> processes;
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
-         entry.increment(error)) {
-        if (const std::optional<pid_t> process = mi::to_number<pid_t>(entry->path().filename().string()))
-            processes[*process] = status_of(*process);
-    }
-    return processes;
+    return statuses_in("/proc");
+}
+
+bool has_live_thread(pid_t process) {
+    return status_of(process).alive || std::ranges::any_of(statuses_in("/proc/" + std::to_string(process) + "/task"),
+                                                           [](const auto& thread) { return thread.second.alive; });
 }
 
 std::vector<pid_t> descendants_of(pid_t ancestor) {

@@ -21,6 +21,8 @@ struct ProcessStatus {
 
 ProcessStatus status_of(pid_t process);
 std::map<pid_t, ProcessStatus> all_processes();
+/// The status of a process is that of its main thread, which may end before the others.
+bool has_live_thread(pid_t process);
 
 std::vector<pid_t> descendants_of(pid_t ancestor);
 bool is_descendant_of(pid_t process, pid_t ancestor);

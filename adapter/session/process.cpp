@@ -15,11 +15,16 @@ namespace {
 
 constexpr std::chrono::seconds sigterm_patience{2};
 constexpr std::chrono::seconds detach_patience{10};
+constexpr std::chrono::milliseconds time_between_looks_for_death{500};
 
 }  // namespace
 
 Process::Process(SharedParts shared, EventSender events, Connection connection)
-    : shared_(shared), events_(std::move(events)), connection_(std::move(connection)), deadline_(shared.loop) {}
+    : shared_(shared),
+      events_(std::move(events)),
+      connection_(std::move(connection)),
+      deadline_(shared.loop),
+      next_look_for_death_(shared.loop) {}
 
 os::Terminal* Process::terminal() const {
     if (connection_.plain_run) return &connection_.plain_run->terminal();
@@ -76,6 +81,7 @@ Task<> Process::start() {
     // The debugger holds the process now.
     if (connection_.config.hold) connection_.config.hold->release();
     if (debuggee_) {
+        if (connection_.process != nullptr) look_for_death_at_stop();
         co_await debuggee_->debugger().start();
     } else {
         start_without_debugger();
@@ -89,6 +95,18 @@ void Process::start_without_debugger() {
         events_.report_exit(code, signal_name);
     };
     connection_.plain_run->start([this](std::string_view bytes) { events_.send(ProgramOutput{bytes}); }, on_exit);
+}
+
+// A debugger learns of a death only while its program runs, but a launcher kills its workers wherever they stand. A
+// pidfd would not tell of that, since it waits for the debugger to reap the program's threads.
+void Process::look_for_death_at_stop() {
+    if (phase_ == Phase::ending) return;
+    debugger::RunControl& run = debuggee_->debugger().run();
+    if (run.state() == debugger::RunState::stopped && connection_.process->has_program_died_unreported()) {
+        run.on_process_gone(std::nullopt);
+    } else {
+        next_look_for_death_.start(time_between_looks_for_death, [this] { look_for_death_at_stop(); });
+    }
 }
 
 void Process::hold_program_output(bool held) {

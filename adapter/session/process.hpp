@@ -47,6 +47,7 @@ private:
     void require_not_ending() const;
     void watch_children();
     void start_without_debugger();
+    void look_for_death_at_stop();
     void abort_command_at_stop();
     void unless_done_in(std::chrono::seconds patience, Callback callback);
     Task<> ask_to_end();
@@ -57,6 +58,7 @@ private:
     EventSender events_;
     Connection connection_;
     Timer deadline_;
+    Timer next_look_for_death_;
     std::unique_ptr<link::Channel> channel_;
     std::unique_ptr<Debuggee> debuggee_;
     Phase phase_ = Phase::loading;

@@ -234,7 +234,9 @@ Task<> Session::shut_down(std::optional<bool> ends_programs) {
     is_shutting_down_ = true;
     events_.send(SearchEnded{});
     terminal_.stop_waiting();
-    co_await end_all(ends_programs);
+    // VS Code answers every end with a disconnect that spares the program, which is no wish to spare what that has
+    // left.
+    co_await end_all(has_reported_end_ ? std::nullopt : ends_programs);
     events_.send(ProgramOutputEnded{});
 }
 

@@ -14,7 +14,8 @@ namespace {
 Task<> move_pause_to_gpu(debugger::Debugger& debugger, debugger::Stop& stop) {
     const bool stays_on_host = stop.signal.name == "SIGSTOP" || (debugger.backend().stops().pauses_on_host() &&
                                                                  std::holds_alternative<mi::ThreadId>(stop.thread));
-    if (stop.reason != debugger::StopReason::pause || !stays_on_host || debugger.run().is_core_dump()) co_return;
+    const bool may_have_kernels = debugger.has_gpu() && !debugger.run().is_core_dump();
+    if (stop.reason != debugger::StopReason::pause || !stays_on_host || !may_have_kernels) co_return;
     try {
         const std::optional<backend::GpuThread> first = co_await gpu::first_resident_thread(debugger);
         if (first) stop.thread = *first;

@@ -182,6 +182,23 @@ TEST_CASE("children: each worker is a session of its own, with the user's breakp
     parent.finish();
 }
 
+TEST_CASE("children: the end of the job's session ends that of a worker which stands at a breakpoint") {
+    Debug parent(with_child_sessions);
+    parent.launch(two_workers("ok"));
+    parent.start();
+    const Json request = parent.answer_request("startDebugging", true);
+    Debug child;
+    child.request(request["request"], request["configuration"]);
+    child.break_at(worker_source(), {mark(worker_source(), "work")});
+    child.run_to_stop();
+    // This is how VS Code stops a session.
+    parent.request("terminate");
+    parent.wait_for_exit();
+    parent.request("disconnect", {{"terminateDebuggee", false}});
+    CHECK(child.wait_for_exit() == 137);
+    child.finish();
+}
+
 TEST_CASE("children: a client that has no child sessions, or refuses them, gets each stop in turn") {
     const bool refuses = GENERATE(false, true);
     Debug debug(refuses ? with_child_sessions : Json::object());

@@ -1,3 +1,6 @@
+#include <csignal>
+#include <thread>
+
 #include "end-to-end/sessions.hpp"
 
 namespace gpudap::test {
@@ -65,6 +68,7 @@ TEST_CASE("execution: a running program answers every request, and can be paused
         CHECK(debug.response_to(resume)["success"] == true);
     }
     debug.finish();
+    CHECK(debug.output("stderr").empty());
     CHECK(debug.count_events("stopped") == 11);
 }
 
@@ -85,6 +89,25 @@ TEST_CASE("execution: a crash stops as an exception, and then ends the program a
     CHECK_THAT(stop.value("text", ""), has("SIGSEGV"));
     CHECK(debug.run_to_exit() == 139);
     debug.finish();
+}
+
+TEST_CASE("execution: a program that is killed at a stop ends the session, but not one whose main thread has ended") {
+    const TemporaryFolder folder;
+    write_text(folder / "a.cpp",
+               "#include <pthread.h>\n#include <unistd.h>\npthread_t first;\nvoid* run(void*) {\n"
+               "    pthread_join(first, nullptr);\n    int id = getpid();\n    return &first + pause() + id;\n}\n"
+               "int main() {\n    first = pthread_self();\n    pthread_t thread;\n"
+               "    pthread_create(&thread, nullptr, run, nullptr);\n    pthread_exit(nullptr);\n}\n");
+    Debug debug;
+    debug.launch({{"program", compile(folder.path(), "a.cpp", "-pthread")}});
+    debug.break_at(folder / "a.cpp", {7});
+    debug.run_to_stop();
+    // The adapter looks twice in this time.
+    std::this_thread::sleep_for(std::chrono::milliseconds(1200));
+    ::kill(std::stoi(debug.frame().local("id")), SIGKILL);
+    CHECK(debug.wait_for_exit() == 137);
+    debug.finish();
+    CHECK(debug.output("stderr") == "The program was ended by SIGKILL.\n");
 }
 
 TEST_CASE("execution: a resume that fails after it began is a stop, with the reason") {
