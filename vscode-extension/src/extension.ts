@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { findAdapter } from "./adapter";
-import { runDoctor } from "./doctor";
+import { runDoctor } from "./doctor/command";
 import { openPanelAtFirstGpuStop } from "./gpu/auto-open";
 import { pickFocus } from "./gpu/focus-picker";
 import { showThreadCounts } from "./gpu/line-decorations";
@@ -10,7 +10,10 @@ import { showFocusInStatusBar } from "./gpu/status-bar";
 import { continueAll, pauseAll } from "./job-commands";
 import { convertConfiguration } from "./launch/convert-command";
 import { pickProcess, pickProgram } from "./launch/pickers";
+import { pointAtDefaultsSetting } from "./launch/setting-hint";
+import { askForMissingSources } from "./launch/source-prompt";
 import { launchWithoutConfiguration, openCoreDump, openRecording } from "./launch/start";
+import { currentFolder } from "./launch/workspace";
 import { asPlainText, messageOf } from "./shared/wording";
 
 function command(name: string, run: (file?: vscode.Uri) => unknown): vscode.Disposable {
@@ -37,6 +40,8 @@ export function activate(context: vscode.ExtensionContext): void {
                     cwd: session.workspaceFolder?.uri.fsPath,
                 }),
         }),
+        askForMissingSources(context.workspaceState),
+        pointAtDefaultsSetting(),
         openPanelAtFirstGpuStop(sessions, panel),
         showFocusInStatusBar(sessions),
         showThreadCounts(sessions),
@@ -49,6 +54,6 @@ export function activate(context: vscode.ExtensionContext): void {
         command("doctor", async () => runDoctor(await findAdapter(context), doctorOutput)),
         command("convertConfiguration", convertConfiguration),
         command("pickProcess", pickProcess),
-        command("pickProgram", () => pickProgram()),
+        command("pickProgram", () => pickProgram(currentFolder())),
     );
 }

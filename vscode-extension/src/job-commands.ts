@@ -1,15 +1,12 @@
 // Each process of a job that uses a GPU is a child session. These commands act on all of them at once.
 import * as vscode from "vscode";
 import type { Sessions } from "./gpu/sessions";
-
-function topOf(session: vscode.DebugSession): vscode.DebugSession {
-    return session.parentSession?.type === session.type ? topOf(session.parentSession) : session;
-}
+import { topSessionOf } from "./gpu/top-session";
 
 function sessionsOfActiveJob(sessions: Sessions): vscode.DebugSession[] {
     const active = vscode.debug.activeDebugSession;
     if (!active) throw new Error("No job is being debugged.");
-    return sessions.all().filter((session) => topOf(session).id === topOf(active).id);
+    return sessions.all().filter((session) => topSessionOf(session).id === topSessionOf(active).id);
 }
 
 /** A process that ends meanwhile has nothing left to move, and must not keep the others from it. */

@@ -1,6 +1,14 @@
-import { type Choices, IDLE, type PanelState, type Reading } from "../shared/panel-state";
+import {
+    type Choices,
+    IDLE,
+    MOST_BUFFER_ELEMENTS,
+    type PanelState,
+    type Reading,
+    valueOf,
+} from "../shared/panel-state";
 import { type Across, type Ask, type Census, type Coordinates, FOCUS_THREAD_ID, type Unit } from "../shared/protocol";
 import { isNotRecorded, messageOf } from "../shared/wording";
+import { ChosenFunction } from "./chosen-function";
 import { readBuffer } from "./read-buffer";
 import { PENDING, type Question, ReadingQueue } from "./reading-queue";
 import { RunState } from "./run-state";
@@ -8,6 +16,9 @@ import { RunState } from "./run-state";
 /** A larger buffer would slow every step, so it is read only when the user asks. */
 const MOST_ELEMENTS_READ_UNASKED = 1 << 16;
 const STOPS_TO_EXPLAIN = new Set(["exception", "pause", "entry"]);
+const MOST_FRAMES_SEARCHED = 64;
+
+type Read = <Value>(question: Question<Value>) => Reading<Value>;
 
 /** What is on the screen, and so worth reading. */
 export interface Interest {
@@ -17,10 +28,17 @@ export interface Interest {
     selectedFrame: { threadId: number; frameId: number } | undefined;
 }
 
+interface FrameToRead {
+    threadId: number;
+    frameId: number;
+    keptFunction?: PanelState["keptFunction"];
+}
+
 /** Decides what to read from one session, and gives only what is true of it now. */
 export class Inspector {
     readonly run = new RunState();
     private readonly queue: ReadingQueue;
+    private readonly chosenFunction = new ChosenFunction();
     private refusal: { message: string; at: string } | undefined;
     private bufferRequest = { serial: 0, at: "" };
 
@@ -54,13 +72,18 @@ export class Inspector {
         }
     }
 
+    useSelectedFrame(): void {
+        this.chosenFunction.forget();
+        this.onChange();
+    }
+
     requestBuffer(interest: Interest): void {
         this.bufferRequest = { serial: this.bufferRequest.serial + 1, at: this.valuesKey(interest) };
     }
 
-    private describe(interest: Interest, read: <Value>(question: Question<Value>) => Reading<Value>): PanelState {
+    private describe(interest: Interest, read: Read): PanelState {
         const { run, ask } = this;
-        const { choices, showsPanel, selectedFrame } = interest;
+        const { choices, showsPanel } = interest;
         const watches = choices.watches.map((expression) => ({ expression, reading: null }));
         const state: PanelState = { ...IDLE, choices, watches };
         if (run.stopReason === undefined) return { ...state, phase: run.hasEnded ? "idle" : "running" };
@@ -75,11 +98,13 @@ export class Inspector {
             state.diagnosis = afterEditor(`why ${run.versions.stop}`, () => ask("gpu/why", {}));
         if (showsPanel || interest.showsThreadCounts)
             state.kernels = afterEditor(`where ${run.versions.stop}`, () => this.takeCensus());
+        // The selection is followed while the panel is hidden too, so that a click in Call Stack is not missed.
+        const frame = this.frameToRead(interest, read);
         if (!showsPanel) return state;
 
-        const frame = selectedFrame && run.isLiveFrame(selectedFrame.frameId) ? selectedFrame : undefined;
+        state.keptFunction = frame?.keptFunction ?? null;
         const inFrame = <Value>(key: string, question: () => Promise<Value>): Reading<Value> =>
-            frame ? read({ key: `${this.valuesKey(interest)} ${key}`, ask: question }) : PENDING;
+            frame ? read({ key: `${this.valuesKey(interest)} ${frame.frameId} ${key}`, ask: question }) : PENDING;
         if (run.hasFocus) {
             state.showsOtherThread = frame !== undefined && frame.threadId !== FOCUS_THREAD_ID;
             // Another thread's frame would give the values of another block than the one that is drawn.
@@ -91,14 +116,35 @@ export class Inspector {
             state.watches = choices.watches.map((expression) => ({ expression, reading: across(expression, "warp") }));
         }
         const { buffer } = choices;
-        if (
-            buffer &&
-            (buffer.count <= MOST_ELEMENTS_READ_UNASKED || this.bufferRequest.at === this.valuesKey(interest))
-        ) {
+        const isAskedFor = this.bufferRequest.at === this.valuesKey(interest);
+        const limit = isAskedFor ? MOST_BUFFER_ELEMENTS : MOST_ELEMENTS_READ_UNASKED;
+        if (buffer && (buffer.count ?? 0) <= limit) {
             const key = `buffer ${this.bufferRequest.serial} ${buffer.count} ${buffer.expression}`;
-            state.buffer = inFrame(key, () => readBuffer(ask, buffer, frame?.frameId));
+            state.buffer = inFrame(key, () => readBuffer(ask, buffer, limit, frame?.frameId));
         }
         return state;
+    }
+
+    /** The selected frame, or after a move of the focus the frame of the function that was selected before it. */
+    private frameToRead({ selectedFrame, showsPanel, choices }: Interest, read: Read): FrameToRead | undefined {
+        const selected = selectedFrame && this.run.liveFrame(selectedFrame.frameId);
+        if (!selected) return undefined;
+        const { threadId, frameId } = selectedFrame;
+        if (threadId !== FOCUS_THREAD_ID) return { threadId, frameId };
+        const name = this.chosenFunction.follow(selected, this.run.versions);
+        const hasExpressions = choices.colourBy !== "" || choices.watches.length > 0 || choices.buffer !== null;
+        // With nothing to keep, the first expression should be read where the user sees the variables.
+        if (!hasExpressions) this.chosenFunction.forget();
+        if (name === selected.name || !hasExpressions || !showsPanel) return { threadId, frameId };
+        const stack = read({
+            key: `stack ${this.focusKey()}`,
+            ask: () => this.ask("stackTrace", { threadId, levels: MOST_FRAMES_SEARCHED }),
+        });
+        if (stack.state === "pending") return undefined;
+        const kept = valueOf(stack)?.stackFrames.find((frame) => frame.name === name);
+        return kept
+            ? { threadId, frameId: kept.id, keptFunction: { name, selected: selected.name } }
+            : { threadId, frameId };
     }
 
     private async takeCensus(): Promise<Census[]> {

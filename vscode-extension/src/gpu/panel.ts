@@ -51,6 +51,8 @@ export class Panel {
                 return this.sendChanges();
             case "choose":
                 return this.sessions.choose(message.choices);
+            case "useSelectedFrame":
+                return this.sessions.active?.useSelectedFrame();
             case "focus":
                 await this.sessions.active?.moveFocus(message.target);
         }

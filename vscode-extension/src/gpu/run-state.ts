@@ -8,6 +8,12 @@ function isOnlyAboutVariables({ body }: DebugProtocol.InvalidatedEvent): boolean
     return body.areas?.length === 1 && body.areas[0] === "variables";
 }
 
+export interface LiveFrame {
+    name: string;
+    /** No frame above it has a source, so the editor may have selected it with no click from the user. */
+    isTopmost: boolean;
+}
+
 /** Follows a session by listening to the editor and the adapter. It sends nothing. */
 export class RunState {
     /** Undefined unless the program is stopped. */
@@ -19,16 +25,22 @@ export class RunState {
     /** Each counts up when what was read about its subject goes out of date. */
     readonly versions = { stop: 0, focus: 0, memory: 0 };
 
-    private readonly liveFrames = new Set<number>();
+    private readonly liveFrames = new Map<number, LiveFrame>();
+    /** For each thread, the depth of the innermost frame that has a source. */
+    private readonly sourceDepths = new Map<number, number>();
     private readonly consoleRequests = new Set<number>();
+    private readonly stackRequests = new Map<number, DebugProtocol.StackTraceArguments>();
 
-    isLiveFrame(frameId: number): boolean {
-        return this.liveFrames.has(frameId);
+    liveFrame(frameId: number): LiveFrame | undefined {
+        return this.liveFrames.get(frameId);
     }
 
     hearEditor(message: DebugProtocol.ProtocolMessage): void {
-        const { command, arguments: given } = message as Partial<DebugProtocol.EvaluateRequest>;
-        if (command === "evaluate" && given?.context === "repl") this.consoleRequests.add(message.seq);
+        const { command, seq } = message as DebugProtocol.Request;
+        if (command === "stackTrace")
+            this.stackRequests.set(seq, (message as DebugProtocol.StackTraceRequest).arguments);
+        if (command === "evaluate" && (message as DebugProtocol.EvaluateRequest).arguments.context === "repl")
+            this.consoleRequests.add(seq);
     }
 
     /** Returns whether anything changed. */
@@ -58,7 +70,7 @@ export class RunState {
                     return true;
                 }
                 this.versions.focus++;
-                this.liveFrames.clear();
+                this.forgetFrames();
                 return true;
             case "thread": {
                 const { threadId, reason } = (event as DebugProtocol.ThreadEvent).body;
@@ -78,8 +90,7 @@ export class RunState {
             return true;
         }
         if (response.command === "stackTrace") {
-            const frames = response.success ? (response as DebugProtocol.StackTraceResponse).body.stackFrames : [];
-            for (const frame of frames) this.liveFrames.add(frame.id);
+            this.hearStack(response as DebugProtocol.StackTraceResponse);
             this.hasShownStop = true;
             return true;
         }
@@ -88,10 +99,27 @@ export class RunState {
         return true;
     }
 
+    /** The editor asks for a stack in pages, from the top down. */
+    private hearStack({ request_seq, success, body }: DebugProtocol.StackTraceResponse): void {
+        const request = this.stackRequests.get(request_seq);
+        this.stackRequests.delete(request_seq);
+        if (!success || !request) return;
+        body.stackFrames.forEach(({ id, name, source }, index) => {
+            const depth = (request.startFrame ?? 0) + index;
+            if (source && !this.sourceDepths.has(request.threadId)) this.sourceDepths.set(request.threadId, depth);
+            this.liveFrames.set(id, { name, isTopmost: depth <= (this.sourceDepths.get(request.threadId) ?? depth) });
+        });
+    }
+
+    private forgetFrames(): void {
+        this.liveFrames.clear();
+        this.sourceDepths.clear();
+    }
+
     private moveOn(stopReason: string | undefined): void {
         this.stopReason = stopReason;
         this.hasShownStop = false;
         this.versions.stop++;
-        this.liveFrames.clear();
+        this.forgetFrames();
     }
 }

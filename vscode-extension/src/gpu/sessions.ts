@@ -1,10 +1,16 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as vscode from "vscode";
-import { type Choices, IDLE, NO_CHOICES, type PanelState } from "../shared/panel-state";
+import { type Choices, IDLE, type PanelState } from "../shared/panel-state";
 import type { Ask } from "../shared/protocol";
+import { ChoiceStore } from "./choice-store";
 import { Inspector, type Interest } from "./inspector";
+import { topSessionOf } from "./top-session";
 
-const CHOICES_KEY = "panelChoices";
+/** Names what a session debugs. The processes of a job share their expressions. */
+function programOf(session: vscode.DebugSession): string {
+    const { program, coreFile, replay, name } = topSessionOf(session).configuration;
+    return String(replay ?? program ?? coreFile ?? name);
+}
 
 /** Gives each session an inspector, and publishes the state of the one that is active in the editor. */
 export class Sessions implements vscode.DebugAdapterTrackerFactory {
@@ -14,10 +20,10 @@ export class Sessions implements vscode.DebugAdapterTrackerFactory {
     private readonly changes = new vscode.EventEmitter<PanelState>();
     readonly onChange = this.changes.event;
     private showsPanel = false;
-    private choices: Choices;
+    private readonly store: ChoiceStore;
 
-    constructor(private readonly context: vscode.ExtensionContext) {
-        this.choices = context.workspaceState.get(CHOICES_KEY, NO_CHOICES);
+    constructor(context: vscode.ExtensionContext) {
+        this.store = new ChoiceStore(context.workspaceState);
         context.subscriptions.push(
             this.changes,
             vscode.debug.registerDebugAdapterTrackerFactory("gpu-dap", this),
@@ -63,26 +69,33 @@ export class Sessions implements vscode.DebugAdapterTrackerFactory {
     }
 
     choose(changed: Partial<Choices>): void {
-        this.choices = { ...this.choices, ...changed };
-        void this.context.workspaceState.update(CHOICES_KEY, this.choices);
-        if (changed.buffer) this.active?.requestBuffer(this.interest());
+        const session = vscode.debug.activeDebugSession;
+        if (!session || !this.active) return;
+        this.store.choose(programOf(session), changed);
+        if (changed.buffer) this.active.requestBuffer(this.interestIn(session));
         this.publish();
     }
 
-    private interest(): Interest {
+    private interestIn(session: vscode.DebugSession): Interest {
         const item = vscode.debug.activeStackItem;
-        const isActiveFrame =
-            item instanceof vscode.DebugStackFrame && item.session.id === vscode.debug.activeDebugSession?.id;
+        const isActiveFrame = item instanceof vscode.DebugStackFrame && item.session.id === session.id;
         return {
-            choices: this.choices,
+            choices: this.store.choicesFor(programOf(session)),
             showsPanel: this.showsPanel,
             showsThreadCounts: vscode.workspace.getConfiguration("gpu-dap").get("threadCounts", true),
             selectedFrame: isActiveFrame ? item : undefined,
         };
     }
 
+    private inspectActive(): PanelState {
+        const session = vscode.debug.activeDebugSession;
+        if (!session || !this.active) return IDLE;
+        const state = this.active.inspect(this.interestIn(session));
+        return this.store.dropLacking(programOf(session), state) ? this.inspectActive() : state;
+    }
+
     private publish(): void {
-        this.state = this.active?.inspect(this.interest()) ?? { ...IDLE, choices: this.choices };
+        this.state = this.inspectActive();
         this.changes.fire(this.state);
     }
 }

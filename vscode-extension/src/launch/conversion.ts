@@ -3,12 +3,14 @@ import {
     applyEdits,
     type Edit,
     findNodeAtLocation,
+    getNodeValue,
     type Node,
     type ParseError,
     parseTree,
     printParseErrorCode,
 } from "jsonc-parser";
-import launchKeys from "../../packaging/launch-keys.json";
+import { differencesOf } from "./differences";
+import { asKeys, KEY_NAMES, type Keys, spellingsOf } from "./keys";
 
 const FOREIGN_TYPES = new Set(["cppdbg", "cuda-gdb"]);
 const FOREIGN_PICKERS = /^\$\{command:(cuda\.pickProcess|extension\.pickNativeProcess)\}$/;
@@ -27,17 +29,15 @@ export const EDITOR_KEYS = [
     "serverReadyAction",
     "suppressMultipleSessionWarning",
 ];
-const KNOWN_KEYS = new Set([
-    ...EDITOR_KEYS,
-    ...Object.entries(launchKeys).flatMap(([name, key]) => [name, ...("aliases" in key ? key.aliases : [])]),
-]);
+const KNOWN_KEYS = new Set([...EDITOR_KEYS, ...KEY_NAMES.flatMap(spellingsOf)]);
 
 export interface Conversion {
     name: string;
     type: string;
     newName: string;
-    unsupportedKeys: string[];
-    /** Puts the copy after the original, and removes nothing. */
+    /** Each says what the copy will do differently. */
+    warnings: string[];
+    /** Puts the copy after the original, under its warnings as comments, and removes nothing. */
     insertion: Edit;
 }
 
@@ -51,11 +51,16 @@ function unusedName(name: string, taken: Set<string>): string {
     return candidate;
 }
 
+function warningsFor(keys: Keys): string[] {
+    const unknown = Object.keys({ ...keys, ...asKeys(keys.linux) }).filter((key) => !KNOWN_KEYS.has(key));
+    const ofUnknown = unknown.length > 0 ? [`These keys have no effect in gpu-dap: ${unknown.join(", ")}.`] : [];
+    return [...differencesOf(keys), ...ofUnknown];
+}
+
 function convert(text: string, configuration: Node, takenNames: Set<string>): Conversion {
     const name = textOf(configuration, "name");
     const newName = unusedName(name, takenNames);
     const edits: Edit[] = [];
-    const unsupportedKeys: string[] = [];
     for (const property of configuration.children ?? []) {
         const [{ value: key }, value] = property.children as [{ value: string }, Node] & Node[];
         const replace = (replacement: string): void =>
@@ -67,13 +72,15 @@ function convert(text: string, configuration: Node, takenNames: Set<string>): Co
         if (key === "type") replace("gpu-dap");
         else if (key === "name") replace(newName);
         else if (FOREIGN_PICKERS.test(String(value.value))) replace("${command:pickProcess}");
-        if (!KNOWN_KEYS.has(String(key))) unsupportedKeys.push(String(key));
     }
     const end = configuration.offset + configuration.length;
     const copy = applyEdits(text.slice(configuration.offset, end), edits);
     const indent = /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", configuration.offset) + 1))?.[0] ?? "";
-    const insertion = { offset: end, length: 0, content: `,${text.includes("\r\n") ? "\r\n" : "\n"}${indent}${copy}` };
-    return { name, type: textOf(configuration, "type"), newName, unsupportedKeys, insertion };
+    const lineStart = (text.includes("\r\n") ? "\r\n" : "\n") + indent;
+    const warnings = warningsFor(asKeys(getNodeValue(configuration)));
+    const comments = warnings.map((warning) => `// ${warning.replace(/\s+/g, " ")}${lineStart}`).join("");
+    const insertion = { offset: end, length: 0, content: `,${lineStart}${comments}${copy}` };
+    return { name, type: textOf(configuration, "type"), newName, warnings, insertion };
 }
 
 /** One for each configuration in the text of a launch.json that can be converted. */

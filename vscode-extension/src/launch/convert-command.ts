@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { asPlainText } from "../shared/wording";
 import { planConversions } from "./conversion";
-import { currentFolder } from "./workspace";
+import { chooseFolder } from "./workspace";
 
 export async function convertConfiguration(): Promise<void> {
-    const folder = currentFolder();
+    const folder = await chooseFolder();
+    if (folder === null) return;
     const file = folder && vscode.Uri.joinPath(folder.uri, ".vscode", "launch.json");
     if (!file || !existsSync(file.fsPath))
         throw new Error("There is no .vscode/launch.json to convert. Open the folder that has it.");
@@ -25,7 +26,7 @@ export async function convertConfiguration(): Promise<void> {
     if (document.version !== version)
         throw new Error("launch.json has changed meanwhile, so it was left alone. Convert again.");
 
-    const { insertion, newName, unsupportedKeys } = choice.conversion;
+    const { insertion, newName, warnings } = choice.conversion;
     const hadUnsavedEdits = document.isDirty;
     const position = document.positionAt(insertion.offset);
     const edit = new vscode.WorkspaceEdit();
@@ -38,7 +39,8 @@ export async function convertConfiguration(): Promise<void> {
 
     const sentences = [`Added "${newName}", and kept the original.`];
     if (!isSaved) sentences.push("Save launch.json to use it.");
-    if (unsupportedKeys.length > 0)
-        sentences.push(`These keys have no effect in gpu-dap: ${unsupportedKeys.join(", ")}.`);
-    void vscode.window.showInformationMessage(asPlainText(sentences.join(" ")));
+    const message = asPlainText([...sentences, ...warnings].join(" "));
+    // Only a notification with a button is shown whole.
+    if (warnings.length > 0) void vscode.window.showWarningMessage(message, "OK");
+    else void vscode.window.showInformationMessage(message);
 }

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { asPlainText } from "../shared/wording";
 import { listProcesses } from "./processes";
 import { findPrograms } from "./programs";
-import { browseForFile, currentFolder } from "./workspace";
+import { browseForFile, editedFile } from "./workspace";
 
 export async function pickProcess(): Promise<string | undefined> {
     const items = listProcesses().then((processes) =>
@@ -18,9 +18,12 @@ export async function pickProcess(): Promise<string | undefined> {
     return (await vscode.window.showQuickPick(items, options))?.pid.toString();
 }
 
-export async function pickProgram(title = "Which program?"): Promise<string | undefined> {
-    const edited = vscode.window.activeTextEditor?.document.uri;
-    const root = currentFolder()?.uri.fsPath ?? (edited?.scheme === "file" ? dirname(edited.fsPath) : undefined);
+export async function pickProgram(
+    folder: vscode.WorkspaceFolder | undefined,
+    title = "Which program?",
+): Promise<string | undefined> {
+    const edited = editedFile();
+    const root = folder?.uri.fsPath ?? (edited && dirname(edited.fsPath));
     const search = root === undefined ? Promise.resolve([]) : findPrograms(root, parse(edited?.path ?? "").name);
     const items = search.then((programs) => [
         ...programs.map((path) => ({
@@ -39,5 +42,5 @@ export async function pickProgram(title = "Which program?"): Promise<string | un
         title,
         matchOnDescription: true,
     });
-    return choice && (choice.path ?? browseForFile(title));
+    return choice && (choice.path ?? browseForFile(title, folder));
 }

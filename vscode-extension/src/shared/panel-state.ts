@@ -1,5 +1,5 @@
 // What the extension and the panel's page tell each other.
-import type { Across, Block, Census, Coordinates, Diagnosis, GpuThread } from "./protocol";
+import type { Across, Block, Census, Coordinates, Diagnosis, Dumped, GpuThread } from "./protocol";
 
 export type Reading<Value> =
     { state: "pending" } | { state: "ready"; value: Value } | { state: "failed"; message: string };
@@ -8,12 +8,15 @@ export const MOST_BUFFER_ELEMENTS = 1 << 22;
 
 export interface BufferChoice {
     expression: string;
-    count: number;
+    /** An array of known size needs none. */
+    count?: number;
+    rowLength?: number;
 }
 
-export interface BufferContents extends BufferChoice {
-    type: string;
-    npy: Uint8Array;
+export interface BufferContents extends Dumped {
+    expression: string;
+    /** Missing if the buffer is too large to be read unless the user asks. */
+    npy?: Uint8Array;
 }
 
 /** What the user has asked to see. An empty `colourBy` means the source line. */
@@ -29,6 +32,8 @@ export interface PanelState {
     choices: Choices;
     /** The selected frame, and so the Variables view, belongs to another thread than the focus. */
     showsOtherThread: boolean;
+    /** Set while expressions are read in the function of an earlier focus, and not in that of the selected frame. */
+    keptFunction: { name: string; selected: string } | null;
     focus: Reading<GpuThread> | null;
     diagnosis: Reading<Diagnosis> | null;
     kernels: Reading<Census[]> | null;
@@ -46,6 +51,7 @@ export const IDLE: PanelState = {
     phase: "idle",
     choices: NO_CHOICES,
     showsOtherThread: false,
+    keptFunction: null,
     focus: null,
     diagnosis: null,
     kernels: null,
@@ -57,7 +63,10 @@ export const IDLE: PanelState = {
 };
 
 export type PanelAction =
-    { action: "ready" } | { action: "focus"; target: Coordinates } | { action: "choose"; choices: Partial<Choices> };
+    | { action: "ready" }
+    | { action: "focus"; target: Coordinates }
+    | { action: "choose"; choices: Partial<Choices> }
+    | { action: "useSelectedFrame" };
 
 export function valueOf<Value>(reading: Reading<Value> | null): Value | undefined {
     return reading?.state === "ready" ? reading.value : undefined;

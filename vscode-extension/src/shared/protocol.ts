@@ -1,4 +1,4 @@
-// The gpu/... requests, as docs/protocol.md gives them.
+// The requests that the extension sends, as docs/protocol.md gives them.
 
 export type Dim3 = [x: number, y: number, z: number];
 /** Ranges of flat indices, with both ends included. */
@@ -39,9 +39,15 @@ export interface Place {
     function?: string;
 }
 
+/** These threads of each of these blocks. */
+export interface ThreadGroup {
+    blocks: IndexSet;
+    threads: IndexSet;
+}
+
 export interface Gathering extends Place {
     threadCount: number;
-    groups: { blocks: IndexSet; threads: IndexSet }[];
+    groups: ThreadGroup[];
 }
 
 /** `gpu/kernels` gives no count and no places. */
@@ -78,6 +84,7 @@ export interface Across {
 }
 
 export interface Wait extends Gathering {
+    kernel: number;
     kind:
         | "atWork"
         | "endlessLoop"
@@ -99,12 +106,26 @@ export interface Diagnosis extends Place {
     culprits?: IndexSet;
     confidence?: "certain" | "guess" | "unknown";
     warpExited?: boolean;
+    otherFaults?: Gathering[];
     /** The likeliest cause comes first. */
     waits?: Wait[];
     stuck?: boolean;
 }
 
-export interface GpuRequests {
+export interface Frame {
+    id: number;
+    name: string;
+    source?: Place["source"];
+}
+
+export interface Dumped {
+    count: number;
+    type: string;
+    shape?: number[];
+}
+
+export interface Requests {
+    stackTrace: [{ threadId: number; levels: number }, { stackFrames: Frame[] }];
     "gpu/focus": [Coordinates, GpuThread];
     "gpu/goto": [Coordinates, GpuThread];
     "gpu/next": [{ unit: Unit }, GpuThread];
@@ -114,10 +135,7 @@ export interface GpuRequests {
     "gpu/warps": [object, Block];
     "gpu/why": [object, Diagnosis];
     "gpu/across": [{ expression: string; unit: Unit; frameId?: number }, Across];
-    "gpu/dump": [{ expression: string; count: number; path: string; frameId?: number }, { type: string }];
+    "gpu/dump": [{ expression: string; count?: number; limit: number; path: string; frameId?: number }, Dumped];
 }
 
-export type Ask = <Name extends keyof GpuRequests>(
-    name: Name,
-    given: GpuRequests[Name][0],
-) => Promise<GpuRequests[Name][1]>;
+export type Ask = <Name extends keyof Requests>(name: Name, given: Requests[Name][0]) => Promise<Requests[Name][1]>;

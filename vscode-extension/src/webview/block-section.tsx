@@ -5,7 +5,7 @@ import { formatDim3 } from "../shared/wording";
 import { choose } from "./host";
 import { LaneMap } from "./lane-map";
 import type { Tagger } from "./model/places";
-import { Failure, fieldOf, onSubmit, Section, useLastValue } from "./parts";
+import { Failure, Field, fieldOf, onSubmit, Section, useLastValue } from "./parts";
 
 interface Props {
     state: PanelState;
@@ -19,22 +19,10 @@ export function BlockSection({ state, focus, tagOf }: Props): VNode {
     const controls = (
         <form onSubmit={onSubmit((form) => choose({ colourBy: fieldOf(form, "expression") }))}>
             <label>
-                Colour by{" "}
-                <input
-                    name="expression"
-                    defaultValue={colourBy}
-                    placeholder="line, or an expression"
-                    spellcheck={false}
-                />
+                Colour by <Field name="expression" chosen={colourBy} placeholder="line, or an expression" />
             </label>
             {colourBy && (
-                <button
-                    type="button"
-                    onClick={({ currentTarget }) => {
-                        currentTarget.form!.querySelector("input")!.value = "";
-                        choose({ colourBy: "" });
-                    }}
-                >
+                <button type="button" onClick={() => choose({ colourBy: "" })}>
                     By line
                 </button>
             )}

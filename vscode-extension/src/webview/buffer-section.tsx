@@ -1,55 +1,62 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { MOST_BUFFER_ELEMENTS, type PanelState } from "../shared/panel-state";
+import { MOST_BUFFER_ELEMENTS, type PanelState, valueOf } from "../shared/panel-state";
 import { HeatMap } from "./heat-map";
 import { choose } from "./host";
-import { Failure, fieldOf, onSubmit, Section } from "./parts";
+import { Failure, Field, fieldOf, onSubmit, Section, useLastValue } from "./parts";
 
 function hintFor({ buffer, choices, phase }: PanelState): string | undefined {
-    if (buffer) return buffer.state === "pending" ? "Reading…" : undefined;
-    if (!choices.buffer) return "Name a pointer or an array to see it as a heat map.";
+    if (buffer?.state === "failed" || valueOf(buffer)?.npy) return undefined;
+    if (buffer?.state === "pending") return "Reading…";
+    if (!choices.buffer) return "Name an array, or a pointer and a count, to see it as a heat map.";
     return phase === "stopped"
         ? "So large a buffer is read only when you press Read."
         : "It is read when the program stops.";
 }
 
+function read(form: HTMLFormElement): void {
+    const expression = fieldOf(form, "expression");
+    const [count, rowLength] = ["count", "row"].map((name) => Number(fieldOf(form, name)) || undefined);
+    choose({ buffer: expression ? { expression, count, rowLength } : null });
+}
+
 export function BufferSection({ state }: { state: PanelState }): VNode {
-    const { buffer, choices } = state;
-    const [rowLength, setRowLength] = useState<number>();
-    const read = (form: HTMLFormElement): void => {
-        const expression = fieldOf(form, "expression");
-        setRowLength(Number(fieldOf(form, "row")) || undefined);
-        choose({ buffer: expression ? { expression, count: Number(fieldOf(form, "count")) } : null });
-    };
+    const { buffer, choices, phase } = state;
+    const { value: contents, isOld } = useLastValue(buffer, phase === "running");
     const controls = (
         <form onSubmit={onSubmit(read)}>
-            <input
+            <Field
                 name="expression"
-                aria-label="Pointer or array"
-                placeholder="Pointer"
-                defaultValue={choices.buffer?.expression}
-                spellcheck={false}
+                aria-label="Array or pointer"
+                placeholder="Array or pointer"
+                chosen={choices.buffer?.expression}
             />
-            <input
+            <Field
                 name="count"
-                aria-label="Elements"
+                aria-label="Elements, unless it is an array of known size"
                 placeholder="Count"
                 type="number"
                 min={1}
                 max={MOST_BUFFER_ELEMENTS}
-                defaultValue={choices.buffer?.count.toString()}
-                required
+                chosen={choices.buffer?.count}
             />
-            <input name="row" aria-label="Elements in a row" placeholder="Row" type="number" min={1} />
+            <Field
+                name="row"
+                aria-label="Elements in a row"
+                placeholder="Row"
+                type="number"
+                min={1}
+                chosen={choices.buffer?.rowLength}
+            />
             <button>Read</button>
         </form>
     );
-    const hint = hintFor(state);
+    const npy = contents?.expression === choices.buffer?.expression ? contents?.npy : undefined;
+    const hint = npy ? undefined : hintFor(state);
     return (
-        <Section name="Buffer" title="Buffer" controls={controls}>
+        <Section name="Buffer" title="Buffer" controls={controls} isOld={isOld && npy !== undefined}>
             {hint && <p class="hint">{hint}</p>}
             {buffer?.state === "failed" && <Failure message={buffer.message} />}
-            {buffer?.state === "ready" && <HeatMap contents={buffer.value} rowLength={rowLength} />}
+            {contents && npy && <HeatMap {...{ contents, npy }} rowLength={choices.buffer?.rowLength} />}
         </Section>
     );
 }

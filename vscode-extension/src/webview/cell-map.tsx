@@ -1,8 +1,9 @@
 import type { ComponentChildren, CSSProperties, VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Painter, SMALLEST_MARK } from "./painter";
 import { useTheme } from "./theme";
 import type { Cursor } from "./use-cursor";
+import { useWidth } from "./use-width";
 
 const LARGEST_CELL = 32;
 const TALLEST_MAP = 260;
@@ -26,19 +27,12 @@ interface Props {
 export function CellMap({ label, columns, count, cursor, focusCell, paint, readout, legend, pick }: Props): VNode {
     const frame = useRef<HTMLDivElement>(null);
     const canvas = useRef<HTMLCanvasElement>(null);
-    const [room, setRoom] = useState(0);
+    const room = useWidth(frame);
     const theme = useTheme();
     const rows = Math.ceil(count / columns);
     const size = Math.max(1, Math.floor(Math.min(LARGEST_CELL, (room - 2 * MARGIN) / columns, TALLEST_MAP / rows)));
     const [width, height] = [columns * size + 2 * MARGIN, rows * size + 2 * MARGIN];
 
-    useLayoutEffect(() => {
-        const measure = (): void => setRoom(frame.current?.clientWidth ?? 0);
-        const observer = new ResizeObserver(measure);
-        observer.observe(frame.current!);
-        measure();
-        return () => observer.disconnect();
-    }, []);
     useLayoutEffect(() => {
         const context = canvas.current?.getContext("2d");
         if (!context || room === 0) return;

@@ -5,7 +5,7 @@ import type { Census, Diagnosis, Gathering, GpuThread } from "../shared/protocol
 import { counted, formatDim3, formatNumber, formatPlace } from "../shared/wording";
 import { CellMap } from "./cell-map";
 import { moveFocus } from "./host";
-import { cellOfBlock, firstThreadAt, type GridCell, gridCells, threadInCell } from "./model/grid-cells";
+import { cellOfBlock, firstThreadAt, type GridCell, gridCells, suspectCells, threadInCell } from "./model/grid-cells";
 import { placeKey, type Tagger } from "./model/places";
 import { suspectsIn } from "./model/suspects";
 import type { Painter } from "./painter";
@@ -58,17 +58,17 @@ export function GridMap({ census, focus: anyFocus, diagnosis, tagOf, isOld }: Pr
     const singledOut = census.places?.some((place) => placeKey(place) === pointedAt) ? pointedAt : undefined;
     const focus = anyFocus && sameKernel(anyFocus, census) ? anyFocus : undefined;
     const focusCell = focus && cellOfBlock(grid, flatten(focus.block, census.gridDim));
-    const suspects = suspectsIn(census, diagnosis);
-    const suspectCell = suspects && cellOfBlock(grid, suspects.block);
+    const suspects = useMemo(() => suspectsIn(census, diagnosis), [census, diagnosis]);
+    const marks = useMemo(() => suspectCells(grid, suspects), [grid, suspects]);
 
     const pick = (index: number): void => moveFocus(threadInCell(census, grid.cells[index]!, focus));
     const cursor = useCursor(focusCell ?? 0, grid.columns, grid.cells.length, pick);
     const paint = useCallback(
         (painter: Painter) => {
             grid.cells.forEach((cell, index) => paintCell(painter, index, cell, tagOf, singledOut));
-            if (suspectCell !== undefined) painter.mark(suspectCell, "✕", painter.theme.alarm);
+            painter.markAll([...marks.keys()], "✕", painter.theme.alarm);
         },
-        [grid, tagOf, singledOut, suspectCell],
+        [grid, tagOf, singledOut, marks],
     );
     const legendEntry = (place: Gathering): VNode => (
         <button
@@ -117,7 +117,7 @@ export function GridMap({ census, focus: anyFocus, diagnosis, tagOf, isOld }: Pr
                 count={grid.cells.length}
                 readout={
                     describeCell(census, grid.cells[cursor.index]!) +
-                    (cursor.index === suspectCell ? `; ✕ ${suspects?.label}` : "")
+                    (marks.has(cursor.index) ? `; ✕ ${marks.get(cursor.index)}` : "")
                 }
                 {...{ cursor, focusCell, paint, pick, legend }}
             />

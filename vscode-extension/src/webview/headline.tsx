@@ -37,7 +37,7 @@ function Finding({ diagnosis }: { diagnosis: Diagnosis }): VNode {
 export function Headline({ state }: { state: PanelState }): VNode {
     const { diagnosis, refusal, showsOtherThread } = state;
     return (
-        <>
+        <div class="headline">
             <h1 aria-live="polite">{statusOf(state)}</h1>
             {showsOtherThread && (
                 <p class="hint">
@@ -55,6 +55,6 @@ export function Headline({ state }: { state: PanelState }): VNode {
                     The focus did not move. {isNotRecorded(refusal) ? "That thread was not recorded." : refusal}
                 </p>
             )}
-        </>
+        </div>
     );
 }

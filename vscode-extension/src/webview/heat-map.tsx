@@ -52,8 +52,14 @@ function paintHeat(painter: Painter, { data }: Numbers, { cells, whole }: HeatCe
     for (const badge of odd.filter((_, index) => index % stride === 0)) painter.mark(...badge);
 }
 
-export function HeatMap({ contents, rowLength }: { contents: BufferContents; rowLength: number | undefined }): VNode {
-    const numbers = useMemo(() => readNumbers(contents.npy), [contents]);
+interface Props {
+    contents: BufferContents;
+    npy: Uint8Array;
+    rowLength: number | undefined;
+}
+
+export function HeatMap({ contents, npy, rowLength }: Props): VNode {
+    const numbers = useMemo(() => readNumbers(npy, contents.shape), [contents]);
     const width = rowLength ? rowLength * numbers.components : naturalWidth(numbers);
     const heat = useMemo(() => heatCells(numbers, width), [numbers, width]);
     const paint = useCallback((painter: Painter) => paintHeat(painter, numbers, heat), [numbers, heat]);
@@ -82,8 +88,8 @@ export function HeatMap({ contents, rowLength }: { contents: BufferContents; row
                 </span>
             )}
             <span class="hint">
-                {formatNumber(contents.count)} × {contents.type}, in rows of{" "}
-                {formatNumber(Math.min(contents.count, width / numbers.components))}
+                {numbers.shape.map(formatNumber).join(" × ")} × {contents.type}, in rows of{" "}
+                {formatNumber(Math.min(numbers.data.length, width) / numbers.components)}
                 {span[0] * span[1] > 1 && `; a cell is the mean of ${span[0]} × ${span[1]}`}
             </span>
         </>

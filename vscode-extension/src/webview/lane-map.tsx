@@ -1,16 +1,36 @@
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { contains, flatten, sameDim3, sameKernel } from "../shared/geometry";
 import type { Across, Block, Diagnosis, GpuThread, Lane } from "../shared/protocol";
 import { formatDim3, formatPlace } from "../shared/wording";
 import { moveFocus } from "./host";
 import { placeKey, type Tagger } from "./model/places";
-import { suspectsIn } from "./model/suspects";
+import { labelsOf, suspectsIn, suspectsOfBlock } from "./model/suspects";
 import { type Oddity, ODDITY_MARKS, showValues, type ShownValue, type ShownValues } from "./model/values";
 import { Scale, Swatch } from "./parts";
 import { useCursor } from "./use-cursor";
+import { useWidth } from "./use-width";
 
 const LANES_PER_LABEL = 4;
+/** These two are the least widths of .warp's columns in panel.css, with their gaps. */
+const LABEL_WIDTH = 52;
+const NARROWEST_LANE = 11;
+const FEWEST_LANES_PER_LINE = 8;
+
+/** A warp that does not fit is folded in halves, so that no lane is out of sight to the right. */
+function lanesPerLine(warpSize: number, room: number): number {
+    let lanes = warpSize;
+    while (room > 0 && lanes > FEWEST_LANES_PER_LINE && LABEL_WIDTH + lanes * NARROWEST_LANE > room) lanes /= 2;
+    return lanes;
+}
+
+/** Scrolls only the map, since the user may be at work further down the page. */
+function scrollToLane(scroller: HTMLElement, lane: HTMLElement | null): void {
+    if (!lane) return;
+    const top = lane.offsetTop - scroller.scrollTop;
+    if (top < 0 || top + lane.offsetHeight > scroller.clientHeight)
+        scroller.scrollTop = lane.offsetTop - scroller.clientHeight / 2;
+}
 
 interface Props {
     block: Block;
@@ -63,13 +83,22 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: 
     const values = useMemo(() => across && showValues(across), [across]);
     const isFocusHere = focus && sameKernel(focus, block.kernel) && sameDim3(focus.block, block.block);
     const focusIndex = isFocusHere ? flatten(focus.thread, blockDim) : undefined;
-    const anySuspects = suspectsIn(block.kernel, diagnosis);
-    const suspects = anySuspects?.block === flatten(block.block, gridDim) ? anySuspects : undefined;
-    const isSuspect = (index: number): boolean => suspects !== undefined && contains(suspects.threads, index);
+    const suspects = useMemo(
+        () => suspectsOfBlock(suspectsIn(block.kernel, diagnosis), flatten(block.block, gridDim)),
+        [block, diagnosis],
+    );
+    const suspicionOf = (index: number): string | undefined =>
+        suspects.find(({ threads }) => contains(threads, index))?.label;
+    const scroller = useRef<HTMLDivElement>(null);
+    const columns = lanesPerLine(warpSize, useWidth(scroller));
+    useLayoutEffect(
+        () => scrollToLane(scroller.current!, scroller.current!.querySelector(".focused")),
+        [focusIndex, columns],
+    );
 
     const pick = (index: number): void =>
         moveFocus({ device, kernel, block: block.block, thread: lanes[index]?.thread });
-    const cursor = useCursor(focusIndex ?? 0, warpSize, lanes.length, pick);
+    const cursor = useCursor(focusIndex ?? 0, columns, lanes.length, pick);
     const table = useRef<HTMLDivElement>(null);
     useEffect(() => {
         if (table.current?.matches(":focus-visible"))
@@ -82,7 +111,8 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: 
         if (value)
             facts.push(value.oddity === "no value" ? `${expression}: ${value.text}` : `${expression} = ${value.text}`);
         if (value?.oddity === "outlier") facts.push("an outlier");
-        if (suspects && isSuspect(index)) facts.push(suspects.label);
+        const suspicion = suspicionOf(index);
+        if (suspicion) facts.push(suspicion);
         return `Warp ${Math.floor(index / warpSize)} lane ${index % warpSize}, thread ${formatDim3(lane.thread)}: ${facts.join("; ")}`;
     };
     const lookOf = (lane: Lane, index: number): Look => {
@@ -94,9 +124,10 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: 
     const cell = (lane: Lane, cursorIndex: number | undefined): VNode => {
         const index = flatten(lane.thread, blockDim);
         const { classes, mark, level } = lookOf(lane, index);
+        const isSuspect = suspicionOf(index) !== undefined;
         const flags = [
             lane.state === "divergent" && "divergent",
-            isSuspect(index) && "suspect",
+            isSuspect && "suspect",
             index === focusIndex && "focused",
         ];
         return (
@@ -110,7 +141,7 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: 
                 onMouseEnter={() => cursor.moveTo(index)}
                 onClick={() => pick(index)}
             >
-                {isSuspect(index) ? "✕" : mark}
+                {isSuspect ? "✕" : mark}
             </div>
         );
     };
@@ -137,7 +168,7 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: 
     const underCursor = lanes[cursor.index];
     return (
         <>
-            <div class="scrolls">
+            <div class="scrolls lane-scroller" ref={scroller}>
                 <div
                     ref={table}
                     class="lanes"
@@ -145,13 +176,13 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: 
                     aria-label="Warps by lanes. Arrow keys move, and Enter focuses."
                     aria-activedescendant={`lane-${cursor.index}`}
                     tabIndex={0}
-                    style={{ "--lanes": warpSize }}
+                    style={{ "--lanes": columns, "--lines": warpSize / columns }}
                     onKeyDown={cursor.onKeyDown}
                     onMouseLeave={() => cursor.moveTo(focusIndex ?? 0)}
                 >
                     <div class="warp" aria-hidden="true">
                         <div class="axis">lane</div>
-                        {Array.from({ length: warpSize }, (_, lane) => (
+                        {Array.from({ length: columns }, (_, lane) => (
                             <div class="axis top">{lane % LANES_PER_LABEL === 0 ? lane : ""}</div>
                         ))}
                     </div>
@@ -168,11 +199,11 @@ export function LaneMap({ block, focus, diagnosis, tagOf, expression, across }: 
                                 <Swatch tag={tagOf(lane)} /> {formatPlace(lane)}
                             </span>
                         ))}
-                {suspects && (
-                    <span>
-                        <span class="swatch suspect">✕</span> {suspects.label}
+                {labelsOf(suspects).map((label) => (
+                    <span key={label}>
+                        <span class="swatch suspect">✕</span> {label}
                     </span>
-                )}
+                ))}
                 {lanes.some(({ state }) => state === "divergent") && (
                     <span>
                         <span class="swatch blank divergent" /> waits in another branch

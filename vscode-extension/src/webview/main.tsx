@@ -9,36 +9,52 @@ import { send } from "./host";
 import { tagPlaces } from "./model/places";
 import "./panel.css";
 import { Failure, Section, useLastValue } from "./parts";
+import { WarpTable } from "./warp-table";
 import { WatchTable } from "./watch-table";
+
+function KeptFunction({ name, selected }: { name: string; selected: string }): VNode {
+    return (
+        <p class="hint">
+            Expressions are still read in <code>{name}</code>.{" "}
+            <button class="plain link" onClick={() => send({ action: "useSelectedFrame" })}>
+                Read them in <code>{selected}</code>
+            </button>
+        </p>
+    );
+}
 
 function SessionView({ state }: { state: PanelState }): VNode {
     const isRunning = state.phase === "running";
     const { value: kernels, isOld } = useLastValue(state.kernels, isRunning);
     const { value: focus } = useLastValue(state.focus, isRunning);
     const tagOf = useMemo(() => tagPlaces(kernels?.flatMap(({ places }) => places ?? []) ?? []), [kernels]);
+    const diagnosis = valueOf(state.diagnosis);
     return (
-        <main>
+        <main class="session">
             <Headline state={state} />
-            {kernels?.map((census) => (
-                <GridMap
-                    key={`${census.device} ${census.kernel}`}
-                    diagnosis={valueOf(state.diagnosis)}
-                    {...{ census, focus, tagOf, isOld }}
-                />
-            ))}
-            {!kernels && state.kernels && (
-                <Section name="Grid" title="Grid">
-                    {state.kernels.state === "failed" ? (
-                        <Failure message={state.kernels.message} />
-                    ) : (
-                        <p class="hint">Reading…</p>
-                    )}
-                </Section>
-            )}
-            {(state.block ?? focus) && <BlockSection {...{ state, focus, tagOf }} />}
-            <div class="side-by-side">
-                <WatchTable {...{ state, focus }} />
-                <BufferSection state={state} />
+            <div class="sections">
+                {kernels?.map((census) => (
+                    <GridMap
+                        key={`${census.device} ${census.kernel}`}
+                        {...{ census, focus, diagnosis, tagOf, isOld }}
+                    />
+                ))}
+                {!kernels && state.kernels && (
+                    <Section name="Grid" title="Grid">
+                        {state.kernels.state === "failed" ? (
+                            <Failure message={state.kernels.message} />
+                        ) : (
+                            <p class="hint">Reading…</p>
+                        )}
+                    </Section>
+                )}
+                {(state.block ?? focus) && <BlockSection {...{ state, focus, tagOf }} />}
+                {state.keptFunction && <KeptFunction {...state.keptFunction} />}
+                <div class="side-by-side">
+                    <WatchTable {...{ state, focus }} />
+                    <BufferSection state={state} />
+                </div>
+                {kernels?.some(({ places }) => places) && <WarpTable {...{ kernels, focus, diagnosis, isOld }} />}
             </div>
         </main>
     );
@@ -47,7 +63,7 @@ function SessionView({ state }: { state: PanelState }): VNode {
 const NO_SESSION = (
     <main>
         <h1>No gpu-dap session is active.</h1>
-        <p class="hint">Press F5 in a .cu or .hip file, or run GPU Debug: Open Core Dump.</p>
+        <p class="hint">Press F5 in a .cu, .hip or .py file, or run GPU Debug: Open Core Dump.</p>
     </main>
 );
 

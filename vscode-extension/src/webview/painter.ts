@@ -2,6 +2,7 @@ import type { Theme } from "./theme";
 
 export const SMALLEST_MARK = 11;
 const SMALLEST_LETTERED_CELL = 14;
+const MOST_OVERSIZED_MARKS = 32;
 
 /** Draws square cells, which are numbered row by row. */
 export class Painter {
@@ -61,6 +62,13 @@ export class Painter {
         this.canvas.font = `bold ${Math.min(side - 1, 12)}px ${this.theme.font}`;
         this.canvas.fillStyle = this.theme.background;
         this.canvas.fillText(text, x, y + 1);
+    }
+
+    /** Badges on many small cells would hide each other and their neighbours, so those cells are only filled. */
+    markAll(cells: number[], text: string, colour: string): void {
+        const isCrowded = this.size < SMALLEST_MARK && cells.length > MOST_OVERSIZED_MARKS;
+        if (isCrowded) for (const cell of cells) this.fill(cell, colour);
+        for (const cell of isCrowded ? cells.slice(0, 1) : cells) this.mark(cell, text, colour);
     }
 
     private cornerOf(cell: number): [number, number] {

@@ -1,6 +1,6 @@
 // The small pieces that several sections share.
-import type { ComponentChildren, VNode } from "preact";
-import { useRef } from "preact/hooks";
+import type { ComponentChildren, InputHTMLAttributes, VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Reading } from "../shared/panel-state";
 import { isNotRecorded } from "../shared/wording";
 import type { PlaceTag } from "./model/places";
@@ -56,6 +56,13 @@ export function Section({ name, title, controls, isOld = false, children }: Sect
             <div class={isOld ? "old" : undefined}>{children}</div>
         </section>
     );
+}
+
+/** An input that shows `chosen` whenever that changes, and in between keeps what the user types. */
+export function Field({ chosen, ...attributes }: { chosen: string | number | undefined } & InputHTMLAttributes): VNode {
+    const input = useRef<HTMLInputElement>(null);
+    useLayoutEffect(() => void (input.current!.value = String(chosen ?? "")), [chosen]);
+    return <input ref={input} spellcheck={false} {...attributes} />;
 }
 
 export function fieldOf(form: HTMLFormElement, name: string): string {

@@ -1,7 +1,7 @@
 // The panel's page alone, on constructed grids that are larger than any GPU holds at once.
 import { expect, test } from "vitest";
 import { useBarePanel } from "../support/bare-panel";
-import { acrossOf, at, kernelOf, npyOf, ready, stopIn } from "../support/constructed";
+import { acrossOf, at, kernelOf, npyOf, ready, stopIn, withBuffer } from "../support/constructed";
 import { framesWhileKeyRepeats, report } from "./timing";
 
 const panel = useBarePanel();
@@ -79,7 +79,7 @@ test("a buffer of four million floats", async () => {
     report(
         "Draw",
         await timeDrawing(
-            stopIn(kernelOf([1, 1, 1], [32, 1, 1]), { buffer: ready({ expression: "p", count, type: "float" }) }),
+            stopIn(kernelOf([1, 1, 1], [32, 1, 1]), withBuffer({ expression: "p", count, type: "float" })),
             npy,
         ),
     );

@@ -1,11 +1,13 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { needs } from "../support/needs";
+import { needs, repository } from "../support/needs";
 
 export function testCoreDumps(editor) {
     if (needs("cuda-gdb", "xz") && editor.canStart) {
         beforeAll(() => {
             for (const name of ["crowd", "faults"]) editor.copyFixture(`samples/${name}.cu`);
-            for (const name of ["crowd", "hang"]) editor.unpackCore(name);
+            for (const name of ["crowd", "hang", "gelu-tile"]) editor.unpackCore(name);
         });
     }
 
@@ -31,9 +33,10 @@ export function testCoreDumps(editor) {
         expect(await panel.laneLabel(45)).toContain("at fault, as a guess");
         expect(await panel.text()).toContain("Warp Illegal Address at crowd.cu:6");
         expect(await panel.text("Grid")).toMatch(/4 of 4 blocks resident, 512 threads.*B crowd.cu:16 \(480 threads\)/);
-        await expect
-            .poll(editor.threadCounts)
-            .toEqual([[expect.stringContaining("while (*go == 0)"), "480 GPU threads"]]);
+        await expect.poll(editor.threadCounts).toEqual([
+            [expect.stringContaining("out[slot] = value"), "32 GPU threads"],
+            [expect.stringContaining("while (*go == 0)"), "480 GPU threads"],
+        ]);
     });
 
     test("a click on a lane or a block changes the variables", async () => {
@@ -122,6 +125,17 @@ export function testCoreDumps(editor) {
         for (const watch of ["i = 3", "slot", "threadIdx.x * 2"]) await panel.removeWatch(watch);
     });
 
+    test("the warps table finds the warp at fault, and a click on a row moves the focus", async () => {
+        const { panel } = editor;
+        await openCrowd();
+        await panel.filterWarps("-crowd.cu:16");
+        await expect.poll(panel.warpRows).toEqual(["✕ (2,0,0) 1 32 crowd.cu:6 at fault, as a guess"]);
+        await panel.filterWarps("block 3 warp 2");
+        await panel.section("Warps").getByText("(3,0,0)").click();
+        await expectFocus(3, 64, "i = 448");
+        await panel.filterWarps("");
+    });
+
     test("the heat map shows a buffer, and finds its NaN", async () => {
         const { page, panel } = editor;
         await openCrowd();
@@ -132,30 +146,87 @@ export function testCoreDumps(editor) {
         for (const key of ["ArrowDown", "ArrowRight"]) await page.keyboard.press(key);
         await expect.poll(() => panel.text("Buffer")).toContain("in[33] = 16.5");
 
+        // VS Code selects `put` after the move, in which there is no `in` and no `i`.
+        await panel.addWatch("i");
+        await panel.lane(46).click();
+        await expectFocus(2, 46, "value = 151");
+        await expect.poll(panel.text).toContain("Expressions are still read in scatter.");
+        await expect.poll(() => panel.watchRow(14)).toEqual(["302"]);
+        await expect.poll(() => panel.text("Buffer")).toContain("in[33] = 16.5");
+
         // Read a byte early, the last element, 255.5 or 0x437f8000, gives 0x7f800043.
         await panel.readBuffer("(float*)((long)in + 3)", 511, 32);
         await panel.section("Buffer").getByRole("button", { name: "1 NaN" }).click();
         await expect.poll(() => panel.text("Buffer")).toContain("[510] = NaN");
-        await panel.readBuffer("nothing", 4);
-        await expect.poll(() => panel.text("Buffer")).toContain('No symbol "nothing"');
+        await panel.frame.getByRole("button", { name: "Read them in put" }).click();
+        await expect.poll(() => panel.text("Buffer")).toContain('No symbol "in"');
         expect(await panel.section("Buffer").locator("canvas").count()).toBe(0);
-        await panel.readBuffer("", 4);
+        await panel.removeWatch("i");
+        await panel.readBuffer("");
+    });
+
+    test("closing the panel leaves no empty column, and it opens again as it was", async () => {
+        const { page, panel } = editor;
+        await openCrowd();
+        await panel.readBuffer("out", 512, 64);
+        await expect.poll(() => panel.text("Buffer")).toContain("in rows of 64");
+        await page.locator(".tab", { hasText: "GPU" }).locator(".codicon-close").click();
+        await expect.poll(() => page.locator(".editor-group-container").count()).toBe(1);
+        await editor.command("GPU Debug: Show GPU Panel");
+        await expect.poll(() => panel.text("Buffer")).toContain("in rows of 64");
+        expect(await panel.bufferFields()).toEqual(["out", "512", "64"]);
+    });
+
+    test("with a second session, on a hang, the panel shows the active one, and each has its expressions", async () => {
+        const { panel } = editor;
+        await openCrowd();
+        await panel.addWatch("slot");
+        await panel.addWatch("threadIdx.x");
+        await editor.openCore("hang");
+        await editor.selectSession(/hang.cudacore.*paused/is);
+        await panel.frame.getByRole("button", { name: "Go to block (0,0,0) thread (33,0,0)" }).click();
+        await expect.poll(() => panel.laneLabel(33)).toMatch(/faults.cu:37; polling memory/);
+        await expect.poll(editor.threadCounts).toContainEqual([expect.any(String), "2 GPU threads"]);
+        await expect.poll(() => panel.watchRow(1)).toEqual(["33"]);
+        await expect.poll(panel.bufferFields).toEqual(["", "", ""]);
+        await panel.clickBlock(1);
+        await expect.poll(() => panel.text("Grid")).toMatch(/Block \(1,0,0\): .*✕ polling memory/);
+        await expect.poll(editor.focusInStatusBar).toBe("block (1,0,0) thread (33,0,0)");
+        await expect.poll(() => panel.laneLabel(33)).toContain("polling memory");
+
+        await editor.selectSession("crowd.cudacore");
+        await expectFocus(2, 45, "slot = 68719476736");
+        await expect.poll(() => panel.watchRow(13)).toEqual(["! 68719476736", "45"]);
+        expect(await panel.bufferFields()).toEqual(["out", "512", "64"]);
+        await editor.press("stop");
+        await expect.poll(panel.headline).toBe("Focus: block (1,0,0) thread (33,0,0)");
+        await panel.removeWatch("threadIdx.x");
     });
 
     test("the end of the session clears the panel, the status bar and the counts", async () => {
-        await openCrowd();
+        if (!(await editor.isDebugging())) await openCrowd();
         await editor.stopDebugging();
         await expect.poll(editor.panel.headline).toBe("No gpu-dap session is active.");
         await expect.poll(editor.focusInStatusBar).toBe("");
         await expect.poll(editor.threadCounts).toEqual([]);
     });
 
-    test("a hang shows who keeps whom waiting", async () => {
-        const { panel } = editor;
+    test("a source outside the workspace is asked for and remembered, and an array needs no count", async () => {
+        const { page, panel } = editor;
         await editor.stopDebugging();
-        await editor.openCore("hang");
-        await panel.frame.getByRole("button", { name: "Go to block (0,0,0) thread (33,0,0)" }).click();
-        await expect.poll(() => panel.laneLabel(33)).toMatch(/faults.cu:37; polling memory/);
-        await expect.poll(editor.threadCounts).toContainEqual([expect.any(String), "2 GPU threads"]);
+        editor.write("../elsewhere/gelu.cu", readFileSync(join(repository, "fixtures/samples/gelu.cu")));
+        await editor.openCore("gelu-tile");
+        await expect.poll(editor.notifications).toContain("gelu.cu, which is not in the workspace");
+        await page.getByRole("button", { name: "Locate File..." }).click();
+        await editor.browseTo("Where is gelu.cu?", "../elsewhere/gelu.cu");
+        await page.locator(".view-line", { hasText: "__half2float(As" }).waitFor();
+        const settings = JSON.parse(readFileSync(join(editor.folder, ".vscode/settings.json"), "utf8"));
+        expect(settings["gpu-dap.defaults"].sourceMap).toEqual({
+            "/src/samples/field": join(editor.folder, "../elsewhere"),
+        });
+
+        await panel.readBuffer("As");
+        await expect.poll(() => panel.text("Buffer")).toContain("no NaNs 16 × 16 × __half, in rows of 16 As[0][0]");
+        expect(await editor.notifications()).toBe("");
     });
 }

@@ -48,8 +48,7 @@ export function testJobs(editor) {
         await editor.openFile("job/ranked.c", "ranked.c");
         await page.locator(".view-line", { hasText: "int doubled" }).click();
         await page.keyboard.press("F9");
-        await editor.openPalette();
-        await editor.pick("debug Job", "Job");
+        await editor.startConfiguration("Job");
 
         const rows = async () => (await editor.texts(".debug-call-stack .session")).join("\n").toLowerCase();
         const expectBoth = async (state) => {
@@ -62,7 +61,10 @@ export function testJobs(editor) {
         await editor.command("GPU Debug: Pause All Processes");
         await expectBoth("paused");
 
-        await page.locator(".debug-call-stack .session", { hasText: "Job" }).click();
-        await editor.stopDebugging();
+        // The workers stand still, so their debuggers do not see that this kills them.
+        const job = page.locator(".debug-call-stack .session", { hasText: "Job" });
+        await job.hover();
+        await job.locator(".codicon-debug-stop").click();
+        await expect.poll(editor.isDebugging).toBe(false);
     });
 }

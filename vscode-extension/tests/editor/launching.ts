@@ -13,7 +13,10 @@ const SOURCES = {
 int main(void) {
     int squares[4] = {0, 1, 4, 9};
     int doubled = twice(squares[2]);
-    return thrice(doubled) - 24;
+    int tripled = thrice(doubled);
+    __builtin_printf("How many? ");
+    __builtin_scanf("%d", &squares[0]);
+    return __builtin_printf("That makes %d.\\n", tripled * squares[0]) < 0;
 }
 `,
     "waiter.c": `#include <stdio.h>
@@ -37,6 +40,7 @@ const CPPDBG = `{
             "request": "launch",
             "program": "\${workspaceFolder}/build/sums",
             "MIMode": "gdb",
+            "miDebuggerPath": "gdb",
             "stopAtEntry": true,
             "visualizerFile": "my.natvis"
         },
@@ -57,7 +61,7 @@ export function testLaunching(editor) {
     }
     beforeEach(() => editor.stopDebugging());
 
-    test("F5 with no launch.json stops at breakpoints in .cu, .cuh and .hip, under plain gdb", async () => {
+    test("F5 with no launch.json stops at breakpoints in .cu, .cuh and .hip, and its input is typed", async () => {
         const { page, panel } = editor;
         for (const [file, text] of [
             ["twice.cuh", "2 * number"],
@@ -87,6 +91,12 @@ export function testLaunching(editor) {
         await editor.press("continue");
         await editor.expectLine("thrice thrice.hip 2");
         await expect.poll(editor.variables).toContain("number = 8");
+
+        await editor.press("continue");
+        await editor.command("Terminal: Focus on Terminal View");
+        await expect.poll(editor.terminal).toContain("How many?");
+        await page.keyboard.type("5\n");
+        await expect.poll(editor.terminal).toContain("That makes 120.");
     });
 
     test("a host core dump asks for its program", async () => {
@@ -99,23 +109,7 @@ export function testLaunching(editor) {
         await editor.expectLine("thrice thrice.hip 2");
     });
 
-    test("doctor reports on a program", async () => {
-        await editor.command("GPU Debug: Run Doctor");
-        await editor.waitForPicker("What should doctor check?");
-        await editor.pick("This machine and a program");
-        await editor.waitForPicker("Which program?");
-        await editor.pick("sums");
-        const report = async () => (await editor.texts(".output-view .view-line")).join("\n");
-        await expect.poll(report).toMatch(/Doctor found \d+ problems? and \d+ warnings?/);
-        expect(await report()).toMatch(/launch: It would use \S*gdb/);
-    });
-
     describe("with a launch.json", () => {
-        const start = async (name) => {
-            await editor.openPalette();
-            await editor.pick(`debug ${name}`, name);
-        };
-
         test("a cppdbg configuration is converted beside its original, checked by the schema, and run", async () => {
             editor.write(".vscode/launch.json", CPPDBG);
             await editor.command("GPU Debug: Convert");
@@ -123,6 +117,7 @@ export function testLaunching(editor) {
             await editor.pick("Old");
             await expect.poll(editor.notifications).toContain('Added "Old (gpu-dap)", and kept the original.');
             expect(await editor.notifications()).toContain("no effect in gpu-dap: visualizerFile.");
+            expect(await editor.notifications()).toContain("miDebuggerPath names plain gdb");
             const end = CPPDBG.indexOf("        },") + "        }".length;
             const converted = readFileSync(join(editor.folder, ".vscode/launch.json"), "utf8");
             expect([converted.slice(0, end), converted.slice(end - CPPDBG.length)]).toEqual([
@@ -138,15 +133,26 @@ export function testLaunching(editor) {
             expect(await problems()).toContain("visualizerFile");
             expect(await problems()).not.toMatch(/stopAtEntry|MIMode|program/);
 
-            await start("Old (gpu-dap)");
+            await editor.startConfiguration("Old (gpu-dap)");
             await editor.expectLine("main sums.cu 4");
+        });
+
+        test("doctor checks the debugger and the program of a configuration, and starts no session", async () => {
+            await editor.command("GPU Debug: Run Doctor");
+            await editor.waitForPicker("What should doctor check?");
+            await editor.pick("Old (gpu-dap)");
+            await expect.poll(editor.output).toMatch(/Doctor found \d+ problems? and \d+ warnings?/);
+            expect(await editor.output()).toMatch(/It would use \S*gdb, because 'debuggerPath' names it/);
+            expect(await editor.output()).toContain("sources: They are where the program says.");
+            expect(await editor.output()).toContain('those of "Old (gpu-dap)" in launch.json');
+            expect(await editor.isDebugging()).toBe(false);
         });
 
         test("the process picker attaches", async () => {
             const waiter = spawn(join(editor.folder, "build/waiter"));
             onTestFinished(() => waiter.kill("SIGKILL"));
             await new Promise((resolve) => waiter.stdout.once("data", resolve));
-            await start("Attach");
+            await editor.startConfiguration("Attach");
             await editor.waitForPicker("Attach to which process?");
             await editor.pick(String(waiter.pid), "build/waiter");
             await expect.poll(editor.stack).toContainEqual(expect.stringContaining("main waiter.c 8"));

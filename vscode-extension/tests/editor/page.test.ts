@@ -1,7 +1,8 @@
 // The panel's page on constructed data.
 import { expect, test } from "vitest";
+import { NO_CHOICES } from "../../src/shared/panel-state";
 import { useBarePanel } from "../support/bare-panel";
-import { acrossOf, at, blockOf, kernelOf, npyOf, ready, stopIn } from "../support/constructed";
+import { acrossOf, at, blockOf, kernelOf, npyOf, ready, stopIn, withBuffer } from "../support/constructed";
 
 const panel = useBarePanel();
 const small = kernelOf([4, 1, 1], [32, 1, 1]);
@@ -100,9 +101,76 @@ test("at a stop on the host, a block of either kernel can be picked", async () =
 
 test("the canvas draws a NaN in the theme's colour, and follows a change of theme", async () => {
     const npy = npyOf(new Float32Array([0, NaN, 2, 3]));
-    await panel.show(stopIn(small, { buffer: ready({ expression: "p", count: 4, type: "float", npy }) }));
+    await panel.show(stopIn(small, withBuffer({ expression: "p", count: 4, type: "float", npy })));
     await expect.poll(() => panel.colourOf("Buffer", 1, 0)).toBe("248,81,73");
     expect(await panel.colourOf("Buffer", 0, 0)).not.toBe(await panel.colourOf("Buffer", 1, 1));
     await panel.setTheme({ errorForeground: "#a00000" });
     await expect.poll(() => panel.colourOf("Buffer", 1, 0)).toBe("160,0,0");
+});
+
+test("at 280 px nothing is cut off, and the focus and the fault stay in view", async () => {
+    const kernel = kernelOf([64, 4, 1], [1024, 1, 1]);
+    const thread = { device: 0, kernel: 0, block: [0, 0, 0], thread: [1022, 0, 0] };
+    const fault = { kind: "fault", name: "Warp Illegal Address", text: "", ...at(6), kernel, thread };
+    const npy = npyOf(new Float32Array(1 << 14));
+    await panel.frame.setViewportSize({ width: 280, height: 800 });
+    await panel.show({
+        ...stopIn(kernel, withValues(ready(acrossOf(kernel, [1, 2])))),
+        choices: { colourBy: "x", watches: ["x"], buffer: { expression: "p" } },
+        focus: ready(thread),
+        diagnosis: ready({ ...fault, culprits: [[1023, 1023]], confidence: "certain" }),
+        buffer: ready({ expression: "p", count: 1 << 14, type: "float", npy }),
+    });
+    await expect.poll(() => panel.isInView(".lane.focused")).toBe(true);
+    expect(await panel.isInView(".lane.suspect")).toBe(true);
+    const cutOff = await panel.frame
+        .locator("h1, h2, input, form button, .finding button, canvas, .lane, .legend > *")
+        .evaluateAll((all) =>
+            all
+                .filter((each) => each.getBoundingClientRect().left < 0 || each.getBoundingClientRect().right > 280)
+                .map((each) => each.outerHTML),
+        );
+    expect(cutOff).toEqual([]);
+
+    // The warp is folded, and the arrows follow what is drawn.
+    await panel.frame.locator(".lanes").press("ArrowUp");
+    await panel.frame.locator(".lanes").press("Enter");
+    expect((await panel.lastAction()).target.thread).toEqual([1006, 0, 0]);
+    await panel.section("Warps").locator("input").scrollIntoViewIfNeeded();
+    expect(await panel.isInView("canvas >> nth=0")).toBe(false);
+    for (const part of ["h1", ".finding button", ".warps [aria-selected=true] th"])
+        expect(await panel.isInView(part), part).toBe(true);
+});
+
+test("the warps of a full GPU are scrolled, sorted and filtered, with few of them in the page", async () => {
+    await panel.show(stopIn(kernelOf([2112, 1, 1], [100, 1, 1])));
+    expect(await panel.text("Warps")).toContain("8,448 warps");
+    expect((await panel.warpRows()).length).toBeLessThan(40);
+    await panel.frame.locator(".warps").evaluate((table) => (table.scrollTop = table.scrollHeight));
+    await expect.poll(async () => (await panel.warpRows()).at(-1)).toBe("(2111,0,0) 3 4 k.cu:1");
+    expect(await panel.isInView("#warp-row-8447")).toBe(true);
+
+    await panel.section("Warps").getByRole("button", { name: "Lanes" }).click();
+    await expect.poll(async () => (await panel.warpRows())[1]).toBe("(1,0,0) 3 4 k.cu:1");
+    await panel.filterWarps("block 77");
+    await expect.poll(() => panel.text("Warps")).toContain("4 of 8,448 warps");
+    await panel.section("Warps").getByRole("grid").press("ArrowDown");
+    await panel.section("Warps").getByRole("grid").press("Enter");
+    expect((await panel.lastAction()).target).toMatchObject({ block: [77, 0, 0], thread: [0, 0, 0] });
+});
+
+test("the buffer's fields follow what is remembered, and an array is drawn in its own rows", async () => {
+    const show = (chosen, buffer) => panel.show(stopIn(small, { choices: { ...NO_CHOICES, buffer: chosen }, buffer }));
+    const matrix = { expression: "m", count: 60, shape: [6, 10], type: "float" };
+    const contents = ready({ ...matrix, npy: npyOf(new Float32Array(60).fill(4242), [6, 10]) });
+    await show({ expression: "m" }, contents);
+    expect(await panel.text("Buffer")).toContain("6 × 10 × float, in rows of 10 m[0][0] = 4242");
+    await panel.readBuffer("m", "", 20);
+    expect((await panel.lastAction()).choices.buffer).toEqual({ expression: "m", rowLength: 20 });
+    await show({ expression: "m", rowLength: 20 }, contents);
+    expect(await panel.text("Buffer")).toContain("in rows of 20");
+    await show({ expression: "m", rowLength: 20 }, PENDING);
+    expect(await panel.text("Buffer")).toBe("Buffer out of date Read");
+    await show(null, null);
+    expect(await panel.bufferFields()).toEqual(["", "", ""]);
 });

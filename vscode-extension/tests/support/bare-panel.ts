@@ -38,11 +38,13 @@ export function useBarePanel() {
     if (!needs("vsix", "chromium")) return panel;
     let browser;
     beforeAll(async () => {
-        ({ browser, page: panel.frame } = await openBrowser({ width: 800, height: 1400 }));
+        ({ browser, page: panel.frame } = await openBrowser());
     });
     beforeEach(async () => {
         const page = panel.frame;
+        await page.setViewportSize({ width: 800, height: 1400 });
         await page.goto("about:blank");
+        await page.setContent("<!DOCTYPE html>");
         await page.evaluate(() => {
             window.actions = [];
             window.acquireVsCodeApi = () => ({ postMessage: (action) => window.actions.push(action) });

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeServer, vsix } from "./needs";
+import { addConstructedPythonExtension } from "./python-extension";
 
 const SETTINGS = {
     "workbench.colorTheme": "Default Dark Modern",
@@ -17,6 +18,7 @@ const SETTINGS = {
     "git.enabled": false,
     "json.schemaDownload.enable": false,
     "editor.minimap.enabled": false,
+    "terminal.integrated.gpuAcceleration": "off",
     "files.autoSave": "off",
     "debug.openDebug": "openOnSessionStart",
     "debug.toolBarLocation": "docked",
@@ -51,6 +53,7 @@ export async function startCodeServer(home, settings) {
     mkdirSync(join(home, "data/User"), { recursive: true });
     writeFileSync(join(home, "data/User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
     writeFileSync(join(home, "config.yaml"), "bind-addr: 127.0.0.1:0\nauth: none\n");
+    addConstructedPythonExtension(join(home, "extensions"));
     execFileSync(node, [...common, "--install-extension", vsix], { env, timeout: 120_000 });
 
     const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy"];

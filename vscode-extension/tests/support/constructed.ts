@@ -56,3 +56,7 @@ export function stopIn(kernel, more = {}) {
         ...more,
     };
 }
+
+export function withBuffer(contents) {
+    return { choices: { ...IDLE.choices, buffer: { expression: contents.expression } }, buffer: ready(contents) };
+}

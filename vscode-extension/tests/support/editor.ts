@@ -14,10 +14,37 @@ const STOP_BUTTON = ".sidebar .title-actions :is(.codicon-debug-stop, .codicon-d
 class Editor {
     page;
     folder;
+    url;
     canStart;
 
     get panel() {
         return new PanelPage(this.page.frameLocator("iframe.webview").frameLocator("#active-frame"));
+    }
+
+    /** Opens a window on `folder=PATH` or `workspace=PATH`. */
+    async load(query) {
+        await this.page.goto(`${this.url}?${query}`);
+        await this.page.locator(".explorer-item").first().waitFor();
+        await this.waitUntilPaletteLists(">GPU Debug: Run Doctor", "Run Doctor");
+        await this.page.keyboard.press("Escape");
+    }
+
+    /** The palette lists only what is known when it opens, and an extension or a launch.json loads a moment later. */
+    async waitUntilPaletteLists(typed, row) {
+        await vi.waitFor(async () => {
+            await this.page.keyboard.press("Escape");
+            await this.openPalette();
+            await this.page.locator(".quick-input-box input").fill(typed);
+            await this.page
+                .locator(".quick-input-list .monaco-list-row", { hasText: row })
+                .first()
+                .waitFor({ timeout: 2000 });
+        }, 90_000);
+    }
+
+    async startConfiguration(name) {
+        await this.waitUntilPaletteLists(`debug ${name}`, name);
+        await this.pick(`debug ${name}`, name);
     }
 
     write(name, text) {
@@ -70,7 +97,11 @@ class Editor {
         await expect.poll(() => field.inputValue()).toBe(`${this.folder}/`);
         await this.page.locator(".quick-input-list .monaco-list-row").first().waitFor();
         // Typed, since a row far down the list is not in the page.
-        await field.fill(join(this.folder, name));
+        const path = join(this.folder, name);
+        await field.fill(path);
+        // Enter is lost while the dialog moves to another folder.
+        if (dirname(path) !== this.folder)
+            await this.page.locator(".quick-input-list .monaco-list-row", { hasText: basename(path) }).waitFor();
         await field.press("Enter");
     }
 
@@ -91,6 +122,16 @@ class Editor {
 
     async selectFrame(name) {
         await this.page.locator(".debug-call-stack .stack-frame", { hasText: name }).click();
+    }
+
+    async selectSession(name) {
+        await this.page
+            .locator(".debug-call-stack .session", { hasText: name })
+            .locator(".name")
+            .click({
+                // The row's buttons appear under the pointer, and cover most of it.
+                position: { x: 4, y: 8 },
+            });
     }
 
     async typeInConsole(text) {
@@ -118,6 +159,8 @@ class Editor {
     stack = () => this.texts(".debug-call-stack .stack-frame");
     expectLine = (place) => expect.poll(async () => (await this.stack())[0]).toContain(place);
     notifications = async () => (await this.texts(".notification-list-item-message")).join("\n");
+    output = async () => (await this.texts(".output-view .view-line")).join(" ");
+    terminal = async () => (await this.texts(".terminal-wrapper.active .xterm-rows")).join();
     focusInStatusBar = async () => (await this.texts('[id="gpu-dap.gpu-dap.focus"]')).join();
 
     /** The text of each line that ends in a thread count, and that count. */
@@ -146,18 +189,8 @@ export function useEditor({ tools = [], settings = {}, viewport = undefined, pre
         const defaults = { "gpu-dap.defaults": { sourceMap: { "/src/samples": editor.folder } } };
         server = await startCodeServer(home, { ...defaults, ...settings });
         ({ browser, page: editor.page } = await openBrowser(viewport));
-        await editor.page.goto(`${server.url}?folder=${editor.folder}`);
-        await editor.page.locator(".explorer-item").first().waitFor();
-        // The palette lists only the commands that are known when it opens.
-        await vi.waitFor(async () => {
-            await editor.page.keyboard.press("Escape");
-            await editor.openPalette();
-            await editor.page.locator(".quick-input-box input").fill(">GPU Debug: Run Doctor");
-            await editor.page
-                .locator(".quick-input-list .monaco-list-row", { hasText: "Run Doctor" })
-                .waitFor({ timeout: 2000 });
-        }, 90_000);
-        await editor.page.keyboard.press("Escape");
+        editor.url = server.url;
+        await editor.load(`folder=${editor.folder}`);
     });
     afterEach(async ({ task }) => {
         if (task.result?.state === "fail") {

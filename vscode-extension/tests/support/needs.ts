@@ -25,6 +25,7 @@ const TOOLS = {
     ],
     gdb: [onPath("gdb"), "gdb is not on PATH"],
     gcc: [onPath("gcc"), "gcc is not on PATH"],
+    python3: [onPath("python3"), "python3 is not on PATH"],
     xz: [onPath("xz"), "xz is not on PATH"],
 };
 

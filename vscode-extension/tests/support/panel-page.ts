@@ -17,6 +17,19 @@ export class PanelPage {
             .map((mark) => mark || " ")
             .join("");
     watchRow = async (lane) => (await this.frame.locator(`#watch-row-${lane} td`).allInnerTexts()).map(plain);
+    warpRows = async () => (await this.frame.locator(".warps tr[id]").allInnerTexts()).map(plain);
+    filterWarps = (text) => this.section("Warps").locator("input").fill(text);
+    bufferFields = () =>
+        this.section("Buffer")
+            .locator("input")
+            .evaluateAll((inputs) => inputs.map(({ value }) => value));
+
+    /** Whether the middle of an element can be seen as the page is scrolled now. */
+    isInView = (selector) =>
+        this.frame.locator(selector).evaluate((element) => {
+            const { x, y, width, height } = element.getBoundingClientRect();
+            return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+        });
 
     async submit(section, fields) {
         for (const [name, text] of Object.entries(fields))
@@ -25,7 +38,7 @@ export class PanelPage {
     }
 
     colourBy = (expression) => this.submit("Focused block", { expression });
-    readBuffer = (expression, count, row = "") => this.submit("Buffer", { expression, count, row });
+    readBuffer = (expression, count = "", row = "") => this.submit("Buffer", { expression, count, row });
 
     async addWatch(expression) {
         await this.submit("Watches", { expression });

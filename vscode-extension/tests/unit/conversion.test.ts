@@ -21,12 +21,35 @@ test("the copy has our type and picker, and the original's comments", () => {
     const [original] = parse(NSIGHT).configurations;
     const copy = { ...original, name: 'Attach "it" (gpu-dap)', type: "gpu-dap", processId: "${command:pickProcess}" };
     expect(parse(converted).configurations).toEqual([original, copy]);
-    expect(converted).toContain('\t\t},\n\t\t{\n\t\t\t"name"');
-    expect(converted.match(/\/\/ \w+/g)).toEqual(["// The", "// Nsight", "// Nsight", "// last"]);
+    expect(converted).toContain("\t\t},\n\t\t// These keys have no effect in gpu-dap: verboseLogging.\n\t\t{\n");
+    expect(converted.match(/\/\/ \w+/g)).toEqual(["// The", "// Nsight", "// These", "// Nsight", "// last"]);
 });
 
-test("only the keys that the adapter does not know are reported", () => {
-    expect(planConversions(NSIGHT)[0].unsupportedKeys).toEqual(["verboseLogging"]);
+const cppdbg = (keys) =>
+    JSON.stringify({ configurations: [{ type: "cppdbg", request: "launch", externalConsole: false, ...keys }] });
+
+test.each([
+    [{ miDebuggerPath: "/usr/bin/gdb" }, "miDebuggerPath names plain gdb, which cannot stop in a kernel. Remove it"],
+    [{ linux: { miDebuggerPath: "aarch64-linux-gnu-gdb" } }, "miDebuggerPath names plain gdb"],
+    [{ pipeTransport: { debuggerPath: "gdb" } }, "pipeTransport.debuggerPath names plain gdb"],
+    [{ miDebuggerPath: "lldb-mi" }, "names LLDB"],
+    [{ args: ["-n", "$N"] }, 'No shell expands args, so "$N"'],
+    [{ args: "data/*.bin" }, "No shell expands args"],
+    [{ externalConsole: undefined }, "the debug console, which takes no input"],
+    [{ logFile: "log.txt" }, "logFile gets a recording"],
+    [{ linux: { "debug\nServerPath": "x" } }, "no effect in gpu-dap: debug\nServerPath."],
+])("%j gets a warning, in a comment that leaves the file valid", (keys, warning) => {
+    expect(planConversions(cppdbg(keys))[0].warnings).toEqual([expect.stringContaining(warning)]);
+    expect(planConversions(convert(cppdbg(keys)))).toHaveLength(1);
+});
+
+test.each([
+    { miDebuggerPath: "/usr/local/cuda/bin/cuda-gdb" },
+    { miDebuggerPath: "/opt/rocm/bin/rocgdb", MIMode: "gdb" },
+    { args: ["${workspaceFolder}/in.txt", "<", "in.txt"] },
+    { externalConsole: undefined, coreDumpPath: "core" },
+])("%j gets none", (keys) => {
+    expect(planConversions(cppdbg(keys))[0].warnings).toEqual([]);
 });
 
 test("a second copy gets another name, and CRLF stays CRLF", () => {

@@ -33,3 +33,10 @@ test("the parts of a float3 stay together", () => {
     const numbers = readNumbers(npyOf(new Float32Array(30), [10, 3]));
     expect([naturalWidth(numbers), formatIndex(numbers, 14)]).toEqual([12, "[4][2]"]);
 });
+
+test("an array is drawn in its own rows, and its elements have all their indices", () => {
+    const matrix = readNumbers(npyOf(new Float32Array(30), [10, 3]), [10, 3]);
+    expect([naturalWidth(matrix), formatIndex(matrix, 14)]).toEqual([3, "[4][2]"]);
+    const ofVectors = readNumbers(npyOf(new Float32Array(60), [4, 5, 3]), [4, 5]);
+    expect([naturalWidth(ofVectors), formatIndex(ofVectors, 34)]).toEqual([15, "[2][1][1]"]);
+});

@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Inspector } from "../../src/gpu/inspector";
 import { FOCUS_THREAD_ID } from "../../src/shared/protocol";
 
@@ -26,10 +26,17 @@ function session(wishes = {}) {
     const hear = (message) => inspector.run.hearAdapter(message) && state();
     const event = (name, body) => hear({ type: "event", event: name, body });
     const response = (command, more) => hear({ type: "response", command, success: true, ...more });
-    const showFrame = (frameId, threadId = FOCUS_THREAD_ID) => {
-        response("stackTrace", { body: { stackFrames: [{ id: frameId }] } });
+    const showStack = (stackFrames, threadId = FOCUS_THREAD_ID, startFrame = 0) => {
+        inspector.run.hearEditor({ seq: 1, command: "stackTrace", arguments: { threadId, startFrame } });
+        response("stackTrace", { request_seq: 1, body: { stackFrames } });
+    };
+    const select = (frameId, threadId = FOCUS_THREAD_ID) => {
         interest.selectedFrame = { threadId, frameId };
         state();
+    };
+    const showFrame = (frameId, threadId = FOCUS_THREAD_ID) => {
+        showStack([{ id: frameId, name: "k" }], threadId);
+        select(frameId, threadId);
     };
     const stop = (frameId, reason = "breakpoint") => {
         event("thread", { threadId: FOCUS_THREAD_ID, reason: "started" });
@@ -45,7 +52,8 @@ function session(wishes = {}) {
     const answerUntil = async (name) => {
         while (waiting.length > 0 && waiting[0].name !== name) await answer();
     };
-    return { inspector, interest, waiting, asked, state, event, response, showFrame, stop, answer, answerUntil };
+    const editor = { showStack, select, showFrame };
+    return { inspector, interest, waiting, asked, state, event, response, stop, answer, answerUntil, ...editor };
 }
 
 test("nothing is asked before the editor has its stack, and then one thing at a time", async () => {
@@ -172,20 +180,88 @@ test("a large buffer is read only on request, and leaves no file", async () => {
     await expect.poll(() => waiting[0]?.name).toBe("gpu/dump");
     const { path } = waiting[0].given;
     writeFileSync(path, "\x01\x02");
-    await answer({ type: "char" });
+    await answer({ type: "char", count: 1 << 20 });
     await expect.poll(() => state().buffer.value?.npy).toEqual(new Uint8Array([1, 2]));
     expect(existsSync(dirname(path))).toBe(false);
     stop(2);
     expect(state().buffer).toBeNull();
 });
 
-test("a dump that writes no file, as in a replay, is a failure", async () => {
-    const { stop, answer, answerUntil, waiting, state } = session({
-        choices: { colourBy: "", watches: [], buffer: { expression: "p", count: 4 } },
+test("an array's size is not known beforehand, so the adapter is told how much it may read", async () => {
+    const { inspector, interest, stop, answer, answerUntil, waiting, state } = session({
+        choices: { colourBy: "", watches: [], buffer: { expression: "matrix" } },
     });
+    const answerDump = async (limit, count) => {
+        await expect.poll(() => waiting[0]?.given).toMatchObject({ expression: "matrix", count: undefined, limit });
+        await answer({ type: "float", count });
+        await expect.poll(() => state().buffer.state).not.toBe("pending");
+        return state().buffer;
+    };
     stop(1);
     await answerUntil("gpu/dump");
-    await expect.poll(() => waiting[0]?.name).toBe("gpu/dump");
-    await answer({ type: "float" });
-    await expect.poll(() => state().buffer.message).toContain("wrote no file");
+    expect((await answerDump(1 << 16, 1e9)).message).toContain("It has 1,000,000,000 elements. Give a count");
+    stop(2);
+    await answerUntil("gpu/dump");
+    expect((await answerDump(1 << 16, 1e6)).value).toEqual({ expression: "matrix", type: "float", count: 1e6 });
+    inspector.requestBuffer(interest);
+    state();
+    expect((await answerDump(1 << 22, 1e6)).message).toContain("wrote no file");
+});
+
+describe("after a move of the focus", () => {
+    const source = { path: "/src/k.cu" };
+    let nextId = 10;
+    const stackOf = (...names) =>
+        names.map((name) => ({ id: nextId++, name, source: name.startsWith("__") ? undefined : source }));
+
+    /** Does what VS Code does, which is to select the first frame with a source. Returns the function that is read. */
+    async function arrive(debug, event, stack) {
+        debug.event(event, { reason: "breakpoint", areas: ["threads", "stacks", "variables"] });
+        debug.showStack(stack.slice(0, 1));
+        debug.showStack(stack.slice(1), FOCUS_THREAD_ID, 1);
+        debug.select(stack.find((frame) => frame.source).id);
+        return functionRead(debug, stack);
+    }
+
+    async function functionRead(debug, stack) {
+        await debug.answerUntil("stackTrace");
+        if (debug.waiting.length > 0) await debug.answer({ stackFrames: stack });
+        await debug.answerUntil();
+        return stack.find(({ id }) => id === debug.state().watches[0].reading.value.given.frameId).name;
+    }
+
+    async function stopInCaller() {
+        const debug = session();
+        const stack = stackOf("put", "scatter");
+        debug.event("thread", { threadId: FOCUS_THREAD_ID, reason: "started" });
+        await arrive(debug, "stopped", stack);
+        debug.select(stack[1].id);
+        return debug;
+    }
+
+    test("expressions stay in their function, at whatever depth, even past a thread that is not in it", async () => {
+        const debug = await stopInCaller();
+        expect(await arrive(debug, "invalidated", stackOf("__fence", "put", "scatter"))).toBe("scatter");
+        expect(debug.state().keptFunction).toEqual({ name: "scatter", selected: "put" });
+        expect(await arrive(debug, "invalidated", stackOf("other"))).toBe("other");
+        expect(debug.state().keptFunction).toBeNull();
+        expect(await arrive(debug, "invalidated", stackOf("put", "scatter"))).toBe("scatter");
+    });
+
+    test("a click in Call Stack, the panel's button and a new stop each choose anew", async () => {
+        const debug = await stopInCaller();
+        const stack = stackOf("put", "helper", "scatter");
+        await arrive(debug, "invalidated", stack);
+        for (const frame of [stack[1], stack[0]]) {
+            debug.select(frame.id);
+            expect(await functionRead(debug, stack)).toBe(frame.name);
+        }
+        debug.select(stack[2].id);
+        const next = stackOf("put", "scatter");
+        expect(await arrive(debug, "invalidated", next)).toBe("scatter");
+        debug.inspector.useSelectedFrame();
+        expect(await functionRead(debug, next)).toBe("put");
+        debug.select(next[1].id);
+        expect(await arrive(debug, "stopped", stackOf("put", "scatter"))).toBe("put");
+    });
 });

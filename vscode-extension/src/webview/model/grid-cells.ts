@@ -1,6 +1,7 @@
 // Lays a grid of any size out as a bounded number of cells. The work follows the ranges, never the threads.
 import { contains, firstWithin, flatten, sizeOf, unflatten, volume } from "../../shared/geometry";
 import type { Census, Gathering, GpuThread } from "../../shared/protocol";
+import type { Suspects } from "./suspects";
 
 const MOST_COLUMNS = 128;
 export const MOST_GRID_CELLS = 8192;
@@ -85,6 +86,19 @@ export function gridCells(census: Census): GridCells {
     }
     for (const cell of cells) cell.places.sort((one, other) => other.threadCount - one.threadCount);
     return { ...layout, cells };
+}
+
+/** The label of each cell that holds a suspect. */
+export function suspectCells(grid: GridCells, suspects: Suspects[]): Map<number, string> {
+    const labels = new Map<number, string>();
+    for (const { blocks, label } of suspects) {
+        for (const [first, last] of blocks) {
+            const start = cellOfBlock(grid, Math.max(first, grid.firstBlock)) ?? Infinity;
+            const end = cellOfBlock(grid, Math.min(last, grid.lastBlock)) ?? -1;
+            for (let cell = start; cell <= end; cell++) if (!labels.has(cell)) labels.set(cell, label);
+        }
+    }
+    return labels;
 }
 
 /** Where a click on a cell leads: its first resident block, in the thread of the same index unless that has exited. */

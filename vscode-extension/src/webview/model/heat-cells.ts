@@ -8,6 +8,8 @@ type Scalar = number | bigint | boolean;
 
 export interface Numbers {
     data: ArrayLike<Scalar>;
+    /** The array's own dimensions, such as [16, 16]. A pointer has only its count. */
+    shape: number[];
     /** Three for a float3. */
     components: number;
     isSinglePrecision: boolean;
@@ -34,9 +36,16 @@ export interface HeatCells {
     whole: HeatCell;
 }
 
-export function readNumbers(npy: Uint8Array): Numbers {
-    const { data, shape, dtype } = parse(npy.slice().buffer);
-    return { data: data as unknown as ArrayLike<Scalar>, components: shape[1] ?? 1, isSinglePrecision: dtype === "f4" };
+/** The file has one more dimension than `shape` if each element is a vector. */
+export function readNumbers(npy: Uint8Array, shape?: number[]): Numbers {
+    const file = parse(npy.slice().buffer);
+    const dimensions = shape?.length ?? 1;
+    return {
+        data: file.data as unknown as ArrayLike<Scalar>,
+        shape: file.shape.slice(0, dimensions),
+        components: file.shape[dimensions] ?? 1,
+        isSinglePrecision: file.dtype === "f4",
+    };
 }
 
 /** Exact for 64-bit integers, and for a float the fewest digits that give it back. */
@@ -48,11 +57,19 @@ export function formatScalar({ data, isSinglePrecision }: Numbers, index: number
     return String(Number(value.toPrecision(digits)));
 }
 
-export function formatIndex({ components }: Numbers, index: number): string {
-    return components === 1 ? `[${index}]` : `[${Math.floor(index / components)}][${index % components}]`;
+export function formatIndex({ shape, components }: Numbers, index: number): string {
+    let text = "";
+    let rest = index;
+    for (const length of (components === 1 ? shape : [...shape, components]).toReversed()) {
+        text = `[${rest % length}]${text}`;
+        rest = Math.floor(rest / length);
+    }
+    return text;
 }
 
-export function naturalWidth({ data, components }: Numbers): number {
+/** An array's own rows, or else about a square. */
+export function naturalWidth({ data, shape, components }: Numbers): number {
+    if (shape.length > 1) return components * shape.at(-1)!;
     const elements = data.length / components;
     return components * Math.min(elements, 2 ** Math.ceil(Math.log2(Math.sqrt(elements))));
 }
