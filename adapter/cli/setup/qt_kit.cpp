@@ -118,7 +118,7 @@ void register_kit(const XmlFile& file) {
              {"PE.Profile.AutoDetectionSource", "PE.Profile.FileSystemFriendlyName", "PE.Profile.StickyInfo"})
             kit.remove_child(member_of(kit, key));
         // Later versions say the same with these two, where 0 is a kit that the user made.
-        if (member_of(kit, "DetectionSource.type")) {
+        if (!member_of(kit, "DetectionSource.type").empty()) {
             set_member(kit, "DetectionSource.type", "0", "int");
             set_member(kit, "DetectionSource.id", "");
         }

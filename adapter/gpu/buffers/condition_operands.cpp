@@ -106,13 +106,13 @@ Task<Field> find_field(debugger::Debugger& debugger, debugger::Context context, 
 
 PagedBuffer::PagedBuffer(Elements elements, debugger::Memory::Route route)
     : elements_(std::move(elements)),
-      route_(std::move(route)),
+      route_(route),
       per_page_(std::max<std::uint64_t>(page_bytes / elements_.element_size, 1)),
       count_(elements_.shape.empty() ? std::numeric_limits<std::int64_t>::max() / elements_.element_size
                                      : count_in(elements_.shape)) {}
 
 std::string_view PagedBuffer::element_at(expr::Wide index) {
-    if (index < 0 || index >= count_) return {};
+    if (index < 0 || index >= expr::Wide{count_}) return {};
     const auto number = static_cast<std::uint64_t>(index);
     const auto page = pages_.find(number / per_page_);
     if (page == pages_.end()) {

@@ -181,18 +181,19 @@ Task<ElementCondition::Term> ElementCondition::compile_lookup(const expr::Node& 
     if (subscripts.size() > 1 && subscripts.size() < elements.shape.size())
         refuse(whole, "give one flat index, or a subscript for each dimension");
     const Field field = co_await field_after(elements, std::move(steps), whole);
-    co_return Term{type_of_field(field), [pages, subscripts, field]() -> Outcome {
-                       const Shape& shape = pages->elements().shape;
-                       expr::Wide flat = 0;
-                       for (std::size_t axis = 0; axis < subscripts.size(); ++axis) {
-                           const Outcome at = subscripts[axis].compute();
-                           if (!at || at->integer < 0 || (subscripts.size() > 1 && at->integer >= shape[axis]))
-                               return std::nullopt;
-                           flat = (axis > 0 ? flat * shape[axis] : 0) + at->integer;
-                       }
-                       const std::string_view element = pages->element_at(flat);
-                       return element.empty() ? std::nullopt : Outcome(field.in(element));
-                   }};
+    co_return Term{
+        type_of_field(field), [pages, subscripts, field]() -> Outcome {
+            const Shape& shape = pages->elements().shape;
+            expr::Wide flat = 0;
+            for (std::size_t axis = 0; axis < subscripts.size(); ++axis) {
+                const Outcome at = subscripts[axis].compute();
+                if (!at || at->integer < 0 || (subscripts.size() > 1 && at->integer >= expr::Wide{shape[axis]}))
+                    return std::nullopt;
+                flat = (axis > 0 ? flat * shape[axis] : 0) + at->integer;
+            }
+            const std::string_view element = pages->element_at(flat);
+            return element.empty() ? std::nullopt : Outcome(field.in(element));
+        }};
 }
 
 std::optional<bool> ElementCondition::holds(std::uint64_t index, std::string_view element) {

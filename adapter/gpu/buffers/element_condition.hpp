@@ -19,7 +19,7 @@ namespace gpudap::gpu {
 class ElementCondition {
 public:
     ElementCondition(debugger::Debugger& debugger, debugger::Context context, Elements elements)
-        : debugger_(debugger), context_(std::move(context)), elements_(std::move(elements)) {}
+        : debugger_(debugger), context_(context), elements_(std::move(elements)) {}
 
     /// An Error names the part that cannot be tested.
     Task<> compile(std::string condition);
