@@ -1,9 +1,8 @@
-#include <unistd.h>
-
 #include <csignal>
 #include <deque>
 #include <filesystem>
 
+#include "end-to-end/ordinary_user.hpp"
 #include "end-to-end/sessions.hpp"
 
 namespace gpudap::test {
@@ -23,36 +22,6 @@ struct Spinner : Background {
         debug.finish();
         return !has_ended();
     }
-};
-
-/// This is whoever runs the tests, or in root's place the user `nobody`, who may not be able to reach the build.
-class OrdinaryUser {
-public:
-    OrdinaryUser() {
-        if (is_stand_in) REQUIRE(::chown(home_.path().c_str(), nobody_id, nobody_id) == 0);
-    }
-
-    /// The command runs a copy of that built program, which has these permissions.
-    std::vector<std::string> command(const std::string& name, const std::vector<std::string>& arguments = {},
-                                     mode_t permissions = 0555) const {
-        std::filesystem::copy_file(built(name), home_ / name);
-        std::filesystem::permissions(home_ / name, std::filesystem::perms{permissions});
-        std::vector<std::string> line;
-        if (is_stand_in) {
-            const std::string id = std::to_string(nobody_id);
-            line = {need_program("setpriv"), "--reuid=" + id, "--regid=" + id, "--clear-groups", "--pdeathsig=keep"};
-        }
-        line.insert(line.end(), {"/usr/bin/env", "--chdir=" + home_.path(), "HOME=" + home_.path(),
-                                 "TMPDIR=" + home_.path(), home_ / name});
-        line.insert(line.end(), arguments.begin(), arguments.end());
-        return line;
-    }
-
-    const bool is_stand_in = ::geteuid() == 0;
-
-private:
-    static constexpr uid_t nobody_id = 65534;
-    TemporaryFolder home_;
 };
 
 std::string dump_of_subject(const TemporaryFolder& folder, const std::string& name) {
@@ -161,8 +130,8 @@ TEST_CASE("attach: a process that is missing or taken is named, with the way out
 
 TEST_CASE("attach: a user who is not root debugs a process of their own, which then lives on") {
     const OrdinaryUser user;
-    const Spinner program(user.command("subject", {"spin"}));
-    Debug debug(user.command("gpu-dap"), Json::object(), {});
+    const Spinner program(user.running({user.copy("subject"), "spin"}));
+    Debug debug(user.running({user.copy("gpu-dap")}), Json::object(), {});
     CHECK_THAT(run({"cat", "/proc/" + std::to_string(debug.pid()) + "/status"}).output,
                !has("Uid:\t0\t") && has("CapEff:\t0000000000000000"));
     debug.request("attach", {{"pid", program.pid()}});
@@ -177,10 +146,10 @@ TEST_CASE("attach: a user who is not root debugs a process of their own, which t
 
 TEST_CASE("attach: a user who may not trace a process is told why, with the way out") {
     const OrdinaryUser user;
-    const std::vector<std::string> adapter = user.command("gpu-dap");
+    const std::vector<std::string> adapter = user.running({user.copy("gpu-dap")});
     // A user may not trace a program that they may not read. Only root can start another user's.
     std::deque<Spinner> programs;
-    programs.emplace_back(user.command("subject", {"spin"}, 0111));
+    programs.emplace_back(user.running({user.copy("subject", 0111), "spin"}));
     if (user.is_stand_in) programs.emplace_back();
     for (const Spinner& program : programs) {
         Debug debug(adapter, Json::object(), {});

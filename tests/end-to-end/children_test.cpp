@@ -2,6 +2,7 @@
 #include <csignal>
 #include <set>
 
+#include "end-to-end/ordinary_user.hpp"
 #include "end-to-end/sessions.hpp"
 #include "support/background.hpp"
 #include "support/triage.hpp"
@@ -54,6 +55,15 @@ TEST_CASE("children: a worker's fault is found however it was started, though it
     CHECK(report["status"] == 3);
     CHECK_THAT(report.value("process", ""), has("worker "));
     CHECK(report.at("findings").at(0)["line"] == mark(worker_source(), "crash"));
+}
+
+TEST_CASE("children: a user who is not root finds the fault of a test under ctest") {
+    const OrdinaryUser user;
+    const std::string test = "add_test(one " + user.copy("worker") + " " + user.copy("stand-in/libcuda.so") + " crash)";
+    const Outcome outcome = run(user.running({user.copy("gpu-dap"), "triage", "--debugger-path", "gdb", "--", "sh",
+                                              "-c", R"(echo "$0" >CTestTestfile.cmake; ctest; true)", test}));
+    CHECK(outcome.exit_code == 3);
+    CHECK_THAT(outcome.output, has("worker.cpp:" + std::to_string(mark(worker_source(), "crash"))));
 }
 
 TEST_CASE("children: one that is forked after the driver has loaded gets a debugger too") {
