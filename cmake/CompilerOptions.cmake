@@ -18,6 +18,10 @@ add_link_options(-Wl,--gc-sections)
 
 if(GPU_DAP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  if(NOT GPU_DAP_FUZZ)
+    # These check every use of a pointer, which doubles the build's time and triples its size. ASan sees most of their faults.
+    add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow)
+  endif()
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   # Relocating the sanitizers' tables is half of the time that a program takes to start, and the tests start thousands.
   add_link_options(-fsanitize=address,undefined -no-pie)
