@@ -44,6 +44,16 @@ export function testRecordings(editor) {
         expect(await panel.headline()).toBe("Focus: block (2,0,0) thread (37,0,0)");
     });
 
+    test("draws a buffer that was read while recording", async () => {
+        const { panel } = editor;
+        await editor.openRecording("format-2-dump.rec");
+        await expect.poll(panel.headline).toContain("thread (45,0,0)");
+        await editor.selectFrame("scatter");
+        await panel.readBuffer("in", 4);
+        await expect.poll(() => panel.text("Buffer")).toMatch(/0 1.5 no NaNs 4 × float/);
+        await panel.readBuffer("");
+    });
+
     test("goes from a stop on the host to one on the GPU, and back", async () => {
         const { panel } = editor;
         await editor.openRecording("host-view.rec");

@@ -24,13 +24,7 @@ export function testSeveralFolders(editor) {
     test("F5 and doctor both use the setting of the open file's folder, and name it", async () => {
         const { page } = editor;
         const debuggerPath = join(editor.folder, "../second/no-gdb");
-        await page.keyboard.press("F5");
-        await editor.waitForPicker("Which program?");
-        await editor.pick("only");
-        await expect.poll(() => editor.texts(".monaco-dialog-box")).toEqual([expect.stringContaining(debuggerPath)]);
-        await page.getByRole("button", { name: "Cancel" }).click();
-        await expect.poll(editor.notifications).toContain("reads 'debuggerPath' from the setting gpu-dap.defaults");
-
+        // The command goes first, since F5 only opens a view until the new window's extensions have started.
         await editor.command("GPU Debug: Run Doctor");
         await editor.waitForPicker("What should doctor check?");
         await editor.pick("This machine and a program");
@@ -38,5 +32,13 @@ export function testSeveralFolders(editor) {
         await editor.pick("only");
         await expect.poll(editor.output).toContain("the setting gpu-dap.defaults, in the folder second.");
         expect(await editor.output()).toContain(`Cannot run the debugger ${debuggerPath}`);
+
+        await page.locator(".view-line", { hasText: "int main" }).click();
+        await page.keyboard.press("F5");
+        await editor.waitForPicker("Which program?");
+        await editor.pick("only");
+        await expect.poll(() => editor.texts(".monaco-dialog-box")).toEqual([expect.stringContaining(debuggerPath)]);
+        await page.getByRole("button", { name: "Cancel" }).click();
+        await expect.poll(editor.notifications).toContain("reads 'debuggerPath' from the setting gpu-dap.defaults");
     });
 }
