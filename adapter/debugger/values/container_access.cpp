@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/words.hpp"
 #include "debugger/values/container_layouts.hpp"
 #include "debugger/values/maths_calls.hpp"
 #include "expr/forms.hpp"
@@ -56,7 +57,7 @@ Task<std::string> with_members(Selection& selection, Context context, const expr
 }  // namespace
 
 bool refused_to_call(const link::Reply& reply) {
-    return reply.record.error_message().find("may-call-functions is off") != std::string::npos;
+    return contains(reply.record.error_message(), "may-call-functions is off");
 }
 
 bool is_about_missing_call(std::string_view error) {

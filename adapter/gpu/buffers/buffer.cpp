@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/counts.hpp"
+#include "base/words.hpp"
 #include "debugger/values/container_access.hpp"
 #include "debugger/values/container_layouts.hpp"
 #include "debugger/values/pointer_casts.hpp"
@@ -19,6 +20,11 @@ namespace gpudap::gpu {
 namespace {
 
 constexpr std::size_t part_bytes = std::size_t{2} << 20;
+
+void require_no_effects(std::string_view expression) {
+    if (debugger::acts_beyond_containers(expression))
+        throw Error(ErrorId::invalid_request, "This command only reads: its expressions may not assign or call.");
+}
 
 Task<std::uint64_t> read_positive(debugger::Debugger& debugger, debugger::Context context, std::string expression,
                                   std::string what) {
@@ -65,8 +71,7 @@ Task<debugger::Variable> evaluate_as_buffer(debugger::Debugger& debugger, debugg
 }
 
 bool is_array_type(const std::string& type) {
-    return (type.ends_with(']') && type.find("(*") == std::string::npos) ||
-           debugger::split_template_name(type).name == "array";
+    return (type.ends_with(']') && !contains(type, "(*")) || debugger::split_template_name(type).name == "array";
 }
 
 /// Rows stay rows if the count takes whole ones.
@@ -122,8 +127,7 @@ std::string type_in(const std::string& description, const backend::Storage& stor
 }
 
 Task<Elements> find_elements(debugger::Debugger& debugger, debugger::Context context, std::string expression) {
-    if (debugger::acts_beyond_containers(expression))
-        throw Error(ErrorId::invalid_request, "This command only reads: its expressions may not assign or call.");
+    require_no_effects(expression);
     const backend::Storage& storage = debugger.backend().storage();
     debugger::Variable outer = co_await evaluate_as_buffer(debugger, context, expression);
     const std::optional<debugger::MemoryPlace> place = outer.memory;
@@ -146,8 +150,7 @@ Task<Elements> find_elements(debugger::Debugger& debugger, debugger::Context con
 }
 
 Task<Buffer> find_buffer(debugger::Debugger& debugger, debugger::Context context, BufferName name) {
-    if (debugger::acts_beyond_containers(name.count))
-        throw Error(ErrorId::invalid_request, "This command only reads: its expressions may not assign or call.");
+    require_no_effects(name.count);
     Buffer buffer;
     buffer.elements = co_await find_elements(debugger, context, name.expression);
     const Shape& whole = buffer.elements.shape;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/words.hpp"
 #include "debugger/values/inherited_members.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/forms.hpp"
@@ -33,7 +34,7 @@ Task<bool> ends_in_bit_field(debugger::Debugger& debugger, debugger::Context con
     const std::size_t dot = field.rfind('.');
     if (dot == std::string::npos || field.ends_with(']')) co_return false;
     const std::string members = co_await describe_type(debugger, context, field.substr(0, dot));
-    co_return members.find(" " + field.substr(dot + 1) + " : ") != std::string::npos;
+    co_return contains(members, " " + field.substr(dot + 1) + " : ");
 }
 
 }  // namespace
@@ -50,7 +51,7 @@ Task<expr::Value> read_constant(debugger::Debugger& debugger, debugger::Context 
     }
     const std::string text(debugger::referent_of(variable.value));
     const std::optional<long double> number = number_in(text);
-    if (number && (debugger::is_half(type) || debugger::is_bfloat(type))) {
+    if (number && is_float16) {
         const auto round = debugger::is_half(type) ? rounded_to_half : rounded_to_bfloat;
         co_return expr::Value{.type = expr::Type::single_float, .real = round(static_cast<double>(*number))};
     }
@@ -60,7 +61,7 @@ Task<expr::Value> read_constant(debugger::Debugger& debugger, debugger::Context 
         const std::string description = co_await describe_type(debugger, context, computable.text);
         known = expr::type_named(type_in(description, storage));
     }
-    if (!known || !number || text.find("(unreliable") != std::string::npos) {
+    if (!known || !number || contains(text, "(unreliable")) {
         throw Error(ErrorId::invalid_request,
                     fmt::format("The condition needs a number where it has '{}', which is {}.", expression,
                                 debugger::summarise(text)));

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/descriptor.hpp"
+#include "base/words.hpp"
 
 namespace gpudap::session {
 namespace {
@@ -21,7 +22,7 @@ namespace fs = std::filesystem;
 /// A workspace may hold a toolkit or a Python of another version, or a file that only shares a name with one of theirs.
 bool is_users_source(const std::string& path) {
     constexpr std::array<std::string_view, 4> system_folders{"/usr/include/", "/usr/lib", "/usr/local/", "/opt/conda/"};
-    const bool is_installed_header = path.starts_with("/opt/") && path.find("/include/") != std::string::npos;
+    const bool is_installed_header = path.starts_with("/opt/") && contains(path, "/include/");
     return path.starts_with('/') && !is_installed_header &&
            std::ranges::none_of(system_folders, [&path](std::string_view folder) { return path.starts_with(folder); });
 }

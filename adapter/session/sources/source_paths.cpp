@@ -26,7 +26,9 @@ void SourcePaths::learn_folders_of(const std::string& path) {
 std::string SourcePaths::to_editor(const std::string& debugger_path) {
     std::string path = map_.to_editor(debugger_path).value_or(debugger_path);
     path = wsl_map_.to_editor(path).value_or(path);
-    if (path == debugger_path && !files_.moved_source(path).empty()) path = files_.moved_source(path);
+    if (path == debugger_path) {
+        if (const std::string& moved = files_.moved_source(path); !moved.empty()) path = moved;
+    }
     if (named_files_.contains(path)) return path;
     if (!path.starts_with('/')) {
         const auto is_same = [&path](const std::string& named) { return move_path(path, named, named) == named; };
