@@ -1,4 +1,8 @@
 // Jobs of several processes, and Python's frames, in the samples of fixtures/samples/field.
+#include <array>
+#include <chrono>
+#include <thread>
+
 #include "on-gpu/gpu_run.hpp"
 #include "on-gpu/triage_scenario.hpp"
 #include "support/triage.hpp"
@@ -72,6 +76,36 @@ TEST_CASE("GPU: a job's two workers each stop at a condition, in sessions of the
         child.request("disconnect", {{"terminateDebuggee", true}});
     }
     CHECK(parent.wait_for_exit() == 0);
+    parent.finish();
+}
+
+TEST_CASE("GPU: a job outlives a stop that is longer than NCCL's timeouts, unless the user wants them", "[.live]") {
+    const bool keeps_timeouts = GENERATE(false, true);
+    CAPTURE(keeps_timeouts);
+    Debug parent(Json{{"supportsStartDebuggingRequest", true}});
+    parent.launch({{"program", "torchrun"},
+                   {"args", {"--standalone", "--nproc-per-node", "2", live_sample("collective.py")}},
+                   {"env", keeps_timeouts ? Json{{"TORCH_NCCL_ASYNC_ERROR_HANDLING", "1"}} : Json::object()}});
+    parent.start();
+    std::array<Debug, 2> ranks;
+    for (int started = 0; started < 2; ++started) {
+        const Json config = parent.answer_request("startDebugging", true)["configuration"];
+        Debug& rank = ranks.at(config["name"] == "rank 0" ? 0 : 1);
+        rank.request("attach", config);
+        rank.break_at(live_sample("plug.cu"), {mark(fixture("samples/field/plug.cu"), "plug")});
+        rank.start();
+    }
+    CHECK(ranks[0].wait_for_stop()["reason"] == "breakpoint");
+    std::this_thread::sleep_for(std::chrono::seconds(12));
+    if (keeps_timeouts) {
+        CHECK_THAT(ranks[1].wait_for_stop().dump(), has("SIGABRT"));
+    } else {
+        ranks[0].break_at(live_sample("plug.cu"), {});
+        CHECK(ranks[0].run_to_exit() == 0);
+        CHECK(ranks[1].wait_for_exit() == 0);
+        CHECK(parent.wait_for_exit() == 0);
+        CHECK_THAT(parent.output(), has("rank 0 has 4.0") && has("rank 1 has 4.0"));
+    }
     parent.finish();
 }
 
