@@ -22,8 +22,13 @@ add_layer(backend adapter_expr adapter_link)
 target_link_libraries(adapter_backend PRIVATE ${GPU_DAP_PUGIXML})
 
 # These run inside the user's programs and link no library, so none of the adapter's own options suits them.
+# The follower holds all of the helper but its entry points, so that a job's children can have probes too.
 function(add_loader_auditor name folder)
-  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp" "backend/helper/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS "backend/cuda/helper/*.cpp" "backend/helper/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/audit\\.cpp$")
+  file(GLOB own_sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  list(APPEND sources ${own_sources})
+  list(REMOVE_DUPLICATES sources)
   add_library(${name} MODULE ${sources})
   target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   set_target_properties(${name} PROPERTIES COMPILE_DEFINITIONS "" LINK_OPTIONS "-nostdlib;-s;LINKER:-z,defs")

@@ -43,6 +43,8 @@ struct Kernel {
     Dim3 block_dim;
     std::uint32_t warp_size = 1;
     std::string whole_name;
+    /// This is the driver's own number for the launch, if the debugger tells it.
+    std::optional<std::int64_t> grid;
 };
 
 /// A run of blocks, x fastest.
@@ -184,6 +186,7 @@ struct GpuOptions {
     bool looks_twice = true;
     /// Each launch waits for its kernel.
     bool launches_block = false;
+    bool stops_at_nans = false;
 };
 
 }  // namespace gpudap::backend

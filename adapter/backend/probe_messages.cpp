@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "mi/parser.hpp"
 #include "mi/text.hpp"
 
 namespace gpudap::backend {
@@ -28,7 +29,15 @@ std::uint64_t number_in(const mi::Value& tuple, std::string_view field) {
     return tuple[field].number<std::uint64_t>().value_or(0);
 }
 
+mi::Value fields_in(std::string_view text) {
+    const mi::Record record = mi::parse_line("^done," + std::string(text));
+    const auto* const result = std::get_if<mi::ResultRecord>(&record);
+    return result != nullptr ? result->results : mi::Value();
+}
+
 std::string spell_request(const ProbeRequest& request) {
+    if (request.monitoring != 0)
+        return spell_tuple({{"id", spell_number(request.id)}, {"monitoring", spell_number(request.monitoring)}});
     std::vector<std::string> pieces;
     pieces.reserve(request.log_message.size());
     for (const LogPiece& piece : request.log_message)
@@ -46,8 +55,9 @@ ProbeRequest read_request(const mi::Value& tuple) {
     const auto read_piece = [](const mi::Value& piece) {
         return LogPiece{piece["text"].text() + piece["expression"].text(), piece.has("expression")};
     };
-    ProbeRequest request{tuple["place"].text(), tuple["condition"].text(), mi::read_each(tuple["message"], read_piece),
-                         number_in(tuple, "id"), tuple["name"].text()};
+    ProbeRequest request{
+        tuple["place"].text(),  tuple["condition"].text(), mi::read_each(tuple["message"], read_piece),
+        number_in(tuple, "id"), tuple["name"].text(),      static_cast<std::uint32_t>(number_in(tuple, "monitoring"))};
     if (const auto line = static_cast<int>(number_in(tuple, "line")))
         request.place = mi::SourceLine{tuple["place"].text(), line};
     return request;

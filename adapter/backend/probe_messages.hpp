@@ -42,6 +42,8 @@ struct ProbeRequest {
     std::size_t id = 0;
     /// A sentence about a logpoint starts with this.
     std::string name;
+    /// A request with any of the `monitoring` bits asks for those monitors in all code, and has no place.
+    std::uint32_t monitoring = 0;
 };
 
 /// These spell MI's values. A field's value must be spelled already.
@@ -50,6 +52,8 @@ std::string spell_fields(Fields fields);
 std::string spell_tuple(Fields fields);
 std::string spell_list(const std::vector<std::string>& items);
 std::string spell_number(std::uint64_t number);
+/// This reads what `spell_fields` wrote. Any other text has no fields.
+mi::Value fields_in(std::string_view text);
 /// This gives 0 for a field that is missing.
 std::uint64_t number_in(const mi::Value& tuple, std::string_view field);
 

@@ -76,14 +76,17 @@ const CLI::App* add_triage(CLI::App& app, TriageOptions& options) {
     command->add_option("--debugger-path", options.debugger_path, "The debugger to run");
     CLI::Option* const record =
         command->add_option("--record", options.record, "Record the run in this file, for an editor to open");
-    command
-        ->add_option("--dumps", options.dumps,
-                     "Run with no debugger, and report on the dumps that the driver writes into this folder")
-        ->excludes(core, pid, replay, merge, sanitizer, record);
+    CLI::Option* const dumps =
+        command
+            ->add_option("--dumps", options.dumps,
+                         "Run with no debugger, and report on the dumps that the driver writes into this folder")
+            ->excludes(core, pid, replay, merge, sanitizer, record);
     command
         ->add_flag("--launch-blocking", options.blocks_launches,
                    "Have each launch wait for its kernel, to name the line that launched it")
         ->excludes(core, pid, replay, merge);
+    command->add_flag("--nan", options.stops_at_nans, "Count the first NaN that a kernel makes or meets as a fault")
+        ->excludes(core, pid, replay, merge, sanitizer, dumps);
     command->add_flag("--ignore-children", options.ignores_children,
                       "Watch only the program itself, and none of the processes that it starts");
     command->add_flag("--json", options.json, "Print JSON in place of text");

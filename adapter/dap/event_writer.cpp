@@ -18,7 +18,7 @@ void name_the_breakpoint(const session::Stopped::Hit& hit, protocol::StoppedEven
     const auto& place = hit.spec.place;
     if (std::holds_alternative<debugger::FunctionName>(place)) event.reason = "function breakpoint";
     if (std::holds_alternative<debugger::CodeAddress>(place)) event.reason = "instruction breakpoint";
-    if (std::holds_alternative<debugger::WatchedData>(place)) event.reason = "data breakpoint";
+    if (hit.spec.is_on_data()) event.reason = "data breakpoint";
     if (const auto* const exception = std::get_if<debugger::CppException>(&place)) {
         event.reason = "exception";
         event.description =

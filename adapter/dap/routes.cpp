@@ -27,9 +27,9 @@ Task<json::Json> typed(Adapter& adapter, const json::Field& arguments) {
 }
 
 constexpr std::string_view gpu_prefix = "gpu/";
-constexpr std::array<std::string_view, 14> gpu_requests{
-    "gpu/why",   "gpu/focus",   "gpu/goto",  "gpu/next",  "gpu/previous", "gpu/pin",  "gpu/unpin",
-    "gpu/where", "gpu/kernels", "gpu/warps", "gpu/lanes", "gpu/across",   "gpu/dump", "gpu/find"};
+constexpr std::array<std::string_view, 15> gpu_requests{
+    "gpu/why",     "gpu/focus", "gpu/goto",  "gpu/next",   "gpu/previous", "gpu/pin",  "gpu/unpin", "gpu/where",
+    "gpu/kernels", "gpu/warps", "gpu/lanes", "gpu/across", "gpu/dump",     "gpu/find", "gpu/watch"};
 
 std::vector<Route> with_gpu_requests(std::vector<Route> table) {
     for (const std::string_view command : gpu_requests) {

@@ -14,7 +14,11 @@ Debugger::Debugger(link::Channel& channel, backend::Backend backend, Bindings::O
     : channel_(channel),
       backend_(std::move(backend)),
       events_(events),
-      bindings_(channel, backend_.locations(), breakpoint_owner, [this] { gates_.follow_bindings(); }),
+      bindings_(channel, backend_.locations(), breakpoint_owner,
+                [this] {
+                    gates_.follow_bindings();
+                    monitors_.follow_bindings();
+                }),
       selection_(channel, backend_.threads()),
       stacks_(selection_),
       host_threads_(channel, selection_, backend_.threads()),
@@ -101,8 +105,14 @@ void Debugger::on_closed() {
     run_.on_debugger_gone();
 }
 
-void Debugger::stop_at_api_errors(bool stops) {
-    if (target_.ignores_breakpoints || std::exchange(stops_at_api_errors_, stops) == stops) return;
+void Debugger::set_exception_filters(const ExceptionFilters& filters) {
+    if (target_.ignores_breakpoints) return;
+    const bool stops_at_nans = filters.nans || target_.gpu_options.stops_at_nans;
+    if (has_gpu())
+        monitors_.stop_at_numbers((stops_at_nans ? backend::monitoring::nans : 0) |
+                                  (filters.infinities ? backend::monitoring::infinities : 0));
+    const bool stops = filters.api_errors;
+    if (std::exchange(stops_at_api_errors_, stops) == stops) return;
     if (stops) events_.on_message(backend_.setup().api_stop_notice());
     if (const std::optional<mi::Command> command = backend_.setup().on_api_error(on_api_error()))
         channel_.post(*command, link::Effect::control);
@@ -132,7 +142,11 @@ void Debugger::note_stop(const mi::Value& stop_results) {
     const std::string console = recent_console_.take();
     fault_ = stops.read_fault(stop_results, console);
     api_error_ = stops.read_api_error(stop_results, console);
-    if (const std::optional<backend::GpuPlace> place = stops.read_place(stop_results)) selection_.note_place(*place);
+    const std::optional<backend::GpuPlace> place = stops.read_place(stop_results);
+    if (place) selection_.note_place(*place);
+    is_at_alarm_ = place && monitors_.has_warp_waiting_in(place->thread.block) &&
+                   mi::read_stop(stop_results).signal_name == "SIGTRAP";
+    if (is_at_alarm_) fault_.reset();
 }
 
 Task<backend::Dim3> Debugger::launched_grid(backend::Kernel kernel) {
@@ -216,6 +230,8 @@ Task<std::optional<std::uint64_t>> Debugger::dynamic_shared_size(GpuThread threa
 void Debugger::on_resumed() {
     fault_.reset();
     api_error_.reset();
+    is_at_alarm_ = false;
+    monitors_.on_resumed();
     // What the debugger announces while the program is halted is no new launch.
     backend_.launches().take_announced();
     run_.on_resumed();
@@ -226,6 +242,7 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
     processes_.on_record(record);
     probes_.on_record(record);
     gates_.on_record(record);
+    monitors_.on_record(record);
     modules_.on_record(record);
     if (record.results.has("bkpt")) backend_.stops().on_breakpoint(record.results["bkpt"]);
     if (record.is_stop()) {
@@ -281,8 +298,9 @@ void Debugger::on_notice(std::string_view text) {
 
 Task<> Debugger::before_report(Stop& stop) {
     values_.note_return(stop.thread, stop.return_variable);
-    fault_is_told_ =
-        fault_is_told_ || (stop.reason == StopReason::exception && std::holds_alternative<GpuThread>(stop.thread));
+    events_.on_message(monitors_.take_unmonitored_notice());
+    fault_is_told_ = fault_is_told_ || (stop.reason == StopReason::exception && !stop.is_alarm &&
+                                        std::holds_alternative<GpuThread>(stop.thread));
     return events_.before_report(stop);
 }
 
@@ -331,6 +349,7 @@ void Debugger::on_stopped(const Stop& stop) {
 void Debugger::on_exited(const Exit& exit) {
     bindings_.close("The program has ended.");
     host_threads_.hide();
+    events_.on_message(monitors_.take_unmonitored_notice());
     tasks_.start(report_exit(exit));
 }
 

@@ -19,6 +19,7 @@
 #include "debugger/memory/disassembler.hpp"
 #include "debugger/memory/memory.hpp"
 #include "debugger/probes/gates.hpp"
+#include "debugger/probes/monitors.hpp"
 #include "debugger/process_facts.hpp"
 #include "debugger/python/python_stacks.hpp"
 #include "debugger/run/recent_text.hpp"
@@ -50,6 +51,13 @@ public:
     virtual void on_program_output(std::string_view bytes) = 0;
     virtual void on_message(std::string_view text) = 0;
     virtual void on_debugger_lost(const std::string& reason) = 0;
+};
+
+/// These say at which of the GPU's troubles the user wants a stop.
+struct ExceptionFilters {
+    bool api_errors = false;
+    bool nans = false;
+    bool infinities = false;
 };
 
 /// This class stands for one debugger and its program. It owns the parts, and routes the debugger's records to them.
@@ -89,12 +97,13 @@ public:
     Traps& traps() { return traps_; }
     ProbeQueries& probes() { return probes_; }
     Gates& gates() { return gates_; }
+    Monitors& monitors() { return monitors_; }
 
     /// This forgets what is kept across GPU steps, so that the reads at this stop depend neither on earlier stops nor
     /// on their own order. A recording needs that, because whoever walks through it may look at things in any order.
     void read_afresh();
-    /// This adds to what the target asks for.
-    void stop_at_api_errors(bool stops);
+    /// These add to what the target asks for.
+    void set_exception_filters(const ExceptionFilters& filters);
     /// This says what the user wants done about an API error.
     backend::ApiErrors on_api_error() const {
         return stops_at_api_errors_ ? backend::ApiErrors::stop : target_.gpu_options.api_errors;
@@ -102,6 +111,8 @@ public:
     /// Each is set if the latest halt was for one.
     const std::optional<backend::ApiError>& api_error() const { return api_error_; }
     const std::optional<backend::Fault>& fault() const { return fault_; }
+    /// The latest halt was for a monitor's trap.
+    bool is_at_alarm() const { return is_at_alarm_; }
     /// A dump may not say that it is of a fault, which only a look at its threads then shows.
     void note_fault(backend::Fault fault) { fault_ = std::move(fault); }
     /// This is where the debugger said that the latest halt was.
@@ -175,6 +186,8 @@ private:
     Traps traps_;
     ProbeQueries probes_{channel_, selection_, symbols_};
     Gates gates_{channel_, bindings_, symbols_, probes_};
+    Monitors monitors_{channel_, bindings_, gates_,
+                       probes_,  memory_,   [this](const std::string& text) { events_.on_message(text); }};
     StopPipeline pipeline_;
     RunControl run_;
     Target target_;
@@ -184,6 +197,7 @@ private:
     ProcessFacts processes_;
     bool delays_printf_ = false;
     bool fault_is_told_ = false;
+    bool is_at_alarm_ = false;
     ChatterFilter chatter_;
     std::optional<mi::SourceLine> line_of_halt_;
     std::optional<backend::ApiError> api_error_;

@@ -18,6 +18,7 @@ public:
     bool has_process() const { return !groups_.empty(); }
     /// The debugger has let go of these at their start.
     bool has_started_children() const { return forks_ > (has_driver_ ? 1 : 0); }
+    bool has_driver() const { return has_driver_; }
     bool has_python() const { return has_python_; }
 
 private:

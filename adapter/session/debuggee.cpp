@@ -78,8 +78,9 @@ void Debuggee::on_stopped(const debugger::Stop& stop) {
         events_.notify(printf_notices_.take_loss_notice() + printf_notices_.take_delay_notice(stop));
     threads_.show_stop(stop.thread);
     last_stop_ = {stop.reason, Threads::key_of(stop.thread), stop.summary, stop.explanation};
-    if (const auto* const hit = stop.breakpoint ? debugger_.bindings().find(*stop.breakpoint) : nullptr)
-        last_stop_.hit = {hit->status.id, hit->spec};
+    const debugger::Binding* hit = stop.breakpoint ? debugger_.bindings().find(*stop.breakpoint) : nullptr;
+    if (stop.gpu_data_breakpoint) hit = debugger_.bindings().find(*stop.gpu_data_breakpoint);
+    if (hit != nullptr) last_stop_.hit = {hit->status.id, hit->spec};
     events_.send(last_stop_);
 }
 

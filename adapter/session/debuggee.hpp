@@ -38,6 +38,7 @@ public:
     Threads& threads() { return threads_; }
     gpu::Search& search() { return search_; }
     Sources& sources() const { return shared_.sources; }
+    Breakpoints& breakpoints() const { return shared_.breakpoints; }
     const EventSender& events() const { return events_; }
     const Connection& connection() const { return connection_; }
 

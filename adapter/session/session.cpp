@@ -156,7 +156,7 @@ Task<> Session::load(std::shared_ptr<Process> process, recording::Recorder* reco
         for (const std::string& warning : connection.config.warnings) events_.warn(warning);
     }
     co_await process->load(recorder);
-    stop_at_api_errors(stops_at_api_errors_);
+    set_exception_filters(exception_filters_);
     Debuggee* const debuggee = process->debuggee();
     if (debuggee != nullptr && client_.takes_new_breakpoints) debuggee->debugger().bindings().adopt_from_console();
 }
@@ -244,10 +244,10 @@ void Session::cancel_commands() {
     for (const auto& [id, member] : members_) member.process->cancel_command();
 }
 
-void Session::stop_at_api_errors(bool stops) {
-    stops_at_api_errors_ = stops;
+void Session::set_exception_filters(debugger::ExceptionFilters filters) {
+    exception_filters_ = filters;
     for (const auto& [id, member] : members_) {
-        if (Debuggee* const debuggee = member.process->debuggee()) debuggee->debugger().stop_at_api_errors(stops);
+        if (Debuggee* const debuggee = member.process->debuggee()) debuggee->debugger().set_exception_filters(filters);
     }
 }
 

@@ -72,7 +72,7 @@ public:
     void cancel_commands();
 
     /// The choice holds for later runs too.
-    void stop_at_api_errors(bool stops);
+    void set_exception_filters(debugger::ExceptionFilters filters);
 
     void refuse_terminal() { terminal_.stop_waiting(); }
     /// While output is held, a program that prints has to wait.
@@ -116,7 +116,7 @@ private:
     bool is_started_ = false;
     bool is_shutting_down_ = false;
     bool has_reported_end_ = false;
-    bool stops_at_api_errors_ = false;
+    debugger::ExceptionFilters exception_filters_;
     TaskScope tasks_;
 };
 

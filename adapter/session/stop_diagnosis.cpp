@@ -36,7 +36,7 @@ Task<std::optional<gpu::Diagnosis>> diagnose_stop(debugger::Debugger& debugger, 
                           (stop.explanation.empty() || stop.movement != debugger::Movement::unknown);
     const bool on_gpu = std::holds_alternative<backend::GpuThread>(stop.thread);
     const bool has_failed = stop.reason == debugger::StopReason::exception || debugger.run().is_core_dump();
-    const bool is_fault = has_failed && (on_gpu ? debugger.fault().has_value() : debugger.api_error().has_value());
+    const bool is_fault = has_failed && (on_gpu ? debugger.fault() || stop.is_alarm : debugger.api_error().has_value());
     if (!is_fault && !(may_hang && on_gpu)) co_return std::nullopt;
     try {
         gpu::Diagnosis found = co_await gpu::diagnose(debugger, stop, std::move(earlier_look));

@@ -292,13 +292,7 @@ Command read_memory(std::uint64_t address, std::size_t size) {
 }
 
 Command write_memory(std::uint64_t address, std::string_view bytes) {
-    constexpr std::string_view digits = "0123456789abcdef";
-    std::string contents;
-    for (const char c : bytes) {
-        const auto byte = static_cast<unsigned char>(c);
-        (contents += digits[byte / 16]) += digits[byte % 16];
-    }
-    return Command("data-write-memory-bytes").word(hex_address(address)).word(contents);
+    return Command("data-write-memory-bytes").word(hex_address(address)).word(to_hex(bytes));
 }
 
 Command disassemble(std::uint64_t first, std::uint64_t end, bool with_bytes) {

@@ -77,4 +77,21 @@ std::string_view trim(std::string_view text) {
     return text.substr(first, text.find_last_not_of(space) - first + 1);
 }
 
+std::string to_hex(std::string_view bytes) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string text;
+    for (const unsigned char byte : bytes) (text += digits[byte / 16]) += digits[byte % 16];
+    return text;
+}
+
+std::string from_hex(std::string_view digits) {
+    std::string bytes;
+    for (; digits.size() >= 2; digits.remove_prefix(2)) {
+        const std::optional<std::uint8_t> byte = to_number<std::uint8_t>(digits.substr(0, 2), 16);
+        if (!byte) break;
+        bytes += static_cast<char>(*byte);
+    }
+    return bytes;
+}
+
 }  // namespace gpudap::mi

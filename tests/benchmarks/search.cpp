@@ -70,17 +70,6 @@ double time_raw(const std::string& samples, const Quest& quest) {
     return seconds;
 }
 
-/// Prints them all, and gives the median.
-double repeat(const std::string& label, std::size_t runs, const std::function<double()>& action) {
-    std::vector<double> times(runs);
-    std::ranges::generate(times, action);
-    std::ranges::sort(times);
-    std::printf("%-64s %6.2f s (%.2f to %.2f in %zu)\n", label.c_str(), times[runs / 2], times.front(), times.back(),
-                runs);
-
-    return times[runs / 2];
-}
-
 double time_goto(const std::string& samples) {
     Debug debug;
     begin(debug, samples, {"reduce", "8192", "call"});

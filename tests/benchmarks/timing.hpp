@@ -43,4 +43,14 @@ inline void report(const std::string& name, double ours, double baseline, const 
                 ours / baseline);
 }
 
+/// Prints them all, and gives the median.
+inline double repeat(const std::string& label, std::size_t runs, const std::function<double()>& action) {
+    std::vector<double> times(runs);
+    std::ranges::generate(times, action);
+    std::ranges::sort(times);
+    std::printf("%-64s %6.2f s (%.2f to %.2f in %zu)\n", label.c_str(), times[runs / 2], times.front(), times.back(),
+                runs);
+    return times[runs / 2];
+}
+
 }  // namespace gpudap::test

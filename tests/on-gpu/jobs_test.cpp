@@ -90,7 +90,7 @@ TEST_CASE("GPU: a job outlives a stop that is longer than NCCL's timeouts, unles
     std::array<Debug, 2> ranks;
     for (int started = 0; started < 2; ++started) {
         const Json config = parent.answer_request("startDebugging", true)["configuration"];
-        Debug& rank = ranks.at(config["name"] == "rank 0" ? 0 : 1);
+        Debug& rank = ranks.at(config.value("name", "").starts_with("rank 0") ? 0 : 1);
         rank.request("attach", config);
         rank.break_at(live_sample("plug.cu"), {mark(fixture("samples/field/plug.cu"), "plug")});
         rank.start();

@@ -1,8 +1,11 @@
 // Faults and hangs, live, in the samples of fixtures/samples/field that are built with -O3 -lineinfo.
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
 #include "on-gpu/gpu_run.hpp"
+#include "on-gpu/triage_scenario.hpp"
+#include "support/triage.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -28,13 +31,34 @@ TEST_CASE("GPU: an optimised fault, assert or trap is explained at the user's li
         {"inlined", "assert", "checked", R"(is: value < limit && "bin is too large")"},
         {"inlined", "calls", "gather", "block (0,0,0)"},
         {"ends", "trap", "trap", "At fault: block (2,0,0) thread 41."},
+        // These warps exit right after their stores.
+        {"ends", "store", "store", "block (5,0,0)"},
+        {"ends", "early", "early", "block (5,0,0)"},
+        {"ends", "divided", "divided", "block (5,0,0)"},
     }));
     GpuRun debug("optimised-" + mode, sample);
     debug.launch({mode});
     CHECK_THAT(debug.run_to_stop().value("text", ""), has(words));
     CHECK(debug.request("gpu/why")["line"] == field_line(sample, marked));
+    if (sample == "ends") CHECK(debug.frame().line == field_line(sample, marked));
     if (mode == "one") CHECK(debug.stack().back().evaluate("arg2").value == "512");
     debug.finish();
+}
+
+TEST_CASE("GPU: a bad store just before its warp exits is a fault, however the code is built and run", "[.live]") {
+    const TemporaryFolder folder;
+    using Arguments = std::vector<std::string>;
+    const std::string script = folder.script("run.sh", R"("$@"; true)");
+    Arguments arguments = GENERATE(
+        Arguments{"--", live_sample("ends-plain")}, Arguments{"--ignore-children", "--", live_sample("ends-from-ptx")},
+        Arguments{"--", "SCRIPT", live_sample("ends")}, Arguments{"--dumps", "FOLDER", "--", live_sample("ends")});
+    std::ranges::replace(arguments, "SCRIPT", script);
+    std::ranges::replace(arguments, "FOLDER", folder / "dumps");
+    arguments.emplace_back("store");
+    const Json report = triage_report(arguments);
+    INFO(report.dump(1));
+    CHECK(report["status"] == 3);
+    CHECK_THAT(report.value("summary", ""), has("Illegal Address") && has("last_store"));
 }
 
 TEST_CASE("GPU: a pause tells a slow kernel from one that is stuck") {

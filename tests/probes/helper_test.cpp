@@ -82,14 +82,29 @@ TEST_CASE("helper: the program's own code runs if anything about a probe fails, 
     CHECK(DriverUser().run_with("missing == 200") == own);
     CHECK(DriverUser(Json{{"gpuProbes", false}}).run_with("slot == 200") == own);
     CHECK(DriverUser(Json::object(), compiled("searches.cu", {"-lineinfo", "-cubin", "-arch=sm_90"})).run_with("1") ==
-          own);
+          "fenced 1; fenced 1; LD_AUDIT follower\n");
 
     const TemporaryFolder folder;
     folder.script("ptxas", "echo broken >&2; exit 1");
     CHECK(DriverUser(Json{{"env", {{"PATH", folder.path()}}}}).run_with("slot == 200") == own);
-    // Only the debugged process gets probes, and not its children.
-    const Json child{{"program", "/bin/sh"}, {"args", {"-c", R"("$@"; true)", "sh", built("driver-user")}}};
-    CHECK(DriverUser(child).run_with("slot == 200") == own);
+}
+
+TEST_CASE("helper: a job's child gets probes too, unless it is not followed") {
+    Json child{{"program", "/bin/sh"}, {"args", {"-c", R"("$@"; true)", "sh", built("driver-user")}}};
+    CHECK(DriverUser(child).run_with("slot == 200") == "probed 1; probed 1; LD_AUDIT follower\n");
+    child["followChildren"] = false;
+    CHECK(DriverUser(child).run_with("slot == 200") == "own 1; own 1; LD_AUDIT unset\n");
+}
+
+TEST_CASE("helper: the NaN filter rebuilds optimised code with lines, and names a kernel that has none") {
+    const auto run_for_nans = [](const std::string& option) {
+        DriverUser debug(Json{{"stopOnNan", true}}, compiled("searches.cu", {option, "-cubin", "-arch=sm_90"}));
+        debug.start();
+        const std::string printed = debug.printed();
+        return printed + debug.output("console");
+    };
+    CHECK_THAT(run_for_nans("-lineinfo"), has("monitored 1; monitored 1;") && !has("unwatched"));
+    CHECK_THAT(run_for_nans("-O3"), has("fenced 1; fenced 1;") && has("These kernels have run unwatched: lookup."));
 }
 
 TEST_CASE("helper: a logged number is spelled as the debugger spells it") {

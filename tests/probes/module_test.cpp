@@ -227,7 +227,7 @@ TEST_CASE("probed modules: separable code is linked again, with one probe for ea
     const std::vector<std::string> options{"-G", "-rdc=true", "-cubin", "-arch=" + target};
     const std::vector<std::string_view> objects{compiled("linked_kernel.cu", options),
                                                 compiled("linked_function.cu", options)};
-    const probes::Cubin original(build_tools().link(objects, target));
+    const probes::Cubin original(build_tools().link(objects, {target}));
     std::vector<ProbeRequest> requests;
     std::vector<std::string> locations;
     const auto ask = [&](const std::string& file, const std::string& name, const std::string& condition) {

@@ -38,7 +38,8 @@ public:
         std::vector<Kernel> found;
         for (const mi::KernelRow& row : mi::read_kernel_table(reply.require())) {
             if (!row.device || !row.kernel || !row.grid_dim || !row.block_dim) continue;
-            found.push_back({*row.device, *row.kernel, row.name, *row.grid_dim, *row.block_dim, cuda_warp_size});
+            found.push_back(
+                {*row.device, *row.kernel, row.name, *row.grid_dim, *row.block_dim, cuda_warp_size, "", row.grid});
         }
         co_return found;
     }

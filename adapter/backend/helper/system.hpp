@@ -58,11 +58,13 @@ template <typename Item, std::size_t Capacity>
 class FixedList {
 public:
     Item* begin() { return items_.data(); }
-    Item* end() { return items_.data() + size_; }
+    /// A list in shared memory is within reach of the program's wild writes.
+    Item* end() { return items_.data() + std::min(size_, Capacity); }
     bool is_empty() const { return size_ == 0; }
 
     /// The result is null if the list is full.
-    Item* add(const Item& item) { return size_ == Capacity ? nullptr : &(items_[size_++] = item); }
+    Item* add(const Item& item) { return size_ >= Capacity ? nullptr : &(items_[size_++] = item); }
+    void clear() { size_ = 0; }
     template <typename Test>
     Item* find(const Test& test) {
         Item* const found = std::find_if(begin(), end(), test);

@@ -111,6 +111,7 @@ Task<> Examiner::follow() {
             }
             if (ends_examination(debuggee)) {
                 co_await judge_stop(debuggee);
+                co_await doubt_unwatched_kernels(debuggee.debugger(), report_);
                 co_return;
             }
             const std::optional<backend::ApiError> error = debuggee.debugger().api_error();
@@ -127,6 +128,9 @@ Task<> Examiner::follow() {
         }
     }
     if (!is_concluded_) conclude_from_end();
+    if (session::Debuggee* const debuggee = session_.find_debuggee(session_.first_process());
+        debuggee != nullptr && !is_concluded_)
+        co_await doubt_unwatched_kernels(debuggee->debugger(), report_);
 }
 
 void Examiner::stop_program() {

@@ -45,7 +45,6 @@ Examination plan_examination(const TriageOptions& options) {
     Examination plan{.subject = describe_command(options.command),
                      .keys = {{"stopOnEntry", options.process != 0 && options.timeout == 0},
                               {"noDebug", false},
-                              {"gpuProbes", false},
                               {"console", "internalConsole"},
                               {"onApiError", options.ignores_api_errors ? "ignore" : "stop"}}};
     // A sanitizer reports what a debugger only warns of.
@@ -55,6 +54,7 @@ Examination plan_examination(const TriageOptions& options) {
     plan.dump_folder = options.dumps;
     Json& keys = plan.keys;
     if (options.blocks_launches) keys["launchBlocking"] = true;
+    if (options.stops_at_nans) keys["stopOnNan"] = true;
     if (options.ignores_children) keys["followChildren"] = false;
     if (!options.command.empty()) keys["program"] = options.command.front();
     for (const auto& [key, value] : {std::pair{"sanitizer", options.sanitizer},

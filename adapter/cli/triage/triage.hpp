@@ -18,6 +18,7 @@ struct TriageOptions {
     std::string sanitizer;
     std::string dumps;
     bool ignores_api_errors = false;
+    bool stops_at_nans = false;
     bool blocks_launches = false;
     bool ignores_children = false;
     std::string debugger_path;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/triage/run_log.hpp"
 #include "session/inspection/result_json.hpp"
 
 namespace gpudap::cli {
@@ -41,6 +42,24 @@ void note_failed_allocation(json::Json& report, const std::string& description) 
     if (std::ranges::count(notes, note) == 0) notes.push_back(note);
 }
 
+Task<> doubt_unwatched_kernels(debugger::Debugger& debugger, json::Json& report) {
+    if (!debugger.target().gpu_options.stops_at_nans || !debugger.processes().has_driver()) co_return;
+    const std::vector<std::string> kernels = debugger.monitors().unmonitored_kernels();
+    std::string reason = debugger.monitors().why_impossible();
+    if (!kernels.empty()) report["unwatchedKernels"] = kernels;
+    if (report["outcome"] != to_string(Outcome::clean)) co_return;
+    const debugger::ProbeQueries::Launch launch = co_await debugger.probes().running_launch();
+    if (reason.empty() && !launch.has_helper_started) reason = debugger.backend().setup().why_helper_may_not_start();
+    if (!reason.empty()) {
+        conclude(report, Outcome::inconclusive,
+                 "No kernel was watched for NaNs, because " + in_terms_of_options(reason) + ".");
+    } else if (!kernels.empty()) {
+        conclude(report, Outcome::inconclusive,
+                 fmt::format("No NaN was seen, but these kernels could not be watched: {}.",
+                             debugger::list_kernel_names(kernels)));
+    }
+}
+
 void conclude_from_ending(json::Json& report, const Ending& ending, session::Sources& sources) {
     const auto& [exit_code, signal_name] = ending.process;
     const std::optional<session::SanitizerFinished>& sanitizer = ending.sanitizer;
@@ -64,8 +83,7 @@ void conclude_from_ending(json::Json& report, const Ending& ending, session::Sou
                  fmt::format("The program exited with code {}, and no fault was seen.", *exit_code));
         if (!sanitizer || sanitizer->tool != "memcheck")
             report["notes"].push_back(
-                "A small overrun usually stays inside mapped memory, and shows only under --sanitizer memcheck. So may "
-                "a bad store just before a thread ends.");
+                "A small overrun usually stays inside mapped memory, and shows only under --sanitizer memcheck.");
     }
 }
 

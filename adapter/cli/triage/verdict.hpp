@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/triage/report.hpp"
+#include "debugger/debugger.hpp"
 #include "session/events.hpp"
 #include "session/sources/sources.hpp"
 
@@ -27,5 +28,8 @@ struct Ending {
 };
 
 void conclude_from_ending(json::Json& report, const Ending& ending, session::Sources& sources);
+
+/// A run that was to stop at NaNs is not clean if some of its kernels were not watched for them.
+Task<> doubt_unwatched_kernels(debugger::Debugger& debugger, json::Json& report);
 
 }  // namespace gpudap::cli

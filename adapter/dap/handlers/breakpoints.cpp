@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "dap/handlers/handlers.hpp"
 #include "debugger/breakpoints/watchable.hpp"
+#include "gpu/alarms/watched_elements.hpp"
 
 namespace gpudap::dap::handlers {
 namespace {
@@ -10,7 +12,22 @@ namespace {
 using debugger::BreakpointSpec;
 using Group = session::BreakpointGroup;
 
-constexpr const char* api_filter = "gpu-api";
+/// The GPU's filters are settings, and no breakpoints.
+struct GpuFilter {
+    const char* name;
+    const char* label;
+    bool debugger::ExceptionFilters::* setting;
+};
+constexpr std::array<GpuFilter, 3> gpu_filters{{
+    {"gpu-api", "GPU: on a failed API call or launch", &debugger::ExceptionFilters::api_errors},
+    {"gpu-nan", "GPU: where a NaN is made", &debugger::ExceptionFilters::nans},
+    {"gpu-inf", "GPU: on an overflow or a division by zero", &debugger::ExceptionFilters::infinities},
+}};
+
+const GpuFilter* find_gpu_filter(std::string_view name) {
+    const auto* const found = std::ranges::find(gpu_filters, name, &GpuFilter::name);
+    return found != gpu_filters.end() ? found : nullptr;
+}
 
 BreakpointSpec with_options(BreakpointSpec spec, const protocol::BreakpointOptions& options) {
     return session::with_options(std::move(spec), {options.condition, options.hit_condition, options.log_message});
@@ -75,8 +92,14 @@ Task<protocol::BreakpointsResponse> set_data_breakpoints(Adapter& adapter,
                                                          protocol::SetDataBreakpointsArguments arguments) {
     std::vector<BreakpointSpec> specs;
     specs.reserve(arguments.breakpoints.size());
-    for (const auto& item : arguments.breakpoints)
-        specs.push_back(with_options({debugger::WatchedData{item.data_id, access_named(item.access)}}, item.options));
+    for (const auto& item : arguments.breakpoints) {
+        BreakpointSpec spec{debugger::WatchedData{item.data_id, access_named(item.access)}};
+        if (std::optional<debugger::WatchedGpuData> on_gpu = debugger::WatchedGpuData::from_id(item.data_id)) {
+            on_gpu->access = access_named(item.access);
+            spec.place = std::move(*on_gpu);
+        }
+        specs.push_back(with_options(std::move(spec), item.options));
+    }
     co_return co_await replace(adapter, Group::Kind::data, std::move(specs));
 }
 
@@ -92,7 +115,13 @@ Task<protocol::DataBreakpointInfoResponse> data_breakpoint_info(Adapter& adapter
     }
     protocol::DataBreakpointInfoResponse response{.description = path};
     try {
-        response.data_id = co_await debugger::watchable_expression(adapter.debuggee().debugger(), context, path);
+        debugger::Debugger& debugger = adapter.debuggee().debugger();
+        const std::optional<std::string> on_host = co_await debugger::watchable_expression(debugger, context, path);
+        response.data_id = on_host.value_or("");
+        if (on_host) co_return response;
+        const gpu::BufferName name{path};
+        const debugger::WatchedGpuData data = co_await gpu::find_watched_data(debugger, context, name);
+        response.data_id = data.to_id();
     } catch (const Error& error) {
         response.description = error.what();
     }
@@ -101,28 +130,32 @@ Task<protocol::DataBreakpointInfoResponse> data_breakpoint_info(Adapter& adapter
 
 std::vector<protocol::ExceptionFilter> exception_filters() {
     const std::string condition = "A regular expression for the exception's type";
-    return {{"throw", "C++: on throw", condition},
-            {"catch", "C++: on catch", condition},
-            {api_filter, "GPU: on a failed API call or launch"}};
+    std::vector<protocol::ExceptionFilter> filters{{"throw", "C++: on throw", condition},
+                                                   {"catch", "C++: on catch", condition}};
+    for (const GpuFilter& filter : gpu_filters) filters.push_back({filter.name, filter.label});
+    return filters;
 }
 
 Task<protocol::BreakpointsResponse> set_exception_breakpoints(Adapter& adapter,
                                                               protocol::SetExceptionBreakpointsArguments arguments) {
     using mi::commands::ExceptionEvent;
     std::vector<BreakpointSpec> specs;
+    debugger::ExceptionFilters settings;
     for (const auto& [filter, condition] : arguments.filters) {
-        if (filter == api_filter) continue;
+        if (const GpuFilter* const on_gpu = find_gpu_filter(filter)) {
+            settings.*on_gpu->setting = true;
+            continue;
+        }
         const ExceptionEvent event = filter == "catch" ? ExceptionEvent::caught : ExceptionEvent::thrown;
         specs.push_back({debugger::CppException{event, std::string(mi::trim(condition))}});
         if (filter != "throw" && filter != "catch")
             specs.back().refusal = "There is no exception filter '" + filter + "'.";
     }
-    adapter.session().stop_at_api_errors(specs.size() < arguments.filters.size());
+    adapter.session().set_exception_filters(settings);
     protocol::BreakpointsResponse response = co_await replace(adapter, Group::Kind::exceptions, std::move(specs));
-    // The API filter is a setting of the debugger's, and not a breakpoint.
     for (std::size_t index = 0; index < arguments.filters.size(); ++index) {
         const auto& [filter, condition] = arguments.filters[index];
-        if (filter == api_filter)
+        if (find_gpu_filter(filter) != nullptr)
             response.breakpoints.insert(response.breakpoints.begin() + static_cast<std::ptrdiff_t>(index),
                                         {.verified = true});
     }

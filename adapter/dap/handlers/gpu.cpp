@@ -17,13 +17,15 @@ namespace {
 /// A watch is evaluated again at every stop, and these would do something new each time.
 bool acts_anew(const gpu::Command& command) {
     return std::holds_alternative<gpu::WalkCommand>(command) || std::holds_alternative<gpu::GotoCommand>(command) ||
-           std::holds_alternative<gpu::DumpCommand>(command);
+           std::holds_alternative<gpu::DumpCommand>(command) || std::holds_alternative<gpu::WatchCommand>(command) ||
+           std::holds_alternative<gpu::UnwatchCommand>(command);
 }
 
 /// Commands that move the focus or change the thread list need no frame, and may themselves have made it stale.
 bool reads_frame(const gpu::Command& command) {
     return std::holds_alternative<gpu::ListCommand>(command) || std::holds_alternative<gpu::AcrossCommand>(command) ||
-           std::holds_alternative<gpu::DumpCommand>(command) || std::holds_alternative<gpu::FindCommand>(command);
+           std::holds_alternative<gpu::DumpCommand>(command) || std::holds_alternative<gpu::FindCommand>(command) ||
+           std::holds_alternative<gpu::WatchCommand>(command);
 }
 
 protocol::Variable row_for(Adapter& adapter, const OutlineNode& node) {

@@ -108,6 +108,11 @@ Task<SharedBinding> Bindings::bind(BreakpointSpec spec, BreakpointStatus status)
     const SharedBinding added = std::make_shared<Binding>(Binding{spec, std::move(status)});
     bindings_.push_back(added);
     Binding& binding = *added;
+    // The debugger has no part in these, and `Monitors` gives them their status.
+    if (std::holds_alternative<WatchedGpuData>(spec.place)) {
+        on_change_();
+        co_return added;
+    }
     try {
         if (auto* const line = std::get_if<mi::SourceLine>(&spec.place))
             line->file = co_await debugger_spelling(line->file);

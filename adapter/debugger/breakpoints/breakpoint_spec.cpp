@@ -66,4 +66,26 @@ std::vector<LogPiece> parse_log_message(std::string_view text) {
     return pieces;
 }
 
+std::string WatchedGpuData::to_id() const {
+    std::vector<std::string> lengths;
+    lengths.reserve(shape.size());
+    for (const std::uint64_t length : shape) lengths.push_back(backend::spell_number(length));
+    return backend::spell_fields({{"gpu", backend::spell_range(range)},
+                                  {"kernel", mi::quote(kernel)},
+                                  {"name", mi::quote(name)},
+                                  {"shape", backend::spell_list(lengths)},
+                                  {"type", mi::quote(element_type)},
+                                  {"size", backend::spell_number(element_size)}});
+}
+
+std::optional<WatchedGpuData> WatchedGpuData::from_id(std::string_view id) {
+    const mi::Value fields = backend::fields_in(id);
+    const auto read_length = [](const mi::Value& length) { return length.number<std::uint64_t>().value_or(0); };
+    WatchedGpuData data{
+        backend::read_range(fields["gpu"]),          fields["kernel"].text(), fields["name"].text(),
+        mi::read_each(fields["shape"], read_length), fields["type"].text(),   backend::number_in(fields, "size")};
+    if (data.range.size == 0 || data.element_size == 0 || std::ranges::count(data.shape, 0) > 0) return std::nullopt;
+    return data;
+}
+
 }  // namespace gpudap::debugger

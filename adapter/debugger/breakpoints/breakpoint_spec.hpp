@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "backend/monitor_messages.hpp"
 #include "backend/probe_messages.hpp"
 #include "mi/commands.hpp"
 #include "mi/frame.hpp"
@@ -31,6 +33,25 @@ struct WatchedData {
     mi::commands::Access access = mi::commands::Access::write;
 
     bool operator==(const WatchedData&) const = default;
+};
+
+/// These are elements in the GPU's global or shared memory.
+struct WatchedGpuData {
+    backend::WatchedRange range;
+    /// Shared memory is that of one kernel, which has this whole name.
+    std::string kernel;
+    /// This is the user's expression for the one element, or for the buffer if there is a shape.
+    std::string name;
+    std::vector<std::uint64_t> shape;
+    /// The type has no typedefs or qualifiers.
+    std::string element_type;
+    std::uint64_t element_size = 0;
+    mi::commands::Access access = mi::commands::Access::write;
+
+    /// A client holds this text. There is no result for any other.
+    std::string to_id() const;
+    static std::optional<WatchedGpuData> from_id(std::string_view id);
+    bool operator==(const WatchedGpuData&) const = default;
 };
 
 struct CppException {
@@ -63,7 +84,7 @@ using backend::LogPiece;
 std::vector<LogPiece> parse_log_message(std::string_view text);
 
 struct BreakpointSpec {
-    std::variant<mi::SourceLine, FunctionName, CodeAddress, WatchedData, CppException> place;
+    std::variant<mi::SourceLine, FunctionName, CodeAddress, WatchedData, WatchedGpuData, CppException> place;
     std::string condition;
     /// A breakpoint with a refusal is not made, and this text says why.
     std::string refusal;
@@ -73,11 +94,14 @@ struct BreakpointSpec {
 
     /// The debugger may stop at a quiet breakpoint when the user should see no stop.
     bool is_quiet() const { return hits != HitCondition{} || !log_message.empty(); }
-    bool is_on_code() const {
-        return !std::holds_alternative<WatchedData>(place) && !std::holds_alternative<CppException>(place);
+    bool is_on_code() const { return !is_on_data() && !std::holds_alternative<CppException>(place); }
+    bool is_on_data() const {
+        return std::holds_alternative<WatchedData>(place) || std::holds_alternative<WatchedGpuData>(place);
     }
     /// An address means nothing in another run.
     bool names_address() const {
+        if (const auto* const data = std::get_if<WatchedGpuData>(&place))
+            return data->range.buffer == 0 && !data->range.block;
         return std::holds_alternative<CodeAddress>(place) || std::holds_alternative<WatchedData>(place);
     }
     bool operator==(const BreakpointSpec&) const = default;

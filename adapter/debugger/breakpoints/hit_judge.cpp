@@ -50,6 +50,7 @@ void HitJudge::explain_gpu_hits() {
 
 Task<> HitJudge::study(SharedBinding binding, AnyThread selected) {
     if (!bindings_.needs_host_form(*binding) || binding->status.state != BreakpointStatus::State::bound) co_return;
+    if (std::holds_alternative<WatchedGpuData>(binding->spec.place)) co_return;
     if (!binding->spec.is_on_code()) {
         const Stacks::Stack stack = co_await stacks_.stack(selected, 1);
         if (!stack.frames.empty()) binding->scope = stack.frames.front().function;

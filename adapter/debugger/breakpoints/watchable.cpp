@@ -15,29 +15,22 @@ namespace {
 /// x86's debug registers cover this much. For more, the debugger would run the program one instruction at a time.
 constexpr std::size_t most_bytes_watched = 32;
 
-[[noreturn]] void refuse_on_gpu() {
-    throw Error(
-        ErrorId::unsupported,
-        "The GPU has no data breakpoints, so only the host's memory can be watched. Put a condition on the lines "
-        "that write to it.");
-}
-
 }  // namespace
 
-Task<std::string> watchable_expression(Debugger& debugger, Context context, std::string path) {
-    if (context.gpu_thread() != nullptr) refuse_on_gpu();
+Task<std::optional<std::string>> watchable_expression(Debugger& debugger, Context context, std::string path) {
     if (debugger.run().is_core_dump()) throw Error(ErrorId::wrong_state, "Nothing changes in a core dump.");
     if (path.empty() || expr::assigns_or_calls(path))
         throw Error(ErrorId::unsupported, "This is not a place in memory.");
+    if (context.gpu_thread() != nullptr) co_return std::nullopt;
     const Context inert = context.without_calls().in_decimal();
     DeviceMemory& device_memory = debugger.values().device_memory();
     const std::string redirected = co_await device_memory.redirect(inert, path);
-    if (redirected != path) refuse_on_gpu();
+    if (redirected != path) co_return std::nullopt;
 
     const Variable pointer = co_await debugger.values().evaluate(inert, "&(" + path + ")");
     const std::uint64_t address = address_in(pointer.value).value_or(0);
     const bool on_device = co_await device_memory.is_on_device(inert, address);
-    if (on_device) refuse_on_gpu();
+    if (on_device) co_return std::nullopt;
     // Not every type can be spelled, and then the bytes will do.
     const std::string typed = fmt::format("*({}){:#x}", pointer.type, address);
     std::vector<mi::Command> sizes{mi::commands::evaluate("sizeof(" + path + ")"),

@@ -89,10 +89,17 @@ void Gates::follow_bindings() {
     post_requests();
 }
 
+void Gates::ask_for_monitors(std::uint32_t kinds) {
+    if ((kinds & ~monitors_.monitoring) != 0) monitors_.id = ++latest_request_;
+    monitors_.monitoring = kinds != 0 ? monitors_.monitoring | kinds : 0;
+    post_requests();
+}
+
 void Gates::post_requests() {
     std::vector<std::string> spelled;
     spelled.reserve(requests_.size());
     for (const std::shared_ptr<Request>& request : requests_) spelled.push_back(backend::spell_request(request->asked));
+    if (monitors_.monitoring != 0) spelled.push_back(backend::spell_request(monitors_));
     const std::vector<SharedBinding> all = bindings_.is_open() ? bindings_.all() : std::vector<SharedBinding>();
     const auto count = [&all](const auto& test) { return backend::spell_number(std::ranges::count_if(all, test)); };
     const mi::Command command = backend::probe_command(

@@ -28,6 +28,9 @@ public:
     /// This takes the gates from breakpoints that have gone or changed, and asks for the new probes. It works while the
     /// program runs.
     void follow_bindings();
+    /// Monitors are asked for along with the probes. Those that have been built stay until none is wanted.
+    void ask_for_monitors(std::uint32_t kinds);
+    std::size_t monitor_request() const { return monitors_.id; }
     /// This arms the gates of all probes that have loaded. The program must be halted.
     Task<> arm();
 
@@ -80,6 +83,7 @@ private:
     Symbols& symbols_;
     ProbeQueries& queries_;
     std::vector<std::shared_ptr<Request>> requests_;
+    backend::ProbeRequest monitors_;
     std::size_t latest_request_ = 0;
     std::string halting_function_;
     /// These are the last of their commands that were posted.

@@ -44,11 +44,9 @@ std::vector<mi::Command> settings_we_rely_on() {
 std::string why_no_helper(const Target& target) {
     if (target.through_pipe || !target.remote.empty())
         return "the program runs on another machine. Run gpu-dap there to have the GPU test it";
-    if (target.is_child) return "the process is a child in a job. Launch it by itself to have the GPU test it";
-    if (!target.is_started_by_us())
+    if (!target.is_started_by_us() && !target.is_child)
         return "the debugger has attached to the program. Launch it to have the GPU test it";
     if (target.ignores_breakpoints) return "the program runs without debugging";
-    if (target.gpu_options.search != backend::SearchMode::exact) return "'gpuSearch' asks for that";
     return target.gpu_options.uses_probes ? "" : "'gpuProbes' is false";
 }
 
@@ -113,8 +111,11 @@ Task<> Loader::load_program() {
 
 Task<> Loader::start_probes() {
     if (!setup_.has_probes()) co_return;
-    const mi::Command command =
-        backend::probe_command("start", {{"without-helper", mi::quote(why_no_helper(target_))}});
+    const bool is_exact = target_.gpu_options.search == backend::SearchMode::exact;
+    const mi::Command command = backend::probe_command(
+        "start", {{"without-helper", mi::quote(why_no_helper(target_))},
+                  {"without-probes", mi::quote(is_exact ? "" : "'gpuSearch' asks for that")},
+                  {"child", backend::spell_number(target_.is_child ? target_.process.value_or(0) : 0)}});
     co_await channel_.send(command, link::Effect::unrecorded);
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/interfaces/stops.hpp"
+#include "debugger/breakpoints/breakpoint_status.hpp"
 #include "debugger/context.hpp"
 #include "mi/stop.hpp"
 
@@ -53,6 +54,10 @@ struct Stop {
     Movement movement = Movement::unknown;
     /// The GPU has faulted, at this stop's line and function, but has no thread left.
     bool is_fault_without_thread = false;
+    /// A monitor has raised an alarm in the thread, at this stop's line and function.
+    bool is_alarm = false;
+    /// The debugger has no number for a data breakpoint on the GPU.
+    std::optional<BreakpointId> gpu_data_breakpoint;
     /// One of several processes has ended. That is a stop only if it has cut a step short.
     bool is_end_of_other_process = false;
 

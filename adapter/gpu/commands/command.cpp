@@ -24,7 +24,7 @@ struct Usage {
     std::string_view meaning;
 };
 
-constexpr std::array<Usage, 15> usages{{
+constexpr std::array<Usage, 17> usages{{
     {"focus", " [device D] [kernel K] [block B] [thread T | warp W lane L]",
      "Moves the GPU focus, or shows it. B and T are 5, 5,1 or (5,1,0). What is left out stays as it is."},
     {"next", " thread|warp|block", "Moves the focus to the next one that is resident."},
@@ -42,6 +42,9 @@ constexpr std::array<Usage, 15> usages{{
      "Writes a buffer to a .npy file, a .csv file, or any other as raw bytes."},
     {"find", " EXPRESSION [COUNT] where CONDITION",
      "Lists the elements of a buffer that meet a condition, in which 'value' and 'index' name each."},
+    {"watch", " [read|access] EXPRESSION [COUNT] [if CONDITION]",
+     "Stops at each thread that writes an element or a buffer. A condition may name $old, $new and $index."},
+    {"unwatch", " [EXPRESSION]", "Removes that watch, or all."},
     {"why", "", "Explains the fault, or who keeps whom waiting at a barrier."},
     {"help", "", "Shows this list."},
 }};
@@ -167,6 +170,25 @@ FindCommand parse_find(std::string_view rest) {
     reject("find", "Give a buffer, the word 'where' and a condition");
 }
 
+WatchCommand parse_watch(std::string_view rest) {
+    WatchCommand command;
+    const std::string_view word = rest.substr(0, rest.find(' '));
+    const std::string_view after = mi::trim(rest.substr(word.size()));
+    if (is_one_of(word, {"read", "access"}) && expr::starts_new_operand(after)) {
+        command.access = word == "read" ? mi::commands::Access::read : mi::commands::Access::any;
+        rest = after;
+    }
+    const std::vector<expr::Token> tokens = expr::tokenize(rest);
+    if (const auto keyword = std::ranges::find(tokens, "if", &expr::Token::text); keyword != tokens.end()) {
+        command.condition = mi::trim(rest.substr(keyword->span.end));
+        if (command.condition.empty()) reject("watch", "Give a condition after 'if'");
+        rest = mi::trim(rest.substr(0, keyword->span.begin));
+    }
+    if (rest.empty()) reject("watch", "Give an element, or a buffer and a count");
+    command.buffer = parse_buffer_name(rest);
+    return command;
+}
+
 }  // namespace
 
 backend::Dim3 Coordinates::over(backend::Dim3 base) const {
@@ -192,6 +214,8 @@ std::optional<Command> parse_command(std::string_view text) {
     if (word == "across") return parse_across(rest);
     if (word == "dump") return parse_dump(rest);
     if (word == "find") return parse_find(rest);
+    if (word == "watch") return parse_watch(rest);
+    if (word == "unwatch") return UnwatchCommand{std::string(rest)};
     if (word == "help") return HelpCommand{};
     if (word == "next" || word == "previous") {
         if (const std::optional<Unit> unit = parse_unit(rest)) return WalkCommand{*unit, word == "previous"};
@@ -232,7 +256,7 @@ std::optional<std::vector<std::string>> keywords_after(std::string_view start) {
         words = {"device", "kernel", "block", "thread", "warp", "lane"};
     } else if (is_one_of(tokens[1].text, {"next", "previous"})) {
         words = {"thread", "warp", "block"};
-    } else if (is_one_of(tokens[1].text, {"across", "dump", "find"})) {
+    } else if (is_one_of(tokens[1].text, {"across", "dump", "find", "watch", "unwatch"})) {
         return std::nullopt;
     }
     return words;

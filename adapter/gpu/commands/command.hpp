@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backend/gpu_types.hpp"
+#include "mi/commands.hpp"
 
 namespace gpudap::gpu {
 
@@ -80,12 +81,24 @@ struct DumpCommand {
     std::optional<std::uint64_t> limit;
 };
 
+struct WatchCommand {
+    BufferName buffer;
+    mi::commands::Access access = mi::commands::Access::write;
+    std::string condition;
+};
+
+struct UnwatchCommand {
+    /// With no expression, the command removes all that `gpu watch` has set.
+    std::string expression;
+};
+
 struct WhyCommand {};
 
 struct HelpCommand {};
 
-using Command = std::variant<FocusCommand, WalkCommand, PinCommand, UnpinCommand, ListCommand, AcrossCommand,
-                             DumpCommand, FindCommand, HelpCommand, GotoCommand, WhyCommand>;
+using Command =
+    std::variant<FocusCommand, WalkCommand, PinCommand, UnpinCommand, ListCommand, AcrossCommand, DumpCommand,
+                 FindCommand, HelpCommand, GotoCommand, WhyCommand, WatchCommand, UnwatchCommand>;
 
 /// This gives nothing for text that is not `gpu` and then a word, such as `gpu + 1`. Throws Error for a malformed
 /// command.

@@ -6,6 +6,7 @@
 
 #include "gpu/diagnosis/faults/fault.hpp"
 #include "gpu/diagnosis/hangs/hang.hpp"
+#include "gpu/threads/geometry.hpp"
 
 namespace gpudap::gpu {
 namespace {
@@ -27,6 +28,18 @@ Task<Diagnosis> diagnose_api_error(debugger::Debugger& debugger, backend::ApiErr
     co_return diagnosis;
 }
 
+Task<Diagnosis> diagnose_alarm(debugger::Debugger& debugger, debugger::Stop stop) {
+    Diagnosis diagnosis{.kind = Diagnosis::Kind::fault, .text = stop.explanation, .name = stop.summary};
+    diagnosis.thread = std::get<backend::GpuThread>(stop.thread);
+    diagnosis.kernel = co_await kernel_of(debugger, diagnosis.thread);
+    diagnosis.source = stop.line;
+    diagnosis.function = stop.function;
+    const std::uint64_t thread = flatten(diagnosis.thread.thread, diagnosis.kernel.block_dim);
+    diagnosis.culprits = {.confidence = Culprits::Confidence::certain, .likeliest = thread};
+    diagnosis.culprits.threads.add(thread);
+    co_return diagnosis;
+}
+
 }  // namespace
 
 std::string_view to_string(Culprits::Confidence confidence) {
@@ -40,6 +53,8 @@ std::string Diagnosis::full_text() const {
 Task<Diagnosis> diagnose(debugger::Debugger& debugger, debugger::Stop& stop, std::optional<std::string> earlier_look) {
     if (const std::optional<backend::ApiError> error = debugger.api_error())
         co_return co_await diagnose_api_error(debugger, *error, stop.thread);
+    if (stop.is_alarm && stop.reason == debugger::StopReason::exception)
+        co_return co_await diagnose_alarm(debugger, stop);
     if (stop.is_fault_without_thread) {
         Diagnosis alone{.kind = Diagnosis::Kind::fault, .text = stop.explanation, .name = stop.summary};
         alone.source = stop.line;

@@ -36,7 +36,8 @@ Task<std::optional<debugger::Stop>> WholeGpuHits::unreported_hit() {
 
 Task<std::optional<debugger::Stop>> WholeGpuHits::stop_owed_before(const debugger::Motion& motion) {
     if (motion.stepped_gpu_thread()) co_return std::nullopt;
-    std::optional<debugger::Stop> owed = co_await search_.next_stop();
+    std::optional<debugger::Stop> owed = co_await alarms_.next_stop();
+    if (!owed) owed = co_await search_.next_stop();
     if (!owed) owed = co_await unreported_hit();
     co_return owed;
 }
@@ -68,13 +69,22 @@ bool WholeGpuHits::echoes_shown_api_error() {
 }
 
 Task<bool> WholeGpuHits::passes(debugger::Halt& halt, const debugger::Motion& motion) {
-    search_.on_halt(halt.stop, moved_alone(motion, halt.stop));
+    if (debugger_.is_at_alarm()) halt = {{.reason = debugger::StopReason::pause, .thread = halt.stop.thread}, true};
+    const std::optional<backend::GpuThread> alone = moved_alone(motion, halt.stop);
+    search_.on_halt(halt.stop, alone);
+    alarms_.on_halt(!alone);
     // An active search looks at the other breakpoints itself.
     is_gpu_unchecked_ = !is_on_gpu(halt) || (halt.is_hidden && !motion.stepped_gpu_thread() && !search_.is_active());
     const bool is_repeat = !is_on_gpu(halt) && repeats_host_hit(halt.stop, motion);
     const bool is_echo = echoes_shown_api_error() && motion.is_plain_run();
     if (is_repeat || is_echo) co_return true;
-    const bool passed = co_await search_.passes(halt, motion.stepped_gpu_thread());
+    bool passed = co_await search_.passes(halt, motion.stepped_gpu_thread());
+    // In a step, only a trap cuts it short. Other warps' alarms wait for the next continue.
+    if (passed && (!motion.stepped_gpu_thread() || debugger_.is_at_alarm())) {
+        const std::optional<debugger::Stop> alarm = co_await alarms_.next_stop();
+        if (alarm) halt.stop = *alarm;
+        passed = !alarm;
+    }
     for (const debugger::SharedBinding& binding : debugger_.bindings().all())
         is_gpu_unchecked_ = is_gpu_unchecked_ || binding->owes_waiting_threads;
     co_return passed;
@@ -86,6 +96,11 @@ Task<std::optional<debugger::Stop>> WholeGpuHits::stop_owed_after(const debugger
     // At a halt on the GPU, `passes` has already searched.
     if (!owed && !motion.stepped_gpu_thread() && !is_on_gpu(halt)) owed = co_await search_.next_stop();
     co_return owed;
+}
+
+Task<> WholeGpuHits::before_report(debugger::Stop& stop) {
+    stop.explain(alarms_.take_notes());
+    return search_.before_report(stop);
 }
 
 bool WholeGpuHits::proceeds_from_host(const debugger::Halt& halt) const {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "gpu/alarms/alarm_stops.hpp"
 #include "gpu/search/search.hpp"
 
 namespace gpudap::gpu {
@@ -25,7 +26,7 @@ public:
     Task<std::optional<debugger::Stop>> stop_owed_after(const debugger::Halt& halt,
                                                         const debugger::Motion& motion) override;
     bool proceeds_from_host(const debugger::Halt& halt) const override;
-    Task<> before_report(debugger::Stop& stop) override { return search_.before_report(stop); }
+    Task<> before_report(debugger::Stop& stop) override;
     void on_program_ended() override { search_.on_program_ended(); }
 
 private:
@@ -35,6 +36,7 @@ private:
 
     debugger::Debugger& debugger_;
     Search& search_;
+    AlarmStops alarms_{debugger_};
     /// The latest halt was not for a GPU thread's hit, and nobody has looked at the GPU's breakpoints since.
     bool is_gpu_unchecked_ = false;
     /// The host thread of this halt has not been moved from it.

@@ -69,7 +69,7 @@ Task<std::vector<BreakpointStatus>> Breakpoints::replace(BreakpointGroup group, 
     groups_[group] = wanted;
 
     const bool by_address =
-        group.kind == BreakpointGroup::Kind::data || group.kind == BreakpointGroup::Kind::instructions;
+        group.kind <= BreakpointGroup::Kind::data || group.kind == BreakpointGroup::Kind::instructions;
     const std::vector<std::shared_ptr<Process>> processes = processes_();
     for (const std::shared_ptr<Process>& process : processes) {
         Debuggee* const debuggee = process->debuggee();
@@ -94,6 +94,35 @@ Task<> Breakpoints::apply(Debuggee& debuggee, std::vector<Breakpoint> group, boo
         co_await debuggee.debugger().selection().try_select(threads.begin()->first);
     unbind_unwanted(debuggee);
     for (const Breakpoint& breakpoint : group) co_await bind_if_missing(debuggee, breakpoint);
+    if (needs_host_thread) co_await watch_in_running_launch(debuggee, group);
+}
+
+// A launch that was made with no monitors cannot be given any.
+Task<> Breakpoints::watch_in_running_launch(Debuggee& debuggee, std::vector<Breakpoint> group) {
+    debugger::Debugger& debugger = debuggee.debugger();
+    std::vector<debugger::SharedBinding> watches = debugger.bindings().all();
+    std::erase_if(watches, [&group](const debugger::SharedBinding& each) {
+        return !std::holds_alternative<debugger::WatchedGpuData>(each->spec.place) ||
+               each->status.state != BreakpointStatus::State::bound ||
+               std::ranges::count(group, each->status.id, &Breakpoint::id) == 0;
+    });
+    if (watches.empty() || !debugger.bindings().has_program_started()) co_return;
+    const bool is_reached = co_await debugger.monitors().reach_running_launch();
+    if (is_reached) co_return;
+    const std::vector<backend::Kernel> running = co_await debugger.kernels();
+    if (running.empty()) co_return;
+    watches.back()->status.message = "It acts from the next launch on, and not in the kernel that is running.";
+    if (!watches.back()->spec.names_address())
+        watches.back()->status.message += " Restart to have it act from the start.";
+    debuggee.events().notify("A data breakpoint is set. " + watches.back()->status.message + "\n");
+}
+
+std::vector<BreakpointSpec> Breakpoints::specs_of(const BreakpointGroup& group) const {
+    std::vector<BreakpointSpec> specs;
+    if (const auto found = groups_.find(group); found != groups_.end()) {
+        for (const Breakpoint& breakpoint : found->second) specs.push_back(breakpoint.spec);
+    }
+    return specs;
 }
 
 void Breakpoints::unbind_unwanted(Debuggee& debuggee) const {
@@ -108,7 +137,8 @@ void Breakpoints::unbind_unwanted(Debuggee& debuggee) const {
 Task<> Breakpoints::bind_if_missing(Debuggee& debuggee, Breakpoint breakpoint) {
     debugger::Bindings& bindings = debuggee.debugger().bindings();
     const ProcessId owner = std::max(breakpoint.owner_of_address, debuggees().front()->events().process());
-    const bool is_foreign_address = breakpoint.spec.names_address() && debuggee.events().process() != owner;
+    const bool is_of_one_process = breakpoint.spec.names_address() || breakpoint.spec.is_on_data();
+    const bool is_foreign_address = is_of_one_process && debuggee.events().process() != owner;
     if (!bindings.is_open() || !breakpoint.spec.refusal.empty() || is_foreign_address) co_return;
     if (bindings.find(breakpoint.id) != nullptr) co_return;
     const debugger::SharedBinding binding = co_await bindings.bind(breakpoint.spec, unbound_status(breakpoint));

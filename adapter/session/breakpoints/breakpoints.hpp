@@ -22,7 +22,7 @@ class Process;
 
 /// Clients set breakpoints a group at a time, and each file is a group of its own.
 struct BreakpointGroup {
-    enum class Kind : std::uint8_t { data, exceptions, file, functions, instructions };
+    enum class Kind : std::uint8_t { console_data, data, exceptions, file, functions, instructions };
 
     Kind kind = Kind::file;
     std::string path;
@@ -51,6 +51,7 @@ public:
     /// `specs` becomes the whole of the group, in every process. Breakpoints that are unchanged keep their ids.
     Task<std::vector<debugger::BreakpointStatus>> replace(BreakpointGroup group,
                                                           std::vector<debugger::BreakpointSpec> specs);
+    std::vector<debugger::BreakpointSpec> specs_of(const BreakpointGroup& group) const;
     /// A new process gets all the breakpoints.
     Task<> bind_in(Debuggee& debuggee);
     /// This fails the breakpoints that name an address, which means nothing in the next run.
@@ -81,6 +82,7 @@ private:
     void unbind_unwanted(Debuggee& debuggee) const;
     Task<> bind_if_missing(Debuggee& debuggee, Breakpoint breakpoint);
     Task<> apply(Debuggee& debuggee, std::vector<Breakpoint> group, bool needs_host_thread);
+    static Task<> watch_in_running_launch(Debuggee& debuggee, std::vector<Breakpoint> group);
     debugger::BreakpointStatus unbound_status(const Breakpoint& breakpoint) const;
     debugger::BreakpointStatus status_of(const Breakpoint& breakpoint) const;
     debugger::BreakpointStatus with_forecast(debugger::BreakpointStatus status) const;

@@ -1,10 +1,14 @@
 #include "session/inspection/gpu_commands.hpp"
 
+#include <fmt/format.h>
+
 #include <optional>
 #include <utility>
 
+#include "base/counts.hpp"
 #include "base/error.hpp"
 #include "base/output_file.hpp"
+#include "gpu/alarms/watched_elements.hpp"
 #include "gpu/threads/geometry.hpp"
 #include "gpu/threads/thread_facts.hpp"
 #include "session/debuggee.hpp"
@@ -12,6 +16,9 @@
 
 namespace gpudap::session {
 namespace {
+
+constexpr std::string_view unseen_accesses =
+    "Copies and memsets are not seen, nor are kernels that were built without -G or -lineinfo.";
 
 Task<GpuResult> move_focus_to(Debuggee& debuggee, backend::GpuThread thread) {
     FocusResult result{thread};
@@ -111,6 +118,45 @@ Task<GpuResult> carry_out(Debuggee& debuggee, gpu::FindCommand command, debugger
     co_return co_await gpu::find_matches(debuggee.debugger(), frame, std::move(command), work);
 }
 
+bool watches(const debugger::BreakpointSpec& spec, const std::string& expression) {
+    return std::get<debugger::WatchedGpuData>(spec.place).name == expression;
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::WatchCommand command, debugger::Context frame, Work& /*work*/) {
+    debugger::WatchedGpuData data = co_await gpu::find_watched_data(debuggee.debugger(), frame, command.buffer);
+    data.access = command.access;
+    const debugger::BreakpointSpec spec = with_options({data}, {command.condition});
+    const BreakpointGroup group{BreakpointGroup::Kind::console_data};
+    const std::vector<debugger::BreakpointSpec> before = debuggee.breakpoints().specs_of(group);
+    std::vector<debugger::BreakpointSpec> specs = before;
+    std::erase_if(specs, [&spec](const debugger::BreakpointSpec& each) { return each.place == spec.place; });
+    specs.push_back(spec);
+    const std::vector<debugger::BreakpointStatus> statuses = co_await debuggee.breakpoints().replace(group, specs);
+    if (statuses.back().state == debugger::BreakpointStatus::State::failed) {
+        co_await debuggee.breakpoints().replace(group, before);
+        throw Error(ErrorId::unsupported, statuses.back().message);
+    }
+    const WatchResult result{
+        fmt::format("Watching {}: {}. {}", data.name, count_of(data.range.size, "byte"), unseen_accesses),
+        !spec.names_address()};
+    co_return result;
+}
+
+Task<GpuResult> carry_out(Debuggee& debuggee, gpu::UnwatchCommand command, debugger::Context /*frame*/,
+                          Work& /*work*/) {
+    const BreakpointGroup group{BreakpointGroup::Kind::console_data};
+    std::vector<debugger::BreakpointSpec> specs = debuggee.breakpoints().specs_of(group);
+    const std::size_t removed = std::erase_if(specs, [&command](const debugger::BreakpointSpec& each) {
+        return command.expression.empty() || watches(each, command.expression);
+    });
+    if (removed == 0 && !command.expression.empty())
+        throw Error(ErrorId::invalid_request,
+                    "'gpu watch' has set no watch on '" + command.expression + "'. 'gpu unwatch' alone removes all.");
+    co_await debuggee.breakpoints().replace(group, specs);
+    const WatchResult result{fmt::format("{} removed, and {} left.", removed, specs.size())};
+    co_return result;
+}
+
 Task<GpuResult> carry_out(Debuggee& debuggee, gpu::WhyCommand /*command*/, debugger::Context /*frame*/,
                           Work& /*work*/) {
     co_return co_await explain_stop(debuggee);
@@ -125,6 +171,7 @@ struct Outliner {
     gpu::Outline operator()(const std::string& help) const { return {.value = help}; }
     gpu::Outline operator()(const FocusResult& result) const { return {.value = result.name}; }
     gpu::Outline operator()(const gpu::Diagnosis& diagnosis) const { return {.value = diagnosis.full_text()}; }
+    gpu::Outline operator()(const WatchResult& result) const { return {.value = result.text}; }
     gpu::Outline operator()(const GotoResult& result) const { return {.value = result.text}; }
     gpu::Outline operator()(const WarpLayout& layout) const {
         return gpu::outline_of(layout.block, layout.block.warps.at(layout.warp));

@@ -24,6 +24,12 @@ struct GotoResult {
     std::string text;
 };
 
+struct WatchResult {
+    std::string text;
+    /// The watch names its memory in a way that holds in another run too.
+    bool survives_restart = false;
+};
+
 struct WarpLayout {
     gpu::BlockLayout block;
     std::size_t warp = 0;
@@ -32,7 +38,7 @@ struct WarpLayout {
 /// The string is the help.
 using GpuResult = std::variant<std::string, FocusResult, gpu::ListedThreads::Entries, std::vector<gpu::KernelLocations>,
                                std::vector<gpu::KernelResidency>, gpu::BlockLayout, WarpLayout, gpu::Across,
-                               gpu::Dumped, gpu::Found, GotoResult, gpu::Diagnosis>;
+                               gpu::Dumped, gpu::Found, GotoResult, gpu::Diagnosis, WatchResult>;
 
 /// `frame` is the one that the editor shows. A command that fails throws Error.
 Task<GpuResult> run_gpu_command(Debuggee& debuggee, gpu::Command command, debugger::Context frame, Work& work);

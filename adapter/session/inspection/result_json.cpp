@@ -90,6 +90,9 @@ struct ResultEncoder {
     }
 
     Json operator()(const std::string& help) const { return {{"text", help}}; }
+    Json operator()(const WatchResult& result) const {
+        return {{"text", result.text}, {"survivesRestart", result.survives_restart}};
+    }
     Json operator()(const FocusResult& result) const { return encode_thread(result.thread); }
 
     Json encode_group(const gpu::PlaceGroup& group) const {

@@ -87,6 +87,8 @@ Task<StackPage> read_native_stack(Debuggee& debuggee, ThreadKey key, std::size_t
         if (is_subject)
             library_frames = count_library_frames(debuggee.debugger().backend().toolchain(), *diagnosis, stack.frames);
     }
+    if (debuggee.debugger().run().require_stop().gpu_data_breakpoint && key == debuggee.last_stop().thread)
+        library_frames = count_library_frames(debuggee.debugger().backend().toolchain(), {}, stack.frames);
     std::vector<std::string> whole_names;
     whole_names.reserve(stack.frames.size());
     for (const mi::Frame& frame : stack.frames) whole_names.push_back(whole_name_of(frame));

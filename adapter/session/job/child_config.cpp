@@ -19,7 +19,8 @@ json::Json keys_for_child(const LaunchConfig& parent, const ChildHeld& child, co
                        {held_key, {{"job", job}, {"driver", child.driver}}}};
     for (const char* const key :
          {"cwd", "env", "envFile", "debugger", "debuggerPath", "debuggerArgs", "setupCommands", "sourceMap", "sysroot",
-          "additionalSOLibSearchPath", "breakOnLaunch", "stepIntoToolkit", "onApiError", "gpuSearch", "secondLook"}) {
+          "additionalSOLibSearchPath", "breakOnLaunch", "stepIntoToolkit", "onApiError", "gpuSearch", "gpuProbes",
+          "stopOnNan", "secondLook"}) {
         // The key keeps its spelling, which can change its meaning.
         for (const json::Field& field : given.all(key))
             keys[field.path().substr(field.path().rfind('.') + 1)] = field.copy();

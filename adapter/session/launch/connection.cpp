@@ -162,6 +162,11 @@ Connection connect_live(EventLoop& loop, LaunchConfig config) {
     } else if (const backend::FileKind kind = resolve_target(target);
                target.ignores_breakpoints && target.is_started_by_us()) {
         if (config.watches_plain_run) connection.children = join_or_begin_job(loop, config);
+        if (connection.children && target.gpu_options.uses_probes) {
+            connection.fence_service = backend::serve_exit_fences(
+                loop,
+                [&target](const std::string& name, std::string value) { target.environment[name] = std::move(value); });
+        }
         connection.plain_run =
             std::make_unique<os::PlainRun>(loop, shell_for(target), shell_script(target), is_interactive(config));
         connection.description = "Running " + target.program + " with no debugger.";

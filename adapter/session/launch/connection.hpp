@@ -42,6 +42,8 @@ struct Connection {
     std::unique_ptr<PrivateFolder> unpacked_dumps;
     /// This is null unless the program's children are followed.
     std::unique_ptr<ChildWatcher> children;
+    /// A run that is to leave dumps has this, and no debugger's link to serve its exit fences.
+    std::shared_ptr<void> fence_service;
 };
 
 /// A connector's Error names the key to change.

@@ -219,7 +219,8 @@ debugger::Target read_target(const LaunchKeys& keys, std::vector<std::string>& w
         .library_path = read_optional_text(keys["additionalSOLibSearchPath"]),
         .gpu_options = {keys["breakOnLaunch"].boolean_or(false), read_api_errors(keys["onApiError"]),
                         read_search_mode(keys["gpuSearch"]), keys["gpuProbes"].boolean_or(true),
-                        keys["secondLook"].boolean_or(true), keys["launchBlocking"].boolean_or(false)}};
+                        keys["secondLook"].boolean_or(true), keys["launchBlocking"].boolean_or(false),
+                        keys["stopOnNan"].boolean_or(false)}};
     std::ranges::replace(target.library_path, ';', ':');
     read_core_files(keys["coreFile"], target);
     for (const Field& field : reversed(keys.all("env"))) read_environment(field, target.environment);

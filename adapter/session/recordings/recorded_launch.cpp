@@ -58,6 +58,7 @@ json::Json arguments_for_recording(const LaunchConfig& config) {
     if (target.gpu_options.search != backend::SearchMode::exact)
         kept["gpuSearch"] = search_mode_names.at(static_cast<std::size_t>(target.gpu_options.search));
     if (!target.gpu_options.uses_probes) kept["gpuProbes"] = false;
+    if (target.gpu_options.stops_at_nans) kept["stopOnNan"] = true;
     if (target.gpu_options.launches_block) kept["launchBlocking"] = true;
     kept["secondLook"] = target.gpu_options.looks_twice;
     if (config.console != ConsoleKind::debug_console) kept["console"] = "integratedTerminal";

@@ -31,4 +31,8 @@ std::optional<Number> to_number(std::string_view text, int base = 10) {
 
 std::string_view trim(std::string_view text);
 
+/// Each byte is two hexadecimal digits. Reading ends at the first pair that is not.
+std::string to_hex(std::string_view bytes);
+std::string from_hex(std::string_view digits);
+
 }  // namespace gpudap::mi

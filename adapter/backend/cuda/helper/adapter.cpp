@@ -19,14 +19,22 @@ namespace {
 
 SharedMemory* shared_memory = nullptr;
 bool cannot_be_mapped = false;
+SocketName fences_without_debugger;
 
 /// After a failure, nothing more is sent or received.
 class Conversation {
 public:
-    Conversation() : socket_(system_call(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+    explicit Conversation(const SocketName& name)
+        : socket_(system_call(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
         sockaddr_un address{.sun_family = AF_UNIX};
-        std::ranges::copy(shared().socket_name, address.sun_path);
-        is_going_ = system_call(SYS_connect, socket_, &address, sizeof(sa_family_t) + shared().socket_name_size) == 0;
+        std::ranges::copy(name, address.sun_path);
+        const std::size_t size = 1 + std::string_view(address.sun_path + 1).size();
+        is_going_ = system_call(SYS_connect, socket_, &address, sizeof(sa_family_t) + size) == 0;
+        // Once the adapter has gone, anyone may take its socket's name.
+        ucred other{};
+        socklen_t length = sizeof other;
+        is_going_ = is_going_ && system_call(SYS_getsockopt, socket_, SOL_SOCKET, SO_PEERCRED, &other, &length) == 0 &&
+                    other.uid == system_call(SYS_geteuid);
     }
     Conversation(const Conversation&) = delete;
     Conversation& operator=(const Conversation&) = delete;
@@ -79,16 +87,21 @@ Word address_on_gpu() {
 
 }  // namespace
 
-bool connect_to_adapter(const char* library_path) {
-    if (shared_memory != nullptr) return true;
-    const std::span<char> library = map_file(library_path);
-    if (library.size() < path_room) return false;
-    const long file = system_call(SYS_openat, AT_FDCWD, library.last(path_room).data(), O_RDWR | O_CLOEXEC);
-    release(library);
+bool map_shared_memory(const char* path) {
+    const long file = system_call(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
     const long start = system_call(SYS_mmap, 0, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     system_call(SYS_close, file);
     if (start > 0) shared_memory = as_pointer<SharedMemory>(start);
     return start > 0;
+}
+
+bool connect_to_adapter(const char* library_path) {
+    if (shared_memory != nullptr) return true;
+    const std::span<char> library = map_file(library_path);
+    if (library.size() < path_room) return false;
+    const bool is_mapped = map_shared_memory(library.last(path_room).data());
+    release(library);
+    return is_mapped;
 }
 
 SharedMemory& shared() {
@@ -96,7 +109,7 @@ SharedMemory& shared() {
 }
 
 bool is_debugged() {
-    return fresh(shared().program) == system_call(SYS_getpid);
+    return shared_memory != nullptr && fresh(shared().program) == system_call(SYS_getpid);
 }
 
 // A reset of the device undoes the mapping, so this looks each time.
@@ -108,7 +121,7 @@ Word map_for_gpu() {
 }
 
 void halt_for_gates(std::uint32_t leaving_build) {
-    if (!fresh(shared().has_requests)) return;
+    if (!fresh(shared().wants_gates)) return;
     int looks = 0;
     while (!fresh(shared().can_halt) && wait_a_moment(looks, 2000)) continue;
     shared().leaving_build = leaving_build;
@@ -116,10 +129,34 @@ void halt_for_gates(std::uint32_t leaving_build) {
     shared().leaving_build = 0;
 }
 
+void find_fence_socket(char** environment) {
+    const std::string_view variable = fence_variable;
+    for (char** each = environment; *each != nullptr; ++each) {
+        std::string_view entry = *each;
+        if (!entry.starts_with(variable) || entry.find('=') != variable.size()) continue;
+        entry.remove_prefix(variable.size() + 1);
+        std::copy_n(entry.begin(), std::min(entry.size(), fences_without_debugger.size() - 2),
+                    &fences_without_debugger[1]);
+    }
+}
+
+bool gets_exit_fences() {
+    return is_debugged() || fences_without_debugger[1] != '\0';
+}
+
+std::span<char> ask_for_exit_fences(std::string_view image, std::uint32_t architecture) {
+    Conversation adapter(is_debugged() ? shared().fence_socket : fences_without_debugger);
+    adapter.send(architecture);
+    adapter.send_bytes(image);
+    const std::span<char> fenced = adapter.receive_bytes();
+    if (!adapter.is_going()) release(fenced);
+    return adapter.is_going() ? fenced : std::span<char>();
+}
+
 Build ask_for_build(const Image& image, std::uint32_t architecture, std::uint32_t latest_request, Word loaded) {
     const BuildAnswer refusal{0, fresh(shared().latest_request)};
     if (!fresh(shared().has_requests)) return {{0, latest_request}};
-    Conversation adapter;
+    Conversation adapter(shared().build_socket);
     adapter.send(BuildQuestion{loaded != 0 ? 1U : 0U, architecture, latest_request,
                                static_cast<std::uint32_t>(image.objects.size())});
     adapter.send_bytes(image.bytes);

@@ -11,9 +11,11 @@ namespace gpudap::backend::helper {
 
 /// The path is that of the helper library. The result says whether the adapter is there.
 bool connect_to_adapter(const char* library_path);
-/// These need a connection. A process that is not debugged must leave the memory alone.
-SharedMemory& shared();
+/// This does the same with the path of the shared memory itself.
+bool map_shared_memory(const char* path);
 bool is_debugged();
+/// Only a process that is debugged may use the memory.
+SharedMemory& shared();
 
 /// The adapter and the GPU change shared words at any time.
 template <typename Value>
@@ -26,6 +28,11 @@ Word map_for_gpu();
 
 /// This gives the adapter a halt in which to set its gates, or to take those of a build away.
 void halt_for_gates(std::uint32_t leaving_build = 0);
+
+void find_fence_socket(char** environment);
+bool gets_exit_fences();
+/// The result is an image to load in place of this one, and is empty if there is none.
+std::span<char> ask_for_exit_fences(std::string_view image, std::uint32_t architecture);
 
 struct Build {
     BuildAnswer answer{};

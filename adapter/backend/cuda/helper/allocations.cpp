@@ -8,15 +8,8 @@ namespace {
 /// The driver takes the pages of a larger buffer back, which the debugger can see for itself.
 constexpr std::uint64_t largest_buffer_in_shared_pages = 2 << 20;
 
-struct Allocation {
-    AddressRange range;
-    Word context;
-    const void* owner;
-};
-
-/// They are in the order of their starts.
-FixedList<Allocation, 16384> allocations;
 std::uint64_t allocations_version = 0;
+std::uint32_t buffers_allocated = 0;
 std::size_t times_freed = 0;
 
 bool overlap(AddressRange left, AddressRange right) {
@@ -25,7 +18,7 @@ bool overlap(AddressRange left, AddressRange right) {
 
 template <typename Test>
 void forget_readable(const Test& test) {
-    allocations.remove(test);
+    shared().allocations.remove(test);
     ++allocations_version;
 }
 
@@ -44,7 +37,7 @@ Result note_allocation(Result result, const Call& call, std::uint64_t size, bool
     if (result != success) return result;
     const Locked locked;
     note_in_use({call.word_behind(0), size});
-    if (is_readable) add_readable({call.word_behind(0), size}, current_context());
+    if (is_readable) add_readable({call.word_behind(0), size}, current_context(), nullptr, ++buffers_allocated);
     return result;
 }
 
@@ -111,8 +104,8 @@ Result on_get_variable(Call& call) {
 Result on_free(Call& call) {
     {
         const Locked locked;
-        const Allocation* const found =
-            allocations.find([&call](const Allocation& each) { return each.range.start == call.arguments[0]; });
+        const Allocation* const found = shared().allocations.find(
+            [&call](const Allocation& each) { return each.range.start == call.arguments[0]; });
         if (found != nullptr && found->range.size <= largest_buffer_in_shared_pages)
             shared().freed[times_freed++ % shared().freed.size()] = found->range;
     }
@@ -135,10 +128,11 @@ Result on_unmap(Call& call) {
     return call.forward();
 }
 
-void add_readable(AddressRange range, Word context, const void* owner) {
+void add_readable(AddressRange range, Word context, const void* owner, std::uint32_t number) {
+    auto& allocations = shared().allocations;
     note_in_use(range);
     forget_overlapping(range);
-    Allocation* const added = range.size != 0 ? allocations.add({range, context, owner}) : nullptr;
+    Allocation* const added = range.size != 0 ? allocations.add({range, context, owner, number}) : nullptr;
     for (Allocation* at = added; at != nullptr && at != allocations.begin() && at[-1].range.start > range.start; --at)
         std::swap(at[-1], *at);
 }
@@ -159,7 +153,7 @@ std::uint64_t readable_version() {
 void list_readable(Word context, ModuleState::Table& table) {
     table.count = 0;
     table.ranges[0] = {};
-    for (const auto& [range, its_context, owner] : allocations) {
+    for (const auto& [range, its_context, owner, number] : shared().allocations) {
         if (its_context == context && table.count < table.ranges.size())
             table.ranges[table.count++] = {range.start, range.size,
                                            (range.start * ModuleState::ReadableRange::check_factor) + range.size};

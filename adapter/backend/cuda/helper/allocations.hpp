@@ -18,7 +18,7 @@ Result on_free_other(Call& call);
 Result on_unmap(Call& call);
 
 // The rest need the lock. `owner` is whatever the range goes away with.
-void add_readable(AddressRange range, Word context, const void* owner = nullptr);
+void add_readable(AddressRange range, Word context, const void* owner = nullptr, std::uint32_t number = 0);
 void forget_readable_of(const void* owner);
 void forget_allocations();
 /// This changes whenever the ranges do.

@@ -60,7 +60,11 @@ void note_kernel_node(Word node, Word executable) {
     driver<"cuGraphKernelNodeGetParams_v2">(node, &parameters);
     Handle handle = find_handle(parameters.function);
     if (handle.kernel == nullptr) handle = find_handle(parameters.kernel);
-    if (handle.kernel != nullptr && kernel_nodes.add({executable, node, handle}) == nullptr) lose_all_counts();
+    if (!may_be_probed(handle)) {
+        note_unmonitored(handle.kernel);
+    } else if (kernel_nodes.add({executable, node, handle}) == nullptr) {
+        lose_all_counts();
+    }
 }
 
 /// The result says whether a copy of the graph can be edited.
@@ -172,6 +176,9 @@ Word prepare_graph(const Graph& graph, Word context, Word stream, const Turn& tu
         const bool is_loaded = find_handle(each.handle.value).kernel == each.handle.kernel;
         each.probed = is_loaded ? prepare_kernel(each.handle, context) : ProbedFunction{};
         has_twin = has_twin || can_use_twin(each);
+        const ProbedCode* const code = each.probed.code;
+        if (code == nullptr || code->monitoring == 0 || (code->is_twin && (graph.copy == 0 || !can_use_twin(each))))
+            note_unmonitored(each.handle.kernel);
         if (each.probed.code == nullptr || std::exchange(last_sent, each.probed.code) == each.probed.code) return;
         is_sent =
             is_sent && send_state(*each.probed.code, context, stream, turn.host_memory(), has_numbers ? number : 0);

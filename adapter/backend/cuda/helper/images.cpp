@@ -37,27 +37,39 @@ std::span<const Elf64_Shdr> sections_of(const char* start) {
     return {&record_at<Elf64_Shdr>(start, header.e_shoff), header.e_shnum};
 }
 
-bool is_debug_code(const char* start) {
-    if (is_elf(start)) {
-        const std::span<const Elf64_Shdr> sections = sections_of(start);
-        const std::size_t names = record_at<Elf64_Ehdr>(start).e_shstrndx;
-        return names < sections.size() && std::ranges::any_of(
-                                              sections,
-                                              [&](const Elf64_Shdr& section) {
-                                                  const std::string_view name =
-                                                      start + sections[names].sh_offset + section.sh_name;
-                                                  return name.starts_with(".nv_debug_info_reg_sass");
-                                              });
+enum class DebugLevel : std::uint8_t { none, lines, variables };
+
+DebugLevel debug_level_of_cubin(const char* start) {
+    const std::span<const Elf64_Shdr> sections = sections_of(start);
+    const std::size_t names = record_at<Elf64_Ehdr>(start).e_shstrndx;
+    if (names >= sections.size()) return DebugLevel::none;
+    DebugLevel level = DebugLevel::none;
+    for (const Elf64_Shdr& section : sections) {
+        const std::string_view name = start + sections[names].sh_offset + section.sh_name;
+        if (name.starts_with(".nv_debug_info_reg_sass")) return DebugLevel::variables;
+        if (name.starts_with(".nv_debug_ptx_txt")) level = DebugLevel::lines;
     }
-    if (!is_fatbin(start)) return std::string_view(start).find(", debug") != std::string_view::npos;
+    return level;
+}
+
+DebugLevel debug_level_of(const char* start) {
+    if (is_elf(start)) return debug_level_of_cubin(start);
+    if (!is_fatbin(start)) {
+        const std::string_view ptx = start;
+        if (ptx.find(", debug") != std::string_view::npos) return DebugLevel::variables;
+        return ptx.find(".file") != std::string_view::npos ? DebugLevel::lines : DebugLevel::none;
+    }
     const auto& header = record_at<FatbinHeader>(start);
+    DebugLevel level = DebugLevel::none;
     for (std::uint64_t at = 0; at + sizeof(FatbinEntry) <= header.size;) {
         const auto& entry = record_at<FatbinEntry>(start, header.header_size + at);
-        if ((entry.flags & FatbinEntry::debug_flag) != 0) return true;
+        if ((entry.flags & FatbinEntry::debug_flag) != 0) return DebugLevel::variables;
+        // nvcc names the source of an entry only if that has lines.
+        if (entry.name_size != 0) level = DebugLevel::lines;
         if (entry.header_size == 0) break;
         at += entry.header_size + entry.size;
     }
-    return false;
+    return level;
 }
 
 }  // namespace
@@ -74,7 +86,7 @@ std::string_view bytes_of_image(const char* start) {
                             header.e_phoff + (header.e_phnum * sizeof(Elf64_Phdr)))};
 }
 
-Image debug_image_at(const char* start) {
+Image rebuildable_image_at(const char* start) {
     Image image;
     if (start == nullptr) return image;
     if (const auto& wrapper = record_at<FatbinWrapper>(start); wrapper.magic == FatbinWrapper::expected_magic) {
@@ -85,9 +97,11 @@ Image debug_image_at(const char* start) {
         image = {.objects = {wrapper.objects, count}, .is_static = true};
         start = wrapper.fatbin;
     }
-    const auto is_debug_object = [](const char* object) { return is_debug_code(bytes_of_image(object).begin()); };
-    if (is_debug_code(start) || std::ranges::any_of(image.objects, is_debug_object))
-        image.bytes = bytes_of_image(start);
+    DebugLevel level = debug_level_of(start);
+    for (const char* const object : image.objects)
+        level = std::max(level, debug_level_of(bytes_of_image(object).begin()));
+    if (level != DebugLevel::none) image.bytes = bytes_of_image(start);
+    image.has_variables = level == DebugLevel::variables;
     return image;
 }
 

@@ -11,6 +11,11 @@ Handle find_kernel(Word function) {
     return find_handle(function);
 }
 
+void note_unmonitored_launch(const Handle& handle) {
+    const Locked locked;
+    note_unmonitored(handle.kernel);
+}
+
 Result launch_with_probes(Call& call, std::size_t function_index, const Handle& handle, Word context, Word stream) {
     const RelaxedCapture relaxed;
     const bool needs_number = fresh(shared().needs_launch_numbers);
@@ -24,11 +29,13 @@ Result launch_with_probes(Call& call, std::size_t function_index, const Handle& 
         const std::uint32_t on_device = needs_number && turn.runs_alone() ? number : 0;
         if (probed.code != nullptr && !send_state(*probed.code, context, stream, turn.host_memory(), on_device))
             probed = {};
+        if (probed.code == nullptr || probed.code->monitoring == 0) note_unmonitored(handle.kernel);
     }
     turn.start(number);
     Call of_twin = call;
     of_twin.arguments[function_index] = probed.function;
     const bool has_run = probed.code != nullptr && probed.code->is_twin && of_twin.forward() == success;
+    if (probed.code != nullptr && probed.code->is_twin && !has_run) note_unmonitored_launch(handle);
     const Result result = has_run ? success : call.forward();
     // A launch that the helper does not see must not take this one's number for its own.
     if (probed.code != nullptr && needs_number)
@@ -38,8 +45,10 @@ Result launch_with_probes(Call& call, std::size_t function_index, const Handle& 
 
 Result launch(Call& call, std::size_t function_index, Word stream) {
     const Handle handle = find_kernel(call.arguments[function_index]);
-    if (handle.kernel == nullptr || is_capturing(stream)) return call.forward();
+    if (!may_be_probed(handle)) note_unmonitored_launch(handle);
+    if (!may_be_probed(handle) || is_capturing(stream)) return call.forward();
     const Word context = context_for_probes(stream);
+    if (context == 0) note_unmonitored_launch(handle);
     const Result result =
         context != 0 ? launch_with_probes(call, function_index, handle, context, stream) : call.forward();
     const Locked locked;

@@ -1,5 +1,7 @@
 #include "backend/cuda/helper/modules.hpp"
 
+#include <utility>
+
 #include "backend/cuda/helper/allocations.hpp"
 #include "backend/cuda/helper/graphs.hpp"
 #include "backend/cuda/helper/launch_order.hpp"
@@ -13,11 +15,25 @@ FixedList<Module, 8192> modules;
 FixedList<Kernel, 65536> kernels;
 FixedList<Handle, 65536> handles;
 bool are_all_counts_lost = false;
+Kernel unknown_kernel;
 
-std::uint64_t hash_of(std::string_view name) {
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const char letter : name) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
-    return hash;
+/// A larger image takes over a tenth of a second to send, and is a vendor's library.
+constexpr std::size_t largest_image_to_fence = std::size_t{128} << 20;
+struct FencedLibrary {
+    Word handle;
+    std::span<char> image;
+};
+FixedList<FencedLibrary, 8192> fenced_libraries;
+
+/// Names are never freed, so they are packed into large blocks.
+std::string_view lasting_name(std::string_view name) {
+    static std::span<char> room;
+    if (room.size() < name.size()) room = allocate(std::max<std::size_t>(name.size(), 1 << 16));
+    if (room.size() < name.size()) return {};
+    std::ranges::copy(name, room.begin());
+    const std::string_view kept(room.data(), name.size());
+    room = room.subspan(name.size());
+    return kept;
 }
 
 /// The driver may give a new thing the handle of one that has gone.
@@ -43,28 +59,51 @@ Image lasting_copy(Image image) {
     if (image.is_static) return image;
     const std::span<char> copy = allocate(image.bytes.size());
     std::copy_n(image.bytes.begin(), copy.size(), copy.data());
-    return {{copy.data(), copy.size()}};
+    return {.bytes = {copy.data(), copy.size()}, .has_variables = image.has_variables};
 }
 
 /// `from_memory` is the driver's function that takes the same arguments as the call, with an image as the second.
+bool load_in_place(const Call& call, Word from_memory, std::span<char> image) {
+    Call replaced{from_memory, call.arguments};
+    replaced.arguments[1] = as_word(image.data());
+    return !image.empty() && replaced.forward() == success;
+}
+
+// The driver copies a module's image at once, but may read a library's for as long as that is loaded.
+bool load_with_exit_fences(Call& call, const char* start, Word from_memory, bool is_library) {
+    const std::string_view own = start != nullptr ? bytes_of_image(start) : "";
+    const std::uint32_t architecture =
+        !own.empty() && own.size() <= largest_image_to_fence ? architecture_for(is_library) : 0;
+    const std::span<char> fenced = architecture != 0 ? ask_for_exit_fences(own, architecture) : std::span<char>();
+    const bool is_loaded = load_in_place(call, from_memory, fenced);
+    const Locked locked;
+    if (is_loaded && is_library) fenced_libraries.add({call.word_behind(0), fenced});
+    if (!is_loaded || !is_library) release(fenced);
+    return is_loaded;
+}
+
 Result load(Call& call, const char* start, Word from_memory, bool is_library) {
-    const Image image = debug_image_at(start);
+    const Image image = rebuildable_image_at(start);
+    if (!is_debugged())
+        return !image.has_variables && load_with_exit_fences(call, start, from_memory, is_library) ? success
+                                                                                                   : call.forward();
     Module module{.is_library = is_library};
     if (!image.bytes.empty()) {
         const Locked locked;
         module.image = lasting_copy(image);
-        if (const std::uint32_t architecture = fresh(shared().has_requests) ? architecture_for(is_library) : 0)
+        const bool is_wanted = fresh(image.has_variables ? shared().has_requests : shared().wants_monitors);
+        if (const std::uint32_t architecture = is_wanted ? architecture_for(is_library) : 0)
             module.build = ask_for_build(image, architecture, 0, 0);
     }
-    Call replaced{from_memory, call.arguments};
-    replaced.arguments[1] = as_word(module.build.cubin.data());
-    if (module.build.answer.build != 0 && replaced.forward() != success) module.build = {};
-    if (const Result result = module.build.answer.build != 0 ? success : call.forward(); result != success)
-        return result;
+    if (module.build.answer.build != 0 && !load_in_place(call, from_memory, module.build.cubin)) module.build = {};
+    const bool is_loaded = module.build.answer.build != 0 ||
+                           (!image.has_variables && load_with_exit_fences(call, start, from_memory, is_library));
+    if (const Result result = is_loaded ? success : call.forward(); result != success) return result;
 
     const Locked locked;
     module.handle = call.word_behind(0);
-    set_handle({module.handle, module.image.bytes.empty() ? nullptr : modules.add(module)});
+    const bool is_followed = !module.image.bytes.empty() || fresh(shared().wants_monitors);
+    set_handle({module.handle, is_followed ? modules.add(module) : nullptr});
     return success;
 }
 
@@ -85,9 +124,9 @@ Result note_kernel(Call& call, bool is_for_any_context) {
     Module* const module = find_handle(call.arguments[1]).module;
     Kernel* kernel = nullptr;
     if (module != nullptr) {
-        const std::uint64_t hash = hash_of(as_pointer<char>(call.arguments[2]));
-        kernel = kernels.find([&](const Kernel& each) { return each.module == module && each.name_hash == hash; });
-        if (kernel == nullptr) kernel = kernels.add({module, hash});
+        const std::string_view name = as_pointer<char>(call.arguments[2]);
+        kernel = kernels.find([&](const Kernel& each) { return each.module == module && each.name == name; });
+        if (kernel == nullptr) kernel = kernels.add({module, lasting_name(name)});
     }
     set_handle({call.word_behind(0), module, kernel, is_for_any_context});
     return result;
@@ -122,15 +161,21 @@ Result on_load_library_file(Call& call) {
 }
 
 Result on_unload(Call& call) {
+    const auto is_it = [&call](const FencedLibrary& each) { return each.handle == call.arguments[0]; };
+    std::span<char> fenced;
     {
         const Locked locked;
-        if (Module* const module = find_handle(call.arguments[0]).module) {
+        if (Module* const module = is_debugged() ? find_handle(call.arguments[0]).module : nullptr) {
             forget_probed_code(module);
             handles.remove([module](const Handle& each) { return each.module == module; });
             if (!module->image.is_static) release(module->image.bytes);
         }
+        if (const FencedLibrary* const found = fenced_libraries.find(is_it)) fenced = found->image;
+        fenced_libraries.remove(is_it);
     }
-    return call.forward();
+    const Result result = call.forward();
+    if (result == success) release(fenced);
+    return result;
 }
 
 Result on_get_module_of_library(Call& call) {
@@ -178,6 +223,19 @@ Result on_release_primary_context(Call& call) {
 Handle find_handle(Word value) {
     const Handle* const found = handles.find([value](const Handle& each) { return each.value == value; });
     return found != nullptr ? *found : Handle{};
+}
+
+bool may_be_probed(const Handle& handle) {
+    if (handle.kernel == nullptr || handle.module->image.bytes.empty()) return false;
+    return handle.module->image.has_variables || fresh(shared().wants_monitors);
+}
+
+void note_unmonitored(Kernel* kernel) {
+    shared().monitoring_of_launch = 0;
+    Kernel& listed = kernel != nullptr ? *kernel : unknown_kernel;
+    if (!fresh(shared().wants_monitors) || std::exchange(listed.is_listed_as_unmonitored, true)) return;
+    for (const char letter : listed.name) shared().unmonitored_kernels.add(letter);
+    shared().unmonitored_kernels.add('\0');
 }
 
 void lose_all_counts() {

@@ -1,5 +1,6 @@
-// The helper follows each module that was built with -G, and the handles by which the program names its kernels. A
-// module whose probes are known when it loads is replaced there and then.
+// The helper follows each module that can be built again, and the handles by which the program names its kernels. A
+// module whose probes are known when it loads is replaced there and then. While monitors are wanted it follows the
+// other modules too, to name the kernels that have none.
 #pragma once
 
 #include "backend/cuda/helper/adapter.hpp"
@@ -11,7 +12,7 @@ struct Module {
     /// This is a `CUlibrary`, or a `CUmodule`.
     Word handle = 0;
     bool is_library = false;
-    /// This is the program's own.
+    /// This is the program's own, and is empty if it cannot be built again.
     Image image;
     /// The build was loaded in place of the image, unless its number is 0.
     Build build;
@@ -19,10 +20,11 @@ struct Module {
 
 struct Kernel {
     Module* module = nullptr;
-    std::uint64_t name_hash = 0;
+    std::string_view name;
     std::uint32_t launches = 0;
     /// It has been launched in a way that cannot be counted.
     bool has_lost_count = false;
+    bool is_listed_as_unmonitored = false;
 };
 
 struct Handle {
@@ -49,6 +51,10 @@ Result on_release_primary_context(Call& call);
 // The rest need the lock.
 /// The result has no module if the helper does not follow it.
 Handle find_handle(Word value);
+/// This says whether the present requests may change how the handle's kernel is launched.
+bool may_be_probed(const Handle& handle);
+/// The kernel is about to run with no monitors. Null stands for one that the helper does not follow.
+void note_unmonitored(Kernel* kernel);
 /// A kernel may have been launched unseen.
 void lose_all_counts();
 /// This gives the number of a new launch of the kernel, or 0 if that is unknown.

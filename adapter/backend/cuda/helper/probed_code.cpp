@@ -28,6 +28,7 @@ FixedList<ModuleInContext, 8192> modules_in_contexts;
 FixedList<ProbedCode, 8192> probed_code;
 FixedList<LoadedFunction, 65536> loaded_functions;
 ModuleState state_to_send;
+std::size_t states_listed = 0;
 
 Word loaded_module(ModuleInContext& entry) {
     const Module& module = *entry.module;
@@ -39,7 +40,8 @@ Word loaded_module(ModuleInContext& entry) {
 /// The result is null if the code cannot be used.
 ProbedCode* adopt(ModuleInContext& entry, const Build& build, Word module) {
     if (module == 0) return nullptr;
-    ProbedCode code{module, module != entry.loaded, ask_driver<"cuModuleGetGlobal_v2">(0, module, ModuleState::symbol)};
+    ProbedCode code{module, module != entry.loaded, ask_driver<"cuModuleGetGlobal_v2">(0, module, ModuleState::symbol),
+                    build.answer.monitoring};
     auto* const copies = reinterpret_cast<ProbedCode::ConstantCopy*>(
         allocate(code.is_twin ? build.variables.size() * sizeof(ProbedCode::ConstantCopy) : 0).data());
     bool is_usable = code.state != 0;
@@ -123,6 +125,11 @@ bool send_state(ProbedCode& code, Word context, Word stream, Word host_memory, s
     state_to_send.host_memory = host_memory;
     state_to_send.stack_end = end_of_local_memory;
     state_to_send.launch = launch;
+    state_to_send.watches = watch_table_of(shared());
+    auto& states = shared().monitored_states;
+    shared().monitoring_of_launch = code.monitoring;
+    if (code.monitoring != 0 && std::ranges::count(states, code.state) == 0)
+        states[states_listed++ % states.size()] = code.state;
     std::copy_n(shared().lines_allowed.begin(), requests, state_to_send.lines_left.begin());
     bool is_sent = send(0, offsetof(ModuleState, lines_left) + (requests * sizeof(std::int32_t)));
 
@@ -148,6 +155,10 @@ void forget_probed_code(const Module* module) {
     }) != nullptr;
     const std::uint32_t leaving = module != nullptr ? module->build.answer.build : SharedMemory::every_build;
     if (has_probes && leaving != 0) halt_for_gates(leaving);
+    // The adapter writes to these addresses, which the driver may now give to a buffer.
+    for (const ModuleInContext& each : modules_in_contexts) {
+        if (goes(each) && each.code != nullptr) std::ranges::replace(shared().monitored_states, each.code->state, 0);
+    }
     modules_in_contexts.remove(goes);
     if (module != nullptr) forget_readable_of(module);
 }

@@ -19,6 +19,8 @@ struct ProbedCode {
     bool is_twin = false;
     /// This is the address of its `ModuleState`.
     Word state = 0;
+    /// These are `monitoring` bits.
+    std::uint32_t monitoring = 0;
     /// A kernel reads constants from its own module's bank, so a twin gets a copy of each before it runs.
     std::span<ConstantCopy> constants;
     /// The table of ranges was last sent in this version, and through this stream.

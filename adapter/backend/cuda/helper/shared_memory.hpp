@@ -5,6 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "backend/cuda/helper/monitor_records.hpp"
+#include "backend/helper/system.hpp"
+
 namespace gpudap::backend::helper {
 
 /// Requests and sites are numbered from 1 through a whole run. A site is one probe in one build of a module.
@@ -43,12 +46,25 @@ struct GpuVisibleMemory {
     std::array<std::uint32_t, most_sites> gate_halts;
     std::array<std::uint32_t, 256> launch_states;
     std::uint64_t log_count;
+    /// Only these of the `monitoring` bits raise alarms.
+    std::uint32_t monitoring;
+    std::array<AlarmRecord, 64> alarms;
 };
 
 struct AddressRange {
     std::uint64_t start;
     std::uint64_t size;
 };
+
+struct Allocation {
+    AddressRange range;
+    Word context;
+    const void* owner;
+    /// The program's buffers are numbered from 1 in the order in which it allocates them. Any other memory has 0.
+    std::uint32_t number;
+};
+
+using SocketName = std::array<char, 16>;
 
 struct SharedMemory {
     static constexpr std::uint32_t every_build = UINT32_MAX;
@@ -58,10 +74,14 @@ struct SharedMemory {
     // The adapter writes these.
     /// Only this process is debugged, so the helper does nothing in any other.
     std::int32_t program;
-    std::array<char, 16> socket_name;
-    std::uint32_t socket_name_size;
+    /// Each name has a NUL before it and after it.
+    SocketName build_socket;
+    SocketName fence_socket;
     std::uint32_t latest_request;
     bool has_requests;
+    /// These say which kinds of request there are.
+    bool wants_gates;
+    bool wants_monitors;
     bool has_breakpoints;
     bool needs_launch_numbers;
     /// The debugger has a breakpoint on `halting_function`.
@@ -69,6 +89,8 @@ struct SharedMemory {
     /// Each launch starts with these.
     std::array<std::int32_t, most_requests> lines_allowed;
     std::uint64_t log_count_read;
+    /// A watch that names a buffer counts its start from that buffer's.
+    std::array<Watch, most_watches> watches;
 
     // The helper writes these.
     bool has_started;
@@ -76,7 +98,28 @@ struct SharedMemory {
     std::uint32_t leaving_build;
     /// The driver keeps the pages of small buffers, so only this list shows that one has been freed.
     std::array<AddressRange, 256> freed;
+    /// They are in the order of their starts.
+    FixedList<Allocation, 16384> allocations;
+    /// These are the addresses of the states of the latest modules that were launched with monitors.
+    std::array<std::uint64_t, 16> monitored_states;
+    /// These `monitoring` bits say which monitors the latest launch has.
+    std::uint32_t monitoring_of_launch;
+    /// These kernels were launched with no monitors although some were wanted. Each name ends with a NUL.
+    FixedList<char, 65536> unmonitored_kernels;
 };
+
+/// This gives the watches as the GPU is to test them. One whose buffer does not exist now has no size.
+inline WatchTable watch_table_of(SharedMemory& memory) {
+    std::array<Watch, most_watches> watches = memory.watches;
+    for (Watch& watch : watches) {
+        if (watch.buffer == 0) continue;
+        const Allocation* const buffer = memory.allocations.find(
+            [&watch](const Allocation& each) { return each.number == watch.buffer && watch.start < each.range.size; });
+        watch.start += buffer != nullptr ? buffer->range.start : 0;
+        if (buffer == nullptr) watch.size = 0;
+    }
+    return WatchTable::of(watches);
+}
 
 /// Each probed module has one of these on the device, which the helper fills before a launch.
 struct ModuleState {
@@ -105,6 +148,7 @@ struct ModuleState {
     std::uint32_t stack_end;
     /// This is 0 if it is unknown.
     std::uint32_t launch;
+    WatchTable watches;
     std::array<std::int32_t, most_requests> lines_left;
     Table readable;
 };
@@ -113,6 +157,10 @@ struct ModuleState {
 inline constexpr const char* halting_function = "gpu_dap_code_changes";
 /// The library's file ends in so many bytes, which hold the path of the shared memory.
 inline constexpr std::size_t path_room = 64;
+/// In a job's child the helper is part of the follower, and the debugger writes that path into this variable.
+inline constexpr const char* invitation_variable = "gpu_dap_invitation";
+/// With no debugger there is no shared memory, and this variable of the environment names the socket for exit fences.
+inline constexpr const char* fence_variable = "GPU_DAP_FENCES";
 
 // The helper asks for a build over a socket. Each list of bytes has its size before it, in 8 bytes.
 //   helper:   a BuildQuestion, the module's image, and the images of its objects
@@ -134,6 +182,8 @@ struct BuildAnswer {
     /// This is the number of the build's first site, or 0 if the code that runs now is to stay.
     std::uint32_t build;
     std::uint32_t latest_request;
+    /// These `monitoring` bits say which monitors the build has.
+    std::uint32_t monitoring;
 };
 
 }  // namespace gpudap::backend::helper

@@ -78,6 +78,11 @@ Handler handler_for(std::string_view name) {
     return found != handlers.end() ? found->second : nullptr;
 }
 
+bool loads_or_unloads(Handler handler) {
+    const std::array all{on_load_module, on_load_library, on_load_module_file, on_load_library_file, on_unload};
+    return std::ranges::count(all, handler) > 0;
+}
+
 /// Two runtimes in one program may ask for different versions of a function, so each version gets a wrapper of its own.
 struct Wrapped {
     std::atomic<Word> function;
@@ -91,8 +96,13 @@ std::atomic<std::size_t> wrapped_count;
 [[gnu::noinline]] Result handle(std::size_t index, const Arguments& arguments) {
     const Wrapped& entry = wrapped[index];
     Call call{entry.function, arguments, entry.uses_threads_stream};
-    if (!is_debugged() && entry.handler != on_get_function_address) return call.forward();
-    return entry.handler(call);
+    if (is_debugged()) {
+        shared().has_started = true;
+        return entry.handler(call);
+    }
+    const bool is_needed =
+        entry.handler == on_get_function_address || (loads_or_unloads(entry.handler) && gets_exit_fences());
+    return is_needed ? entry.handler(call) : call.forward();
 }
 
 template <std::size_t Index>

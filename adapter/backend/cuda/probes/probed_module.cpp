@@ -5,10 +5,14 @@
 #include <optional>
 #include <utility>
 
+#include "backend/cuda/helper/shared_memory.hpp"
 #include "backend/cuda/probes/code/code_addresses.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
+#include "backend/cuda/probes/code/optimised_ptx.hpp"
 #include "backend/cuda/probes/code/restored_ptx.hpp"
+#include "backend/cuda/probes/fences/exit_fences.hpp"
 #include "backend/cuda/probes/kernel_limits.hpp"
+#include "backend/cuda/probes/monitors/monitored_ptx.hpp"
 #include "backend/cuda/probes/probed_ptx.hpp"
 #include "backend/cuda/probes/refusal.hpp"
 #include "backend/cuda/probes/shared_variables.hpp"
@@ -31,11 +35,20 @@ Probe with_addresses(Probe probe, const PtxModule& module, const std::vector<std
 class ModuleBuilder {
 public:
     ModuleBuilder(std::span<const ProbeRequest> requests, const BuildTools& tools, const ProbeOptions& options)
-        : requests_(requests), tools_(tools), options_(options) {}
+        : requests_(requests), tools_(tools), options_(options) {
+        for (const ProbeRequest& request : requests) {
+            result_.monitors.kinds |= request.monitoring;
+            has_new_probe_ = has_new_probe_ || (request.monitoring != 0 && request.id > options.latest_request_built);
+        }
+        if (!wants_monitors()) return;
+        if (options.first_site >= helper::most_sites) refuse("this run has had too many probes");
+        result_.monitors.first = static_cast<std::uint32_t>(options.first_site << helper::monitor_index_bits);
+        probe_count_ = 1;
+    }
 
     ProbedModule build(const OriginalModule& module) {
         read(module);
-        if (!has_new_probe_) return std::move(result_);
+        if (!has_new_probe_) return {.refused = std::move(result_.refused)};
         if (options_.shared_variables) share_variables(*options_.shared_variables);
         for (Part& part : parts_) {
             if (!part.probed.text.empty()) part.ptx = std::make_unique<PtxModule>(std::move(part.probed.text));
@@ -48,7 +61,9 @@ public:
             whole = assemble(limits);
         require_same_kernels(*whole, *original_);
         for (const Part& part : parts_) collect_probes(part, *whole);
-        result_.cubin = whole->bytes();
+        if (assembly_.is_optimised) require_same_rounding(*whole);
+        result_.cubin = assembly_.is_optimised ? cubin_with_exit_fences(whole->bytes()) : whole->bytes();
+        result_.build = options_.first_site;
         return std::move(result_);
     }
 
@@ -58,7 +73,26 @@ private:
         std::unique_ptr<Cubin> cubin;
         ProbedPtx probed;
         std::unique_ptr<PtxModule> ptx;
+        /// An optimised object is compared with what it was.
+        std::unique_ptr<Cubin> original;
     };
+
+    bool wants_monitors() const { return result_.monitors.kinds != 0; }
+
+    /// Only monitors can do without a module's variables.
+    std::string ptx_of(const Cubin& cubin) {
+        if (!wants_monitors() || cubin.has_variables()) return restored_ptx(cubin);
+        if (cubin.ptx_section().empty()) refuse("it was built without -G or -lineinfo");
+        assembly_.may_fuse = may_fuse(cubin);
+        return restored_optimised_ptx(cubin);
+    }
+
+    void require_same_rounding(const Cubin& whole) const {
+        if (!assembly_.is_relocatable) require_same_fusions(whole, *original_);
+        for (const Part& part : parts_) {
+            if (part.original && part.ptx) require_same_fusions(*part.cubin, *part.original);
+        }
+    }
 
     void read(const OriginalModule& module) {
         ModuleCode code = code_for_gpu(module.image, module.architecture);
@@ -67,8 +101,8 @@ private:
         if (!original_) {
             original_ptx_ = code.bytes;
             add_part(nullptr, original_ptx_);
-        } else if (!original_->is_separable()) {
-            add_part(nullptr, restored_ptx(*original_));
+        } else if (!original_->is_separable() || (module.objects.empty() && original_->count_objects() == 1)) {
+            add_part(nullptr, ptx_of(*original_));
         } else {
             assembly_.is_relocatable = true;
             if (module.objects.empty()) refuse("it is separable code (-rdc), and its objects are missing");
@@ -83,20 +117,29 @@ private:
         auto object = std::make_unique<Cubin>(std::move(code.bytes));
         const std::string_view ptx_section = object->ptx_section();
         if (!ptx_section.empty() && original_->section_size(ptx_section) == 0) return;
-        if (object->section(".debug_info").empty()) {
+        if (!object->has_variables() && (!wants_monitors() || ptx_section.empty())) {
             parts_.push_back({std::move(object)});
             return;
         }
-        std::string ptx = restored_ptx(*object);
+        std::string ptx = ptx_of(*object);
         add_part(std::move(object), std::move(ptx));
     }
 
     void add_part(std::unique_ptr<Cubin> cubin, std::string ptx) {
+        // Monitors come first, so that they do not watch the probes.
+        if (wants_monitors()) ptx = with_monitors(PtxModule(std::move(ptx)), result_.monitors);
         const PtxModule module(std::move(ptx));
-        ProbedPtx probed = add_probes(DebugInfo(module), requests_, options_.first_site + probe_count_);
+        const bool is_optimised = wants_monitors() && !module.is_debug;
+        if (std::exchange(has_changed_part_, true) && is_optimised != assembly_.is_optimised)
+            refuse("some of its objects were built with -G, and some without");
+        assembly_.is_optimised = is_optimised;
+        const bool has_only_monitors = is_optimised || std::ranges::all_of(requests_, &ProbeRequest::monitoring);
+        ProbedPtx probed{module.text};
+        if (!has_only_monitors) probed = add_probes(DebugInfo(module), requests_, options_.first_site + probe_count_);
         result_.refused.insert(result_.refused.end(), probed.refused.begin(), probed.refused.end());
-        parts_.push_back({std::move(cubin)});
-        if (probed.probes.empty() && !options_.shared_variables) return;
+        Part& part = parts_.emplace_back();
+        (is_optimised ? part.original : part.cubin) = std::move(cubin);
+        if (probed.probes.empty() && !wants_monitors() && !options_.shared_variables) return;
         assembly_.target =
             architecture_ == module.architecture ? std::string(module.target) : fmt::format("sm_{}", architecture_);
         probe_count_ += probed.probes.size();
@@ -129,13 +172,13 @@ private:
             if (part.ptx) part.cubin = std::make_unique<Cubin>(tools_.assemble(part.ptx->text, assembly_));
             objects.emplace_back(part.cubin->bytes());
         }
-        return std::make_unique<Cubin>(assembly_.is_relocatable ? tools_.link(objects, assembly_.target)
+        return std::make_unique<Cubin>(assembly_.is_relocatable ? tools_.link(objects, assembly_)
                                                                 : std::string(objects.front()));
     }
 
     // The linker drops a function that nothing calls, and keeps only one of the copies of an inline function.
     void collect_probes(const Part& part, const Cubin& whole) {
-        if (!part.ptx) return;
+        if (!part.ptx || part.probed.probes.empty()) return;
         const std::vector<std::optional<std::uint64_t>> addresses = code_addresses(*part.ptx, *part.cubin);
         for (const Probe& probe : part.probed.probes) {
             if (whole.refers_to(probe.function, scratch_symbol(probe.site)))
@@ -154,6 +197,7 @@ private:
     std::vector<Part> parts_;
     std::size_t probe_count_ = 0;
     bool has_new_probe_ = false;
+    bool has_changed_part_ = false;
     ProbedModule result_;
 };
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/cuda/probes/code/build_tools.hpp"
+#include "backend/cuda/probes/monitors/monitor.hpp"
 #include "backend/cuda/probes/probe.hpp"
 
 namespace gpudap::backend::probes {
@@ -20,14 +21,19 @@ struct OriginalModule {
 };
 
 struct ProbedModule {
-    /// The program can load this in place of its own image. It is empty if there is no new probe.
+    /// A build has the number of its first site. That is 0 if there is nothing new to build, and then there is no
+    /// cubin.
+    std::size_t build = 0;
+    /// The program can load this in place of its own image.
     std::string cubin;
     std::vector<Probe> probes;
     std::vector<RefusedProbe> refused;
+    /// All of them together count as one site, which is the first.
+    MonitorList monitors;
 };
 
-/// This builds the module again, with probes, and blocks meanwhile. If that cannot be done, it throws an Error whose
-/// text can follow "because", and the program must keep its image.
+/// This builds the module again, with probes and monitors, and blocks meanwhile. If that cannot be done, it throws an
+/// Error whose text can follow "because", and the program must keep its image.
 ProbedModule build_probed_module(const OriginalModule& module, std::span<const ProbeRequest> requests,
                                  const BuildTools& tools, const ProbeOptions& options = {});
 

@@ -14,10 +14,6 @@
 namespace gpudap::backend::probes {
 namespace {
 
-std::string declaration_of(std::string_view linkage, std::string_view symbol, std::size_t bytes) {
-    return fmt::format("\n{} .global .align 8 .b8 {}[{}];", linkage, symbol, bytes);
-}
-
 /// A message that a probe cannot log is printed by the host, and the probe still finds the threads for it.
 std::string write_best_probe(const DebugInfo& debug_info, std::size_t site, const ProbeRequest& request, Probe& probe,
                              std::vector<RefusedProbe>& refused) {
@@ -41,13 +37,14 @@ ProbedPtx add_probes(const DebugInfo& debug_info, std::span<const ProbeRequest> 
     const PtxModule& module = debug_info.module();
     std::multimap<std::size_t, const ProbeRequest*> sites;
     for (const ProbeRequest& request : requests) {
+        if (request.monitoring != 0) continue;
         for (const std::size_t site : breakpoint_sites(debug_info, request.place)) sites.emplace(site, &request);
     }
 
     ProbedPtx result;
-    // The linker merges weak variables, so the objects of one module share one state.
-    Insertions insertions{
-        {module.declarations_offset, declaration_of(".weak", ModuleState::symbol, sizeof(ModuleState))}};
+    Insertions insertions;
+    if (module.find_symbol(ModuleState::symbol) == nullptr)
+        insertions.emplace(module.declarations_offset, state_declaration());
     std::size_t added = 0;
     std::map<std::size_t, std::size_t> added_before_site;
     for (const auto& [site, request] : sites) {
@@ -64,8 +61,8 @@ ProbedPtx add_probes(const DebugInfo& debug_info, std::span<const ProbeRequest> 
             result.refused.push_back({request->id, probe.function, error.what()});
             continue;
         }
-        insertions.emplace(module.declarations_offset,
-                           declaration_of(".visible", scratch_symbol(probe.site), scratch_size));
+        insertions.emplace(module.declarations_offset, fmt::format("\n.visible .global .align 8 .b8 {}[{}];",
+                                                                   scratch_symbol(probe.site), scratch_size));
         added += probe.end;
         probe.gate += probe.start;
         probe.end += probe.start;

@@ -4,10 +4,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "backend/cuda/helper/adapter.hpp"
+#include "backend/cuda/helper/driver.hpp"
+#include "backend/cuda/helper/wrappers.hpp"
 #include "backend/helper/follower/job.hpp"
 #include "backend/helper/follower/static_tls.hpp"
 #include "backend/helper/follower/wrappers.hpp"
 #include "backend/helper/libraries.hpp"
+
+extern "C" {
+// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): the debugger sets it.
+[[gnu::visibility("default")]] std::array<char, gpudap::backend::helper::path_room> gpu_dap_invitation;
+}
 
 namespace gpudap::backend::follower {
 namespace {
@@ -20,9 +28,11 @@ constexpr std::string_view hip_runtime = "libamdhip64.so";
 const link_map* executable = nullptr;
 const link_map* libc = nullptr;
 bool is_starting = true;
+const link_map* helped_driver = nullptr;
 
 [[gnu::constructor]] void start(int argument_count, char** arguments, char** environment) {
     join_job(environment);
+    helper::find_fence_socket(environment);
     note_start(argument_count, arguments, environment);
 }
 
@@ -41,10 +51,16 @@ int on_prctl(int option, Word first, Word second, Word third, Word fourth) {
     return call_wrapped<on_prctl>(option, first, second, third, fourth);
 }
 
+void wait_for_debugger_and_helper(std::string_view driver) {
+    if (!wait_for_debugger(driver) || helper::fresh(gpu_dap_invitation[0]) == '\0') return;
+    helper::map_shared_memory(gpu_dap_invitation.data());
+    gpu_dap_invitation[0] = '\0';
+}
+
 /// A forked child has the driver already, so it waits at its first call instead.
 template <int Function>
 int on_first_call(Word first, Word second, Word third, Word fourth, Word fifth) {
-    wait_for_debugger(cuda_driver);
+    wait_for_debugger_and_helper(cuda_driver);
     return call_wrapped<on_first_call<Function>>(first, second, third, fourth, fifth);
 }
 
@@ -77,7 +93,7 @@ void wait_before_driver(const char* path) {
         // The loader first gives the bare name, and then each place where it looks.
         const bool is_place = name.data() != path;
         if (is_place && name.starts_with(driver) && helper::system_call(SYS_faccessat, AT_FDCWD, path, R_OK) == 0)
-            wait_for_debugger(driver);
+            wait_for_debugger_and_helper(driver);
     }
 }
 
@@ -89,6 +105,10 @@ unsigned note_library(const link_map& library, Lmid_t space) {
         libc = &library;
         redirect_exports_of(library);
     }
+    if (is_cuda_driver(library) && helped_driver == nullptr) {
+        helper::use_driver(library);
+        if (helper::is_driver_new_enough()) helped_driver = &library;
+    }
     if (is_libc(library) || is_cuda_driver(library)) return LA_FLG_BINDTO;
     return last_part_of(library.l_name).starts_with("libcudadebugger.so") ? 0 : LA_FLG_BINDFROM;
 }
@@ -96,6 +116,8 @@ unsigned note_library(const link_map& library, Lmid_t space) {
 Word bind(const link_map& caller, const link_map& definer, std::string_view name, Word function) {
     if (libc == nullptr || is_cuda_driver(caller)) return function;
     if (is_libc(definer)) return wrap_libc(name, function);
+    // The helper only passes calls on until a debugger has invited it, which in a forked child comes later.
+    if (&definer == helped_driver) function = helper::wrap(name, function);
     return is_cuda_driver(definer) ? wrap_driver(name, function) : function;
 }
 

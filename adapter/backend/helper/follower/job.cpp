@@ -82,9 +82,9 @@ const JobEntries& job_entries() {
     return own_entries;
 }
 
-void wait_for_debugger(std::string_view driver) {
+bool wait_for_debugger(std::string_view driver) {
     const long process = system_call(SYS_getpid);
-    if (own_entries.job.empty() || process_that_waited.exchange(process) == process || is_drivers_agent()) return;
+    if (own_entries.job.empty() || process_that_waited.exchange(process) == process || is_drivers_agent()) return false;
     const Connection adapter({Message::Kind::needs_driver, static_cast<std::int32_t>(process)}, driver);
     bool has_let_in = false;
     // Under Yama, only a process's ancestors may attach to it, unless it names another.
@@ -93,6 +93,7 @@ void wait_for_debugger(std::string_view driver) {
         adapter.send('y');
     }
     if (has_let_in) system_call(SYS_prctl, PR_SET_PTRACER, programs_ptracer);
+    return has_let_in;
 }
 
 void tell_of_killed_child(int child, int signal, std::string_view name) {

@@ -18,7 +18,8 @@ void join_job(char** environment);
 const JobEntries& job_entries();
 
 /// This waits until a debugger has attached, or the adapter has declined or gone. It does so once in each process.
-void wait_for_debugger(std::string_view driver);
+/// The result says whether a debugger has come.
+bool wait_for_debugger(std::string_view driver);
 void tell_of_killed_child(int child, int signal, std::string_view name);
 
 /// The kernel keeps one such choice for each process, and MPI libraries rely on theirs, so it is put back after a wait.

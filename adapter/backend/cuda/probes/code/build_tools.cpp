@@ -39,15 +39,19 @@ std::string run_tool(std::vector<std::string> command, std::span<const std::stri
 }  // namespace
 
 std::string BuildTools::assemble(std::string_view ptx, const Assembly& assembly) const {
-    std::vector<std::string> command{ptxas, "-arch=" + assembly.target, "-g", "--dont-merge-basicblocks",
-                                     "--return-at-end"};
+    std::vector<std::string> command{ptxas, "-arch=" + assembly.target};
+    if (assembly.is_optimised) command.emplace_back("--generate-line-info");
+    if (!assembly.is_optimised) command.insert(command.end(), {"-g", "--dont-merge-basicblocks", "--return-at-end"});
+    if (!assembly.may_fuse) command.emplace_back("--fmad=false");
     if (assembly.is_relocatable) command.emplace_back("--compile-only");
     if (assembly.most_registers) command.push_back(fmt::format("--maxrregcount={}", *assembly.most_registers));
     return run_tool(std::move(command), {&ptx, 1}, "ptx");
 }
 
-std::string BuildTools::link(std::span<const std::string_view> objects, const std::string& target) const {
-    return run_tool({nvlink, "--arch=" + target, "-g"}, objects, "cubin");
+std::string BuildTools::link(std::span<const std::string_view> objects, const Assembly& assembly) const {
+    std::vector<std::string> command{nvlink, "--arch=" + assembly.target};
+    if (!assembly.is_optimised) command.emplace_back("-g");
+    return run_tool(std::move(command), objects, "cubin");
 }
 
 }  // namespace gpudap::backend::probes

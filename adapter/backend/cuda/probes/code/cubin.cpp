@@ -18,6 +18,7 @@ enum class Attribute : std::uint8_t {
     frame_size = 0x11,
     stack_size = 0x12,
     parameter = 0x17,
+    exit_offsets = 0x1c,
     register_count = 0x2f,
     large_parameter = 0x45,
 };
@@ -121,6 +122,16 @@ std::string_view Cubin::ptx_section() const {
     return found != sections_.end() && found->first.starts_with(name) ? found->first : "";
 }
 
+std::size_t Cubin::count_objects() const {
+    return std::ranges::count_if(sections_,
+                                 [](const auto& each) { return each.first.starts_with(".nv_debug_ptx_txt"); });
+}
+
+bool Cubin::has_variables() const {
+    return std::ranges::any_of(sections_,
+                               [](const auto& each) { return each.first.starts_with(".nv_debug_info_reg_sass"); });
+}
+
 bool Cubin::has_symbol(std::string_view name) const {
     return std::ranges::count(symbols_, name, &Symbol::name) > 0;
 }
@@ -220,6 +231,16 @@ std::map<std::string_view, Cubin::Needs> Cubin::needs() const {
     read(Attribute::frame_size, &Needs::frame_bytes);
     read(Attribute::stack_size, &Needs::stack_bytes);
     return found;
+}
+
+std::vector<std::string_view> Cubin::exit_entries(std::string_view function) const {
+    constexpr std::size_t size = sizeof(std::uint32_t);
+    std::vector<std::string_view> entries;
+    for (const std::string_view list :
+         attributes_in(section(".nv.info." + std::string(function)), Attribute::exit_offsets)) {
+        for (std::size_t at = 0; at + size <= list.size(); at += size) entries.push_back(list.substr(at, size));
+    }
+    return entries;
 }
 
 std::map<std::size_t, Cubin::Parameter> Cubin::parameters(std::string_view kernel) const {

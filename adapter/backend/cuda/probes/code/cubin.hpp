@@ -77,6 +77,9 @@ public:
     std::string_view ptx_section() const;
     /// Separable code (-rdc) has a section of PTX for each object, with a number in its name.
     bool is_separable() const { return ptx_section().starts_with(".nv_debug_ptx_txt."); }
+    std::size_t count_objects() const;
+    /// The code was built with -G.
+    bool has_variables() const;
     /// This tells whether the function's code holds the address of the symbol.
     bool refers_to(std::string_view function, std::string_view symbol) const;
     bool has_symbol(std::string_view name) const;
@@ -86,6 +89,9 @@ public:
     std::vector<std::string_view> constant_variables() const { return variables_in(".nv.constant3"); }
     /// They come in the order of their offsets.
     std::vector<Relocation> relocations(std::string_view section_name) const;
+
+    /// Each of these is the 4 bytes that tell the driver the offset of one of the function's exits.
+    std::vector<std::string_view> exit_entries(std::string_view function) const;
 
     LineTable source_lines() const { return read_lines(".debug_line"); }
     LineTable ptx_lines() const { return read_lines(".nv_debug_line_sass"); }

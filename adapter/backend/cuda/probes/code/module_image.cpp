@@ -58,6 +58,7 @@ ModuleCode code_for_gpu(std::string_view image, int architecture) {
     const std::string_view entries = part_of(image, header.header_size, header.size);
     std::optional<FatbinEntry> best;
     std::string_view best_content;
+    std::string_view best_header;
     for (std::uint64_t at = 0; at < entries.size();) {
         const auto entry = record_at<FatbinEntry>(entries, at);
         if (entry.header_size < sizeof entry) refuse("the GPU code is cut short or damaged");
@@ -65,11 +66,26 @@ ModuleCode code_for_gpu(std::string_view image, int architecture) {
         if (runs_on(entry, architecture) && (!best || preference_for(entry) > preference_for(*best))) {
             best = entry;
             best_content = content;
+            best_header = part_of(entries, at, entry.header_size);
         }
         at += entry.header_size + entry.size;
     }
     if (!best) refuse("it has no code for sm_{}", architecture);
-    return as_code(unpacked(*best, best_content));
+    ModuleCode code = as_code(unpacked(*best, best_content));
+    code.header = best_header;
+    return code;
+}
+
+std::string image_like(const ModuleCode& code, std::string bytes) {
+    if (code.header.empty()) return bytes;
+    bytes.resize((bytes.size() + 7) / 8 * 8);
+    auto entry = record_at<FatbinEntry>(code.header, 0);
+    entry.flags &= ~(FatbinEntry::zstd_flag | FatbinEntry::lz4_flag);
+    entry.size = bytes.size();
+    entry.compressed_size = 0;
+    entry.uncompressed_size = 0;
+    const FatbinHeader header{FatbinHeader::expected_magic, 1, sizeof header, code.header.size() + bytes.size()};
+    return bytes_of(header) + bytes_of(entry) + code.header.substr(sizeof entry) + bytes;
 }
 
 }  // namespace gpudap::backend::probes

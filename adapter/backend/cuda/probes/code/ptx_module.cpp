@@ -1,6 +1,7 @@
 #include "backend/cuda/probes/code/ptx_module.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <utility>
 
@@ -204,10 +205,19 @@ private:
     }
 
     void read_place(PtxSourceLine& place) {
-        const std::vector<std::string_view> words = words_of(take_line());
+        const std::string_view directive = take_line();
+        const std::vector<std::string_view> words = words_of(directive);
         // The assembler leaves code that has line 0 with the line before it.
         const int line = words.size() > 2 ? mi::to_number<int>(words[2]).value_or(0) : 0;
-        if (line != 0) place = {.file = mi::to_number<int>(words[1]).value_or(0), .line = line};
+        if (line == 0) return;
+        place = {.file = mi::to_number<int>(words[1]).value_or(0), .line = line};
+        location_ = module_.locations.size();
+        PtxLocation& location = module_.locations.emplace_back(PtxLocation{directive, place});
+        if (words.size() < 4) return;
+        // A call is named by its file, line and column, and is the latest location that has those.
+        const auto call = latest_locations_.find({words.end()[-3], words.end()[-2], words.back()});
+        if (words.end()[-4] == "inlined_at" && call != latest_locations_.end()) location.call = call->second;
+        latest_locations_[{words[1], words[2], words[3]}] = module_.locations.size() - 1;
     }
 
     void read_function(std::string_view heading) {
@@ -215,6 +225,7 @@ private:
         read_heading(heading, function);
         const std::size_t start = at_ - 1;
         PtxSourceLine place;
+        location_.reset();
         // Nothing may come between the parts of a call, which stand together in braces.
         std::size_t open_brace = nowhere;
         for (int depth = 1; depth > 0;) {
@@ -236,7 +247,8 @@ private:
             } else if (!read_label()) {
                 const std::size_t insertion_offset = std::min(brace, at_);
                 const std::string_view instruction = take_until(";");
-                if (!instruction.empty()) module_.instructions.push_back({instruction, insertion_offset, place});
+                if (!instruction.empty())
+                    module_.instructions.push_back({instruction, insertion_offset, place, location_});
             }
         }
         function.body = text_.substr(start, at_ - start);
@@ -247,6 +259,8 @@ private:
     PtxModule& module_;
     std::string_view text_;
     std::size_t at_ = 0;
+    std::optional<std::size_t> location_;
+    std::map<std::array<std::string_view, 3>, std::size_t> latest_locations_;
 };
 
 }  // namespace
@@ -280,6 +294,17 @@ InstructionParts split_instruction(std::string_view text) {
     if (text.starts_with('@')) parts.guard = take_word().substr(1);
     parts.opcode = take_word();
     parts.operands = split_at_commas(text);
+    return parts;
+}
+
+std::vector<std::string_view> elements_of(std::string_view operand) {
+    return operand.starts_with('{') ? split_at_commas(operand.substr(1, operand.size() - 2)) : std::vector{operand};
+}
+
+std::vector<std::string_view> parts_of_opcode(std::string_view opcode) {
+    std::vector<std::string_view> parts;
+    for (std::size_t at = 0; at < opcode.size(); at += parts.back().size() + 1)
+        parts.push_back(opcode.substr(at, opcode.find('.', at) - at));
     return parts;
 }
 

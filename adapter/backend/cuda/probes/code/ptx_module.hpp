@@ -19,12 +19,22 @@ struct PtxSourceLine {
     bool operator==(const PtxSourceLine&) const = default;
 };
 
+/// This is one `.loc` directive.
+struct PtxLocation {
+    std::string_view directive;
+    PtxSourceLine source;
+    /// In optimised code, this is the index of the location at which the function was inlined.
+    std::optional<std::size_t> call;
+};
+
 struct PtxInstruction {
     /// The text leaves out the semicolon.
     std::string_view text;
     /// Code that is put at this offset runs just before the instruction, whichever way leads there.
     std::size_t insertion_offset = 0;
     PtxSourceLine source;
+    /// This is an index into the module's locations.
+    std::optional<std::size_t> location;
 };
 
 struct InstructionParts {
@@ -35,6 +45,10 @@ struct InstructionParts {
     std::vector<std::string_view> operands;
 };
 InstructionParts split_instruction(std::string_view text);
+/// This gives what stands between the braces of a vector operand, and any other operand by itself.
+std::vector<std::string_view> elements_of(std::string_view operand);
+/// This splits "mul.lo.s32" into "mul", "lo" and "s32".
+std::vector<std::string_view> parts_of_opcode(std::string_view opcode);
 
 /// A symbol is a variable in memory, or a function's parameter.
 struct PtxSymbol {
@@ -94,6 +108,7 @@ struct PtxModule {
 
     std::vector<PtxFunction> functions;
     std::vector<PtxInstruction> instructions;
+    std::vector<PtxLocation> locations;
     /// The labels are in the order of the text.
     std::vector<PtxLabel> labels;
     std::map<std::string_view, PtxSymbol> symbols;

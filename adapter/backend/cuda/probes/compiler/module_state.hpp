@@ -15,6 +15,11 @@ namespace gpudap::backend::probes {
 using helper::GpuVisibleMemory;
 using helper::ModuleState;
 
+/// The linker merges weak variables, so the objects of one module share one state.
+inline std::string state_declaration() {
+    return fmt::format("\n.weak .global .align 8 .b8 {}[{}];", ModuleState::symbol, sizeof(ModuleState));
+}
+
 inline std::string place_in_state(std::size_t offset) {
     return fmt::format("[{}+{}]", ModuleState::symbol, offset);
 }

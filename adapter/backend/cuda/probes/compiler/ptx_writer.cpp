@@ -10,9 +10,13 @@ constexpr std::array<std::string_view, 4> register_types{"pred", "b16", "b32", "
 
 }  // namespace
 
-std::string PtxWriter::compute(Width width, std::string_view opcode, Operands operands) {
+std::string PtxWriter::new_register(Width width) {
     const auto index = static_cast<std::size_t>(width);
-    std::string result = fmt::format("%{}_{}_{}", prefix_, register_types.at(index), register_counts_.at(index)++);
+    return fmt::format("%{}_{}_{}", prefix_, register_types.at(index), register_counts_.at(index)++);
+}
+
+std::string PtxWriter::compute(Width width, std::string_view opcode, Operands operands) {
+    std::string result = new_register(width);
     write(fmt::format("{} {}{}", opcode, result, operands.size() == 0 ? "" : ","), operands);
     return result;
 }
@@ -38,14 +42,18 @@ std::string PtxWriter::either(const std::string& left, const std::string& right)
     return left.empty() || right.empty() ? left + right : test("or.pred", {left, right});
 }
 
-std::string PtxWriter::text() const {
+std::string PtxWriter::declarations() const {
     std::string declarations;
     for (std::size_t index = 0; index < register_types.size(); ++index) {
         if (register_counts_.at(index) > 0)
             declarations += fmt::format(".reg .{0} %{1}_{0}_<{2}>;\n", register_types.at(index), prefix_,
                                         register_counts_.at(index));
     }
-    return "\n{\n" + declarations + body_ + "}\n";
+    return declarations;
+}
+
+std::string PtxWriter::text() const {
+    return "\n{\n" + declarations() + body_ + "}\n";
 }
 
 }  // namespace gpudap::backend::probes

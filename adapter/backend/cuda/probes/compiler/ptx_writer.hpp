@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace gpudap::backend::probes {
 
@@ -23,6 +24,7 @@ public:
     /// The names of the registers and labels start with `prefix`.
     explicit PtxWriter(std::string prefix) : prefix_(std::move(prefix)) {}
 
+    std::string new_register(Width width);
     /// This writes an instruction, and gives the new register that is its first operand.
     std::string compute(Width width, std::string_view opcode, Operands operands);
     std::string test(std::string_view opcode, Operands operands) { return compute(Width::predicate, opcode, operands); }
@@ -52,6 +54,10 @@ public:
 
     /// The text is one block, with each instruction on a line of its own.
     std::string text() const;
+    /// Code for many places in one function is taken piece by piece, and shares the declarations.
+    std::string take_code() { return std::exchange(body_, {}); }
+    void append_code(std::string_view code) { body_ += code; }
+    std::string declarations() const;
 
 private:
     std::string prefix_;

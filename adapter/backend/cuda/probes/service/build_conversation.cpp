@@ -1,7 +1,5 @@
 #include "backend/cuda/probes/service/build_conversation.hpp"
 
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <memory>
 #include <utility>
@@ -11,6 +9,7 @@
 #include "backend/cuda/probes/code/cubin.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/ptx_module.hpp"
+#include "backend/cuda/probes/service/helper_socket.hpp"
 #include "mi/parser.hpp"
 
 namespace gpudap::backend::probes {
@@ -19,35 +18,9 @@ namespace {
 using helper::VariableKind;
 using Variables = std::vector<std::pair<VariableKind, std::string>>;
 
-std::string receive(int connection, std::size_t size) {
-    std::string bytes(size, '\0');
-    for (std::size_t done = 0; done < size;) {
-        const ssize_t got = ::recv(connection, &bytes[done], size - done, MSG_WAITALL);
-        if (got <= 0) refuse("the program has gone");
-        done += got;
-    }
-    return bytes;
-}
-
-template <typename Record>
-Record receive_record(int connection) {
-    return record_at<Record>(receive(connection, sizeof(Record)), 0);
-}
-
-void send_all(int connection, std::string_view bytes) {
-    while (!bytes.empty()) {
-        const ssize_t sent = ::send(connection, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-        if (sent <= 0) refuse("the program has gone");
-        bytes.remove_prefix(sent);
-    }
-}
-
-std::string with_size(std::string_view bytes) {
-    return bytes_of(std::uint64_t{bytes.size()}).append(bytes);
-}
-
 /// Reading a module's debug information takes long, and most modules do not even mention the file or the function.
 bool may_hold(std::string_view code, const ProbeRequest& request) {
+    if (request.monitoring != 0) return true;
     const auto* const line = std::get_if<mi::SourceLine>(&request.place);
     std::string_view name = line != nullptr ? line->file : std::get<std::string>(request.place);
     if (line == nullptr) name = name.substr(0, name.find_first_of("<("));
@@ -91,7 +64,22 @@ std::string spell_report(const ProbedModule& module) {
     refused.reserve(module.refused.size());
     for (const RefusedProbe& each : module.refused)
         refused.push_back(spell_tuple({{"request", spell_number(each.request)}, {"reason", mi::quote(each.reason)}}));
-    return "^done," + spell_fields({{"probes", spell_list(probes)}, {"refused", spell_list(refused)}});
+    std::vector<std::string> monitors;
+    monitors.reserve(module.monitors.monitors.size());
+    for (const Monitor& each : module.monitors.monitors) {
+        const mi::SourceLine line = each.line.value_or(mi::SourceLine());
+        monitors.push_back(spell_tuple({{"subject", spell_number(static_cast<unsigned>(each.subject))},
+                                        {"formula", mi::quote(each.formula)},
+                                        {"file", mi::quote(line.file)},
+                                        {"line", spell_number(line.line)},
+                                        {"size", spell_number(each.size)},
+                                        {"data", spell_number(each.has_data ? 1 : 0)}}));
+    }
+    return "^done," + spell_fields({{"build", spell_number(module.build)},
+                                    {"probes", spell_list(probes)},
+                                    {"refused", spell_list(refused)},
+                                    {"first-monitor", spell_number(module.monitors.first)},
+                                    {"monitors", spell_list(monitors)}});
 }
 
 /// The helper waits for each step, so a failure only leaves the later ones with nothing to do.
@@ -102,7 +90,7 @@ public:
           question_(receive_record<helper::BuildQuestion>(connection)),
           requests_(requests.begin(), requests.end()) {
         for (std::size_t count = 0; count <= question_.object_count; ++count)
-            images_.push_back(receive(connection, receive_record<std::uint64_t>(connection)));
+            images_.push_back(receive_sized(connection));
     }
 
     ProbedModule build(const BuildTools& tools, std::size_t first_site) {
@@ -119,7 +107,7 @@ public:
                 result_ = build_probed_module({images_.front(), architecture, {images_.begin() + 1, images_.end()}},
                                               requests_, tools, options);
         });
-        if (result_.probes.empty()) result_.cubin.clear();
+        if (result_.build == 0) result_.cubin.clear();
         return result_;
     }
 
@@ -166,8 +154,8 @@ void answer_helper(int connection, std::span<const ProbeRequest> requests, const
                    const std::function<void(const std::string&)>& report) {
     const ProbedModule module = BuildConversation(connection, requests).build(tools, first_site);
     report(spell_report(module));
-    const std::size_t build = module.probes.empty() ? 0 : module.probes.front().site;
-    const helper::BuildAnswer answer{static_cast<std::uint32_t>(build), static_cast<std::uint32_t>(latest_request)};
+    const helper::BuildAnswer answer{static_cast<std::uint32_t>(module.build),
+                                     static_cast<std::uint32_t>(latest_request), module.monitors.kinds};
     send_all(connection, bytes_of(answer) + with_size(module.cubin));
 }
 
@@ -186,8 +174,18 @@ ProbedModule read_build_report(const std::string& text) {
     const auto read_refusal = [](const mi::Value& each) {
         return RefusedProbe{number_in(each, "request"), "", each["reason"].text()};
     };
-    return {"", mi::read_each(report->results["probes"], read_probe),
-            mi::read_each(report->results["refused"], read_refusal)};
+    const auto read_monitor = [](const mi::Value& each) {
+        Monitor monitor{static_cast<Monitor::Subject>(number_in(each, "subject")), each["formula"].text(), std::nullopt,
+                        static_cast<int>(number_in(each, "size")), number_in(each, "data") != 0};
+        if (const auto line = static_cast<int>(number_in(each, "line"))) monitor.line = {each["file"].text(), line};
+        return monitor;
+    };
+    const mi::Value& results = report->results;
+    return {.build = number_in(results, "build"),
+            .probes = mi::read_each(results["probes"], read_probe),
+            .refused = mi::read_each(results["refused"], read_refusal),
+            .monitors = {static_cast<std::uint32_t>(number_in(results, "first-monitor")),
+                         mi::read_each(results["monitors"], read_monitor)}};
 }
 
 }  // namespace gpudap::backend::probes

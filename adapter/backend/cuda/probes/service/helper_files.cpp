@@ -35,10 +35,11 @@ void require_of_system(bool has_worked) {
 HelperFiles::HelperFiles()
     : memory_file_(::memfd_create("gpu-dap-memory", MFD_CLOEXEC)),
       library_file_(::memfd_create("gpu-dap-helper", MFD_CLOEXEC)),
-      library_path_(path_through_proc(library_file_)) {
+      library_path_(path_through_proc(library_file_)),
+      memory_path_(path_through_proc(memory_file_)) {
     std::string library(gpu_dap_helper_start, gpu_dap_helper_end);
     const std::size_t size = library.size() + helper::path_room;
-    library.append(path_through_proc(memory_file_)).resize(size);
+    library.append(memory_path_).resize(size);
     require_of_system(std::cmp_equal(::write(library_file_.get(), library.data(), size), size));
     // The loader would tell the program of a failure on its stderr, so the same is tried here first.
     const Descriptor reopened(::open(library_path_.c_str(), O_RDONLY | O_CLOEXEC));
@@ -53,6 +54,8 @@ HelperFiles::HelperFiles()
 }
 
 HelperFiles::~HelperFiles() {
+    // A program that has been let go runs on as any other process.
+    memory_->program = 0;
     ::munmap(memory_, sizeof *memory_);
 }
 

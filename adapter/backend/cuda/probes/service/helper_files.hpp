@@ -18,12 +18,14 @@ public:
     ~HelperFiles();
 
     const std::string& library_path() const { return library_path_; }
+    const std::string& memory_path() const { return memory_path_; }
     helper::SharedMemory& memory() const { return *memory_; }
 
 private:
     Descriptor memory_file_;
     Descriptor library_file_;
     std::string library_path_;
+    std::string memory_path_;
     helper::SharedMemory* memory_ = nullptr;
 };
 

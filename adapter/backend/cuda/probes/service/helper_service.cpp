@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/cuda/probes/code/bytes.hpp"
 #include "backend/cuda/probes/service/build_conversation.hpp"
 #include "backend/labelled_text.hpp"
 #include "os/socket.hpp"
@@ -27,8 +28,8 @@ HelperService::HelperService(EventLoop& loop, BuildTools tools, RecordCallback o
       watch_(loop, listener_.get()),
       slow_build_timer_(loop),
       log_timer_(loop) {
-    memory_.socket_name_size =
-        static_cast<std::uint32_t>(socket_name_.copy(memory_.socket_name.data(), memory_.socket_name.size()));
+    socket_name_.copy(memory_.build_socket.data(), memory_.build_socket.size() - 1);
+    fences_.socket_name().copy(memory_.fence_socket.data(), memory_.fence_socket.size() - 1);
     watch_.when_readable([this] { accept_helper(); });
 }
 
@@ -49,27 +50,30 @@ void HelperService::accept_helper() {
         std::vector<ProbeRequest> requests;
         requests.reserve(requests_.size());
         for (const auto& [id, request] : requests_) requests.push_back(request);
-        answer_helper(connection.get(), requests, tools_, sites_.empty() ? 1 : sites_.rbegin()->first + 1,
-                      latest_request_, report);
+        answer_helper(connection.get(), requests, tools_, next_site_, latest_request_, report);
     };
     build_ = std::make_unique<os::ForkedWork>(
         loop_, work, [this](const std::string& report) { on_built(report); }, connection.get());
-    slow_build_timer_.start(slow_build, [this] {
-        print("The program waits while its breakpoints' conditions are compiled into a large module.\n");
-    });
+    slow_build_timer_.start(
+        slow_build, [this] { print("The program waits while its breakpoints are compiled into a large module.\n"); });
 }
 
 void HelperService::on_built(const std::string& report) {
     slow_build_timer_.cancel();
     build_folder_.reset();
-    const ProbedModule module = read_build_report(report);
+    ProbedModule module = read_build_report(report);
     for (const RefusedProbe& each : module.refused) {
         on_record_("=probe-refused," +
                    spell_fields({{"request", spell_number(each.request)}, {"reason", mi::quote(each.reason)}}));
     }
-    if (module.probes.empty()) return;
-    builds_.push_back(module.probes.front().site);
-    for (const Probe& probe : module.probes) sites_[probe.site] = probe;
+    if (module.build == 0) return;
+    builds_.push_back(module.build);
+    next_site_ = module.build + 1;
+    for (const Probe& probe : module.probes) {
+        sites_[probe.site] = probe;
+        next_site_ = std::max(next_site_, probe.site + 1);
+    }
+    alarms_.add_build(std::move(module.monitors));
     on_record_("=probes-built," + spell_fields({{"halt", mi::quote(helper::halting_function)}}));
     if (std::ranges::any_of(module.probes, &Probe::writes_log)) poll_log();
 }
@@ -86,7 +90,9 @@ void HelperService::set_requests(const std::vector<ProbeRequest>& requests, bool
     }
     memory_.latest_request = static_cast<std::uint32_t>(latest_request_);
     memory_.has_requests = !requests_.empty();
-    memory_.has_breakpoints = has_breakpoints;
+    memory_.wants_monitors = std::ranges::any_of(requests, &ProbeRequest::monitoring);
+    memory_.wants_gates = !std::ranges::all_of(requests, &ProbeRequest::monitoring);
+    memory_.has_breakpoints = has_breakpoints || memory_.wants_monitors;
     memory_.needs_launch_numbers = needs_launch_numbers;
 }
 
@@ -122,7 +128,30 @@ std::optional<std::uint32_t> HelperService::launch_number() const {
     return running.front();
 }
 
+std::string HelperService::watch_table() const {
+    return bytes_of(helper::watch_table_of(memory_));
+}
+
+std::vector<std::uint64_t> HelperService::addresses_of_watch_tables() const {
+    std::vector<std::uint64_t> addresses;
+    for (const std::uint64_t state : memory_.monitored_states) {
+        if (state != 0 && !is_gpu_idle()) addresses.push_back(state + offsetof(helper::ModuleState, watches));
+    }
+    return addresses;
+}
+
+WatchedRange HelperService::by_buffer(WatchedRange range) const {
+    const helper::Allocation* const buffer = memory_.allocations.find([&range](const helper::Allocation& each) {
+        return each.number != 0 && range.start - each.range.start < each.range.size;
+    });
+    if (buffer != nullptr) range = {range.start - buffer->range.start, range.size, buffer->number};
+    return range;
+}
+
 void HelperService::on_program_started(int process) {
+    memory_.allocations.clear();
+    memory_.monitored_states = {};
+    memory_.gpu.alarms = {};
     memory_.gpu.launch_states = {};
     memory_.freed = {};
     memory_.program = process;
@@ -156,6 +185,7 @@ void HelperService::on_halt() {
     if (is_gpu_idle()) print(log_.take_summary());
     tell_of_matches();
     tell_of_freed_memory();
+    tell_of_alarms();
 }
 
 void HelperService::on_program_ended() {
@@ -173,6 +203,15 @@ void HelperService::tell_of_matches() {
             on_record_("=probe-matches," +
                        spell_fields({{"request", spell_number(id)}, {"count", spell_number(matches)}}));
     }
+}
+
+void HelperService::tell_of_alarms() {
+    std::vector<std::string> blocks;
+    for (const Dim3 block : alarms_.blocks_with_records()) blocks.push_back(spell_dim3(block));
+    if (!blocks.empty()) on_record_("=monitors-waiting," + spell_fields({{"blocks", spell_list(blocks)}}));
+    for (const Alarm& alarm : alarms_.take_alarms()) on_record_("=alarm," + spell_alarm(alarm));
+    for (const std::string& name : alarms_.take_unmonitored_kernels())
+        on_record_("=kernel-unmonitored," + spell_fields({{"name", mi::quote(name)}}));
 }
 
 void HelperService::tell_of_freed_memory() {

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "backend/cuda/probes/code/build_tools.hpp"
+#include "backend/cuda/probes/fences/fence_service.hpp"
+#include "backend/cuda/probes/service/alarm_reader.hpp"
 #include "backend/cuda/probes/service/helper_files.hpp"
 #include "backend/cuda/probes/service/log_lines.hpp"
 #include "base/files.hpp"
@@ -25,6 +27,7 @@ public:
     HelperService(EventLoop& loop, BuildTools tools, RecordCallback on_record);
 
     const std::string& library_path() const { return files_.library_path(); }
+    const std::string& memory_path() const { return files_.memory_path(); }
     /// The helper starts when the program loads a driver that is new enough.
     bool has_helper_started() const { return memory_.has_started; }
 
@@ -36,6 +39,15 @@ public:
     std::vector<Probe> probes_in(std::string_view symbols, std::string_view function) const;
     /// There is a number only while one launch runs alone.
     std::optional<std::uint32_t> launch_number() const;
+
+    AlarmReader& alarms() { return alarms_; }
+    /// A launch that is running sees a change of the watches only once these bytes are at each of these addresses.
+    std::string watch_table() const;
+    std::vector<std::uint64_t> addresses_of_watch_tables() const;
+    /// This gives the `monitoring` bits of the launch that runs, if one does.
+    std::uint32_t monitoring_of_launch() const { return is_gpu_idle() ? 0 : memory_.monitoring_of_launch; }
+    /// This names a range by its buffer, if the program has allocated that.
+    WatchedRange by_buffer(WatchedRange range) const;
 
     void on_program_started(int process);
     /// These come before the debugger's own record of it.
@@ -52,6 +64,7 @@ private:
     void print(const std::string& text) const;
     void tell_of_matches();
     void tell_of_freed_memory();
+    void tell_of_alarms();
 
     EventLoop& loop_;
     BuildTools tools_;
@@ -61,6 +74,7 @@ private:
     std::string socket_name_;
     Descriptor listener_;
     Watch watch_;
+    FenceService fences_{loop_};
     /// A build that is ended half way cannot remove its own files.
     std::optional<PrivateFolder> build_folder_;
     std::unique_ptr<os::ForkedWork> build_;
@@ -72,9 +86,11 @@ private:
     std::map<std::size_t, Probe> sites_;
     /// This holds the first site of each build, which is also the build's number.
     std::vector<std::size_t> builds_;
+    std::size_t next_site_ = 1;
     std::vector<std::size_t> armed_sites_;
     std::uint32_t halts_ = 1;
     LogLines log_{memory_, requests_, sites_};
+    AlarmReader alarms_{memory_};
     bool is_log_held_ = false;
     std::map<std::size_t, std::uint64_t> told_matches_;
     std::string told_freed_ = "[]";

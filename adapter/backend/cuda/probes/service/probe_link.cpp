@@ -20,12 +20,6 @@ namespace gpudap::backend {
 namespace probes {
 namespace {
 
-mi::Value fields_in(std::string_view text) {
-    const mi::Record record = mi::parse_line("^done," + std::string(text));
-    const auto* const result = std::get_if<mi::ResultRecord>(&record);
-    return result != nullptr ? result->results : mi::Value();
-}
-
 using ModuleReader = std::string (*)(const Cubin&, const mi::Value&);
 
 /// Some commands ask about the debugger's copy of a module, which is in their `file`. The result is null for the rest.
@@ -89,7 +83,13 @@ private:
         const std::size_t space = std::min(text.find(' '), text.size());
         OwnCommand& own = unanswered_.emplace_back(
             OwnCommand{token, std::string(text.substr(0, space)), fields_in(mi::trim(text.substr(space)))});
-        if (own.action == "start") own.answer = start_helper(own.fields["without-helper"].text());
+        if (own.action == "start") own.answer = start_helper(own.fields);
+        if (const auto child = static_cast<int>(number_in(own.fields, "child")); child != 0 && service_) {
+            service_->on_program_started(child);
+            return mi::commands::console(fmt::format(R"(with language c -- set var {{char[{}]}}&{} = "{}")",
+                                                     service_->memory_path().size() + 1, helper::invitation_variable,
+                                                     service_->memory_path()));
+        }
         if (own.action == "start" && service_) {
             const std::string users = places_.variable("LD_AUDIT");
             return mi::commands::console("set environment LD_AUDIT=" + service_->library_path() +
@@ -101,16 +101,18 @@ private:
         return mi::commands::set("confirm off");
     }
 
-    std::string start_helper(const std::string& why_not) {
+    // With no probes, the helper still fences exits and sees what is freed.
+    std::string start_helper(const mi::Value& options) {
         try {
-            if (!why_not.empty()) refuse("{}", why_not);
+            if (!options["without-helper"].view().empty()) refuse("{}", options["without-helper"].view());
             const std::string ptxas = find_tool("ptxas");
-            if (ptxas.empty())
-                refuse("there is no ptxas {}. Install the CUDA Toolkit's compiler to have the GPU test it",
-                       cuda_places);
             const std::string nvlink = std::filesystem::path(ptxas).replace_filename("nvlink");
             service_.emplace(loop_, BuildTools{ptxas, nvlink},
                              [this](const std::string& line) { listener_->on_line(line); });
+            if (!options["without-probes"].view().empty()) refuse("{}", options["without-probes"].view());
+            if (ptxas.empty())
+                refuse("there is no ptxas {}. Install the CUDA Toolkit's compiler to have the GPU test it",
+                       cuda_places);
             return spell_fields({{"helper", mi::quote("yes")}});
         } catch (const Error& error) {
             return spell_fields({{"without-helper", mi::quote(error.what())}});
@@ -136,8 +138,27 @@ private:
                                  {"helper", spell_number(service.has_helper_started() ? 1 : 0)}});
         } else if (own.action == "locate") {
             return locate(service, own.fields);
+        } else if (own.action == "monitor") {
+            return set_monitoring(service, own.fields);
+        } else if (own.action == "name-range") {
+            return spell_fields({{"range", spell_range(service.by_buffer(read_range(own.fields["range"])))}});
         }
         return {};
+    }
+
+    static std::string set_monitoring(HelperService& service, const mi::Value& wanted) {
+        const auto read_watch = [](const mi::Value& each) {
+            return AlarmReader::WantedWatch{static_cast<int>(number_in(each, "id")), read_range(each["range"]),
+                                            static_cast<std::uint32_t>(number_in(each, "accesses"))};
+        };
+        service.alarms().set_wanted(static_cast<std::uint32_t>(number_in(wanted, "kinds")),
+                                    mi::read_each(wanted["watches"], read_watch));
+        std::vector<std::string> addresses;
+        for (const std::uint64_t address : service.addresses_of_watch_tables())
+            addresses.push_back(spell_number(address));
+        return spell_fields({{"running", spell_number(service.monitoring_of_launch())},
+                             {"table", mi::quote(addresses.empty() ? "" : mi::to_hex(service.watch_table()))},
+                             {"addresses", spell_list(addresses)}});
     }
 
     static std::string locate(const HelperService& service, const mi::Value& question) {
@@ -234,6 +255,7 @@ private:
         // A program that has been let go must not wait for gates or builds.
         if (service_) service_->set_requests({}, false, false);
         if (service_) service_->set_armed_sites({});
+        if (service_) service_->alarms().set_wanted(0, {});
         service_.reset();
         module_reading_.reset();
         next_turn_.cancel();

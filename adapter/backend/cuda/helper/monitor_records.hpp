@@ -1,0 +1,80 @@
+// The monitors on the GPU, the helper and the adapter all see these records. docs/monitors.md explains them.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "backend/monitoring.hpp"
+
+namespace gpudap::backend::helper {
+
+struct Watch {
+    /// In shared memory, this is an offset.
+    std::uint64_t start;
+    std::uint64_t size;
+    /// Shared memory is watched only in this block.
+    std::array<std::uint32_t, 3> block;
+    /// These are `monitoring::reads` and `monitoring::writes`.
+    std::uint32_t accesses;
+    std::uint32_t is_shared;
+    /// This is the number of an allocation, or 0.
+    std::uint32_t buffer;
+};
+
+/// A generic address in shared memory has the offset in its low bits, so one quick filter on those serves every space.
+struct WatchTable {
+    static constexpr std::uint32_t filter_mask = (1U << 24) - 1;
+    static constexpr std::uint32_t widest_access = 32;
+
+    /// An access may touch a watch only if `(address - filter_start) & filter_mask` is below `filter_size`.
+    std::uint32_t filter_start;
+    std::uint32_t filter_size;
+    std::array<Watch, most_watches> watches;
+
+    static WatchTable of(const std::array<Watch, most_watches>& watches) {
+        WatchTable table{0, 0, watches};
+        for (const Watch& first : watches) {
+            if (first.size == 0) continue;
+            const auto start = static_cast<std::uint32_t>(first.start - (widest_access - 1));
+            std::uint64_t size = 0;
+            for (const Watch& each : watches) {
+                const std::uint64_t lead = (each.start - (widest_access - 1) - start) & filter_mask;
+                if (each.size != 0) size = std::max(size, lead + (widest_access - 1) + each.size);
+            }
+            size = std::min<std::uint64_t>(size, filter_mask + 1);
+            if (table.filter_size == 0 || size < table.filter_size)
+                table = {start, static_cast<std::uint32_t>(size), watches};
+        }
+        return table;
+    }
+};
+
+/// One warp at a time owns a record, and waits until the adapter has answered it.
+struct AlarmRecord {
+    enum class State : std::uint8_t { free, being_written, raised, answered };
+    enum class Cause : std::uint8_t { none, made_nan, made_infinity, met_nan, access };
+
+    struct Lane {
+        std::array<std::uint32_t, 3> thread;
+        std::uint32_t cause;
+        /// The address is generic.
+        std::uint64_t address;
+        std::uint32_t is_shared;
+        std::uint32_t site;
+        /// These are a result and its operands as doubles, or the bytes before an access and those after it.
+        std::array<std::uint64_t, 2 * WatchTable::widest_access / 8> values;
+    };
+
+    std::uint32_t state;
+    std::array<std::uint32_t, 3> block;
+    std::uint64_t launch;
+    std::uint64_t unused;
+    std::array<Lane, 32> lanes;
+};
+
+/// A monitor's number is that of its build's site, shifted by this, plus its index in the build.
+inline constexpr int monitor_index_bits = 18;
+
+}  // namespace gpudap::backend::helper

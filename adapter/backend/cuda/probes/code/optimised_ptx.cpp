@@ -1,0 +1,169 @@
+#include "backend/cuda/probes/code/optimised_ptx.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "backend/cuda/probes/code/bytes.hpp"
+#include "backend/cuda/probes/code/insertions.hpp"
+#include "backend/cuda/probes/code/restored_ptx.hpp"
+#include "backend/labelled_text.hpp"
+#include "base/words.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+/// The code of an instruction may be in several stretches, and in several kernels.
+struct Stretch {
+    std::string_view function;
+    std::uint64_t start = 0;
+    std::uint64_t end = 0;
+};
+
+/// The result has the stretches of each instruction. A kernel's code holds the functions that it calls.
+std::vector<std::vector<Stretch>> stretches_of(const PtxModule& module, const Cubin& cubin) {
+    std::map<int, std::vector<Stretch>> by_line;
+    const std::vector<Cubin::LineRow> rows = cubin.ptx_lines().rows;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        const Cubin::LineRow& row = rows[index];
+        const bool is_last = index + 1 == rows.size() || rows[index + 1].function != row.function;
+        // The lines of the assembler's own functions count in some other text.
+        if (!row.function.starts_with("__cuda_"))
+            by_line[row.line].push_back({row.function, row.address, is_last ? row.address : rows[index + 1].address});
+    }
+    std::vector<std::vector<Stretch>> found;
+    int line = 1;
+    std::size_t counted = 0;
+    for (const PtxInstruction& instruction : module.instructions) {
+        const std::size_t offset = module.offset_of(instruction.text);
+        line += static_cast<int>(std::count(&module.text[counted], &module.text[offset], '\n'));
+        counted = offset;
+        found.push_back(by_line[line]);
+    }
+    return found;
+}
+
+class LineRestorer {
+public:
+    explicit LineRestorer(const Cubin& cubin) : table_(cubin.source_lines()) {
+        for (std::size_t index = 0; index < table_.rows.size(); ++index)
+            rows_by_address_[{table_.rows[index].function, table_.rows[index].address}] = index;
+    }
+
+    std::optional<std::size_t> row_at(const Stretch& code) const {
+        const auto after = rows_by_address_.upper_bound({code.function, code.start});
+        if (after == rows_by_address_.begin() || std::prev(after)->first.first != code.function) return std::nullopt;
+        return std::prev(after)->second;
+    }
+
+    /// The directives of the calls come first.
+    std::string directives_for(std::size_t index) {
+        const Cubin::LineRow& row = table_.rows[index];
+        const std::string own = fmt::format("\n.loc {} {} 0", row.file, row.line);
+        if (!row.call) return own + "\n";
+        const Cubin::LineRow& call = table_.rows[*row.call];
+        const std::size_t name = names_.try_emplace(row.inlined_function, names_.size()).first->second;
+        return directives_for(*row.call) +
+               fmt::format("{}, function_name $L__name{}, inlined_at {} {} 0\n", own, name, call.file, call.line);
+    }
+
+    std::string files_and_names() const {
+        std::string text = "\n";
+        for (const auto& [number, path] : table_.files) text += fmt::format(".file {} \"{}\"\n", number, path);
+        if (names_.empty()) return text;
+        text += ".section .debug_str\n{\n";
+        for (const auto& [name, number] : names_) {
+            text += fmt::format("$L__name{}:\n", number);
+            for (const unsigned char letter : name) text += fmt::format(".b8 {}\n", letter);
+            text += ".b8 0\n";
+        }
+        return text + "}\n";
+    }
+
+private:
+    Cubin::LineTable table_;
+    std::map<std::pair<std::string_view, std::uint64_t>, std::size_t> rows_by_address_;
+    std::map<std::string, std::size_t> names_;
+};
+
+bool names_rounding(std::string_view opcode) {
+    return mentions_any(opcode, {".rn", ".rz", ".rm", ".rp"});
+}
+
+bool is_of_floats(std::string_view opcode) {
+    return mentions_any(opcode, {".f16", ".bf16", ".f32", ".f64"});
+}
+
+/// This gives, for each sum of floats or doubles that has code, whether that is a fused multiplication and addition.
+std::map<std::pair<std::string, std::size_t>, bool> fusions_in(const Cubin& cubin) {
+    constexpr std::size_t instruction_size = 16;
+    constexpr unsigned opcode_mask = 0x1ff;
+    const std::set<unsigned> fused{0x23, 0x2b};
+    const std::set<unsigned> plain{0x21, 0x29};
+    const PtxModule module(embedded_ptx(cubin));
+    const std::vector<std::vector<Stretch>> stretches = stretches_of(module, cubin);
+    std::map<std::pair<std::string, std::size_t>, bool> found;
+    const auto look = [&](const Stretch& code, const std::pair<std::string, std::size_t>& sum) {
+        const std::string_view text = cubin.section(fmt::format(".text.{}", code.function));
+        for (std::uint64_t at = code.start; at < std::min(code.end, text.size()); at += instruction_size) {
+            const unsigned opcode = record_at<std::uint16_t>(text, at) & opcode_mask;
+            if (fused.contains(opcode) || plain.contains(opcode)) found[sum] = found[sum] || fused.contains(opcode);
+        }
+    };
+    for (const PtxFunction& function : module.functions) {
+        std::size_t sums = 0;
+        for (std::size_t index = function.first; index < function.end; ++index) {
+            const std::string_view opcode = split_instruction(module.instructions[index].text).opcode;
+            if (!is_fusable_sum(opcode) || contains(opcode, "f16")) continue;
+            ++sums;
+            for (const Stretch& code : stretches[index]) look(code, {std::string(function.name), sums});
+        }
+    }
+    return found;
+}
+
+}  // namespace
+
+std::string restored_optimised_ptx(const Cubin& cubin) {
+    const PtxModule module(embedded_ptx(cubin));
+    const std::vector<std::vector<Stretch>> stretches = stretches_of(module, cubin);
+    LineRestorer lines(cubin);
+    Insertions insertions;
+    for (const PtxFunction& function : module.functions) {
+        std::optional<std::size_t> shown;
+        for (std::size_t index = function.first; index < function.end; ++index) {
+            const std::vector<Stretch>& code = stretches[index];
+            const std::optional<std::size_t> row = code.empty() ? std::nullopt : lines.row_at(code.front());
+            if (!row || std::exchange(shown, row) == row) continue;
+            insertions.emplace(module.instructions[index].insertion_offset, lines.directives_for(*row));
+        }
+    }
+    // The sections come last, and the assembler has emptied them.
+    const std::string text = with_insertions(module.text, insertions);
+    return text.substr(0, text.find(".section")) + lines.files_and_names();
+}
+
+bool is_fusable_sum(std::string_view opcode) {
+    return (opcode.starts_with("add.") || opcode.starts_with("sub.")) && is_of_floats(opcode) &&
+           !names_rounding(opcode);
+}
+
+bool is_fusable_term(std::string_view opcode) {
+    return (opcode.starts_with("mul.") || opcode.starts_with("div.")) && is_of_floats(opcode) &&
+           !names_rounding(opcode);
+}
+
+bool may_fuse(const Cubin& cubin) {
+    return !mentions_any(cubin.section(".note.nv.tkinfo"), {"fmad false", "fmad=false"});
+}
+
+void require_same_fusions(const Cubin& rebuilt, const Cubin& original) {
+    const auto now = fusions_in(rebuilt);
+    for (const auto& [sum, was_fused] : fusions_in(original)) {
+        if (const auto found = now.find(sum); found != now.end() && found->second != was_fused)
+            refuse("the assembler would round a sum in {} differently. Build it with -G", sum.first);
+    }
+}
+
+}  // namespace gpudap::backend::probes

@@ -1,0 +1,23 @@
+// A cubin that was built with -lineinfo holds the text of its PTX, and a table from its code to that text.
+#pragma once
+
+#include <string>
+
+#include "backend/cuda/probes/code/cubin.hpp"
+#include "backend/cuda/probes/code/ptx_module.hpp"
+
+namespace gpudap::backend::probes {
+
+/// This gives the PTX with its source lines and inlined calls put back.
+std::string restored_optimised_ptx(const Cubin& cubin);
+
+/// The assembler fuses a sum with the product or the quotient before it, unless either names a rounding. That changes
+/// the last bit of the result.
+bool is_fusable_sum(std::string_view opcode);
+bool is_fusable_term(std::string_view opcode);
+/// This says whether the cubin was assembled with leave to do so.
+bool may_fuse(const Cubin& cubin);
+/// This refuses a new build of the same PTX in which other sums are fused than in the original.
+void require_same_fusions(const Cubin& rebuilt, const Cubin& original);
+
+}  // namespace gpudap::backend::probes

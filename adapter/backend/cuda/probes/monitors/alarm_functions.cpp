@@ -1,0 +1,333 @@
+#include "backend/cuda/probes/monitors/alarm_functions.hpp"
+
+#include <fmt/args.h>
+#include <fmt/format.h>
+
+#include "backend/cuda/probes/compiler/module_state.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+using helper::AlarmRecord;
+
+using helper::WatchTable;
+
+constexpr std::string_view registers = R"(
+.reg .pred %p, %q, %has, %any, %leads, %shared;
+.reg .b32 %mask, %cause, %bits, %x, %y, %round;
+.reg .b64 %host, %at, %wide, %end, %lane;
+activemask.b32 %mask;
+mov.u64 %record, 0;
+mov.u32 %x, %lanemask_lt;
+and.b32 %x, %x, %mask;
+setp.eq.u32 %leads, %x, 0;
+)";
+
+/// This returns unless the adapter wants one of `%bits` in some lane that has a cause.
+constexpr std::string_view ask_host = R"(
+ld.volatile.global.u64 %host, [{state}+{host_memory}];
+setp.eq.u64 %p, %host, 0;
+@%p bra $done;
+ld.volatile.global.u32 %x, [%host+{monitoring}];
+and.b32 %x, %x, %bits;
+setp.ne.and.u32 %has, %x, 0, %has;
+vote.sync.any.pred %any, %has, %mask;
+@!%any bra $done;
+)";
+
+/// The adapter frees records at each halt, and the warps that own them bring those halts about.
+constexpr std::string_view claim_record = R"(
+mov.u32 %round, %smid;
+mov.u32 %x, %warpid;
+mad.lo.u32 %round, %round, 7, %x;
+$claim:
+rem.u32 %x, %round, {record_count};
+mad.wide.u32 %record, %x, {record_size}, %host;
+add.u64 %record, %record, {alarms};
+mov.u32 %x, {being_written};
+@%leads atom.global.sys.cas.b32 %x, [%record], {free}, {being_written};
+setp.eq.u32 %p, %x, {free};
+vote.sync.any.pred %any, %p, %mask;
+@%any bra $claimed;
+add.u32 %round, %round, 1;
+nanosleep.u32 200000;
+bra $claim;
+$claimed:
+mov.u32 %x, %ctaid.x;
+st.volatile.global.u32 [%record+{block}], %x;
+mov.u32 %x, %ctaid.y;
+st.volatile.global.u32 [%record+{block}+4], %x;
+mov.u32 %x, %ctaid.z;
+st.volatile.global.u32 [%record+{block}+8], %x;
+mov.u64 %wide, %gridid;
+st.volatile.global.u64 [%record+{launch}], %wide;
+mov.u32 %x, %laneid;
+mad.wide.u32 %lane, %x, {lane_size}, %record;
+add.u64 %lane, %lane, {lanes};
+mov.u32 %x, %tid.x;
+st.volatile.global.u32 [%lane], %x;
+mov.u32 %x, %tid.y;
+st.volatile.global.u32 [%lane+4], %x;
+mov.u32 %x, %tid.z;
+st.volatile.global.u32 [%lane+8], %x;
+selp.u32 %x, %cause, 0, %has;
+st.volatile.global.u32 [%lane+{cause}], %x;
+st.volatile.global.u64 [%lane+{address}], %address;
+isspacep.shared %shared, %address;
+selp.u32 %x, 1, 0, %shared;
+st.volatile.global.u32 [%lane+{is_shared}], %x;
+st.volatile.global.u32 [%lane+{site}], %site;
+)";
+
+/// A NaN that has only been met raises an alarm if it is the first of its launch. Each place raises one alarm of each
+/// cause. Two places that share a word of `gpu_dap_raised` raise more, and neither is lost.
+constexpr std::string_view judge_number = R"(
+.weak .func (.reg .b64 %record) {judge_number}(.reg .b32 %site, .reg .b32 %place, .reg .b32 %mode, .reg .f64 %result,
+    .reg .f64 %a, .reg .f64 %b, .reg .f64 %c, .reg .f64 %d)
+{{
+.reg .pred %is_nan, %inherits, %makes, %meets;
+.reg .b64 %address;
+{registers}
+mov.b64 %address, %a;
+and.b32 %bits, %mode, {nans};
+setp.ne.u32 %p, %bits, 0;
+setp.nan.and.f64 %is_nan, %result, %result, %p;
+and.b32 %x, %mode, {cannot_make};
+setp.ne.u32 %inherits, %x, 0;
+setp.nan.or.f64 %inherits, %a, %b, %inherits;
+setp.nan.or.f64 %inherits, %c, %d, %inherits;
+and.pred %meets, %is_nan, %inherits;
+xor.pred %makes, %is_nan, %meets;
+vote.sync.any.pred %any, %is_nan, %mask;
+@!%any bra $infinity;
+
+mov.u64 %wide, %gridid;
+cvt.u32.u64 %y, %wide;
+and.b32 %x, %y, 63;
+mov.u64 %at, gpu_dap_launches_with_nan;
+mad.wide.u32 %at, %x, 4, %at;
+add.u32 %y, %y, 1;
+ld.volatile.global.u32 %x, [%at];
+setp.ne.u32 %p, %x, %y;
+@%p st.volatile.global.u32 [%at], %y;
+@%p membar.gl;
+and.pred %meets, %meets, %p;
+vote.sync.any.pred %any, %makes, %mask;
+@!%any mov.pred %makes, %meets;
+mov.pred %has, %makes;
+selp.u32 %cause, {made_nan}, {met_nan}, %any;
+bra $judged;
+
+$infinity:
+and.b32 %bits, %mode, {infinities};
+testp.infinite.f64 %has, %result;
+setp.ne.and.u32 %has, %bits, 0, %has;
+testp.finite.f64 %p, %a;
+and.pred %has, %has, %p;
+testp.finite.f64 %p, %b;
+and.pred %has, %has, %p;
+testp.finite.f64 %p, %c;
+and.pred %has, %has, %p;
+testp.finite.f64 %p, %d;
+and.pred %has, %has, %p;
+mov.u32 %cause, {made_infinity};
+
+$judged:
+vote.sync.any.pred %any, %has, %mask;
+@!%any bra $done;
+{callers_word}
+ld.volatile.global.u32 %y, [%at];
+and.b32 %x, %mode, {is_in_toolkit};
+setp.ne.u32 %p, %x, 0;
+selp.u32 %y, %y, 0, %p;
+mad.lo.u32 %y, %y, 31, %place;
+mad.lo.u32 %y, %y, 4, %cause;
+mul.lo.u32 %x, %y, 0x9e3779b1;
+shr.u32 %x, %x, 20;
+mov.u64 %at, gpu_dap_raised;
+mad.wide.u32 %at, %x, 4, %at;
+ld.volatile.global.u32 %x, [%at];
+setp.ne.and.u32 %has, %x, %y, %has;
+vote.sync.any.pred %any, %has, %mask;
+@!%any bra $done;
+{ask_host}
+mov.u32 %x, %y;
+@%has atom.global.exch.b32 %x, [%at], %y;
+setp.ne.u32 %p, %x, %y;
+vote.sync.any.pred %any, %p, %mask;
+@!%any bra $done;
+{claim_record}
+st.volatile.global.f64 [%lane+{values}], %result;
+st.volatile.global.f64 [%lane+{values}+8], %a;
+st.volatile.global.f64 [%lane+{values}+16], %b;
+st.volatile.global.f64 [%lane+{values}+24], %c;
+st.volatile.global.f64 [%lane+{values}+32], %d;
+$done:
+ret;
+}}
+)";
+
+constexpr std::string_view judge_access = R"(
+.weak .func (.reg .b64 %record) {judge_access}(.reg .b32 %site, .reg .b32 %accesses, .reg .b64 %address,
+    .reg .b64 %size)
+{{
+.reg .b64 %first, %start;
+{registers}
+mov.u32 %bits, %accesses;
+mov.u32 %cause, {access};
+isspacep.shared %shared, %address;
+and.b64 %wide, %address, {filter_mask};
+selp.b64 %first, %wide, %address, %shared;
+add.u64 %end, %first, %size;
+setp.ne.u32 %has, %cause, %cause;
+mov.u64 %at, {state};
+add.u64 %at, %at, {watches};
+mov.u32 %round, 0;
+$next_watch:
+ld.volatile.global.u32 %x, [%at+{watch_accesses}];
+and.b32 %x, %x, %bits;
+setp.ne.u32 %p, %x, 0;
+ld.volatile.global.u64 %start, [%at];
+ld.volatile.global.u64 %wide, [%at+{watch_size}];
+setp.ne.and.u64 %p, %wide, 0, %p;
+setp.lt.and.u64 %p, %start, %end, %p;
+add.u64 %wide, %wide, %start;
+setp.lt.and.u64 %p, %first, %wide, %p;
+@!%p bra $not_this;
+ld.volatile.global.u32 %x, [%at+{watch_is_shared}];
+selp.u32 %y, 1, 0, %shared;
+setp.eq.u32 %p, %x, %y;
+ld.volatile.global.u32 %x, [%at+{watch_block}];
+mov.u32 %y, %ctaid.x;
+setp.ne.u32 %q, %x, %y;
+ld.volatile.global.u32 %x, [%at+{watch_block}+4];
+mov.u32 %y, %ctaid.y;
+setp.ne.or.u32 %q, %x, %y, %q;
+ld.volatile.global.u32 %x, [%at+{watch_block}+8];
+mov.u32 %y, %ctaid.z;
+setp.ne.or.u32 %q, %x, %y, %q;
+and.pred %q, %q, %shared;
+not.pred %q, %q;
+and.pred %p, %p, %q;
+or.pred %has, %has, %p;
+$not_this:
+add.u64 %at, %at, {watch_step};
+add.u32 %round, %round, 1;
+setp.lt.u32 %p, %round, {watch_count};
+@%p bra $next_watch;
+vote.sync.any.pred %any, %has, %mask;
+@!%any bra $done;
+{ask_host}
+{claim_record}
+$done:
+ret;
+}}
+)";
+
+/// With no adapter left, a trap would end the program.
+constexpr std::string_view must_wait = R"(
+.weak .func (.reg .b32 %waits) {must_wait}(.reg .b64 %record)
+{{
+.reg .pred %p;
+.reg .b32 %mask, %x;
+.reg .b64 %host;
+mov.u32 %waits, 0;
+setp.eq.u64 %p, %record, 0;
+@%p bra $done;
+activemask.b32 %mask;
+membar.sys;
+ld.volatile.global.u64 %host, [{state}+{host_memory}];
+ld.volatile.global.u32 %x, [%host+{monitoring}];
+setp.ne.u32 %p, %x, 0;
+ld.volatile.global.u32 %x, [%record];
+setp.ne.and.u32 %p, %x, {answered}, %p;
+vote.sync.any.pred %p, %p, %mask;
+selp.u32 %waits, 1, 0, %p;
+@%p bra $done;
+mov.u32 %x, %laneid;
+mad.wide.u32 %host, %x, {lane_size}, %record;
+st.volatile.global.u32 [%host+{lanes}+{cause}], 0;
+membar.sys;
+bar.warp.sync %mask;
+st.volatile.global.u32 [%record], {free};
+$done:
+ret;
+}}
+)";
+
+constexpr std::string_view device_variables = R"(
+.weak .global .align 4 .b8 gpu_dap_launches_with_nan[256];
+.weak .global .align 4 .b8 gpu_dap_raised[16384];
+.weak .global .align 4 .b8 {callers}[65536];
+)";
+
+}  // namespace
+
+std::string callers_word_into(std::string_view address) {
+    return fmt::format(
+        "{{ .reg .b32 %sm, %slot;\nmov.u32 %sm, %smid;\nmov.u32 %slot, %warpid;\nmad.lo.u32 %slot, %sm, 64, %slot;\n"
+        "and.b32 %slot, %slot, 16383;\nmov.u64 {0}, {1};\nmad.wide.u32 {0}, %slot, 4, {0}; }}",
+        address, callers_variable);
+}
+
+std::string alarm_functions() {
+    using Lane = AlarmRecord::Lane;
+    using State = AlarmRecord::State;
+    using Cause = AlarmRecord::Cause;
+    const auto number = [](auto enumerator) { return static_cast<std::size_t>(enumerator); };
+    const std::initializer_list<std::pair<const char*, std::size_t>> numbers{
+        {"host_memory", offsetof(ModuleState, host_memory)},
+        {"watches", offsetof(ModuleState, watches) + offsetof(WatchTable, watches)},
+        {"watch_count", most_watches},
+        {"watch_step", sizeof(helper::Watch)},
+        {"watch_size", offsetof(helper::Watch, size)},
+        {"watch_block", offsetof(helper::Watch, block)},
+        {"watch_accesses", offsetof(helper::Watch, accesses)},
+        {"watch_is_shared", offsetof(helper::Watch, is_shared)},
+        {"filter_mask", WatchTable::filter_mask},
+        {"monitoring", offsetof(GpuVisibleMemory, monitoring)},
+        {"alarms", offsetof(GpuVisibleMemory, alarms)},
+        {"record_count", std::tuple_size_v<decltype(GpuVisibleMemory::alarms)>},
+        {"record_size", sizeof(AlarmRecord)},
+        {"block", offsetof(AlarmRecord, block)},
+        {"launch", offsetof(AlarmRecord, launch)},
+        {"lanes", offsetof(AlarmRecord, lanes)},
+        {"lane_size", sizeof(Lane)},
+        {"cause", offsetof(Lane, cause)},
+        {"address", offsetof(Lane, address)},
+        {"is_shared", offsetof(Lane, is_shared)},
+        {"site", offsetof(Lane, site)},
+        {"values", offsetof(Lane, values)},
+        {"free", number(State::free)},
+        {"being_written", number(State::being_written)},
+        {"answered", number(State::answered)},
+        {"made_nan", number(Cause::made_nan)},
+        {"met_nan", number(Cause::met_nan)},
+        {"made_infinity", number(Cause::made_infinity)},
+        {"access", number(Cause::access)},
+        {"nans", monitoring::nans},
+        {"infinities", monitoring::infinities},
+        {"cannot_make", number_mode::cannot_make},
+        {"is_in_toolkit", number_mode::is_in_toolkit}};
+    fmt::dynamic_format_arg_store<fmt::format_context> names;
+    for (const auto& [name, value] : numbers) names.push_back(fmt::arg(name, value));
+    const auto define = [&names](const char* name, std::string_view text) {
+        const std::string owned(text);
+        names.push_back(fmt::arg(name, owned));
+    };
+    define("state", ModuleState::symbol);
+    define("callers", callers_variable);
+    define("judge_number", judge_number_function);
+    define("judge_access", judge_access_function);
+    define("must_wait", must_wait_function);
+    define("registers", registers);
+    define("callers_word", callers_word_into("%at"));
+    define("ask_host", fmt::vformat(ask_host, names));
+    define("claim_record", fmt::vformat(claim_record, names));
+    std::string text;
+    for (const std::string_view part : {device_variables, judge_number, judge_access, must_wait})
+        text += fmt::vformat(part, names);
+    return text;
+}
+
+}  // namespace gpudap::backend::probes

@@ -1,0 +1,34 @@
+// A monitor is short, and calls these functions on the GPU once it has found something.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace gpudap::backend::probes {
+
+/// It takes the monitor's number, its place, `number_mode` bits, a result and four operands as doubles. For a load, the
+/// first operand holds the address. It gives the address of the warp's `AlarmRecord`, or 0 if there is no alarm.
+inline constexpr std::string_view judge_number_function = "gpu_dap_judge_number";
+inline constexpr std::size_t most_operands = 4;
+/// It takes the monitor's number, `monitoring` bits for the access, its generic address and its size, and gives the
+/// same.
+inline constexpr std::string_view judge_access_function = "gpu_dap_judge_access";
+/// It takes what those gave, and says whether the warp must go on waiting. If not, it has freed the record.
+inline constexpr std::string_view must_wait_function = "gpu_dap_must_wait";
+/// Before a call into the toolkit, each warp writes its place here, so that two lines which call one function count
+/// as two places.
+inline constexpr std::string_view callers_variable = "gpu_dap_callers";
+
+namespace number_mode {
+/// These go with `monitoring::nans` or `monitoring::infinities`. A lane with no bits has nothing to judge.
+inline constexpr std::uint32_t cannot_make = 16;
+inline constexpr std::uint32_t is_in_toolkit = 32;
+}  // namespace number_mode
+
+/// This defines the functions and their variables. All are weak, so the objects of one module share them.
+std::string alarm_functions();
+/// This gives the code that leaves the address of the warp's word of `callers_variable` in a 64-bit register.
+std::string callers_word_into(std::string_view address);
+
+}  // namespace gpudap::backend::probes

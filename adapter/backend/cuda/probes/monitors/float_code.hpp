@@ -1,0 +1,21 @@
+// These write the PTX that looks at floats of any format.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backend/cuda/probes/compiler/ptx_writer.hpp"
+#include "backend/cuda/probes/monitors/float_operation.hpp"
+
+namespace gpudap::backend::probes {
+
+/// This gives the one or two numbers of a value, each as a float or a double.
+std::vector<FloatValue> numbers_of(PtxWriter& writer, const FloatValue& value);
+/// This takes one of those.
+std::string as_double(PtxWriter& writer, const FloatValue& number);
+/// The result is a double that is a NaN if any of the numbers is, and else infinite if any is.
+std::string worst_of(PtxWriter& writer, const std::vector<FloatValue>& values);
+/// This does the same for one double in each lane of the warp.
+std::string worst_in_warp(PtxWriter& writer, const std::string& own);
+
+}  // namespace gpudap::backend::probes

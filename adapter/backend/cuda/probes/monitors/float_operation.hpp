@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/cuda/probes/code/ptx_module.hpp"
+
+namespace gpudap::backend::probes {
+
+struct FloatFormat {
+    enum class Scalar : std::uint8_t { half, bfloat, single, wide };
+
+    Scalar scalar = Scalar::single;
+    /// Two numbers share the register.
+    bool is_pair = false;
+
+    /// The name is that of a PTX type, such as "f16x2".
+    static std::optional<FloatFormat> named(std::string_view type);
+    int bits() const;
+};
+
+/// The text names a register, or is a literal.
+struct FloatValue {
+    std::string text;
+    FloatFormat format;
+
+    bool is_literal() const;
+    bool is_nan_literal() const;
+};
+
+/// This is what one instruction does with floats.
+struct FloatOperation {
+    enum class Kind : std::uint8_t {
+        /// It may make a NaN or an infinity.
+        computes,
+        /// The same holds, but each result depends on the operands of the whole warp.
+        multiplies_matrices,
+        /// Its result is a NaN or an infinity only if an operand is.
+        passes,
+        /// The result is one of the two operands, as `condition` says.
+        selects,
+    };
+
+    Kind kind = Kind::computes;
+    std::vector<FloatValue> results;
+    std::vector<FloatValue> operands;
+    /// This shows it to the user, with "{}" for each operand.
+    std::string formula;
+    std::string condition;
+};
+
+/// There is no result for an instruction that gives no float. A call of a function that has no lines counts as one
+/// operation, at the instruction that reads its result.
+std::optional<FloatOperation> float_operation_at(const PtxModule& module, std::size_t instruction);
+
+}  // namespace gpudap::backend::probes

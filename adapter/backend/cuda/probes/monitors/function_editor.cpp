@@ -1,0 +1,108 @@
+#include "backend/cuda/probes/monitors/function_editor.hpp"
+
+#include <algorithm>
+
+#include "backend/cuda/helper/monitor_records.hpp"
+#include "backend/cuda/probes/monitors/alarm_functions.hpp"
+#include "backend/cuda/probes/monitors/memory_access.hpp"
+#include "backend/cuda/probes/refusal.hpp"
+#include "backend/cuda/toolkit/toolkit.hpp"
+
+namespace gpudap::backend::probes {
+
+FunctionEditor::FunctionEditor(const PtxModule& module, const PtxFunction& function, MonitorList& list,
+                               Insertions& insertions)
+    : module_(module), function_(function), flow_(module, function), list_(list), insertions_(insertions) {}
+
+// The parts of a call stand together in braces, and nothing may come between them.
+void FunctionEditor::pass_instruction() {
+    const PtxInstruction& instruction = module_.instructions[instruction_];
+    const std::string code = writer_.take_code();
+    const bool is_part_of_call = instruction.text.starts_with("st.param") || instruction.text.starts_with("call");
+    if (!code.empty())
+        insertions_.emplace(is_part_of_call ? instruction.insertion_offset : module_.offset_of(instruction.text), code);
+}
+
+void FunctionEditor::end_instruction() {
+    const PtxInstruction& instruction = module_.instructions[instruction_];
+    std::string code = writer_.take_code();
+    if (!put_off_.empty() && !flow_.is_inside_fusion(instruction_))
+        code += std::exchange(put_off_, {}) + directives_of(instruction.location);
+    if (!code.empty())
+        insertions_.emplace(module_.offset_of(instruction.text) + instruction.text.size() + 1, "\n" + code);
+}
+
+void FunctionEditor::end_function() {
+    const std::size_t start = module_.offset_of(function_.body) + 1;
+    insertions_.emplace_hint(insertions_.lower_bound(start), start, "\n" + writer_.declarations());
+}
+
+std::optional<mi::SourceLine> FunctionEditor::users_line() const {
+    for (std::optional<std::size_t> each = module_.instructions[instruction_].location; each;
+         each = module_.locations[*each].call) {
+        const PtxSourceLine source = module_.locations[*each].source;
+        const auto file = module_.files.find(source.file);
+        if (file != module_.files.end() && !is_cuda_header(file->second) && !file->second.starts_with("/usr/include/"))
+            return mi::SourceLine{file->second, source.line};
+    }
+    return std::nullopt;
+}
+
+std::uint32_t FunctionEditor::place() const {
+    const mi::SourceLine line = users_line().value_or(
+        mi::SourceLine{std::string(function_.name), module_.instructions[instruction_].source.line});
+    return static_cast<std::uint32_t>(std::hash<std::string>()(line.file) + line.line);
+}
+
+std::string FunctionEditor::add(Monitor monitor) {
+    if (list_.monitors.size() >> helper::monitor_index_bits != 0) refuse("it has too many instructions");
+    monitor.line = users_line();
+    list_.monitors.push_back(std::move(monitor));
+    return std::to_string(list_.first + list_.monitors.size() - 1);
+}
+
+// A copy costs nothing in optimised code. In any other, the alarm follows its instruction at once.
+std::string FunctionEditor::hold(std::string_view value, int bits) {
+    const bool is_result =
+        std::ranges::count(words_of(parts().operands.at(0)), value) > 0 && !parts().operands[0].starts_with('[');
+    if (FloatValue{std::string(value)}.is_literal() || (module_.is_debug && !is_result)) return std::string(value);
+    const int declared = function_.bits_of_register(value);
+    bits = std::max(declared != 0 ? declared : bits, 16);
+    return writer_.compute(width_for(bits), fmt::format("mov.b{}", bits), {value});
+}
+
+std::string FunctionEditor::guard() {
+    const std::string_view guard = parts().guard;
+    if (guard.empty()) return {};
+    return guard.starts_with('!') ? writer_.negated(std::string(guard.substr(1))) : writer_.test("mov.pred", {guard});
+}
+
+std::string FunctionEditor::directives_of(std::optional<std::size_t> location) const {
+    if (!location || module_.is_debug) return {};
+    const PtxLocation& own = module_.locations[*location];
+    return directives_of(own.call) + std::string(own.directive) + "\n";
+}
+
+// A warp that the debugger lets run past the trap goes round again.
+void FunctionEditor::raise_if(const std::string& is_suspect, const std::function<std::string()>& judge) {
+    constexpr PtxWriter::Width width = PtxWriter::Width::bits32;
+    const std::string earlier = writer_.take_code();
+    const std::string end = writer_.new_label();
+    const std::string again = writer_.new_label();
+    const std::string lanes = writer_.compute(width, "activemask.b32", {});
+    writer_.write("@!" + writer_.test("vote.sync.any.pred", {is_suspect, lanes}) + " bra.uni", {end});
+    const std::string record = judge();
+    const std::string waits = writer_.new_register(width);
+    writer_.place_label(again);
+    writer_.write("call.uni", {"(" + waits + ")", must_wait_function, "(" + record + ")"});
+    writer_.write("@" + writer_.test("setp.eq.u32", {waits, "0"}) + " bra", {end});
+    writer_.write("st.volatile.global.u32",
+                  {"[" + record + "]", std::to_string(static_cast<int>(helper::AlarmRecord::State::raised))});
+    writer_.write("brkpt", {});
+    writer_.write("bra", {again});
+    writer_.place_label(end);
+    put_off_ += directives_of(module_.instructions[instruction_].location) + writer_.take_code();
+    writer_.append_code(earlier);
+}
+
+}  // namespace gpudap::backend::probes

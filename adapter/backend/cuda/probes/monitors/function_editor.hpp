@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/cuda/probes/code/insertions.hpp"
+#include "backend/cuda/probes/compiler/ptx_writer.hpp"
+#include "backend/cuda/probes/monitors/monitor.hpp"
+#include "backend/cuda/probes/monitors/value_flow.hpp"
+
+namespace gpudap::backend::probes {
+
+/// This adds the code of monitors to one function, an instruction at a time. What the writer has been given goes
+/// before the instruction, or after it once `pass_instruction` has been called.
+class FunctionEditor {
+public:
+    FunctionEditor(const PtxModule& module, const PtxFunction& function, MonitorList& list, Insertions& insertions);
+
+    const PtxModule& module() const { return module_; }
+    const PtxFunction& function() const { return function_; }
+    const ValueFlow& flow() const { return flow_; }
+    PtxWriter& writer() { return writer_; }
+    std::size_t instruction() const { return instruction_; }
+    const InstructionParts& parts() const { return flow_.parts_at(instruction_); }
+
+    void go_to(std::size_t instruction) { instruction_ = instruction; }
+    void pass_instruction();
+    void end_instruction();
+    void end_function();
+
+    /// The instruction is in no line of the user's, nor inlined into one.
+    bool is_in_toolkit() const { return !users_line(); }
+    /// Instructions at one line of the user's have the same place.
+    std::uint32_t place() const;
+    /// This lists a monitor of the instruction, and gives its number.
+    std::string add(Monitor monitor);
+
+    /// The result holds the value until the alarm, even if the instruction or a later one overwrites its register.
+    std::string hold(std::string_view value, int bits);
+    /// This gives a predicate that holds where the instruction runs, and is empty if that is everywhere.
+    std::string guard();
+
+    /// This writes the code that judges a warp in which any thread is suspect. `judge` gives the register that holds
+    /// the address of a record, and the warp waits at a trap until the adapter has answered that.
+    void raise_if(const std::string& is_suspect, const std::function<std::string()>& judge);
+
+private:
+    std::optional<mi::SourceLine> users_line() const;
+    std::string directives_of(std::optional<std::size_t> location) const;
+
+    const PtxModule& module_;
+    const PtxFunction& function_;
+    ValueFlow flow_;
+    MonitorList& list_;
+    Insertions& insertions_;
+    PtxWriter writer_{"gpu_dap_monitor"};
+    std::size_t instruction_ = 0;
+    /// This code has branches, and waits for the end of a fusion.
+    std::string put_off_;
+};
+
+}  // namespace gpudap::backend::probes

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mi/frame.hpp"
+
+namespace gpudap::backend::probes {
+
+/// This is what the adapter must know of one monitor to read its alarms.
+struct Monitor {
+    enum class Subject : std::uint8_t {
+        operation,
+        /// The value was checked only once it was sure to be kept, and its operands were gone by then.
+        earlier_operation,
+        /// These two can only show that a NaN has come in.
+        load,
+        unseen_matrix_product,
+        read,
+        write,
+        atomic,
+    };
+
+    Subject subject = Subject::operation;
+    /// This shows an operation, with "{}" for each operand.
+    std::string formula;
+    /// This is the user's innermost line. There is none in a library's function that was not inlined.
+    std::optional<mi::SourceLine> line;
+    /// An access has a size in bytes. Its alarm holds the data, unless it is a copy.
+    int size = 0;
+    bool has_data = false;
+};
+
+/// These are the monitors of one build, in the order of their numbers.
+struct MonitorList {
+    /// This is the number of the first, and is 0 in a build that was to have none.
+    std::uint32_t first = 0;
+    std::vector<Monitor> monitors;
+    /// These are `monitoring` bits.
+    std::uint32_t kinds = 0;
+};
+
+}  // namespace gpudap::backend::probes

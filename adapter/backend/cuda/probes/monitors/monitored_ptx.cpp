@@ -1,0 +1,35 @@
+#include "backend/cuda/probes/monitors/monitored_ptx.hpp"
+
+#include "backend/cuda/probes/compiler/module_state.hpp"
+#include "backend/cuda/probes/monitors/alarm_functions.hpp"
+#include "backend/cuda/probes/monitors/data_monitors.hpp"
+#include "backend/cuda/probes/monitors/number_monitors.hpp"
+#include "backend/monitoring.hpp"
+
+namespace gpudap::backend::probes {
+
+std::string with_monitors(const PtxModule& module, MonitorList& list) {
+    const std::uint32_t kinds = list.kinds;
+    Insertions insertions{{module.declarations_offset, state_declaration() + alarm_functions()}};
+    for (const PtxFunction& function : module.functions) {
+        FunctionEditor editor(module, function, list, insertions);
+        DataMonitors data(editor, kinds & (monitoring::reads | monitoring::writes));
+        std::vector<NumberMonitors> numbers;
+        for (const std::uint32_t kind : {monitoring::infinities, monitoring::nans}) {
+            if ((kinds & kind) != 0) numbers.emplace_back(editor, kind);
+        }
+        for (std::size_t index = function.first; index < function.end; ++index) {
+            editor.go_to(index);
+            for (NumberMonitors& each : numbers) each.before_instruction();
+            data.before_instruction();
+            editor.pass_instruction();
+            for (NumberMonitors& each : numbers) each.after_instruction();
+            data.after_instruction();
+            editor.end_instruction();
+        }
+        editor.end_function();
+    }
+    return with_insertions(module.text, insertions);
+}
+
+}  // namespace gpudap::backend::probes

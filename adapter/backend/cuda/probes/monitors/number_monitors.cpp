@@ -1,0 +1,328 @@
+#include "backend/cuda/probes/monitors/number_monitors.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "backend/cuda/probes/monitors/alarm_functions.hpp"
+#include "backend/cuda/probes/monitors/float_code.hpp"
+#include "backend/cuda/probes/monitors/memory_access.hpp"
+#include "backend/monitoring.hpp"
+#include "base/words.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+using Subject = Monitor::Subject;
+
+bool has_nan_literal(const FloatOperation& operation) {
+    return std::ranges::any_of(operation.operands, &FloatValue::is_nan_literal);
+}
+
+/// With -G, a 16-bit float is loaded as an integer, and only the function that it is for has its type in its name.
+std::optional<FloatFormat> format_named_in(std::string_view function) {
+    if (contains(function, "7__half2")) return FloatFormat{FloatFormat::Scalar::half, true};
+    if (contains(function, "14__nv_bfloat162")) return FloatFormat{FloatFormat::Scalar::bfloat, true};
+    if (contains(function, "6__half")) return FloatFormat{FloatFormat::Scalar::half};
+    if (contains(function, "13__nv_bfloat16")) return FloatFormat{FloatFormat::Scalar::bfloat};
+    return std::nullopt;
+}
+
+/// This names the function that the next call calls, if the instructions up to that only pass its arguments.
+std::string_view callee_from(const FunctionEditor& editor, std::size_t instruction) {
+    for (; instruction < editor.function().end; ++instruction) {
+        const InstructionParts& parts = editor.flow().parts_at(instruction);
+        if (parts.opcode.starts_with("call")) return parts.operands.at(parts.operands[0].starts_with('(') ? 1 : 0);
+        if (!parts.opcode.starts_with("st.param")) break;
+    }
+    return {};
+}
+
+}  // namespace
+
+const std::string& NumberMonitors::origin_of(std::string_view name) {
+    const auto [found, is_new] = origins_.try_emplace(std::string(name));
+    if (is_new) found->second = editor_.writer().new_register(PtxWriter::Width::bits32);
+    return found->second;
+}
+
+// The code's own NaN counts as no bad operand, since the instruction that has it is where a NaN first appears.
+std::string NumberMonitors::is_any_bad(const std::vector<FloatValue>& values) {
+    PtxWriter& writer = editor_.writer();
+    std::string any;
+    for (const FloatValue& value : values) {
+        if (value.is_literal() && kind_ == monitoring::nans) continue;
+        for (const FloatValue& number : numbers_of(writer, value)) {
+            const int bits = number.format.bits();
+            const std::string is_bad =
+                kind_ == monitoring::nans
+                    ? writer.test(fmt::format("setp.nan.f{}", bits), {number.text, number.text})
+                    : writer.negated(writer.test(fmt::format("testp.finite.f{}", bits), {number.text}));
+            any = writer.either(any, is_bad);
+        }
+    }
+    return any;
+}
+
+std::string NumberMonitors::judge(const std::string& monitor, const std::string& place, std::uint32_t mode,
+                                  const std::string& is_wanted, const std::string& result,
+                                  std::vector<std::string> operands) {
+    PtxWriter& writer = editor_.writer();
+    const bool is_shared_code = editor_.module().is_debug && editor_.is_in_toolkit();
+    std::string bits = std::to_string(kind_ | mode | (is_shared_code ? number_mode::is_in_toolkit : 0));
+    if (!is_wanted.empty()) bits = writer.compute(PtxWriter::Width::bits32, "selp.b32", {bits, "0", is_wanted});
+    operands.resize(most_operands, "0d0000000000000000");
+    std::string record = writer.new_register(PtxWriter::Width::bits64);
+    writer.write("call.uni",
+                 {"(" + record + ")", judge_number_function,
+                  fmt::format("({}, {}, {}, {}, {})", monitor, place, bits, result, fmt::join(operands, ", "))});
+    return record;
+}
+
+// A function with no lines is a library's, and is checked as a whole where it is called.
+bool NumberMonitors::is_checked(const FloatOperation& operation) const {
+    const ValueFlow& flow = editor_.flow();
+    if (editor_.function().heading.line == 0) return false;
+    if (flow.may_be_fused(editor_.instruction()) || flow.needs_origin(operation.results[0].text)) return true;
+    if (operation.kind == FloatOperation::Kind::multiplies_matrices) return true;
+    return flow.fate_of(operation.results[0].text) != ValueFlow::Fate::inspected &&
+           (operation.kind == FloatOperation::Kind::computes ||
+            (kind_ == monitoring::nans && has_nan_literal(operation)));
+}
+
+NumberMonitors::Expression NumberMonitors::hold_operands(const FloatOperation& operation) {
+    Expression whole{operation.formula};
+    std::size_t at = 0;
+    for (const FloatValue& operand : operation.operands) {
+        Expression part{"{}"};
+        if (const auto term = fused_.find(operand.text); term != fused_.end()) {
+            part = term->second;
+        } else {
+            part.inputs = {{{editor_.hold(operand.text, operand.format.bits()), operand.format}}};
+            if (editor_.flow().needs_origin(operand.text))
+                part.inputs[0].origin =
+                    editor_.writer().compute(PtxWriter::Width::bits32, "mov.b32", {origin_of(operand.text)});
+        }
+        whole.inputs.insert(whole.inputs.end(), part.inputs.begin(), part.inputs.end());
+        at = whole.formula.find("{}", at);
+        if (at == std::string::npos) continue;
+        whole.formula.replace(at, 2, part.formula);
+        at += part.formula.size();
+    }
+    return whole;
+}
+
+void NumberMonitors::check_kept_origins() {
+    PtxWriter& writer = editor_.writer();
+    for (const std::string_view name : editor_.flow().origins_kept_by(editor_.instruction())) {
+        if (fused_.contains(name) || editor_.function().heading.line == 0) continue;
+        const FloatFormat format = editor_.flow().format_of(name).value_or(FloatFormat());
+        const FloatValue value{editor_.hold(name, format.bits()), format};
+        const std::string origin = writer.compute(PtxWriter::Width::bits32, "mov.b32", {origin_of(name)});
+        const std::string is_made = writer.both(guard_, writer.test("setp.ne.u32", {origin, "0"}));
+        editor_.raise_if(is_made, [&] { return judge(origin, origin, 0, is_made, worst_of(writer, {value}), {}); });
+    }
+}
+
+void NumberMonitors::note_call_into_toolkit() {
+    const PtxModule& module = editor_.module();
+    const PtxInstruction& instruction = module.instructions[editor_.instruction()];
+    const bool opens_call = instruction.insertion_offset != module.offset_of(instruction.text);
+    if (!module.is_debug || !opens_call || editor_.is_in_toolkit() ||
+        callee_from(editor_, editor_.instruction()).empty())
+        return;
+    PtxWriter& writer = editor_.writer();
+    const std::string word = writer.new_register(PtxWriter::Width::bits64);
+    writer.append_code(callers_word_into(word) + "\n");
+    writer.write("st.global.u32", {"[" + word + "]", std::to_string(editor_.place())});
+}
+
+void NumberMonitors::before_instruction() {
+    const std::optional<FloatOperation>& operation = editor_.flow().operation_at(editor_.instruction());
+    const std::vector<MemoryAccess> accesses = memory_accesses_of(editor_.parts());
+    guard_ = operation || !accesses.empty() ? editor_.guard() : "";
+    check_kept_origins();
+    note_call_into_toolkit();
+    // Nothing may come between a call and the read of its result.
+    if (operation && is_checked(*operation) && !editor_.parts().opcode.starts_with("ld.param"))
+        expression_ = hold_operands(*operation);
+    // A load may overwrite the register that holds its address.
+    address_.clear();
+    if (accesses.size() == 1 && std::ranges::count(accesses[0].data, words_of(accesses[0].address).at(0)) > 0)
+        address_ = generic_address_of(accesses[0], editor_.module(), editor_.writer());
+}
+
+void NumberMonitors::after_instruction() {
+    const ValueFlow& flow = editor_.flow();
+    const std::optional<FloatOperation>& operation = flow.operation_at(editor_.instruction());
+    if (!operation || !is_checked(*operation)) {
+        for (const std::string_view result : flow.results_of(editor_.instruction())) {
+            if (flow.needs_origin(result))
+                editor_.writer().write(guard_.empty() ? "mov.b32" : "@" + guard_ + " mov.b32",
+                                       {origin_of(result), "0"});
+        }
+        check_load();
+        check_atomic();
+        check_awaited_product();
+        return;
+    }
+    if (editor_.parts().opcode.starts_with("ld.param")) expression_ = hold_operands(*operation);
+    if (flow.may_be_fused(editor_.instruction())) {
+        fused_[operation->results[0].text] = expression_;
+    } else if (operation->kind == FloatOperation::Kind::multiplies_matrices) {
+        check_matrix_product(*operation);
+    } else if (flow.needs_origin(operation->results[0].text)) {
+        note_origin(*operation);
+    } else {
+        check_operation(*operation);
+    }
+}
+
+void NumberMonitors::check_operation(const FloatOperation& operation) {
+    PtxWriter& writer = editor_.writer();
+    const FloatValue& result = operation.results[0];
+    const std::vector<FloatValue> numbers =
+        numbers_of(writer, {editor_.hold(result.text, result.format.bits()), result.format});
+    const bool is_written = operation.kind != FloatOperation::Kind::computes;
+    const std::string monitor = editor_.add({.formula = is_written ? "a constant in the code" : expression_.formula});
+    for (std::size_t part = 0; part < numbers.size(); ++part) {
+        editor_.raise_if(writer.both(guard_, is_any_bad({numbers[part]})), [&] {
+            std::vector<std::string> operands;
+            for (const Input& input : expression_.inputs) {
+                // A conversion to a pair takes the upper number first.
+                const bool is_for_other_part = numbers.size() == 2 && !input.value.format.is_pair &&
+                                               (&input == expression_.inputs.data()) == (part == 0);
+                if (is_for_other_part || (is_written && input.value.is_literal())) continue;
+                const std::vector<FloatValue> own = numbers_of(writer, input.value);
+                operands.push_back(as_double(writer, own[std::min(part, own.size() - 1)]));
+            }
+            return judge(monitor, std::to_string(editor_.place()), 0, guard_, as_double(writer, numbers[part]),
+                         operands);
+        });
+    }
+}
+
+void NumberMonitors::check_matrix_product(const FloatOperation& operation) {
+    PtxWriter& writer = editor_.writer();
+    std::vector<FloatValue> results = operation.results;
+    for (FloatValue& result : results) result.text = editor_.hold(result.text, result.format.bits());
+    std::vector<FloatValue> inputs;
+    for (const Input& input : expression_.inputs) inputs.push_back(input.value);
+    const std::string monitor = editor_.add({.formula = operation.formula});
+    editor_.raise_if(writer.both(guard_, is_any_bad(results)), [&] {
+        const std::string worst_input = worst_in_warp(writer, worst_of(writer, inputs));
+        return judge(monitor, std::to_string(editor_.place()), 0, guard_, worst_of(writer, results), {worst_input});
+    });
+}
+
+void NumberMonitors::note_origin(const FloatOperation& operation) {
+    constexpr PtxWriter::Width width = PtxWriter::Width::bits32;
+    PtxWriter& writer = editor_.writer();
+    const std::string& result = operation.results[0].text;
+    const auto new_monitor = [&] { return editor_.add({Subject::earlier_operation}); };
+    const auto origin_in = [&](const Input& input) {
+        if (input.value.is_nan_literal() && kind_ == monitoring::nans) return new_monitor();
+        return input.origin.empty() ? "0" : input.origin;
+    };
+    std::string origin = "0";
+    if (operation.kind == FloatOperation::Kind::selects) {
+        origin = writer.compute(
+            width, "selp.b32",
+            {origin_in(expression_.inputs.at(0)), origin_in(expression_.inputs.at(1)), operation.condition});
+    } else {
+        std::vector<FloatValue> inputs;
+        for (const Input& input : expression_.inputs) {
+            inputs.push_back(input.value);
+            if (const std::string own = origin_in(input); own != "0")
+                origin = origin == "0" ? own : writer.compute(width, "max.u32", {origin, own});
+        }
+        if (operation.kind == FloatOperation::Kind::computes) {
+            const std::string inherits = is_any_bad(inputs);
+            origin =
+                inherits.empty() ? new_monitor() : writer.compute(width, "selp.b32", {origin, new_monitor(), inherits});
+        }
+        const FloatFormat format = editor_.flow().format_of(result).value_or(FloatFormat());
+        if (origin != "0") origin = writer.compute(width, "selp.b32", {origin, "0", is_any_bad({{result, format}})});
+    }
+    writer.write(guard_.empty() ? "mov.b32" : "@" + guard_ + " mov.b32", {origin_of(result), origin});
+}
+
+void NumberMonitors::check_load() {
+    const std::vector<MemoryAccess> accesses = memory_accesses_of(editor_.parts());
+    if (kind_ != monitoring::nans || accesses.size() != 1 || accesses[0].kind != MemoryAccess::Kind::read) return;
+    const MemoryAccess& load = accesses[0];
+    const ValueFlow& flow = editor_.flow();
+    PtxWriter& writer = editor_.writer();
+    std::optional<FloatFormat> by_name;
+    if (editor_.module().is_debug)
+        by_name = format_named_in(editor_.is_in_toolkit() ? editor_.function().name
+                                                          : callee_from(editor_, editor_.instruction() + 1));
+    for (std::size_t index = 0; index < load.data.size(); ++index) {
+        const std::string_view name = load.data[index];
+        std::optional<FloatFormat> format = FloatFormat::named(load.type);
+        if (!format) format = flow.format_of(name) ? flow.format_of(name) : by_name;
+        const int bits = load.element_bits();
+        if (!format || format->bits() != bits || editor_.function().bits_of_register(name) != bits ||
+            flow.fate_of(name) != ValueFlow::Fate::kept)
+            continue;
+        if (address_.empty() && !editor_.module().is_debug)
+            address_ = generic_address_of(load, editor_.module(), writer);
+        const std::string monitor = editor_.add({Subject::load});
+        std::size_t offset = index * bits / 8;
+        for (const FloatValue& number : numbers_of(writer, {editor_.hold(name, bits), *format})) {
+            editor_.raise_if(writer.both(guard_, is_any_bad({number})), [&] {
+                const std::string start =
+                    address_.empty() ? generic_address_of(load, editor_.module(), writer) : address_;
+                const std::string address =
+                    writer.compute(PtxWriter::Width::bits64, "add.u64", {start, std::to_string(offset)});
+                // A thread's own variable may be copied before it has been assigned.
+                const std::string is_wanted =
+                    writer.both(guard_, writer.negated(writer.test("isspacep.local", {start})));
+                return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make, is_wanted,
+                             as_double(writer, number), {address});
+            });
+            offset += bits / 16;
+        }
+    }
+}
+
+// The sum goes straight to memory, so it is computed once more from the value that was there.
+void NumberMonitors::check_atomic() {
+    const std::vector<MemoryAccess> accesses = memory_accesses_of(editor_.parts());
+    if (accesses.size() != 1 || accesses[0].operation != "add") return;
+    const MemoryAccess& atomic = accesses[0];
+    const std::optional<FloatFormat> format = FloatFormat::named(atomic.type);
+    for (std::size_t index = 0; format && index < atomic.results.size(); ++index) {
+        if (atomic.results[index] == "_" || atomic.results[index] == atomic.data[index]) continue;
+        expression_ = {"the atomic sum {} + {}"};
+        for (const std::string_view value : {atomic.results[index], atomic.data[index]})
+            expression_.inputs.push_back({{editor_.hold(value, format->bits()), *format}});
+        const std::string sum =
+            editor_.writer().compute(width_for(format->bits()), fmt::format("add.rn.{}", atomic.type),
+                                     {atomic.results[index], atomic.data[index]});
+        check_operation({.results = {{sum, *format}}});
+    }
+}
+
+void NumberMonitors::check_awaited_product() {
+    const InstructionParts& parts = editor_.parts();
+    if (kind_ != monitoring::nans) return;
+    if (parts.opcode.starts_with("wgmma.mma_async")) {
+        const std::vector<std::string_view> opcode = parts_of_opcode(parts.opcode);
+        const std::optional<FloatFormat> format = FloatFormat::named(opcode.end()[-3]);
+        for (const std::string_view name : editor_.flow().results_of(editor_.instruction())) {
+            if (format && std::ranges::count(awaited_, name, &FloatValue::text) == 0)
+                awaited_.push_back({std::string(name), {format->scalar, format->bits() == 16}});
+        }
+    }
+    if (!parts.opcode.starts_with("wgmma.wait_group") || parts.operands.at(0) != "0" || awaited_.empty()) return;
+    const std::string is_bad = is_any_bad(std::exchange(awaited_, {}));
+    const std::string monitor = editor_.add({Subject::unseen_matrix_product});
+    editor_.raise_if(is_bad, [&] {
+        return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make, is_bad, "0d7FF8000000000000",
+                     {});
+    });
+}
+
+}  // namespace gpudap::backend::probes

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "backend/cuda/probes/monitors/function_editor.hpp"
+
+namespace gpudap::backend::probes {
+
+/// These monitors look for one kind of *bad* number in a function: NaNs, or else any that are not finite.
+class NumberMonitors {
+public:
+    /// `kind` is `monitoring::nans` or `monitoring::infinities`.
+    NumberMonitors(FunctionEditor& editor, std::uint32_t kind) : editor_(editor), kind_(kind) {}
+
+    void before_instruction();
+    void after_instruction();
+
+private:
+    /// An input has been held for the alarm.
+    struct Input {
+        FloatValue value;
+        /// This register holds the number of the monitor at which a bad value was made, or 0. Most inputs have none.
+        std::string origin;
+    };
+    /// A product that may be fused into a sum counts as a part of that sum.
+    struct Expression {
+        std::string formula;
+        std::vector<Input> inputs;
+    };
+
+    bool is_checked(const FloatOperation& operation) const;
+    Expression hold_operands(const FloatOperation& operation);
+    void check_kept_origins();
+    void note_call_into_toolkit();
+
+    void check_operation(const FloatOperation& operation);
+    void check_matrix_product(const FloatOperation& operation);
+    void note_origin(const FloatOperation& operation);
+    void check_load();
+    void check_atomic();
+    void check_awaited_product();
+
+    const std::string& origin_of(std::string_view name);
+    std::string is_any_bad(const std::vector<FloatValue>& values);
+    /// `is_wanted` may be empty. The operands are doubles.
+    std::string judge(const std::string& monitor, const std::string& place, std::uint32_t mode,
+                      const std::string& is_wanted, const std::string& result, std::vector<std::string> operands);
+
+    FunctionEditor& editor_;
+    std::uint32_t kind_;
+    Expression expression_;
+    std::string guard_;
+    std::string address_;
+    std::map<std::string, Expression, std::less<>> fused_;
+    std::map<std::string, std::string, std::less<>> origins_;
+    /// The results of an asynchronous matrix product can be read only after a wait.
+    std::vector<FloatValue> awaited_;
+};
+
+}  // namespace gpudap::backend::probes

@@ -1,0 +1,219 @@
+#include "backend/cuda/probes/monitors/value_flow.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "backend/cuda/probes/code/optimised_ptx.hpp"
+#include "base/words.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+using Fate = ValueFlow::Fate;
+
+std::string_view name_of(const InstructionParts& parts) {
+    return parts.opcode.substr(0, parts.opcode.find('.'));
+}
+
+bool has_result(const InstructionParts& parts) {
+    return !parts.operands.empty() && !parts.operands[0].starts_with('[') &&
+           !is_one_of(name_of(parts), {"bra", "brx", "call", "bar", "barrier", "nanosleep"});
+}
+
+bool may_make(const FloatOperation& operation) {
+    return operation.kind == FloatOperation::Kind::computes ||
+           std::ranges::any_of(operation.operands, &FloatValue::is_nan_literal);
+}
+
+bool moves_plain_bits(const InstructionParts& parts) {
+    return is_one_of(name_of(parts), {"mov", "selp"}) && !contains(parts.opcode, ".f");
+}
+
+}  // namespace
+
+ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : module_(module), function_(function) {
+    read_steps();
+    find_formats();
+    if (module.is_debug) return;
+    find_fates();
+    find_fusions();
+    find_origins();
+}
+
+void ValueFlow::read_steps() {
+    std::set<std::string_view> targets;
+    for (std::size_t index = function_.first; index < function_.end; ++index) {
+        Step& step = steps_.emplace_back(
+            Step{split_instruction(module_.instructions[index].text), float_operation_at(module_, index)});
+        if (name_of(step.parts) == "bra") targets.insert(step.parts.operands.back());
+        for (const std::string_view& operand : step.parts.operands) {
+            const bool is_result = &operand == step.parts.operands.data() && has_result(step.parts);
+            for (const std::string_view word : words_of(operand)) {
+                // A register of a block of inline assembly shares its name with others, and so is not followed.
+                if (function_.bits_of_register(word) == 0) continue;
+                (is_result ? step.results : step.operands).push_back(word);
+                (is_result ? registers_[word].definitions : registers_[word].uses).push_back(steps_.size() - 1);
+                // This instruction adds to its result.
+                if (is_result && name_of(step.parts) == "wgmma") registers_[word].uses.push_back(steps_.size() - 1);
+            }
+        }
+    }
+    std::set<std::size_t> starts;
+    const auto first_label = std::ranges::lower_bound(module_.labels, function_.first, {}, &PtxLabel::instruction);
+    for (auto label = first_label; label != module_.labels.end() && label->instruction < function_.end; ++label) {
+        if (targets.contains(label->name)) starts.insert(label->instruction - function_.first);
+    }
+    for (std::size_t index = 1; index < steps_.size(); ++index) {
+        const bool is_start = starts.contains(index) || is_one_of(name_of(steps_[index - 1].parts), {"bra", "brx"});
+        steps_[index].block = steps_[index - 1].block + (is_start ? 1 : 0);
+    }
+}
+
+// A load does not say whether its bits are a half, and in newer code not even whether they are a float.
+void ValueFlow::find_formats() {
+    const auto note = [this](std::string_view name, std::optional<FloatFormat> format) {
+        const auto found = registers_.find(name);
+        if (found != registers_.end() && format && function_.bits_of_register(name) == format->bits())
+            found->second.format = format;
+    };
+    for (const Step& step : steps_) {
+        if (!step.operation || moves_plain_bits(step.parts)) continue;
+        for (const FloatValue& value : step.operation->operands) note(value.text, value.format);
+        for (const FloatValue& value : step.operation->results) note(value.text, value.format);
+    }
+    const auto follow_move = [&](const Step& step) {
+        if (!moves_plain_bits(step.parts) || step.results.empty() || step.operands.empty()) return;
+        std::optional<FloatFormat> format = format_of(step.results.back());
+        if (format && step.results.size() == 2) format->is_pair = true;
+        if (format && step.parts.operands[1].starts_with("{0,")) format = {FloatFormat::Scalar::bfloat};
+        for (const std::string_view operand : step.operands) {
+            if (!format_of(operand)) note(operand, format);
+            if (step.operation && !format) note(step.results[0], format_of(operand));
+        }
+    };
+    std::for_each(steps_.rbegin(), steps_.rend(), follow_move);
+    std::ranges::for_each(steps_, follow_move);
+}
+
+bool ValueFlow::only_inspects(const Step& step) const {
+    if (step.operation) return false;
+    const std::string_view name = name_of(step.parts);
+    if (name == "mov") return step.parts.opcode == "mov.b64" && step.parts.operands[0].starts_with('{');
+    if (name == "cvt") return contains(step.parts.opcode, ".f") && !contains(step.parts.opcode, "x2");
+    return is_one_of(name, {"setp", "set", "testp", "add", "sub", "and", "shl", "shr", "bfe"});
+}
+
+// A compiler only computes ahead within one block, and the blocks of a maths function all have the line of its call.
+Fate ValueFlow::fate_in(std::size_t use, std::size_t definition) const {
+    const Step& user = steps_[use];
+    if (only_inspects(user)) return Fate::inspected;
+    if (!user.operation || user.results.size() != 1) return Fate::kept;
+    const Fate onwards = fate_of(user.results[0]);
+    if (user.operation->kind == FloatOperation::Kind::selects) return std::min(onwards, Fate::may_be_dropped);
+    const bool is_near =
+        user.block == steps_[definition].block ||
+        module_.instructions[function_.first + use].source == module_.instructions[function_.first + definition].source;
+    return is_near || onwards == Fate::inspected ? onwards : Fate::kept;
+}
+
+bool ValueFlow::may_be_overwritten(const Register& value) const {
+    for (std::size_t index = 0; index < value.definitions.size(); ++index) {
+        const std::size_t definition = value.definitions[index];
+        const std::optional<FloatOperation>& operation = steps_[definition].operation;
+        if (!operation) continue;
+        if (std::ranges::any_of(operation->operands, &FloatValue::is_nan_literal)) return true;
+        if (index + 1 == value.definitions.size() || std::ranges::all_of(operation->operands, &FloatValue::is_literal))
+            continue;
+        const auto keeps_it = [&](std::size_t use) {
+            return definition < use && use <= value.definitions[index + 1] && fate_in(use, definition) == Fate::kept;
+        };
+        if (std::ranges::none_of(value.uses, keeps_it)) return true;
+    }
+    return false;
+}
+
+// Fates only fall from `kept`, so a value that goes round a loop stays kept.
+void ValueFlow::find_fates() {
+    for (bool has_changed = true; std::exchange(has_changed, false);) {
+        for (std::size_t index = steps_.size(); index-- > 0;) {
+            if (steps_[index].results.size() != 1) continue;
+            Register& value = registers_[steps_[index].results[0]];
+            Fate fate = Fate::inspected;
+            for (const std::size_t use : value.uses) fate = std::max(fate, fate_in(use, value.definitions.back()));
+            if (fate == Fate::kept && may_be_overwritten(value)) fate = Fate::may_be_dropped;
+            has_changed = has_changed || fate < value.fate;
+            value.fate = std::min(value.fate, fate);
+        }
+    }
+}
+
+bool ValueFlow::gives_origin(const Step& step, std::string_view result) const {
+    if (!step.operation || step.results.size() != 1 || !format_of(result)) return false;
+    const bool inherits = std::ranges::any_of(step.operands, [this](auto name) { return needs_origin(name); });
+    const bool selects = step.operation->kind == FloatOperation::Kind::selects;
+    const Fate fate = fate_of(result);
+    return (fate == Fate::may_be_dropped || (selects && fate == Fate::kept)) && (inherits || may_make(*step.operation));
+}
+
+void ValueFlow::find_origins() {
+    for (bool has_changed = true; std::exchange(has_changed, false);) {
+        for (const Step& step : steps_) {
+            if (!step.results.empty() && gives_origin(step, step.results[0]))
+                has_changed = with_origins_.insert(step.results[0]).second || has_changed;
+        }
+    }
+}
+
+/// The result is 0 unless all that use the term are such sums in its own block, perhaps after a change of sign.
+std::size_t ValueFlow::last_sum_fused_with(std::size_t term) const {
+    if (steps_[term].results.size() != 1 || !steps_[term].parts.guard.empty()) return 0;
+    const Register& value = registers_.at(steps_[term].results[0]);
+    std::size_t last = 0;
+    for (const std::size_t use : value.uses) {
+        const Step& user = steps_[use];
+        if (use <= term || user.block != steps_[term].block || value.definitions.size() != 1) return 0;
+        const bool passes = user.operation && is_one_of(name_of(user.parts), {"neg", "mov"});
+        const std::size_t sum = passes ? last_sum_fused_with(use) : use;
+        if (sum == 0 || (!passes && !is_fusable_sum(user.parts.opcode))) return 0;
+        last = std::max(last, sum);
+    }
+    return last;
+}
+
+void ValueFlow::find_fusions() {
+    std::size_t open_until = 0;
+    for (std::size_t index = 0; index < steps_.size(); ++index) {
+        Step& step = steps_[index];
+        const bool passes_term = is_one_of(name_of(step.parts), {"neg", "mov"}) && step.operands.size() == 1 &&
+                                 std::ranges::any_of(registers_[step.operands[0]].definitions,
+                                                     [this](std::size_t term) { return steps_[term].last_fused_sum; });
+        if (step.operation && (passes_term || is_fusable_term(step.parts.opcode)))
+            step.last_fused_sum = last_sum_fused_with(index);
+        open_until = std::max(open_until, step.last_fused_sum);
+        step.is_inside_fusion = index < open_until;
+    }
+}
+
+Fate ValueFlow::fate_of(std::string_view name) const {
+    const auto found = registers_.find(name);
+    return found != registers_.end() ? found->second.fate : Fate::kept;
+}
+
+std::optional<FloatFormat> ValueFlow::format_of(std::string_view name) const {
+    const auto found = registers_.find(name);
+    return found != registers_.end() ? found->second.format : std::nullopt;
+}
+
+std::vector<std::string_view> ValueFlow::origins_kept_by(std::size_t instruction) const {
+    const Step& step = step_at(instruction);
+    const bool hands_on = step.operation && step.results.size() == 1 &&
+                          (needs_origin(step.results[0]) || fate_of(step.results[0]) == Fate::inspected);
+    std::vector<std::string_view> kept;
+    for (const std::string_view operand : step.operands) {
+        if (!hands_on && !only_inspects(step) && needs_origin(operand) && std::ranges::count(kept, operand) == 0)
+            kept.push_back(operand);
+    }
+    return kept;
+}
+
+}  // namespace gpudap::backend::probes

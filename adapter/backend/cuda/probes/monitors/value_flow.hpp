@@ -1,0 +1,88 @@
+// Optimised code computes values that it may not need, and a maths function's own code is mixed in with the user's. So
+// a monitor must know where each float goes before it calls a NaN the program's.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "backend/cuda/probes/monitors/float_operation.hpp"
+
+namespace gpudap::backend::probes {
+
+/// This follows the floats of one function. It knows a register by its name, and an instruction by its index.
+class ValueFlow {
+public:
+    enum class Fate : std::uint8_t {
+        /// The value only steers branches, or becomes an integer.
+        inspected,
+        /// A selection or a later assignment may throw it away.
+        may_be_dropped,
+        kept,
+    };
+
+    ValueFlow(const PtxModule& module, const PtxFunction& function);
+
+    const InstructionParts& parts_at(std::size_t instruction) const { return step_at(instruction).parts; }
+    const std::optional<FloatOperation>& operation_at(std::size_t instruction) const {
+        return step_at(instruction).operation;
+    }
+    const std::vector<std::string_view>& results_of(std::size_t instruction) const {
+        return step_at(instruction).results;
+    }
+
+    Fate fate_of(std::string_view name) const;
+    /// The register may hold a NaN that could still be dropped, so another must note where that was made.
+    bool needs_origin(std::string_view name) const { return with_origins_.contains(name); }
+    /// This lists the registers with origins whose values the instruction keeps.
+    std::vector<std::string_view> origins_kept_by(std::size_t instruction) const;
+    /// This is the format in which the function computes with the register, if it does.
+    std::optional<FloatFormat> format_of(std::string_view name) const;
+
+    /// The assembler may fuse the instruction into the sums that use it. It would not if anything else read its result,
+    /// or if a branch came between them.
+    bool may_be_fused(std::size_t instruction) const { return step_at(instruction).last_fused_sum != 0; }
+    /// No branch may be added just after such an instruction.
+    bool is_inside_fusion(std::size_t instruction) const { return step_at(instruction).is_inside_fusion; }
+
+private:
+    struct Step {
+        InstructionParts parts;
+        std::optional<FloatOperation> operation;
+        std::vector<std::string_view> results;
+        std::vector<std::string_view> operands;
+        std::size_t block = 0;
+        std::size_t last_fused_sum = 0;
+        bool is_inside_fusion = false;
+    };
+    struct Register {
+        std::vector<std::size_t> definitions;
+        std::vector<std::size_t> uses;
+        Fate fate = Fate::kept;
+        std::optional<FloatFormat> format;
+    };
+
+    const Step& step_at(std::size_t instruction) const { return steps_[instruction - function_.first]; }
+    void read_steps();
+    void find_formats();
+    bool only_inspects(const Step& step) const;
+    Fate fate_in(std::size_t use, std::size_t definition) const;
+    bool may_be_overwritten(const Register& value) const;
+    void find_fates();
+    bool gives_origin(const Step& step, std::string_view result) const;
+    void find_origins();
+    std::size_t last_sum_fused_with(std::size_t term) const;
+    void find_fusions();
+
+    const PtxModule& module_;
+    const PtxFunction& function_;
+    std::vector<Step> steps_;
+    /// The indices in here are those of `steps_`.
+    std::map<std::string_view, Register> registers_;
+    std::set<std::string_view> with_origins_;
+};
+
+}  // namespace gpudap::backend::probes

@@ -1,0 +1,135 @@
+#include "backend/cuda/probes/service/alarm_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cmath>
+
+#include "backend/cuda/probes/code/bytes.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+using Record = helper::AlarmRecord;
+
+bool is_in_state(const Record& record, Record::State state) {
+    return record.state == static_cast<std::uint32_t>(state);
+}
+
+Dim3 as_dim3(const std::array<std::uint32_t, 3>& parts) {
+    return {parts[0], parts[1], parts[2]};
+}
+
+std::string describe_operation(const Monitor& monitor, const Record::Lane& lane) {
+    std::string text = monitor.formula;
+    for (std::size_t operand = 1, at = 0; (at = text.find("{}")) != std::string::npos; ++operand) {
+        const auto value = std::bit_cast<double>(lane.values.at(operand));
+        text.replace(at, 2, std::isnan(value) ? "nan" : fmt::format("{:g}", value));
+    }
+    return text;
+}
+
+std::string describe_source(const Monitor& monitor, const Record::Lane& lane) {
+    if (monitor.subject == Monitor::Subject::unseen_matrix_product) return "out of an asynchronous matrix product";
+    if (monitor.subject != Monitor::Subject::load) return {};
+    return lane.is_shared != 0
+               ? fmt::format("from shared memory at {:#x}", lane.address & helper::WatchTable::filter_mask)
+               : fmt::format("from memory at {:#x}", lane.address);
+}
+
+}  // namespace
+
+void AlarmReader::set_wanted(std::uint32_t kinds, const std::vector<WantedWatch>& watches) {
+    memory_.watches = {};
+    watch_ids_.clear();
+    for (const auto& [id, range, accesses] : watches) {
+        const Dim3 block = range.block.value_or(Dim3());
+        memory_.watches.at(watch_ids_.size()) = {
+            range.start, range.size, {block.x, block.y, block.z}, accesses, range.block ? 1U : 0U, range.buffer};
+        watch_ids_.push_back(id);
+    }
+    memory_.gpu.monitoring = kinds;
+}
+
+void AlarmReader::add_build(MonitorList list) {
+    if (list.first != 0) builds_[list.first] = std::move(list.monitors);
+}
+
+const Monitor* AlarmReader::find_monitor(std::uint32_t number) const {
+    const auto build = builds_.find(number >> helper::monitor_index_bits << helper::monitor_index_bits);
+    if (build == builds_.end() || number - build->first >= build->second.size()) return nullptr;
+    return &build->second[number - build->first];
+}
+
+void AlarmReader::add_accesses(Alarm alarm, const Monitor& monitor, const Lane& lane,
+                               std::vector<Alarm>& alarms) const {
+    std::uint32_t accesses = monitoring::reads | monitoring::writes;
+    alarm.cause = Alarm::Cause::atomic;
+    if (monitor.subject == Monitor::Subject::read)
+        std::tie(alarm.cause, accesses) = std::pair(Alarm::Cause::read, monitoring::reads);
+    if (monitor.subject == Monitor::Subject::write)
+        std::tie(alarm.cause, accesses) = std::pair(Alarm::Cause::write, monitoring::writes);
+    alarm.size = monitor.size;
+    if (monitor.has_data) {
+        alarm.before = bytes_of(lane.values).substr(0, alarm.size);
+        alarm.after = bytes_of(lane.values).substr(helper::WatchTable::widest_access, alarm.size);
+    }
+    const std::uint64_t start = lane.is_shared != 0 ? lane.address & helper::WatchTable::filter_mask : lane.address;
+    const helper::WatchTable table = helper::watch_table_of(memory_);
+    for (std::size_t index = 0; index < watch_ids_.size(); ++index) {
+        const helper::Watch& watch = table.watches.at(index);
+        const bool is_its_space =
+            watch.is_shared == lane.is_shared && (watch.is_shared == 0 || as_dim3(watch.block) == alarm.block);
+        const bool overlaps = watch.size != 0 && start < watch.start + watch.size && watch.start < start + alarm.size;
+        if (!is_its_space || !overlaps || (watch.accesses & accesses) == 0) continue;
+        alarm.watch = watch_ids_[index];
+        alarm.offset = static_cast<std::int64_t>(start - watch.start);
+        alarms.push_back(alarm);
+    }
+}
+
+std::vector<Alarm> AlarmReader::take_alarms() {
+    std::vector<Alarm> alarms;
+    for (Record& record : memory_.gpu.alarms) {
+        if (!is_in_state(record, Record::State::raised)) continue;
+        record.state = static_cast<std::uint32_t>(Record::State::answered);
+        for (const Lane& lane : record.lanes) {
+            const auto cause = static_cast<Record::Cause>(lane.cause);
+            const Monitor* const monitor = find_monitor(lane.site);
+            if (cause == Record::Cause::none || monitor == nullptr) continue;
+            Alarm alarm{.grid = static_cast<std::int64_t>(record.launch),
+                        .block = as_dim3(record.block),
+                        .thread = as_dim3(lane.thread),
+                        .line = monitor->line};
+            if (cause == Record::Cause::access) {
+                add_accesses(alarm, *monitor, lane, alarms);
+                continue;
+            }
+            if (cause == Record::Cause::made_infinity) alarm.cause = Alarm::Cause::made_infinity;
+            if (cause == Record::Cause::met_nan) alarm.cause = Alarm::Cause::met_nan;
+            alarm.description =
+                cause == Record::Cause::met_nan ? describe_source(*monitor, lane) : describe_operation(*monitor, lane);
+            alarms.push_back(alarm);
+            break;
+        }
+    }
+    return alarms;
+}
+
+std::vector<Dim3> AlarmReader::blocks_with_records() const {
+    std::vector<Dim3> blocks;
+    for (const Record& record : memory_.gpu.alarms) {
+        if (!is_in_state(record, Record::State::free)) blocks.push_back(as_dim3(record.block));
+    }
+    return blocks;
+}
+
+std::vector<std::string> AlarmReader::take_unmonitored_kernels() {
+    const std::string_view all(memory_.unmonitored_kernels.begin(), memory_.unmonitored_kernels.end());
+    std::vector<std::string> names;
+    for (std::size_t end = 0; (end = all.find('\0', names_taken_)) != std::string_view::npos; names_taken_ = end + 1)
+        names.emplace_back(all.substr(names_taken_, end - names_taken_));
+    return names;
+}
+
+}  // namespace gpudap::backend::probes

@@ -1,0 +1,74 @@
+#include "backend/monitor_messages.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "backend/probe_messages.hpp"
+#include "mi/text.hpp"
+
+namespace gpudap::backend {
+namespace {
+
+/// The order is that of `Alarm::Cause`.
+constexpr std::array<std::string_view, 6> cause_names{"made-nan", "made-infinity", "met-nan",
+                                                      "read",     "write",         "atomic"};
+
+}  // namespace
+
+std::string spell_dim3(Dim3 value) {
+    return spell_tuple({{"x", spell_number(value.x)}, {"y", spell_number(value.y)}, {"z", spell_number(value.z)}});
+}
+
+Dim3 read_dim3(const mi::Value& tuple) {
+    const auto part = [&tuple](const char* name) { return static_cast<std::uint32_t>(number_in(tuple, name)); };
+    return {part("x"), part("y"), part("z")};
+}
+
+std::string spell_range(const WatchedRange& range) {
+    return spell_tuple(
+        {{"start", spell_number(range.start)},
+         {"size", spell_number(range.size)},
+         range.block ? std::pair{"block", spell_dim3(*range.block)} : std::pair{"buffer", spell_number(range.buffer)}});
+}
+
+WatchedRange read_range(const mi::Value& tuple) {
+    WatchedRange range{number_in(tuple, "start"), number_in(tuple, "size"),
+                       static_cast<std::uint32_t>(number_in(tuple, "buffer"))};
+    if (tuple.has("block")) range.block = read_dim3(tuple["block"]);
+    return range;
+}
+
+std::string spell_alarm(const Alarm& alarm) {
+    const mi::SourceLine line = alarm.line.value_or(mi::SourceLine());
+    return spell_fields({{"cause", mi::quote(cause_names.at(static_cast<std::size_t>(alarm.cause)))},
+                         {"grid", spell_number(alarm.grid)},
+                         {"block", spell_dim3(alarm.block)},
+                         {"thread", spell_dim3(alarm.thread)},
+                         {"file", mi::quote(line.file)},
+                         {"line", spell_number(line.line)},
+                         {"description", mi::quote(alarm.description)},
+                         {"watch", spell_number(alarm.watch)},
+                         {"offset", mi::quote(std::to_string(alarm.offset))},
+                         {"size", spell_number(alarm.size)},
+                         {"before", mi::quote(mi::to_hex(alarm.before))},
+                         {"after", mi::quote(mi::to_hex(alarm.after))}});
+}
+
+Alarm read_alarm(const mi::Value& fields) {
+    const auto cause =
+        std::min(std::ranges::find(cause_names, fields["cause"].view()), cause_names.end() - 1) - cause_names.begin();
+    Alarm alarm{.cause = static_cast<Alarm::Cause>(cause),
+                .grid = static_cast<std::int64_t>(number_in(fields, "grid")),
+                .block = read_dim3(fields["block"]),
+                .thread = read_dim3(fields["thread"]),
+                .description = fields["description"].text(),
+                .watch = static_cast<int>(number_in(fields, "watch")),
+                .offset = fields["offset"].number<std::int64_t>().value_or(0),
+                .size = number_in(fields, "size"),
+                .before = mi::from_hex(fields["before"].view()),
+                .after = mi::from_hex(fields["after"].view())};
+    if (const auto line = static_cast<int>(number_in(fields, "line"))) alarm.line = {fields["file"].text(), line};
+    return alarm;
+}
+
+}  // namespace gpudap::backend

@@ -1,0 +1,183 @@
+#include "gpu/alarms/alarm_stops.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/counts.hpp"
+#include "expr/evaluate.hpp"
+#include "expr/names.hpp"
+#include "expr/parser.hpp"
+#include "gpu/search/match_collector.hpp"
+#include "gpu/threads/thread_facts.hpp"
+#include "gpu/threads/users_lines.hpp"
+#include "gpu/views/thread_locations.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+using Cause = backend::Alarm::Cause;
+
+bool is_access(const backend::Alarm& alarm) {
+    return alarm.cause >= Cause::read;
+}
+
+}  // namespace
+
+std::string AlarmStops::Scene::describe() const {
+    return fmt::format("{}, in {}", line ? "at " + to_string(CodePlace{line}) : "in " + kernel.name,
+                       describe_position(*context.gpu_thread()));
+}
+
+void AlarmStops::on_halt(bool have_all_run) {
+    if (have_all_run && !waiting_.empty()) {
+        notes_ += fmt::format("This step let go of {} that had come to a data breakpoint, a NaN or an infinity. ",
+                              count_of(waiting_.size(), "thread"));
+        waiting_.clear();
+    }
+    std::vector<backend::Alarm> raised = debugger_.monitors().take_alarms();
+    // What was made comes before what was only met, and threads come in the order of the grid.
+    std::ranges::stable_sort(raised, {}, [](const backend::Alarm& each) {
+        return std::tuple(each.cause == Cause::met_nan, each.grid, each.block.z, each.block.y, each.block.x,
+                          each.thread.z, each.thread.y, each.thread.x);
+    });
+    waiting_.insert(waiting_.end(), raised.begin(), raised.end());
+}
+
+Task<std::optional<AlarmStops::Scene>> AlarmStops::find_thread(backend::Alarm alarm) {
+    const std::vector<backend::Kernel> kernels = co_await debugger_.kernels();
+    const auto kernel =
+        kernels.size() == 1 ? kernels.begin() : std::ranges::find(kernels, alarm.grid, &backend::Kernel::grid);
+    if (kernel == kernels.end()) co_return std::nullopt;
+    const backend::GpuThread thread{kernel->device, kernel->id, alarm.block, alarm.thread};
+    const Scene scene{.kernel = *kernel, .context = {thread}, .line = alarm.line};
+    co_return scene;
+}
+
+Task<AlarmStops::Scene> AlarmStops::with_line(Scene scene) {
+    const std::vector<mi::Frame> stack = co_await complete_stack_of(debugger_, *scene.context.gpu_thread());
+    const auto own = debugger_.backend().toolchain().first_users_frame(stack);
+    if (own == stack.end()) co_return scene;
+    scene.context.frame = own->level;
+    scene.function = own->function;
+    // The debugger's own spelling of the file is the one that sources are known by.
+    if (!scene.line || (own->source && own->source->line == scene.line->line)) scene.line = own->source;
+    co_return scene;
+}
+
+Task<std::optional<debugger::Stop>> AlarmStops::judge_number(backend::Alarm alarm, Scene scene) {
+    scene = co_await with_line(scene);
+    const bool is_infinity = alarm.cause == Cause::made_infinity;
+    std::string place = scene.kernel.whole_name;
+    if (alarm.cause != Cause::met_nan && scene.line) place = fmt::format("{}:{}", scene.line->file, scene.line->line);
+    if (!places_shown_.insert(fmt::format("{} {}", static_cast<int>(alarm.cause), place)).second)
+        co_return std::nullopt;
+
+    debugger::Stop stop{.reason = debugger::StopReason::exception, .thread = scene.context.thread};
+    stop.summary = is_infinity ? "Infinity" : "NaN";
+    if (alarm.cause != Cause::met_nan) {
+        stop.explanation =
+            fmt::format("{} was made by {} {}.", is_infinity ? "An infinity" : "A NaN",
+                        alarm.description.empty() ? "a maths function or a conditional expression" : alarm.description,
+                        scene.describe());
+    } else if (!alarm.description.empty()) {
+        stop.explanation =
+            fmt::format("The first NaN in {} has come {}, {}.", scene.kernel.name, alarm.description, scene.describe());
+    } else {
+        stop.explanation = fmt::format(
+            "The first NaN in {} is an operand {}. It was not seen to be made, so it has come in "
+            "with an argument, or as the bits of an integer.",
+            scene.kernel.name, scene.describe());
+    }
+    stop.function = scene.function;
+    stop.line = scene.line;
+    co_return stop;
+}
+
+Task<debugger::TestResult> AlarmStops::test_condition(std::string condition, TouchedElement element, Scene scene) {
+    std::map<std::string, std::string> values{{"$index", std::to_string(element.index)}};
+    if (!element.after.empty()) values.insert({{"$old", element.before}, {"$new", element.after}});
+    const std::string text = expr::with_names_replaced(condition, values);
+    if (text.find("$old") != std::string::npos || text.find("$new") != std::string::npos)
+        co_return debugger::failed_test(condition, "This access does not hold the whole of one number.");
+    const expr::Tree tree = expr::parse(text);
+    const expr::Lookup no_names = [](const std::string& /*path*/) { return std::optional<expr::Value>(); };
+    if (const std::optional<expr::Value> value =
+            tree.root ? expr::evaluate(tree, *tree.root, no_names) : std::nullopt) {
+        const debugger::TestResult result{value->is_true()};
+        co_return result;
+    }
+    try {
+        scene = co_await with_line(scene);
+        const debugger::Variable value =
+            co_await debugger_.values().evaluate(scene.context, debugger::as_boolean(text));
+        co_return debugger::read_test(condition, value.value);
+    } catch (const Error& error) {
+        if (error.is_of_link() || error.id() == ErrorId::not_recorded) throw;
+        co_return debugger::failed_test(condition, error.what());
+    }
+}
+
+std::string AlarmStops::pass_over_crowd(int watch) {
+    const auto is_its = [watch](const backend::Alarm& each) { return is_access(each) && each.watch == watch; };
+    const auto others = static_cast<std::size_t>(std::ranges::count_if(waiting_, is_its));
+    if (others < MatchCollector::most_stops_at_once) return {};
+    std::erase_if(waiting_, is_its);
+    return fmt::format("So have {} at the same time, which do not stop.", count_of(others, "more thread"));
+}
+
+Task<std::optional<debugger::Stop>> AlarmStops::judge_access(backend::Alarm alarm, Scene scene) {
+    const debugger::BreakpointId id{alarm.watch};
+    const std::vector<debugger::SharedBinding> bindings = debugger_.bindings().all();
+    const auto binding =
+        std::ranges::find(bindings, id, [](const debugger::SharedBinding& each) { return each->status.id; });
+    if (binding == bindings.end()) co_return std::nullopt;
+    const debugger::BreakpointSpec& spec = (*binding)->spec;
+    const auto* const data = std::get_if<debugger::WatchedGpuData>(&spec.place);
+    if (data == nullptr || (data->range.block && data->kernel != scene.kernel.whole_name)) co_return std::nullopt;
+
+    debugger::Stop stop{.reason = debugger::StopReason::breakpoint, .thread = scene.context.thread};
+    std::string failure;
+    const std::vector<TouchedElement> touched = elements_touched(*data, alarm);
+    for (const TouchedElement& element : touched) {
+        debugger::TestResult result;
+        if (!spec.condition.empty()) result = co_await test_condition(spec.condition, element, scene);
+        if (result.is_met) stop.summary += (stop.summary.empty() ? "" : "; ") + element.text;
+        if (!result.failure.empty()) failure = result.failure;
+    }
+    if (stop.summary.empty() || !spec.hits.admits(++(*binding)->hits)) co_return std::nullopt;
+    scene = co_await with_line(scene);
+    stop.explanation =
+        fmt::format("{}, {}{}.", stop.summary, alarm.cause == Cause::atomic ? "by an atomic " : "", scene.describe());
+    stop.explain(failure);
+    if (spec.condition.empty() && spec.hits == debugger::HitCondition{}) stop.explain(pass_over_crowd(alarm.watch));
+    stop.gpu_data_breakpoint = id;
+    co_return stop;
+}
+
+Task<std::optional<debugger::Stop>> AlarmStops::next_stop() {
+    while (!waiting_.empty()) {
+        const backend::Alarm alarm = std::move(waiting_.front());
+        waiting_.pop_front();
+        const std::optional<Scene> scene = co_await find_thread(alarm);
+        std::optional<debugger::Stop> stop;
+        bool has_left = !scene;
+        try {
+            if (scene && is_access(alarm)) stop = co_await judge_access(alarm, *scene);
+            if (scene && !is_access(alarm)) stop = co_await judge_number(alarm, *scene);
+        } catch (const Error& error) {
+            if (error.id() != ErrorId::not_resident) throw;
+            has_left = true;
+        }
+        if (has_left) {
+            notes_ += fmt::format("Before it could stop at a data breakpoint, a NaN or an infinity, {} had exited. ",
+                                  describe_position({.block = alarm.block, .thread = alarm.thread}));
+        }
+        if (!stop) continue;
+        stop->is_alarm = true;
+        co_return stop;
+    }
+    co_return std::nullopt;
+}
+
+}  // namespace gpudap::gpu

@@ -1,0 +1,147 @@
+// The filters for NaNs and infinities, and triage --nan.
+#include "on-gpu/gpu_run.hpp"
+#include "on-gpu/triage_scenario.hpp"
+#include "support/triage.hpp"
+
+namespace gpudap::test {
+namespace {
+
+/// This is a run of numbers.cu, which on a GPU must print what it prints with no debugger.
+class Numbers : public GpuRun {
+public:
+    Numbers(const std::string& mode, const std::string& variant, const Json& filters)
+        : GpuRun("numbers-" + mode + variant, "numbers"), command_{folder() + "/numbers" + variant, mode} {
+        request("setExceptionBreakpoints", {{"filters", filters}});
+        begin("launch", {{"program", command_[0]}, {"args", {mode}}});
+        start();
+    }
+
+    void stops_at(const std::string& name, const std::string& words, const std::string& thread = "thread (37,0,0)") {
+        CAPTURE(name, command_[0]);
+        if (!std::exchange(is_first_, false)) request("continue", {{"threadId", 1}});
+        const Json stop = wait_for_stop();
+        CHECK(stop["reason"] == "exception");
+        CHECK_THAT(stop.value("text", ""),
+                   has(words) && has("at numbers.cu:" + std::to_string(line(name)) + ", in block (2,0,0) " + thread));
+        CHECK_THAT(thread_name(), has("block (2,0,0) " + thread));
+        CHECK(request("gpu/why")["line"] == line(name));
+    }
+    void runs_to_same_end() {
+        if (!is_first_) request("continue", {{"threadId", 1}});
+        while (await_either("stopped", "exited") == "stopped") {
+            FAIL_CHECK(wait_for_stop().dump());
+            request("continue", {{"threadId", 1}});
+        }
+        CHECK(wait_for_exit() == 0);
+        finish();
+        CHECK_THAT(output(), has("cudaSuccess"));
+        if (is_live()) CHECK(output() == run(command_).output);
+        CHECK_THAT(notices(), !has("watched"));
+    }
+
+private:
+    std::vector<std::string> command_;
+    bool is_first_ = true;
+};
+
+}  // namespace
+
+TEST_CASE("GPU: each place that makes a NaN stops once, in the thread that makes it") {
+    const std::string variant = GENERATE("", "-optimised");
+    const bool has_calls = variant.empty();
+    Numbers debug("nans", variant, {"gpu-nan"});
+    debug.stops_at("product", "A NaN was made by inf * 0 ");
+    CHECK(debug.frame().line == debug.line("product"));
+    if (has_calls) {
+        CHECK(debug.move("next")["reason"] == "step");
+        CHECK(debug.frame().line == debug.line("product") + 1);
+    }
+    debug.stops_at("difference", "inf - inf ");
+    debug.stops_at("ratio", "0 / 0 ");
+    debug.stops_at("root", has_calls ? "sqrtf(-4) " : "sqrt(-4) ");
+    debug.stops_at("logarithm", has_calls ? "logf(-1) " : "a maths function");
+    debug.stops_at("power", has_calls ? "powf(-8, 0.3) " : "a maths function");
+    debug.stops_at("wide", has_calls ? "acos(2) " : "A NaN was made");
+    debug.stops_at("halves", "inf * 0 ");
+    debug.stops_at("brain", "inf");
+    debug.stops_at("pairs", "inf * 0 + 0 ");
+    debug.stops_at("normalise", "0 * inf ");
+    if (has_calls) CHECK(debug.frame().local("scale") == "inf");
+    debug.stops_at("fused", "inf - inf");
+    debug.stops_at("summed", "the atomic sum inf + -inf ");
+    debug.stops_at("twice", "inf * 0 ");
+    debug.stops_at("again", "inf - inf ");
+    debug.stops_at("loaded", "The first NaN in loaded has come from memory at 0x");
+    if (has_calls) {
+        const std::string address = debug.frame().evaluate("&in[165]").value;
+        CHECK_THAT(debug.request("gpu/why").value("text", ""), has(address.substr(address.find("0x")) + ","));
+    }
+    debug.stops_at("loaded_half", "has come from memory at 0x");
+    debug.stops_at("tensor", "a matrix product", "thread (");
+    debug.runs_to_same_end();
+}
+
+TEST_CASE("GPU: an overflow and a division by zero stop") {
+    Numbers debug("infinities", GENERATE("", "-optimised"), {"gpu-inf"});
+    debug.stops_at("overflow", "An infinity was made by 1e+30 * 1e+30 ");
+    debug.stops_at("pole", "3 / 0 ");
+    debug.stops_at("exponent", "An infinity was made");
+    debug.stops_at("narrowed", "(half)70000 ");
+    debug.runs_to_same_end();
+}
+
+TEST_CASE("GPU: healthy kernels stop at no NaN and no infinity, and give the same bits") {
+    const std::string variant = GENERATE("", "-optimised");
+    Numbers("healthy", variant, {"gpu-nan", "gpu-inf"}).runs_to_same_end();
+    Numbers("discards", variant, {"gpu-nan"}).runs_to_same_end();
+}
+
+TEST_CASE("GPU: the NaN filter acts from the next launch when it is turned on, and at once when it is turned off") {
+    GpuRun debug("numbers-switched", "nan");
+    debug.launch({"product", "256"});
+    debug.request("setFunctionBreakpoints",
+                  {{"breakpoints", {{{"name", "cudaLaunchKernel"}}, {{"name", "__cudaLaunchKernel"}}}}});
+    debug.run_to_stop();
+    debug.request("setFunctionBreakpoints", {{"breakpoints", Json::array()}});
+    debug.request("setExceptionBreakpoints", {{"filters", {"gpu-nan"}}});
+    CHECK_THAT(debug.move("continue").value("text", ""), has("A NaN was made by ") && has("nan.cu:"));
+    debug.request("setExceptionBreakpoints", {{"filters", Json::array()}});
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+}
+
+TEST_CASE("GPU: triage --nan reports the first NaN, and is not clean about kernels that it could not watch") {
+    const Json found = triage_scenario("nan", "numbers", {{"args", "nans"}, {"stopOnNan", true}});
+    INFO(found.dump(1));
+    CHECK(found["status"] == 3);
+    CHECK(found["findings"][0]["name"] == "NaN");
+    CHECK_THAT(found.value("summary", ""), has("inf * 0 at numbers.cu:"));
+    CHECK(triage_scenario("no-nan", "numbers", {{"args", "discards"}, {"stopOnNan", true}})["status"] == 0);
+
+    const Json unwatched = triage_scenario("nan-unwatched", "ends-plain", {{"args", "none"}, {"stopOnNan", true}});
+    INFO(unwatched.dump(1));
+    CHECK(unwatched["outcome"] == "inconclusive");
+    CHECK(unwatched["unwatchedKernels"] == Json{"last_store"});
+}
+
+TEST_CASE("GPU: triage --nan names the rank of a job that makes a NaN", "[.live]") {
+    const Json report = triage_report(
+        {"--nan", "--", "torchrun", "--standalone", "--nproc-per-node", "2", live_sample("ranks_nan.py")});
+    INFO(report.dump(1));
+    CHECK(report["status"] == 3);
+    CHECK_THAT(report.value("summary", ""), has("rank 1") && has("inf * 0 at numbers.cu:"));
+}
+
+TEST_CASE("GPU: triage --nan finds the NaN of a Triton, a numba and a CuPy kernel, and changes no bits", "[.live]") {
+    const std::string framework = GENERATE("cupy", "numba", "triton");
+    const std::string script = live_sample("python_nans.py");
+    const Json report = triage_report({"--nan", "--", "python3", script, framework});
+    INFO(framework << report.dump(1));
+    CHECK(report["status"] == 3);
+    CHECK_THAT(report.value("summary", ""), has("0 / 0 at ") && has("block (5,0,0) thread (37,0,0)"));
+    CHECK(report["findings"][0]["line"] == (framework == "cupy" ? 3 : mark(script, framework)));
+    CHECK_FALSE(report.contains("unwatchedKernels"));
+    CHECK_THAT(report.value("output", ""), has(run({"python3", script, framework}).output));
+}
+
+}  // namespace gpudap::test
