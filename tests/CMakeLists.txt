@@ -17,8 +17,8 @@ include(Catch)
 add_subdirectory(fuzz)
 
 add_executable(gpu-dap-bench
-  benchmarks/interruptions.cpp benchmarks/main.cpp benchmarks/raw_debugger.cpp benchmarks/reading.cpp
-  benchmarks/search.cpp benchmarks/steps.cpp benchmarks/views.cpp)
+  benchmarks/interruptions.cpp benchmarks/main.cpp benchmarks/monitors.cpp benchmarks/raw_debugger.cpp
+  benchmarks/reading.cpp benchmarks/search.cpp benchmarks/steps.cpp benchmarks/views.cpp)
 target_link_libraries(gpu-dap-bench PRIVATE test_client)
 
 add_executable(gpu-dap-tape tape/expectation.cpp tape/main.cpp tape/serve.cpp tape/triage.cpp)

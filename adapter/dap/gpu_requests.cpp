@@ -57,7 +57,8 @@ gpu::Command decode_gpu_request(std::string_view word, const Field& arguments) {
         return gpu::DumpCommand{decode_buffer(arguments), arguments["path"].string(),
                                 arguments["overwrite"].boolean_or(false), decode_number(arguments["limit"])};
     if (word == "find") return gpu::FindCommand{decode_buffer(arguments), arguments["condition"].typed_text()};
-    if (word == "watch") return gpu::WatchCommand{.buffer = decode_buffer(arguments)};
+    if (word == "watch")
+        return gpu::WatchCommand{.buffer = decode_buffer(arguments), .index = decode_number(arguments["index"])};
     return gpu::parse_command("gpu " + std::string(word)).value_or(gpu::HelpCommand{});
 }
 

@@ -88,9 +88,10 @@ std::pair<std::string, std::function<bool(int, int)>> random_condition(Random& r
 
 TEST_CASE("search: each arrival that meets the condition stops once, whatever the schedule") {
     Random random(8);
-    for (unsigned seed = 0; seed < 24; ++seed) {
+    for (unsigned seed = 0; seed < 48; ++seed) {
         SearchBench bench(seed);
         bench.device.passes = seed % 3 == 0 ? 1 : 3;
+        bench.device.lost_at_each_lift = 2;
         const auto [condition, meets] = random_condition(random, seed % 4);
         INFO("seed " << seed << ": " << condition);
         bench.device.meets = meets;

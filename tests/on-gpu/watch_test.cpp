@@ -105,10 +105,17 @@ TEST_CASE("GPU: a watch on a write that is past finds it after a restart", "[.li
     const std::string program = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/watched";
     Debug debug;
     debug.launch({{"program", program}});
-    debug.break_at(program + ".cu", {mark(program + ".cu", "last")});
+    debug.break_at(program + ".cu", {mark(program + ".cu", "first"), mark(program + ".cu", "last")});
     debug.run_to_stop();
-    CHECK(debug.request("gpu/watch", {{"expression", "out[300]"}, {"frameId", debug.frame().id}})["survivesRestart"] ==
-          true);
+    const auto needs_restart = [&debug](int index) {
+        const Json element = {{"expression", "out"}, {"count", 1024}, {"index", index}, {"frameId", debug.frame().id}};
+        return debug.request("gpu/watch", element)["needsRestart"];
+    };
+    CHECK(needs_restart(900) == false);
+    debug.console("gpu unwatch");
+    debug.move("continue");
+    debug.break_at(program + ".cu", {});
+    CHECK(needs_restart(300) == true);
     debug.request("restart");
     CHECK_THAT(debug.wait_for_stop().value("text", ""),
                has("out[300] has changed from 0 to 301") && has("block (2,0,0) thread (44,0,0)"));

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
@@ -29,6 +28,8 @@ public:
     bool refuses_warps = false;
     /// From this block on, all pass the breakpoint unseen.
     int first_to_slip = 1000;
+    /// So many new blocks run unseen whenever a trap has to be lifted for warps that rest on it.
+    int lost_at_each_lift = 0;
     int halts = 0;
     int tests = 0;
 
@@ -40,52 +41,68 @@ public:
         if (command.starts_with("-break-")) return answer_break(command);
         if (command.starts_with("-cuda-")) return answer_cuda(command);
         if (command.starts_with("-data-evaluate")) return fmt::format(R"(^done,value="{}")", evaluate(command));
-        if (command.starts_with("-data-disassemble"))
-            return fmt::format(
-                R"(^done,asm_insns=[{{address="{:#x}",inst="NOP"}},{{address="{:#x}",inst="BRA {:#x}"}},{{address="{:#x}",inst="EXIT"}}])",
-                entry, line + 16, passes > 1 ? line : line + 32, line + 32);
+        if (command.starts_with("-data-disassemble")) return disassembly();
         return command.starts_with("-exec-") && command != "-exec-interrupt" ? "^running" : "^done";
     }
 
     /// Gives the record of the next halt.
     std::string run() {
+        const auto rests_on_trap = [this](const auto& each) {
+            return each.second.is_trapped && trap_at(each.second.pc);
+        };
+        if (std::ranges::any_of(warps_, rests_on_trap)) next_block_ += lost_at_each_lift;
+        for (auto& [key, warp] : warps_) {
+            if (std::exchange(warp.is_trapped, false)) step(warp);
+        }
         while (true) {
-            if (advance() && armed_) return halt(1);
-            const bool started = start_blocks();
+            std::erase_if(warps_, [](const auto& each) { return each.second.pc == end; });
+            start_blocks();
             if (warps_.empty()) return R"(*stopped,reason="exited-normally")";
-            if (started && trap_ != 0) return halt(trap_);
+            for (auto& [key, warp] : warps_) advance(warp);
+            std::erase_if(warps_, [](const auto& each) { return each.second.pc == end; });
+            const auto trapped = std::ranges::find_if(warps_, [](const auto& each) { return each.second.is_trapped; });
+            if (trapped != warps_.end()) return halt(trapped->first, trap_at(trapped->second.pc));
         }
     }
 
 private:
-    enum class State : std::uint8_t { at_entry, about_to_trap, trapped };
-    struct Warp {
-        State state = State::at_entry;
-        int pass = 0;
-    };
     static constexpr unsigned long entry = 0x7f0000001000;
     static constexpr unsigned long line = entry + 0x100;
+    static constexpr unsigned long end = line + 32;
+    struct Warp {
+        unsigned long pc = entry;
+        bool is_trapped = false;
+        int pass = 0;
+    };
 
-    bool start_blocks() {
-        const int before = next_block_;
-        for (; next_block_ < std::min(blocks, first_to_slip) && warps_.size() + 2 <= resident_warps; ++next_block_)
-            warps_.insert({{{next_block_, 0}, {}}, {{next_block_, 1}, {}}});
-        return next_block_ > before;
+    std::string disassembly() const {
+        std::string rows;
+        for (unsigned long address = entry; address <= line; address += 16)
+            rows += fmt::format(R"({{address="{:#x}",inst="MOV R1,R1"}},)", address);
+        return fmt::format(
+            R"(^done,asm_insns=[{}{{address="{:#x}",inst="BRA {:#x}"}},{{address="{:#x}",inst="EXIT"}}])", rows,
+            line + 16, passes > 1 ? line : end, end);
     }
 
-    /// Says whether any warp has trapped.
-    bool advance() {
-        bool trapped = false;
-        for (auto& [key, warp] : warps_) {
-            if (warp.state == State::trapped) warp = {State::at_entry, warp.pass + 1};
-            if (!armed_) warp.pass = passes;
-            if (warp.pass == passes) continue;
-            const std::size_t luck = warp.state == State::about_to_trap ? 2 : random_.below(5);
-            warp.state = static_cast<State>(std::min<std::size_t>(luck, 2));
-            trapped = trapped || warp.state == State::trapped;
-        }
-        std::erase_if(warps_, [this](const auto& each) { return each.second.pass == passes; });
-        return trapped;
+    /// The result is the number of a breakpoint, or 0.
+    int trap_at(unsigned long address) const {
+        const auto found = std::ranges::find(traps_, address, [](const auto& each) { return each.second; });
+        if (found != traps_.end()) return found->first;
+        return armed_ && address == line ? 1 : 0;
+    }
+
+    void start_blocks() {
+        for (; next_block_ < std::min(blocks, first_to_slip) && warps_.size() + 2 <= resident_warps; ++next_block_)
+            warps_.insert({{{next_block_, 0}, {}}, {{next_block_, 1}, {}}});
+    }
+
+    void step(Warp& warp) const { warp.pc = warp.pc == line + 16 && ++warp.pass < passes ? line : warp.pc + 16; }
+
+    /// A warp may stand still, or halt just as it is about to trap.
+    void advance(Warp& warp) {
+        const std::size_t luck = trap_at(warp.pc) != 0 ? 2 : random_.below(5);
+        while (luck > 0 && warp.pc != end && trap_at(warp.pc) == 0) step(warp);
+        warp.is_trapped = luck > 1 && warp.pc != end;
     }
 
     std::string focus() const {
@@ -93,22 +110,22 @@ private:
                            thread_);
     }
 
-    std::string halt(int breakpoint) {
+    std::string halt(std::pair<int, int> warp, int breakpoint) {
         ++halts;
-        block_ = warps_.begin()->first.first;
-        thread_ = warps_.begin()->first.second * warp_size;
+        block_ = warp.first;
+        thread_ = warp.second * warp_size;
         return fmt::format(R"(*stopped,{},thread-id="1",reason="breakpoint-hit",bkptno="{}")", focus(), breakpoint);
     }
 
     std::string answer_break(const std::string& command) {
         if (command.starts_with("-break-enable") || command.starts_with("-break-disable"))
             armed_ = command.starts_with("-break-enable");
-        if (command.starts_with("-break-delete")) trap_ = 0;
+        if (command.starts_with("-break-delete")) traps_.erase(number_after(command, "delete "));
         const bool is_trap = command.starts_with("-break-insert") && command.find('*') != std::string::npos;
-        if (is_trap) trap_ = 2;
+        if (is_trap) traps_[++last_trap_] = std::stoul(command.substr(command.find('*') + 1), nullptr, 16);
         return fmt::format(
             R"(^done,bkpt={{number="{}",type="breakpoint",enabled="y",addr="{:#x}",file="k.cu",line="9"}})",
-            is_trap ? 2 : 1, line);
+            is_trap ? last_trap_ : 1, line);
     }
 
     static int number_after(const std::string& command, const std::string& label) {
@@ -138,8 +155,7 @@ private:
                 of_warps
                     ? fmt::format(
                           R"x(InfoCudaWarpsRow={{active_lanes_mask="{}",divergent_lanes_mask="0x0",active_physical_pc="{:#x}",blockIdx="({},0,0)",threadIdx="({},0,0)"}})x",
-                          key.second == 0 ? "0xffffffff" : "0xff", warp.state == State::at_entry ? entry : line,
-                          key.first, key.second * warp_size)
+                          key.second == 0 ? "0xffffffff" : "0xff", warp.pc, key.first, key.second * warp_size)
                     : fmt::format(R"x(CoalescedInfoCudaBlocksRow={{from="({0},0,0)",to="({0},0,0)"}})x", key.first);
         }
         return fmt::format("^done,{}={{body=[{}]}}", of_warps ? "InfoCudaWarpsTable" : "CoalescedInfoCudaBlocksTable",
@@ -162,7 +178,8 @@ private:
     std::map<std::pair<int, int>, Warp> warps_;
     int next_block_ = 0;
     bool armed_ = true;
-    int trap_ = 0;
+    std::map<int, unsigned long> traps_;
+    int last_trap_ = 1;
     int block_ = 0;
     int thread_ = 0;
 };

@@ -15,8 +15,10 @@ class Traps {
 public:
     explicit Traps(link::Channel& channel) : channel_(channel) {}
 
-    /// This sets and removes traps until only these are left. A failure throws Error.
+    /// This sets these traps, and then removes all others. A failure throws Error.
     Task<> keep_only(std::set<std::uint64_t> addresses);
+    /// The debugger would otherwise take all breakpoints out at each halt, and put them back at the resume.
+    void keep_in_code_at_halts();
     bool owns(mi::BreakpointNumber number) const;
 
     /// This finds where a breakpoint on the line would halt now. A failure throws Error.
@@ -25,6 +27,7 @@ public:
 private:
     link::Channel& channel_;
     std::map<std::uint64_t, mi::BreakpointNumber> numbers_;
+    bool are_kept_in_code_ = false;
 };
 
 }  // namespace gpudap::debugger

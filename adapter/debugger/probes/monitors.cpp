@@ -95,6 +95,13 @@ Task<backend::WatchedRange> Monitors::lasting_name_for(backend::WatchedRange ran
     co_return backend::read_range(reply.require()["range"]);
 }
 
+Task<bool> Monitors::may_have_been_written(backend::WatchedRange range) {
+    const mi::Command question =
+        backend::probe_command("ask-buffer", {{"buffer", backend::spell_number(range.buffer)}});
+    const link::Reply reply = co_await channel_.send(question, link::Effect::control);
+    co_return backend::number_in(reply.require(), "unused") == 0;
+}
+
 void Monitors::on_record(const mi::AsyncRecord& record) {
     const mi::Value& fields = record.results;
     if (record.name == "alarm") alarms_.push_back(backend::read_alarm(fields));

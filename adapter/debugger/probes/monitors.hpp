@@ -37,6 +37,8 @@ public:
     Task<bool> reach_running_launch();
     /// This names a range of global memory in a way that holds for another run too, where it can.
     Task<backend::WatchedRange> lasting_name_for(backend::WatchedRange range);
+    /// The result is false only if no kernel has been launched since the range's buffer was allocated.
+    Task<bool> may_have_been_written(backend::WatchedRange range);
     /// This clause says why there can be no monitors, and is empty if there can.
     std::string why_impossible() const;
 

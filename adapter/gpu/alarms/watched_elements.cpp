@@ -49,7 +49,7 @@ std::string as_expression(const expr::Value& value) {
 }  // namespace
 
 Task<debugger::WatchedGpuData> find_watched_data(debugger::Debugger& debugger, debugger::Context context,
-                                                 BufferName name) {
+                                                 BufferName name, std::optional<std::uint64_t> index) {
     using backend::MemorySpace;
     if (const std::string reason = debugger.monitors().why_impossible();
         !reason.empty() || debugger.run().is_core_dump()) {
@@ -65,6 +65,12 @@ Task<debugger::WatchedGpuData> find_watched_data(debugger::Debugger& debugger, d
                                   .shape = buffer.shape,
                                   .element_type = elements.type,
                                   .element_size = elements.element_size};
+    if (index) {
+        if (*index >= buffer.count)
+            throw Error(ErrorId::invalid_request, fmt::format("'{}' has no element {}.", name.expression, *index));
+        data.range = {data.range.start + (*index * data.element_size), data.element_size};
+        data.name = expr::as_operand(data.name) + subscripts_of(*index, std::exchange(data.shape, {}));
+    }
     debugger::Memory::Route route = co_await debugger.memory().route_to(elements.place, context.thread);
     const std::uint64_t offset = debugger.backend().memory().offset_in_shared(data.range.start);
     if (route.space == MemorySpace::generic) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace gpudap::gpu {
 /// With no count, the expression names one object, or an array or a container, which is then watched whole. An Error
 /// says why the memory cannot be watched.
 Task<debugger::WatchedGpuData> find_watched_data(debugger::Debugger& debugger, debugger::Context context,
-                                                 BufferName name);
+                                                 BufferName name, std::optional<std::uint64_t> index = std::nullopt);
 
 /// An access has touched this much of one watched element.
 struct TouchedElement {

@@ -85,6 +85,8 @@ struct WatchCommand {
     BufferName buffer;
     mi::commands::Access access = mi::commands::Access::write;
     std::string condition;
+    /// With this, only that element of the buffer is watched.
+    std::optional<std::uint64_t> index;
 };
 
 struct UnwatchCommand {

@@ -36,7 +36,8 @@ Task<std::vector<std::optional<debugger::PlacedProbe>>> BreakpointSearch::places
 
 Task<Coverage> BreakpointSearch::scan(ScanScope& scope, Matches& matches) {
     const std::vector<std::uint64_t> addresses = co_await shared_.debugger.symbols().on_gpu(binding_->addresses);
-    if (addresses.empty() || binding_->suspended || is_spent()) co_return Coverage::complete;
+    if (addresses.empty() || (binding_->suspended && trap_.addresses().empty()) || is_spent())
+        co_return Coverage::complete;
     shared_.debugger.bindings().assign_condition(*binding_);
     const std::vector<backend::Kernel> kernels = co_await shared_.debugger.kernels();
     close_launches(kernels);
@@ -66,10 +67,69 @@ Task<> BreakpointSearch::look_for_loop(backend::GpuThread hit) {
         loop_ = {address, function->entry(), kernel.whole_name};
 }
 
-Task<std::optional<std::uint64_t>> BreakpointSearch::stand_in() {
+Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit) {
+    debugger::Debugger& debugger = shared_.debugger;
+    const auto is_at_risk = [](const auto& each) { return each.second.has_hope_in_unstarted(); };
+    const bool has_moved = !trap_.addresses().empty();
+    std::vector<std::uint64_t> on_gpu;
+    if (std::ranges::any_of(launch_scans_, is_at_risk))
+        on_gpu = co_await debugger.symbols().on_gpu(binding_->addresses);
+    if (on_gpu != binding_->addresses || on_gpu.empty() || (!has_moved && !hit)) {
+        trap_.return_to_line();
+        co_return;
+    }
+    if (!has_moved) moved_address_ = on_gpu.front();
+    if (!has_moved && on_gpu.size() > 1) {
+        const debugger::AnyThread thread = *hit;
+        const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(thread, 1);
+        moved_address_ = stack.frames.at(0).address.value_or(0);
+    }
+    const auto is_moved = [this](const auto& each) { return each.first.second == moved_address_; };
+    const auto has_hope_now = [&](const auto& each) { return is_moved(each) && each.second.has_hope_in_resident(); };
+    const bool must_reach_line = std::ranges::any_of(launch_scans_, has_hope_now);
+    const FunctionFlow* function = shared_.code.known_at(moved_address_);
+    if (!has_moved) function = co_await shared_.code.function_at(moved_address_, *hit);
+    // Another kernel, which has not started yet, may call a device function.
+    if (!must_reach_line && function->is_kernel()) {
+        trap_.catch_new_blocks(*function, moved_address_);
+        co_return;
+    }
+    trap_.return_to_line();
+    if (has_moved) co_return;
+    if (function->follows_branch(moved_address_)) {
+        const backend::Kernel kernel = co_await kernel_of(debugger, *hit);
+        const std::vector<backend::WarpLanes>* const warps =
+            co_await shared_.waiting_threads.warps_of(kernel, std::nullopt);
+        if (std::ranges::any_of(*warps, [](const backend::WarpLanes& warp) { return !warp.divergent.empty(); }))
+            co_return;
+    }
+    trap_.step_back(*function, moved_address_);
+}
+
+Task<std::set<std::uint64_t>> BreakpointSearch::stand_ins() {
     const std::optional<backend::GpuThread> hit = std::exchange(hit_, std::nullopt);
-    if (binding_->addresses.size() != 1 || shared_.debugger.gates().armed_probe(*binding_, binding_->addresses.front()))
-        co_return std::nullopt;
+    std::set<std::uint64_t> traps;
+    const auto has_gate = [this](std::uint64_t address) {
+        return shared_.debugger.gates().armed_probe(*binding_, address).has_value();
+    };
+    if (std::ranges::any_of(binding_->addresses, has_gate)) {
+        trap_.return_to_line();
+        co_return traps;
+    }
+    co_await move_trap(hit);
+    if (trap_.addresses().empty()) {
+        const std::optional<std::uint64_t> entry = co_await entry_for_loop(hit);
+        if (entry) traps.insert(*entry);
+        co_return traps;
+    }
+    traps.insert(binding_->addresses.begin(), binding_->addresses.end());
+    traps.erase(moved_address_);
+    traps.insert(trap_.addresses().begin(), trap_.addresses().end());
+    co_return traps;
+}
+
+Task<std::optional<std::uint64_t>> BreakpointSearch::entry_for_loop(std::optional<backend::GpuThread> hit) {
+    if (binding_->addresses.size() != 1) co_return std::nullopt;
     if (hit && !loop_) co_await look_for_loop(*hit);
     const Loop loop = loop_.value_or(Loop());
     if (binding_->addresses != std::vector{loop.address}) co_return std::nullopt;

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
 #include "gpu/search/launch_scan.hpp"
+#include "gpu/search/moving_trap.hpp"
 
 namespace gpudap::gpu {
 
@@ -25,9 +27,8 @@ public:
 
     Task<Coverage> scan(ScanScope& scope, Matches& matches);
 
-    /// A breakpoint in a kernel's loop halts the GPU at every pass, even while no block that matters is resident. This
-    /// then finds the kernel's entry, where a trap can stand in for it and halt once per round of blocks.
-    Task<std::optional<std::uint64_t>> stand_in();
+    /// This gives the traps that are to stand in for the breakpoint at this resume, if any. Call it once for each.
+    Task<std::set<std::uint64_t>> stand_ins();
     void on_hit(const backend::GpuThread& thread) { hit_ = thread; }
 
     void on_all_ran();
@@ -46,6 +47,10 @@ private:
     LaunchScan& launch_scan_of(const backend::Kernel& kernel, std::uint64_t address,
                                const std::optional<debugger::PlacedProbe>& probe = std::nullopt);
     Task<std::vector<std::optional<debugger::PlacedProbe>>> places_to_scan(std::uint64_t address);
+    Task<> move_trap(std::optional<backend::GpuThread> hit);
+    /// A breakpoint in a kernel's loop halts the GPU at every pass, even while no block that matters is resident. This
+    /// then finds the kernel's entry, where a trap can stand in for it and halt once per round of blocks.
+    Task<std::optional<std::uint64_t>> entry_for_loop(std::optional<backend::GpuThread> hit);
     Task<> look_for_loop(backend::GpuThread hit);
 
     SearchContext& shared_;
@@ -60,6 +65,9 @@ private:
     int hits_without_change_ = 0;
     std::optional<Loop> loop_;
     bool stands_aside_ = false;
+    MovingTrap trap_;
+    /// Of the breakpoint's addresses, the trap stands for this one.
+    std::uint64_t moved_address_ = 0;
     bool has_run_;
 };
 

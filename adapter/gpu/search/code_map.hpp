@@ -26,10 +26,22 @@ public:
     /// This tells whether the only way to the address is through a barrier just before it.
     bool follows_barrier(std::uint64_t address) const { return after_barriers_.contains(address); }
 
+    /// Every thread runs these first few instructions, once and in order. All of them come before `address`.
+    std::vector<std::uint64_t> opening_before(std::uint64_t address) const;
+    /// A thread runs one of these just before the instruction at the address. The set is empty if that is not known, or
+    /// if a whole warp can wait between the two.
+    std::set<std::uint64_t> ways_to(std::uint64_t address) const;
+    /// Lanes that wait for their turn in a warp can stand at such an address.
+    bool follows_branch(std::uint64_t address) const { return after_branches_.contains(address); }
+
 private:
     std::uint64_t first_;
     std::uint64_t last_;
+    std::uint64_t instruction_size_;
     bool returns_ = false;
+    bool has_computed_jump_ = false;
+    std::set<std::uint64_t> after_branches_;
+    std::set<std::uint64_t> after_calls_;
     std::set<std::uint64_t> exits_;
     std::set<std::uint64_t> after_barriers_;
     /// Each pair is a jump's address and its target.

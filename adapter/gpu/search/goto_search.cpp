@@ -137,10 +137,14 @@ Task<std::optional<debugger::Stop>> GotoSearch::check(debugger::AnyThread halted
     co_return stop;
 }
 
-std::set<std::uint64_t> GotoSearch::traps() const {
+std::set<std::uint64_t> GotoSearch::next_traps() {
     // Where the kernel's code could not be read, the line alone must do.
     if (kernel_flow_ == nullptr) return addresses_;
-    if (!has_started_) return {kernel_flow_->entry()};
+    if (!has_started_) {
+        const auto line = addresses_.lower_bound(kernel_flow_->entry());
+        trap_.catch_new_blocks(*kernel_flow_, line != addresses_.end() ? *line : 0);
+        return trap_.addresses().empty() ? std::set{kernel_flow_->entry()} : trap_.addresses();
+    }
     std::set<std::uint64_t> all = kernel_flow_->exits();
     all.insert(addresses_.begin(), addresses_.end());
     return all;

@@ -7,11 +7,12 @@
 #include <utility>
 #include <vector>
 
+#include "gpu/search/moving_trap.hpp"
 #include "gpu/search/search_context.hpp"
 
 namespace gpudap::gpu {
 
-/// `gpu goto` follows one thread to a line. Until its block is resident, a trap at the kernel's entry halts the GPU
+/// `gpu goto` follows one thread to a line. Until its block is resident, a trap near the kernel's entry halts the GPU
 /// once per round of blocks. Then there are traps at the line, and at the kernel's exits in case the thread never comes
 /// there.
 class GotoSearch {
@@ -24,7 +25,8 @@ public:
     /// The result is the stop that ends the search, if that is due. `halted` is a thread to show if the target has
     /// gone.
     Task<std::optional<debugger::Stop>> check(debugger::AnyThread halted);
-    std::set<std::uint64_t> traps() const;
+    /// Call this once for each resume.
+    std::set<std::uint64_t> next_traps();
     /// This tells whether the breakpoint is on the goal's line.
     bool covers(const debugger::Binding& binding) const;
     /// The text looks like "block (9,0,0) thread (3,0,0) is at reduce.cu:22".
@@ -47,6 +49,7 @@ private:
     mi::SourceLine line_;
     std::set<std::uint64_t> addresses_;
     const FunctionFlow* kernel_flow_ = nullptr;
+    MovingTrap trap_;
     bool has_started_ = false;
 };
 

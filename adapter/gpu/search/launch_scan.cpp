@@ -74,6 +74,13 @@ Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
     co_return pass;
 }
 
+IndexSet LaunchScan::blocks_after(const IndexSet& blocks) const {
+    IndexSet rest;
+    const std::uint64_t next = blocks.ranges().back().last + 1;
+    if (next < volume(kernel_.grid_dim)) rest.add(next, volume(kernel_.grid_dim) - 1);
+    return rest;
+}
+
 // Blocks start in order, as soon as there is room. A few at the end of a grid often return early, and do not count.
 void LaunchScan::look_for_unseen_blocks(const IndexSet& before, const IndexSet& now) {
     if (before.empty() || now.empty()) return;

@@ -37,6 +37,12 @@ public:
     /// This tells whether a thread of these blocks may meet the condition, now or at a later pass.
     bool has_hope_in(const IndexSet& blocks) const;
 
+    /// These go by the latest scan, and are false if there was none at this halt.
+    bool has_hope_in_resident() const { return resident_ && has_hope_in(*resident_); }
+    bool has_hope_in_unstarted() const {
+        return resident_ && !resident_->empty() && has_hope_in(blocks_after(*resident_));
+    }
+
     void on_all_ran();
     void on_stepped(const backend::GpuThread& thread) { tested_warps_.on_stepped(thread); }
     void sum_up() { collector_.sum_up(tested_warps_.has_guessed()); }
@@ -65,6 +71,7 @@ private:
 
     Task<std::vector<WaitingBlock>> list_waiting();
     Task<Pass> survey(const ScanScope& scope);
+    IndexSet blocks_after(const IndexSet& blocks) const;
     void look_for_unseen_blocks(const IndexSet& before, const IndexSet& now);
     void tell_of_unseen_blocks();
     Task<> gather(WaitingBlock block, Batch& batch);

@@ -217,16 +217,20 @@ Task<> Search::before_run() {
     update_searches();
     debugger::Bindings& bindings = shared_.debugger.bindings();
     std::set<std::uint64_t> traps;
-    if (goto_) traps = goto_->traps();
+    if (goto_) traps = goto_->next_traps();
     for (const SharedBinding& binding : bindings.all()) {
         if (!bindings.is_searched(*binding)) bindings.suspend(*binding, goto_ && goto_->covers(*binding));
     }
+    // One trap is set before another goes, so that the code is never without.
+    std::vector<SharedBinding> replaced;
     for (BreakpointSearch& breakpoint_search : searches_) {
-        std::optional<std::uint64_t> stand_in;
-        if (!breakpoint_search.is_spent() && !has_faulted_) stand_in = co_await breakpoint_search.stand_in();
-        if (stand_in) traps.insert(*stand_in);
-        bindings.suspend(*breakpoint_search.binding(), stand_in || breakpoint_search.is_spent());
+        std::set<std::uint64_t> stand_ins;
+        if (!breakpoint_search.is_spent() && !has_faulted_) stand_ins = co_await breakpoint_search.stand_ins();
+        if (stand_ins.empty()) bindings.suspend(*breakpoint_search.binding(), breakpoint_search.is_spent());
+        if (!stand_ins.empty()) replaced.push_back(breakpoint_search.binding());
+        traps.merge(stand_ins);
     }
+    if (goto_ || !replaced.empty()) shared_.debugger.traps().keep_in_code_at_halts();
     co_await shared_.debugger.gates().arm();
     try {
         co_await shared_.debugger.traps().keep_only(std::move(traps));
@@ -235,6 +239,7 @@ Task<> Search::before_run() {
         goto_.reset();
         throw;
     }
+    for (const SharedBinding& binding : replaced) bindings.suspend(*binding, true);
 }
 
 // While the user is in charge, the debugger holds only the user's breakpoints and their gates.

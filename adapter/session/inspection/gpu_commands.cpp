@@ -123,7 +123,8 @@ bool watches(const debugger::BreakpointSpec& spec, const std::string& expression
 }
 
 Task<GpuResult> carry_out(Debuggee& debuggee, gpu::WatchCommand command, debugger::Context frame, Work& /*work*/) {
-    debugger::WatchedGpuData data = co_await gpu::find_watched_data(debuggee.debugger(), frame, command.buffer);
+    debugger::WatchedGpuData data =
+        co_await gpu::find_watched_data(debuggee.debugger(), frame, command.buffer, command.index);
     data.access = command.access;
     const debugger::BreakpointSpec spec = with_options({data}, {command.condition});
     const BreakpointGroup group{BreakpointGroup::Kind::console_data};
@@ -136,9 +137,10 @@ Task<GpuResult> carry_out(Debuggee& debuggee, gpu::WatchCommand command, debugge
         co_await debuggee.breakpoints().replace(group, before);
         throw Error(ErrorId::unsupported, statuses.back().message);
     }
-    const WatchResult result{
-        fmt::format("Watching {}: {}. {}", data.name, count_of(data.range.size, "byte"), unseen_accesses),
-        !spec.names_address()};
+    WatchResult result{
+        fmt::format("Watching {}: {}. {}", data.name, count_of(data.range.size, "byte"), unseen_accesses)};
+    if (!spec.names_address() && debuggee.debugger().target().is_started_by_us())
+        result.needs_restart = co_await debuggee.debugger().monitors().may_have_been_written(data.range);
     co_return result;
 }
 

@@ -26,8 +26,8 @@ struct GotoResult {
 
 struct WatchResult {
     std::string text;
-    /// The watch names its memory in a way that holds in another run too.
-    bool survives_restart = false;
+    /// A kernel may have written there already, and a restart would find that write.
+    bool needs_restart = false;
 };
 
 struct WarpLayout {

@@ -91,7 +91,7 @@ struct ResultEncoder {
 
     Json operator()(const std::string& help) const { return {{"text", help}}; }
     Json operator()(const WatchResult& result) const {
-        return {{"text", result.text}, {"survivesRestart", result.survives_restart}};
+        return {{"text", result.text}, {"needsRestart", result.needs_restart}};
     }
     Json operator()(const FocusResult& result) const { return encode_thread(result.thread); }
 

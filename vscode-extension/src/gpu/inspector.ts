@@ -40,6 +40,7 @@ export class Inspector {
     private readonly queue: ReadingQueue;
     private readonly chosenFunction = new ChosenFunction();
     private refusal: { message: string; at: string } | undefined;
+    private shownBuffer: { expression: string; count?: number; frameId?: number } | undefined;
     private bufferRequest = { serial: 0, at: "" };
 
     constructor(
@@ -70,6 +71,14 @@ export class Inspector {
         } finally {
             this.onChange();
         }
+    }
+
+    /** Runs to the thread that writes one element of the buffer on show, from the start if that write may be past. */
+    async stopAtWrite(index: number, restart: () => PromiseLike<unknown>): Promise<void> {
+        if (!this.shownBuffer || this.run.stopReason === undefined)
+            throw new Error("Stop the program, and read the buffer again.");
+        const { needsRestart } = await this.ask("gpu/watch", { ...this.shownBuffer, index });
+        await (needsRestart ? restart() : this.ask("gpu/continue", {}));
     }
 
     useSelectedFrame(): void {
@@ -121,6 +130,7 @@ export class Inspector {
         if (buffer && (buffer.count ?? 0) <= limit) {
             const key = `buffer ${this.bufferRequest.serial} ${buffer.count} ${buffer.expression}`;
             state.buffer = inFrame(key, () => readBuffer(ask, buffer, limit, frame?.frameId));
+            this.shownBuffer = { expression: buffer.expression, count: buffer.count, frameId: frame?.frameId };
         }
         return state;
     }

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { PanelAction, PanelState } from "../shared/panel-state";
+import { messageOf } from "../shared/wording";
 import type { Sessions } from "./sessions";
 
 const VIEW_TYPE = "gpu-dap.panel";
@@ -53,8 +54,20 @@ export class Panel {
                 return this.sessions.choose(message.choices);
             case "useSelectedFrame":
                 return this.sessions.active?.useSelectedFrame();
+            case "stopAtWrite":
+                return this.stopAtWrite(message.index);
             case "focus":
                 await this.sessions.active?.moveFocus(message.target);
+        }
+    }
+
+    private async stopAtWrite(index: number): Promise<void> {
+        try {
+            await this.sessions.active?.stopAtWrite(index, () =>
+                vscode.commands.executeCommand("workbench.action.debug.restart"),
+            );
+        } catch (error) {
+            void vscode.window.showErrorMessage(messageOf(error));
         }
     }
 

@@ -66,6 +66,7 @@ export type PanelAction =
     | { action: "ready" }
     | { action: "focus"; target: Coordinates }
     | { action: "choose"; choices: Partial<Choices> }
+    | { action: "stopAtWrite"; index: number }
     | { action: "useSelectedFrame" };
 
 export function valueOf<Value>(reading: Reading<Value> | null): Value | undefined {

@@ -124,6 +124,12 @@ export interface Dumped {
     shape?: number[];
 }
 
+export interface Watched {
+    text: string;
+    /** A kernel may have written the element already, and a restart would find that write. */
+    needsRestart: boolean;
+}
+
 export interface Requests {
     stackTrace: [{ threadId: number; levels: number }, { stackFrames: Frame[] }];
     "gpu/focus": [Coordinates, GpuThread];
@@ -136,6 +142,8 @@ export interface Requests {
     "gpu/why": [object, Diagnosis];
     "gpu/across": [{ expression: string; unit: Unit; frameId?: number }, Across];
     "gpu/dump": [{ expression: string; count?: number; limit: number; path: string; frameId?: number }, Dumped];
+    "gpu/watch": [{ expression: string; count?: number; index: number; frameId?: number }, Watched];
+    "gpu/continue": [object, unknown];
 }
 
 export type Ask = <Name extends keyof Requests>(name: Name, given: Requests[Name][0]) => Promise<Requests[Name][1]>;

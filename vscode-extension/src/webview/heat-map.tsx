@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
-import { useCallback, useMemo } from "preact/hooks";
+import { useCallback, useMemo, useState } from "preact/hooks";
 import type { BufferContents } from "../shared/panel-state";
 import { counted, formatNumber } from "../shared/wording";
 import { CellMap } from "./cell-map";
+import { send } from "./host";
 import {
     formatIndex,
     formatScalar,
@@ -64,7 +65,9 @@ export function HeatMap({ contents, npy, rowLength }: Props): VNode {
     const heat = useMemo(() => heatCells(numbers, width), [numbers, width]);
     const paint = useCallback((painter: Painter) => paintHeat(painter, numbers, heat), [numbers, heat]);
     const { cells, columns, span, whole } = heat;
-    const cursor = useCursor(0, columns, cells.length);
+    const [picked, setPicked] = useState<{ cell: number; of: HeatCells }>();
+    const pick = (cell: number): void => setPicked({ cell, of: heat });
+    const cursor = useCursor(0, columns, cells.length, pick);
     const name = /^[\w.]+$/.test(contents.expression) ? contents.expression : `(${contents.expression})`;
     const goToNextNan = (): void => {
         const next = cells.findIndex(({ nans }, index) => nans > 0 && index > cursor.index);
@@ -95,11 +98,24 @@ export function HeatMap({ contents, npy, rowLength }: Props): VNode {
         </>
     );
     const readout = describeCell(name, numbers, cells[cursor.index]!);
+    const pickedCell = picked?.of === heat ? cells[picked.cell] : undefined;
+    // Of the many values in one cell, the NaN or the largest is the one that has caught the eye.
+    const scalar = pickedCell && (pickedCell.firstNan ?? pickedCell.greatest ?? pickedCell.first);
     return (
-        <CellMap
-            label="Buffer. Arrow keys move."
-            count={cells.length}
-            {...{ columns, cursor, paint, readout, legend }}
-        />
+        <>
+            <CellMap
+                label="Buffer. Arrow keys move, and Enter picks a cell."
+                count={cells.length}
+                {...{ columns, cursor, paint, readout, legend, pick }}
+            />
+            {scalar !== undefined && (
+                <button
+                    title="Restarts the program if the write may be past"
+                    onClick={() => send({ action: "stopAtWrite", index: Math.floor(scalar / numbers.components) })}
+                >
+                    Stop when {name + formatIndex(numbers, scalar)} is written
+                </button>
+            )}
+        </>
     );
 }

@@ -145,6 +145,10 @@ export function testCoreDumps(editor) {
         await panel.section("Buffer").getByRole("application").focus();
         for (const key of ["ArrowDown", "ArrowRight"]) await page.keyboard.press(key);
         await expect.poll(() => panel.text("Buffer")).toContain("in[33] = 16.5");
+        await page.keyboard.press("Enter");
+        await panel.section("Buffer").getByRole("button", { name: "Stop when in[33] is written" }).click();
+        await page.getByText("Nothing changes in a core dump.").first().waitFor();
+        await editor.command("Notifications: Clear All Notifications");
 
         // VS Code selects `put` after the move, in which there is no `in` and no `i`.
         await panel.addWatch("i");

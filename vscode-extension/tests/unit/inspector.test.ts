@@ -265,3 +265,17 @@ describe("after a move of the focus", () => {
         expect(await arrive(debug, "stopped", stackOf("put", "scatter"))).toBe("put");
     });
 });
+
+test.each([true, false])("a write that may be past (%s) is looked for from the start", async (needsRestart) => {
+    const buffer = { expression: "out", count: 64 };
+    const { inspector, stop, waiting, asked } = session({ choices: { colourBy: "", watches: [], buffer } });
+    let restarts = 0;
+    const restart = async () => ++restarts;
+    await expect(inspector.stopAtWrite(5, restart)).rejects.toThrow("Stop the program");
+    stop(7);
+    void inspector.stopAtWrite(5, restart);
+    expect(waiting.at(-1)).toMatchObject({ name: "gpu/watch", given: { ...buffer, index: 5, frameId: 7 } });
+    waiting.at(-1).resolve({ needsRestart });
+    await new Promise(setImmediate);
+    expect([restarts, asked.includes("gpu/continue")]).toEqual(needsRestart ? [1, false] : [0, true]);
+});

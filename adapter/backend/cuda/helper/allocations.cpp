@@ -9,7 +9,6 @@ namespace {
 constexpr std::uint64_t largest_buffer_in_shared_pages = 2 << 20;
 
 std::uint64_t allocations_version = 0;
-std::uint32_t buffers_allocated = 0;
 std::size_t times_freed = 0;
 
 bool overlap(AddressRange left, AddressRange right) {
@@ -37,7 +36,8 @@ Result note_allocation(Result result, const Call& call, std::uint64_t size, bool
     if (result != success) return result;
     const Locked locked;
     note_in_use({call.word_behind(0), size});
-    if (is_readable) add_readable({call.word_behind(0), size}, current_context(), nullptr, ++buffers_allocated);
+    if (is_readable)
+        add_readable({call.word_behind(0), size}, current_context(), nullptr, ++shared().buffers_allocated);
     return result;
 }
 

@@ -245,6 +245,7 @@ Result on_launch_graph(Call& call) {
     Word context = 0;
     {
         const Locked locked;
+        shared().buffers_at_launch = shared().buffers_allocated;
         const Graph* const graph = find_graph(call.arguments[0]);
         if (graph != nullptr && !is_capturing(stream)) {
             context = context_for_probes(stream);

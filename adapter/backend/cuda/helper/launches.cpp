@@ -44,6 +44,7 @@ Result launch_with_probes(Call& call, std::size_t function_index, const Handle& 
 }
 
 Result launch(Call& call, std::size_t function_index, Word stream) {
+    shared().buffers_at_launch = shared().buffers_allocated;
     const Handle handle = find_kernel(call.arguments[function_index]);
     if (!may_be_probed(handle)) note_unmonitored_launch(handle);
     if (!may_be_probed(handle) || is_capturing(stream)) return call.forward();

@@ -100,6 +100,9 @@ struct SharedMemory {
     std::array<AddressRange, 256> freed;
     /// They are in the order of their starts.
     FixedList<Allocation, 16384> allocations;
+    std::uint32_t buffers_allocated;
+    /// So many had been allocated by the latest launch.
+    std::uint32_t buffers_at_launch;
     /// These are the addresses of the states of the latest modules that were launched with monitors.
     std::array<std::uint64_t, 16> monitored_states;
     /// These `monitoring` bits say which monitors the latest launch has.

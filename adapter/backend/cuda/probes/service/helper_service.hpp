@@ -48,6 +48,7 @@ public:
     std::uint32_t monitoring_of_launch() const { return is_gpu_idle() ? 0 : memory_.monitoring_of_launch; }
     /// This names a range by its buffer, if the program has allocated that.
     WatchedRange by_buffer(WatchedRange range) const;
+    bool was_allocated_since_launch(std::uint64_t buffer) const { return buffer > memory_.buffers_at_launch; }
 
     void on_program_started(int process);
     /// These come before the debugger's own record of it.

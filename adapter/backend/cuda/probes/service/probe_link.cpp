@@ -140,6 +140,10 @@ private:
             return locate(service, own.fields);
         } else if (own.action == "monitor") {
             return set_monitoring(service, own.fields);
+        } else if (own.action == "ask-buffer") {
+            return spell_fields(
+                {{"unused",
+                  spell_number(service.was_allocated_since_launch(number_in(own.fields, "buffer")) ? 1 : 0)}});
         } else if (own.action == "name-range") {
             return spell_fields({{"range", spell_range(service.by_buffer(read_range(own.fields["range"])))}});
         }
