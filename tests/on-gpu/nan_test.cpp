@@ -67,7 +67,7 @@ TEST_CASE("GPU: each place that makes a NaN stops once, in the thread that makes
     debug.stops_at("pairs", "inf * 0 + 0 ");
     debug.stops_at("normalise", "0 * inf ");
     if (has_calls) CHECK(debug.frame().local("scale") == "inf");
-    debug.stops_at("fused", "inf - inf");
+    debug.stops_at("fused", has_calls ? "inf - inf " : "inf - 3 * inf ");
     debug.stops_at("summed", "the atomic sum inf + -inf ");
     debug.stops_at("twice", "inf * 0 ");
     debug.stops_at("again", "inf - inf ");
@@ -96,6 +96,26 @@ TEST_CASE("GPU: healthy kernels stop at no NaN and no infinity, and give the sam
     Numbers("discards", variant, {"gpu-nan"}).runs_to_same_end();
 }
 
+TEST_CASE("GPU: no maths function stops while its result is a number", "[.live]") {
+    const std::string program =
+        environment_variable("GPU_DAP_LIVE_SAMPLES") + GENERATE("/maths", "/maths-optimised", "/maths-fast");
+    const TemporaryFolder folder;
+    const std::string plain = run({program, folder / "finite"}).output;
+    Debug debug;
+    debug.launch({{"program", program}, {"args", {folder / "finite"}}});
+    debug.request("setExceptionBreakpoints", {{"filters", {"gpu-nan", "gpu-inf"}}});
+    debug.start();
+    while (debug.await_either("stopped", "exited") == "stopped") {
+        const Json stop = debug.wait_for_stop();
+        FAIL_CHECK(program << ", " << debug.frame().name << ": " << stop.value("text", ""));
+        debug.request("continue", {{"threadId", 1}});
+    }
+    CHECK(debug.wait_for_exit() == 0);
+    debug.finish();
+    CHECK(debug.output() == plain);
+    CHECK_THAT(debug.output("console") + debug.output("stderr"), !has("watched"));
+}
+
 TEST_CASE("GPU: the NaN filter acts from the next launch when it is turned on, and at once when it is turned off") {
     GpuRun debug("numbers-switched", "nan");
     debug.launch({"product", "256"});
@@ -113,7 +133,7 @@ TEST_CASE("GPU: the NaN filter acts from the next launch when it is turned on, a
 TEST_CASE("GPU: triage --nan reports the first NaN, and is not clean about kernels that it could not watch") {
     const Json found = triage_scenario("nan", "numbers", {{"args", "nans"}, {"stopOnNan", true}});
     INFO(found.dump(1));
-    CHECK(found["status"] == 3);
+    REQUIRE(found["status"] == 3);
     CHECK(found["findings"][0]["name"] == "NaN");
     CHECK_THAT(found.value("summary", ""), has("inf * 0 at numbers.cu:"));
     CHECK(triage_scenario("no-nan", "numbers", {{"args", "discards"}, {"stopOnNan", true}})["status"] == 0);
@@ -137,7 +157,7 @@ TEST_CASE("GPU: triage --nan finds the NaN of a Triton, a numba and a CuPy kerne
     const std::string script = live_sample("python_nans.py");
     const Json report = triage_report({"--nan", "--", "python3", script, framework});
     INFO(framework << report.dump(1));
-    CHECK(report["status"] == 3);
+    REQUIRE(report["status"] == 3);
     CHECK_THAT(report.value("summary", ""), has("0 / 0 at ") && has("block (5,0,0) thread (37,0,0)"));
     CHECK(report["findings"][0]["line"] == (framework == "cupy" ? 3 : mark(script, framework)));
     CHECK_FALSE(report.contains("unwatchedKernels"));

@@ -32,7 +32,7 @@ TEST_CASE("GPU: an optimised fault, assert or trap is explained at the user's li
         {"inlined", "calls", "gather", "block (0,0,0)"},
         {"ends", "trap", "trap", "At fault: block (2,0,0) thread 41."},
         // These warps exit right after their stores.
-        {"ends", "store", "store", "block (5,0,0)"},
+        {"ends", "store", "store", "block (5,0,0) thread 70."},
         {"ends", "early", "early", "block (5,0,0)"},
         {"ends", "divided", "divided", "block (5,0,0)"},
     }));
@@ -41,6 +41,10 @@ TEST_CASE("GPU: an optimised fault, assert or trap is explained at the user's li
     CHECK_THAT(debug.run_to_stop().value("text", ""), has(words));
     CHECK(debug.request("gpu/why")["line"] == field_line(sample, marked));
     if (sample == "ends") CHECK(debug.frame().line == field_line(sample, marked));
+    if (mode == "divided") {
+        CHECK(debug.stack().size() == 1);
+        CHECK_THAT(debug.frame().name, Catch::Matchers::StartsWith("divided") && !has("returned"));
+    }
     if (mode == "one") CHECK(debug.stack().back().evaluate("arg2").value == "512");
     debug.finish();
 }

@@ -68,9 +68,10 @@ TEST_CASE("GPU: gpu watch takes reads, ranges and conditions") {
     const std::string both = first + debug.next_at("scatter");
     CHECK_THAT(both, has("map[900] has been read, and holds 100") && has("(out + 640)[1] has changed from 0 to 642"));
     CHECK(debug.in_console("gpu unwatch out + 640") == "1 removed, and 2 left.");
-    CHECK_THAT(
-        debug.next_at("vector"),
-        has("out[101] has changed from 102 to 8; out[102] has changed from 103 to 9; out[103] has") && !has("[100]"));
+    // With -G, the vector is stored as four numbers.
+    const std::string vector = debug.next_at("vector") + debug.next_at("vector") + debug.next_at("vector");
+    CHECK_THAT(vector, has("out[101] has changed from 102 to 8") && has("out[102] has changed from 103 to 9") &&
+                           has("out[103] has changed from 104 to 10"));
     debug.in_console("gpu unwatch");
     debug.run_to_same_end();
 }

@@ -55,6 +55,9 @@ TEST_CASE("monitors: optimised code keeps its lines and its fusions, and a fused
     // All that the library computes may still be dropped.
     CHECK(formulas_at(module, "logarithm").empty());
 
+    // atan2f passes its quotient from one register to another and back, and drops it if both arguments are 0.
+    CHECK(formulas_at(module, "angle").empty());
+
     const std::string unfused =
         compiled("../samples/numbers.cu", {"-lineinfo", "-cubin", "-arch=sm_90", "-Xptxas=--fmad=false"});
     CHECK_FALSE(probes::may_fuse(probes::Cubin(unfused)));
@@ -113,6 +116,8 @@ TEST_CASE("exit fences: each exit after a store waits for errors, and nothing el
     const std::vector<std::string> after = machine_code_of(fenced, "leaves_early");
     REQUIRE(before.size() == after.size());
     const auto target_of = [](const std::string& branch) { return std::stoul(branch.substr(4), nullptr, 16) / 16; };
+    const probes::Cubin cubin(probes::code_for_gpu(fenced, architecture).bytes);
+    const auto exits_of = probes::exits_of_detours(cubin.section(".text.leaves_early"), architecture);
     bool has_stored = false;
     int exits = 0;
     for (std::size_t index = 0; !before.at(index).starts_with("BRA"); ++index) {
@@ -124,6 +129,7 @@ TEST_CASE("exit fences: each exit after a store waits for errors, and nothing el
         ++exits;
         const std::size_t detour = after[index].starts_with("BRA") ? target_of(after[index]) : index;
         CHECK(after.at(detour) == "ERRBAR");
+        if (detour != index) CHECK(exits_of.at((detour + 1) * 16) == index * 16);
         CHECK(after.at(detour + 1) == before[index]);
         if (before[index] != "EXIT") CHECK(target_of(after.at(detour + 2)) == index + 1);
     }

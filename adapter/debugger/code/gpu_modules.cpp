@@ -29,6 +29,9 @@ GpuModules::Function read_function(const mi::Value& answer) {
     function.parameters = mi::read_each(answer["parameters"], [](const mi::Value& parameter) {
         return GpuModules::Function::Parameter{number_in(parameter, "address"), number_in(parameter, "size")};
     });
+    for (const mi::Field& detour : answer["detours"].fields())
+        function.detours[function.start + number_in(detour.value, "offset")] =
+            function.start + number_in(detour.value, "exit");
     return function;
 }
 
@@ -114,6 +117,18 @@ Task<std::vector<mi::Frame>> GpuModules::frames_at(mi::Frame frame, std::uint64_
         line = is_inlined ? &function->lines[line->call - 1] : nullptr;
     }
     co_return frames;
+}
+
+Task<std::vector<mi::Frame>> GpuModules::outside_exit_fence(std::vector<mi::Frame> stack) {
+    if (stack.empty()) co_return stack;
+    const std::shared_ptr<const Function> function = co_await optimised_function(stack.front());
+    if (!function || !function->detours.contains(stack.front().address.value_or(0))) co_return stack;
+    stack.resize(1);
+    stack[0].function = backend::whole_function_name(function->symbol);
+    stack[0].address = function->detours.at(stack[0].address.value_or(0));
+    const std::vector<mi::Frame> frames = co_await frames_at(stack[0], stack[0].address.value_or(0));
+    if (!frames.empty()) stack[0].source = frames.back().source;
+    co_return stack;
 }
 
 Task<std::vector<mi::Frame>> GpuModules::with_inlined_calls(std::vector<mi::Frame> stack) {

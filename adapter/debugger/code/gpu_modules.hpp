@@ -41,6 +41,8 @@ public:
         std::uint64_t size = 0;
         std::vector<Line> lines;
         std::vector<Parameter> parameters;
+        /// This maps each address inside an exit fence to that of the exit which it stands for.
+        std::map<std::uint64_t, std::uint64_t> detours;
     };
     /// The result is null for code that was built with variables, since the debugger knows all of that.
     Task<std::shared_ptr<const Function>> optimised_function(mi::Frame frame);
@@ -48,6 +50,9 @@ public:
     /// This gives the frame as it would be at `address`: first each call that is inlined there, and last itself. They
     /// all have its level. The list is empty unless the code is optimised and has a line there.
     Task<std::vector<mi::Frame>> frames_at(mi::Frame frame, std::uint64_t address);
+    /// The debugger takes an exit fence for a part of the function before it, and then invents callers. For a thread
+    /// that stands in one, this gives the kernel's frame at its exit. Any other stack comes back as it is.
+    Task<std::vector<mi::Frame>> outside_exit_fence(std::vector<mi::Frame> stack);
     /// This adds the inlined calls to a GPU thread's stack.
     Task<std::vector<mi::Frame>> with_inlined_calls(std::vector<mi::Frame> stack);
 

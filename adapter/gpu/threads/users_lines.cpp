@@ -9,6 +9,7 @@ namespace gpudap::gpu {
 
 Task<std::vector<mi::Frame>> complete_stack(debugger::Debugger& debugger, std::vector<mi::Frame> stack,
                                             std::optional<Rewind> rewind) {
+    stack = co_await debugger.modules().outside_exit_fence(std::move(stack));
     std::vector<mi::Frame> frames = co_await debugger.modules().with_inlined_calls(stack);
     const Rewind back = rewind.value_or(Rewind());
     const auto own = std::ranges::find(stack, back.frame, &mi::Frame::level);

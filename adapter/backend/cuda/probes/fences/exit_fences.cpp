@@ -46,6 +46,19 @@ struct MachineInstruction {
 constexpr MachineInstruction error_barrier{0x79ab, 0x000fc00000000000};
 constexpr MachineInstruction plain_exit{0x794d, 0x000fea0003800000};
 
+std::vector<MachineInstruction> instructions_in(std::string_view text) {
+    std::vector<MachineInstruction> code(text.size() / sizeof(MachineInstruction));
+    if (!code.empty()) std::memcpy(code.data(), text.data(), code.size() * sizeof(MachineInstruction));
+    return code;
+}
+
+/// This is the low half of a branch that has no condition and goes so many instructions past the next one.
+std::uint64_t branch_by(std::int64_t instructions, int architecture) {
+    const auto words = static_cast<std::uint64_t>(instructions * 4);
+    return 0x947 | MachineInstruction::always |
+           (architecture >= 90 ? ((words & 0xff) << 16) | (words >> 8 << 34) : words << 34);
+}
+
 /// A function's code ends with a branch to itself and some padding, which have room for a few detours.
 class FunctionFencer {
 public:
@@ -78,12 +91,10 @@ private:
     }
 
     MachineInstruction branch(std::size_t from, std::size_t to, std::uint64_t scheduling) const {
-        const std::int64_t words = (static_cast<std::int64_t>(to) - static_cast<std::int64_t>(from) - 1) * 4;
-        const auto bits = static_cast<std::uint64_t>(words);
-        const std::uint64_t target = architecture_ >= 90 ? ((bits & 0xff) << 16) | (bits >> 8 << 34) : bits << 34;
-        return {0x947 | MachineInstruction::always | target, (scheduling & ~MachineInstruction::high_operands) |
-                                                                 MachineInstruction::no_second_predicate |
-                                                                 (words < 0 ? 0x3ffff : 0)};
+        const std::int64_t distance = static_cast<std::int64_t>(to) - static_cast<std::int64_t>(from) - 1;
+        return {branch_by(distance, architecture_), (scheduling & ~MachineInstruction::high_operands) |
+                                                        MachineInstruction::no_second_predicate |
+                                                        (distance < 0 ? 0x3ffff : 0)};
     }
 
     // The whole warp takes the detour, so that its threads part only where they did before.
@@ -136,8 +147,7 @@ std::string cubin_with_exit_fences(std::string cubin) {
     for (const std::string_view name : original.section_names()) {
         const std::string_view text = original.section(name);
         if (!name.starts_with(".text.") || text.empty() || text.size() % size != 0) continue;
-        std::vector<MachineInstruction> code(text.size() / size);
-        std::memcpy(code.data(), text.data(), text.size());
+        std::vector<MachineInstruction> code = instructions_in(text);
         const std::map<std::size_t, std::size_t> moved = FunctionFencer(code, original.architecture()).fence();
         std::memcpy(place_of(text), code.data(), text.size());
         for (const std::string_view entry : original.exit_entries(name.substr(name.find('.', 1) + 1))) {
@@ -149,6 +159,21 @@ std::string cubin_with_exit_fences(std::string cubin) {
         }
     }
     return cubin;
+}
+
+std::map<std::uint64_t, std::uint64_t> exits_of_detours(std::string_view text, int architecture) {
+    constexpr std::size_t size = sizeof(MachineInstruction);
+    const std::vector<MachineInstruction> code = instructions_in(text);
+    std::map<std::uint64_t, std::uint64_t> exits;
+    for (std::size_t start = 0; start + 1 < code.size(); ++start) {
+        if (code[start].low != error_barrier.low || !code[start + 1].is_plain_exit()) continue;
+        for (std::size_t exit = 0; exit < start; ++exit) {
+            if (code[exit].low != branch_by(static_cast<std::int64_t>(start - exit - 1), architecture)) continue;
+            for (std::size_t step = 0; step < (code[start + 1].is_unconditional() ? 2U : 3U); ++step)
+                exits[(start + step) * size] = exit * size;
+        }
+    }
+    return exits;
 }
 
 std::string image_with_exit_fences(std::string_view image, int architecture) {

@@ -41,11 +41,12 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
 }
 
 void ValueFlow::read_steps() {
-    std::set<std::string_view> targets;
+    // This maps each label to the last branch that goes there.
+    std::map<std::string_view, std::size_t> targets;
     for (std::size_t index = function_.first; index < function_.end; ++index) {
         Step& step = steps_.emplace_back(
             Step{split_instruction(module_.instructions[index].text), float_operation_at(module_, index)});
-        if (name_of(step.parts) == "bra") targets.insert(step.parts.operands.back());
+        if (name_of(step.parts) == "bra") targets[step.parts.operands.back()] = steps_.size() - 1;
         for (const std::string_view& operand : step.parts.operands) {
             const bool is_result = &operand == step.parts.operands.data() && has_result(step.parts);
             for (const std::string_view word : words_of(operand)) {
@@ -61,7 +62,11 @@ void ValueFlow::read_steps() {
     std::set<std::size_t> starts;
     const auto first_label = std::ranges::lower_bound(module_.labels, function_.first, {}, &PtxLabel::instruction);
     for (auto label = first_label; label != module_.labels.end() && label->instruction < function_.end; ++label) {
-        if (targets.contains(label->name)) starts.insert(label->instruction - function_.first);
+        const auto branch = targets.find(label->name);
+        if (branch == targets.end()) continue;
+        const std::size_t start = label->instruction - function_.first;
+        starts.insert(start);
+        if (start <= branch->second) loops_.emplace_back(start, branch->second);
     }
     for (std::size_t index = 1; index < steps_.size(); ++index) {
         const bool is_start = starts.contains(index) || is_one_of(name_of(steps_[index - 1].parts), {"bra", "brx"});
@@ -103,6 +108,14 @@ bool ValueFlow::only_inspects(const Step& step) const {
     return is_one_of(name, {"setp", "set", "testp", "add", "sub", "and", "shl", "shr", "bfe"});
 }
 
+bool ValueFlow::comes_round_loop(const Register& value, std::size_t use) const {
+    return std::ranges::any_of(loops_, [&](const auto& loop) {
+        const auto first_inside = std::ranges::lower_bound(value.definitions, loop.first);
+        return loop.first <= use && first_inside != value.definitions.end() && use <= *first_inside &&
+               *first_inside <= loop.second;
+    });
+}
+
 // A compiler only computes ahead within one block, and the blocks of a maths function all have the line of its call.
 Fate ValueFlow::fate_in(std::size_t use, std::size_t definition) const {
     const Step& user = steps_[use];
@@ -132,17 +145,23 @@ bool ValueFlow::may_be_overwritten(const Register& value) const {
     return false;
 }
 
-// Fates only fall from `kept`, so a value that goes round a loop stays kept.
+// Fates only rise, so registers that feed each other are not kept for that alone. A value that goes round a loop is.
 void ValueFlow::find_fates() {
+    for (const Step& step : steps_) {
+        if (step.results.size() == 1) registers_[step.results[0]].fate = Fate::inspected;
+    }
     for (bool has_changed = true; std::exchange(has_changed, false);) {
         for (std::size_t index = steps_.size(); index-- > 0;) {
             if (steps_[index].results.size() != 1) continue;
             Register& value = registers_[steps_[index].results[0]];
             Fate fate = Fate::inspected;
-            for (const std::size_t use : value.uses) fate = std::max(fate, fate_in(use, value.definitions.back()));
+            for (const std::size_t use : value.uses) {
+                const bool is_carried = !only_inspects(steps_[use]) && comes_round_loop(value, use);
+                fate = std::max(fate, is_carried ? Fate::kept : fate_in(use, value.definitions.back()));
+            }
             if (fate == Fate::kept && may_be_overwritten(value)) fate = Fate::may_be_dropped;
-            has_changed = has_changed || fate < value.fate;
-            value.fate = std::min(value.fate, fate);
+            has_changed = has_changed || fate > value.fate;
+            value.fate = std::max(value.fate, fate);
         }
     }
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "backend/cuda/probes/monitors/float_operation.hpp"
@@ -69,6 +70,7 @@ private:
     void read_steps();
     void find_formats();
     bool only_inspects(const Step& step) const;
+    bool comes_round_loop(const Register& value, std::size_t use) const;
     Fate fate_in(std::size_t use, std::size_t definition) const;
     bool may_be_overwritten(const Register& value) const;
     void find_fates();
@@ -80,7 +82,8 @@ private:
     const PtxModule& module_;
     const PtxFunction& function_;
     std::vector<Step> steps_;
-    /// The indices in here are those of `steps_`.
+    /// The indices in these two are those of `steps_`. Each loop is its first step and its branch back.
+    std::vector<std::pair<std::size_t, std::size_t>> loops_;
     std::map<std::string_view, Register> registers_;
     std::set<std::string_view> with_origins_;
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/cuda/probes/debug_info/dwarf.hpp"
+#include "backend/cuda/probes/fences/exit_fences.hpp"
 #include "backend/cuda/probes/service/loaded_code.hpp"
 #include "backend/probe_messages.hpp"
 
@@ -97,7 +98,13 @@ std::string describe_function(const Cubin& cubin, const mi::Value& question) {
     for (const auto& [index, parameter] : cubin.parameters(function.name))
         parameters.push_back(
             spell_tuple({{"address", spell_number(parameter.address)}, {"size", spell_number(parameter.size)}}));
-    return place + "," + spell_fields({{"symbol", mi::quote(function.name)}, {"parameters", spell_list(parameters)}}) +
+    std::vector<std::string> detours;
+    for (const auto& [offset, exit] : exits_of_detours(cubin.section(section), cubin.architecture()))
+        detours.push_back(spell_tuple({{"offset", spell_number(offset)}, {"exit", spell_number(exit)}}));
+    return place + "," +
+           spell_fields({{"symbol", mi::quote(function.name)},
+                         {"parameters", spell_list(parameters)},
+                         {"detours", spell_list(detours)}}) +
            "," + spell_lines(cubin, function.value, cubin.section_size(section));
 }
 
