@@ -37,11 +37,14 @@ function(add_loader_auditor name folder)
                          $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
 endfunction()
 
-# The source holds the auditor's whole file, so that the adapter stays one binary.
-function(embed_auditor name source target)
-  set(file "${CMAKE_CURRENT_BINARY_DIR}/lib${name}.so")
-  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS "GPU_DAP_EMBEDDED_FILE=\"${file}\""
+# The source holds the whole file, so that the adapter stays one binary.
+function(embed_file name file source)
+  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS "GPU_DAP_FILE_OF_embedded_${name}=\"${file}\""
                                                    OBJECT_DEPENDS "${file}")
+endfunction()
+
+function(embed_auditor name source target)
+  embed_file(${name} "${CMAKE_CURRENT_BINARY_DIR}/lib${name}.so" ${source})
   add_dependencies(${target} ${name})
 endfunction()
 
@@ -59,6 +62,7 @@ add_layer(gpu adapter_debugger)
 
 add_layer(session adapter_gpu adapter_probes adapter_recording json_fields z)
 embed_auditor(follower session/job/follower_file.cpp adapter_session)
+embed_file(sitecustomize "${CMAKE_CURRENT_SOURCE_DIR}/session/python/sitecustomize.py" session/python/python_kernels.cpp)
 
 add_layer(dap adapter_session protocol)
 

@@ -32,6 +32,9 @@ struct GpuPlace {
     std::optional<int> slot;
     /// A masked thread waits while its warp runs another branch, and the debugger shows the warp's place as its own.
     bool is_masked = false;
+    /// Only a kernel that was launched with clusters has these.
+    std::optional<Dim3> cluster;
+    std::optional<Dim3> cluster_dim;
 };
 
 struct Kernel {

@@ -86,7 +86,9 @@ std::optional<GpuFocus> read_gpu_focus(const Value& results) {
                     .kernel = tuple["kernel"].number<std::int64_t>(),
                     .grid = tuple["grid"].number<std::int64_t>(),
                     .block = dim3(tuple["blockIdx"]),
-                    .thread = dim3(tuple["threadIdx"])};
+                    .thread = dim3(tuple["threadIdx"]),
+                    .cluster = dim3(tuple["clusterIdx"]),
+                    .cluster_dim = dim3(tuple["clusterDim"])};
 }
 
 std::vector<DeviceRow> read_device_table(const Value& results) {

@@ -66,6 +66,18 @@ TEST_CASE("hangs: each thread is at the line where it waits, in the diagnosis an
     debug.finish();
 }
 
+TEST_CASE("hangs: the GPU scope has a thread's cluster, if the launch has clusters") {
+    Core debug("waits/cluster");
+    debug.console("gpu focus block 1");
+    CHECK(debug.frame().scope("GPU")["clusterIdx"].value == "(0,0,0)");
+    CHECK(debug.frame().scope("GPU")["clusterDim"].value == "(2,1,1)");
+    debug.finish();
+
+    Core plain("waits/lock");
+    CHECK(std::ranges::count(plain.frame().scope("GPU").children(), "clusterIdx", &Variable::name) == 0);
+    plain.finish();
+}
+
 TEST_CASE("hangs: a cooperative launch has its true grid, which the dump lists as one block") {
     Core debug("waits/grid-G");
     CHECK(debug.request("gpu/kernels")["kernels"][0]["gridDim"] == Json{4, 1, 1});

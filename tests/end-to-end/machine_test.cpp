@@ -60,7 +60,7 @@ TEST_CASE("memory: in a core dump, a reference keeps its address space and its t
     CHECK(debug.read_memory(tile_of_block_2.substr(0, tile_of_block_2.find(':')), 4) == "00 00 80 42");
     CHECK_THROWS_WITH(debug.write_memory(tile_of_block_2, "00"), has("cannot be changed"));
     CHECK_THAT(debug.request("dataBreakpointInfo", {{"name", "i"}}).value("description", ""),
-               has("The GPU has no data breakpoints"));
+               has("Nothing changes in a core dump"));
     debug.finish();
 }
 

@@ -11,8 +11,7 @@ TEST_CASE("GPU: global and shared memory are read and written from both sides") 
     CHECK(debug.read_memory(from_host, 8) == "00 00 00 00 00 00 00 3f");
     debug.write_memory(from_host, "00 00 20 41", 12);
     CHECK(debug.frame().evaluate("in[3]").value == "10");
-    CHECK_THAT(debug.request("dataBreakpointInfo", {{"name", "in[3]"}}).value("description", ""),
-               has("The GPU has no data breakpoints"));
+    CHECK(debug.request("dataBreakpointInfo", {{"name", "in[3]"}})["dataId"].is_string());
 
     debug.move("continue");
     debug.console("gpu focus block 0 thread 0");

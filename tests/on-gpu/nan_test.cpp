@@ -98,7 +98,7 @@ TEST_CASE("GPU: healthy kernels stop at no NaN and no infinity, and give the sam
 
 TEST_CASE("GPU: no maths function stops while its result is a number", "[.live]") {
     const std::string program =
-        environment_variable("GPU_DAP_LIVE_SAMPLES") + GENERATE("/maths", "/maths-optimised", "/maths-fast");
+        environment_variable("GPU_DAP_LIVE_SAMPLES") + GENERATE("/awkward", "/awkward-optimised", "/awkward-fast");
     const TemporaryFolder folder;
     const std::string plain = run({program, folder / "finite"}).output;
     Debug debug;

@@ -241,6 +241,8 @@ TEST_CASE("probed modules: separable code is linked again, with one probe for ea
     const probes::ProbedModule module =
         probes::build_probed_module({original.bytes(), architecture, objects}, numbered(requests), build_tools());
 
+    CHECK_THROWS_WITH(built_module(std::string(original.bytes()), architecture, requests),
+                      "it is separable code (-rdc), and its objects are missing");
     CHECK(module.refused.empty());
     REQUIRE(module.probes.size() == requests.size());
     const std::vector<CodePlaces> places = debuggers_places(module.cubin, locations);
@@ -307,8 +309,6 @@ TEST_CASE("probed modules: a module that can have no probe is left alone, with t
                       "it was built without -G, or with -dopt");
     CHECK_THROWS_WITH(built_module(compiled("searches.cu", {"-G", "-dopt=on", "-cubin", "-arch=sm_90"}), 90, requests),
                       "it was built without -G, or with -dopt");
-    CHECK_THROWS_WITH(built_module(compiled("searches.cu", {"-G", "-rdc=true", "-cubin", "-arch=sm_90"}), 90, requests),
-                      "it is separable code (-rdc), and its objects are missing");
     CHECK_THROWS_WITH(built_module("Hello;", 90, requests), "the GPU code is neither a fatbin, a cubin nor PTX");
     CHECK_THROWS_WITH(built_module(cubin.substr(0, cubin.size() / 2), 90, requests),
                       "the GPU code is cut short or damaged");

@@ -77,7 +77,12 @@ private:
 std::optional<GpuPlace> read_cuda_focus(const mi::Value& results) {
     const std::optional<mi::GpuFocus> focus = mi::read_gpu_focus(results);
     if (!focus || !focus->device || !focus->kernel || !focus->block || !focus->thread) return std::nullopt;
-    return GpuPlace{{*focus->device, *focus->kernel, *focus->block, *focus->thread}, focus->sm, focus->warp};
+    return GpuPlace{{*focus->device, *focus->kernel, *focus->block, *focus->thread},
+                    focus->sm,
+                    focus->warp,
+                    false,
+                    focus->cluster,
+                    focus->cluster_dim};
 }
 
 std::unique_ptr<Threads> make_cuda_threads() {

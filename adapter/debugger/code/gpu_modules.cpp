@@ -121,7 +121,10 @@ Task<std::vector<mi::Frame>> GpuModules::frames_at(mi::Frame frame, std::uint64_
 
 Task<std::vector<mi::Frame>> GpuModules::outside_exit_fence(std::vector<mi::Frame> stack) {
     if (stack.empty()) co_return stack;
-    const std::shared_ptr<const Function> function = co_await optimised_function(stack.front());
+    // A caller that the debugger has invented may have no name.
+    const bool has_kernel = !stack.back().function.empty();
+    const mi::Frame inside = has_kernel ? stack.back() : stack.front();
+    const std::shared_ptr<const Function> function = co_await optimised_function(inside);
     if (!function || !function->detours.contains(stack.front().address.value_or(0))) co_return stack;
     stack.resize(1);
     stack[0].function = backend::whole_function_name(function->symbol);

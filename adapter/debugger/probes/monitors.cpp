@@ -126,7 +126,7 @@ std::string Monitors::take_unmonitored_notice() {
     const auto untold = std::span(unmonitored_).subspan(std::exchange(unmonitored_told_, unmonitored_.size()));
     if (untold.empty()) return {};
     return fmt::format(
-        "These kernels have run unwatched: {}. Only code that was built with -G or -lineinfo can be watched.\n",
+        "These kernels have run unwatched: {}. Only code that was built with line information can be watched.\n",
         list_kernel_names(untold));
 }
 

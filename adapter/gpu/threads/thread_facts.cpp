@@ -27,6 +27,8 @@ Task<std::vector<debugger::Variable>> facts_about(debugger::Debugger& debugger, 
 
     std::vector<debugger::Variable> facts{{"blockIdx", mi::to_string(thread.block)},
                                           {"threadIdx", mi::to_string(thread.thread)}};
+    if (place.cluster) facts.push_back({"clusterIdx", mi::to_string(*place.cluster)});
+    if (place.cluster_dim) facts.push_back({"clusterDim", mi::to_string(*place.cluster_dim)});
     if (kernel) {
         facts.push_back({"gridDim", mi::to_string(kernel->grid_dim)});
         facts.push_back({"blockDim", mi::to_string(kernel->block_dim)});

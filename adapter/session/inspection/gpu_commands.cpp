@@ -18,7 +18,7 @@ namespace gpudap::session {
 namespace {
 
 constexpr std::string_view unseen_accesses =
-    "Copies and memsets are not seen, nor are kernels that were built without -G or -lineinfo.";
+    "Copies and memsets are not seen, nor are kernels that were built without line information.";
 
 Task<GpuResult> move_focus_to(Debuggee& debuggee, backend::GpuThread thread) {
     FocusResult result{thread};

@@ -22,6 +22,7 @@
 #include "session/launch/dump_files.hpp"
 #include "session/launch/env_file.hpp"
 #include "session/launch/local_target.hpp"
+#include "session/python/python_kernels.hpp"
 #include "session/recordings/recorded_launch.hpp"
 
 namespace gpudap::session {
@@ -124,8 +125,10 @@ Connection connect_sanitizer(EventLoop& loop, LaunchConfig config) {
 backend::FoundDebugger prepare_local_debugger(LaunchConfig& config, backend::FileKind kind) {
     using Type = backend::FileKind::Type;
     const bool may_run_python = kind.type == Type::python || kind.type == Type::launcher;
-    if (may_run_python && config.is_attended && config.target.is_started_by_us())
+    if (may_run_python && config.is_attended && config.target.is_started_by_us()) {
         backend::calm_watchdogs(config.target.environment, search_places(config.target));
+        if (config.debugs_python_kernels) prepare_python_kernels(config);
+    }
     // A held process does not have its driver yet, so nothing in it shows the vendor.
     const backend::Vendor* const needed = backend::vendor_of_driver(config.held_driver);
     return choose_debugger(config, needed != nullptr ? backend::FileKind{Type::program, needed} : kind);

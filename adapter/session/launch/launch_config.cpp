@@ -245,7 +245,8 @@ LaunchConfig read_config(const LaunchKeys& keys) {
                         .record_is_log_file = is_spelled(keys["record"], "logFile"),
                         .replay = read_optional_text(keys["replay"]),
                         .sanitizer = read_sanitizer(keys["sanitizer"]),
-                        .follows_children = keys["followChildren"].boolean_or(true)};
+                        .follows_children = keys["followChildren"].boolean_or(true),
+                        .debugs_python_kernels = keys["debugPythonKernels"].boolean_or(true)};
     config.warnings = std::move(warnings);
     if (const Field far_path = keys["pipeTransport"]["debuggerPath"]; far_path.present())
         config.debugger_path = read_text(far_path);

@@ -48,6 +48,7 @@ struct LaunchConfig {
     /// The program runs under this tool, in place of a debugger.
     std::string sanitizer;
     bool follows_children = true;
+    bool debugs_python_kernels = true;
     /// The children of a program with no debugger are held and told of too.
     bool watches_plain_run = false;
     /// Somebody looks at the stops, for as long as they like.

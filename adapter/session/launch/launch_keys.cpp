@@ -15,7 +15,7 @@ namespace {
 
 /// Our name for a key comes first, and then cppdbg's, Nsight's, cdt-gdb-adapter's, gdb's and Qt Creator's.
 using Spellings = std::array<std::string_view, 3>;
-constexpr std::array<Spellings, 31> known_keys{{
+constexpr std::array<Spellings, 32> known_keys{{
     {"program"},
     {"args", "arguments"},
     {"cwd"},
@@ -43,6 +43,7 @@ constexpr std::array<Spellings, 31> known_keys{{
     {"stopOnNan"},
     {"secondLook"},
     {"followChildren"},
+    {"debugPythonKernels"},
     {"launchBlocking"},
     {"record", "logFile"},
     {"replay"},

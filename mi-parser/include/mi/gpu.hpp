@@ -50,6 +50,9 @@ struct GpuFocus {
     std::optional<std::int64_t> grid;
     std::optional<Dim3> block;
     std::optional<Dim3> thread;
+    /// Only a kernel that was launched with clusters has these.
+    std::optional<Dim3> cluster;
+    std::optional<Dim3> cluster_dim;
 };
 
 struct DeviceRow {

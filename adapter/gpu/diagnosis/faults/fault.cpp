@@ -127,7 +127,7 @@ Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault faul
     diagnosis.culprits = found.culprits;
     diagnosis.active = found.active;
     if (found.culprits.likeliest) diagnosis.thread.thread = unflatten(*found.culprits.likeliest, kernel.block_dim);
-    const std::optional<std::uint64_t> now = place.stack.empty() ? std::nullopt : place.stack.front().address;
+    const std::optional<std::uint64_t> now = place.warps_address;
     if (now)
         diagnosis.placements.emplace(WarpAt(fault.thread, *now, kernel), Placement{diagnosis.source, place.rewind});
 

@@ -134,6 +134,7 @@ Task<FaultPlace> place_fault(debugger::Debugger& debugger, backend::Fault fault,
     const debugger::AnyThread thread = fault.thread;
     debugger::Stacks::Stack stack;
     if (!has_warp_exited) stack = co_await debugger.stacks().stack(thread, 1);
+    if (!stack.frames.empty()) place.warps_address = stack.frames.front().address;
     place.stack = co_await debugger.modules().outside_exit_fence(stack.frames);
 
     const bool is_check = fault.kind == backend::Fault::Kind::failed_assert || fault.kind == backend::Fault::Kind::trap;

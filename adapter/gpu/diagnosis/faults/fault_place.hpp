@@ -11,6 +11,8 @@ namespace gpudap::gpu {
 struct FaultPlace {
     /// This is the debugger's stack as it is now.
     std::vector<mi::Frame> stack;
+    /// The debugger has the warp at this address, which for one in an exit fence is not its frame's.
+    std::optional<std::uint64_t> warps_address;
     /// There is none if the stack is still right, or if it no longer has the function at fault.
     std::optional<Rewind> rewind;
     /// In the latter case, these lead from the instruction at fault to that function.

@@ -105,7 +105,16 @@ bool ValueFlow::only_inspects(const Step& step) const {
     const std::string_view name = name_of(step.parts);
     if (name == "mov") return step.parts.opcode == "mov.b64" && step.parts.operands[0].starts_with('{');
     if (name == "cvt") return contains(step.parts.opcode, ".f") && !contains(step.parts.opcode, "x2");
+    // With these bits, the exponent of a float is turned over.
+    if (name == "xor") return is_one_of(step.parts.operands.back(), {"2139095040", "2146435072"});
     return is_one_of(name, {"setp", "set", "testp", "add", "sub", "and", "shl", "shr", "bfe"});
+}
+
+bool ValueFlow::multiplies_logarithm(const Step& step) const {
+    return name_of(step.parts) == "mul" && std::ranges::any_of(step.operands, [this](std::string_view operand) {
+               const std::vector<std::size_t>& definitions = registers_.at(operand).definitions;
+               return definitions.size() == 1 && name_of(steps_[definitions[0]].parts) == "lg2";
+           });
 }
 
 bool ValueFlow::comes_round_loop(const Register& value, std::size_t use) const {
@@ -122,7 +131,10 @@ Fate ValueFlow::fate_in(std::size_t use, std::size_t definition) const {
     if (only_inspects(user)) return Fate::inspected;
     if (!user.operation || user.results.size() != 1) return Fate::kept;
     const Fate onwards = fate_of(user.results[0]);
-    if (user.operation->kind == FloatOperation::Kind::selects) return std::min(onwards, Fate::may_be_dropped);
+    // A fast power is 2 to the power of such a product, which turns its -inf into 0.
+    const bool ends_power = name_of(user.parts) == "ex2" && multiplies_logarithm(steps_[definition]);
+    if (user.operation->kind == FloatOperation::Kind::selects || ends_power)
+        return std::min(onwards, Fate::may_be_dropped);
     const bool is_near =
         user.block == steps_[definition].block ||
         module_.instructions[function_.first + use].source == module_.instructions[function_.first + definition].source;

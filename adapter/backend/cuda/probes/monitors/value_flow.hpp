@@ -70,6 +70,7 @@ private:
     void read_steps();
     void find_formats();
     bool only_inspects(const Step& step) const;
+    bool multiplies_logarithm(const Step& step) const;
     bool comes_round_loop(const Register& value, std::size_t use) const;
     Fate fate_in(std::size_t use, std::size_t definition) const;
     bool may_be_overwritten(const Register& value) const;

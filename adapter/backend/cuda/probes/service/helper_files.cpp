@@ -5,19 +5,9 @@
 #include <utility>
 
 #include "backend/cuda/probes/refusal.hpp"
+#include "base/embedded_file.hpp"
 
-__asm__(
-    ".pushsection .rodata\n"
-    ".global gpu_dap_helper_start, gpu_dap_helper_end\n"
-    ".hidden gpu_dap_helper_start, gpu_dap_helper_end\n"
-    "gpu_dap_helper_start: .incbin \"" GPU_DAP_EMBEDDED_FILE
-    "\"\n"
-    "gpu_dap_helper_end:\n"
-    ".popsection");
-// NOLINTBEGIN(modernize-avoid-c-arrays): only the assembler knows the size.
-extern "C" const char gpu_dap_helper_start[];
-extern "C" const char gpu_dap_helper_end[];
-// NOLINTEND(modernize-avoid-c-arrays)
+GPU_DAP_EMBED_FILE(embedded_helper)
 
 namespace gpudap::backend::probes {
 namespace {
@@ -37,7 +27,7 @@ HelperFiles::HelperFiles()
       library_file_(::memfd_create("gpu-dap-helper", MFD_CLOEXEC)),
       library_path_(path_through_proc(library_file_)),
       memory_path_(path_through_proc(memory_file_)) {
-    std::string library(gpu_dap_helper_start, gpu_dap_helper_end);
+    std::string library(embedded_helper());
     const std::size_t size = library.size() + helper::path_room;
     library.append(memory_path_).resize(size);
     require_of_system(std::cmp_equal(::write(library_file_.get(), library.data(), size), size));

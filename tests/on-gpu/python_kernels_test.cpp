@@ -1,0 +1,69 @@
+// The recipes of docs/python.md, and the toolkit's containers.
+#include <filesystem>
+
+#include "on-gpu/gpu_run.hpp"
+
+namespace gpudap::test {
+namespace {
+
+Frame stop_in_kernel(GpuRun& debug, const std::string& framework) {
+    const int line = mark(fixture("samples/python_kernels.py"), framework);
+    const std::string cache = debug.folder() + "/cache-of-" + framework;
+    debug.begin("launch", {{"args", {framework}}, {"env", {{"CUPY_CACHE_DIR", cache}, {"NUMBA_CACHE_DIR", cache}}}});
+    debug.Debug::break_at(debug.folder() + "/python_kernels.py", {{{"line", line}, {"condition", "i == 100"}}});
+    CHECK_FALSE(debug.run_to_stop().contains("text"));
+    CHECK_THAT(debug.thread_name(), has("block (1,0,0) thread (36,0,0)"));
+    CHECK(debug.frame().line == line);
+    CHECK(debug.frame().source["name"] == "python_kernels.py");
+    return debug.frame();
+}
+
+}  // namespace
+
+TEST_CASE("GPU: Python: a numba kernel stops with no set-up, shows its arrays, and gives the same results") {
+    GpuRun debug("numba-plain", "python_kernels.py");
+    const Frame frame = stop_in_kernel(debug, "numba");
+    CHECK(frame.local("t") == "2");
+    CHECK(frame.evaluate("x[i]").value == "100");
+    CHECK(frame.evaluate("m[6, 4]").value == "1000");
+    CHECK(frame.variable("x")["[3]"].value == "3");
+    CHECK_THAT(debug.console("gpu find m where value == 170"), has("[1][1]"));
+    CHECK(debug.run_to_exit() == 0);
+    CHECK_THAT(debug.output(), has("inf 1002."));
+    if (GpuRun::is_live()) CHECK_FALSE(std::filesystem::exists(debug.folder() + "/cache-of-numba"));
+    debug.finish();
+}
+
+TEST_CASE("GPU: Python: a breakpoint in a CuPy kernel's string stops there with no set-up") {
+    GpuRun debug("cupy-plain", "python_kernels.py");
+    const Frame frame = stop_in_kernel(debug, "cupy");
+    CHECK(frame.local("doubled") == "200");
+    debug.move("next");
+    CHECK(debug.frame().line == frame.line + 1);
+    CHECK(debug.frame().evaluate("x[i]").value == "200");
+    CHECK(debug.run_to_exit() == 0);
+    CHECK_THAT(debug.output(), has("sum 65280"));
+    debug.finish();
+}
+
+TEST_CASE("GPU: Thrust's vectors, spans, arrays and fragments show their elements") {
+    GpuRun debug("containers", "containers");
+    debug.launch();
+    debug.break_at({debug.line("launch"), debug.when("total", "threadIdx.x == 37")});
+    debug.run_to_stop();
+    CHECK(debug.frame().evaluate("values[5]").value == "105");
+    CHECK(debug.frame().variable("values")["[63]"].value == "163");
+    CHECK_THAT(debug.console("gpu find values where value > 161"), has("2 of 64"));
+    debug.move("continue");
+    const Frame frame = debug.frame();
+    CHECK(frame.variable("values")["[2]"].value == "102");
+    CHECK(frame.evaluate("values[37]").value == "137");
+    CHECK(frame.evaluate("values.size()").value == "64");
+    CHECK(frame.evaluate("steps[2]").value == "7");
+    CHECK(frame.variable("tile")["[7]"].value == "37.5");
+    CHECK(frame.evaluate("tile[1]").value == "37.5");
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+}
+
+}  // namespace gpudap::test
