@@ -56,6 +56,11 @@ install_ruff() {
     PATH=$PATH:$folder/bin
 }
 
+install_mypy() {
+    local folder=$PWD/.deps/mypy
+    [[ -x $folder/bin/mypy ]] || install_from_conda "$folder" mypy=1
+}
+
 install_build_tools() {
     local packages=(g++ cmake ninja-build nlohmann-json3-dev libfmt-dev libcli11-dev libpugixml-dev libvalijson-dev
         libdw-dev zlib1g-dev libzstd-dev liblz4-dev)

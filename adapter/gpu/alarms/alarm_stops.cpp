@@ -37,9 +37,9 @@ void AlarmStops::on_halt(bool have_all_run) {
     }
     std::vector<backend::Alarm> raised = debugger_.monitors().take_alarms();
     // What was made comes before what was only met, and threads come in the order of the grid.
-    std::ranges::stable_sort(raised, {}, [](const backend::Alarm& each) {
+    std::ranges::sort(raised, {}, [](const backend::Alarm& each) {
         return std::tuple(each.cause == Cause::met_nan, each.grid, each.block.z, each.block.y, each.block.x,
-                          each.thread.z, each.thread.y, each.thread.x);
+                          each.thread.z, each.thread.y, each.thread.x, each.cause, each.watch, each.offset);
     });
     waiting_.insert(waiting_.end(), raised.begin(), raised.end());
 }

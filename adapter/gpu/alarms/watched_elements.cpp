@@ -46,6 +46,12 @@ std::string as_expression(const expr::Value& value) {
     return fmt::format("{:.17e}{}", static_cast<double>(value.real), value.type == expr::Type::single_float ? "f" : "");
 }
 
+std::string describe_access(bool is_read, const std::string& before, const std::string& after) {
+    if (is_read) return " has been read, and holds " + after;
+    if (before == after) return " has been written, and still holds " + after;
+    return fmt::format(" has changed from {} to {}", before, after);
+}
+
 }  // namespace
 
 Task<debugger::WatchedGpuData> find_watched_data(debugger::Debugger& debugger, debugger::Context context,
@@ -100,8 +106,8 @@ std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& dat
         std::min(access.offset + static_cast<std::int64_t>(access.size), static_cast<std::int64_t>(data.range.size));
     std::vector<TouchedElement> touched;
     for (std::int64_t first = std::max<std::int64_t>(access.offset, 0); first < end;
-         first = (first / size + 1) * size) {
-        const std::int64_t count = std::min(end, (first / size + 1) * size) - first;
+         first = ((first / size) + 1) * size) {
+        const std::int64_t count = std::min(end, ((first / size) + 1) * size) - first;
         TouchedElement& element =
             touched.emplace_back(TouchedElement{static_cast<std::uint64_t>(first / size), data.name});
         if (!data.shape.empty()) element.text = expr::as_operand(data.name) + subscripts_of(element.index, data.shape);
@@ -118,12 +124,7 @@ std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& dat
         const auto show = [&](const std::string& bytes) {
             return is_whole ? type->as_text(bytes) : "bytes " + mi::to_hex(bytes);
         };
-        if (is_read || before == after) {
-            element.text += fmt::format(" has been {}, and {}holds {}", is_read ? "read" : "written",
-                                        is_read ? "" : "still ", show(after));
-        } else {
-            element.text += fmt::format(" has changed from {} to {}", show(before), show(after));
-        }
+        element.text += describe_access(is_read, show(before), show(after));
         if (!is_whole || type->components != 1) continue;
         element.before = as_expression(type->first_number_in(before));
         element.after = as_expression(type->first_number_in(after));

@@ -189,6 +189,14 @@ WatchCommand parse_watch(std::string_view rest) {
     return command;
 }
 
+Command parse_bare_word(std::string_view word, std::string_view rest) {
+    if (!rest.empty()) reject(word, "Nothing may follow it");
+    if (word == "why") return WhyCommand{};
+    if (word == "where") return ListCommand::where;
+    if (word == "kernels") return ListCommand::kernels;
+    return word == "warps" ? ListCommand::warps : ListCommand::lanes;
+}
+
 }  // namespace
 
 backend::Dim3 Coordinates::over(backend::Dim3 base) const {
@@ -221,11 +229,7 @@ std::optional<Command> parse_command(std::string_view text) {
         if (const std::optional<Unit> unit = parse_unit(rest)) return WalkCommand{*unit, word == "previous"};
         reject(word, "Say which");
     }
-    if (!rest.empty()) reject(word, "Nothing may follow it");
-    if (word == "why") return WhyCommand{};
-    if (word == "where") return ListCommand::where;
-    if (word == "kernels") return ListCommand::kernels;
-    return word == "warps" ? ListCommand::warps : ListCommand::lanes;
+    return parse_bare_word(word, rest);
 }
 
 std::string_view to_string(Unit unit) {

@@ -58,17 +58,22 @@ bool is_resident(Threads& threads, const ThreadKey& key) {
     return listed == nullptr || threads.listed().entries().at(listed->number).resident;
 }
 
+Task<debugger::Stacks::Stack> without_hidden_frames(debugger::Debugger& debugger, debugger::AnyThread thread,
+                                                    std::size_t depth) {
+    debugger::Stacks::Stack stack = co_await debugger.stacks().stack(thread, depth);
+    if (!debugger.run().require_stop().hides_inlined_toolkit) co_return stack;
+    const std::size_t hidden = debugger.backend().toolchain().count_inlined_toolkit_frames(stack.frames);
+    stack = co_await debugger.stacks().stack(thread, hidden + depth);
+    stack.frames.erase(stack.frames.begin(), stack.frames.begin() + static_cast<std::ptrdiff_t>(hidden));
+    co_return stack;
+}
+
 Task<StackPage> read_native_stack(Debuggee& debuggee, ThreadKey key, std::size_t first, std::size_t count) {
     StackPage page;
     const std::optional<debugger::AnyThread> found = debuggee.threads().find(key);
     if (!found || !is_resident(debuggee.threads(), key)) co_return page;
     const debugger::AnyThread thread = *found;
-    debugger::Stacks::Stack stack = co_await debuggee.debugger().stacks().stack(thread, first + count);
-    if (debuggee.debugger().run().require_stop().hides_inlined_toolkit) {
-        const std::size_t hidden = debuggee.debugger().backend().toolchain().count_inlined_toolkit_frames(stack.frames);
-        stack = co_await debuggee.debugger().stacks().stack(thread, hidden + first + count);
-        stack.frames.erase(stack.frames.begin(), stack.frames.begin() + static_cast<std::ptrdiff_t>(hidden));
-    }
+    debugger::Stacks::Stack stack = co_await without_hidden_frames(debuggee.debugger(), thread, first + count);
     if (const auto* const on_gpu = std::get_if<backend::GpuThread>(&thread); on_gpu != nullptr && !stack.frames.empty())
         stack.frames = co_await as_diagnosed(debuggee, *on_gpu, std::move(stack.frames));
 

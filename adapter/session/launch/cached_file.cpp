@@ -17,8 +17,7 @@ std::string place_in_cache(std::string_view stem, std::string_view ending, std::
     if (!cache.starts_with('/') && variable("HOME").starts_with('/')) cache = variable("HOME") + "/.cache";
     // In a list of paths, these characters have a meaning of their own.
     if (!cache.starts_with('/') || cache.find_first_of(":$") != std::string::npos) return {};
-    const std::string path =
-        fmt::format("{}/gpu-dap/{}-{:x}{}", cache, stem, std::hash<std::string_view>()(content), ending);
+    std::string path = fmt::format("{}/gpu-dap/{}-{:x}{}", cache, stem, std::hash<std::string_view>()(content), ending);
     try {
         std::error_code ignored;
         std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);

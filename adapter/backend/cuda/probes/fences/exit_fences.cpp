@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -69,7 +70,8 @@ public:
     std::map<std::size_t, std::size_t> fence() {
         free_ = code_.size();
         while (free_ > 0 && code_[free_ - 1].is_padding()) --free_;
-        if (free_ == 0 || !code_[--free_].branches_back()) return {};
+        if (free_ == 0 || !code_[free_ - 1].branches_back()) return {};
+        --free_;
         for (const std::size_t exit : exits_to_fence()) detour(exit);
         return moved_;
     }
@@ -86,7 +88,8 @@ private:
             if (each->is_plain_exit() && !each[-1].is_error_barrier() && (each > first_store || may_loop))
                 exits.push_back(static_cast<std::size_t>(each - code_.begin()));
         }
-        std::ranges::stable_partition(exits, [this](std::size_t exit) { return code_[exit].is_unconditional(); });
+        std::ranges::sort(exits, std::greater(),
+                          [this](std::size_t exit) { return std::pair(code_[exit].is_unconditional(), exit); });
         return exits;
     }
 

@@ -207,8 +207,8 @@ void NumberMonitors::check_matrix_product(const FloatOperation& operation) {
     PtxWriter& writer = editor_.writer();
     std::vector<FloatValue> results = operation.results;
     for (FloatValue& result : results) result.text = editor_.hold(result.text, result.format.bits());
-    std::vector<FloatValue> inputs;
-    for (const Input& input : expression_.inputs) inputs.push_back(input.value);
+    std::vector<FloatValue> inputs(expression_.inputs.size());
+    std::ranges::transform(expression_.inputs, inputs.begin(), &Input::value);
     const std::string monitor = editor_.add({.formula = operation.formula});
     editor_.raise_if(writer.both(guard_, is_any_bad(results)), [&] {
         const std::string worst_input = worst_in_warp(writer, worst_of(writer, inputs));

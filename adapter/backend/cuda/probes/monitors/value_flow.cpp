@@ -33,6 +33,7 @@ bool moves_plain_bits(const InstructionParts& parts) {
 
 ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : module_(module), function_(function) {
     read_steps();
+    find_blocks();
     find_formats();
     if (module.is_debug) return;
     find_fates();
@@ -41,12 +42,9 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
 }
 
 void ValueFlow::read_steps() {
-    // This maps each label to the last branch that goes there.
-    std::map<std::string_view, std::size_t> targets;
     for (std::size_t index = function_.first; index < function_.end; ++index) {
         Step& step = steps_.emplace_back(
             Step{split_instruction(module_.instructions[index].text), float_operation_at(module_, index)});
-        if (name_of(step.parts) == "bra") targets[step.parts.operands.back()] = steps_.size() - 1;
         for (const std::string_view& operand : step.parts.operands) {
             const bool is_result = &operand == step.parts.operands.data() && has_result(step.parts);
             for (const std::string_view word : words_of(operand)) {
@@ -54,10 +52,19 @@ void ValueFlow::read_steps() {
                 if (function_.bits_of_register(word) == 0) continue;
                 (is_result ? step.results : step.operands).push_back(word);
                 (is_result ? registers_[word].definitions : registers_[word].uses).push_back(steps_.size() - 1);
-                // This instruction adds to its result.
-                if (is_result && name_of(step.parts) == "wgmma") registers_[word].uses.push_back(steps_.size() - 1);
             }
         }
+        if (name_of(step.parts) != "wgmma") continue;
+        // This instruction adds to its results.
+        for (const std::string_view result : step.results) registers_[result].uses.push_back(steps_.size() - 1);
+    }
+}
+
+void ValueFlow::find_blocks() {
+    // This maps each label to the last branch that goes there.
+    std::map<std::string_view, std::size_t> targets;
+    for (std::size_t index = 0; index < steps_.size(); ++index) {
+        if (name_of(steps_[index].parts) == "bra") targets[steps_[index].parts.operands.back()] = index;
     }
     std::set<std::size_t> starts;
     const auto first_label = std::ranges::lower_bound(module_.labels, function_.first, {}, &PtxLabel::instruction);
@@ -74,33 +81,36 @@ void ValueFlow::read_steps() {
     }
 }
 
-// A load does not say whether its bits are a half, and in newer code not even whether they are a float.
-void ValueFlow::find_formats() {
-    const auto note = [this](std::string_view name, std::optional<FloatFormat> format) {
-        const auto found = registers_.find(name);
-        if (found != registers_.end() && format && function_.bits_of_register(name) == format->bits())
-            found->second.format = format;
-    };
-    for (const Step& step : steps_) {
-        if (!step.operation || moves_plain_bits(step.parts)) continue;
-        for (const FloatValue& value : step.operation->operands) note(value.text, value.format);
-        for (const FloatValue& value : step.operation->results) note(value.text, value.format);
-    }
-    const auto follow_move = [&](const Step& step) {
-        if (!moves_plain_bits(step.parts) || step.results.empty() || step.operands.empty()) return;
-        std::optional<FloatFormat> format = format_of(step.results.back());
-        if (format && step.results.size() == 2) format->is_pair = true;
-        if (format && step.parts.operands[1].starts_with("{0,")) format = {FloatFormat::Scalar::bfloat};
-        for (const std::string_view operand : step.operands) {
-            if (!format_of(operand)) note(operand, format);
-            if (step.operation && !format) note(step.results[0], format_of(operand));
-        }
-    };
-    std::for_each(steps_.rbegin(), steps_.rend(), follow_move);
-    std::ranges::for_each(steps_, follow_move);
+void ValueFlow::note_format(std::string_view name, std::optional<FloatFormat> format) {
+    const auto found = registers_.find(name);
+    if (found != registers_.end() && format && function_.bits_of_register(name) == format->bits())
+        found->second.format = format;
 }
 
-bool ValueFlow::only_inspects(const Step& step) const {
+void ValueFlow::follow_move(const Step& step) {
+    if (!moves_plain_bits(step.parts) || step.results.empty() || step.operands.empty()) return;
+    std::optional<FloatFormat> format = format_of(step.results.back());
+    if (format && step.results.size() == 2) format->is_pair = true;
+    if (format && step.parts.operands[1].starts_with("{0,")) format = {FloatFormat::Scalar::bfloat};
+    for (const std::string_view operand : step.operands) {
+        if (!format_of(operand)) note_format(operand, format);
+        if (step.operation && !format) note_format(step.results[0], format_of(operand));
+    }
+}
+
+// A load does not say whether its bits are a half, and in newer code not even whether they are a float.
+void ValueFlow::find_formats() {
+    for (const Step& step : steps_) {
+        const std::optional<FloatOperation>& operation = step.operation;
+        if (!operation || moves_plain_bits(step.parts)) continue;
+        for (const FloatValue& value : operation->operands) note_format(value.text, value.format);
+        for (const FloatValue& value : operation->results) note_format(value.text, value.format);
+    }
+    for (std::size_t index = steps_.size(); index-- > 0;) follow_move(steps_[index]);
+    for (const Step& step : steps_) follow_move(step);
+}
+
+bool ValueFlow::only_inspects(const Step& step) {
     if (step.operation) return false;
     const std::string_view name = name_of(step.parts);
     if (name == "mov") return step.parts.opcode == "mov.b64" && step.parts.operands[0].starts_with('{');

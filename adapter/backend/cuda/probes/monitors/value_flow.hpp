@@ -68,8 +68,11 @@ private:
 
     const Step& step_at(std::size_t instruction) const { return steps_[instruction - function_.first]; }
     void read_steps();
+    void find_blocks();
+    void note_format(std::string_view name, std::optional<FloatFormat> format);
+    void follow_move(const Step& step);
     void find_formats();
-    bool only_inspects(const Step& step) const;
+    static bool only_inspects(const Step& step);
     bool multiplies_logarithm(const Step& step) const;
     bool comes_round_loop(const Register& value, std::size_t use) const;
     Fate fate_in(std::size_t use, std::size_t definition) const;
