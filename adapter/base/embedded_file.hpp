@@ -11,7 +11,9 @@
             "\"\n" #NAME "_end:\n.popsection");                                                          \
     extern "C" const char NAME##_start[];                                                                \
     extern "C" const char NAME##_end[];                                                                  \
-    inline std::string_view NAME() {                                                                     \
+    namespace {                                                                                          \
+    std::string_view NAME() {                                                                            \
         return {NAME##_start, NAME##_end};                                                               \
+    }                                                                                                    \
     }
 // NOLINTEND(modernize-avoid-c-arrays, bugprone-macro-parentheses)

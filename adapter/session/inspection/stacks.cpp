@@ -68,6 +68,10 @@ Task<debugger::Stacks::Stack> without_hidden_frames(debugger::Debugger& debugger
     co_return stack;
 }
 
+bool keeps_whole_name(const debugger::AnyThread& thread, const mi::Frame& frame, const std::string& name) {
+    return frame.function.empty() || (std::holds_alternative<mi::ThreadId>(thread) && name.size() <= longest_host_name);
+}
+
 Task<StackPage> read_native_stack(Debuggee& debuggee, ThreadKey key, std::size_t first, std::size_t count) {
     StackPage page;
     const std::optional<debugger::AnyThread> found = debuggee.threads().find(key);
@@ -100,9 +104,8 @@ Task<StackPage> read_native_stack(Debuggee& debuggee, ThreadKey key, std::size_t
     const std::vector<std::string> names = backend::distinct_short_names(whole_names);
     for (std::size_t index = first; index < std::min(first + count, stack.frames.size()); ++index) {
         const mi::Frame& frame = stack.frames[index];
-        const bool stays_whole = frame.function.empty() || (std::holds_alternative<mi::ThreadId>(thread) &&
-                                                            whole_names[index].size() <= longest_host_name);
-        const std::string name = stays_whole ? whole_names[index] : names[index];
+        const std::string name =
+            keeps_whole_name(thread, frame, whole_names[index]) ? whole_names[index] : names[index];
         page.frames.push_back({{thread, frame.level},
                                name + (index < returned ? remark : ""),
                                frame.source,

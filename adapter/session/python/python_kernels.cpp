@@ -12,7 +12,7 @@ void prepare_python_kernels(LaunchConfig& config) {
     const std::string file = place_in_cache("python", "/sitecustomize.py", embedded_sitecustomize());
     if (file.empty()) {
         config.warnings.emplace_back(
-            "numba's and CuPy's kernels are not built for debugging, because ~/.cache cannot be written. Set "
+            "Kernels in Python are not built for debugging, because ~/.cache cannot be written. Set "
             "XDG_CACHE_HOME to a folder that can, or 'debugPythonKernels' to false.");
         return;
     }

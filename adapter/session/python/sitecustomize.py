@@ -128,7 +128,7 @@ class Preparer:
                 if module.__name__ == name and name in self.functions:
                     self.functions.pop(name)(module)
             except (AttributeError, KeyError):
-                print(f"gpu-dap does not know this release of {name}. Build its kernels for debugging yourself.", file=sys.stderr)
+                sys.stderr.write(f"gpu-dap does not know this release of {name}. Give its kernels debug options.\n")
 
         loader.exec_module = execute_and_prepare
         return spec

@@ -101,10 +101,10 @@ void ValueFlow::follow_move(const Step& step) {
 // A load does not say whether its bits are a half, and in newer code not even whether they are a float.
 void ValueFlow::find_formats() {
     for (const Step& step : steps_) {
-        const std::optional<FloatOperation>& operation = step.operation;
-        if (!operation || moves_plain_bits(step.parts)) continue;
-        for (const FloatValue& value : operation->operands) note_format(value.text, value.format);
-        for (const FloatValue& value : operation->results) note_format(value.text, value.format);
+        if (!step.operation || moves_plain_bits(step.parts)) continue;
+        const FloatOperation& operation = *step.operation;
+        for (const FloatValue& value : operation.operands) note_format(value.text, value.format);
+        for (const FloatValue& value : operation.results) note_format(value.text, value.format);
     }
     for (std::size_t index = steps_.size(); index-- > 0;) follow_move(steps_[index]);
     for (const Step& step : steps_) follow_move(step);
