@@ -78,7 +78,12 @@ build("__global__ void %s() {}" % sys.argv[0][-2:])
 }
 
 TEST_CASE("Python kernels: numba compiles the user's for debugging, with the same arithmetic and no cache") {
-    CHECK(PythonProject().output_of(R"(from numba.cuda.dispatcher import CUDADispatcher, librarys
+    CHECK(PythonProject().output_of(R"(import sys
+class AsksAllOthers:
+    def find_spec(self, *given):
+        return next(filter(None, (each.find_spec(*given) for each in sys.meta_path if each is not self)), None)
+sys.meta_path.insert(1, AsksAllOthers())
+from numba.cuda.dispatcher import CUDADispatcher, librarys
 def plain(): pass
 def asked(): pass
 CUDADispatcher(plain, targetoptions={"opt": True}).enable_caching()

@@ -84,6 +84,8 @@ def prepare_cupy(compiler: Any) -> None:
 
 def prepare_numba(dispatcher: Any) -> None:
     compiler: Any = sys.modules["numba.cuda.compiler"]
+    # Older releases use numba's own compiler, under this name.
+    compiler = compiler if hasattr(compiler, "compile_extra") else compiler.compiler
     construct, compile_function = dispatcher.CUDADispatcher.__init__, compiler.compile_extra
     changed: set[Any] = set()
 
@@ -111,12 +113,17 @@ class Preparer:
 
     def __init__(self, functions: dict[str, Callable[[Any], None]]) -> None:
         self.functions = functions
+        self.looked_for: set[str] = set()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in self.functions:
+        # Another finder may ask all the others in its turn, as numba-cuda's does.
+        if name not in self.functions or name in self.looked_for:
             return None
-        specs = (each.find_spec(name, path, target) for each in sys.meta_path if each is not self)
-        spec = next((each for each in specs if each is not None), None)
+        self.looked_for.add(name)
+        try:
+            spec = next(filter(None, (each.find_spec(name, path, target) for each in sys.meta_path)), None)
+        finally:
+            self.looked_for.remove(name)
         loader: Any = spec and spec.loader
         if not hasattr(loader, "exec_module"):
             return spec
