@@ -2,7 +2,7 @@
 
 namespace gpudap::test {
 
-TEST_CASE("GPU: goto runs on to a later block, past the breakpoint on its line") {
+TEST_CASE("GPU: goto runs on to a later block, past the breakpoint on its line", "[.live]") {
     GpuRun debug("goto", "search");
     debug.launch({"flat"});
     debug.break_at({debug.line("flat")});

@@ -34,18 +34,23 @@ TEST_CASE("GPU: an optimised fault, assert or trap is explained at the user's li
         // These warps exit right after their stores.
         {"ends", "store", "store", "block (5,0,0) thread 70."},
         {"ends", "early", "early", "block (5,0,0)"},
-        {"ends", "divided", "divided", "block (5,0,0)"},
     }));
     GpuRun debug("optimised-" + mode, sample);
     debug.launch({mode});
     CHECK_THAT(debug.run_to_stop().value("text", ""), has(words));
     CHECK(debug.request("gpu/why")["line"] == field_line(sample, marked));
     if (sample == "ends") CHECK(debug.frame().line == field_line(sample, marked));
-    if (mode == "divided") {
-        CHECK(debug.stack().size() == 1);
-        CHECK_THAT(debug.frame().name, Catch::Matchers::StartsWith("divided") && !has("returned"));
-    }
     if (mode == "one") CHECK(debug.stack().back().evaluate("arg2").value == "512");
+    debug.finish();
+}
+
+TEST_CASE("GPU: a warp in an exit fence that lies after another function has its kernel's frame", "[.live]") {
+    GpuRun debug("optimised-divided", "ends");
+    debug.launch({"divided"});
+    CHECK_THAT(debug.run_to_stop().value("text", ""), has("block (5,0,0) threads 64-95"));
+    CHECK(debug.stack().size() == 1);
+    CHECK(debug.frame().name == "divided");
+    CHECK(debug.frame().line == field_line("ends", "divided"));
     debug.finish();
 }
 

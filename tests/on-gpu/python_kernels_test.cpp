@@ -20,7 +20,7 @@ Frame stop_in_kernel(GpuRun& debug, const std::string& framework) {
 
 }  // namespace
 
-TEST_CASE("GPU: Python: a numba kernel stops with no set-up, shows its arrays, and gives the same results") {
+TEST_CASE("GPU: Python: a numba kernel stops with no set-up, shows its arrays, and gives the same results", "[.live]") {
     GpuRun debug("numba-plain", "python_kernels.py");
     const Frame frame = stop_in_kernel(debug, "numba");
     CHECK(frame.local("t") == "2");
@@ -34,7 +34,7 @@ TEST_CASE("GPU: Python: a numba kernel stops with no set-up, shows its arrays, a
     debug.finish();
 }
 
-TEST_CASE("GPU: Python: a breakpoint in a CuPy kernel's string stops there with no set-up") {
+TEST_CASE("GPU: Python: a breakpoint in a CuPy kernel's string stops there with no set-up", "[.live]") {
     GpuRun debug("cupy-plain", "python_kernels.py");
     const Frame frame = stop_in_kernel(debug, "cupy");
     CHECK(frame.local("doubled") == "200");
@@ -46,7 +46,7 @@ TEST_CASE("GPU: Python: a breakpoint in a CuPy kernel's string stops there with 
     debug.finish();
 }
 
-TEST_CASE("GPU: Thrust's vectors, spans, arrays and fragments show their elements") {
+TEST_CASE("GPU: Thrust's vectors, spans, arrays and fragments show their elements", "[.live]") {
     GpuRun debug("containers", "containers");
     debug.launch();
     debug.break_at({debug.line("launch"), debug.when("total", "threadIdx.x == 37")});

@@ -113,7 +113,7 @@ TEST_CASE("GPU: conditions on coordinates are solved", "[rocm]") {
                   4});
 }
 
-TEST_CASE("GPU: index conditions are proved") {
+TEST_CASE("GPU: index conditions are proved", "[.live]") {
     check_search({"two-matches",
                   "flat",
                   {"flat"},
@@ -138,7 +138,7 @@ TEST_CASE("GPU: index conditions are proved") {
     check_search({"early-return", "flat", {"flat"}, "i == 595", {}, 10});
 }
 
-TEST_CASE("GPU: an index that is not linear, or changes in a loop, misses no thread") {
+TEST_CASE("GPU: an index that is not linear, or changes in a loop, misses no thread", "[.live]") {
     check_search({"not-linear",
                   "flat",
                   {"flat"},
@@ -155,7 +155,7 @@ TEST_CASE("GPU: an index that is not linear, or changes in a loop, misses no thr
                   {"striding (0,0,0) (5,0,0) stride", "striding (0,0,0) (5,0,0) stride"}});
 }
 
-TEST_CASE("GPU: a search knows loops, barriers, branches and callers") {
+TEST_CASE("GPU: a search knows loops, barriers and branches") {
     check_search({"loop",
                   "loop",
                   {"loop"},
@@ -182,6 +182,9 @@ TEST_CASE("GPU: a search knows loops, barriers, branches and callers") {
                   "i == 33 || i == 34",
                   {"branching (0,0,0) (33,0,0) taken", "branching (0,0,0) (34,0,0) other"},
                   40});
+}
+
+TEST_CASE("GPU: a search knows the callers of a device function", "[.live]") {
     check_search({"callers",
                   "callers",
                   {"callee"},

@@ -140,7 +140,8 @@ std::string ContainerLayout::element_at(const std::vector<std::string>& indices)
     return fmt::format("{0}[({1}) / (long)sizeof({0}[0])]", elements, fmt::join(offsets, " + "));
 }
 
-Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection, Context context, std::string object) {
+Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection, Context context, std::string object,
+                                                           bool is_likely) {
     const Computable computable = co_await make_computable(selection, context, object);
     if (computable.effects == expr::Effects::assigns_or_calls) co_return std::nullopt;
     const Context inert = context.without_calls();
@@ -151,6 +152,7 @@ Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection,
     const std::string named = co_await ask_console(selection, inert, "whatis " + computable.text);
     if (is_pointer_or_array(named)) co_return std::nullopt;
     const bool is_template = contains(named, "<") || contains(named, "array(");
+    if (!standard.first_that_fits && !is_template && !is_likely && !context.on_host()) co_return std::nullopt;
     std::string description;
     if (!standard.first_that_fits || !is_template || contains(named, ">::"))
         description = co_await ask_console(selection, inert, "ptype " + computable.text);

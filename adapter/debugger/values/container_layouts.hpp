@@ -26,8 +26,10 @@ struct ContainerLayout {
     std::string element_at(const std::vector<std::string>& indices) const;
 };
 
-/// Only types are asked about, because the object may lie behind a pointer that is null just now.
-Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection, Context context, std::string object);
+/// Only types are asked about, because the object may lie behind a pointer that is null just now. In a kernel, a
+/// class whose name is no template's is taken for the user's own unless `is_likely`.
+Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection, Context context, std::string object,
+                                                           bool is_likely = false);
 
 /// This tells from a variable's listing whether `find_container_layout` is worth its reads. It leaves out
 /// `std::vector` and `std::string`, which the presenter reads in one batch with all else.
