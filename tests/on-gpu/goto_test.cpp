@@ -2,7 +2,7 @@
 
 namespace gpudap::test {
 
-TEST_CASE("GPU: goto runs on to a later block, past the breakpoint on its line", "[.live]") {
+TEST_CASE("GPU: goto runs on to a later block, past the breakpoint on its line") {
     GpuRun debug("goto", "search");
     debug.launch({"flat"});
     debug.break_at({debug.line("flat")});

@@ -44,10 +44,12 @@ TEST_CASE("GPU: an optimised fault, assert or trap is explained at the user's li
     debug.finish();
 }
 
-TEST_CASE("GPU: a warp in an exit fence that lies after another function has its kernel's frame", "[.live]") {
+TEST_CASE("GPU: a warp in an exit fence that lies after another function has its kernel's frame") {
     GpuRun debug("optimised-divided", "ends");
     debug.launch({"divided"});
-    CHECK_THAT(debug.run_to_stop().value("text", ""), has("block (5,0,0) threads 64-95"));
+    // Two warps make the bad store, and either may be first.
+    CHECK_THAT(debug.run_to_stop().value("text", ""),
+               has("block (5,0,0) threads 64-") || has("block (5,0,0) threads 96-127"));
     CHECK(debug.stack().size() == 1);
     CHECK(debug.frame().name == "divided");
     CHECK(debug.frame().line == field_line("ends", "divided"));

@@ -34,7 +34,7 @@ TEST_CASE("GPU: Python: a numba kernel stops with no set-up, shows its arrays, a
     debug.finish();
 }
 
-TEST_CASE("GPU: Python: a breakpoint in a CuPy kernel's string stops there with no set-up", "[.live]") {
+TEST_CASE("GPU: Python: a breakpoint in a CuPy kernel's string stops there with no set-up") {
     GpuRun debug("cupy-plain", "python_kernels.py");
     const Frame frame = stop_in_kernel(debug, "cupy");
     CHECK(frame.local("doubled") == "200");
@@ -46,7 +46,7 @@ TEST_CASE("GPU: Python: a breakpoint in a CuPy kernel's string stops there with 
     debug.finish();
 }
 
-TEST_CASE("GPU: Thrust's vectors, spans, arrays and fragments show their elements", "[.live]") {
+TEST_CASE("GPU: Thrust's vectors, spans, arrays and fragments show their elements") {
     GpuRun debug("containers", "containers");
     debug.launch();
     debug.break_at({debug.line("launch"), debug.when("total", "threadIdx.x == 37")});
@@ -56,7 +56,8 @@ TEST_CASE("GPU: Thrust's vectors, spans, arrays and fragments show their element
     CHECK_THAT(debug.console("gpu find values where value > 161"), has("2 of 64"));
     debug.move("continue");
     const Frame frame = debug.frame();
-    CHECK(frame.variable("values")["[2]"].value == "102");
+    // Only the thread's own warp waits, and the other may have written its elements already.
+    CHECK(frame.variable("values")["[40]"].value == "140");
     CHECK(frame.evaluate("values[37]").value == "137");
     CHECK(frame.evaluate("values.size()").value == "64");
     CHECK(frame.evaluate("steps[2]").value == "7");

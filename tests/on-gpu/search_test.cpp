@@ -113,7 +113,7 @@ TEST_CASE("GPU: conditions on coordinates are solved", "[rocm]") {
                   4});
 }
 
-TEST_CASE("GPU: index conditions are proved", "[.live]") {
+TEST_CASE("GPU: index conditions are proved") {
     check_search({"two-matches",
                   "flat",
                   {"flat"},
@@ -138,7 +138,7 @@ TEST_CASE("GPU: index conditions are proved", "[.live]") {
     check_search({"early-return", "flat", {"flat"}, "i == 595", {}, 10});
 }
 
-TEST_CASE("GPU: an index that is not linear, or changes in a loop, misses no thread", "[.live]") {
+TEST_CASE("GPU: an index that is not linear, or changes in a loop, misses no thread") {
     check_search({"not-linear",
                   "flat",
                   {"flat"},
@@ -184,7 +184,7 @@ TEST_CASE("GPU: a search knows loops, barriers and branches") {
                   40});
 }
 
-TEST_CASE("GPU: a search knows the callers of a device function", "[.live]") {
+TEST_CASE("GPU: a search knows the callers of a device function") {
     check_search({"callers",
                   "callers",
                   {"callee"},

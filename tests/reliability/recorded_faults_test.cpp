@@ -152,7 +152,7 @@ private:
 
 TEST_CASE("faults: at any line of a recorded run, each request gets one reply, and the session ends") {
     const std::string kind = GENERATE("crash", "freeze", "cut", "the client leaves");
-    const std::vector<std::string> runs{"condition", "tour", "fault", "pause", "attach", "goto-barrier"};
+    const std::vector<std::string> runs{"condition", "tour", "fault", "pause", "attach", "goto"};
     const std::string name = runs.at(GENERATE(range(0, length(1, 6))));
     const auto recording =
         std::make_shared<const recording::Recording>(recording::load_recording(fixture("tapes/" + name + ".tape")));
