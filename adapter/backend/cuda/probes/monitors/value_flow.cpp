@@ -120,11 +120,18 @@ bool ValueFlow::only_inspects(const Step& step) {
     return is_one_of(name, {"setp", "set", "testp", "add", "sub", "and", "shl", "shr", "bfe"});
 }
 
-bool ValueFlow::multiplies_logarithm(const Step& step) const {
-    return name_of(step.parts) == "mul" && std::ranges::any_of(step.operands, [this](std::string_view operand) {
-               const std::vector<std::size_t>& definitions = registers_.at(operand).definitions;
-               return definitions.size() == 1 && name_of(steps_[definitions[0]].parts) == "lg2";
-           });
+// A fast power is 2 to the power of a logarithm's multiple, which turns the -inf of log(0) into 0.
+bool ValueFlow::may_drop_operand(const Step& step) const {
+    const auto made_by = [this](std::string_view operand, std::string_view name) -> const Step* {
+        const std::vector<std::size_t>& definitions = registers_.at(operand).definitions;
+        const bool is_so = definitions.size() == 1 && name_of(steps_[definitions[0]].parts) == name;
+        return is_so ? &steps_[definitions[0]] : nullptr;
+    };
+    if (step.operation && step.operation->kind == FloatOperation::Kind::selects) return true;
+    if (name_of(step.parts) != "ex2" || step.operands.empty()) return false;
+    const Step* const product = made_by(step.operands[0], "mul");
+    return product != nullptr &&
+           std::ranges::any_of(product->operands, [&](auto factor) { return made_by(factor, "lg2") != nullptr; });
 }
 
 bool ValueFlow::comes_round_loop(const Register& value, std::size_t use) const {
@@ -141,10 +148,7 @@ Fate ValueFlow::fate_in(std::size_t use, std::size_t definition) const {
     if (only_inspects(user)) return Fate::inspected;
     if (!user.operation || user.results.size() != 1) return Fate::kept;
     const Fate onwards = fate_of(user.results[0]);
-    // A fast power is 2 to the power of such a product, which turns its -inf into 0.
-    const bool ends_power = name_of(user.parts) == "ex2" && multiplies_logarithm(steps_[definition]);
-    if (user.operation->kind == FloatOperation::Kind::selects || ends_power)
-        return std::min(onwards, Fate::may_be_dropped);
+    if (may_drop_operand(user)) return std::min(onwards, Fate::may_be_dropped);
     const bool is_near =
         user.block == steps_[definition].block ||
         module_.instructions[function_.first + use].source == module_.instructions[function_.first + definition].source;
@@ -191,9 +195,9 @@ void ValueFlow::find_fates() {
 bool ValueFlow::gives_origin(const Step& step, std::string_view result) const {
     if (!step.operation || step.results.size() != 1 || !format_of(result)) return false;
     const bool inherits = std::ranges::any_of(step.operands, [this](auto name) { return needs_origin(name); });
-    const bool selects = step.operation->kind == FloatOperation::Kind::selects;
     const Fate fate = fate_of(result);
-    return (fate == Fate::may_be_dropped || (selects && fate == Fate::kept)) && (inherits || may_make(*step.operation));
+    const bool is_undecided = fate == Fate::may_be_dropped || (fate == Fate::kept && may_drop_operand(step));
+    return is_undecided && (inherits || may_make(*step.operation));
 }
 
 void ValueFlow::find_origins() {

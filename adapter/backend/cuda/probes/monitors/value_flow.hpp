@@ -73,7 +73,7 @@ private:
     void follow_move(const Step& step);
     void find_formats();
     static bool only_inspects(const Step& step);
-    bool multiplies_logarithm(const Step& step) const;
+    bool may_drop_operand(const Step& step) const;
     bool comes_round_loop(const Register& value, std::size_t use) const;
     Fate fate_in(std::size_t use, std::size_t definition) const;
     bool may_be_overwritten(const Register& value) const;
