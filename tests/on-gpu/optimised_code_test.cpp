@@ -56,6 +56,17 @@ TEST_CASE("GPU: a warp in an exit fence that lies after another function has its
     debug.finish();
 }
 
+TEST_CASE("GPU: a kernel with many exits has a fence at each, and gives the same results") {
+    GpuRun debug("optimised-guarded", "ends");
+    debug.launch({"guarded"});
+    CHECK_THAT(debug.run_to_stop().value("text", ""), has("block (5,0,0) thread 70."));
+    CHECK(debug.stack().size() == 1);
+    CHECK(debug.frame().name == "guarded");
+    CHECK(debug.frame().line == field_line("ends", "guarded"));
+    debug.finish();
+    if (is_on_gpu()) CHECK(triage_report({"--", live_sample("ends"), "many"})["output"] == "25 0\ndone: no error\n");
+}
+
 TEST_CASE("GPU: a bad store just before its warp exits is a fault, however the code is built and run", "[.live]") {
     const TemporaryFolder folder;
     using Arguments = std::vector<std::string>;

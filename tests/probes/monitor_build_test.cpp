@@ -65,6 +65,17 @@ TEST_CASE("monitors: optimised code keeps its lines and its fusions, and a fused
                       has("round a sum"));
 }
 
+TEST_CASE("monitors: a fast power is judged by its result, and not by the logarithm inside it") {
+    const std::string& image = compiled("monitored.cu", {"-lineinfo", "-cubin", "-arch=sm_90"});
+    const int line = mark(fixture("probes/monitored.cu"), "power");
+    std::vector<probes::Monitor::Subject> subjects;
+    const probes::ProbedModule module = monitored(image, 90, monitoring::infinities);
+    for (const probes::Monitor& each : module.monitors.monitors) {
+        if (each.line && each.line->line == line) subjects.push_back(each.subject);
+    }
+    CHECK(subjects == std::vector(3, probes::Monitor::Subject::earlier_operation));
+}
+
 TEST_CASE("monitors: with -G, a maths function is checked as a whole at its call") {
     const probes::ProbedModule module =
         monitored(compiled("../samples/numbers.cu", {"-G", "-cubin", "-arch=sm_90"}), 90, monitoring::nans);
@@ -135,6 +146,29 @@ TEST_CASE("exit fences: each exit after a store waits for errors, and nothing el
     }
     CHECK(exits == 2);
     CHECK(probes::image_with_exit_fences(fenced, architecture).empty());
+}
+
+TEST_CASE("exit fences: a function grows if it has too many exits, and the rest of its module stays whole") {
+    const int architecture = GENERATE(75, 86, 90);
+    const std::string& image =
+        compiled("../samples/field/ends.cu", {"-lineinfo", "-cubin", "-arch=sm_" + std::to_string(architecture)});
+    const std::string fenced = probes::image_with_exit_fences(image, architecture);
+    const std::string kernel = "_Z7guardedPili";
+    const auto is_exit = [](const std::string& instruction) { return instruction.ends_with("EXIT"); };
+    const std::vector<std::string> code = machine_code_of(fenced, kernel);
+    CHECK(std::ranges::count_if(code, is_exit) == 32);
+    CHECK(std::ranges::count(code, "ERRBAR") == 32);
+
+    const probes::Cubin before(image);
+    const probes::Cubin after(fenced);
+    CHECK(after.section_size(".text." + kernel) > before.section_size(".text." + kernel));
+    CHECK(std::ranges::find(after.symbols(), kernel, &probes::Cubin::Symbol::name)->size ==
+          after.section_size(".text." + kernel));
+    for (const std::string_view name : before.section_names()) {
+        CAPTURE(name);
+        if (!name.starts_with(".text.") && !name.starts_with(".nv.info.") && name != ".symtab")
+            CHECK(after.section(name) == before.section(name));
+    }
 }
 
 TEST_CASE("exit fences: PTX gets a fence that compiles to one, and code that has them or takes none stays") {

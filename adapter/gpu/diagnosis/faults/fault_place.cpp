@@ -135,22 +135,18 @@ Task<FaultPlace> place_fault(debugger::Debugger& debugger, backend::Fault fault,
     debugger::Stacks::Stack stack;
     if (!has_warp_exited) stack = co_await debugger.stacks().stack(thread, 1);
     if (!stack.frames.empty()) place.warps_address = stack.frames.front().address;
-    place.stack = stack.frames;
+    place.stack = co_await debugger.modules().outside_exit_fence(stack.frames);
 
     const bool is_check = fault.kind == backend::Fault::Kind::failed_assert || fault.kind == backend::Fault::Kind::trap;
-    const mi::Frame at_fault{.address = fault.address, .function = fault.function, .source = fault.source};
-    // Only optimised code has exit fences, so in any other a function that the stack lacks has truly returned.
-    bool may_be_in_fence = is_check || fault.function.empty() || frame_of(fault, place.stack);
-    if (!may_be_in_fence) may_be_in_fence = co_await debugger.modules().optimised_function(at_fault) != nullptr;
-    if (may_be_in_fence) place.stack = co_await debugger.modules().outside_exit_fence(stack.frames);
     const std::optional<int> level = frame_of(fault, place.stack);
     if (is_check && !place.stack.empty()) {
         co_await look_at_failed_check(debugger, fault, place);
     } else if (level) {
         place.rewind = {*level, fault.address.value_or(0), fault.source};
     } else if (!fault.function.empty()) {
-        place.returned_frames = co_await debugger.modules().frames_at(at_fault, fault.address.value_or(0));
-        if (place.returned_frames.empty()) place.returned_frames.push_back(at_fault);
+        const mi::Frame returned{.address = fault.address, .function = fault.function, .source = fault.source};
+        place.returned_frames = co_await debugger.modules().frames_at(returned, fault.address.value_or(0));
+        if (place.returned_frames.empty()) place.returned_frames.push_back(returned);
     }
     place.frames = co_await complete_stack(debugger, place.stack, place.rewind);
     // The warp has called those since.

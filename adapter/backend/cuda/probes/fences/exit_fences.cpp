@@ -13,6 +13,7 @@
 #include "backend/cuda/probes/code/insertions.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/ptx_module.hpp"
+#include "backend/cuda/probes/fences/longer_sections.hpp"
 #include "base/words.hpp"
 
 namespace gpudap::backend::probes {
@@ -45,6 +46,7 @@ struct MachineInstruction {
 };
 
 constexpr MachineInstruction error_barrier{0x79ab, 0x000fc00000000000};
+constexpr MachineInstruction padding{0x7918, 0x000fc00000000000};
 constexpr MachineInstruction plain_exit{0x794d, 0x000fea0003800000};
 
 std::vector<MachineInstruction> instructions_in(std::string_view text) {
@@ -60,7 +62,8 @@ std::uint64_t branch_by(std::int64_t instructions, int architecture) {
            (architecture >= 90 ? ((words & 0xff) << 16) | (words >> 8 << 34) : words << 34);
 }
 
-/// A function's code ends with a branch to itself and some padding, which have room for a few detours.
+/// A function's code ends with a branch to itself and some padding, which have room for a few detours. It grows
+/// if it needs more.
 class FunctionFencer {
 public:
     FunctionFencer(std::vector<MachineInstruction>& code, int architecture)
@@ -107,7 +110,8 @@ private:
         if (own.is_unconditional() && exit + 1 == free_) --free_;
         if (!own.is_unconditional()) added.push_back(branch(free_ + 2, exit + 1, plain_exit.high));
         const bool is_shared = own.is_unconditional() && shared_;
-        if (!is_shared && free_ + added.size() > code_.size()) return;
+        if (!is_shared && free_ + added.size() > code_.size())
+            code_.resize(code_.size() + (section_tail_unit / sizeof padding), padding);
         const std::size_t start = is_shared ? *shared_ : free_;
         if (!is_shared) std::ranges::copy(added, code_.begin() + static_cast<std::ptrdiff_t>(free_));
         if (!is_shared) free_ += added.size();
@@ -147,12 +151,16 @@ std::string cubin_with_exit_fences(std::string cubin) {
     // Later GPUs have a second form of the code, which the driver may use instead.
     if (original.architecture() < 75 || original.architecture() > 90) return cubin;
     const auto place_of = [&](std::string_view part) { return &cubin[part.data() - original.bytes().data()]; };
+    std::map<std::size_t, std::string> tails;
     for (const std::string_view name : original.section_names()) {
         const std::string_view text = original.section(name);
         if (!name.starts_with(".text.") || text.empty() || text.size() % size != 0) continue;
         std::vector<MachineInstruction> code = instructions_in(text);
         const std::map<std::size_t, std::size_t> moved = FunctionFencer(code, original.architecture()).fence();
-        std::memcpy(place_of(text), code.data(), text.size());
+        const std::string_view fenced(reinterpret_cast<const char*>(code.data()), code.size() * size);
+        fenced.copy(place_of(text), text.size());
+        if (fenced.size() > text.size())
+            tails[place_of(text) - cubin.data() + text.size()] = fenced.substr(text.size());
         for (const std::string_view entry : original.exit_entries(name.substr(name.find('.', 1) + 1))) {
             std::uint32_t offset = 0;
             std::memcpy(&offset, entry.data(), sizeof offset);
@@ -161,7 +169,7 @@ std::string cubin_with_exit_fences(std::string cubin) {
             std::memcpy(place_of(entry), &offset, sizeof offset);
         }
     }
-    return cubin;
+    return tails.empty() ? cubin : with_longer_sections(cubin, tails);
 }
 
 std::map<std::uint64_t, std::uint64_t> exits_of_detours(std::string_view text, int architecture) {
