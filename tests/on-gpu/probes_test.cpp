@@ -225,6 +225,23 @@ TEST_CASE("GPU: probes change nothing in a full block, a kernel that waits for t
     debug.run_to_same_end(2 * stops);
 }
 
+TEST_CASE("GPU: threads that meet a condition stop before the fault of one that does not") {
+    GpuRun debug("probes-fault-beside", "faults");
+    debug.launch({"global"});
+    debug.break_at({debug.when("global", "blockIdx.x == 1 && threadIdx.x % 32 == 7")});
+    CHECK_THAT(debug.run_to_stop().value("text", ""), has("Another thread has faulted"));
+    CHECK_THAT(debug.thread_name(), has("block (1,0,0) thread ("));
+    CHECK(debug.frame().line == debug.line("global"));
+    CHECK(std::stoi(debug.frame().local("i")) % 32 == 7);
+    const std::string first = debug.thread_name();
+    CHECK(debug.move("continue")["reason"] == "breakpoint");
+    CHECK(debug.thread_name() != first);
+    CHECK(debug.move("next")["description"] == "Warp Illegal Address");
+    CHECK_THAT(debug.thread_name(), has("block (3,0,0) thread (5,0,0)"));
+    CHECK(debug.run_to_exit() != 0);
+    debug.finish();
+}
+
 TEST_CASE("GPU: probes leave a bad address to the debugger, and the program does not fault") {
     Probed debug("bad-address", "streams");
     debug.break_at({debug.when("step", "iter == 3 && i == 9 && weights[1L << 40] == 0")});

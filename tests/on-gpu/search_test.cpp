@@ -225,6 +225,23 @@ TEST_CASE("GPU: a crowd stops once, and an assignment is refused") {
     debug.finish();
 }
 
+// The trap cannot move before a line that follows a barrier.
+TEST_CASE("GPU: the host's search loses no stop behind a barrier, through all rounds of blocks") {
+    GpuRun debug("search-behind-barrier", "reduce");
+    debug.begin("launch", {{"args", "8192"}, {"gpuProbes", false}});
+    debug.break_at({debug.when("filled", "blockIdx.x % 2000 == 77 && threadIdx.x == 5")});
+    debug.start();
+    std::multiset<std::string> stops;
+    while (debug.await_either("stopped", "exited") == "stopped") {
+        CHECK_FALSE(debug.wait_for_stop().contains("text"));
+        stops.insert(debug.frame().local("i"));
+        debug.request("continue", {{"threadId", Debug::gpu_thread}});
+    }
+    debug.finish();
+    CHECK(stops == std::multiset<std::string>{"9861", "265861", "521861", "777861", "1033861"});
+    CHECK_THAT(debug.notices(), !has("with no halt"));
+}
+
 TEST_CASE("GPU: other breakpoints and a fault are reported during a search") {
     GpuRun others("search-others", "search");
     others.launch({"branch"});

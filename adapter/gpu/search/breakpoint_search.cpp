@@ -1,6 +1,7 @@
 #include "gpu/search/breakpoint_search.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "gpu/views/thread_locations.hpp"
 
@@ -34,6 +35,27 @@ Task<std::vector<std::optional<debugger::PlacedProbe>>> BreakpointSearch::places
     co_return places;
 }
 
+// A probe changes no variable, so each address at which a warp stands on its way to the gate can serve as the gate. A
+// logpoint's warps may already have written their lines.
+Task<std::vector<std::optional<debugger::PlacedProbe>>> BreakpointSearch::places_in_probe(backend::Kernel kernel,
+                                                                                          std::uint64_t address) {
+    std::vector<std::optional<debugger::PlacedProbe>> places;
+    std::optional<debugger::PlacedProbe> probe = shared_.debugger.gates().armed_probe(*binding_, address);
+    if (!probe) places.emplace_back();
+    if (!probe || !binding_->spec.log_message.empty()) co_return places;
+    const std::vector<backend::WarpLanes>* const warps =
+        co_await shared_.waiting_threads.warps_of(kernel, std::nullopt);
+    std::set<std::uint64_t, std::greater<>> nearest_first;
+    for (const backend::WarpLanes& warp : *warps) {
+        if (warp.address >= address && warp.address <= probe->gate) nearest_first.insert(warp.address.value_or(0));
+    }
+    for (const std::uint64_t gate : nearest_first) {
+        probe->gate = gate;
+        places.push_back(probe);
+    }
+    co_return places;
+}
+
 Task<Coverage> BreakpointSearch::scan(ScanScope& scope, Matches& matches) {
     const std::vector<std::uint64_t> addresses = co_await shared_.debugger.symbols().on_gpu(binding_->addresses);
     if (addresses.empty() || (binding_->suspended && trap_.addresses().empty()) || is_spent())
@@ -43,7 +65,9 @@ Task<Coverage> BreakpointSearch::scan(ScanScope& scope, Matches& matches) {
     close_launches(kernels);
     for (const backend::Kernel& kernel : kernels) {
         for (const std::uint64_t address : addresses) {
-            const std::vector<std::optional<debugger::PlacedProbe>> places = co_await places_to_scan(address);
+            std::vector<std::optional<debugger::PlacedProbe>> places;
+            if (scope.is_after_fault) places = co_await places_in_probe(kernel, address);
+            if (!scope.is_after_fault) places = co_await places_to_scan(address);
             for (const std::optional<debugger::PlacedProbe>& probe : places) {
                 const Coverage coverage = co_await launch_scan_of(kernel, address, probe).scan(scope, matches);
                 if (coverage != Coverage::complete) co_return coverage;
@@ -94,16 +118,32 @@ Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit) {
         trap_.catch_new_blocks(*function, moved_address_);
         co_return;
     }
+    if (const FunctionFlow* const kernel = trap_.stays_for()) {
+        trap_.stay_and_catch_new_blocks(*kernel, moved_address_);
+        co_return;
+    }
     trap_.return_to_line();
-    if (has_moved) co_return;
-    if (function->follows_branch(moved_address_)) {
-        const backend::Kernel kernel = co_await kernel_of(debugger, *hit);
+    if (!has_moved) co_await move_trap_from_line(*function, *hit);
+}
+
+Task<> BreakpointSearch::move_trap_from_line(const FunctionFlow& function, backend::GpuThread hit) {
+    debugger::Debugger& debugger = shared_.debugger;
+    bool may_step_back = true;
+    if (function.follows_branch(moved_address_)) {
+        const backend::Kernel kernel = co_await kernel_of(debugger, hit);
         const std::vector<backend::WarpLanes>* const warps =
             co_await shared_.waiting_threads.warps_of(kernel, std::nullopt);
-        if (std::ranges::any_of(*warps, [](const backend::WarpLanes& warp) { return !warp.divergent.empty(); }))
-            co_return;
+        may_step_back = std::ranges::all_of(*warps, [](const auto& warp) { return warp.divergent.empty(); });
     }
-    trap_.step_back(*function, moved_address_);
+    if (may_step_back) trap_.step_back(function, moved_address_);
+    if (!trap_.addresses().empty()) co_return;
+    const FunctionFlow* kernel = &function;
+    if (!function.is_kernel()) {
+        const debugger::AnyThread thread = hit;
+        const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(thread, SIZE_MAX);
+        kernel = co_await shared_.code.function_at(stack.frames.back().address.value_or(0), hit);
+    }
+    trap_.stay_and_catch_new_blocks(*kernel, moved_address_);
 }
 
 Task<std::set<std::uint64_t>> BreakpointSearch::stand_ins() {

@@ -47,7 +47,10 @@ private:
     LaunchScan& launch_scan_of(const backend::Kernel& kernel, std::uint64_t address,
                                const std::optional<debugger::PlacedProbe>& probe = std::nullopt);
     Task<std::vector<std::optional<debugger::PlacedProbe>>> places_to_scan(std::uint64_t address);
+    Task<std::vector<std::optional<debugger::PlacedProbe>>> places_in_probe(backend::Kernel kernel,
+                                                                            std::uint64_t address);
     Task<> move_trap(std::optional<backend::GpuThread> hit);
+    Task<> move_trap_from_line(const FunctionFlow& function, backend::GpuThread hit);
     /// A breakpoint in a kernel's loop halts the GPU at every pass, even while no block that matters is resident. This
     /// then finds the kernel's entry, where a trap can stand in for it and halt once per round of blocks.
     Task<std::optional<std::uint64_t>> entry_for_loop(std::optional<backend::GpuThread> hit);

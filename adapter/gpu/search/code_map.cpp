@@ -1,10 +1,21 @@
 #include "gpu/search/code_map.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "mi/commands.hpp"
 
 namespace gpudap::gpu {
+namespace {
+
+bool may_hold_lanes(backend::Operation::Kind kind) {
+    using Kind = backend::Operation::Kind;
+    constexpr std::array holding{Kind::calls,           Kind::leaves,      Kind::traps,        Kind::block_barrier,
+                                 Kind::cluster_barrier, Kind::tests_phase, Kind::warp_barrier, Kind::reconverges};
+    return std::ranges::count(holding, kind) > 0;
+}
+
+}  // namespace
 
 FunctionFlow::FunctionFlow(const std::vector<mi::Instruction>& instructions,
                            const backend::Instructions& instruction_set, std::uint64_t known_address)
@@ -21,7 +32,7 @@ FunctionFlow::FunctionFlow(const std::vector<mi::Instruction>& instructions,
         const backend::Operation::Kind operation = instruction_set.operation_of(instruction.text).kind;
         const std::uint64_t next = instruction.address + instruction_size_;
         if (operation == backend::Operation::Kind::calls) after_calls_.insert(next);
-        if (flow.kind != Kind::onwards || operation >= backend::Operation::Kind::calls) after_branches_.insert(next);
+        if (flow.kind != Kind::onwards || may_hold_lanes(operation)) after_branches_.insert(next);
         if (flow.kind != Kind::jump) continue;
         has_computed_jump_ = has_computed_jump_ || !flow.target;
         // A computed jump could go back all the way.

@@ -16,6 +16,8 @@ struct ScanScope {
     /// If this is set, only that thread's warp is scanned.
     std::optional<backend::GpuThread> warp;
     std::size_t tests_left = std::numeric_limits<std::size_t>::max();
+    /// A fault has halted the warps wherever they were, and those in a probe will never reach its gate.
+    bool is_after_fault = false;
 };
 
 enum class Coverage : std::uint8_t {

@@ -17,13 +17,19 @@ public:
     void catch_new_blocks(const FunctionFlow& kernel, std::uint64_t line);
     /// Warps rest at the line. The trap goes just before it, and must come back at the next resume.
     void step_back(const FunctionFlow& function, std::uint64_t line) { addresses_ = function.ways_to(line); }
-    void return_to_line() { addresses_.clear(); }
+    /// Warps rest at the line, and the trap cannot go before it. So it stays and is lifted, while a second one catches
+    /// the new blocks.
+    void stay_and_catch_new_blocks(const FunctionFlow& kernel, std::uint64_t line);
+    void return_to_line() { *this = {}; }
 
     /// The set is empty while the trap is the line's own.
     const std::set<std::uint64_t>& addresses() const { return addresses_; }
+    /// This is the kernel of the second trap, while there is one.
+    const FunctionFlow* stays_for() const { return stays_for_; }
 
 private:
     std::set<std::uint64_t> addresses_;
+    const FunctionFlow* stays_for_ = nullptr;
 };
 
 }  // namespace gpudap::gpu

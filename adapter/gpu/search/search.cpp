@@ -73,6 +73,7 @@ void Search::on_halt(const debugger::Stop& stop, std::optional<backend::GpuThrea
     halted_ = stop.thread;
     has_faulted_ =
         stop.reason == debugger::StopReason::exception && std::holds_alternative<backend::GpuThread>(stop.thread);
+    held_fault_.reset();
     owes_other_breakpoints_ = false;
     has_stepped_ = stepped.has_value();
     if (stepped) {
@@ -102,7 +103,8 @@ Task<Coverage> Search::scan_all(ScanScope scope) {
 
 Task<std::optional<debugger::Stop>> Search::scan(ScanScope scope) {
     update_searches();
-    if (has_faulted_) {
+    scope.is_after_fault = has_faulted_;
+    if (has_faulted_ && !held_fault_) {
         coverage_ = Coverage::complete;
         co_return std::nullopt;
     }
@@ -138,7 +140,7 @@ Task<bool> Search::still_waits(Match match) {
 Task<std::optional<debugger::Stop>> Search::next_stop() {
     const ScanScope everyone;
     std::optional<debugger::Stop> stop;
-    if (goto_) stop = co_await goto_->check(halted_);
+    if (goto_ && !held_fault_) stop = co_await goto_->check(halted_);
     if (stop) goto_.reset();
     if (!stop && std::exchange(owes_other_breakpoints_, false))
         stop = co_await find_waiting_hit(shared_.debugger, shared_.waiting_threads);
@@ -155,7 +157,20 @@ Task<std::optional<debugger::Stop>> Search::next_stop() {
         if (waits) stop = stop_for(match);
         if (!waits) tell_of(match, "Before");
     }
-    co_return stop;
+    if (stop && held_fault_)
+        stop->explain("Another thread has faulted meanwhile, so this one cannot go on. Continue to see the fault.");
+    co_return stop ? stop : take_held_fault();
+}
+
+std::optional<debugger::Stop> Search::take_held_fault() {
+    if (held_fault_) matches_.clear();
+    return std::exchange(held_fault_, std::nullopt);
+}
+
+Task<> Search::show_matches_before(debugger::Stop& fault) {
+    held_fault_ = fault;
+    const std::optional<debugger::Stop> first = co_await next_stop();
+    fault = first.value_or(fault);
 }
 
 // Other threads' matches do not cut a step short. They wait for the next continue, if the step leaves them where they
@@ -183,6 +198,7 @@ Task<bool> Search::passes(debugger::Halt& halt, std::optional<backend::GpuThread
     co_await debugger.gates().arm();
     bool passed = halt.is_hidden || (number && (debugger.traps().owns(*number) || debugger.gates().owns(*number)));
     if (!passed) passed = co_await debugger.hits().passes(stop);
+    if (has_faulted_ && !stepping && is_active()) co_await show_matches_before(stop);
     if (!passed || !std::holds_alternative<backend::GpuThread>(stop.thread) || !is_active()) co_return passed;
     if (stepping) co_return co_await passes_in_step(stop, *stepping);
 

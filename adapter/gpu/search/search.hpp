@@ -27,6 +27,8 @@ public:
     Task<bool> passes(debugger::Halt& halt, std::optional<backend::GpuThread> stepping);
     /// The result is the next stop that the user has yet to see at this halt.
     Task<std::optional<debugger::Stop>> next_stop();
+    /// The matches that waited when the GPU faulted are shown first. After that fault, no step can be taken.
+    std::optional<debugger::Stop> take_held_fault();
 
     /// This judges the threads that the step may move, as far as that is quick.
     Task<> before_step(backend::GpuThread thread);
@@ -40,6 +42,7 @@ private:
     Task<std::optional<debugger::Stop>> scan(ScanScope scope);
     Task<Coverage> scan_all(ScanScope scope);
     Task<bool> still_waits(Match match);
+    Task<> show_matches_before(debugger::Stop& fault);
     Task<bool> passes_in_step(debugger::Stop& stop, backend::GpuThread stepping);
     void tell_of(Match& match, std::string_view when);
 
@@ -53,6 +56,7 @@ private:
 
     debugger::AnyThread halted_;
     bool has_faulted_ = false;
+    std::optional<debugger::Stop> held_fault_;
     /// The user has not seen this halt, so no plain breakpoint has had its say.
     bool owes_other_breakpoints_ = false;
     /// This covers the time since all threads last ran, and is missing before the first scan.

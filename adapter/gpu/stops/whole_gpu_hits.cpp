@@ -35,7 +35,7 @@ Task<std::optional<debugger::Stop>> WholeGpuHits::unreported_hit() {
 }
 
 Task<std::optional<debugger::Stop>> WholeGpuHits::stop_owed_before(const debugger::Motion& motion) {
-    if (motion.stepped_gpu_thread()) co_return std::nullopt;
+    if (motion.stepped_gpu_thread()) co_return search_.take_held_fault();
     std::optional<debugger::Stop> owed = co_await alarms_.next_stop();
     if (!owed) owed = co_await search_.next_stop();
     if (!owed) owed = co_await unreported_hit();

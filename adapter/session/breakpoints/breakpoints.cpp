@@ -68,8 +68,9 @@ Task<std::vector<BreakpointStatus>> Breakpoints::replace(BreakpointGroup group, 
     }
     groups_[group] = wanted;
 
+    using Kind = BreakpointGroup::Kind;
     const bool by_address =
-        group.kind <= BreakpointGroup::Kind::data || group.kind == BreakpointGroup::Kind::instructions;
+        group.kind == Kind::console_data || group.kind == Kind::data || group.kind == Kind::instructions;
     const std::vector<std::shared_ptr<Process>> processes = processes_();
     for (const std::shared_ptr<Process>& process : processes) {
         Debuggee* const debuggee = process->debuggee();
