@@ -20,8 +20,6 @@ void check_listing(const Frame& frame) {
     CHECK(frame.local("middle") == "size=2 {6, 7}");
     CHECK(frame.local("fixed") == "size=3 {5, 6, 7}");
     CHECK(frame.local("sums") == "{0, 1, 2, 3, 4, 5, 6, 7}");
-    CHECK_THAT(frame.local("rows"), has("shape=(2, 3) {{0, 1, 2}, {3, nan"));
-    CHECK_THAT(frame.local("turned"), has("shape = {3, 2}"));
     CHECK(frame.variable("wide")["[1]"].value == "{x = 5, y = 6, z = 7, w = 8}");
 
     const Variable model = frame.variable("model");
@@ -35,9 +33,6 @@ void check_listing(const Frame& frame) {
 void check_expressions(const Frame& frame) {
     CHECK(frame.evaluate("samples[0] + middle[1] + fixed[2] + sums[3] + model.table[1][0]").value == "20");
     CHECK(frame.evaluate("middle.size() * fixed.size() + far.size()").value == "8");
-    CHECK(frame.evaluate("rows[1, 2] + rows[-1, 0]").value == "8");
-    CHECK(frame.evaluate("turned[2, 0]").value == "2");
-    CHECK_THROWS_WITH(frame.evaluate("rows[1]"), has("2 dimensions"));
     // A subscript of a pointer to containers, or of an array of them, picks a container.
     CHECK(frame.evaluate("(&model.table[0])[1][2]").value == "6");
     CHECK(frame.evaluate("pairs[1][0]").value == "3");
@@ -53,7 +48,6 @@ void check_buffers(const Frame& frame, const TemporaryFolder& folder) {
     };
     CHECK(dumped("far") == "0.5\n1.5\n");
     CHECK(dumped("model.table") == "1,2,3\n4,5,6\n");
-    CHECK(dumped("rows") == "0,1,2\n3,nan,5\n");
     CHECK(dumped("wide") == "1,2,3,4\n5,6,7,8\n");
     CHECK(dumped("many middle.size()") == "7\n7\n");
     CHECK_THROWS_WITH(dumped("near 4"), has("'near' has only 3 elements"));
@@ -63,7 +57,7 @@ void check_buffers(const Frame& frame, const TemporaryFolder& folder) {
 
 }  // namespace
 
-TEST_CASE("containers: those of Thrust, cuda::std, WMMA and numba open, take subscripts and dump as arrays do") {
+TEST_CASE("containers: those of Thrust, cuda::std and WMMA open, take subscripts and dump as arrays do") {
     const TemporaryFolder folder;
     const std::string source = fixture("host/containers.cu");
     const Outcome build = run({need_cuda_13("nvcc"), "-g", "-w", "-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP",

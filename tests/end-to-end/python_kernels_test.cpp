@@ -92,6 +92,23 @@ CUDADispatcher(librarys, {}).enable_caching()
 )") == "plain True False numpy\nasked True None python\ncached\nlibrarys None None numpy\ncached\n");
 }
 
+TEST_CASE("Python kernels: numba gives the int64 behind a pointer a type of its own, and no other") {
+    const PythonProject project;
+    project.add("site-packages/numba/cuda/debuginfo.py", R"(
+class Module:
+    def add_debug_info(self, kind, fields): return fields["name"]
+class DIBuilder:
+    module = Module()
+    def _var_type(self, lltype, size):
+        if hasattr(lltype, "pointee"): return self._var_type(lltype.pointee, size) + "*"
+        return self.module.add_debug_info("DIBasicType", {"name": "int" + lltype[1:]})
+)");
+    CHECK(project.output_of(R"(from types import SimpleNamespace as Pointer
+from numba.cuda.debuginfo import DIBuilder
+print(*(DIBuilder()._var_type(each, 8) for each in (Pointer(pointee="i64"), "i64", Pointer(pointee="i32"))))
+)") == "long* int64 int32*\n");
+}
+
 TEST_CASE("Python kernels: the user's own sitecustomize still runs, and an unknown release is told of") {
     const PythonProject project;
     project.add("site-packages/sitecustomize.py", "own = 'kept'\n");

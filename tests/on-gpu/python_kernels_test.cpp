@@ -20,16 +20,30 @@ Frame stop_in_kernel(GpuRun& debug, const std::string& framework) {
 
 }  // namespace
 
-TEST_CASE("GPU: Python: a numba kernel stops with no set-up, shows its arrays, and gives the same results", "[.live]") {
+TEST_CASE("GPU: Python: a numba kernel stops with no set-up, shows its arrays, and gives the same results") {
     GpuRun debug("numba-plain", "python_kernels.py");
     const Frame frame = stop_in_kernel(debug, "numba");
     CHECK(frame.local("t") == "2");
     CHECK(frame.evaluate("x[i]").value == "100");
     CHECK(frame.evaluate("m[6, 4]").value == "1000");
+    if (GpuRun::is_live()) {
+        CHECK(frame.evaluate("x[-1] + turned[1, 2]").value == "288");
+        CHECK(frame.variable("turned")["shape"]["[1]"].value == "16");
+    }
+    CHECK_THROWS_WITH(frame.evaluate("m[1]"), has("2 dimensions"));
+    CHECK_THAT(frame.local("x"), has("size=256 {0, 1, 2"));
+    CHECK_THAT(frame.local("m"), has("shape=(16, 16) {{0, 10, 20"));
     CHECK(frame.variable("x")["[3]"].value == "3");
+    CHECK(frame.variable("m")["[2]"]["[1]"].value == "330");
     CHECK_THAT(debug.console("gpu find m where value == 170"), has("[1][1]"));
+    const TemporaryFolder folder;
+    CHECK(debug.request("gpu/dump", {{"expression", "m"}, {"path", folder / "m"}, {"frameId", frame.id}})["shape"] ==
+          Json{16, 16});
+    CHECK(frame.variable("m")["[6]"].set("[4]", "1100").value == "1100");
+    CHECK(debug.frame().evaluate("x[5] = 7", "repl").value == "7");
+    CHECK(debug.frame().evaluate("x[5]").value == "7");
     CHECK(debug.run_to_exit() == 0);
-    CHECK_THAT(debug.output(), has("inf 1002."));
+    CHECK_THAT(debug.output(), has("inf 1102."));
     if (GpuRun::is_live()) CHECK_FALSE(std::filesystem::exists(debug.folder() + "/cache-of-numba"));
     debug.finish();
 }

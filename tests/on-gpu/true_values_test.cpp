@@ -164,6 +164,7 @@ TEST_CASE("GPU: Triton stops at a condition, and its names are not the host's") 
     CHECK_THAT(debug.thread_name(), has("scale block (5,0,0) thread (37,0,0)"));
     CHECK(debug.frame().line == line);
     CHECK(debug.frame().evaluate("blockIdx.x * blockDim.x + threadIdx.x").value == "677");
+    CHECK(debug.frame().local("arg2") == "0x400");
     // One of PyTorch's libraries has a global of this name.
     CHECK_THROWS_WITH(debug.frame().evaluate("pid"), has("The kernel has no 'pid' here"));
     debug.Debug::break_at(script, {});

@@ -115,6 +115,7 @@ Task<bool> is_container(Selection& selection, Context context, std::string objec
 
 Task<Computable> spell_out_calls(Selection& selection, Context context, std::string expression) {
     std::string reached = co_await reach_into_containers(selection, context, std::move(expression));
+    co_await require_readable_shapes(selection, context, reached);
     co_return co_await make_computable(selection, context, std::move(reached));
 }
 

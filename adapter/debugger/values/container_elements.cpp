@@ -86,7 +86,7 @@ Task<> Values::open_containers(Context context, std::vector<Variable>& variables
         try {
             const std::string object = co_await reach_into_containers(selection_, context, variable.path);
             const std::optional<ContainerLayout> layout =
-                co_await find_container_layout(selection_, context, expr::as_operand(object), true);
+                co_await find_container_layout(selection_, context, expr::as_operand(object));
             if (layout) co_await show_elements(context.without_calls(), variable, *layout);
         } catch (const Error& error) {
             if (error.is_of_link()) throw;

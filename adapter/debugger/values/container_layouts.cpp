@@ -3,15 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "backend/generated_names.hpp"
+#include "backend/labelled_text.hpp"
 #include "base/counts.hpp"
 #include "base/error.hpp"
 #include "base/words.hpp"
 #include "debugger/values/maths_calls.hpp"
 #include "expr/forms.hpp"
 #include "expr/lexer.hpp"
+#include "expr/parser.hpp"
 #include "mi/commands.hpp"
 #include "mi/text.hpp"
 
@@ -57,12 +61,29 @@ Layouts span_layouts(const std::string& object, const std::string& extent) {
             {object + "._M_ptr", false, is_dynamic ? object + "._M_extent._M_extent_value" : extent}};
 }
 
+/// numba's pointer names no address space, so the debugger would write to the host. A cast gets one.
+std::string numba_elements(const std::string& object, std::string_view description) {
+    static const std::map<std::string_view, std::string_view> c_types{{"float32", "float"},
+                                                                      {"float64", "double"},
+                                                                      {"int8", "signed char"},
+                                                                      {"int16", "short"},
+                                                                      {"int32", "int"},
+                                                                      {"int64", "long"},
+                                                                      {"uint8", "unsigned char"},
+                                                                      {"uint16", "unsigned short"},
+                                                                      {"uint32", "unsigned int"},
+                                                                      {"uint64", "unsigned long"},
+                                                                      {"bool", "bool"}};
+    const auto type = c_types.find(backend::text_between(description, "array(", ","));
+    return type != c_types.end() ? fmt::format("(({}*){}.data)", type->second, object) : object + ".data";
+}
+
+/// The type of the shape is named as in "UniTuple(int64 x 2)".
 Layouts numba_layouts(const std::string& object, std::string_view description) {
-    constexpr std::string_view opening = " strides[";
-    const std::string_view rest = description.substr(description.find(opening) + opening.size());
-    const std::size_t dimensions = mi::to_number<std::size_t>(rest.substr(0, rest.find(']'))).value_or(0);
+    const std::size_t dimensions =
+        mi::to_number<std::size_t>(backend::text_between(description, "UniTuple(int64 x ", ")")).value_or(0);
     if (dimensions == 0) return {};
-    ContainerLayout layout{object + ".data", false, object + ".nitems"};
+    ContainerLayout layout{numba_elements(object, description), false, object + ".nitems"};
     for (std::size_t axis = 0; axis < dimensions; ++axis) {
         layout.lengths.push_back(fmt::format("{}.shape[{}]", object, axis));
         layout.strides.push_back(fmt::format("{}.strides[{}]", object, axis));
@@ -81,7 +102,7 @@ bool is_fragment(const TemplateName& type) {
 
 /// The description is what `ptype` prints of a class.
 Layouts library_layouts(const std::string& object, std::string_view description) {
-    if (contains(description, "meminfo;") && contains(description, " strides["))
+    if (contains(description, "meminfo;") && contains(description, " strides;"))
         return numba_layouts(object, description);
     const TemplateName type = split_template_name(description.substr(0, description.find(" {")));
     if (is_thrust_vector(type)) return thrust_layouts(object);
@@ -140,8 +161,7 @@ std::string ContainerLayout::element_at(const std::vector<std::string>& indices)
     return fmt::format("{0}[({1}) / (long)sizeof({0}[0])]", elements, fmt::join(offsets, " + "));
 }
 
-Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection, Context context, std::string object,
-                                                           bool is_likely) {
+Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection, Context context, std::string object) {
     const Computable computable = co_await make_computable(selection, context, object);
     if (computable.effects == expr::Effects::assigns_or_calls) co_return std::nullopt;
     const Context inert = context.without_calls();
@@ -152,7 +172,6 @@ Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection,
     const std::string named = co_await ask_console(selection, inert, "whatis " + computable.text);
     if (is_pointer_or_array(named)) co_return std::nullopt;
     const bool is_template = contains(named, "<") || contains(named, "array(");
-    if (!standard.first_that_fits && !is_template && !is_likely && !context.on_host()) co_return std::nullopt;
     std::string description;
     if (!standard.first_that_fits || !is_template || contains(named, ">::"))
         description = co_await ask_console(selection, inert, "ptype " + computable.text);
@@ -164,10 +183,28 @@ Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection,
     co_return library_layouts(object, description)[*library.first_that_fits];
 }
 
+Task<> require_readable_shapes(Selection& selection, Context context, std::string expression) {
+    const expr::Tree tree = expr::parse(expression);
+    std::set<std::string> arrays;
+    const auto look = [&](const expr::Node& node) {
+        if (node.kind == expr::Node::Kind::member && is_one_of(tree.text(node.word), {"shape", "strides"}))
+            arrays.emplace(tree.text(node.operands[0]));
+    };
+    if (tree.root && context.gpu_thread() != nullptr) expr::for_each_node(*tree.root, look);
+    for (const std::string& array : arrays) {
+        const std::string description = co_await ask_console(selection, context.without_calls(), "ptype " + array);
+        if (contains(description, "meminfo;") && contains(description, " int64 * "))
+            throw Error(ErrorId::unsupported,
+                        fmt::format("The debugger misreads the shape of '{}', as numba has described it. Launch the "
+                                    "script with 'debugPythonKernels', or subscript {}.data.",
+                                    array, array));
+    }
+}
+
 bool is_listed_like_container(std::string_view bare_type, std::string_view value) {
     const TemplateName type = split_template_name(bare_type);
     if (is_thrust_vector(type) || is_fragment(type) || is_one_of(type.name, {"array", "span"}) ||
-        bare_type.starts_with("array("))
+        contains(bare_type, "array("))
         return true;
     // The value gives away a container whose type has another name.
     if (value.starts_with("{<")) {

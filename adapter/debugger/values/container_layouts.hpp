@@ -26,10 +26,12 @@ struct ContainerLayout {
     std::string element_at(const std::vector<std::string>& indices) const;
 };
 
-/// Only types are asked about, because the object may lie behind a pointer that is null just now. In a kernel, a
-/// class whose name is no template's is taken for the user's own unless `is_likely`.
-Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection, Context context, std::string object,
-                                                           bool is_likely = false);
+/// Only types are asked about, because the object may lie behind a pointer that is null just now.
+Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection, Context context, std::string object);
+
+/// As numba describes an array of int64, cuda-gdb reads its shape and strides from the host. This throws Error if the
+/// expression takes one of those. A launch has numba describe such arrays otherwise.
+Task<> require_readable_shapes(Selection& selection, Context context, std::string expression);
 
 /// This tells from a variable's listing whether `find_container_layout` is worth its reads. It leaves out
 /// `std::vector` and `std::string`, which the presenter reads in one batch with all else.

@@ -102,7 +102,10 @@ void Presenter::point_at_memory(Variable& variable, const Context& context) cons
 Variable Presenter::describe(Variable variable, const mi::Varobj& varobj, const Context& context,
                              const Children* parent) const {
     // The debugger gives an empty value, and no error, for memory that it cannot read.
-    variable.value = varobj.value.empty() ? "<unreadable>" : varobj.value;
+    // It may lose the address space of a number in a numba array's shape, and then reads the host's memory.
+    const bool has_lost_space = varobj.type == "int64" && parent != nullptr && parent->space == MemorySpace::local &&
+                                parent->kind == Children::Kind::elements;
+    variable.value = varobj.value.empty() || has_lost_space ? "<unreadable>" : varobj.value;
     variable.type = varobj.type;
     variable.varobj = varobj.name;
     if (has_children(varobj)) {

@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "debugger/values/container_access.hpp"
+#include "debugger/values/container_layouts.hpp"
 #include "debugger/values/inherited_members.hpp"
 #include "debugger/values/maths_calls.hpp"
 #include "debugger/values/pointer_casts.hpp"
@@ -75,6 +76,7 @@ Task<Computable> Values::prepare_checked(Context context, std::string expression
 Task<Computable> Values::prepare(Context context, std::string expression) {
     co_await require_placed(context, expression);
     co_await require_intact(context, expression);
+    co_await require_readable_shapes(selection_, context, expression);
     const std::optional<expr::Sides> sides = expr::split_assignment(expression);
     std::string redirected;
     if (context.gpu_thread() != nullptr) {

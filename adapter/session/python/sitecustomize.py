@@ -108,6 +108,27 @@ def prepare_numba(dispatcher: Any) -> None:
     compiler.compile_extra = compile_with_same_results
 
 
+def prepare_numbas_types(debuginfo: Any) -> None:
+    """cuda-gdb reads an array's shape from the wrong memory if its data points to the shape's own type, int64."""
+    describe = debuginfo.DIBuilder._var_type
+
+    def describe_pointee_apart(self: Any, lltype: Any, *rest: Any, **named: Any) -> Any:
+        if str(getattr(lltype, "pointee", "")) != "i64":
+            return describe(self, lltype, *rest, **named)
+        add = self.module.add_debug_info
+
+        def add_renamed(kind: str, fields: dict[str, Any], *rest: Any, **named: Any) -> Any:
+            return add(kind, {**fields, "name": "long"} if fields.get("name") == "int64" else fields, *rest, **named)
+
+        self.module.add_debug_info = add_renamed
+        try:
+            return describe(self, lltype, *rest, **named)
+        finally:
+            self.module.add_debug_info = add
+
+    debuginfo.DIBuilder._var_type = describe_pointee_apart
+
+
 class Preparer:
     """Calls a function on each of some modules, once that has been imported."""
 
@@ -151,5 +172,10 @@ def run_hidden_sitecustomize() -> None:
         __import__(__name__)
 
 
-sys.meta_path.insert(0, Preparer({"cupy.cuda.compiler": prepare_cupy, "numba.cuda.dispatcher": prepare_numba}))
+preparations = {
+    "cupy.cuda.compiler": prepare_cupy,
+    "numba.cuda.dispatcher": prepare_numba,
+    "numba.cuda.debuginfo": prepare_numbas_types,
+}
+sys.meta_path.insert(0, Preparer(preparations))
 run_hidden_sitecustomize()
