@@ -17,6 +17,8 @@ Task<> HostThreads::refresh() {
     const std::vector<link::Reply> replies = co_await channel_.send(std::move(requests));
     std::map<mi::ThreadId, std::string> found;
     for (const link::Reply& reply : replies) {
+        // A recording has told of each thread as it started, and an editor shows no stop without the list.
+        if (reply.not_recorded()) co_return;
         for (const mi::Thread& thread : mi::read_threads(reply.require())) {
             if (!threads_.is_warp(thread)) found[thread.id] = thread.name;
         }

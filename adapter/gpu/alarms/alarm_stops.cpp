@@ -137,18 +137,21 @@ Task<std::optional<debugger::Stop>> AlarmStops::judge_access(backend::Alarm alar
     if (data == nullptr || (data->range.block && data->kernel != scene.kernel.whole_name)) co_return std::nullopt;
 
     debugger::Stop stop{.reason = debugger::StopReason::breakpoint, .thread = scene.context.thread};
+    // An editor shows the summary beside the thread's name, where a long one would hide the coordinates.
+    stop.summary = alarm.cause == Cause::read ? "Read" : "Write";
+    std::string changes;
     std::string failure;
     const std::vector<TouchedElement> touched = elements_touched(*data, alarm);
     for (const TouchedElement& element : touched) {
         debugger::TestResult result;
         if (!spec.condition.empty()) result = co_await test_condition(spec.condition, element, scene);
-        if (result.is_met) stop.summary += (stop.summary.empty() ? "" : "; ") + element.text;
+        if (result.is_met) changes += (changes.empty() ? "" : "; ") + element.text;
         if (!result.failure.empty()) failure = result.failure;
     }
-    if (stop.summary.empty() || !spec.hits.admits(++(*binding)->hits)) co_return std::nullopt;
+    if (changes.empty() || !spec.hits.admits(++(*binding)->hits)) co_return std::nullopt;
     scene = co_await with_line(scene);
     stop.explanation =
-        fmt::format("{}, {}{}.", stop.summary, alarm.cause == Cause::atomic ? "by an atomic " : "", scene.describe());
+        fmt::format("{}, {}{}.", changes, alarm.cause == Cause::atomic ? "by an atomic " : "", scene.describe());
     stop.explain(failure);
     if (spec.condition.empty() && spec.hits == debugger::HitCondition{}) stop.explain(pass_over_crowd(alarm.watch));
     stop.gpu_data_breakpoint = id;

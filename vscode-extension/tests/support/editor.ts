@@ -151,6 +151,11 @@ class Editor {
         await this.page.locator(STOP_BUTTON).waitFor({ state: "detached" });
     }
 
+    async disconnect() {
+        await this.page.locator(STOP_BUTTON).click({ modifiers: ["Alt"] });
+        await this.page.locator(STOP_BUTTON).waitFor({ state: "detached" });
+    }
+
     async texts(selector) {
         return (await this.page.locator(selector).allInnerTexts()).map(plain);
     }
