@@ -23,7 +23,11 @@ struct SearchBench : DebuggerBench, gpu::SearchListener {
         debugger.pipeline().set_hit_handler(std::make_unique<gpu::WholeGpuHits>(debugger, search));
         stops.clear();
         script->answer = [this](const std::string& command) {
-            if (command.find("info symbol") != std::string::npos) script->say(R"(~"k + 256 in section .text.k\n")");
+            if (command.find("info symbol 0x401000") != std::string::npos) {
+                script->say(R"(~"k in section .text\n")");
+            } else if (command.find("info symbol") != std::string::npos) {
+                script->say(R"(~"k + 256 in section .text.k\n")");
+            }
             if (command == "-exec-continue") loop.post([this] { run_device(); });
             return device.answer(command);
         };
@@ -32,6 +36,7 @@ struct SearchBench : DebuggerBench, gpu::SearchListener {
     static Task<> do_nothing() { co_return; }
     /// Our interrupt may win the race with a hit, and the debugger then reports only the interrupt.
     void run_device() {
+        if (device.has_host_address) CHECK(device.is_armed());
         std::string record = device.run();
         const std::size_t position = record.find(R"(reason="breakpoint-hit")");
         if (hides_halts && position != std::string::npos) {
@@ -98,6 +103,23 @@ TEST_CASE("search: each arrival that meets the condition stops once, whatever th
         bench.break_with({.condition = condition});
         CHECK(bench.run_to_end() == bench.brute_force());
         if (seed % 4 == 0) CHECK(bench.device.tests == 0);
+    }
+}
+
+TEST_CASE("search: no block slips past a trap that cannot move, or one that a halt has not named") {
+    Random random(18);
+    for (unsigned seed = 0; seed < 96; ++seed) {
+        SearchBench bench(seed);
+        bench.device.lost_at_each_lift = 2;
+        bench.device.has_call_before_line = (seed & 1U) != 0;
+        bench.device.has_host_address = (seed & 2U) != 0;
+        bench.hides_halts = (seed & 4U) != 0;
+        bench.device.passes = seed % 3 == 0 ? 3 : 1;
+        const auto [condition, meets] = random_condition(random, seed / 8 % 4);
+        INFO("seed " << seed << ": " << condition);
+        bench.device.meets = meets;
+        bench.break_with({.condition = condition});
+        CHECK(bench.run_to_end() == bench.brute_force());
     }
 }
 

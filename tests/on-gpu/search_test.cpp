@@ -242,6 +242,26 @@ TEST_CASE("GPU: the host's search loses no stop behind a barrier, through all ro
     CHECK_THAT(debug.notices(), !has("with no halt"));
 }
 
+TEST_CASE("GPU: a condition that is set in a running launch loses no stop, with steps in between", "[.live]") {
+    const std::string program = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/reduce";
+    const int line = mark(program + ".cu", "call");
+    Debug debug;
+    debug.launch({{"program", program}, {"args", "8192"}});
+    debug.break_at(program + ".cu", {line});
+    debug.run_to_stop();
+    debug.break_at(program + ".cu", {{{"line", line}, {"condition", "i % 250000 == 40000 && i > 250000"}}});
+    std::multiset<std::string> stops;
+    debug.request("continue", {{"threadId", Debug::gpu_thread}});
+    while (debug.await_either("stopped", "exited") == "stopped") {
+        debug.wait_for_stop();
+        stops.insert(debug.frame().local("i"));
+        debug.move("next");
+        debug.request("continue", {{"threadId", Debug::gpu_thread}});
+    }
+    debug.finish();
+    CHECK(stops == std::multiset<std::string>{"290000", "540000", "790000", "1040000"});
+}
+
 TEST_CASE("GPU: other breakpoints and a fault are reported during a search") {
     GpuRun others("search-others", "search");
     others.launch({"branch"});

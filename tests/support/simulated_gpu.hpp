@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -28,13 +29,18 @@ public:
     bool refuses_warps = false;
     /// From this block on, all pass the breakpoint unseen.
     int first_to_slip = 1000;
-    /// So many new blocks run unseen whenever a trap has to be lifted for warps that rest on it.
+    /// So many new blocks run unseen whenever a trap has to be lifted for warps that rest on it, unless another trap
+    /// is in their way.
     int lost_at_each_lift = 0;
+    bool has_call_before_line = false;
+    /// The line is in a function that the host has too.
+    bool has_host_address = false;
     int halts = 0;
     int tests = 0;
 
     explicit SimulatedGpu(unsigned seed) : random_(seed) {}
 
+    bool is_armed() const { return armed_; }
     static int hash_of(int i) { return i * i % 101; }
 
     std::string answer(const std::string& command) {
@@ -47,10 +53,12 @@ public:
 
     /// Gives the record of the next halt.
     std::string run() {
-        const auto rests_on_trap = [this](const auto& each) {
-            return each.second.is_trapped && trap_at(each.second.pc);
-        };
-        if (std::ranges::any_of(warps_, rests_on_trap)) next_block_ += lost_at_each_lift;
+        std::set<unsigned long> lifted;
+        for (const auto& [key, warp] : warps_) {
+            if (warp.is_trapped && trap_at(warp.pc) != 0) lifted.insert(warp.pc);
+        }
+        const auto is_in_way = [&](const auto& trap) { return trap.second < line && !lifted.contains(trap.second); };
+        if (!lifted.empty() && std::ranges::none_of(traps_, is_in_way)) next_block_ += lost_at_each_lift;
         for (auto& [key, warp] : warps_) {
             if (std::exchange(warp.is_trapped, false)) step(warp);
         }
@@ -78,7 +86,8 @@ private:
     std::string disassembly() const {
         std::string rows;
         for (unsigned long address = entry; address <= line; address += 16)
-            rows += fmt::format(R"({{address="{:#x}",inst="MOV R1,R1"}},)", address);
+            rows += fmt::format(R"({{address="{:#x}",inst="{}"}},)", address,
+                                has_call_before_line && address + 16 == line ? "CALL.ABS.NOINC 0x0" : "MOV R1,R1");
         return fmt::format(
             R"(^done,asm_insns=[{}{{address="{:#x}",inst="BRA {:#x}"}},{{address="{:#x}",inst="EXIT"}}])", rows,
             line + 16, passes > 1 ? line : end, end);
@@ -123,6 +132,11 @@ private:
         if (command.starts_with("-break-delete")) traps_.erase(number_after(command, "delete "));
         const bool is_trap = command.starts_with("-break-insert") && command.find('*') != std::string::npos;
         if (is_trap) traps_[++last_trap_] = std::stoul(command.substr(command.find('*') + 1), nullptr, 16);
+        if (has_host_address && !is_trap)
+            return fmt::format(R"(^done,bkpt={{number="1",type="breakpoint",enabled="y",addr="<MULTIPLE>",locations=[)"
+                               R"({{number="1.1",enabled="y",addr="0x401000",file="k.cu",line="9"}},)"
+                               R"({{number="1.2",enabled="y",addr="{:#x}",file="k.cu",line="9"}}]}})",
+                               line);
         return fmt::format(
             R"(^done,bkpt={{number="{}",type="breakpoint",enabled="y",addr="{:#x}",file="k.cu",line="9"}})",
             is_trap ? last_trap_ : 1, line);

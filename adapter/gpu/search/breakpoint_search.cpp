@@ -91,18 +91,26 @@ Task<> BreakpointSearch::look_for_loop(backend::GpuThread hit) {
         loop_ = {address, function->entry(), kernel.whole_name};
 }
 
-Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit) {
+Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit, bool are_new_blocks_caught) {
     debugger::Debugger& debugger = shared_.debugger;
-    const auto is_at_risk = [](const auto& each) { return each.second.has_hope_in_unstarted(); };
-    const bool has_moved = !trap_.addresses().empty();
-    std::vector<std::uint64_t> on_gpu;
-    if (std::ranges::any_of(launch_scans_, is_at_risk))
-        on_gpu = co_await debugger.symbols().on_gpu(binding_->addresses);
-    if (on_gpu != binding_->addresses || on_gpu.empty() || (!has_moved && !hit)) {
+    const auto at_risk =
+        std::ranges::find_if(launch_scans_, [](const auto& each) { return each.second.has_hope_in_unstarted(); });
+    if (at_risk == launch_scans_.end()) {
         trap_.return_to_line();
         co_return;
     }
-    if (!has_moved) moved_address_ = on_gpu.front();
+    const std::vector<std::uint64_t> on_gpu = co_await debugger.symbols().on_gpu(binding_->addresses);
+    is_on_host_too_ = on_gpu != binding_->addresses;
+    const bool has_moved = !trap_.addresses().empty();
+    if (!has_moved) moved_address_ = at_risk->first.second;
+    // Whatever has halted the GPU, warps may rest at the line.
+    if (!has_moved && (!hit || is_on_host_too_)) {
+        const auto may_rest = [](const auto& each) { return each.second.may_have_warps_at_trap(); };
+        if (are_new_blocks_caught || std::ranges::none_of(launch_scans_, may_rest)) co_return;
+        if (!hit) hit = co_await at_risk->second.any_resident_thread();
+        if (hit) co_await keep_trap_at_line(*hit);
+        co_return;
+    }
     if (!has_moved && on_gpu.size() > 1) {
         const debugger::AnyThread thread = *hit;
         const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(thread, 1);
@@ -110,43 +118,48 @@ Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit) {
     }
     const auto is_moved = [this](const auto& each) { return each.first.second == moved_address_; };
     const auto has_hope_now = [&](const auto& each) { return is_moved(each) && each.second.has_hope_in_resident(); };
-    const bool must_reach_line = std::ranges::any_of(launch_scans_, has_hope_now);
+    const bool must_reach_line = is_on_host_too_ || std::ranges::any_of(launch_scans_, has_hope_now);
     const FunctionFlow* function = shared_.code.known_at(moved_address_);
     if (!has_moved) function = co_await shared_.code.function_at(moved_address_, *hit);
     // Another kernel, which has not started yet, may call a device function.
-    if (!must_reach_line && function->is_kernel()) {
+    if (!must_reach_line && function != nullptr && function->is_kernel()) {
         trap_.catch_new_blocks(*function, moved_address_);
-        co_return;
-    }
-    if (const FunctionFlow* const kernel = trap_.stays_for()) {
+    } else if (const FunctionFlow* const kernel = trap_.stays_for()) {
         trap_.stay_and_catch_new_blocks(*kernel, moved_address_);
-        co_return;
+    } else if (has_moved) {
+        trap_.return_to_line();
+    } else {
+        co_await move_trap_from_line(*function, *hit);
     }
-    trap_.return_to_line();
-    if (!has_moved) co_await move_trap_from_line(*function, *hit);
 }
 
 Task<> BreakpointSearch::move_trap_from_line(const FunctionFlow& function, backend::GpuThread hit) {
-    debugger::Debugger& debugger = shared_.debugger;
-    bool may_step_back = true;
-    if (function.follows_branch(moved_address_)) {
-        const backend::Kernel kernel = co_await kernel_of(debugger, hit);
+    // Warps may rest at any other address that this launch can reach.
+    const auto is_in_reach = [&](std::uint64_t address) { return !function.is_kernel() || function.contains(address); };
+    bool may_step_back = std::ranges::count_if(binding_->addresses, is_in_reach) == 1;
+    if (may_step_back && function.follows_branch(moved_address_)) {
+        const backend::Kernel kernel = co_await kernel_of(shared_.debugger, hit);
         const std::vector<backend::WarpLanes>* const warps =
             co_await shared_.waiting_threads.warps_of(kernel, std::nullopt);
         may_step_back = std::ranges::all_of(*warps, [](const auto& warp) { return warp.divergent.empty(); });
     }
     if (may_step_back) trap_.step_back(function, moved_address_);
-    if (!trap_.addresses().empty()) co_return;
-    const FunctionFlow* kernel = &function;
-    if (!function.is_kernel()) {
-        const debugger::AnyThread thread = hit;
-        const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(thread, SIZE_MAX);
-        kernel = co_await shared_.code.function_at(stack.frames.back().address.value_or(0), hit);
+    if (trap_.addresses().empty()) co_await keep_trap_at_line(hit);
+}
+
+Task<> BreakpointSearch::keep_trap_at_line(backend::GpuThread resident) {
+    const FunctionFlow* kernel = shared_.code.known_at(moved_address_);
+    if (kernel == nullptr || !kernel->is_kernel()) {
+        const debugger::AnyThread thread = resident;
+        const debugger::Stacks::Stack stack = co_await shared_.debugger.stacks().stack(thread, SIZE_MAX);
+        const std::optional<std::uint64_t> outermost =
+            stack.frames.empty() ? std::nullopt : stack.frames.back().address;
+        kernel = co_await shared_.code.function_at(outermost.value_or(moved_address_), resident);
     }
     trap_.stay_and_catch_new_blocks(*kernel, moved_address_);
 }
 
-Task<std::set<std::uint64_t>> BreakpointSearch::stand_ins() {
+Task<std::set<std::uint64_t>> BreakpointSearch::stand_ins(bool are_new_blocks_caught) {
     const std::optional<backend::GpuThread> hit = std::exchange(hit_, std::nullopt);
     std::set<std::uint64_t> traps;
     const auto has_gate = [this](std::uint64_t address) {
@@ -156,7 +169,7 @@ Task<std::set<std::uint64_t>> BreakpointSearch::stand_ins() {
         trap_.return_to_line();
         co_return traps;
     }
-    co_await move_trap(hit);
+    co_await move_trap(hit, are_new_blocks_caught);
     if (trap_.addresses().empty()) {
         const std::optional<std::uint64_t> entry = co_await entry_for_loop(hit);
         if (entry) traps.insert(*entry);
@@ -165,6 +178,9 @@ Task<std::set<std::uint64_t>> BreakpointSearch::stand_ins() {
     traps.insert(binding_->addresses.begin(), binding_->addresses.end());
     traps.erase(moved_address_);
     traps.insert(trap_.addresses().begin(), trap_.addresses().end());
+    if (is_on_host_too_) {
+        for (const std::uint64_t address : binding_->addresses) traps.erase(address);
+    }
     co_return traps;
 }
 

@@ -28,7 +28,10 @@ public:
     Task<Coverage> scan(ScanScope& scope, Matches& matches);
 
     /// This gives the traps that are to stand in for the breakpoint at this resume, if any. Call it once for each.
-    Task<std::set<std::uint64_t>> stand_ins();
+    /// `are_new_blocks_caught` says that another trap already stands at the kernel's start.
+    Task<std::set<std::uint64_t>> stand_ins(bool are_new_blocks_caught);
+    /// A trap is never the host's stop, so those traps then stand beside the breakpoint, which stays.
+    bool is_on_host_too() const { return is_on_host_too_; }
     void on_hit(const backend::GpuThread& thread) { hit_ = thread; }
 
     void on_all_ran();
@@ -49,8 +52,9 @@ private:
     Task<std::vector<std::optional<debugger::PlacedProbe>>> places_to_scan(std::uint64_t address);
     Task<std::vector<std::optional<debugger::PlacedProbe>>> places_in_probe(backend::Kernel kernel,
                                                                             std::uint64_t address);
-    Task<> move_trap(std::optional<backend::GpuThread> hit);
+    Task<> move_trap(std::optional<backend::GpuThread> hit, bool are_new_blocks_caught);
     Task<> move_trap_from_line(const FunctionFlow& function, backend::GpuThread hit);
+    Task<> keep_trap_at_line(backend::GpuThread resident);
     /// A breakpoint in a kernel's loop halts the GPU at every pass, even while no block that matters is resident. This
     /// then finds the kernel's entry, where a trap can stand in for it and halt once per round of blocks.
     Task<std::optional<std::uint64_t>> entry_for_loop(std::optional<backend::GpuThread> hit);
@@ -71,6 +75,7 @@ private:
     MovingTrap trap_;
     /// Of the breakpoint's addresses, the trap stands for this one.
     std::uint64_t moved_address_ = 0;
+    bool is_on_host_too_ = false;
     bool has_run_;
 };
 

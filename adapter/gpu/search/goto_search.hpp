@@ -27,6 +27,7 @@ public:
     Task<std::optional<debugger::Stop>> check(debugger::AnyThread halted);
     /// Call this once for each resume.
     std::set<std::uint64_t> next_traps();
+    bool catches_new_blocks() const { return kernel_flow_ != nullptr && !has_started_; }
     /// This tells whether the breakpoint is on the goal's line.
     bool covers(const debugger::Binding& binding) const;
     /// The text looks like "block (9,0,0) thread (3,0,0) is at reduce.cu:22".

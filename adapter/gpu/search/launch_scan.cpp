@@ -40,7 +40,10 @@ Task<std::vector<WaitingBlock>> LaunchScan::list_waiting() {
         std::erase_if(*blocks, [&, resident = *resident_](Dim3 block) {
             return !resident.contains(flatten(block, kernel_.grid_dim));
         });
-    co_return co_await shared_.waiting_threads.at(kernel_, address_, std::move(blocks));
+    const bool covers_all = !blocks || (resident_ && blocks->size() == resident_->size());
+    std::vector<WaitingBlock> waiting = co_await shared_.waiting_threads.at(kernel_, address_, std::move(blocks));
+    has_found_nobody_ = covers_all && waiting.empty();
+    co_return waiting;
 }
 
 Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
@@ -231,6 +234,13 @@ bool LaunchScan::has_hope_in(const IndexSet& blocks) const {
         }
     }
     return false;
+}
+
+Task<std::optional<backend::GpuThread>> LaunchScan::any_resident_thread() {
+    const Dim3 block = unflatten(resident_.value_or(IndexSet()).ranges().at(0).first, kernel_.grid_dim);
+    const std::vector<backend::WarpLanes>* const warps = co_await shared_.waiting_threads.warps_of(kernel_, block);
+    if (warps->empty()) co_return std::nullopt;
+    co_return backend::GpuThread{kernel_.device, kernel_.id, block, warps->front().member};
 }
 
 void LaunchScan::on_all_ran() {

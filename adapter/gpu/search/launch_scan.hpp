@@ -44,6 +44,10 @@ public:
     bool has_hope_in_unstarted() const {
         return resident_ && !resident_->empty() && has_hope_in(blocks_after(*resident_));
     }
+    /// A scan that has looked at only a few blocks cannot rule that out.
+    bool may_have_warps_at_trap() const { return !is_at_gate_ && !has_found_nobody_; }
+    /// Call this only while there is hope in blocks that have not started.
+    Task<std::optional<backend::GpuThread>> any_resident_thread();
 
     void on_all_ran();
     void on_stepped(const backend::GpuThread& thread) { tested_warps_.on_stepped(thread); }
@@ -90,6 +94,7 @@ private:
     CandidateFilter filter_;
     bool has_sought_formulas_ = false;
     bool has_explained_slowness_ = false;
+    bool has_found_nobody_ = false;
     Tester tester_;
     TestedWarps tested_warps_;
     MatchCollector collector_;

@@ -234,6 +234,7 @@ Task<> Search::before_run() {
     debugger::Bindings& bindings = shared_.debugger.bindings();
     std::set<std::uint64_t> traps;
     if (goto_) traps = goto_->next_traps();
+    const bool are_new_blocks_caught = goto_ && goto_->catches_new_blocks();
     for (const SharedBinding& binding : bindings.all()) {
         if (!bindings.is_searched(*binding)) bindings.suspend(*binding, goto_ && goto_->covers(*binding));
     }
@@ -241,12 +242,14 @@ Task<> Search::before_run() {
     std::vector<SharedBinding> replaced;
     for (BreakpointSearch& breakpoint_search : searches_) {
         std::set<std::uint64_t> stand_ins;
-        if (!breakpoint_search.is_spent() && !has_faulted_) stand_ins = co_await breakpoint_search.stand_ins();
-        if (stand_ins.empty()) bindings.suspend(*breakpoint_search.binding(), breakpoint_search.is_spent());
-        if (!stand_ins.empty()) replaced.push_back(breakpoint_search.binding());
+        if (!breakpoint_search.is_spent() && !has_faulted_)
+            stand_ins = co_await breakpoint_search.stand_ins(are_new_blocks_caught);
+        const bool is_replaced = !stand_ins.empty() && !breakpoint_search.is_on_host_too();
+        if (!is_replaced) bindings.suspend(*breakpoint_search.binding(), breakpoint_search.is_spent());
+        if (is_replaced) replaced.push_back(breakpoint_search.binding());
         traps.merge(stand_ins);
     }
-    if (goto_ || !replaced.empty()) shared_.debugger.traps().keep_in_code_at_halts();
+    if (goto_ || !traps.empty()) shared_.debugger.traps().keep_in_code_at_halts();
     co_await shared_.debugger.gates().arm();
     try {
         co_await shared_.debugger.traps().keep_only(std::move(traps));
