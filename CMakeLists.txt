@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpu-dap VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A debug adapter for GPU code")
+project(gpu-dap VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "A debug adapter for GPU code")
 
 option(GPU_DAP_TESTS "Build the tests" ON)
 option(GPU_DAP_STATIC "Link statically, so that the binaries run on a machine with no libraries installed" OFF)

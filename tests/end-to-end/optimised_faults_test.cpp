@@ -29,6 +29,8 @@ TEST_CASE("optimised faults: a module's later functions have their inlined calls
     Core debug("inlined-calls");
     CHECK(names_and_lines(debug.stack()) == std::vector<std::string>{"gather:36", "through:40", "calls:44"});
     CHECK(debug.frame(0).scope("Locals").children().empty());
+    // The recipe for Triton reads a tensor so, through an argument that is only a number.
+    CHECK(debug.frame(2).evaluate("(float*)(unsigned long)arg0,2").value == "{1, 1}");
     CHECK(debug.frame(2).scope("Locals").children().size() == 2);
     debug.finish();
 }
