@@ -30,7 +30,7 @@ public:
     /// This gives the traps that are to stand in for the breakpoint at this resume, if any. Call it once for each.
     /// `are_new_blocks_caught` says that another trap already stands at the kernel's start.
     Task<std::set<std::uint64_t>> stand_ins(bool are_new_blocks_caught);
-    /// A trap is never the host's stop, so those traps then stand beside the breakpoint, which stays.
+    /// A breakpoint that has addresses on the host too must stay in place, beside its stand-ins.
     bool is_on_host_too() const { return is_on_host_too_; }
     void on_hit(const backend::GpuThread& thread) { hit_ = thread; }
 

@@ -44,7 +44,7 @@ public:
     bool has_hope_in_unstarted() const {
         return resident_ && !resident_->empty() && has_hope_in(blocks_after(*resident_));
     }
-    /// A scan that has looked at only a few blocks cannot rule that out.
+    /// This is false only if the scan has looked at all resident blocks, and found no warp at its address.
     bool may_have_warps_at_trap() const { return !is_at_gate_ && !has_found_nobody_; }
     /// Call this only while there is hope in blocks that have not started.
     Task<std::optional<backend::GpuThread>> any_resident_thread();

@@ -24,7 +24,7 @@ class Editor {
     /** Opens a window on `folder=PATH` or `workspace=PATH`. */
     async load(query) {
         await this.page.goto(`${this.url}?${query}`);
-        await this.page.locator(".explorer-item").first().waitFor();
+        await this.page.locator(".command-center-center").waitFor();
         await this.waitUntilPaletteLists(">GPU Debug: Run Doctor", "Run Doctor");
         await this.page.keyboard.press("Escape");
     }
