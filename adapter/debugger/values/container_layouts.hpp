@@ -29,8 +29,8 @@ struct ContainerLayout {
 /// Only types are asked about, because the object may lie behind a pointer that is null just now.
 Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection, Context context, std::string object);
 
-/// As numba describes an array of int64, cuda-gdb reads its shape and strides from the host. This throws Error if the
-/// expression takes one of those. A launch has numba describe such arrays otherwise.
+/// The debugger reads the shape and strides of numba's int64 arrays from the host's memory, unless a launch has had
+/// numba describe them in another way. This throws Error if the expression takes such a shape or stride.
 Task<> require_readable_shapes(Selection& selection, Context context, std::string expression);
 
 /// This tells from a variable's listing whether `find_container_layout` is worth its reads. It leaves out
