@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "mi/commands.hpp"
 
@@ -39,6 +40,12 @@ Task<std::size_t> Stacks::depth(AnyThread thread) {
     const Context context{thread};
     const link::Reply reply = co_await selection_.read(context, mi::commands::count_frames());
     co_return reply.require()["depth"].number<std::size_t>().value_or(0);
+}
+
+Task<std::vector<mi::Frame>> Stacks::all_frames(AnyThread thread) {
+    const std::size_t count = co_await depth(thread);
+    Stack whole = co_await stack(thread, count);
+    co_return std::move(whole.frames);
 }
 
 // A console command such as `return` changes the stack without a halt.

@@ -27,6 +27,7 @@ public:
     Task<Stack> stack(AnyThread thread, std::size_t depth);
     /// This counts the frames without listing them.
     Task<std::size_t> depth(AnyThread thread);
+    Task<std::vector<mi::Frame>> all_frames(AnyThread thread);
 
     void forget();
 

@@ -184,13 +184,14 @@ Task<std::optional<ContainerLayout>> find_container_layout(Selection& selection,
 }
 
 Task<> require_readable_shapes(Selection& selection, Context context, std::string expression) {
+    if (context.gpu_thread() == nullptr) co_return;
     const expr::Tree tree = expr::parse(expression);
     std::set<std::string> arrays;
     const auto look = [&](const expr::Node& node) {
         if (node.kind == expr::Node::Kind::member && is_one_of(tree.text(node.word), {"shape", "strides"}))
             arrays.emplace(tree.text(node.operands[0]));
     };
-    if (tree.root && context.gpu_thread() != nullptr) expr::for_each_node(*tree.root, look);
+    if (tree.root) expr::for_each_node(*tree.root, look);
     for (const std::string& array : arrays) {
         const std::string description = co_await ask_console(selection, context.without_calls(), "ptype " + array);
         if (contains(description, "meminfo;") && contains(description, " int64 * "))

@@ -66,8 +66,11 @@ Task<Coverage> BreakpointSearch::scan(ScanScope& scope, Matches& matches) {
     for (const backend::Kernel& kernel : kernels) {
         for (const std::uint64_t address : addresses) {
             std::vector<std::optional<debugger::PlacedProbe>> places;
-            if (scope.is_after_fault) places = co_await places_in_probe(kernel, address);
-            if (!scope.is_after_fault) places = co_await places_to_scan(address);
+            if (scope.is_after_fault) {
+                places = co_await places_in_probe(kernel, address);
+            } else {
+                places = co_await places_to_scan(address);
+            }
             for (const std::optional<debugger::PlacedProbe>& probe : places) {
                 const Coverage coverage = co_await launch_scan_of(kernel, address, probe).scan(scope, matches);
                 if (coverage != Coverage::complete) co_return coverage;
@@ -151,9 +154,8 @@ Task<> BreakpointSearch::keep_trap_at_line(backend::GpuThread resident) {
     const FunctionFlow* kernel = shared_.code.known_at(moved_address_);
     if (kernel == nullptr || !kernel->is_kernel()) {
         const debugger::AnyThread thread = resident;
-        const debugger::Stacks::Stack stack = co_await shared_.debugger.stacks().stack(thread, SIZE_MAX);
-        const std::optional<std::uint64_t> outermost =
-            stack.frames.empty() ? std::nullopt : stack.frames.back().address;
+        const std::vector<mi::Frame> stack = co_await shared_.debugger.stacks().all_frames(thread);
+        const std::optional<std::uint64_t> outermost = stack.empty() ? std::nullopt : stack.back().address;
         kernel = co_await shared_.code.function_at(outermost.value_or(moved_address_), resident);
     }
     trap_.stay_and_catch_new_blocks(*kernel, moved_address_);

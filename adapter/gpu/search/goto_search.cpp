@@ -12,12 +12,6 @@
 namespace gpudap::gpu {
 namespace {
 
-Task<std::vector<mi::Frame>> whole_stack(debugger::Debugger& debugger, debugger::AnyThread thread) {
-    const std::size_t depth = co_await debugger.stacks().depth(thread);
-    debugger::Stacks::Stack stack = co_await debugger.stacks().stack(thread, depth);
-    co_return std::move(stack.frames);
-}
-
 std::optional<mi::SourceLine> innermost_line(const std::vector<mi::Frame>& stack) {
     const auto found = std::ranges::find_if(stack, [](const mi::Frame& frame) { return frame.source.has_value(); });
     return found != stack.end() ? found->source : std::nullopt;
@@ -86,7 +80,7 @@ Task<std::optional<GotoSearch>> GotoSearch::plan(SearchContext& shared, backend:
     if (origin.kernel != target.kernel)
         throw Error(ErrorId::invalid_request,
                     "'gpu goto' stays within one kernel. Move there first, with 'gpu focus kernel K'.");
-    const std::vector<mi::Frame> stack = co_await whole_stack(debugger, origin);
+    const std::vector<mi::Frame> stack = co_await debugger.stacks().all_frames(origin);
     const std::optional<mi::SourceLine> line = innermost_line(stack);
     if (!line)
         throw Error(ErrorId::wrong_state,
@@ -104,7 +98,7 @@ Task<std::optional<GotoSearch>> GotoSearch::plan(SearchContext& shared, backend:
     if (standing == Standing::arrived) co_return std::nullopt;
     if (standing == Standing::gone) throw Error(ErrorId::not_resident, search.describe_passed("it has exited"));
     std::vector<mi::Frame> its_stack;
-    if (standing == Standing::on_its_way) its_stack = co_await whole_stack(debugger, target);
+    if (standing == Standing::on_its_way) its_stack = co_await debugger.stacks().all_frames(target);
     // A thread that is at the start of the line but has not arrived waits at a barrier, or for its turn in the warp.
     if (innermost_line(its_stack) == line) {
         const std::uint64_t address = its_stack.front().address.value_or(0);
