@@ -6,6 +6,7 @@
 
 #include "backend/elf_file.hpp"
 #include "backend/registry.hpp"
+#include "base/words.hpp"
 
 namespace gpudap::backend {
 namespace {
@@ -101,13 +102,22 @@ bool is_gpu_source(std::string_view path) {
     });
 }
 
+// A container often has its project in /usr/src, where a distribution keeps only its sources for debugging.
+bool is_users_source(std::string_view path) {
+    const bool is_project = path.starts_with("/usr/src/") || path.starts_with("/usr/local/src/");
+    const bool is_systems = path.starts_with("/usr/src/debug/") || (path.starts_with("/usr/") && !is_project);
+    const bool is_installed =
+        path.starts_with("/opt/conda/") || (path.starts_with("/opt/") && contains(path, "/include/"));
+    return path.starts_with('/') && !is_systems && !is_installed && !path.ends_with(".stub.c");
+}
+
 bool is_users_translation_unit(std::string_view path) {
     bool is_compiled = path.ends_with(".cpp") || path.ends_with(".cc");
     for (const Vendor* const vendor : vendors()) {
         if (vendor->is_temporary_source(path)) return false;
         is_compiled = is_compiled || has_extension(path, vendor->files().source_extensions);
     }
-    return is_compiled && !path.starts_with("/usr/");
+    return is_compiled && (!path.starts_with('/') || is_users_source(path));
 }
 
 bool is_named_in_gpu_code(std::string_view path) {

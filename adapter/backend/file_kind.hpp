@@ -38,6 +38,8 @@ bool is_python(const std::string& path);
 
 /// Whether the name is that of a GPU source or header. Any other file may hold kernels too.
 bool is_gpu_source(std::string_view path);
+/// Whether the path is whole, and is none of the system's, a toolkit's or a compiler's own.
+bool is_users_source(std::string_view path);
 /// Whether the name is that of a source that is compiled by itself, and was not made by a compiler.
 bool is_users_translation_unit(std::string_view path);
 /// Whether GPU code that was compiled from this source would record its name.

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "backend/file_kind.hpp"
 #include "backend/generated_names.hpp"
 #include "base/error.hpp"
 #include "session/inspection/gpu_commands.hpp"
@@ -25,13 +26,8 @@ constexpr std::size_t most_frames_listed = 32;
 constexpr std::size_t most_frames_above_python = 8;
 constexpr int most_frames_with_locals = 8;
 
-/// The system's libraries may have debug information too, so having a source is not enough.
-bool is_users_path(const std::string& path) {
-    return path.starts_with('/') && !path.starts_with("/usr/") && !path.ends_with(".stub.c");
-}
-
 bool is_users_frame(const Json& frame) {
-    return frame.value("isUsers", is_users_path(frame.value("source", Json::object()).value("path", "")));
+    return frame.value("isUsers", backend::is_users_source(frame.value("source", Json::object()).value("path", "")));
 }
 
 Task<Json> read_locals(session::Debuggee& debuggee, debugger::Context frame) {
@@ -67,7 +63,7 @@ void keep_pythons_frames(session::StackPage& page) {
     for (session::Frame& frame : page.frames) {
         is_past_python = is_past_python || frame.is_python;
         if (has_python && !frame.is_python && debugger::is_interpreters_function(frame.whole_name)) continue;
-        const bool is_users_native = frame.source && is_users_path(frame.source->file);
+        const bool is_users_native = frame.source && backend::is_users_source(frame.source->file);
         const bool is_innermost = !is_past_python && kept.size() < most_frames_above_python;
         if (!has_python || frame.is_python || is_innermost || is_users_native) kept.push_back(std::move(frame));
     }

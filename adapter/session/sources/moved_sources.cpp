@@ -5,27 +5,17 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <memory>
-#include <string_view>
 #include <vector>
 
+#include "backend/file_kind.hpp"
 #include "base/descriptor.hpp"
-#include "base/words.hpp"
 
 namespace gpudap::session {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A workspace may hold a toolkit or a Python of another version, or a file that only shares a name with one of theirs.
-bool is_users_source(const std::string& path) {
-    constexpr std::array<std::string_view, 4> system_folders{"/usr/include/", "/usr/lib", "/usr/local/", "/opt/conda/"};
-    const bool is_installed_header = path.starts_with("/opt/") && contains(path, "/include/");
-    return path.starts_with('/') && !is_installed_header &&
-           std::ranges::none_of(system_folders, [&path](std::string_view folder) { return path.starts_with(folder); });
-}
 
 std::size_t count_common_last_parts(fs::path first, fs::path second) {
     std::size_t count = 0;
@@ -43,7 +33,7 @@ void add_sources_of(Dwarf_Die& unit, const fs::path& folder, std::set<std::strin
     for (std::size_t index = 0; index < count; ++index) {
         const char* const name = dwarf_filesrc(files, index, nullptr, nullptr);
         const std::string path = name != nullptr ? (folder / name).lexically_normal() : "";
-        if (is_users_source(path)) sources.insert(path);
+        if (backend::is_users_source(path)) sources.insert(path);
     }
 }
 
@@ -89,7 +79,7 @@ const std::multimap<std::string, std::string>& WorkspaceFiles::paths_by_name() {
 }
 
 std::optional<std::string> WorkspaceFiles::find_moved(const std::string& built_at) {
-    if (folder_.empty() || !is_users_source(built_at)) return std::nullopt;
+    if (folder_.empty() || !backend::is_users_source(built_at)) return std::nullopt;
     const fs::path wanted = fs::path(built_at).lexically_normal();
     std::optional<std::string> best;
     std::size_t most_parts = 0;
