@@ -17,8 +17,6 @@ FixedList<Handle, 65536> handles;
 bool are_all_counts_lost = false;
 Kernel unknown_kernel;
 
-/// A larger image takes over a tenth of a second to send, and is a vendor's library.
-constexpr std::size_t largest_image_to_fence = std::size_t{128} << 20;
 struct FencedLibrary {
     Word handle;
     std::span<char> image;
@@ -72,8 +70,7 @@ bool load_in_place(const Call& call, Word from_memory, std::span<char> image) {
 // The driver copies a module's image at once, but may read a library's for as long as that is loaded.
 bool load_with_exit_fences(Call& call, const char* start, Word from_memory, bool is_library) {
     const std::string_view own = start != nullptr ? bytes_of_image(start) : "";
-    const std::uint32_t architecture =
-        !own.empty() && own.size() <= largest_image_to_fence ? architecture_for(is_library) : 0;
+    const std::uint32_t architecture = !own.empty() ? architecture_for(is_library) : 0;
     const std::span<char> fenced = architecture != 0 ? ask_for_exit_fences(own, architecture) : std::span<char>();
     const bool is_loaded = load_in_place(call, from_memory, fenced);
     const Locked locked;

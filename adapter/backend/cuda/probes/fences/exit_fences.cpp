@@ -19,7 +19,7 @@
 namespace gpudap::backend::probes {
 namespace {
 
-/// The encodings are those that nvdisasm shows, from sm_75 to sm_90.
+/// The encodings are those that nvdisasm shows, from sm_75 to sm_121.
 struct MachineInstruction {
     static constexpr std::uint64_t always = 0x7000;
     static constexpr std::uint64_t second_predicate = 0x7800000;
@@ -148,8 +148,7 @@ std::string ptx_with_exit_fences(std::string ptx) {
 std::string cubin_with_exit_fences(std::string cubin) {
     constexpr std::size_t size = sizeof(MachineInstruction);
     const Cubin original(cubin);
-    // Later GPUs have a second form of the code, which the driver may use instead.
-    if (original.architecture() < 75 || original.architecture() > 90) return cubin;
+    if (original.architecture() < 75 || original.architecture() > 121) return cubin;
     const auto place_of = [&](std::string_view part) { return &cubin[part.data() - original.bytes().data()]; };
     std::map<std::size_t, std::string> tails;
     for (const std::string_view name : original.section_names()) {
