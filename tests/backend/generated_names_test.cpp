@@ -1,6 +1,6 @@
 #include "backend/generated_names.hpp"
 
-#include "debugger/values/misleading_names.hpp"
+#include "debugger/values/corrections/misleading_names.hpp"
 #include "support/catch.hpp"
 
 namespace gpudap {

@@ -1,4 +1,4 @@
-#include "debugger/values/device_memory.hpp"
+#include "debugger/values/device/device_memory.hpp"
 
 #include "support/catch.hpp"
 #include "support/scripted_debugger.hpp"

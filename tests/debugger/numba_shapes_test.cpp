@@ -1,4 +1,4 @@
-#include "debugger/values/container_layouts.hpp"
+#include "debugger/values/containers/container_layouts.hpp"
 #include "support/catch.hpp"
 #include "support/scripted_debugger.hpp"
 

@@ -1,4 +1,4 @@
-#include "debugger/values/pointer_text.hpp"
+#include "debugger/values/device/pointer_text.hpp"
 
 #include "support/catch.hpp"
 

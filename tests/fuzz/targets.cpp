@@ -11,7 +11,7 @@
 #include "cli/replay/log_summary.hpp"
 #include "dap/adapter.hpp"
 #include "dap/routes.hpp"
-#include "debugger/values/container_access.hpp"
+#include "debugger/values/containers/container_access.hpp"
 #include "expr/effects.hpp"
 #include "expr/evaluate.hpp"
 #include "expr/forms.hpp"

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/words.hpp"
-#include "debugger/values/container_access.hpp"
+#include "debugger/values/containers/container_access.hpp"
 #include "expr/effects.hpp"
 #include "expr/parser.hpp"
 #include "mi/commands.hpp"

@@ -8,7 +8,7 @@
 #include "backend/interfaces/toolchain.hpp"
 #include "base/error.hpp"
 #include "debugger/breakpoints/host_form.hpp"
-#include "debugger/values/container_access.hpp"
+#include "debugger/values/containers/container_access.hpp"
 #include "debugger/values/suffix.hpp"
 
 namespace gpudap::debugger {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "debugger/values/container_access.hpp"
+#include "debugger/values/containers/container_access.hpp"
 #include "debugger/values/maths_calls.hpp"
 #include "expr/effects.hpp"
 #include "expr/forms.hpp"

@@ -7,7 +7,7 @@
 
 #include "debugger/breakpoints/condition.hpp"
 #include "debugger/selection.hpp"
-#include "debugger/values/device_memory.hpp"
+#include "debugger/values/device/device_memory.hpp"
 
 namespace gpudap::debugger {
 

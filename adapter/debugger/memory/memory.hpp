@@ -8,7 +8,7 @@
 #include "base/work.hpp"
 #include "debugger/host_threads.hpp"
 #include "debugger/memory/memory_place.hpp"
-#include "debugger/values/device_memory.hpp"
+#include "debugger/values/device/device_memory.hpp"
 
 namespace gpudap::debugger {
 

@@ -7,8 +7,8 @@
 
 #include "backend/generated_names.hpp"
 #include "base/error.hpp"
-#include "debugger/values/pointer_casts.hpp"
-#include "debugger/values/staged_object.hpp"
+#include "debugger/values/corrections/pointer_casts.hpp"
+#include "debugger/values/device/staged_object.hpp"
 #include "expr/forms.hpp"
 #include "mi/commands.hpp"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "backend/interfaces/storage.hpp"
-#include "debugger/values/device_memory.hpp"
+#include "debugger/values/device/device_memory.hpp"
 #include "debugger/values/presenter.hpp"
 #include "debugger/values/varobjs.hpp"
 

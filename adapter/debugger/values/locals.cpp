@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "debugger/values/corrections/misleading_names.hpp"
 #include "debugger/values/local_listing.hpp"
-#include "debugger/values/misleading_names.hpp"
 #include "debugger/values/value_text.hpp"
 #include "debugger/values/values.hpp"
 #include "expr/types.hpp"

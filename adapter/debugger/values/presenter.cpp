@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "base/words.hpp"
-#include "debugger/values/misleading_names.hpp"
+#include "debugger/values/corrections/misleading_names.hpp"
+#include "debugger/values/device/staged_object.hpp"
 #include "debugger/values/references.hpp"
-#include "debugger/values/staged_object.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/forms.hpp"
 #include "mi/commands.hpp"

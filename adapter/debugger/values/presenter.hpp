@@ -6,7 +6,7 @@
 
 #include "backend/interfaces/storage.hpp"
 #include "debugger/selection.hpp"
-#include "debugger/values/pointer_text.hpp"
+#include "debugger/values/device/pointer_text.hpp"
 #include "debugger/values/variable.hpp"
 #include "mi/variable.hpp"
 

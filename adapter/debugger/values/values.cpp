@@ -9,13 +9,13 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "debugger/values/container_access.hpp"
-#include "debugger/values/container_layouts.hpp"
-#include "debugger/values/inherited_members.hpp"
+#include "debugger/values/containers/container_access.hpp"
+#include "debugger/values/containers/container_layouts.hpp"
+#include "debugger/values/corrections/inherited_members.hpp"
+#include "debugger/values/corrections/pointer_casts.hpp"
+#include "debugger/values/device/staged_object.hpp"
 #include "debugger/values/maths_calls.hpp"
-#include "debugger/values/pointer_casts.hpp"
 #include "debugger/values/references.hpp"
-#include "debugger/values/staged_object.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/effects.hpp"
 #include "expr/forms.hpp"

@@ -8,9 +8,9 @@
 
 #include "base/counts.hpp"
 #include "base/words.hpp"
-#include "debugger/values/container_access.hpp"
-#include "debugger/values/container_layouts.hpp"
-#include "debugger/values/pointer_casts.hpp"
+#include "debugger/values/containers/container_access.hpp"
+#include "debugger/values/containers/container_layouts.hpp"
+#include "debugger/values/corrections/pointer_casts.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/forms.hpp"
 #include "gpu/views/block_memory.hpp"

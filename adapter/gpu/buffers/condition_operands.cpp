@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/words.hpp"
-#include "debugger/values/inherited_members.hpp"
+#include "debugger/values/corrections/inherited_members.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/forms.hpp"
 #include "gpu/buffers/maths_on_values.hpp"

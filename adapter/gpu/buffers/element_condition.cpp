@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "backend/device_maths.hpp"
-#include "debugger/values/container_access.hpp"
+#include "debugger/values/containers/container_access.hpp"
 #include "expr/evaluate.hpp"
 #include "expr/names.hpp"
 #include "expr/parser.hpp"

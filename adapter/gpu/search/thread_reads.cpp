@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "debugger/values/container_access.hpp"
-#include "debugger/values/inherited_members.hpp"
+#include "debugger/values/containers/container_access.hpp"
+#include "debugger/values/corrections/inherited_members.hpp"
 #include "debugger/values/suffix.hpp"
 #include "expr/effects.hpp"
 #include "expr/names.hpp"

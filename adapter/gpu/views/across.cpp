@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "backend/short_names.hpp"
-#include "debugger/values/container_access.hpp"
-#include "debugger/values/inherited_members.hpp"
-#include "debugger/values/misleading_names.hpp"
-#include "debugger/values/pointer_text.hpp"
+#include "debugger/values/containers/container_access.hpp"
+#include "debugger/values/corrections/inherited_members.hpp"
+#include "debugger/values/corrections/misleading_names.hpp"
+#include "debugger/values/device/pointer_text.hpp"
 #include "debugger/values/suffix.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/effects.hpp"

@@ -1,4 +1,4 @@
-#include "debugger/values/device_rewrite.hpp"
+#include "debugger/values/device/device_rewrite.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "debugger/values/device/staged_object.hpp"
 #include "debugger/values/maths_calls.hpp"
-#include "debugger/values/staged_object.hpp"
 #include "expr/effects.hpp"
 #include "expr/forms.hpp"
 #include "expr/printer.hpp"

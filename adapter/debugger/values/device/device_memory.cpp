@@ -1,4 +1,4 @@
-#include "debugger/values/device_memory.hpp"
+#include "debugger/values/device/device_memory.hpp"
 
 #include <fmt/format.h>
 
@@ -9,10 +9,10 @@
 
 #include "base/error.hpp"
 #include "debugger/memory/memory_place.hpp"
-#include "debugger/values/container_access.hpp"
-#include "debugger/values/device_rewrite.hpp"
+#include "debugger/values/containers/container_access.hpp"
+#include "debugger/values/device/device_rewrite.hpp"
+#include "debugger/values/device/staged_object.hpp"
 #include "debugger/values/maths_calls.hpp"
-#include "debugger/values/staged_object.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/parser.hpp"
 #include "expr/types.hpp"

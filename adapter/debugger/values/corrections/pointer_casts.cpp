@@ -1,4 +1,4 @@
-#include "debugger/values/pointer_casts.hpp"
+#include "debugger/values/corrections/pointer_casts.hpp"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@
 #include "backend/generated_names.hpp"
 #include "base/error.hpp"
 #include "base/words.hpp"
-#include "debugger/values/container_access.hpp"
+#include "debugger/values/containers/container_access.hpp"
 #include "expr/forms.hpp"
 #include "expr/lexer.hpp"
 #include "expr/names.hpp"

@@ -1,4 +1,4 @@
-#include "debugger/values/host_names.hpp"
+#include "debugger/values/corrections/host_names.hpp"
 
 #include <fmt/format.h>
 

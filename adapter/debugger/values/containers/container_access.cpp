@@ -1,4 +1,4 @@
-#include "debugger/values/container_access.hpp"
+#include "debugger/values/containers/container_access.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/words.hpp"
-#include "debugger/values/container_layouts.hpp"
+#include "debugger/values/containers/container_layouts.hpp"
 #include "debugger/values/maths_calls.hpp"
 #include "expr/forms.hpp"
 #include "expr/names.hpp"

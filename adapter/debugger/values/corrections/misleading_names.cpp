@@ -1,4 +1,4 @@
-#include "debugger/values/misleading_names.hpp"
+#include "debugger/values/corrections/misleading_names.hpp"
 
 #include <algorithm>
 #include <cctype>

@@ -1,4 +1,4 @@
-#include "debugger/values/overwritten_variables.hpp"
+#include "debugger/values/corrections/overwritten_variables.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -7,7 +7,7 @@
 
 #include "backend/interfaces/memory.hpp"
 #include "debugger/selection.hpp"
-#include "debugger/values/address_finder.hpp"
+#include "debugger/values/device/address_finder.hpp"
 
 namespace gpudap::debugger {
 

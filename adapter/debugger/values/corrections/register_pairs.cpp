@@ -1,4 +1,4 @@
-#include "debugger/values/register_pairs.hpp"
+#include "debugger/values/corrections/register_pairs.hpp"
 
 #include <fmt/format.h>
 

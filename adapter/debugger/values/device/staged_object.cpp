@@ -1,4 +1,4 @@
-#include "debugger/values/staged_object.hpp"
+#include "debugger/values/device/staged_object.hpp"
 
 #include <fmt/format.h>
 

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "debugger/values/container_access.hpp"
-#include "debugger/values/container_layouts.hpp"
+#include "debugger/values/containers/container_access.hpp"
+#include "debugger/values/containers/container_layouts.hpp"
 #include "debugger/values/value_text.hpp"
 #include "debugger/values/values.hpp"
 #include "expr/forms.hpp"

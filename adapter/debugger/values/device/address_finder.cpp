@@ -1,4 +1,4 @@
-#include "debugger/values/address_finder.hpp"
+#include "debugger/values/device/address_finder.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "debugger/values/inherited_members.hpp"
+#include "debugger/values/corrections/inherited_members.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backend/generated_names.hpp"
-#include "debugger/values/host_names.hpp"
+#include "debugger/values/corrections/host_names.hpp"
 #include "expr/forms.hpp"
 #include "expr/lexer.hpp"
 #include "expr/names.hpp"

@@ -1,4 +1,4 @@
-#include "debugger/values/kernel_arguments.hpp"
+#include "debugger/values/corrections/kernel_arguments.hpp"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "debugger/values/device_memory.hpp"
+#include "debugger/values/device/device_memory.hpp"
 #include "expr/tree.hpp"
 
 namespace gpudap::debugger {
