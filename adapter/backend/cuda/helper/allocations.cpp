@@ -9,11 +9,6 @@ namespace {
 constexpr std::uint64_t largest_buffer_in_shared_pages = 2 << 20;
 
 std::uint64_t allocations_version = 0;
-std::size_t times_freed = 0;
-
-bool overlap(AddressRange left, AddressRange right) {
-    return left.start < right.start + right.size && right.start < left.start + left.size;
-}
 
 template <typename Test>
 void forget_readable(const Test& test) {
@@ -22,20 +17,14 @@ void forget_readable(const Test& test) {
 }
 
 void forget_overlapping(AddressRange range) {
-    forget_readable([range](const Allocation& each) { return overlap(each.range, range); });
-}
-
-void note_in_use(AddressRange range) {
-    for (AddressRange& freed : shared().freed) {
-        if (overlap(freed, range)) freed = {};
-    }
+    forget_readable([range](const Allocation& each) { return each.range.overlaps(range); });
 }
 
 /// The first argument of the call points to the new address.
 Result note_allocation(Result result, const Call& call, std::uint64_t size, bool is_readable = true) {
     if (result != success) return result;
     const Locked locked;
-    note_in_use({call.word_behind(0), size});
+    shared().freed.remove({call.word_behind(0), size});
     if (is_readable)
         add_readable({call.word_behind(0), size}, current_context(), nullptr, ++shared().buffers_allocated);
     return result;
@@ -86,7 +75,7 @@ Result on_set_access(Call& call) {
     if (result != success) return result;
     const AddressRange range{call.arguments[0], call.arguments[1]};
     const Locked locked;
-    note_in_use(range);
+    shared().freed.remove(range);
     for (const Access& access : std::span(as_pointer<const Access>(call.arguments[2]), call.arguments[3])) {
         if (access.rights == 0) forget_overlapping(range);
         if (access.rights != 0 && access.kind == device_kind && access.device == current_device())
@@ -96,8 +85,11 @@ Result on_set_access(Call& call) {
 }
 
 Result on_get_variable(Call& call) {
+    std::size_t size = 0;
+    if (call.arguments[0] == 0) return call.forward();
+    if (call.arguments[1] == 0) call.arguments[1] = as_word(&size);
     const Result result = call.forward();
-    return call.arguments[0] == 0 ? result : note_allocation(result, call, 1, false);
+    return note_allocation(result, call, call.word_behind(1), false);
 }
 
 // The range goes first, so that no launch can be told of it once the memory has gone.
@@ -106,8 +98,7 @@ Result on_free(Call& call) {
         const Locked locked;
         const Allocation* const found = shared().allocations.find(
             [&call](const Allocation& each) { return each.range.start == call.arguments[0]; });
-        if (found != nullptr && found->range.size <= largest_buffer_in_shared_pages)
-            shared().freed[times_freed++ % shared().freed.size()] = found->range;
+        if (found != nullptr && found->range.size <= largest_buffer_in_shared_pages) shared().freed.add(found->range);
     }
     return on_free_other(call);
 }
@@ -130,7 +121,7 @@ Result on_unmap(Call& call) {
 
 void add_readable(AddressRange range, Word context, const void* owner, std::uint32_t number) {
     auto& allocations = shared().allocations;
-    note_in_use(range);
+    shared().freed.remove(range);
     forget_overlapping(range);
     Allocation* const added = range.size != 0 ? allocations.add({range, context, owner, number}) : nullptr;
     for (Allocation* at = added; at != nullptr && at != allocations.begin() && at[-1].range.start > range.start; --at)
@@ -143,7 +134,7 @@ void forget_readable_of(const void* owner) {
 
 void forget_allocations() {
     forget_readable([](const Allocation& /*each*/) { return true; });
-    shared().freed = {};
+    shared().freed.clear();
 }
 
 std::uint64_t readable_version() {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "backend/cuda/helper/address_ranges.hpp"
 #include "backend/cuda/helper/monitor_records.hpp"
 #include "backend/helper/system.hpp"
 
@@ -51,11 +52,6 @@ struct GpuVisibleMemory {
     std::array<AlarmRecord, 64> alarms;
 };
 
-struct AddressRange {
-    std::uint64_t start;
-    std::uint64_t size;
-};
-
 struct Allocation {
     AddressRange range;
     Word context;
@@ -97,7 +93,7 @@ struct SharedMemory {
     /// While the helper halts for it, this build is about to be unloaded.
     std::uint32_t leaving_build;
     /// The driver keeps the pages of small buffers, so only this list shows that one has been freed.
-    std::array<AddressRange, 256> freed;
+    AddressSet freed;
     /// They are in the order of their starts.
     FixedList<Allocation, 16384> allocations;
     std::uint32_t buffers_allocated;

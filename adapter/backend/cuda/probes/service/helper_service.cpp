@@ -154,7 +154,7 @@ void HelperService::on_program_started(int process) {
     memory_.monitored_states = {};
     memory_.gpu.alarms = {};
     memory_.gpu.launch_states = {};
-    memory_.freed = {};
+    memory_.freed.clear();
     memory_.program = process;
 }
 
@@ -217,9 +217,8 @@ void HelperService::tell_of_alarms() {
 
 void HelperService::tell_of_freed_memory() {
     std::vector<std::string> ranges;
-    for (const auto& [start, size] : memory_.freed) {
-        if (size != 0) ranges.push_back(spell_tuple({{"start", spell_number(start)}, {"size", spell_number(size)}}));
-    }
+    for (const auto& [start, size] : memory_.freed)
+        ranges.push_back(spell_tuple({{"start", spell_number(start)}, {"size", spell_number(size)}}));
     const std::string list = spell_list(ranges);
     if (std::exchange(told_freed_, list) != list) on_record_("=memory-freed," + spell_fields({{"ranges", list}}));
 }
