@@ -144,6 +144,16 @@ TEST_CASE("probe searches: a logpoint keeps the lines that it has left, counts t
     CHECK(describe_record(log[129]) == "129 (0,0,0) (2,0,0): 2 1");
 }
 
+TEST_CASE("probe searches: a message that only the host can print halts whole warps, until no lines are left") {
+    ProbedRun run(ptx_of("searches.cu"), {logpoint_at("slot", "i % 2 == 0", {"slot,x"})});
+    run.state().lines_left[1] = 40;
+    run_lookup(run);
+    CHECK(run.log().empty());
+    CHECK(run.at_gate().size() == 2);
+    CHECK(run.matches_at_gate() == 32);
+    CHECK(run.lines_left_out() == 128 - 32);
+}
+
 TEST_CASE("probe searches: a range that is being rewritten is not trusted") {
     ProbedRun run(ptx_of("searches.cu"), {condition_at("slot", "table[i] < 0")});
     const std::uint64_t table = run.upload(std::vector<int>(32));
@@ -265,11 +275,10 @@ TEST_CASE("probe searches: no probe goes where the arguments are not yet in plac
     CHECK(reason_for(condition_at("one-line", "value == 3")) == "the whole function is on one line");
 }
 
-TEST_CASE("probe searches: a logpoint takes only what prints as a plain number") {
-    CHECK(reason_for(logpoint_at("memory", "", {"mode"})) == "'mode' is not a plain number");
-    CHECK(reason_for(logpoint_at("memory", "", {"i", "in"})) == "'in' is not a plain number");
-    CHECK(reason_for(logpoint_at("memory", "", {"i,x"})) == "'i,x' has a format");
-    CHECK(reason_for(logpoint_at("memory", "", {"in,4"})) == "'in,4' has a format");
+TEST_CASE("probe searches: a record holds only what prints as a plain number") {
+    const std::string piece = GENERATE("i", "mode", "in", "i,x", "in,4", "missing");
+    const probes::ProbedPtx probed = with_probes(ptx_of("searches.cu"), {logpoint_at("memory", "", {"i", piece})});
+    CHECK(probed.probes.at(0).leaves_lines_to_host == (piece != "i"));
 }
 
 TEST_CASE("index proof: a formula gives its variable's value in every thread, and no other variable has one") {

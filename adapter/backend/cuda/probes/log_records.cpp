@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <functional>
 
 namespace gpudap::backend::probes {
 namespace {
@@ -53,10 +54,11 @@ void store_record(PtxWriter& writer, HostMemory& host, const Probe& probe, const
     writer.write("membar.sys", {});
 }
 
-}  // namespace
-
-void write_log_record(PtxWriter& writer, HostMemory& host, const Probe& probe, const std::string& is_logged,
-                      std::span<const Number> values) {
+/// `use_lines` writes the code for the threads that have got a line, and may take theirs away again. The result is the
+/// predicate of those that keep one. The others are counted.
+std::string take_lines(
+    PtxWriter& writer, HostMemory& host, const Probe& probe, const std::string& is_logged,
+    const std::function<void(const std::string& is_wanted, const std::string& has_room)>& use_lines) {
     const std::string counting = writer.new_label();
     const std::string done = writer.new_label();
     const std::size_t lines_left = offsetof(ModuleState, lines_left) + (probe.request * sizeof(std::int32_t));
@@ -64,16 +66,16 @@ void write_log_record(PtxWriter& writer, HostMemory& host, const Probe& probe, c
     const std::string is_wanted =
         writer.both(is_logged, writer.test("setp.ne.u32", {left, fmt::format("{:#x}", 1U << 31)}));
     static_assert(ModuleState::logs_nothing == INT32_MIN);
+    std::string has_room = writer.both(is_wanted, writer.test("setp.gt.s32", {left, "0"}));
     host.jump_unless_any(is_wanted, done);
 
-    const std::string has_room = writer.both(is_wanted, writer.test("setp.gt.s32", {left, "0"}));
     host.jump_unless_any(has_room, counting);
     const std::string change = writer.compute(half_word_width, "selp.s32", {"-1", "0", has_room});
     const std::string before =
         writer.compute(half_word_width, "atom.global.add.s32", {place_in_state(lines_left), change});
     writer.write("and.pred", {has_room, has_room, writer.test("setp.gt.s32", {before, "0"})});
     host.jump_unless_any(has_room, counting);
-    store_record(writer, host, probe, has_room, values);
+    use_lines(is_wanted, has_room);
 
     writer.place_label(counting);
     const std::string is_left_out = writer.both(is_wanted, writer.negated(has_room));
@@ -87,6 +89,24 @@ void write_log_record(PtxWriter& writer, HostMemory& host, const Probe& probe, c
                                                   std::to_string(helper::most_requests * sizeof(std::uint64_t)),
                                                   std::to_string(first_part)}));
     writer.place_label(done);
+    return has_room;
+}
+
+}  // namespace
+
+void write_log_record(PtxWriter& writer, HostMemory& host, const Probe& probe, const std::string& is_logged,
+                      std::span<const Number> values) {
+    take_lines(writer, host, probe, is_logged, [&](const std::string& /*is_wanted*/, const std::string& has_room) {
+        store_record(writer, host, probe, has_room, values);
+    });
+}
+
+// The host prints every match of a warp at the gate, so a warp gets all of its lines or none.
+std::string take_lines_for_warp(PtxWriter& writer, HostMemory& host, const Probe& probe, const std::string& is_logged) {
+    return take_lines(writer, host, probe, is_logged, [&](const std::string& is_wanted, const std::string& has_room) {
+        const std::string is_short = host.any_lane(writer.both(is_wanted, writer.negated(has_room)));
+        writer.write("and.pred", {has_room, has_room, writer.negated(is_short)});
+    });
 }
 
 std::optional<LogRecord> read_log_record(const LoggedThread& logged, std::span<const expr::Type> types) {

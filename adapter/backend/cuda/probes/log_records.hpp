@@ -26,6 +26,9 @@ struct LogRecord {
 void write_log_record(PtxWriter& writer, HostMemory& host, const Probe& probe, const std::string& is_logged,
                       std::span<const Number> values);
 
+/// This does the same but writes no records. The result holds in the threads whose lines the host is to print.
+std::string take_lines_for_warp(PtxWriter& writer, HostMemory& host, const Probe& probe, const std::string& is_logged);
+
 /// The types are those of the record's site. There is no result while the GPU has written only part of it.
 std::optional<LogRecord> read_log_record(const helper::LoggedThread& logged, std::span<const expr::Type> types);
 

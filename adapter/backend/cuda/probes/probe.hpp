@@ -34,6 +34,9 @@ struct Probe {
     /// has a thread in doubt. None of that warp is logged.
     bool writes_log = false;
     std::vector<expr::Type> logged_types;
+    /// A record cannot hold this message. So warps go to the gate while the launch has lines left, and are counted
+    /// after.
+    bool leaves_lines_to_host = false;
 };
 
 /// The breakpoint has no probe in this function, so the host must search there.

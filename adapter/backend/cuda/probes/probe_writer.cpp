@@ -24,7 +24,9 @@ public:
 
     std::string write(const ProbeRequest& request) {
         const std::string is_met = compiler_.compile_condition(request.condition.empty() ? "true" : request.condition);
-        if (probe_.writes_log) {
+        if (probe_.leaves_lines_to_host) {
+            write_logpoint_for_host(is_met);
+        } else if (probe_.writes_log) {
             write_logpoint(is_met, request.log_message);
         } else {
             write_stop(is_met);
@@ -48,10 +50,21 @@ private:
         }
         if (values.size() > helper::LoggedThread::most_values)
             refuse("a probe logs at most {} values", helper::LoggedThread::most_values);
+        const std::string is_in_doubt = doubt_of_logging_warp(is_met);
+        write_log_record(writer_, host_, probe_, writer_.both(is_met, writer_.negated(is_in_doubt)), values);
+        write_gate(is_in_doubt, "");
+    }
+
+    void write_logpoint_for_host(const std::string& is_met) {
+        const std::string is_in_doubt = doubt_of_logging_warp(is_met);
+        const std::string has_line =
+            take_lines_for_warp(writer_, host_, probe_, writer_.both(is_met, writer_.negated(is_in_doubt)));
+        write_gate(host_.any_lane(writer_.either(is_in_doubt, has_line)), has_line);
+    }
+
+    std::string doubt_of_logging_warp(const std::string& is_met) {
         writer_.doubt_if(writer_.both(is_met, writer_.negated(host_.find())));
-        const std::string needs_gate = host_.any_lane(writer_.doubt());
-        write_log_record(writer_, host_, probe_, writer_.both(is_met, writer_.negated(needs_gate)), values);
-        write_gate(needs_gate, "");
+        return host_.any_lane(writer_.doubt());
     }
 
     // The first warp at a gate halts all the others where they are. So they go there together, and share one halt.

@@ -15,19 +15,16 @@ namespace gpudap::backend::probes {
 namespace {
 
 /// A message that a probe cannot log is printed by the host, and the probe still finds the threads for it.
-std::string write_best_probe(const DebugInfo& debug_info, std::size_t site, const ProbeRequest& request, Probe& probe,
-                             std::vector<RefusedProbe>& refused) {
+std::string write_best_probe(const DebugInfo& debug_info, std::size_t site, const ProbeRequest& request, Probe& probe) {
     if (is_in_prologue(debug_info.module(), site)) refuse("the whole function is on one line");
     if (probe.site >= helper::most_sites) refuse("this run has had too many probes");
     try {
         return write_probe(debug_info, site, request, probe);
-    } catch (const Error& error) {
-        if (!probe.writes_log || request.condition.empty()) throw;
-        probe.writes_log = false;
+    } catch (const Error&) {
+        if (!probe.writes_log) throw;
+        probe.leaves_lines_to_host = true;
         probe.logged_types.clear();
-        std::string text = write_probe(debug_info, site, request, probe);
-        refused.push_back({request.id, probe.function, error.what()});
-        return text;
+        return write_probe(debug_info, site, request, probe);
     }
 }
 
@@ -56,7 +53,7 @@ ProbedPtx add_probes(const DebugInfo& debug_info, std::span<const ProbeRequest> 
                     .writes_log = !request->log_message.empty()};
         try {
             insertions.emplace(module.instructions[site].insertion_offset,
-                               write_best_probe(debug_info, site, *request, probe, result.refused));
+                               write_best_probe(debug_info, site, *request, probe));
         } catch (const Error& error) {
             result.refused.push_back({request->id, probe.function, error.what()});
             continue;
