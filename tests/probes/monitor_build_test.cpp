@@ -65,6 +65,29 @@ TEST_CASE("monitors: optimised code keeps its lines and its fusions, and a fused
                       has("round a sum"));
 }
 
+TEST_CASE("monitors: a value that the user only compares is checked, but not at once if a guard may drop it") {
+    const int architecture = GENERATE(90, 120);
+    const probes::ProbedModule module = monitored(
+        compiled("../samples/numbers.cu", {"-O3", "-lineinfo", "-fatbin", "-arch=sm_" + std::to_string(architecture)}),
+        architecture, monitoring::nans);
+    const auto origins_at = [&module](const std::string& name) {
+        const int line = mark(fixture("samples/numbers.cu"), name);
+        return std::ranges::count_if(module.monitors.monitors, [line](const probes::Monitor& each) {
+            return each.line && each.line->line == line && each.subject == probes::Monitor::Subject::earlier_operation;
+        });
+    };
+    using Formulas = std::vector<std::string>;
+    CHECK(formulas_at(module, "compared") == Formulas{"{} + {}", "{} / {}"});
+    CHECK(formulas_at(module, "bucket") == Formulas{"sqrt({})"});
+    for (const char* const name : {"upper_bits", "shuffled", "half_compared"})
+        CHECK(std::ranges::count(formulas_at(module, name), "{} * {}") == 1);
+    for (const char* const name : {"log_compared", "guarded_and"}) {
+        CAPTURE(name);
+        CHECK(formulas_at(module, name).empty());
+        CHECK(origins_at(name) > 0);
+    }
+}
+
 TEST_CASE("monitors: a fast power is judged by its result, and not by the logarithm inside it") {
     const std::string& image = compiled("monitored.cu", {"-lineinfo", "-cubin", "-arch=sm_90"});
     const int line = mark(fixture("probes/monitored.cu"), "power");
@@ -119,7 +142,7 @@ TEST_CASE("monitors: the quick filter passes every access that touches a watch")
 }
 
 TEST_CASE("exit fences: each exit after a store waits for errors, and nothing else changes") {
-    const int architecture = GENERATE(80, 86, 90);
+    const int architecture = GENERATE(80, 86, 90, 100, 120);
     const std::string& image =
         compiled("monitored.cu", {"-fatbin", "-Xfatbin", "-compress-all", "-arch=sm_" + std::to_string(architecture)});
     const std::string fenced = probes::image_with_exit_fences(image, architecture);
@@ -149,7 +172,7 @@ TEST_CASE("exit fences: each exit after a store waits for errors, and nothing el
 }
 
 TEST_CASE("exit fences: a function grows if it has too many exits, and the rest of its module stays whole") {
-    const int architecture = GENERATE(75, 86, 90);
+    const int architecture = GENERATE(75, 86, 90, 100, 120);
     const std::string& image =
         compiled("../samples/field/ends.cu", {"-lineinfo", "-cubin", "-arch=sm_" + std::to_string(architecture)});
     const std::string fenced = probes::image_with_exit_fences(image, architecture);
@@ -171,15 +194,14 @@ TEST_CASE("exit fences: a function grows if it has too many exits, and the rest 
     }
 }
 
-TEST_CASE("exit fences: PTX gets a fence that compiles to one, and code that has them or takes none stays") {
+TEST_CASE("exit fences: PTX gets a fence that compiles to one, and code that has them stays") {
     const std::string& image = compiled("monitored.cu", {"-fatbin", "-arch=compute_75"});
     const std::string ptx = probes::code_for_gpu(probes::image_with_exit_fences(image, 90), 90).bytes;
     CHECK(std::ranges::count(
               machine_code_of(build_tools().assemble(ptx, {.target = "sm_90", .is_optimised = true}), "leaves_early"),
               "ERRBAR") > 0);
     CHECK(probes::image_with_exit_fences(compiled("monitored.cu", {"-G", "-cubin", "-arch=sm_90"}), 90).empty());
-    CHECK(
-        probes::image_with_exit_fences(compiled("monitored.cu", {"-lineinfo", "-cubin", "-arch=sm_120"}), 120).empty());
+    CHECK(probes::image_with_exit_fences(compiled("monitored.cu", {"-G", "-cubin", "-arch=sm_120"}), 120).empty());
 }
 
 }  // namespace gpudap::test

@@ -43,6 +43,9 @@ struct InstructionParts {
     /// The opcode includes its modifiers, as in "mul.lo.s32".
     std::string_view opcode;
     std::vector<std::string_view> operands;
+
+    /// This is the opcode without its modifiers.
+    std::string_view name() const { return opcode.substr(0, opcode.find('.')); }
 };
 InstructionParts split_instruction(std::string_view text);
 /// This gives what stands between the braces of a vector operand, and any other operand by itself.

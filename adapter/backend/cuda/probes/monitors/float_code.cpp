@@ -58,4 +58,9 @@ std::string worst_in_warp(PtxWriter& writer, const std::string& own) {
     return worst;
 }
 
+std::string either_origin(PtxWriter& writer, const std::string& left, const std::string& right) {
+    if (left == "0" || left == right) return right;
+    return right == "0" ? left : writer.compute(PtxWriter::Width::bits32, "max.u32", {left, right});
+}
+
 }  // namespace gpudap::backend::probes

@@ -143,6 +143,7 @@ void NumberMonitors::before_instruction() {
     const std::vector<MemoryAccess> accesses = memory_accesses_of(editor_.parts());
     guard_ = operation || !accesses.empty() ? editor_.guard() : "";
     check_kept_origins();
+    follow_inspections();
     note_call_into_toolkit();
     // Nothing may come between a call and the read of its result.
     if (operation && is_checked(*operation) && !editor_.parts().opcode.starts_with("ld.param"))
@@ -182,8 +183,10 @@ void NumberMonitors::after_instruction() {
 void NumberMonitors::check_operation(const FloatOperation& operation) {
     PtxWriter& writer = editor_.writer();
     const FloatValue& result = operation.results[0];
-    const std::vector<FloatValue> numbers =
+    std::vector<FloatValue> numbers =
         numbers_of(writer, {editor_.hold(result.text, result.format.bits()), result.format});
+    if (kind_ == monitoring::infinities && !editor_.module().is_debug && editor_.flow().scales_exponent(operation))
+        numbers[0].text = writer.compute(PtxWriter::Width::bits32, "max.f32", {numbers[0].text, "0f00000000"});
     const bool is_written = operation.kind != FloatOperation::Kind::computes;
     const std::string monitor = editor_.add({.formula = is_written ? "a constant in the code" : expression_.formula});
     for (std::size_t part = 0; part < numbers.size(); ++part) {
@@ -234,8 +237,7 @@ void NumberMonitors::note_origin(const FloatOperation& operation) {
         std::vector<FloatValue> inputs;
         for (const Input& input : expression_.inputs) {
             inputs.push_back(input.value);
-            if (const std::string own = origin_in(input); own != "0")
-                origin = origin == "0" ? own : writer.compute(width, "max.u32", {origin, own});
+            origin = either_origin(writer, origin, origin_in(input));
         }
         if (operation.kind == FloatOperation::Kind::computes) {
             const std::string inherits = is_any_bad(inputs);
@@ -320,8 +322,7 @@ void NumberMonitors::check_awaited_product() {
     const std::string is_bad = is_any_bad(std::exchange(awaited_, {}));
     const std::string monitor = editor_.add({Subject::unseen_matrix_product});
     editor_.raise_if(is_bad, [&] {
-        return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make, is_bad, "0d7FF8000000000000",
-                     {});
+        return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make, is_bad, nan_as_double, {});
     });
 }
 

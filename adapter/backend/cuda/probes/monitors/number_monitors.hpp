@@ -34,6 +34,10 @@ private:
     bool is_checked(const FloatOperation& operation) const;
     Expression hold_operands(const FloatOperation& operation);
     void check_kept_origins();
+    /// These two give a register that holds the number of the monitor whose bad value has decided an operand, or "0".
+    std::string cause_of(std::string_view operand);
+    std::string cause_of_result();
+    void follow_inspections();
     void note_call_into_toolkit();
 
     void check_operation(const FloatOperation& operation);
@@ -56,6 +60,7 @@ private:
     std::string address_;
     std::map<std::string, Expression, std::less<>> fused_;
     std::map<std::string, std::string, std::less<>> origins_;
+    std::map<std::string, std::string, std::less<>> causes_;
     /// The results of an asynchronous matrix product can be read only after a wait.
     std::vector<FloatValue> awaited_;
 };

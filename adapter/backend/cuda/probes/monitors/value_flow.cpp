@@ -11,13 +11,9 @@ namespace {
 
 using Fate = ValueFlow::Fate;
 
-std::string_view name_of(const InstructionParts& parts) {
-    return parts.opcode.substr(0, parts.opcode.find('.'));
-}
-
 bool has_result(const InstructionParts& parts) {
     return !parts.operands.empty() && !parts.operands[0].starts_with('[') &&
-           !is_one_of(name_of(parts), {"bra", "brx", "call", "bar", "barrier", "nanosleep"});
+           !is_one_of(parts.name(), {"bra", "brx", "call", "bar", "barrier", "nanosleep"});
 }
 
 bool may_make(const FloatOperation& operation) {
@@ -26,7 +22,7 @@ bool may_make(const FloatOperation& operation) {
 }
 
 bool moves_plain_bits(const InstructionParts& parts) {
-    return is_one_of(name_of(parts), {"mov", "selp"}) && !contains(parts.opcode, ".f");
+    return is_one_of(parts.name(), {"mov", "selp"}) && !contains(parts.opcode, ".f");
 }
 
 }  // namespace
@@ -36,15 +32,18 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
     find_blocks();
     find_formats();
     if (module.is_debug) return;
-    find_fates();
     find_fusions();
+    find_inspections();
+    find_results_computed_ahead();
+    find_fates();
     find_origins();
 }
 
 void ValueFlow::read_steps() {
     for (std::size_t index = function_.first; index < function_.end; ++index) {
+        const PtxInstruction& instruction = module_.instructions[index];
         Step& step = steps_.emplace_back(
-            Step{split_instruction(module_.instructions[index].text), float_operation_at(module_, index)});
+            Step{split_instruction(instruction.text), float_operation_at(module_, index), instruction.source});
         for (const std::string_view& operand : step.parts.operands) {
             const bool is_result = &operand == step.parts.operands.data() && has_result(step.parts);
             for (const std::string_view word : words_of(operand)) {
@@ -54,7 +53,7 @@ void ValueFlow::read_steps() {
                 (is_result ? registers_[word].definitions : registers_[word].uses).push_back(steps_.size() - 1);
             }
         }
-        if (name_of(step.parts) != "wgmma") continue;
+        if (step.parts.name() != "wgmma") continue;
         // This instruction adds to its results.
         for (const std::string_view result : step.results) registers_[result].uses.push_back(steps_.size() - 1);
     }
@@ -64,7 +63,7 @@ void ValueFlow::find_blocks() {
     // This maps each label to the last branch that goes there.
     std::map<std::string_view, std::size_t> targets;
     for (std::size_t index = 0; index < steps_.size(); ++index) {
-        if (name_of(steps_[index].parts) == "bra") targets[steps_[index].parts.operands.back()] = index;
+        if (steps_[index].parts.name() == "bra") targets[steps_[index].parts.operands.back()] = index;
     }
     std::set<std::size_t> starts;
     const auto first_label = std::ranges::lower_bound(module_.labels, function_.first, {}, &PtxLabel::instruction);
@@ -76,7 +75,7 @@ void ValueFlow::find_blocks() {
         if (start <= branch->second) loops_.emplace_back(start, branch->second);
     }
     for (std::size_t index = 1; index < steps_.size(); ++index) {
-        const bool is_start = starts.contains(index) || is_one_of(name_of(steps_[index - 1].parts), {"bra", "brx"});
+        const bool is_start = starts.contains(index) || is_one_of(steps_[index - 1].parts.name(), {"bra", "brx"});
         steps_[index].block = steps_[index - 1].block + (is_start ? 1 : 0);
     }
 }
@@ -110,25 +109,10 @@ void ValueFlow::find_formats() {
     for (const Step& step : steps_) follow_move(step);
 }
 
-bool ValueFlow::only_inspects(const Step& step) {
-    if (step.operation) return false;
-    const std::string_view name = name_of(step.parts);
-    if (name == "mov") return step.parts.opcode == "mov.b64" && step.parts.operands[0].starts_with('{');
-    if (name == "cvt") return contains(step.parts.opcode, ".f") && !contains(step.parts.opcode, "x2");
-    // With these bits, the exponent of a float is turned over.
-    if (name == "xor") return is_one_of(step.parts.operands.back(), {"2139095040", "2146435072"});
-    return is_one_of(name, {"setp", "set", "testp", "add", "sub", "and", "shl", "shr", "bfe"});
-}
-
 // A fast power is 2 to the power of a logarithm's multiple, which turns the -inf of log(0) into 0.
 bool ValueFlow::may_drop_operand(const Step& step) const {
-    const auto made_by = [this](std::string_view operand, std::string_view name) -> const Step* {
-        const std::vector<std::size_t>& definitions = registers_.at(operand).definitions;
-        const bool is_so = definitions.size() == 1 && name_of(steps_[definitions[0]].parts) == name;
-        return is_so ? &steps_[definitions[0]] : nullptr;
-    };
     if (step.operation && step.operation->kind == FloatOperation::Kind::selects) return true;
-    if (name_of(step.parts) != "ex2" || step.operands.empty()) return false;
+    if (step.parts.name() != "ex2" || step.operands.empty()) return false;
     const Step* const product = made_by(step.operands[0], "mul");
     return product != nullptr &&
            std::ranges::any_of(product->operands, [&](auto factor) { return made_by(factor, "lg2") != nullptr; });
@@ -145,13 +129,16 @@ bool ValueFlow::comes_round_loop(const Register& value, std::size_t use) const {
 // A compiler only computes ahead within one block, and the blocks of a maths function all have the line of its call.
 Fate ValueFlow::fate_in(std::size_t use, std::size_t definition) const {
     const Step& user = steps_[use];
-    if (only_inspects(user)) return Fate::inspected;
+    const Step& maker = steps_[definition];
+    if (user.inspector == Inspector::library) return Fate::inspected;
+    if (user.inspector == Inspector::user) {
+        const bool is_certain = !user.is_computed_ahead && (user.block == maker.block || !maker.operation);
+        return is_certain ? Fate::kept : Fate::may_be_dropped;
+    }
     if (!user.operation || user.results.size() != 1) return Fate::kept;
     const Fate onwards = fate_of(user.results[0]);
     if (may_drop_operand(user)) return std::min(onwards, Fate::may_be_dropped);
-    const bool is_near =
-        user.block == steps_[definition].block ||
-        module_.instructions[function_.first + use].source == module_.instructions[function_.first + definition].source;
+    const bool is_near = user.block == maker.block || user.source == maker.source;
     return is_near || onwards == Fate::inspected ? onwards : Fate::kept;
 }
 
@@ -182,7 +169,7 @@ void ValueFlow::find_fates() {
             Register& value = registers_[steps_[index].results[0]];
             Fate fate = Fate::inspected;
             for (const std::size_t use : value.uses) {
-                const bool is_carried = !only_inspects(steps_[use]) && comes_round_loop(value, use);
+                const bool is_carried = steps_[use].inspector == Inspector::nobody && comes_round_loop(value, use);
                 fate = std::max(fate, is_carried ? Fate::kept : fate_in(use, value.definitions.back()));
             }
             if (fate == Fate::kept && may_be_overwritten(value)) fate = Fate::may_be_dropped;
@@ -217,7 +204,7 @@ std::size_t ValueFlow::last_sum_fused_with(std::size_t term) const {
     for (const std::size_t use : value.uses) {
         const Step& user = steps_[use];
         if (use <= term || user.block != steps_[term].block || value.definitions.size() != 1) return 0;
-        const bool passes = user.operation && is_one_of(name_of(user.parts), {"neg", "mov"});
+        const bool passes = user.operation && is_one_of(user.parts.name(), {"neg", "mov"});
         const std::size_t sum = passes ? last_sum_fused_with(use) : use;
         if (sum == 0 || (!passes && !is_fusable_sum(user.parts.opcode))) return 0;
         last = std::max(last, sum);
@@ -229,7 +216,7 @@ void ValueFlow::find_fusions() {
     std::size_t open_until = 0;
     for (std::size_t index = 0; index < steps_.size(); ++index) {
         Step& step = steps_[index];
-        const bool passes_term = is_one_of(name_of(step.parts), {"neg", "mov"}) && step.operands.size() == 1 &&
+        const bool passes_term = is_one_of(step.parts.name(), {"neg", "mov"}) && step.operands.size() == 1 &&
                                  std::ranges::any_of(registers_[step.operands[0]].definitions,
                                                      [this](std::size_t term) { return steps_[term].last_fused_sum; });
         if (step.operation && (passes_term || is_fusable_term(step.parts.opcode)))
@@ -254,9 +241,9 @@ std::vector<std::string_view> ValueFlow::origins_kept_by(std::size_t instruction
     const bool hands_on = step.operation && step.results.size() == 1 &&
                           (needs_origin(step.results[0]) || fate_of(step.results[0]) == Fate::inspected);
     std::vector<std::string_view> kept;
+    if (hands_on || step.inspector == Inspector::library || inspects_ahead(instruction)) return kept;
     for (const std::string_view operand : step.operands) {
-        if (!hands_on && !only_inspects(step) && needs_origin(operand) && std::ranges::count(kept, operand) == 0)
-            kept.push_back(operand);
+        if (needs_origin(operand) && std::ranges::count(kept, operand) == 0) kept.push_back(operand);
     }
     return kept;
 }

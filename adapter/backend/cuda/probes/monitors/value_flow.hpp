@@ -18,7 +18,7 @@ namespace gpudap::backend::probes {
 class ValueFlow {
 public:
     enum class Fate : std::uint8_t {
-        /// The value only steers branches, or becomes an integer.
+        /// Only a maths function compares the value, or takes its bits apart.
         inspected,
         /// A selection or a later assignment may throw it away.
         may_be_dropped,
@@ -40,6 +40,14 @@ public:
     bool needs_origin(std::string_view name) const { return with_origins_.contains(name); }
     /// This lists the registers with origins whose values the instruction keeps.
     std::vector<std::string_view> origins_kept_by(std::size_t instruction) const;
+    /// The instruction is the user's comparison of a float, or conversion to an integer, and its result may be dropped.
+    bool inspects_ahead(std::size_t instruction) const {
+        return step_at(instruction).inspector == Inspector::user && is_computed_ahead(instruction);
+    }
+    /// All that is computed from the result passes through a selection, an `&&` or an `||` before it has any effect.
+    bool is_computed_ahead(std::size_t instruction) const { return step_at(instruction).is_computed_ahead; }
+    /// `expf` multiplies its argument like this. For a mask such as -FLT_MAX that gives -inf, and the power is then 0.
+    bool scales_exponent(const FloatOperation& operation) const;
     /// This is the format in which the function computes with the register, if it does.
     std::optional<FloatFormat> format_of(std::string_view name) const;
 
@@ -50,14 +58,20 @@ public:
     bool is_inside_fusion(std::size_t instruction) const { return step_at(instruction).is_inside_fusion; }
 
 private:
+    enum class Inspector : std::uint8_t { nobody, library, user };
     struct Step {
         InstructionParts parts;
         std::optional<FloatOperation> operation;
+        PtxSourceLine source;
         std::vector<std::string_view> results;
         std::vector<std::string_view> operands;
         std::size_t block = 0;
         std::size_t last_fused_sum = 0;
         bool is_inside_fusion = false;
+        Inspector inspector = Inspector::nobody;
+        bool is_computed_ahead = false;
+
+        bool computes() const { return operation && operation->kind == FloatOperation::Kind::computes; }
     };
     struct Register {
         std::vector<std::size_t> definitions;
@@ -72,7 +86,17 @@ private:
     void note_format(std::string_view name, std::optional<FloatFormat> format);
     void follow_move(const Step& step);
     void find_formats();
-    static bool only_inspects(const Step& step);
+    /// The result is null unless an instruction of that name is the first to set the register.
+    const Step* made_by(std::string_view name, std::string_view instruction) const;
+    /// The result is the constant's text, or empty.
+    std::string_view constant_in(const FloatValue& value) const;
+    std::optional<std::size_t> maker_of(std::string_view name, std::size_t use) const;
+    std::set<std::size_t> final_uses_of(std::size_t maker) const;
+    bool is_trial_of_library(const Step& step) const;
+    std::vector<PtxSourceLine> lines_with_polynomials() const;
+    bool is_inspected_by_library(std::size_t use, bool has_polynomial) const;
+    void find_inspections();
+    void find_results_computed_ahead();
     bool may_drop_operand(const Step& step) const;
     bool comes_round_loop(const Register& value, std::size_t use) const;
     Fate fate_in(std::size_t use, std::size_t definition) const;

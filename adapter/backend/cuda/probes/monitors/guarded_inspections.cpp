@@ -1,0 +1,69 @@
+// This is the part of `NumberMonitors` that follows a comparison which the compiler has run ahead of its guard. A bad
+// value that it has looked at raises the alarm only once the guard has let the outcome through.
+#include <algorithm>
+#include <span>
+
+#include "backend/cuda/probes/monitors/float_code.hpp"
+#include "backend/cuda/probes/monitors/number_monitors.hpp"
+#include "backend/monitoring.hpp"
+#include "base/words.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+std::string select_origin(PtxWriter& writer, const std::string& chosen, const std::string& other,
+                          std::string_view condition) {
+    return chosen == other ? chosen : writer.compute(PtxWriter::Width::bits32, "selp.b32", {chosen, other, condition});
+}
+
+}  // namespace
+
+std::string NumberMonitors::cause_of(std::string_view operand) {
+    const ValueFlow& flow = editor_.flow();
+    PtxWriter& writer = editor_.writer();
+    const auto found = causes_.find(operand);
+    std::string cause = found != causes_.end() ? found->second : "0";
+    if (!flow.inspects_ahead(editor_.instruction()) || !flow.needs_origin(operand)) return cause;
+    const std::string value =
+        worst_of(writer, {{std::string(operand), flow.format_of(operand).value_or(FloatFormat())}});
+    const std::string is_of_kind =
+        writer.test(kind_ == monitoring::nans ? "testp.notanumber.f64" : "testp.infinite.f64", {value});
+    return either_origin(writer, cause, select_origin(writer, origin_of(operand), "0", is_of_kind));
+}
+
+std::string NumberMonitors::cause_of_result() {
+    PtxWriter& writer = editor_.writer();
+    const InstructionParts& parts = editor_.parts();
+    std::vector<std::string> causes;
+    causes.reserve(parts.operands.size());
+    for (const std::string_view operand : parts.operands) causes.push_back(cause_of(operand));
+    if (std::ranges::all_of(causes, [](const std::string& each) { return each == "0"; })) return "0";
+    if (parts.name() == "selp")
+        return either_origin(writer, select_origin(writer, causes[1], causes[2], parts.operands[3]), causes[3]);
+    std::string any = "0";
+    for (const std::string& cause : std::span(causes).subspan(1)) any = either_origin(writer, any, cause);
+    if (!is_one_of(parts.opcode, {"and.pred", "or.pred"})) return any;
+    // A side that settles the result by itself makes the other needless, unless a bad value has decided it too.
+    for (const std::size_t side : {1, 2}) {
+        const std::string holds(parts.operands[side]);
+        std::string is_open = parts.name() == "and" ? holds : writer.negated(holds);
+        if (causes[side] != "0") is_open = writer.either(is_open, writer.test("setp.ne.u32", {causes[side], "0"}));
+        any = select_origin(writer, any, "0", is_open);
+    }
+    return any;
+}
+
+void NumberMonitors::follow_inspections() {
+    const std::vector<std::string_view>& results = editor_.flow().results_of(editor_.instruction());
+    const std::string cause = results.size() == 1 && editor_.function().heading.line != 0 ? cause_of_result() : "0";
+    if (cause == "0") return;
+    if (editor_.flow().is_computed_ahead(editor_.instruction())) {
+        causes_[std::string(results[0])] = cause;
+        return;
+    }
+    const std::string is_made = editor_.writer().test("setp.ne.u32", {cause, "0"});
+    const std::string value = kind_ == monitoring::nans ? nan_as_double : infinity_as_double;
+    editor_.raise_if(is_made, [&] { return judge(cause, cause, 0, is_made, value, {}); });
+}
+
+}  // namespace gpudap::backend::probes

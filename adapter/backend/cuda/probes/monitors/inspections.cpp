@@ -1,0 +1,174 @@
+// This is the part of `ValueFlow` that tells who inspects a float. The user's NaN counts even if it is only compared,
+// but an inlined maths function inspects some of its own, and still returns a number.
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "backend/cuda/probes/monitors/value_flow.hpp"
+#include "base/words.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+constexpr int fewest_terms_of_polynomial = 3;
+
+bool splits_double(const InstructionParts& parts) {
+    return parts.opcode == "mov.b64" && parts.operands[0].starts_with('{');
+}
+
+bool turns_exponent_over(const InstructionParts& parts) {
+    return parts.name() == "xor" && is_one_of(parts.operands.back(), {"2139095040", "2146435072"});
+}
+
+bool inspects(const InstructionParts& parts) {
+    if (parts.name() == "cvt") return contains(parts.opcode, ".f") && !contains(parts.opcode, "x2");
+    return splits_double(parts) || turns_exponent_over(parts) ||
+           is_one_of(parts.name(), {"setp", "set", "testp", "add", "sub", "and", "shl", "shr", "bfe"});
+}
+
+/// Such an instruction neither touches memory nor needs the other threads, so a compiler may run it ahead.
+bool only_computes(const InstructionParts& parts) {
+    return std::ranges::none_of(parts.operands, [](std::string_view each) { return each.starts_with('['); }) &&
+           !is_one_of(parts.name(),
+                      {"shfl", "vote", "match", "redux", "bar", "barrier", "call", "mma", "wmma", "wgmma"});
+}
+
+}  // namespace
+
+const ValueFlow::Step* ValueFlow::made_by(std::string_view name, std::string_view instruction) const {
+    const auto found = registers_.find(name);
+    if (found == registers_.end() || found->second.definitions.empty()) return nullptr;
+    const Step& first = steps_[found->second.definitions.front()];
+    return first.parts.name() == instruction ? &first : nullptr;
+}
+
+std::string_view ValueFlow::constant_in(const FloatValue& value) const {
+    if (value.is_literal()) return value.text;
+    const Step* const move = made_by(value.text, "mov");
+    return move != nullptr && move->operands.empty() ? move->parts.operands[1] : "";
+}
+
+// These are log2(e) and log2(10).
+bool ValueFlow::scales_exponent(const FloatOperation& operation) const {
+    return std::ranges::any_of(operation.operands, [this](const FloatValue& value) {
+        return value.format.bits() == 32 && is_one_of(constant_in(value), {"0f3FB8AA3B", "0f40549A78"});
+    });
+}
+
+/// A change of sign or of width has no code of its own, and so has no line of its own either.
+std::optional<std::size_t> ValueFlow::maker_of(std::string_view name, std::size_t use) const {
+    const std::vector<std::size_t>& definitions = registers_.at(name).definitions;
+    const auto later = std::ranges::lower_bound(definitions, use);
+    if (later == definitions.begin()) return std::nullopt;
+    const Step& step = steps_[later[-1]];
+    const bool passes = step.operation && step.operation->kind == FloatOperation::Kind::passes;
+    return passes && step.operands.size() == 1 ? maker_of(step.operands[0], later[-1]) : later[-1];
+}
+
+/// This lists the steps that take the maker's result, as it is or after some selections and changes of sign.
+std::set<std::size_t> ValueFlow::final_uses_of(std::size_t maker) const {
+    std::set<std::size_t> found;
+    std::set<std::size_t> seen;
+    for (std::vector<std::size_t> open{maker}; !open.empty();) {
+        const std::size_t step = open.back();
+        open.pop_back();
+        for (const std::string_view result : steps_[step].results) {
+            for (const std::size_t use : registers_.at(result).uses) {
+                if (use <= step || !seen.insert(use).second) continue;
+                if (steps_[use].operation && !steps_[use].computes()) {
+                    open.push_back(use);
+                } else {
+                    found.insert(use);
+                }
+            }
+        }
+    }
+    return found;
+}
+
+// The functions that do this overflow only for the largest numbers, or make a NaN of an infinite exponent.
+bool ValueFlow::is_trial_of_library(const Step& step) const {
+    const std::vector<std::string_view>& operands = step.parts.operands;
+    const auto doubles = [](const Step& sum) { return sum.parts.operands[1] == sum.parts.operands[2]; };
+    const auto may_be_fused = [this](std::string_view name) {
+        return std::ranges::any_of(registers_.at(name).definitions,
+                                   [this](std::size_t each) { return steps_[each].last_fused_sum != 0; });
+    };
+    if (!step.computes() || std::ranges::any_of(step.operands, may_be_fused)) return false;
+    if (step.parts.name() == "mul") return operands[2] == "0f4B000000";
+    if (step.parts.name() == "add")
+        return doubles(step) || (made_by(operands[1], "abs") != nullptr && made_by(operands[2], "abs") != nullptr);
+    // Twice the whole part of half a number is taken from it, to see whether it is odd.
+    const Step* const even = step.parts.name() == "sub" ? made_by(operands[2], "add") : nullptr;
+    const Step* const whole = even != nullptr && doubles(*even) ? made_by(even->parts.operands[1], "cvt") : nullptr;
+    return whole != nullptr && contains(whole->parts.opcode, ".rzi");
+}
+
+std::vector<PtxSourceLine> ValueFlow::lines_with_polynomials() const {
+    const auto is_constant = [this](const FloatValue& value) { return !constant_in(value).empty(); };
+    std::map<std::pair<int, int>, int> terms;
+    std::vector<PtxSourceLine> lines;
+    for (const Step& step : steps_) {
+        if (step.operation && step.parts.name() == "fma" &&
+            std::ranges::any_of(step.operation->operands, is_constant) &&
+            ++terms[{step.source.file, step.source.line}] == fewest_terms_of_polynomial)
+            lines.push_back(step.source);
+    }
+    return lines;
+}
+
+// All of a maths function has the line of its call, and the user sees only its result.
+bool ValueFlow::is_inspected_by_library(std::size_t use, bool has_polynomial) const {
+    const Step& user = steps_[use];
+    const auto stays_in_thread = [this](std::string_view half) {
+        return std::ranges::all_of(registers_.at(half).uses,
+                                   [this](std::size_t each) { return only_computes(steps_[each].parts); });
+    };
+    if (splits_double(user.parts)) return std::ranges::all_of(user.results, stays_in_thread);
+    const auto goes_on_in_line = [&](std::string_view operand) {
+        const std::optional<std::size_t> maker = maker_of(operand, use);
+        return maker && steps_[*maker].operation && steps_[*maker].source == user.source &&
+               std::ranges::any_of(final_uses_of(*maker), [&](std::size_t each) {
+                   return steps_[each].computes() && steps_[each].source == user.source;
+               });
+    };
+    return turns_exponent_over(user.parts) || (has_polynomial && std::ranges::any_of(user.operands, goes_on_in_line));
+}
+
+void ValueFlow::find_inspections() {
+    const std::vector<PtxSourceLine> polynomials = lines_with_polynomials();
+    std::vector<FloatOperation*> trials;
+    for (std::size_t index = 0; index < steps_.size(); ++index) {
+        Step& step = steps_[index];
+        if (step.operation || !inspects(step.parts)) continue;
+        const bool has_polynomial = std::ranges::count(polynomials, step.source) > 0;
+        step.inspector = is_inspected_by_library(index, has_polynomial) ? Inspector::library : Inspector::user;
+        for (const std::string_view operand : step.operands) {
+            const std::optional<std::size_t> maker = maker_of(operand, index);
+            if (!maker || steps_[*maker].source != step.source) continue;
+            std::optional<FloatOperation>& operation = steps_[*maker].operation;
+            if (operation && is_trial_of_library(steps_[*maker])) trials.push_back(&*operation);
+        }
+    }
+    for (FloatOperation* const trial : trials) trial->kind = FloatOperation::Kind::passes;
+}
+
+// In `x != 0 && y / x > 1`, a compiler may divide and compare before it looks at x.
+void ValueFlow::find_results_computed_ahead() {
+    for (std::size_t index = steps_.size(); index-- > 0;) {
+        Step& step = steps_[index];
+        if (step.results.size() != 1 || !step.parts.guard.empty() || !only_computes(step.parts)) continue;
+        const Register& result = registers_.at(step.results[0]);
+        const auto may_drop = [&](std::size_t use) {
+            const Step& user = steps_[use];
+            const bool selects = is_one_of(user.parts.opcode, {"and.pred", "or.pred"}) ||
+                                 (user.parts.name() == "selp" && user.parts.operands.back() != step.results[0]);
+            return use > index && user.block == step.block && user.parts.guard.empty() &&
+                   (selects || user.is_computed_ahead);
+        };
+        step.is_computed_ahead =
+            result.definitions.size() == 1 && !result.uses.empty() && std::ranges::all_of(result.uses, may_drop);
+    }
+}
+
+}  // namespace gpudap::backend::probes
