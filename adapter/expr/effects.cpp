@@ -10,11 +10,6 @@ namespace {
 /// The debugger runs this function of its own even while calls are forbidden.
 constexpr std::string_view shell_function = "$_shell";
 
-bool is_write(const Node& node) {
-    return node.kind == Node::Kind::assignment || node.operation == Operator::increment ||
-           node.operation == Operator::decrement;
-}
-
 bool is_write_token(const Token& token) {
     return token.text == "++" || token.text == "--" || assignment_operator(token.text).has_value();
 }
@@ -41,6 +36,11 @@ Effects own_effects(const Tree& tree, const Node& node) {
 }
 
 }  // namespace
+
+bool is_write(const Node& node) {
+    return node.kind == Node::Kind::assignment || node.operation == Operator::increment ||
+           node.operation == Operator::decrement;
+}
 
 Effects effects_of(const Tree& tree, std::span<const Node* const> inert_calls) {
     if (!tree.root) return acts_without_calls(tree.source) ? Effects::assigns_or_calls : Effects::possible_call;

@@ -18,6 +18,9 @@ enum class Effects : std::uint8_t {
     assigns_or_calls,
 };
 
+/// The node assigns to its first operand, or counts it up or down.
+bool is_write(const Node& node);
+
 /// `inert_calls` are nodes of the tree that look like calls, and will not be made as such.
 Effects effects_of(const Tree& tree, std::span<const Node* const> inert_calls = {});
 

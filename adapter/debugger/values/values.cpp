@@ -30,6 +30,15 @@ namespace commands = mi::commands;
 
 constexpr std::size_t most_characters_shown = std::size_t{1} << 20;
 
+/// If such an expression has failed, a part of it may have run, so it is not tried again.
+bool may_act_before_its_end(const std::string& expression) {
+    const expr::Tree tree = expr::parse(expression);
+    if (!tree.root || !expr::is_write(*tree.root)) return acts_on_program(expression);
+    return std::ranges::any_of(tree.root->operands, [&](const expr::Node& operand) {
+        return acts_on_program(std::string(tree.text(operand)));
+    });
+}
+
 }  // namespace
 
 Task<std::vector<bool>> Values::are_misplaced(Context context, std::vector<std::string> names) {
@@ -125,13 +134,9 @@ Task<Variable> Values::evaluate(Context context, std::string expression) {
     const std::optional<std::string> inherited = co_await reach_into_bases(selection_, context, expression, message);
     if (!inherited && !is_about_missing_call(message)) std::rethrow_exception(failure);
     const std::string reached = co_await reach_into_containers(selection_, context, inherited.value_or(expression));
-    // A part of the first try may have run, unless its only effect comes last.
-    const std::optional<expr::Sides> sides = expr::split_assignment(reached);
-    const bool may_have_run =
-        sides ? acts_on_program(sides->left) || acts_on_program(sides->right) : acts_on_program(reached);
     if (reached == expression && context.gpu_thread() != nullptr)
         throw Error(ErrorId::unsupported, std::string(no_calls_on_gpu));
-    if (reached == expression || may_have_run) std::rethrow_exception(failure);
+    if (reached == expression || may_act_before_its_end(reached)) std::rethrow_exception(failure);
     Variable result = co_await evaluate(context, reached);
     result.name = std::move(expression);
     co_return result;

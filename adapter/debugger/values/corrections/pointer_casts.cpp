@@ -9,9 +9,11 @@
 
 #include "backend/device_maths.hpp"
 #include "backend/generated_names.hpp"
+#include "backend/labelled_text.hpp"
 #include "base/error.hpp"
 #include "base/words.hpp"
 #include "debugger/values/containers/container_access.hpp"
+#include "expr/effects.hpp"
 #include "expr/forms.hpp"
 #include "expr/lexer.hpp"
 #include "expr/names.hpp"
@@ -55,6 +57,7 @@ public:
             const bool is_pointer =
                 parts.empty() && (node.kind == expr::Node::Kind::group ? is_read_through : expr::is_dereference(node));
             std::string text = co_await rewrite(operand, is_pointer);
+            if (parts.empty() && expr::is_write(node)) text = co_await writable(operand, std::move(text));
             // A maths function may take a member of its argument.
             if (node.kind == expr::Node::Kind::call && expr::is_dereference(operand.without_brackets()))
                 text = copy_if_cast(storage_, text);
@@ -78,6 +81,24 @@ public:
     }
 
 private:
+    // numba's pointers name no address space. The debugger reads through them, but writes to the host's memory.
+    Task<std::string> writable(const expr::Node& node, std::string target) {
+        std::string array;
+        expr::for_each_node(node, [&](const expr::Node& part) {
+            if (array.empty() && part.kind == expr::Node::Kind::member && tree_.text(part.word) == "data")
+                array = tree_.text(part.operands[0]);
+        });
+        if (array.empty() || storage_.has_cast_pointer(target)) co_return target;
+        const std::vector<std::string> questions{"whatis " + array, "whatis " + target};
+        const std::vector<link::Reply> types = co_await selection_.read_console(context_, questions);
+        const std::string pointer = std::string(backend::text_between(types[1].console, "type = ", "\n")) + "*";
+        if (types[1].failed() || !contains(types[0].console, " array(") || !storage_.loses_space(pointer))
+            co_return target;
+        if (pointer.find_first_of("([") != std::string::npos)
+            throw Error(ErrorId::unsupported, "This element cannot be set as a whole. Set each of its parts.");
+        co_return "(*" + storage_.cast_pointer(pointer, "&(" + target + ")", pointer) + ")";
+    }
+
     /// For a cast to a pointer to a 16-bit float, this names the function that reads one from its bits.
     std::string_view conversion_behind(const expr::Node& node) const {
         if (!is_cast(node) || !storage_.loses_space(tree_.text(node.operands[0]))) return {};
@@ -129,7 +150,8 @@ std::string copy_if_cast(const backend::Storage& storage, const std::string& obj
 
 Task<std::string> keep_spaces_in_casts(Selection& selection, const backend::Storage& storage, Context context,
                                        std::string expression) {
-    if (context.gpu_thread() == nullptr || expression.find_first_of("*&{") == std::string::npos) co_return expression;
+    const bool may_lose_space = expression.find_first_of("*&{") != std::string::npos || contains(expression, ".data");
+    if (context.gpu_thread() == nullptr || !may_lose_space) co_return expression;
     const expr::Tree tree = expr::parse(expression);
     if (!tree.root) co_return expression;
     CastRewriter rewriter(selection, storage, context, tree);
