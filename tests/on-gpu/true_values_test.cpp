@@ -1,5 +1,6 @@
 // Where cuda-gdb by itself shows a wrong value, the adapter shows the right one, or none and the reason.
 #include "on-gpu/gpu_run.hpp"
+#include "support/background.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -87,6 +88,38 @@ TEST_CASE("GPU: device memory never reads as zeros from the host") {
     CHECK_THROWS_WITH(debug.read_memory(freed.memory, 4), has("has been freed"));
     CHECK(debug.value("&freed[0]") == freed.value);
     CHECK_THAT(debug.frame().local("freed_text"), has("<freed"));
+    debug.finish();
+}
+
+TEST_CASE("GPU: a small buffer has no value once it is freed, however many follow it and whatever takes a part of it") {
+    GpuRun debug("freed", "freed");
+    debug.launch();
+    debug.break_at({debug.line("end")});
+    debug.run_to_stop();
+    const Frame frame = debug.frame();
+    CHECK(frame.evaluate("reused == small[0]").value == "true");
+    CHECK(frame.evaluate("reused[0]").value == "1");
+    CHECK(frame.evaluate("kept[1023]").value == "1");
+    for (const char* const read : {"small[0][512]", "small[1][0]", "small[399][1023]"})
+        CHECK_THROWS_WITH(frame.evaluate(read), has("has been freed"));
+    CHECK_THROWS_WITH(frame.evaluate("large[0]"), has("has been freed") || has("Cannot access memory"));
+    debug.finish();
+}
+
+TEST_CASE("GPU: after an attach, freed memory shows what a kernel reads there, or nothing") {
+    GpuRun debug("freed-attach", "freed");
+    std::optional<Background> program;
+    Json config = {{"stopOnEntry", true}};
+    if (GpuRun::is_live()) {
+        config["pid"] = program.emplace(std::vector<std::string>{debug.folder() + "/freed", "waits"}).pid();
+        program->wait_for("ready");
+    }
+    debug.begin("attach", config);
+    debug.run_to_stop();
+    const Frame frame = debug.main_frame();
+    CHECK(frame.local("seen_by_kernel") == "107");
+    CHECK(frame.evaluate("small[7][0]").value == "107");
+    CHECK_THROWS_WITH(frame.evaluate("large[0]"), has("has been freed"));
     debug.finish();
 }
 
