@@ -26,10 +26,8 @@ TEST_CASE("GPU: Python: a numba kernel stops with no set-up, shows its arrays, a
     CHECK(frame.local("t") == "2");
     CHECK(frame.evaluate("x[i]").value == "100");
     CHECK(frame.evaluate("m[6, 4]").value == "1000");
-    if (GpuRun::is_live()) {
-        CHECK(frame.evaluate("x[-1] + turned[1, 2]").value == "288");
-        CHECK(frame.variable("turned")["shape"]["[1]"].value == "16");
-    }
+    CHECK(frame.evaluate("x[-1] + turned[1, 2]").value == "288");
+    CHECK(frame.variable("turned")["shape"]["[1]"].value == "16");
     CHECK_THROWS_WITH(frame.evaluate("m[1]"), has("2 dimensions"));
     CHECK_THAT(frame.local("x"), has("size=256 {0, 1, 2"));
     CHECK_THAT(frame.local("m"), has("shape=(16, 16) {{0, 10, 20"));
@@ -45,6 +43,23 @@ TEST_CASE("GPU: Python: a numba kernel stops with no set-up, shows its arrays, a
     CHECK(debug.run_to_exit() == 0);
     CHECK_THAT(debug.output(), has("inf 1102."));
     if (GpuRun::is_live()) CHECK_FALSE(std::filesystem::exists(debug.folder() + "/cache-of-numba"));
+    debug.finish();
+}
+
+TEST_CASE("GPU: Python: an element of a numba array can be set, whatever its type") {
+    GpuRun debug("numba-types", "numba_types.py");
+    debug.launch();
+    debug.Debug::break_at(debug.folder() + "/numba_types.py", {mark(fixture("samples/numba_types.py"), "gather")});
+    debug.run_to_stop();
+    debug.Debug::break_at(debug.folder() + "/numba_types.py", {});
+    CHECK(debug.frame().variable("halves").set("[0]", "1.5").value == "1.5");
+    CHECK(debug.frame().variable("waves")["[1]"].set("imag", "20").value == "20");
+    for (const char* const write : {"halves[1] += 0.25", "records[2][0] = 3", "counts.data[3] = 40", "waves[3].imag++"})
+        CHECK_NOTHROW(debug.frame().evaluate(write, "repl"));
+    CHECK_THROWS_WITH(debug.frame().evaluate("waves[0] = waves[1]", "repl"), has("Set each of its parts"));
+    CHECK(debug.frame().evaluate("halves[1]").value == "0.25");
+    CHECK(debug.run_to_exit() == 0);
+    CHECK_THAT(debug.output(), has("gathered [1.5, 20.25, 3.0, 41.0]"));
     debug.finish();
 }
 
