@@ -54,6 +54,19 @@ TEST_CASE("GPU: a logpoint waits for the barrier, shows structs and errors, and 
     CHECK_THAT(messages, has(log_line(2, 37, "{value = 146.5, origin = 293} <")));
 }
 
+TEST_CASE("GPU: a logpoint with a format or a struct is counted on the GPU once the host has printed its lines") {
+    GpuRun debug("log-for-host", "reduce");
+    debug.launch({"8192"});
+    debug.break_at({{{"line", debug.line("call")}, {"logMessage", "{i,x} {s}"}, {"condition", "i % 32 < 10"}}});
+    run_through(debug);
+    const std::multiset<std::string> lines = log_lines(debug.notices());
+    // The warps that share the last lines between them get none.
+    const std::size_t printed = std::set(lines.begin(), lines.end()).size();
+    REQUIRE((printed > 680 && printed <= 1000));
+    CHECK_THAT(*lines.begin(), has("] 0x") && has(" {value = "));
+    CHECK_THAT(debug.notices(), has("left out 326," + std::to_string(1680 - printed) + " lines") && !has("about"));
+}
+
 TEST_CASE("GPU: a hit count counts each thread's each arrival", "[rocm]") {
     GpuRun debug("hit-counts", "search");
     debug.launch({"loop"});

@@ -90,6 +90,22 @@ TEST_CASE("GPU: an overflow and a division by zero stop") {
     debug.runs_to_same_end();
 }
 
+TEST_CASE("GPU: a NaN or an infinity that is only compared stops too, and one that a guard excludes does not") {
+    const std::string variant = GENERATE("", "-optimised");
+    Numbers debug("compared", variant, {"gpu-nan", "gpu-inf"});
+    debug.stops_at("compared", "0 / 0 ");
+    debug.stops_at("rectified", "inf * 0 ");
+    debug.stops_at("bucket", "(-4) ");
+    for (const char* const name : {"log_compared", "power_compared", "in_range"})
+        debug.stops_at(name, "A NaN was made");
+    debug.stops_at("upper_bits", "inf * 0 ");
+    debug.stops_at("shuffled", variant.empty() ? "inf * 0 " : "0 * inf ");
+    debug.stops_at("half_compared", "inf * 0 ");
+    debug.stops_at("loaded_compared", "has come from memory at 0x");
+    debug.stops_at("pole_compared", "An infinity was made by 3 / 0 ");
+    debug.runs_to_same_end();
+}
+
 TEST_CASE("GPU: healthy kernels stop at no NaN and no infinity, and give the same bits") {
     const std::string variant = GENERATE("", "-optimised");
     Numbers("healthy", variant, {"gpu-nan", "gpu-inf"}).runs_to_same_end();
