@@ -67,6 +67,13 @@ TEST_CASE("GPU: a kernel with many exits has a fence at each, and gives the same
     if (is_on_gpu()) CHECK(triage_report({"--", live_sample("ends"), "many"})["output"] == "25 0\ndone: no error\n");
 }
 
+TEST_CASE("GPU: triage says what it cannot see with no exit fences") {
+    const auto has_doubt = has("would not have been seen, because 'gpuProbes' is false");
+    CHECK_THAT(triage_scenario("unfenced", "ends", {{"args", "none"}, {"gpuProbes", false}})["notes"].dump(),
+               has_doubt);
+    CHECK_THAT(triage_scenario("fenced", "ends", {{"args", "none"}})["notes"].dump(), !has("would not have been seen"));
+}
+
 TEST_CASE("GPU: a bad store just before its warp exits is a fault, however the code is built and run", "[.live]") {
     const TemporaryFolder folder;
     using Arguments = std::vector<std::string>;

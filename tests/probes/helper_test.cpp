@@ -107,6 +107,19 @@ TEST_CASE("helper: the NaN filter rebuilds optimised code with lines, and names 
     CHECK_THAT(run_for_nans("-O3"), has("fenced 1; fenced 1;") && has("These kernels have run unwatched: lookup."));
 }
 
+TEST_CASE("helper: triage's report says when there were no exit fences") {
+    const TemporaryFolder folder;
+    write_text(folder / "cubin", compiled("searches.cu", {"-O3", "-cubin", "-arch=sm_90"}));
+    const auto report_with = [&folder](const std::string& keys) {
+        write_text(folder / "keys.json", keys);
+        return run({"env", "GPU_DAP_CONFIG=" + folder / "keys.json", built("gpu-dap"), "triage", "--debugger-path",
+                    need_cuda_gdb(), "--", built("driver-user"), built("stand-in/libcuda.so"), folder / "cubin"})
+            .output;
+    };
+    CHECK_THAT(report_with("{}"), has("no fault was seen") && !has("would not have been seen"));
+    CHECK_THAT(report_with(R"({"gpuProbes": false})"), has("would not have been seen, because 'gpuProbes' is false"));
+}
+
 TEST_CASE("helper: a logged number is spelled as the debugger spells it") {
     using expr::Type;
     const std::vector<std::pair<std::string, expr::Value>> values{

@@ -43,16 +43,21 @@ void note_failed_allocation(json::Json& report, const std::string& description) 
 }
 
 Task<> doubt_unwatched_kernels(debugger::Debugger& debugger, json::Json& report) {
-    if (!debugger.target().gpu_options.stops_at_nans || !debugger.processes().has_driver()) co_return;
+    const bool seeks_nans = debugger.target().gpu_options.stops_at_nans;
+    if (!debugger.processes().has_driver()) co_return;
     const std::vector<std::string> kernels = debugger.monitors().unmonitored_kernels();
     std::string reason = debugger.monitors().why_impossible();
     if (!kernels.empty()) report["unwatchedKernels"] = kernels;
     if (report["outcome"] != to_string(Outcome::clean)) co_return;
     const debugger::ProbeQueries::Launch launch = co_await debugger.probes().running_launch();
     if (reason.empty() && !launch.has_helper_started) reason = debugger.backend().setup().why_helper_may_not_start();
-    if (!reason.empty()) {
+    if (!reason.empty() && seeks_nans) {
         conclude(report, Outcome::inconclusive,
                  "No kernel was watched for NaNs, because " + in_terms_of_options(reason) + ".");
+    } else if (!reason.empty() && debugger.backend().setup().has_probes()) {
+        report["notes"].push_back("A bad store just before optimised code exits would not have been seen, because " +
+                                  in_terms_of_options(reason) +
+                                  ". Run the program with no debugger too, or with --sanitizer memcheck.");
     } else if (!kernels.empty()) {
         conclude(report, Outcome::inconclusive,
                  fmt::format("No NaN was seen, but these kernels could not be watched: {}.",

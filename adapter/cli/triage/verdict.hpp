@@ -30,6 +30,7 @@ struct Ending {
 void conclude_from_ending(json::Json& report, const Ending& ending, session::Sources& sources);
 
 /// A run that was to stop at NaNs is not clean if some of its kernels were not watched for them.
+/// Any other gets a note if its kernels had no exit fences.
 Task<> doubt_unwatched_kernels(debugger::Debugger& debugger, json::Json& report);
 
 }  // namespace gpudap::cli
