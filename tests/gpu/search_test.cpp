@@ -205,23 +205,23 @@ TEST_CASE("sass: jumps, exits and whole-block barriers are told apart") {
         CHECK(backend::flow_of_sass(other).kind == backend::Flow::Kind::onwards);
 }
 
-TEST_CASE("search: blocks that ran with no halt are told of, if one of them might have matched") {
-    const auto is_told = [](int first_to_slip, int wanted) {
-        std::string output;
-        // It shows only at a halt for stragglers, which not every run has.
-        for (unsigned seed = 0; seed < 10; ++seed) {
-            SearchBench bench(seed);
-            bench.device.first_to_slip = first_to_slip;
-            bench.device.meets = [wanted](int i, int) { return i / SimulatedGpu::block_size == wanted; };
-            bench.break_with({.condition = fmt::format("blockIdx.x == {}", wanted)});
-            bench.run_to_end();
-            output += bench.output;
+TEST_CASE("search: each block that ran with no halt is named, if it might have matched") {
+    Random random(77);
+    for (unsigned seed = 0; seed < 120; ++seed) {
+        SearchBench bench(seed);
+        const int wanted = 5 + static_cast<int>(random.below(7));
+        bench.device.first_to_slip = 9 + static_cast<int>(random.below(6));
+        bench.device.slipping_blocks = {5 + static_cast<int>(random.below(4))};
+        bench.device.has_call_before_line = (seed & 1U) != 0;
+        bench.device.meets = [wanted](int i, int) { return i == wanted * SimulatedGpu::block_size; };
+        bench.break_with({.condition = fmt::format("blockIdx.x == {} && threadIdx.x == 0", wanted)});
+        INFO("seed " << seed);
+        if (bench.run_to_end().empty()) {
+            CHECK_THAT(bench.output, has(fmt::format("In k, block {} ran with no halt at the breakpoint.", wanted)));
+        } else {
+            CHECK(bench.output.empty());
         }
-        return output.find("with no halt at the breakpoint") != std::string::npos;
-    };
-    CHECK(is_told(4, 10));
-    CHECK_FALSE(is_told(4, 2));
-    CHECK_FALSE(is_told(12, 10));
+    }
 }
 
 }  // namespace gpudap::test

@@ -29,8 +29,10 @@ public:
     bool refuses_warps = false;
     /// From this block on, all pass the breakpoint unseen.
     int first_to_slip = 1000;
-    /// So many new blocks run unseen whenever a trap has to be lifted for warps that rest on it, unless another trap
-    /// is in their way.
+    /// These blocks pass it unseen too.
+    std::set<int> slipping_blocks;
+    /// So many new blocks run unseen at a resume that leaves the trap under its warps, with no other trap at which
+    /// new blocks would pile up.
     int lost_at_each_lift = 0;
     bool has_call_before_line = false;
     /// The line is in a function that the host has too.
@@ -101,8 +103,9 @@ private:
     }
 
     void start_blocks() {
-        for (; next_block_ < std::min(blocks, first_to_slip) && warps_.size() + 2 <= resident_warps; ++next_block_)
-            warps_.insert({{{next_block_, 0}, {}}, {{next_block_, 1}, {}}});
+        for (; next_block_ < std::min(blocks, first_to_slip) && warps_.size() + 2 <= resident_warps; ++next_block_) {
+            if (!slipping_blocks.contains(next_block_)) warps_.insert({{{next_block_, 0}, {}}, {{next_block_, 1}, {}}});
+        }
     }
 
     void step(Warp& warp) const { warp.pc = warp.pc == line + 16 && ++warp.pass < passes ? line : warp.pc + 16; }

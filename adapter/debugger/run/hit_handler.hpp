@@ -45,7 +45,7 @@ public:
     virtual bool proceeds_from_host(const Halt& /*halt*/) const { return false; }
 
     virtual Task<> before_report(Stop& /*stop*/) { co_return; }
-    virtual void on_program_ended() {}
+    virtual void on_program_ended(bool /*was_killed*/) {}
 };
 
 }  // namespace gpudap::debugger

@@ -350,7 +350,7 @@ void RunControl::on_process_gone(std::optional<int> exit_code) {
 
 void RunControl::end_run(const Exit& exit) {
     enter(RunState::ended);
-    pipeline_.on_program_ended();
+    pipeline_.on_program_ended(!exit.signal_name.empty());
     listener_.on_exited(exit);
     state_.wake_waiters();
 }

@@ -33,7 +33,7 @@ public:
     Task<Verdict> begin(Motion& motion);
     Task<Verdict> judge(Halt halt, Motion& motion);
     Task<> prepare_report(Stop& stop);
-    void on_program_ended() { hits_->on_program_ended(); }
+    void on_program_ended(bool was_killed) { hits_->on_program_ended(was_killed); }
 
 private:
     Task<Verdict> enter_kernel(Motion& motion, Stop entry);

@@ -62,7 +62,7 @@ Task<Coverage> BreakpointSearch::scan(ScanScope& scope, Matches& matches) {
         co_return Coverage::complete;
     shared_.debugger.bindings().assign_condition(*binding_);
     const std::vector<backend::Kernel> kernels = co_await shared_.debugger.kernels();
-    close_launches(kernels);
+    close_launches(kernels, scope.is_after_fault);
     for (const backend::Kernel& kernel : kernels) {
         for (const std::uint64_t address : addresses) {
             std::vector<std::optional<debugger::PlacedProbe>> places;
@@ -172,6 +172,10 @@ Task<std::set<std::uint64_t>> BreakpointSearch::stand_ins(bool are_new_blocks_ca
         co_return traps;
     }
     co_await move_trap(hit, are_new_blocks_caught);
+    for (auto& [key, launch_scan] : launch_scans_) {
+        const bool is_caught = !trap_.addresses().empty() && launch_scan.has_hope_in_unstarted();
+        if (is_caught || (hit && hit->kernel == key.first)) launch_scan.on_reached();
+    }
     if (trap_.addresses().empty()) {
         const std::optional<std::uint64_t> entry = co_await entry_for_loop(hit);
         if (entry) traps.insert(*entry);
@@ -217,10 +221,10 @@ void BreakpointSearch::sum_up() {
     for (auto& [key, launch_scan] : launch_scans_) launch_scan.sum_up();
 }
 
-void BreakpointSearch::close_launches(const std::vector<backend::Kernel>& running) {
+void BreakpointSearch::close_launches(const std::vector<backend::Kernel>& running, bool were_killed) {
     for (auto launch_scan = launch_scans_.begin(); launch_scan != launch_scans_.end();) {
         const bool is_over = std::ranges::count(running, launch_scan->first.first, &backend::Kernel::id) == 0;
-        if (is_over) launch_scan->second.on_launch_over();
+        if (is_over) launch_scan->second.on_launch_over(!were_killed && !is_spent());
         launch_scan = is_over ? launch_scans_.erase(launch_scan) : std::next(launch_scan);
     }
 }

@@ -38,7 +38,7 @@ public:
     void on_stepped(const backend::GpuThread& thread);
     void sum_up();
     /// This ends the scans of all launches that are not `running`.
-    void close_launches(const std::vector<backend::Kernel>& running);
+    void close_launches(const std::vector<backend::Kernel>& running, bool were_killed);
 
 private:
     struct Loop {

@@ -30,6 +30,13 @@ std::string GotoSearch::describe_passed(std::string_view evidence) const {
         describe_position(target_), to_string(CodePlace{line_}), evidence);
 }
 
+std::string GotoSearch::describe_lost_block() const {
+    return fmt::format(
+        "The driver has let the thread at {} run to its end with no halt, as it can whenever it resumes a full GPU. To "
+        "stop it at {}, restart with a condition on a breakpoint.",
+        describe_position(target_), to_string(CodePlace{line_}));
+}
+
 // Blocks start in the order of the grid.
 Task<bool> GotoSearch::has_finished() {
     if (has_started_) co_return true;
@@ -126,8 +133,9 @@ Task<std::optional<debugger::Stop>> GotoSearch::check(debugger::AnyThread halted
     const Standing standing = co_await locate();
     if (standing == Standing::not_started || standing == Standing::on_its_way) co_return std::nullopt;
     debugger::Stop stop{debugger::StopReason::go_to, standing == Standing::gone ? halted : target_};
-    if (standing != Standing::arrived)
-        stop.explain(describe_passed(standing == Standing::gone ? "it has exited" : "it is about to exit"));
+    if (standing == Standing::exiting) stop.explain(describe_passed("it is about to exit"));
+    if (standing == Standing::gone)
+        stop.explain(catches_new_blocks() ? describe_lost_block() : describe_passed("it has exited"));
     co_return stop;
 }
 

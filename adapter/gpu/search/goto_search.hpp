@@ -32,6 +32,8 @@ public:
     bool covers(const debugger::Binding& binding) const;
     /// The text looks like "block (9,0,0) thread (3,0,0) is at reduce.cu:22".
     std::string describe_goal() const;
+    /// This is for a target whose block has gone while new blocks were still being caught.
+    std::string describe_lost_block() const;
 
 private:
     enum class Standing : std::uint8_t { not_started, on_its_way, arrived, exiting, gone };

@@ -66,9 +66,12 @@ Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
     if (!resident_ && !is_at_gate_) {
         const IndexSet resident = co_await resident_blocks(shared_.debugger, kernel_);
         resident_ = resident;
-        look_for_unseen_blocks(resident_before_, resident);
+        look_for_unseen_blocks(resident);
     }
+    // The blocks that have not started by a fault never will.
+    if (scope.is_after_fault) next_block_.reset();
     pass.blocks = co_await list_waiting();
+    if (!pass.blocks.empty()) on_reached();
     if (!pass.blocks.empty() && !is_at_gate_ && !std::exchange(has_sought_formulas_, true)) {
         const backend::GpuThread first = pass.blocks.front().warps.front().first;
         filter_.use_formulas(co_await proved_formulas(shared_.debugger, kernel_, address_, filter_.variables(), first));
@@ -84,30 +87,37 @@ IndexSet LaunchScan::blocks_after(const IndexSet& blocks) const {
     return rest;
 }
 
-// Blocks start in order, as soon as there is room. A few at the end of a grid often return early, and do not count.
-void LaunchScan::look_for_unseen_blocks(const IndexSet& before, const IndexSet& now) {
-    if (before.empty() || now.empty()) return;
-    const auto matter = [&](const IndexSet& blocks) {
-        return blocks.size() * 2 >= before.size() && has_hope_in(blocks);
-    };
-    IndexSet skipped;
-    std::uint64_t next = before.ranges().back().last + 1;
-    for (const IndexSet::Range& range : now.ranges()) {
-        if (range.first > next) skipped.add(next, range.first - 1);
-        if (range.last >= next) rest_is_overdue_ = false;
+// Blocks start in order, and one that comes to the line halts the GPU. So any gap is a block that has not halted.
+void LaunchScan::look_for_unseen_blocks(const IndexSet& resident) {
+    if (resident.empty()) return;
+    std::uint64_t next = next_block_.value_or(resident.ranges().back().last);
+    for (const IndexSet::Range& range : resident.ranges()) {
+        note_unseen_blocks(next, range.first);
         next = std::max(next, range.last + 1);
     }
-    if (matter(skipped)) tell_of_unseen_blocks();
-    IndexSet rest;
-    if (next < volume(kernel_.grid_dim)) rest.add(next, volume(kernel_.grid_dim) - 1);
-    rest_is_overdue_ = rest_is_overdue_ || (now.size() * 2 < before.size() && matter(rest));
+    next_block_ = next;
+    tell_of_unseen_blocks();
+}
+
+void LaunchScan::note_unseen_blocks(std::uint64_t first, std::uint64_t end) {
+    for (std::uint64_t flat = first; flat < end; ++flat) {
+        if (filter_.by_formulas().may_hold_in(unflatten(flat, kernel_.grid_dim))) unseen_.add(flat);
+    }
 }
 
 void LaunchScan::tell_of_unseen_blocks() {
+    if (!is_reached_ || unseen_.empty()) return;
     shared_.say_once(fmt::format(
-        "Some blocks of {} ran to their end with no halt at the breakpoint. Either they do not come to its "
-        "line, or the debugger let them pass, as it sometimes does on a full GPU. If a stop is missing, run again.",
-        kernel_.name));
+        "In {}, {} ran with no halt at the breakpoint. Either no thread there comes to its line, or the driver has let "
+        "them pass, as it can whenever it resumes a full GPU. If a stop is missing, run again: a condition that the "
+        "GPU "
+        "itself tests loses none.",
+        kernel_.name, std::exchange(unseen_, {}).describe("block", kernel_.grid_dim)));
+}
+
+void LaunchScan::on_reached() {
+    is_reached_ = true;
+    tell_of_unseen_blocks();
 }
 
 Task<> LaunchScan::gather(WaitingBlock block, Batch& batch) {
@@ -245,12 +255,13 @@ Task<std::optional<backend::GpuThread>> LaunchScan::any_resident_thread() {
 
 void LaunchScan::on_all_ran() {
     tested_warps_.on_all_ran();
-    resident_before_ = std::exchange(resident_, std::nullopt).value_or(IndexSet());
+    resident_.reset();
 }
 
-void LaunchScan::on_launch_over() {
+void LaunchScan::on_launch_over(bool were_all_blocks_due) {
     sum_up();
-    if (rest_is_overdue_) tell_of_unseen_blocks();
+    if (were_all_blocks_due && is_reached_ && next_block_) note_unseen_blocks(*next_block_, volume(kernel_.grid_dim));
+    tell_of_unseen_blocks();
 }
 
 }  // namespace gpudap::gpu

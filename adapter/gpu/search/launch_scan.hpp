@@ -52,7 +52,10 @@ public:
     void on_all_ran();
     void on_stepped(const backend::GpuThread& thread) { tested_warps_.on_stepped(thread); }
     void sum_up() { collector_.sum_up(tested_warps_.has_guessed()); }
-    void on_launch_over();
+    /// The launch has met a trap of this breakpoint, or is to meet one. Until then it may be any other kernel's.
+    void on_reached();
+    /// Not all blocks were due at the breakpoint if the program was killed, or if the search had ended.
+    void on_launch_over(bool were_all_blocks_due);
 
 private:
     struct Candidate {
@@ -78,7 +81,8 @@ private:
     Task<std::vector<WaitingBlock>> list_waiting();
     Task<Pass> survey(const ScanScope& scope);
     IndexSet blocks_after(const IndexSet& blocks) const;
-    void look_for_unseen_blocks(const IndexSet& before, const IndexSet& now);
+    void look_for_unseen_blocks(const IndexSet& resident);
+    void note_unseen_blocks(std::uint64_t first, std::uint64_t end);
     void tell_of_unseen_blocks();
     Task<> gather(WaitingBlock block, Batch& batch);
     bool needs_test(const Candidate& candidate) const;
@@ -100,10 +104,11 @@ private:
     MatchCollector collector_;
     /// The set is missing until it has been read at this halt.
     std::optional<IndexSet> resident_;
-    /// The set is empty unless it was read at the halt before this one.
-    IndexSet resident_before_;
-    /// There has been room for the rest of the grid, and none of it has shown.
-    bool rest_is_overdue_ = false;
+    /// No halt has shown this block or a later one yet.
+    std::optional<std::uint64_t> next_block_;
+    /// These might have matched, but no halt has shown them. The user has not been told yet.
+    IndexSet unseen_;
+    bool is_reached_ = false;
     std::uint64_t threads_tested_ = 0;
 };
 

@@ -275,11 +275,14 @@ Task<> Search::before_report(debugger::Stop& stop) {
     co_await shared_.debugger.traps().keep_only(none);
 }
 
-void Search::on_program_ended() {
-    for (BreakpointSearch& breakpoint_search : searches_) breakpoint_search.close_launches({});
-    if (goto_)
+void Search::on_program_ended(bool was_killed) {
+    for (BreakpointSearch& breakpoint_search : searches_) breakpoint_search.close_launches({}, was_killed);
+    if (goto_ && goto_->catches_new_blocks() && !was_killed) {
+        notes_ += goto_->describe_lost_block();
+    } else if (goto_) {
         notes_ += "The program ended before " + goto_->describe_goal() +
                   ": that thread had passed the line, or went another way.";
+    }
     notes_.insert(0, shared_.debugger.gates().take_missed_matches());
     if (!notes_.empty()) shared_.listener.on_search_output(std::string(mi::trim(notes_)) + "\n");
     shared_.listener.on_search_over();

@@ -34,7 +34,7 @@ public:
     Task<> before_step(backend::GpuThread thread);
     Task<> before_run();
     Task<> before_report(debugger::Stop& stop);
-    void on_program_ended();
+    void on_program_ended(bool was_killed);
 
 private:
     void update_searches();

@@ -24,7 +24,7 @@ public:
     Task<> before_motion(const debugger::Motion& motion) override;
     Task<bool> passes(debugger::Halt& halt, const debugger::Motion& motion) override;
     Task<> before_report(debugger::Stop& stop) override;
-    void on_program_ended() override { sum_up(); }
+    void on_program_ended(bool /*was_killed*/) override { sum_up(); }
 
 private:
     Task<> warn_of_misread_names(SharedBinding binding, backend::GpuThread lane);

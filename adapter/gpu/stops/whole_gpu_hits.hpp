@@ -27,7 +27,7 @@ public:
                                                         const debugger::Motion& motion) override;
     bool proceeds_from_host(const debugger::Halt& halt) const override;
     Task<> before_report(debugger::Stop& stop) override;
-    void on_program_ended() override { search_.on_program_ended(); }
+    void on_program_ended(bool was_killed) override { search_.on_program_ended(was_killed); }
 
 private:
     Task<std::optional<debugger::Stop>> unreported_hit();
