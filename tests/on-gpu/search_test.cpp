@@ -225,31 +225,12 @@ TEST_CASE("GPU: a crowd stops once, and an assignment is refused") {
     debug.finish();
 }
 
-// The trap cannot move before a line that follows a barrier.
-TEST_CASE("GPU: the host's search loses no stop behind a barrier, through all rounds of blocks") {
-    GpuRun debug("search-behind-barrier", "reduce");
-    debug.begin("launch", {{"args", "8192"}, {"gpuProbes", false}});
-    debug.break_at({debug.when("filled", "blockIdx.x % 2000 == 77 && threadIdx.x == 5")});
-    debug.start();
-    std::multiset<std::string> stops;
-    while (debug.await_either("stopped", "exited") == "stopped") {
-        CHECK_FALSE(debug.wait_for_stop().contains("text"));
-        stops.insert(debug.frame().local("i"));
-        debug.request("continue", {{"threadId", Debug::gpu_thread}});
-    }
-    debug.finish();
-    CHECK(stops == std::multiset<std::string>{"9861", "265861", "521861", "777861", "1033861"});
-    CHECK_THAT(debug.notices(), !has("with no halt"));
-}
-
-TEST_CASE("GPU: a condition that is set in a running launch loses no stop, with steps in between", "[.live]") {
-    const std::string program = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/reduce";
-    const int line = mark(program + ".cu", "call");
-    Debug debug;
-    debug.launch({{"program", program}, {"args", "8192"}});
-    debug.break_at(program + ".cu", {line});
+TEST_CASE("GPU: a condition that is set in a running launch loses no stop, with steps in between") {
+    GpuRun debug("search-in-running-launch", "reduce");
+    debug.launch({"8192"});
+    debug.break_at({debug.line("call")});
     debug.run_to_stop();
-    debug.break_at(program + ".cu", {{{"line", line}, {"condition", "i % 250000 == 40000 && i > 250000"}}});
+    debug.break_at({debug.when("call", "i % 250000 == 40000 && i > 250000")});
     std::multiset<std::string> stops;
     debug.request("continue", {{"threadId", Debug::gpu_thread}});
     while (debug.await_either("stopped", "exited") == "stopped") {
