@@ -28,6 +28,8 @@ struct SearchBench : DebuggerBench, gpu::SearchListener {
             } else if (command.find("info symbol") != std::string::npos) {
                 script->say(R"(~"k + 256 in section .text.k\n")");
             }
+            if (command.starts_with("-stack-list-frames"))
+                return std::string(R"(^done,stack=[frame={level="0",addr="0x7f0000001100",file="k.cu",line="9"}])");
             if (command == "-exec-continue") loop.post([this] { run_device(); });
             return device.answer(command);
         };
@@ -221,6 +223,24 @@ TEST_CASE("search: each block that ran with no halt is named, if it might have m
         } else {
             CHECK(bench.output.empty());
         }
+    }
+}
+
+TEST_CASE("search: goto blames the driver if its block has run with no halt") {
+    for (unsigned seed = 0; seed < 8; ++seed) {
+        SearchBench bench(seed);
+        const bool is_last = (seed & 1U) != 0;
+        bench.device.slipping_blocks = {is_last ? 11 : 6};
+        bench.device.meets = [](int i, int) { return i == 0; };
+        bench.break_with({.condition = "blockIdx.x == 0 && threadIdx.x == 0"});
+        bench.proceed();
+        const auto origin = std::get<backend::GpuThread>(bench.stops.back().thread);
+        backend::GpuThread target = origin;
+        target.block.x = is_last ? 11 : 6;
+        REQUIRE(bench.finish(bench.search.set_goal(origin, target)));
+        bench.proceed();
+        CHECK_THAT(is_last ? bench.output : bench.stops.back().explanation,
+                   has(fmt::format("The driver has let the thread at block ({},0,0) thread (0,0,0)", target.block.x)));
     }
 }
 
