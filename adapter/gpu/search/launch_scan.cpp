@@ -110,8 +110,7 @@ void LaunchScan::tell_of_unseen_blocks() {
     shared_.say_once(fmt::format(
         "In {}, {} ran with no halt at the breakpoint. Either no thread there comes to its line, or the driver has let "
         "them pass, as it can whenever it resumes a full GPU. If a stop is missing, run again: a condition that the "
-        "GPU "
-        "itself tests loses none.",
+        "GPU itself tests loses none.",
         kernel_.name, std::exchange(unseen_, {}).describe("block", kernel_.grid_dim)));
 }
 

@@ -18,8 +18,8 @@ public:
     void catch_new_blocks(const FunctionFlow& kernel, std::uint64_t line);
     /// Warps rest at the line. The trap goes just before it, and must come back at the next resume.
     void step_back(const FunctionFlow& function, std::uint64_t line) { addresses_ = function.ways_to(line); }
-    /// Warps rest at the line, and the trap cannot go before it. So it stays, while a second one catches
-    /// the new blocks.
+    /// Warps rest at the line, and the trap cannot go before it. So it stays, while a second one catches the new
+    /// blocks.
     void stay_and_catch_new_blocks(const FunctionFlow& kernel, std::uint64_t line);
     void return_to_line() { *this = {}; }
 
