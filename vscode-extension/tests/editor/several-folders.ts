@@ -11,12 +11,15 @@ export function testSeveralFolders(editor) {
             editor.write("../second/.vscode/settings.json", JSON.stringify(defaults));
             editor.write("../second/only.cu", "int main(void) {}\n");
             execFileSync("gcc", ["-g", "-x", "c", "only.cu", "-o", "only"], { cwd: join(editor.folder, "../second") });
+            // In a browser, VS Code reads a new workspace's file while it starts, and now and then drops the folders.
+            editor.write("../both.code-workspace", JSON.stringify({ folders: [] }));
+            await editor.stopDebugging();
+            await editor.load(`workspace=${join(editor.folder, "../both.code-workspace")}`);
             editor.write(
                 "../both.code-workspace",
                 JSON.stringify({ folders: [{ path: "first" }, { path: "second" }] }),
             );
-            await editor.stopDebugging();
-            await editor.load(`workspace=${join(editor.folder, "../both.code-workspace")}`);
+            await editor.page.locator(".explorer-folders-view .monaco-list-row", { hasText: "second" }).waitFor();
             await editor.openFile("../second/only.cu", "only.cu");
         });
     }
