@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { needs } from "../support/needs";
 
 export function testSeveralFolders(editor) {
@@ -11,15 +11,14 @@ export function testSeveralFolders(editor) {
             editor.write("../second/.vscode/settings.json", JSON.stringify(defaults));
             editor.write("../second/only.cu", "int main(void) {}\n");
             execFileSync("gcc", ["-g", "-x", "c", "only.cu", "-o", "only"], { cwd: join(editor.folder, "../second") });
-            // In a browser, VS Code reads a new workspace's file while it starts, and now and then drops the folders.
-            editor.write("../both.code-workspace", JSON.stringify({ folders: [] }));
+            const workspace = JSON.stringify({ folders: [{ path: "first" }, { path: "second" }] });
+            editor.write("../both.code-workspace", workspace);
             await editor.stopDebugging();
-            await editor.load(`workspace=${join(editor.folder, "../both.code-workspace")}`);
-            editor.write(
-                "../both.code-workspace",
-                JSON.stringify({ folders: [{ path: "first" }, { path: "second" }] }),
-            );
-            await editor.page.locator(".explorer-folders-view .monaco-list-row", { hasText: "second" }).waitFor();
+            // code-server reads a workspace's file and its cache of it at once, and has no folders if the file wins.
+            await vi.waitFor(async () => {
+                await editor.load(`workspace=${join(editor.folder, "../both.code-workspace")}`);
+                await editor.page.locator(".explorer-viewlet", { hasText: "second" }).waitFor({ timeout: 1000 });
+            }, 90_000);
             await editor.openFile("../second/only.cu", "only.cu");
         });
     }
