@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { beforeAll, beforeEach, expect, test } from "vitest";
+import { beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { needs } from "../support/needs";
 
 // The driver is constructed: an empty library with the name of NVIDIA's.
@@ -43,6 +43,10 @@ export function testJobs(editor) {
 
     test("two workers are two sessions, which stop at the breakpoint, and continue and pause together", async () => {
         const { page } = editor;
+        // Only the rows in sight are in the page, and the shell's frames can push the workers' rows below it.
+        const viewport = page.viewportSize();
+        onTestFinished(() => page.setViewportSize(viewport));
+        await page.setViewportSize({ ...viewport, height: 2400 });
         await editor.command("File: Revert File");
         editor.write(".vscode/launch.json", JSON.stringify({ configurations: [CONFIGURATION] }));
         await editor.openFile("job/ranked.c", "ranked.c");
