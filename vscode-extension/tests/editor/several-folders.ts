@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { beforeAll, expect, test, vi } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { needs } from "../support/needs";
 
 export function testSeveralFolders(editor) {
@@ -14,11 +14,7 @@ export function testSeveralFolders(editor) {
             const workspace = JSON.stringify({ folders: [{ path: "first" }, { path: "second" }] });
             editor.write("../both.code-workspace", workspace);
             await editor.stopDebugging();
-            // code-server reads a workspace's file and its cache of it at once, and has no folders if the file wins.
-            await vi.waitFor(async () => {
-                await editor.load(`workspace=${join(editor.folder, "../both.code-workspace")}`);
-                await editor.page.locator(".explorer-viewlet", { hasText: "second" }).waitFor({ timeout: 1000 });
-            }, 90_000);
+            await editor.loadWorkspace(join(editor.folder, "../both.code-workspace"));
             await editor.openFile("../second/only.cu", "only.cu");
         });
     }

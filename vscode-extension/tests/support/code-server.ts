@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeServer, vsix } from "./needs";
 import { addConstructedPythonExtension } from "./python-extension";
@@ -73,5 +73,8 @@ export async function startCodeServer(home, settings) {
         process.kill(-server.pid, "SIGKILL");
         await exited;
     };
-    return { url, stop };
+    const cache = join(home, "data/User/caches/CachedConfigurations/workspaces");
+    const cachedWorkspaces = () =>
+        readdirSync(cache).map((id) => JSON.parse(readFileSync(join(cache, id, "workspace.json"), "utf8")));
+    return { url, stop, cachedWorkspaces };
 }

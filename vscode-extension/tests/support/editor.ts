@@ -1,5 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { closeSync, copyFileSync, mkdirSync, mkdtempSync, openSync, rmSync, writeFileSync } from "node:fs";
+import {
+    closeSync,
+    copyFileSync,
+    mkdirSync,
+    mkdtempSync,
+    openSync,
+    readFileSync,
+    rmSync,
+    writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, vi } from "vitest";
@@ -16,6 +25,7 @@ class Editor {
     folder;
     url;
     canStart;
+    cachedWorkspaces;
 
     get panel() {
         return new PanelPage(this.page.frameLocator("iframe.webview").frameLocator("#active-frame"));
@@ -27,6 +37,14 @@ class Editor {
         await this.page.locator(".command-center-center").waitFor();
         await this.waitUntilPaletteLists(">GPU Debug: Run Doctor", "Run Doctor");
         await this.page.keyboard.press("Escape");
+    }
+
+    /** code-server may start a workspace with no folders until it has cached its file, so a first window does that. */
+    async loadWorkspace(path) {
+        await this.load(`workspace=${path}`);
+        const content = readFileSync(path, "utf8");
+        await vi.waitFor(() => expect(this.cachedWorkspaces()).toContainEqual({ content }), 45_000);
+        await this.load(`workspace=${path}`);
     }
 
     /** The palette lists only what is known when it opens, and an extension or a launch.json loads a moment later. */
@@ -195,6 +213,7 @@ export function useEditor({ tools = [], settings = {}, viewport = undefined, pre
         server = await startCodeServer(home, { ...defaults, ...settings });
         ({ browser, page: editor.page } = await openBrowser(viewport));
         editor.url = server.url;
+        editor.cachedWorkspaces = server.cachedWorkspaces;
         await editor.load(`folder=${editor.folder}`);
     });
     afterEach(async ({ task }) => {
