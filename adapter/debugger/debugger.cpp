@@ -20,10 +20,8 @@ Debugger::Debugger(link::Channel& channel, backend::Backend backend, Bindings::O
                     monitors_.follow_bindings();
                 }),
       selection_(channel, backend_.threads()),
-      stacks_(selection_),
-      host_threads_(channel, selection_, backend_.threads()),
-      disassembler_(selection_, backend_.instructions()),
       symbols_(channel, selection_, backend_.instructions()),
+      host_threads_(channel, selection_, backend_.threads()),
       values_(channel, selection_, stacks_, modules_, code_, backend_, fault_),
       memory_(selection_, host_threads_, values_.device_memory(), backend_.memory(), channel.shares_files()),
       console_(selection_, values_, memory_, backend_),
@@ -31,7 +29,7 @@ Debugger::Debugger(link::Channel& channel, backend::Backend backend, Bindings::O
       hits_(bindings_, selection_, stacks_, symbols_, values_,
             [&events](const std::string& text) { events.on_message(text); }),
       traps_(channel),
-      pipeline_(hits_, stacks_, symbols_, bindings_, backend_, {stacks_, probes_, gates_, traps_},
+      pipeline_(hits_, {stacks_, symbols_, entry_holds_, bindings_, backend_}, {stacks_, probes_, gates_, traps_},
                 [this](Stop& stop) { return before_report(stop); }),
       run_(channel, selection_, backend_, pipeline_, tasks_, *this),
       chatter_(backend_.messages()) {
@@ -193,6 +191,7 @@ void Debugger::read_afresh() {
     values_.read_afresh();
     probes_.forget();
     modules_.forget_all();
+    entry_holds_.forget();
     code_.forget();
 }
 
@@ -210,12 +209,15 @@ Task<std::vector<backend::RaisedFault>> Debugger::raised_faults(backend::Kernel 
 Task<std::vector<backend::ThreadRun>> Debugger::thread_runs(backend::Kernel kernel,
                                                             std::optional<backend::Dim3> block) {
     selection_.forget();
-    co_return co_await backend_.residency().thread_runs(channel_, std::move(kernel), block);
+    std::vector<backend::ThreadRun> runs =
+        co_await backend_.residency().thread_runs(channel_, std::move(kernel), block);
+    co_return co_await entry_holds_.without_detours(std::move(runs));
 }
 
 Task<std::vector<backend::WarpLanes>> Debugger::warps(backend::Kernel kernel, std::optional<backend::Dim3> block) {
     selection_.forget();
-    co_return co_await backend_.residency().warps(channel_, std::move(kernel), block);
+    std::vector<backend::WarpLanes> warps = co_await backend_.residency().warps(channel_, std::move(kernel), block);
+    co_return co_await entry_holds_.without_detours(std::move(warps));
 }
 
 Task<std::optional<std::uint64_t>> Debugger::dynamic_shared_size(GpuThread thread) {
@@ -244,6 +246,7 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
     gates_.on_record(record);
     monitors_.on_record(record);
     modules_.on_record(record);
+    entry_holds_.on_record(record);
     if (record.results.has("bkpt")) backend_.stops().on_breakpoint(record.results["bkpt"]);
     if (record.is_stop()) {
         chatter_.on_halt();
@@ -335,6 +338,7 @@ void Debugger::on_halted() {
     code_.forget();
     if (!stepped) host_threads_.forget();
     if (!stepped) modules_.forget_addresses();
+    if (!stepped) entry_holds_.forget();
     for (const backend::Kernel& each : std::exchange(kernels_, std::nullopt).value_or(std::vector<backend::Kernel>())) {
         if (stepped && each.id == stepped->kernel) stepped_kernel_ = each;
     }

@@ -19,6 +19,7 @@
 #include "debugger/memory/disassembler.hpp"
 #include "debugger/memory/memory.hpp"
 #include "debugger/probes/gates.hpp"
+#include "debugger/probes/held_blocks.hpp"
 #include "debugger/probes/monitors.hpp"
 #include "debugger/process_facts.hpp"
 #include "debugger/python/python_stacks.hpp"
@@ -90,6 +91,7 @@ public:
     Registers& registers() { return registers_; }
     Symbols& symbols() { return symbols_; }
     GpuModules& modules() { return modules_; }
+    EntryHolds& entry_holds() { return entry_holds_; }
     GpuCode& code() { return code_; }
     HitJudge& hits() { return hits_; }
     Bindings& bindings() { return bindings_; }
@@ -97,6 +99,7 @@ public:
     Traps& traps() { return traps_; }
     ProbeQueries& probes() { return probes_; }
     Gates& gates() { return gates_; }
+    HeldBlocks& held_blocks() { return held_blocks_; }
     Monitors& monitors() { return monitors_; }
 
     /// This forgets what is kept across GPU steps, so that the reads at this stop depend neither on earlier stops nor
@@ -161,6 +164,7 @@ private:
     void on_step_ignores_interrupt() override { tasks_.start(trap_stepped_line()); }
 
     void on_halted() override;
+    void on_detaching() override { held_blocks_.let_all_go(); }
     void on_stopped(const Stop& stop) override;
     void on_running(bool asked) override { events_.on_running(asked); }
     void on_exited(const Exit& exit) override;
@@ -170,13 +174,14 @@ private:
     Events& events_;
     Bindings bindings_;
     Selection selection_;
-    Stacks stacks_;
+    Symbols symbols_;
+    GpuModules modules_{channel_, symbols_};
+    EntryHolds entry_holds_{selection_, modules_};
+    Stacks stacks_{selection_, entry_holds_};
     PythonStacks python_{selection_};
     HostThreads host_threads_;
     std::optional<backend::Fault> fault_;
-    Disassembler disassembler_;
-    Symbols symbols_;
-    GpuModules modules_{channel_, symbols_};
+    Disassembler disassembler_{selection_, entry_holds_, backend_.instructions()};
     GpuCode code_{selection_, disassembler_, modules_, backend_.instructions()};
     Values values_;
     Memory memory_;
@@ -186,6 +191,7 @@ private:
     Traps traps_;
     ProbeQueries probes_{channel_, selection_, symbols_};
     Gates gates_{channel_, bindings_, symbols_, probes_};
+    HeldBlocks held_blocks_{channel_, selection_, stacks_, entry_holds_, backend_.memory()};
     Monitors monitors_{channel_, bindings_, gates_,
                        probes_,  memory_,   [this](const std::string& text) { events_.on_message(text); }};
     StopPipeline pipeline_;

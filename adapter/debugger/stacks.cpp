@@ -29,6 +29,10 @@ Task<Stacks::Stack> Stacks::stack(AnyThread thread, std::size_t depth) {
         known.complete = frames.size() <= size;
         frames.resize(std::min(frames.size(), size));
         std::ranges::move(frames, std::back_inserter(known.frames));
+        std::optional<mi::Frame> at_entry;
+        if (const GpuThread* const on_gpu = context.gpu_thread(); on_gpu != nullptr && !known.frames.empty())
+            at_entry = co_await holds_.frame_for_detour(known.frames.front().address.value_or(0), *on_gpu);
+        if (at_entry) known = {.frames = {*at_entry}, .complete = true, .is_in_detour = true};
         stacks_[key] = known;
     }
     co_return known;

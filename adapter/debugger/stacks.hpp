@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "debugger/code/entry_holds.hpp"
 #include "debugger/selection.hpp"
-
 #include "mi/frame.hpp"
 
 namespace gpudap::debugger {
@@ -19,9 +19,11 @@ public:
         /// The innermost frame comes first.
         std::vector<mi::Frame> frames;
         bool complete = false;
+        /// The thread is shown at its kernel's entry, but is in the detour of an entry hold.
+        bool is_in_detour = false;
     };
 
-    explicit Stacks(Selection& selection) : selection_(selection) {}
+    Stacks(Selection& selection, EntryHolds& holds) : selection_(selection), holds_(holds) {}
 
     /// The result has at least the innermost `depth` frames, if there are that many.
     Task<Stack> stack(AnyThread thread, std::size_t depth);
@@ -35,6 +37,7 @@ private:
     void forget_if_written();
 
     Selection& selection_;
+    EntryHolds& holds_;
     std::map<std::string, Stack> stacks_;
     std::uint64_t writes_seen_ = 0;
 };

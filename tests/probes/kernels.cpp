@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <regex>
 
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
@@ -22,6 +23,14 @@ const std::string& compiled(const std::string& name, const std::vector<std::stri
     INFO(outcome.errors);
     REQUIRE(outcome.exit_code == 0);
     return output = read_text(folder / "output");
+}
+
+std::vector<std::string> machine_code_of(const std::string& image, const std::string& kernel) {
+    const TemporaryFolder folder;
+    write_text(folder / "image", image);
+    const std::string text = run({need_cuda_13("cuobjdump"), "-sass", "-fun", kernel, folder / "image"}).output;
+    const std::regex instruction(R"(/\*\w{4}\*/\s+([^;]*[^ ;]) ?;)");
+    return {std::sregex_token_iterator(text.begin(), text.end(), instruction, 1), {}};
 }
 
 probes::BuildTools build_tools() {

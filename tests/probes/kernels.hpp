@@ -32,6 +32,9 @@ inline std::string assembled(const std::string& ptx, const std::string& target =
     return build_tools().assemble(ptx, {target});
 }
 
+/// This lists each instruction of one kernel, with no addresses or encodings.
+std::vector<std::string> machine_code_of(const std::string& image, const std::string& kernel);
+
 /// These ask for a probe on a marked line of searches.cu.
 ProbeRequest condition_at(const std::string& mark_name, const std::string& condition);
 ProbeRequest logpoint_at(const std::string& mark_name, const std::string& condition,

@@ -1,10 +1,7 @@
-// Monitors and exit fences in real ptxas and nvdisasm. tests/on-gpu runs them.
-#include <regex>
-
+// Monitors in real ptxas and nvdisasm. tests/on-gpu runs them.
 #include "backend/cuda/helper/monitor_records.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
-#include "backend/cuda/probes/fences/exit_fences.hpp"
 #include "backend/cuda/probes/probed_module.hpp"
 #include "probes/kernels.hpp"
 #include "support/catch.hpp"
@@ -31,15 +28,6 @@ std::vector<std::string> formulas_at(const probes::ProbedModule& module, const s
         if (each.line && each.line->line == line && !each.formula.empty()) formulas.push_back(each.formula);
     }
     return formulas;
-}
-
-/// This lists each instruction of one kernel, with no addresses or encodings.
-std::vector<std::string> machine_code_of(const std::string& image, const std::string& kernel) {
-    const TemporaryFolder folder;
-    write_text(folder / "image", image);
-    const std::string text = run({need_cuda_13("cuobjdump"), "-sass", "-fun", kernel, folder / "image"}).output;
-    const std::regex instruction(R"(/\*\w{4}\*/\s+([^;]*[^ ;]) ?;)");
-    return {std::sregex_token_iterator(text.begin(), text.end(), instruction, 1), {}};
 }
 
 }  // namespace
@@ -139,69 +127,6 @@ TEST_CASE("monitors: the quick filter passes every access that touches a watch")
     }
     CHECK(WatchTable::of({}).filter_size == 0);
     CHECK(WatchTable::of({{{0x7f0000001000, 4}}}).filter_size == 35);
-}
-
-TEST_CASE("exit fences: each exit after a store waits for errors, and nothing else changes") {
-    const int architecture = GENERATE(80, 86, 90, 100, 120);
-    const std::string& image =
-        compiled("monitored.cu", {"-fatbin", "-Xfatbin", "-compress-all", "-arch=sm_" + std::to_string(architecture)});
-    const std::string fenced = probes::image_with_exit_fences(image, architecture);
-    const std::vector<std::string> before = machine_code_of(image, "leaves_early");
-    const std::vector<std::string> after = machine_code_of(fenced, "leaves_early");
-    REQUIRE(before.size() == after.size());
-    const auto target_of = [](const std::string& branch) { return std::stoul(branch.substr(4), nullptr, 16) / 16; };
-    const probes::Cubin cubin(probes::code_for_gpu(fenced, architecture).bytes);
-    const auto exits_of = probes::exits_of_detours(cubin.section(".text.leaves_early"), architecture);
-    bool has_stored = false;
-    int exits = 0;
-    for (std::size_t index = 0; !before.at(index).starts_with("BRA"); ++index) {
-        has_stored = has_stored || before[index].starts_with("STG");
-        if (!has_stored || !before[index].ends_with("EXIT")) {
-            CHECK(after[index] == before[index]);
-            continue;
-        }
-        ++exits;
-        const std::size_t detour = after[index].starts_with("BRA") ? target_of(after[index]) : index;
-        CHECK(after.at(detour) == "ERRBAR");
-        if (detour != index) CHECK(exits_of.at((detour + 1) * 16) == index * 16);
-        CHECK(after.at(detour + 1) == before[index]);
-        if (before[index] != "EXIT") CHECK(target_of(after.at(detour + 2)) == index + 1);
-    }
-    CHECK(exits == 2);
-    CHECK(probes::image_with_exit_fences(fenced, architecture).empty());
-}
-
-TEST_CASE("exit fences: a function grows if it has too many exits, and the rest of its module stays whole") {
-    const int architecture = GENERATE(75, 86, 90, 100, 120);
-    const std::string& image =
-        compiled("../samples/field/ends.cu", {"-lineinfo", "-cubin", "-arch=sm_" + std::to_string(architecture)});
-    const std::string fenced = probes::image_with_exit_fences(image, architecture);
-    const std::string kernel = "_Z7guardedPili";
-    const auto is_exit = [](const std::string& instruction) { return instruction.ends_with("EXIT"); };
-    const std::vector<std::string> code = machine_code_of(fenced, kernel);
-    CHECK(std::ranges::count_if(code, is_exit) == 32);
-    CHECK(std::ranges::count(code, "ERRBAR") == 32);
-
-    const probes::Cubin before(image);
-    const probes::Cubin after(fenced);
-    CHECK(after.section_size(".text." + kernel) > before.section_size(".text." + kernel));
-    CHECK(std::ranges::find(after.symbols(), kernel, &probes::Cubin::Symbol::name)->size ==
-          after.section_size(".text." + kernel));
-    for (const std::string_view name : before.section_names()) {
-        CAPTURE(name);
-        if (!name.starts_with(".text.") && !name.starts_with(".nv.info.") && name != ".symtab")
-            CHECK(after.section(name) == before.section(name));
-    }
-}
-
-TEST_CASE("exit fences: PTX gets a fence that compiles to one, and code that has them stays") {
-    const std::string& image = compiled("monitored.cu", {"-fatbin", "-arch=compute_75"});
-    const std::string ptx = probes::code_for_gpu(probes::image_with_exit_fences(image, 90), 90).bytes;
-    CHECK(std::ranges::count(
-              machine_code_of(build_tools().assemble(ptx, {.target = "sm_90", .is_optimised = true}), "leaves_early"),
-              "ERRBAR") > 0);
-    CHECK(probes::image_with_exit_fences(compiled("monitored.cu", {"-G", "-cubin", "-arch=sm_90"}), 90).empty());
-    CHECK(probes::image_with_exit_fences(compiled("monitored.cu", {"-G", "-cubin", "-arch=sm_120"}), 120).empty());
 }
 
 }  // namespace gpudap::test

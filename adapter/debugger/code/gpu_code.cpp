@@ -12,9 +12,7 @@ Task<CodePoint> GpuCode::at(AnyThread viewer, std::uint64_t address) {
     for (const std::shared_ptr<const CodePaths>& known : functions_) {
         if (const std::optional<std::size_t> index = known->index_of(address)) co_return CodePoint{known, index};
     }
-    const Context context{viewer};
-    const link::Reply reply = co_await selection_.read(context, mi::commands::disassemble_function(address));
-    std::vector<mi::Instruction> instructions = mi::read_instructions(reply.record.results);
+    std::vector<mi::Instruction> instructions = co_await disassembler_.gpu_function(viewer, address);
     std::erase_if(instructions, [](const mi::Instruction& each) { return each.text.empty(); });
     functions_.push_back(std::make_shared<CodePaths>(std::move(instructions), instruction_set_));
     co_return CodePoint{functions_.back(), functions_.back()->index_of(address)};

@@ -68,10 +68,12 @@ public:
     /// This maps the name of each local in the function at the address to the first line that declares one.
     Task<std::map<std::string, int>> declarations_around(std::uint64_t address);
 
-private:
+    /// The symbol is empty if there is nothing to ask about.
     Task<Symbols::CodeSymbol> symbol_at(std::uint64_t address);
+    /// This asks about the symbol's section, and keeps the answer.
     Task<mi::Value> ask(std::string action, Symbols::CodeSymbol symbol, std::string offsets = "[]");
 
+private:
     link::Channel& channel_;
     Symbols& symbols_;
     bool can_ask_ = false;

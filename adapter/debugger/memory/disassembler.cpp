@@ -118,6 +118,7 @@ Task<Disassembler::Instructions> Disassembler::around(Context context, std::uint
     if (context.gpu_thread() != nullptr && !instruction_set_.sizes_vary()) {
         all = co_await on_gpu(
             context, address + (static_cast<std::uint64_t>(offset) * instruction_set_.instruction_size()), count);
+        all = co_await holds_.without_detour(address, std::move(all));
     } else {
         const std::int64_t end = offset + static_cast<std::int64_t>(count);
         if (offset < 0) all = co_await backwards(context, address, static_cast<std::size_t>(-offset), work);
@@ -128,6 +129,12 @@ Task<Disassembler::Instructions> Disassembler::around(Context context, std::uint
     }
     co_await add_source_lines(context, all);
     co_return all;
+}
+
+Task<Disassembler::Instructions> Disassembler::gpu_function(AnyThread viewer, std::uint64_t address) {
+    const Context context{viewer};
+    const link::Reply reply = co_await selection_.read(context, mi::commands::disassemble_function(address));
+    co_return co_await holds_.without_detour(address, mi::read_instructions(reply.record.results));
 }
 
 Task<Disassembler::Instructions> Disassembler::around_without(std::vector<PlacedProbe> probes, Context context,

@@ -29,6 +29,8 @@ struct StepPosition {
     std::optional<std::uint64_t> address;
     /// The depth and the line leave out this many innermost frames, which are inlined from the toolkit.
     std::size_t hidden_frames = 0;
+    /// No step ends in the detour of an entry hold.
+    bool is_in_detour = false;
 };
 
 /// A motion lasts from the user's request up to the next stop. The program may halt and be resumed many times on the

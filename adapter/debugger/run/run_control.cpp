@@ -165,6 +165,7 @@ Task<> RunControl::leave(Leaving how) {
     on_debugger_gone();
     interrupts_.release();
     if (!has_program) co_return;
+    if (how == Leaving::detach) listener_.on_detaching();
     if (how == Leaving::detach) co_await use_up_pending_interrupt();
     const mi::Command command = how == Leaving::detach ? mi::commands::detach() : mi::commands::console("kill");
     const link::Reply reply = co_await channel_.send(command, link::Effect::control);

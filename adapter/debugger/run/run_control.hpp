@@ -27,6 +27,8 @@ public:
         /// `was_requested` is false if the client has yet to learn of it, as after a console command.
         virtual void on_running(bool was_requested) = 0;
         virtual void on_exited(const Exit& exit) = 0;
+        /// The program is halted, and is about to run on by itself.
+        virtual void on_detaching() = 0;
     };
 
     /// The coroutines that this starts go into `tasks`, which must be destroyed first.

@@ -37,7 +37,7 @@ Stop end_of(const Motion& step) {
 
 Task<StepPosition> StepCompletion::position_of(AnyThread thread, bool hides_inlined_toolkit) {
     const Stacks::Stack stack = co_await stacks_.stack(thread, 1);
-    StepPosition position;
+    StepPosition position{.is_in_detour = stack.is_in_detour};
     if (hides_inlined_toolkit) position.hidden_frames = backend_.toolchain().count_inlined_toolkit_frames(stack.frames);
     position.depth = co_await stacks_.depth(thread);
     position.depth -= position.hidden_frames;
@@ -67,7 +67,7 @@ Task<Resume> StepCompletion::begin(Motion& step) {
     step.was_taken_up_again = origin.hidden_frames > 0;
     Resume first = step.asked;
     if (first.kind == MotionKind::step_out) first.from.frame = static_cast<int>(origin.hidden_frames);
-    co_return co_await without_unsafe_finish(step, first);
+    co_return co_await made_safe(step, first, origin);
 }
 
 Task<bool> StepCompletion::may_be_unfinished(const Motion& step, const Stop& stop) {
@@ -110,11 +110,23 @@ Task<std::optional<Resume>> StepCompletion::rest_of_plain_step(const Motion& ste
 
 Task<std::optional<Resume>> StepCompletion::what_remains(Motion& step, bool is_hidden) {
     const StepPosition now = co_await position_of(step.asked.from.thread, step.passes_toolkit);
-    std::optional<Resume> rest = co_await rest_of_plain_step(step, now, is_hidden);
+    std::optional<Resume> rest = Resume{step.asked.kind, {step.asked.from.thread}};
+    if (!now.is_in_detour) rest = co_await rest_of_plain_step(step, now, is_hidden);
     if (!rest) rest = co_await toolkit_.next_resume(step, now);
     if (!rest) co_return std::nullopt;
     step.was_taken_up_again = true;
-    co_return co_await without_unsafe_finish(step, *rest);
+    co_return co_await made_safe(step, *rest, now);
+}
+
+// The debugger would take the detour of an entry hold for another line or another function, and so it is passed by
+// instruction.
+Task<Resume> StepCompletion::made_safe(Motion& step, Resume resume, StepPosition from) {
+    EntryHolds::Section section;
+    if (is_on_gpu(resume.from.thread)) section = co_await holds_.section_at(from.address.value_or(0));
+    if (!section.hold || section.hold->detour_size == 0 || from.address != section.hold->entry)
+        co_return co_await without_unsafe_finish(step, resume);
+    step.was_taken_up_again = true;
+    co_return Resume{MotionKind::instruction_into, {resume.from.thread}};
 }
 
 // A GPU thread runs on to its end if it is told to finish an inlined frame, or any frame beyond one. So the real calls

@@ -19,8 +19,13 @@ using Verdict = std::variant<Stop, Resume>;
 /// This looks where the stepped thread is, and either reports the step as done or takes it up again.
 class StepCompletion {
 public:
-    StepCompletion(Stacks& stacks, Symbols& symbols, const Bindings& bindings, const backend::Backend& backend)
-        : stacks_(stacks), bindings_(bindings), backend_(backend), toolkit_(stacks, symbols, backend.toolchain()) {}
+    StepCompletion(Stacks& stacks, Symbols& symbols, EntryHolds& holds, const Bindings& bindings,
+                   const backend::Backend& backend)
+        : stacks_(stacks),
+          holds_(holds),
+          bindings_(bindings),
+          backend_(backend),
+          toolkit_(stacks, symbols, backend.toolchain()) {}
 
     /// Steps then end in the toolkit's headers as in any other file.
     void step_into_toolkit() { steps_into_toolkit_ = true; }
@@ -41,10 +46,12 @@ private:
     Task<std::optional<Resume>> rest_of_plain_step(const Motion& step, StepPosition now, bool is_hidden);
     Task<std::optional<Resume>> what_remains(Motion& step, bool is_hidden);
     Task<Resume> without_unsafe_finish(Motion& step, Resume resume);
+    Task<Resume> made_safe(Motion& step, Resume resume, StepPosition from);
     Task<Verdict> leave_kernel(Motion& step, Stop stop);
     void note_passed_hit(Motion& step, const Stop& stop) const;
 
     Stacks& stacks_;
+    EntryHolds& holds_;
     const Bindings& bindings_;
     const backend::Backend& backend_;
     ToolkitPassage toolkit_;

@@ -25,12 +25,8 @@ private:
 
 }  // namespace
 
-StopPipeline::StopPipeline(HitJudge& judge, Stacks& stacks, Symbols& symbols, const Bindings& bindings,
-                           const backend::Backend& backend, ProbePassage probes, Diagnose diagnose)
-    : hits_(std::make_unique<HostHits>(judge)),
-      steps_(stacks, symbols, bindings, backend),
-      probes_(probes),
-      diagnose_(std::move(diagnose)) {}
+StopPipeline::StopPipeline(HitJudge& judge, StepCompletion steps, ProbePassage probes, Diagnose diagnose)
+    : hits_(std::make_unique<HostHits>(judge)), steps_(steps), probes_(probes), diagnose_(std::move(diagnose)) {}
 
 Task<Verdict> StopPipeline::begin(Motion& motion) {
     const std::optional<Stop> owed = co_await hits_->stop_owed_before(motion);

@@ -20,8 +20,7 @@ public:
     /// The last stage may read from the program and improve on the stop. It must not throw.
     using Diagnose = std::function<Task<>(Stop&)>;
 
-    StopPipeline(HitJudge& judge, Stacks& stacks, Symbols& symbols, const Bindings& bindings,
-                 const backend::Backend& backend, ProbePassage probes, Diagnose diagnose);
+    StopPipeline(HitJudge& judge, StepCompletion steps, ProbePassage probes, Diagnose diagnose);
 
     /// The default handler suits a debugger that reports every hit by itself, as gdb does on the host.
     void set_hit_handler(std::unique_ptr<HitHandler> handler) { hits_ = std::move(handler); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "gpu/threads/geometry.hpp"
 #include "gpu/views/thread_locations.hpp"
 
 namespace gpudap::gpu {
@@ -94,6 +95,19 @@ Task<> BreakpointSearch::look_for_loop(backend::GpuThread hit) {
         loop_ = {address, function->entry(), kernel.whole_name};
 }
 
+Task<> BreakpointSearch::name_blocks_to_hold(debugger::HeldBlocks::Wanted& wanted) {
+    if (launch_scans_.empty() || !shared_.debugger.entry_holds().may_exist()) co_return;
+    const std::vector<backend::Kernel> kernels = co_await shared_.debugger.kernels();
+    for (auto& [key, launch_scan] : launch_scans_) {
+        const auto kernel = std::ranges::find(kernels, key.first, &backend::Kernel::id);
+        std::optional<Dim3> block;
+        if (kernel != kernels.end()) block = co_await launch_scan.block_to_hold();
+        if (!block) continue;
+        Dim3& first = wanted.try_emplace(key.first, *block).first->second;
+        if (flatten(*block, kernel->grid_dim) < flatten(first, kernel->grid_dim)) first = *block;
+    }
+}
+
 Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit, bool are_new_blocks_caught) {
     debugger::Debugger& debugger = shared_.debugger;
     const auto at_risk =
@@ -105,11 +119,14 @@ Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit, bool a
     const std::vector<std::uint64_t> on_gpu = co_await debugger.symbols().on_gpu(binding_->addresses);
     is_on_host_too_ = on_gpu != binding_->addresses;
     const bool has_moved = !trap_.addresses().empty();
+    const bool are_held = std::ranges::all_of(launch_scans_, [&debugger](const auto& each) {
+        return !each.second.has_hope_in_unstarted() || debugger.held_blocks().is_held(each.first.first);
+    });
     if (!has_moved) moved_address_ = at_risk->first.second;
     // Whatever has halted the GPU, warps may rest at the line.
     if (!has_moved && (!hit || is_on_host_too_)) {
         const auto may_rest = [](const auto& each) { return each.second.may_have_warps_at_trap(); };
-        if (are_new_blocks_caught || std::ranges::none_of(launch_scans_, may_rest)) co_return;
+        if (are_held || are_new_blocks_caught || std::ranges::none_of(launch_scans_, may_rest)) co_return;
         if (!hit) hit = co_await at_risk->second.any_resident_thread();
         if (hit) co_await keep_trap_at_line(*hit);
         co_return;
@@ -122,6 +139,10 @@ Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit, bool a
     const auto is_moved = [this](const auto& each) { return each.first.second == moved_address_; };
     const auto has_hope_now = [&](const auto& each) { return is_moved(each) && each.second.has_hope_in_resident(); };
     const bool must_reach_line = is_on_host_too_ || std::ranges::any_of(launch_scans_, has_hope_now);
+    if (must_reach_line && are_held) {
+        trap_.return_to_line();
+        co_return;
+    }
     const FunctionFlow* function = shared_.code.known_at(moved_address_);
     if (!has_moved) function = co_await shared_.code.function_at(moved_address_, *hit);
     // Another kernel, which has not started yet, may call a device function.
@@ -129,7 +150,7 @@ Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit, bool a
         trap_.catch_new_blocks(*function, moved_address_);
     } else if (const FunctionFlow* const kernel = trap_.stays_for()) {
         trap_.stay_and_catch_new_blocks(*kernel, moved_address_);
-    } else if (has_moved) {
+    } else if (has_moved || are_held) {
         trap_.return_to_line();
     } else {
         co_await move_trap_from_line(*function, *hit);

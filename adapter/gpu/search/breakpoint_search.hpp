@@ -27,6 +27,8 @@ public:
 
     Task<Coverage> scan(ScanScope& scope, Matches& matches);
 
+    /// This adds the launches whose blocks must wait at this resume, so that the driver cannot let them pass.
+    Task<> name_blocks_to_hold(debugger::HeldBlocks::Wanted& wanted);
     /// This gives the traps that are to stand in for the breakpoint at this resume, if any. Call it once for each.
     /// `are_new_blocks_caught` says that another trap already stands at the kernel's start.
     Task<std::set<std::uint64_t>> stand_ins(bool are_new_blocks_caught);

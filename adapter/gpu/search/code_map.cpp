@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "mi/commands.hpp"
-
 namespace gpudap::gpu {
 namespace {
 
@@ -78,10 +76,9 @@ const FunctionFlow* CodeMap::known_at(std::uint64_t address) const {
 
 Task<const FunctionFlow*> CodeMap::function_at(std::uint64_t address, backend::GpuThread viewer) {
     if (const FunctionFlow* const known = known_at(address)) co_return known;
-    const debugger::Context context{viewer};
-    const link::Reply reply = co_await debugger_.selection().read(context, mi::commands::disassemble_function(address));
-    co_return &functions_.emplace_back(mi::read_instructions(reply.record.results), debugger_.backend().instructions(),
-                                       address);
+    const debugger::AnyThread thread = viewer;
+    const std::vector<mi::Instruction> code = co_await debugger_.disassembler().gpu_function(thread, address);
+    co_return &functions_.emplace_back(code, debugger_.backend().instructions(), address);
 }
 
 }  // namespace gpudap::gpu

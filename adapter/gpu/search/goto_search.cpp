@@ -39,7 +39,7 @@ std::string GotoSearch::describe_lost_block() const {
 
 // Blocks start in the order of the grid.
 Task<bool> GotoSearch::has_finished() {
-    if (has_started_) co_return true;
+    if (has_started_ || is_held()) co_return has_started_;
     const IndexSet resident = co_await resident_blocks(shared_->debugger, kernel_);
     co_return resident.empty() || resident.ranges().back().last > flatten(target_.block, kernel_.grid_dim);
 }
@@ -120,6 +120,7 @@ Task<std::optional<GotoSearch>> GotoSearch::plan(SearchContext& shared, backend:
         throw Error(ErrorId::debugger_refused,
                     "The debugger cannot stop at " + to_string(CodePlace{line}) + ". Step to another line first.");
 
+    if (standing == Standing::not_started) co_await debugger.held_blocks().look_at(origin);
     search.kernel_flow_ = co_await shared.code.function_at(stack.back().address.value_or(0), origin);
     if (!search.kernel_flow_->is_kernel() && standing == Standing::not_started) search.kernel_flow_ = nullptr;
     if (!its_stack.empty() && search.is_beyond(its_stack))
@@ -139,7 +140,13 @@ Task<std::optional<debugger::Stop>> GotoSearch::check(debugger::AnyThread halted
     co_return stop;
 }
 
+debugger::HeldBlocks::Wanted GotoSearch::blocks_to_hold() const {
+    if (has_started_) return {};
+    return {{kernel_.id, target_.block}};
+}
+
 std::set<std::uint64_t> GotoSearch::next_traps() {
+    if (!has_started_ && is_held()) return {};
     // Where the kernel's code could not be read, the line alone must do.
     if (kernel_flow_ == nullptr) return addresses_;
     if (!has_started_) {

@@ -46,6 +46,13 @@ Task<std::vector<WaitingBlock>> LaunchScan::list_waiting() {
     co_return waiting;
 }
 
+Task<> LaunchScan::list_resident() {
+    if (resident_) co_return;
+    const IndexSet resident = co_await resident_blocks(shared_.debugger, kernel_);
+    resident_ = resident;
+    look_for_unseen_blocks(resident);
+}
+
 Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
     Pass pass;
     // Another launch may have set the debugger's variable since the last scan.
@@ -63,11 +70,7 @@ Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
         co_return pass;
     }
     // Only warps that matter come to a gate, and the GPU itself counts any that pass it unseen.
-    if (!resident_ && !is_at_gate_) {
-        const IndexSet resident = co_await resident_blocks(shared_.debugger, kernel_);
-        resident_ = resident;
-        look_for_unseen_blocks(resident);
-    }
+    if (!is_at_gate_) co_await list_resident();
     // The blocks that have not started by a fault never will.
     if (scope.is_after_fault) next_block_.reset();
     pass.blocks = co_await list_waiting();
@@ -250,6 +253,22 @@ Task<std::optional<backend::GpuThread>> LaunchScan::any_resident_thread() {
     const std::vector<backend::WarpLanes>* const warps = co_await shared_.waiting_threads.warps_of(kernel_, block);
     if (warps->empty()) co_return std::nullopt;
     co_return backend::GpuThread{kernel_.device, kernel_.id, block, warps->front().member};
+}
+
+Task<std::optional<Dim3>> LaunchScan::block_to_hold() {
+    if (is_at_gate_) co_return std::nullopt;
+    co_await list_resident();
+    const std::uint64_t end = volume(kernel_.grid_dim);
+    std::uint64_t flat = next_block_.value_or(end);
+    while (flat < end && !filter_.by_formulas().may_hold_in(unflatten(flat, kernel_.grid_dim))) ++flat;
+    if (flat >= end) co_return std::nullopt;
+
+    debugger::HeldBlocks& held_blocks = shared_.debugger.held_blocks();
+    std::optional<backend::GpuThread> resident;
+    if (!held_blocks.knows(kernel_.id) && has_hope_in_unstarted()) resident = co_await any_resident_thread();
+    if (resident) co_await held_blocks.look_at(*resident);
+    const bool may_reach = co_await held_blocks.may_reach(kernel_.id, address_);
+    co_return may_reach ? std::optional(unflatten(flat, kernel_.grid_dim)) : std::nullopt;
 }
 
 void LaunchScan::on_all_ran() {

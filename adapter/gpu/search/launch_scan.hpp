@@ -48,6 +48,8 @@ public:
     bool may_have_warps_at_trap() const { return !is_at_gate_ && !has_found_nobody_; }
     /// Call this only while there is hope in blocks that have not started.
     Task<std::optional<backend::GpuThread>> any_resident_thread();
+    /// The result is the first block that has yet to start and may match, if the launch can be held there.
+    Task<std::optional<backend::Dim3>> block_to_hold();
 
     void on_all_ran();
     void on_stepped(const backend::GpuThread& thread) { tested_warps_.on_stepped(thread); }
@@ -79,6 +81,7 @@ private:
     };
 
     Task<std::vector<WaitingBlock>> list_waiting();
+    Task<> list_resident();
     Task<Pass> survey(const ScanScope& scope);
     IndexSet blocks_after(const IndexSet& blocks) const;
     void look_for_unseen_blocks(const IndexSet& resident);

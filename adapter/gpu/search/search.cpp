@@ -229,11 +229,21 @@ Task<> Search::before_step(backend::GpuThread thread) {
     std::erase_if(matches_, moves_along);
 }
 
+Task<> Search::hold_blocks() {
+    debugger::HeldBlocks::Wanted wanted;
+    if (goto_) wanted = goto_->blocks_to_hold();
+    for (BreakpointSearch& breakpoint_search : searches_) {
+        if (!breakpoint_search.is_spent() && !has_faulted_) co_await breakpoint_search.name_blocks_to_hold(wanted);
+    }
+    co_await shared_.debugger.held_blocks().keep_only(std::move(wanted));
+}
+
 Task<> Search::before_run() {
     update_searches();
+    co_await hold_blocks();
     debugger::Bindings& bindings = shared_.debugger.bindings();
-    std::set<std::uint64_t> traps;
-    if (goto_) traps = goto_->next_traps();
+    std::set<std::uint64_t> traps = shared_.debugger.held_blocks().traps();
+    if (goto_) traps.merge(goto_->next_traps());
     const bool are_new_blocks_caught = goto_ && goto_->catches_new_blocks();
     for (const SharedBinding& binding : bindings.all()) {
         if (!bindings.is_searched(*binding)) bindings.suspend(*binding, goto_ && goto_->covers(*binding));
@@ -263,6 +273,7 @@ Task<> Search::before_run() {
 
 // While the user is in charge, the debugger holds only the user's breakpoints and their gates.
 Task<> Search::before_report(debugger::Stop& stop) {
+    shared_.debugger.held_blocks().let_all_go();
     if (goto_) notes_ += "This stop came first, and ends the run until " + goto_->describe_goal() + ". ";
     goto_.reset();
     is_at_stop_ = true;

@@ -19,7 +19,7 @@ namespace {
 
 SharedMemory* shared_memory = nullptr;
 bool cannot_be_mapped = false;
-SocketName fences_without_debugger;
+SocketName socket_without_debugger;
 
 /// After a failure, nothing more is sent or received.
 class Conversation {
@@ -129,28 +129,28 @@ void halt_for_gates(std::uint32_t leaving_build) {
     shared().leaving_build = 0;
 }
 
-void find_fence_socket(char** environment) {
-    const std::string_view variable = fence_variable;
+void find_patch_socket(char** environment) {
+    const std::string_view variable = patch_variable;
     for (char** each = environment; *each != nullptr; ++each) {
         std::string_view entry = *each;
         if (!entry.starts_with(variable) || entry.find('=') != variable.size()) continue;
         entry.remove_prefix(variable.size() + 1);
-        std::copy_n(entry.begin(), std::min(entry.size(), fences_without_debugger.size() - 2),
-                    &fences_without_debugger[1]);
+        std::copy_n(entry.begin(), std::min(entry.size(), socket_without_debugger.size() - 2),
+                    &socket_without_debugger[1]);
     }
 }
 
-bool gets_exit_fences() {
-    return is_debugged() || fences_without_debugger[1] != '\0';
+bool gets_patches() {
+    return is_debugged() || socket_without_debugger[1] != '\0';
 }
 
-std::span<char> ask_for_exit_fences(std::string_view image, std::uint32_t architecture) {
-    Conversation adapter(is_debugged() ? shared().fence_socket : fences_without_debugger);
-    adapter.send(architecture);
+std::span<char> ask_for_patches(std::string_view image, PatchQuestion question) {
+    Conversation adapter(is_debugged() ? shared().patch_socket : socket_without_debugger);
+    adapter.send(question);
     adapter.send_bytes(image);
-    const std::span<char> fenced = adapter.receive_bytes();
-    if (!adapter.is_going()) release(fenced);
-    return adapter.is_going() ? fenced : std::span<char>();
+    const std::span<char> patched = adapter.receive_bytes();
+    if (!adapter.is_going()) release(patched);
+    return adapter.is_going() ? patched : std::span<char>();
 }
 
 Build ask_for_build(const Image& image, std::uint32_t architecture, std::uint32_t latest_request, Word loaded) {

@@ -29,10 +29,10 @@ Word map_for_gpu();
 /// This gives the adapter a halt in which to set its gates, or to take those of a build away.
 void halt_for_gates(std::uint32_t leaving_build = 0);
 
-void find_fence_socket(char** environment);
-bool gets_exit_fences();
+void find_patch_socket(char** environment);
+bool gets_patches();
 /// The result is an image to load in place of this one, and is empty if there is none.
-std::span<char> ask_for_exit_fences(std::string_view image, std::uint32_t architecture);
+std::span<char> ask_for_patches(std::string_view image, PatchQuestion question);
 
 struct Build {
     BuildAnswer answer{};

@@ -17,11 +17,11 @@ FixedList<Handle, 65536> handles;
 bool are_all_counts_lost = false;
 Kernel unknown_kernel;
 
-struct FencedLibrary {
+struct PatchedLibrary {
     Word handle;
     std::span<char> image;
 };
-FixedList<FencedLibrary, 8192> fenced_libraries;
+FixedList<PatchedLibrary, 8192> patched_libraries;
 
 /// Names are never freed, so they are packed into large blocks.
 std::string_view lasting_name(std::string_view name) {
@@ -68,22 +68,23 @@ bool load_in_place(const Call& call, Word from_memory, std::span<char> image) {
 }
 
 // The driver copies a module's image at once, but may read a library's for as long as that is loaded.
-bool load_with_exit_fences(Call& call, const char* start, Word from_memory, bool is_library) {
+bool load_patched(Call& call, const char* start, Word from_memory, bool is_library, bool wants_holds) {
     const std::string_view own = start != nullptr ? bytes_of_image(start) : "";
     const std::uint32_t architecture = !own.empty() ? architecture_for(is_library) : 0;
-    const std::span<char> fenced = architecture != 0 ? ask_for_exit_fences(own, architecture) : std::span<char>();
-    const bool is_loaded = load_in_place(call, from_memory, fenced);
+    const PatchQuestion question{architecture, wants_holds ? 1U : 0U};
+    const std::span<char> patched = architecture != 0 ? ask_for_patches(own, question) : std::span<char>();
+    const bool is_loaded = load_in_place(call, from_memory, patched);
     const Locked locked;
-    if (is_loaded && is_library) fenced_libraries.add({call.word_behind(0), fenced});
-    if (!is_loaded || !is_library) release(fenced);
+    if (is_loaded && is_library) patched_libraries.add({call.word_behind(0), patched});
+    if (!is_loaded || !is_library) release(patched);
     return is_loaded;
 }
 
 Result load(Call& call, const char* start, Word from_memory, bool is_library) {
     const Image image = rebuildable_image_at(start);
     if (!is_debugged())
-        return !image.has_variables && load_with_exit_fences(call, start, from_memory, is_library) ? success
-                                                                                                   : call.forward();
+        return !image.has_variables && load_patched(call, start, from_memory, is_library, false) ? success
+                                                                                                 : call.forward();
     Module module{.is_library = is_library};
     if (!image.bytes.empty()) {
         const Locked locked;
@@ -93,8 +94,9 @@ Result load(Call& call, const char* start, Word from_memory, bool is_library) {
             module.build = ask_for_build(image, architecture, 0, 0);
     }
     if (module.build.answer.build != 0 && !load_in_place(call, from_memory, module.build.cubin)) module.build = {};
-    const bool is_loaded = module.build.answer.build != 0 ||
-                           (!image.has_variables && load_with_exit_fences(call, start, from_memory, is_library));
+    // Nothing searches the threads of code that has no lines, so that needs no entry holds.
+    const bool is_loaded =
+        module.build.answer.build != 0 || load_patched(call, start, from_memory, is_library, !image.bytes.empty());
     if (const Result result = is_loaded ? success : call.forward(); result != success) return result;
 
     const Locked locked;
@@ -158,8 +160,8 @@ Result on_load_library_file(Call& call) {
 }
 
 Result on_unload(Call& call) {
-    const auto is_it = [&call](const FencedLibrary& each) { return each.handle == call.arguments[0]; };
-    std::span<char> fenced;
+    const auto is_it = [&call](const PatchedLibrary& each) { return each.handle == call.arguments[0]; };
+    std::span<char> patched;
     {
         const Locked locked;
         if (Module* const module = is_debugged() ? find_handle(call.arguments[0]).module : nullptr) {
@@ -167,11 +169,11 @@ Result on_unload(Call& call) {
             handles.remove([module](const Handle& each) { return each.module == module; });
             if (!module->image.is_static) release(module->image.bytes);
         }
-        if (const FencedLibrary* const found = fenced_libraries.find(is_it)) fenced = found->image;
-        fenced_libraries.remove(is_it);
+        if (const PatchedLibrary* const found = patched_libraries.find(is_it)) patched = found->image;
+        patched_libraries.remove(is_it);
     }
     const Result result = call.forward();
-    if (result == success) release(fenced);
+    if (result == success) release(patched);
     return result;
 }
 

@@ -72,7 +72,7 @@ struct SharedMemory {
     std::int32_t program;
     /// Each name has a NUL before it and after it.
     SocketName build_socket;
-    SocketName fence_socket;
+    SocketName patch_socket;
     std::uint32_t latest_request;
     bool has_requests;
     /// These say which kinds of request there are.
@@ -158,8 +158,13 @@ inline constexpr const char* halting_function = "gpu_dap_code_changes";
 inline constexpr std::size_t path_room = 64;
 /// In a job's child the helper is part of the follower, and the debugger writes that path into this variable.
 inline constexpr const char* invitation_variable = "gpu_dap_invitation";
-/// With no debugger there is no shared memory, and this variable of the environment names the socket for exit fences.
-inline constexpr const char* fence_variable = "GPU_DAP_FENCES";
+struct PatchQuestion {
+    std::uint32_t architecture;
+    std::uint32_t wants_holds;
+};
+
+/// With no debugger there is no shared memory, and this variable of the environment names the socket for patches.
+inline constexpr const char* patch_variable = "GPU_DAP_FENCES";
 
 // The helper asks for a build over a socket. Each list of bytes has its size before it, in 8 bytes.
 //   helper:   a BuildQuestion, the module's image, and the images of its objects

@@ -101,7 +101,7 @@ std::atomic<std::size_t> wrapped_count;
         return entry.handler(call);
     }
     const bool is_needed =
-        entry.handler == on_get_function_address || (loads_or_unloads(entry.handler) && gets_exit_fences());
+        entry.handler == on_get_function_address || (loads_or_unloads(entry.handler) && gets_patches());
     return is_needed ? entry.handler(call) : call.forward();
 }
 

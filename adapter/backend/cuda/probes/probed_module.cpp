@@ -10,9 +10,10 @@
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
 #include "backend/cuda/probes/code/restored_ptx.hpp"
-#include "backend/cuda/probes/fences/exit_fences.hpp"
 #include "backend/cuda/probes/kernel_limits.hpp"
 #include "backend/cuda/probes/monitors/monitored_ptx.hpp"
+#include "backend/cuda/probes/patches/entry_holds.hpp"
+#include "backend/cuda/probes/patches/exit_fences.hpp"
 #include "backend/cuda/probes/probed_ptx.hpp"
 #include "backend/cuda/probes/refusal.hpp"
 #include "backend/cuda/probes/shared_variables.hpp"
@@ -62,7 +63,8 @@ public:
         require_same_kernels(*whole, *original_);
         for (const Part& part : parts_) collect_probes(part, *whole);
         if (assembly_.is_optimised) require_same_rounding(*whole);
-        result_.cubin = assembly_.is_optimised ? cubin_with_exit_fences(whole->bytes()) : whole->bytes();
+        result_.cubin =
+            cubin_with_entry_holds(assembly_.is_optimised ? cubin_with_exit_fences(whole->bytes()) : whole->bytes());
         result_.build = options_.first_site;
         return std::move(result_);
     }

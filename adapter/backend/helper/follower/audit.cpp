@@ -32,7 +32,7 @@ const link_map* helped_driver = nullptr;
 
 [[gnu::constructor]] void start(int argument_count, char** arguments, char** environment) {
     join_job(environment);
-    helper::find_fence_socket(environment);
+    helper::find_patch_socket(environment);
     note_start(argument_count, arguments, environment);
 }
 

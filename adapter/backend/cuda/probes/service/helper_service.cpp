@@ -29,7 +29,7 @@ HelperService::HelperService(EventLoop& loop, BuildTools tools, RecordCallback o
       slow_build_timer_(loop),
       log_timer_(loop) {
     socket_name_.copy(memory_.build_socket.data(), memory_.build_socket.size() - 1);
-    fences_.socket_name().copy(memory_.fence_socket.data(), memory_.fence_socket.size() - 1);
+    patches_.socket_name().copy(memory_.patch_socket.data(), memory_.patch_socket.size() - 1);
     watch_.when_readable([this] { accept_helper(); });
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backend/cuda/probes/code/build_tools.hpp"
-#include "backend/cuda/probes/fences/fence_service.hpp"
+#include "backend/cuda/probes/patches/patch_service.hpp"
 #include "backend/cuda/probes/service/alarm_reader.hpp"
 #include "backend/cuda/probes/service/helper_files.hpp"
 #include "backend/cuda/probes/service/log_lines.hpp"
@@ -75,7 +75,7 @@ private:
     std::string socket_name_;
     Descriptor listener_;
     Watch watch_;
-    FenceService fences_{loop_};
+    PatchService patches_{loop_};
     /// A build that is ended half way cannot remove its own files.
     std::optional<PrivateFolder> build_folder_;
     std::unique_ptr<os::ForkedWork> build_;

@@ -1,6 +1,7 @@
 #include "backend/cuda/probes/service/module_facts.hpp"
 
 #include <dwarf.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -8,7 +9,8 @@
 #include <vector>
 
 #include "backend/cuda/probes/debug_info/dwarf.hpp"
-#include "backend/cuda/probes/fences/exit_fences.hpp"
+#include "backend/cuda/probes/patches/entry_holds.hpp"
+#include "backend/cuda/probes/patches/exit_fences.hpp"
 #include "backend/cuda/probes/service/loaded_code.hpp"
 #include "backend/probe_messages.hpp"
 
@@ -106,6 +108,21 @@ std::string describe_function(const Cubin& cubin, const mi::Value& question) {
                          {"parameters", spell_list(parameters)},
                          {"detours", spell_list(detours)}}) +
            "," + spell_lines(cubin, function.value, cubin.section_size(section));
+}
+
+std::string describe_entry_hold(const Cubin& cubin, const mi::Value& question) {
+    const std::string section = question["section"].text();
+    const std::string place =
+        spell_fields({{"start", spell_number(symbol_named(cubin, function_of_section(section)).value)},
+                      {"size", spell_number(cubin.section_size(section))}});
+    const std::optional<EntryHold> hold = find_entry_hold(cubin.section(section), cubin.architecture());
+    if (!hold) return place;
+    return place + "," +
+           spell_fields({{"wait", spell_number(hold->wait)},
+                         {"words", mi::quote(fmt::format("(unsigned long)$_cuda_const_bank(0, {})", hold->words))},
+                         {"detour", spell_number(hold->detour)},
+                         {"detour-size", spell_number(hold->detour_size)},
+                         {"first", mi::quote(hold->first_instruction)}});
 }
 
 std::string list_references(const Cubin& cubin, const mi::Value& question) {

@@ -13,6 +13,9 @@ namespace gpudap::backend::probes {
 /// better, it also has the kernel's `parameters`, and its `lines` with the inlined calls.
 std::string describe_function(const Cubin& cubin, const mi::Value& question);
 
+/// The answer has the `start` and `size` of the section, and for a kernel the fields of its `EntryHold`, if it has one.
+std::string describe_entry_hold(const Cubin& cubin, const mi::Value& question);
+
 /// The answer lists the `symbols` whose addresses are in the function's instructions, and those at the `offsets` in the
 /// module's table of addresses. A string comes with each of the `texts` that it may have.
 std::string list_references(const Cubin& cubin, const mi::Value& question);

@@ -26,6 +26,7 @@ using ModuleReader = std::string (*)(const Cubin&, const mi::Value&);
 ModuleReader reader_for(std::string_view action) {
     if (action == "prove") return answer_proof_question;
     if (action == "describe") return describe_function;
+    if (action == "find-hold") return describe_entry_hold;
     if (action == "references") return list_references;
     return action == "declarations" ? list_declarations : nullptr;
 }
@@ -101,7 +102,7 @@ private:
         return mi::commands::set("confirm off");
     }
 
-    // With no probes, the helper still fences exits and sees what is freed.
+    // With no probes, the helper still patches modules and sees what is freed.
     std::string start_helper(const mi::Value& options) {
         try {
             if (!options["without-helper"].view().empty()) refuse("{}", options["without-helper"].view());
@@ -182,7 +183,9 @@ private:
     }
 
     void answer(const OwnCommand& own) {
-        if (own.action == "start") listener_->on_line(R"(=probes-ready,reads-modules="yes",)" + own.answer);
+        if (own.action == "start")
+            listener_->on_line(fmt::format(R"(=probes-ready,reads-modules="yes",{}{})",
+                                           service_ ? R"(holds="yes",)" : "", own.answer));
         if (own.action == "allow-halts" && service_) service_->allow_halts();
         if (reader_for(own.action) == nullptr) {
             listener_->on_line(fmt::format("{}^done{}{}", own.token, own.answer.empty() ? "" : ",", own.answer));

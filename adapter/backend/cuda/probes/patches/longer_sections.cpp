@@ -1,4 +1,4 @@
-#include "backend/cuda/probes/fences/longer_sections.hpp"
+#include "backend/cuda/probes/patches/longer_sections.hpp"
 
 #include <elf.h>
 

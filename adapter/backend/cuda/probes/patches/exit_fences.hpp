@@ -12,13 +12,10 @@ namespace gpudap::backend::probes {
 
 /// No instruction of the program's moves, and the result is the same cubin if it needs no fence or can take none.
 std::string cubin_with_exit_fences(std::string cubin);
+std::string ptx_with_exit_fences(std::string ptx);
 
 /// A fence lies after all of its function's code, and is reached by a branch in the place of the exit. This maps the
 /// offset of each instruction of such a detour in a section to that of the branch.
 std::map<std::uint64_t, std::uint64_t> exits_of_detours(std::string_view text, int architecture);
-
-/// This gives an image to load in place of the program's on a GPU of this architecture, or nothing if that is to stay.
-/// One that cannot be read is refused.
-std::string image_with_exit_fences(std::string_view image, int architecture);
 
 }  // namespace gpudap::backend::probes

@@ -8,11 +8,11 @@
 
 namespace gpudap::backend::probes {
 
-/// This gives the helpers of any number of processes their modules back with exit fences. A helper sends its GPU's
-/// architecture in 4 bytes and an image, and gets an image that is empty if its own is to stay.
-class FenceService {
+/// This gives the helpers of any number of processes their modules back with exit fences and entry holds. A helper
+/// sends a `PatchQuestion` and an image, and gets an image that is empty if its own is to stay.
+class PatchService {
 public:
-    explicit FenceService(EventLoop& loop);
+    explicit PatchService(EventLoop& loop);
 
     /// The name begins with a NUL.
     const std::string& socket_name() const { return socket_name_; }
