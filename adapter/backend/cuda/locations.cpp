@@ -17,7 +17,8 @@ bool is_host_only_source(std::string_view file) {
 class CudaLocations final : public Locations {
 public:
     bool binds_in_kernels() const override { return true; }
-    bool may_stop_astray(std::string_view /*file*/) const override { return false; }
+    // cuda-gdb disables a location in a kernel's stub, but an optimised program may have none, and the line slides on.
+    bool may_stop_astray(std::string_view file) const override { return !is_host_only_source(file); }
     // A location that stands in for a kernel's never runs, so a hit shows that it is real.
     bool may_be_parked(const mi::Breakpoint& breakpoint) const override { return breakpoint.hits == 0; }
 

@@ -136,6 +136,11 @@ Task<bool> HitJudge::meets_condition(Binding& binding, Stop& stop) {
 Task<bool> HitJudge::is_astray(Binding& binding, AnyThread thread) {
     if (!bindings_.may_stop_astray(binding)) co_return false;
     const int asked = std::get<mi::SourceLine>(binding.spec.place).line;
+    const auto is_in_doubt = [asked](const mi::BreakpointLocation& location) {
+        return location.state != mi::BreakpointLocation::State::disabled &&
+               (backend::has_slid(location, asked) || backend::names_launch_stub(location.function));
+    };
+    if (std::ranges::none_of(binding.locations, is_in_doubt)) co_return false;
     const Stacks::Stack stack = co_await stacks_.stack(thread, 1);
     const mi::Frame frame = stack.frames.empty() ? mi::Frame() : stack.frames.front();
     const int line = frame.source ? frame.source->line : asked;
