@@ -1,7 +1,12 @@
 #include "backend/monitor_messages.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
+#include <iterator>
+#include <sstream>
 
 #include "backend/probe_messages.hpp"
 #include "mi/text.hpp"
@@ -48,7 +53,7 @@ std::string spell_alarm(const Alarm& alarm) {
                          {"line", spell_number(line.line)},
                          {"description", mi::quote(alarm.description)},
                          {"watch", spell_number(alarm.watch)},
-                         {"offset", mi::quote(std::to_string(alarm.offset))},
+                         {"offset", mi::quote(fmt::format("{}", fmt::join(alarm.offsets, " ")))},
                          {"size", spell_number(alarm.size)},
                          {"before", mi::quote(mi::to_hex(alarm.before))},
                          {"after", mi::quote(mi::to_hex(alarm.after))}});
@@ -63,10 +68,11 @@ Alarm read_alarm(const mi::Value& fields) {
                 .thread = read_dim3(fields["thread"]),
                 .description = fields["description"].text(),
                 .watch = static_cast<int>(number_in(fields, "watch")),
-                .offset = fields["offset"].number<std::int64_t>().value_or(0),
                 .size = number_in(fields, "size"),
                 .before = mi::from_hex(fields["before"].view()),
                 .after = mi::from_hex(fields["after"].view())};
+    std::istringstream offsets(fields["offset"].text());
+    alarm.offsets.assign(std::istream_iterator<std::int64_t>(offsets), {});
     if (const auto line = static_cast<int>(number_in(fields, "line"))) alarm.line = {fields["file"].text(), line};
     return alarm;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "backend/gpu_types.hpp"
 #include "backend/monitoring.hpp"
@@ -42,13 +43,14 @@ struct Alarm {
     /// This is the user's line. Without it, the thread's stack must tell.
     std::optional<mi::SourceLine> line;
     /// This shows the operation with its operands, as in "inf * 0", if those are known. For a NaN that was met, it says
-    /// from where, as in "from shared memory at 0x400".
+    /// from where, as in "from shared memory at 0x400". An access may say how it is made.
     std::string description;
 
     // Only an access has these.
     int watch = 0;
-    /// The access begins so far into the watched range, and may begin before it.
-    std::int64_t offset = 0;
+    /// The access begins so far into the watched range, and may begin before it. A copy of a tile has an offset for
+    /// each row, and the size is that of one.
+    std::vector<std::int64_t> offsets;
     std::uint64_t size = 0;
     /// These are the bytes of the whole access, and are empty for a copy.
     std::string before;

@@ -19,12 +19,15 @@ why_no_gpu() {
 
 # build_samples FOLDER SOURCE...
 build_samples() {
-    local folder=$1 source name job jobs=()
+    local folder=$1 source name target job jobs=()
     shift
     cp "$@" "$folder"
     for source in "$@"; do
         name=$(basename "$source" .cu)
-        (cd "$folder" && nvcc -w -g -G -arch=native "$name.cu" -o "$name") &
+        target=-arch=native
+        # Only Hopper has this sample's instructions.
+        [[ $name != tiles ]] || target=-gencode=arch=compute_90a,code=sm_90a
+        (cd "$folder" && nvcc -w -g -G "$target" "$name.cu" -o "$name") &
         jobs+=($!)
     done
     for job in "${jobs[@]}"; do wait "$job"; done

@@ -14,13 +14,33 @@ std::multiset<int> blocks_of_stops_to_exit(GpuRun& debug) {
     std::multiset<int> blocks;
     while (debug.await_either("stopped", "exited") == "stopped") {
         debug.wait_for_stop();
-        blocks.insert(std::stoi(debug.frame().local("i")) / 128);
+        const Json block = debug.request("gpu/focus", Json::object())["block"];
+        blocks.insert(block[0].get<int>() + (32 * block[1].get<int>()) + (512 * block[2].get<int>()));
         debug.request("continue", {{"threadId", Debug::gpu_thread}});
     }
     debug.finish();
     CHECK_THAT(debug.output(), has("cudaSuccess"));
     return blocks;
 }
+
+/// No probe can be placed in this launch, since it is running already.
+class RunningLaunch : public GpuRun {
+public:
+    explicit RunningLaunch(const std::string& scenario, const std::string& variant = "",
+                           const std::vector<std::string>& arguments = {})
+        : GpuRun("rounds-" + scenario + variant, "rounds") {
+        begin("launch", {{"program", folder() + "/rounds" + variant}, {"args", arguments}});
+        break_at({line("store")});
+        run_to_stop();
+    }
+
+    void continue_with(const Json& breakpoint) {
+        break_at({breakpoint});
+        request("continue", {{"threadId", gpu_thread}});
+    }
+};
+
+const std::vector<std::string> builds{"", "-optimised", "-from-ptx", "-optimised-from-ptx"};
 
 /// An even series is written as its first two blocks, an ellipsis and its last.
 std::multiset<int> blocks_named_as_lost(const std::string& notices) {
@@ -61,7 +81,7 @@ TEST_CASE("GPU: where warps exit early, a data breakpoint loses no stop") {
     CHECK(blocks_of_stops_to_exit(debug) == std::multiset{77, 2277, 4477, 7777});
 }
 
-TEST_CASE("GPU: where warps exit early, the host's search stops in each block or names it as lost") {
+TEST_CASE("GPU: where warps exit early, a search with no entry hold stops in each block or names it as lost") {
     GpuRun debug("rounds-host", "rounds");
     debug.begin("launch", {{"gpuProbes", false}});
     debug.break_at({debug.when("store", eight_threads)});
@@ -73,20 +93,81 @@ TEST_CASE("GPU: where warps exit early, the host's search stops in each block or
     CHECK(blocks == their_blocks);
 }
 
-TEST_CASE("GPU: where warps exit early, goto arrives or says that the driver has lost its thread") {
-    GpuRun debug("rounds-goto", "rounds");
-    debug.launch();
-    debug.break_at({debug.line("store")});
-    debug.run_to_stop();
-    debug.request("gpu/goto", {{"block", {2277}}, {"thread", {5}}});
-    const bool has_stopped = debug.await_either("stopped", "exited") == "stopped";
-    const std::string said = has_stopped ? debug.wait_for_stop().value("text", "") : debug.notices();
-    if (said.empty()) {
-        CHECK(debug.frame().local("i") == "291461");
-    } else {
-        CHECK_THAT(said, has("The driver has let the thread at block (2277,0,0) thread (5,0,0) run to its end"));
-    }
+TEST_CASE("GPU: where warps exit early, a condition that is set in the running launch loses no stop") {
+    RunningLaunch debug("running", GENERATE(from_range(builds)));
+    debug.continue_with(debug.when("store", eight_threads));
+    CHECK(blocks_of_stops_to_exit(debug) == their_blocks);
+    CHECK_THAT(debug.notices(), !has("with no halt"));
+}
+
+TEST_CASE("GPU: where warps exit early, no stop is lost in a grid of three dimensions") {
+    RunningLaunch debug("cube", "", {"cube"});
+    debug.continue_with(debug.when("store", "block % 1100 == 77 && threadIdx.x == 5"));
+    CHECK(blocks_of_stops_to_exit(debug) == their_blocks);
+    CHECK_THAT(debug.notices(), !has("with no halt"));
+}
+
+TEST_CASE("GPU: where warps exit early, a logpoint on the host counts every block") {
+    RunningLaunch debug("log");
+    debug.continue_with({{"line", debug.line("store")},
+                         {"condition", "blockIdx.x >= 2500 && threadIdx.x == 5"},
+                         {"logMessage", "{block}"}});
+    CHECK(blocks_of_stops_to_exit(debug).empty());
+    CHECK(log_lines(debug.notices()).size() == 1000);
+    CHECK_THAT(debug.notices(), has("left out 4,692 lines") && !has("with no halt"));
+}
+
+TEST_CASE("GPU: where warps exit early, goto arrives") {
+    RunningLaunch debug("goto", GENERATE(from_range(builds)));
+    debug.request("gpu/goto", {{"block", {7777}}, {"thread", {5}}});
+    CHECK(debug.wait_for_stop().value("text", "").empty());
+    CHECK(debug.thread_name() == "GPU: rounds block (7777,0,0) thread (5,0,0)");
+    CHECK(debug.frame().line == debug.line("store"));
+    debug.break_at({});
+    CHECK(debug.run_to_exit() == 0);
     debug.finish();
+}
+
+TEST_CASE("GPU: a thread that has been held is shown at its kernel's entry, and steps on from there") {
+    RunningLaunch debug("held", GENERATE("", "-optimised"));
+    debug.continue_with(debug.when("store", "blockIdx.x >= 3000 && threadIdx.x == 5"));
+    debug.wait_for_stop();
+    const Json last = debug.request("gpu/kernels")["kernels"][0]["residentBlocks"].back()[1];
+    debug.request("gpu/focus", {{"block", {last}}, {"thread", {0}}});
+    REQUIRE(debug.stack().size() == 1);
+    const Frame held = debug.frame();
+    CHECK(held.name == "rounds");
+    CHECK(held.line == debug.line("heading"));
+    CHECK(debug.request("gpu/lanes")["lanes"][0]["line"] == debug.line("heading"));
+    CHECK_THAT(debug.disassemble(held.address, 0, 1)[0].value("instruction", ""), has("R1, c[0x0][0x28]"));
+    debug.step_instruction();
+    CHECK(std::stoull(debug.frame().address, nullptr, 16) == std::stoull(held.address, nullptr, 16) + 16);
+
+    debug.request("gpu/focus", {{"block", {last}}, {"thread", {32}}});
+    CHECK(debug.frame().address == held.address);
+    CHECK(debug.move("next")["reason"] == "step");
+    CHECK(debug.frame().line == debug.line("heading") + 1);
+    debug.break_at({});
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+}
+
+TEST_CASE("GPU: a program that is let go in the middle of a search has no blocks held", "[.live]") {
+    const std::string sample = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/rounds";
+    const int line = mark(sample + ".cu", "store");
+    Debug debug;
+    debug.launch({{"program", sample}});
+    debug.break_at(sample + ".cu", {line});
+    debug.run_to_stop();
+    const std::string inferiors = debug.console("info inferiors");
+    const pid_t program = std::stoi(inferiors.substr(inferiors.find("process ") + std::string("process ").size()));
+    const Json logpoint{
+        {"line", line}, {"condition", "blockIdx.x % 100 == 99 && threadIdx.x == 5"}, {"logMessage", "{block}"}};
+    debug.break_at(sample + ".cu", {logpoint});
+    debug.request("continue", {{"threadId", Debug::gpu_thread}});
+    while (log_lines(debug.output("console")).size() < 30) debug.take_event("output");
+    debug.request("disconnect", {{"terminateDebuggee", false}});
+    CHECK(survivors_of({program}) == nobody);
 }
 
 }  // namespace gpudap::test

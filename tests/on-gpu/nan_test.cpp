@@ -1,4 +1,6 @@
 // The filters for NaNs and infinities, and triage --nan.
+#include <sstream>
+
 #include "on-gpu/gpu_run.hpp"
 #include "on-gpu/triage_scenario.hpp"
 #include "support/triage.hpp"
@@ -42,6 +44,48 @@ public:
 private:
     std::vector<std::string> command_;
     bool is_first_ = true;
+};
+
+/// This is a run of awkward.cu, which on a GPU follows a plain one that notes the kind of each result.
+class Awkward : public GpuRun {
+public:
+    Awkward(const std::string& variant, const std::vector<std::string>& wanted, const Json& filters)
+        : GpuRun(name_of(variant, wanted), "awkward"),
+          command_{folder() + "/awkward" + variant, folder() + "/" + name_of(variant, wanted) + ".kinds"} {
+        if (is_live()) REQUIRE(run(command_).exit_code == 0);
+        command_.insert(command_.end(), wanted.begin(), wanted.end());
+        request("setExceptionBreakpoints", {{"filters", filters}});
+        begin("launch", {{"program", command_[0]}, {"args", std::vector(command_.begin() + 1, command_.end())}});
+        start();
+    }
+
+    std::set<std::string> kernels_that_stop() {
+        std::set<std::string> names;
+        while (await_either("stopped", "exited") == "stopped") {
+            CHECK_THAT(wait_for_stop().value("text", ""), has(" was made by "));
+            const std::string thread = thread_name().substr(std::string("GPU: ").size());
+            names.insert(thread.substr(0, thread.find(' ')));
+            request("continue", {{"threadId", 1}});
+        }
+        CHECK(wait_for_exit() == 0);
+        finish();
+        if (is_live()) CHECK(output() == run(command_).output);
+        CHECK_THAT(notices(), !has("watched"));
+        return names;
+    }
+    std::set<std::string> kernels_with_results() const {
+        std::set<std::string> names;
+        std::istringstream lines(output());
+        for (std::string name, hash; lines >> name >> hash;) names.insert(name);
+        return names;
+    }
+
+private:
+    static std::string name_of(const std::string& variant, const std::vector<std::string>& wanted) {
+        return "awkward" + (wanted.empty() ? "" : "-" + wanted[0] + "-" + wanted[1]) + variant;
+    }
+
+    std::vector<std::string> command_;
 };
 
 }  // namespace
@@ -112,24 +156,26 @@ TEST_CASE("GPU: healthy kernels stop at no NaN and no infinity, and give the sam
     Numbers("discards", variant, {"gpu-nan"}).runs_to_same_end();
 }
 
-TEST_CASE("GPU: no maths function stops while its result is a number", "[.live]") {
-    const std::string program =
-        environment_variable("GPU_DAP_LIVE_SAMPLES") + GENERATE("/awkward", "/awkward-optimised", "/awkward-fast");
-    const TemporaryFolder folder;
-    const std::string plain = run({program, folder / "finite"}).output;
-    Debug debug;
-    debug.launch({{"program", program}, {"args", {folder / "finite"}}});
-    debug.request("setExceptionBreakpoints", {{"filters", {"gpu-nan", "gpu-inf"}}});
-    debug.start();
-    while (debug.await_either("stopped", "exited") == "stopped") {
-        const Json stop = debug.wait_for_stop();
-        FAIL_CHECK(program << ", " << debug.frame().name << ": " << stop.value("text", ""));
-        debug.request("continue", {{"threadId", 1}});
-    }
-    CHECK(debug.wait_for_exit() == 0);
-    debug.finish();
-    CHECK(debug.output() == plain);
-    CHECK_THAT(debug.output("console") + debug.output("stderr"), !has("watched"));
+TEST_CASE("GPU: no maths function stops while its result is a number") {
+    Awkward debug(GENERATE("", "-optimised", "-fast"), {}, {"gpu-nan", "gpu-inf"});
+    CHECK(debug.kernels_that_stop().empty());
+    CHECK(debug.kernels_with_results().size() == 100);
+}
+
+TEST_CASE("GPU: each maths function stops when its result is a NaN") {
+    const std::string variant = GENERATE("", "-optimised");
+    Awkward debug(variant, {"nan", GENERATE("float", "double")}, {"gpu-nan"});
+    const std::set<std::string> stopped = debug.kernels_that_stop();
+    CHECK(stopped == debug.kernels_with_results());
+    CHECK(stopped.size() >= 20);
+}
+
+TEST_CASE("GPU: each maths function stops when it makes an infinity") {
+    const std::string variant = GENERATE("", "-optimised");
+    Awkward debug(variant, {"inf", GENERATE("float", "double")}, {"gpu-inf"});
+    const std::set<std::string> stopped = debug.kernels_that_stop();
+    CHECK(stopped == debug.kernels_with_results());
+    CHECK(stopped.size() >= 20);
 }
 
 TEST_CASE("GPU: the NaN filter acts from the next launch when it is turned on, and at once when it is turned off") {
@@ -168,16 +214,17 @@ TEST_CASE("GPU: triage --nan names the rank of a job that makes a NaN", "[.live]
     CHECK_THAT(report.value("summary", ""), has("rank 1") && has("inf * 0 at numbers.cu:"));
 }
 
-TEST_CASE("GPU: triage --nan finds the NaN of a Triton, a numba and a CuPy kernel, and changes no bits", "[.live]") {
+TEST_CASE("GPU: triage --nan finds the NaN of a Triton, a numba and a CuPy kernel, and changes no bits") {
     const std::string framework = GENERATE("cupy", "numba", "triton");
-    const std::string script = live_sample("python_nans.py");
-    const Json report = triage_report({"--nan", "--", "python3", script, framework});
+    const std::string script = "python_nans.py";
+    const Json report = triage_scenario("nan-" + framework, script, {{"args", framework}, {"stopOnNan", true}});
     INFO(framework << report.dump(1));
     REQUIRE(report["status"] == 3);
     CHECK_THAT(report.value("summary", ""), has("0 / 0 at ") && has("block (5,0,0) thread (37,0,0)"));
-    CHECK(report["findings"][0]["line"] == (framework == "cupy" ? 3 : mark(script, framework)));
+    CHECK(report["findings"][0]["line"] == (framework == "cupy" ? 3 : mark(fixture("samples/" + script), framework)));
     CHECK_FALSE(report.contains("unwatchedKernels"));
-    CHECK_THAT(report.value("output", ""), has(run({"python3", script, framework}).output));
+    if (is_on_gpu())
+        CHECK_THAT(report.value("output", ""), has(run({"python3", live_sample(script), framework}).output));
 }
 
 }  // namespace gpudap::test

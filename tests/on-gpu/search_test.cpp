@@ -79,7 +79,10 @@ void check_search(const SearchCase& search) {
     if (!is_on_gpu()) return;
 
     Debug exhaustive;
-    exhaustive.launch({{"program", on_host.folder() + "/search"}, {"args", search.mode}, {"gpuSearch", "exhaustive"}});
+    exhaustive.launch({{"program", on_host.folder() + "/search"},
+                       {"args", search.mode},
+                       {"gpuSearch", "exhaustive"},
+                       {"gpuProbes", false}});
     const StopsSeen by_every_thread = collect_stops(exhaustive, on_host, search);
     CHECK(by_every_thread.stops == seen.stops);
     CHECK(by_every_thread.offsets == seen.offsets);

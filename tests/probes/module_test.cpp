@@ -8,6 +8,7 @@
 #include "backend/cuda/probes/code/code_addresses.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/restored_ptx.hpp"
+#include "backend/cuda/probes/patches/entry_holds.hpp"
 #include "backend/cuda/probes/probed_module.hpp"
 #include "probes/cubin_in_debugger.hpp"
 #include "probes/kernels.hpp"
@@ -162,7 +163,8 @@ TEST_CASE("probed modules: a kernel needs no more registers than before, however
         CHECK((probed.needs().at(kernel).registers + 7) / 8 <=
               std::max((original.needs().at(kernel).registers + 7) / 8, 4));
     }
-    CHECK((probed.section(".text.lookup") == original.section(".text.lookup")));
+    const probes::Cubin held(probes::cubin_with_entry_holds(original.bytes()));
+    CHECK((probed.section(".text.lookup") == held.section(".text.lookup")));
 }
 
 TEST_CASE("probed modules: both halves of a pointer stay in their registers through a probe") {

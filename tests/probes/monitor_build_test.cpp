@@ -105,6 +105,26 @@ TEST_CASE("monitors: all kinds build for every architecture, with and without op
         CHECK(std::ranges::count(monitors, subject, &probes::Monitor::subject) > 0);
 }
 
+TEST_CASE("monitors: matrices, bulk copies and the products of warp groups have theirs") {
+    const std::string& image = compiled(
+        "../samples/tiles.cu", {GENERATE("-G", "-lineinfo"), "-fatbin", "-gencode=arch=compute_90a,code=sm_90a"});
+    const probes::ProbedModule module = monitored(image, 90, all_monitors);
+    using Form = probes::Monitor::Form;
+    using Subject = probes::Monitor::Subject;
+    const auto count = [&module](Subject subject, Form form) {
+        return std::ranges::count_if(module.monitors.monitors, [&](const probes::Monitor& each) {
+            return each.subject == subject && each.form == form;
+        });
+    };
+    CHECK(count(Subject::write, Form::matrix) >= 2);
+    CHECK(count(Subject::read, Form::matrix) == 2);
+    CHECK(count(Subject::write, Form::box) == 1);
+    CHECK(count(Subject::read, Form::box) == 2);
+    CHECK(count(Subject::write, Form::copy) == 3);
+    CHECK(count(Subject::read, Form::copy) == 2);
+    CHECK(std::ranges::count(module.monitors.monitors, "a matrix product", &probes::Monitor::formula) >= 3);
+}
+
 TEST_CASE("monitors: code with no lines is refused") {
     CHECK_THROWS_WITH(monitored(compiled("monitored.cu", {"-cubin", "-arch=sm_90"}), 90, monitoring::nans),
                       has("without -G or -lineinfo"));

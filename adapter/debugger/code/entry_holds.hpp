@@ -12,7 +12,7 @@
 
 namespace gpudap::debugger {
 
-/// This is the code at a kernel's start in which new blocks can be made to wait. docs/search.md explains it.
+/// This is the code at a kernel's start in which new blocks can be made to wait. docs/patches.md explains it.
 struct EntryHold {
     std::uint64_t entry = 0;
     /// Only the warps that are held come to this address.

@@ -18,6 +18,9 @@ namespace {
 
 using Cause = backend::Alarm::Cause;
 
+/// A copy can touch thousands.
+constexpr std::size_t most_elements_named = 8;
+
 bool is_access(const backend::Alarm& alarm) {
     return alarm.cause >= Cause::read;
 }
@@ -39,7 +42,7 @@ void AlarmStops::on_halt(bool have_all_run) {
     // What was made comes before what was only met, and threads come in the order of the grid.
     std::ranges::sort(raised, {}, [](const backend::Alarm& each) {
         return std::tuple(each.cause == Cause::met_nan, each.grid, each.block.z, each.block.y, each.block.x,
-                          each.thread.z, each.thread.y, each.thread.x, each.cause, each.watch, each.offset);
+                          each.thread.z, each.thread.y, each.thread.x, each.cause, each.watch, each.offsets);
     });
     waiting_.insert(waiting_.end(), raised.begin(), raised.end());
 }
@@ -141,17 +144,23 @@ Task<std::optional<debugger::Stop>> AlarmStops::judge_access(backend::Alarm alar
     stop.summary = alarm.cause == Cause::read ? "Read" : "Write";
     std::string changes;
     std::string failure;
-    const std::vector<TouchedElement> touched = elements_touched(*data, alarm);
-    for (const TouchedElement& element : touched) {
-        debugger::TestResult result;
-        if (!spec.condition.empty()) result = co_await test_condition(spec.condition, element, scene);
-        if (result.is_met) changes += (changes.empty() ? "" : "; ") + element.text;
-        if (!result.failure.empty()) failure = result.failure;
+    std::size_t met = 0;
+    for (std::size_t row = 0; row < alarm.offsets.size() && met <= most_elements_named; ++row) {
+        const std::vector<TouchedElement> touched = elements_touched(*data, alarm, alarm.offsets[row]);
+        for (const TouchedElement& element : touched) {
+            debugger::TestResult result;
+            if (!spec.condition.empty()) result = co_await test_condition(spec.condition, element, scene);
+            if (!result.failure.empty()) failure = result.failure;
+            if (!result.is_met) continue;
+            changes +=
+                (changes.empty() ? "" : "; ") + (++met > most_elements_named ? "and there are more" : element.text);
+            if (met > most_elements_named) break;
+        }
     }
     if (changes.empty() || !spec.hits.admits(++(*binding)->hits)) co_return std::nullopt;
     scene = co_await with_line(scene);
-    stop.explanation =
-        fmt::format("{}, {}{}.", changes, alarm.cause == Cause::atomic ? "by an atomic " : "", scene.describe());
+    const std::string manner = alarm.cause == Cause::atomic ? "by an atomic" : alarm.description;
+    stop.explanation = fmt::format("{}, {}{}{}.", changes, manner, manner.empty() ? "" : " ", scene.describe());
     stop.explain(failure);
     if (spec.condition.empty() && spec.hits == debugger::HitCondition{}) stop.explain(pass_over_crowd(alarm.watch));
     stop.gpu_data_breakpoint = id;

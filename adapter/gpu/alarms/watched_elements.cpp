@@ -98,15 +98,15 @@ Task<debugger::WatchedGpuData> find_watched_data(debugger::Debugger& debugger, d
     co_return data;
 }
 
-std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& data, const backend::Alarm& access) {
+std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& data, const backend::Alarm& access,
+                                             std::int64_t offset) {
     const std::optional<ElementType> type = ElementType::of(data.element_type, data.element_size);
     const bool is_read = access.cause == backend::Alarm::Cause::read;
     const auto size = static_cast<std::int64_t>(data.element_size);
     const std::int64_t end =
-        std::min(access.offset + static_cast<std::int64_t>(access.size), static_cast<std::int64_t>(data.range.size));
+        std::min(offset + static_cast<std::int64_t>(access.size), static_cast<std::int64_t>(data.range.size));
     std::vector<TouchedElement> touched;
-    for (std::int64_t first = std::max<std::int64_t>(access.offset, 0); first < end;
-         first = ((first / size) + 1) * size) {
+    for (std::int64_t first = std::max<std::int64_t>(offset, 0); first < end; first = ((first / size) + 1) * size) {
         const std::int64_t count = std::min(end, ((first / size) + 1) * size) - first;
         TouchedElement& element =
             touched.emplace_back(TouchedElement{static_cast<std::uint64_t>(first / size), data.name});
@@ -118,8 +118,8 @@ std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& dat
             element.text += is_read ? " is read by an asynchronous copy" : " is written by an asynchronous copy";
             continue;
         }
-        const std::string before = access.before.substr(first - access.offset, count);
-        const std::string after = access.after.substr(first - access.offset, count);
+        const std::string before = access.before.substr(first - offset, count);
+        const std::string after = access.after.substr(first - offset, count);
         const bool is_whole = type && count == size;
         const auto show = [&](const std::string& bytes) {
             return is_whole ? type->as_text(bytes) : "bytes " + mi::to_hex(bytes);

@@ -24,6 +24,8 @@ struct TouchedElement {
     std::string after;
 };
 
-std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& data, const backend::Alarm& access);
+/// The offset is one of the access's own.
+std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& data, const backend::Alarm& access,
+                                             std::int64_t offset);
 
 }  // namespace gpudap::gpu

@@ -32,6 +32,7 @@ struct WatchTable {
     std::uint32_t filter_start;
     std::uint32_t filter_size;
     std::array<Watch, most_watches> watches;
+    std::uint32_t has_shared;
 
     static WatchTable of(const std::array<Watch, most_watches>& watches) {
         WatchTable table{0, 0, watches};
@@ -47,6 +48,7 @@ struct WatchTable {
             if (table.filter_size == 0 || size < table.filter_size)
                 table = {start, static_cast<std::uint32_t>(size), watches};
         }
+        for (const Watch& each : watches) table.has_shared |= each.is_shared;
         return table;
     }
 };
@@ -63,7 +65,11 @@ struct AlarmRecord {
         std::uint64_t address;
         std::uint32_t is_shared;
         std::uint32_t site;
-        /// These are a result and its operands as doubles, or the bytes before an access and those after it.
+        /// An access has a size, and a bit for each watch that it touches.
+        std::uint64_t size;
+        std::uint32_t watches;
+        /// These are a result and its operands as doubles, or the bytes before an access and those after it. A box of a
+        /// tensor has the count and the stride of each outer dimension, with counts of 0 if its rows are not known.
         std::array<std::uint64_t, 2 * WatchTable::widest_access / 8> values;
     };
 

@@ -1,7 +1,7 @@
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
 
-#include <fmt/args.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "backend/cuda/probes/compiler/module_state.hpp"
 
@@ -9,8 +9,6 @@ namespace gpudap::backend::probes {
 namespace {
 
 using helper::AlarmRecord;
-
-using helper::WatchTable;
 
 constexpr std::string_view registers = R"(
 .reg .pred %p, %q, %has, %any, %leads, %shared;
@@ -73,7 +71,6 @@ st.volatile.global.u32 [%lane+8], %x;
 selp.u32 %x, %cause, 0, %has;
 st.volatile.global.u32 [%lane+{cause}], %x;
 st.volatile.global.u64 [%lane+{address}], %address;
-isspacep.shared %shared, %address;
 selp.u32 %x, 1, 0, %shared;
 st.volatile.global.u32 [%lane+{is_shared}], %x;
 st.volatile.global.u32 [%lane+{site}], %site;
@@ -89,6 +86,7 @@ constexpr std::string_view judge_number = R"(
 .reg .b64 %address;
 {registers}
 mov.b64 %address, %a;
+isspacep.shared %shared, %address;
 and.b32 %bits, %mode, {nans};
 setp.ne.u32 %p, %bits, 0;
 setp.nan.and.f64 %is_nan, %result, %result, %p;
@@ -167,63 +165,6 @@ ret;
 }}
 )";
 
-constexpr std::string_view judge_access = R"(
-.weak .func (.reg .b64 %record) {judge_access}(.reg .b32 %site, .reg .b32 %accesses, .reg .b64 %address,
-    .reg .b64 %size)
-{{
-.reg .b64 %first, %start;
-{registers}
-mov.u32 %bits, %accesses;
-mov.u32 %cause, {access};
-isspacep.shared %shared, %address;
-and.b64 %wide, %address, {filter_mask};
-selp.b64 %first, %wide, %address, %shared;
-add.u64 %end, %first, %size;
-setp.ne.u32 %has, %cause, %cause;
-mov.u64 %at, {state};
-add.u64 %at, %at, {watches};
-mov.u32 %round, 0;
-$next_watch:
-ld.volatile.global.u32 %x, [%at+{watch_accesses}];
-and.b32 %x, %x, %bits;
-setp.ne.u32 %p, %x, 0;
-ld.volatile.global.u64 %start, [%at];
-ld.volatile.global.u64 %wide, [%at+{watch_size}];
-setp.ne.and.u64 %p, %wide, 0, %p;
-setp.lt.and.u64 %p, %start, %end, %p;
-add.u64 %wide, %wide, %start;
-setp.lt.and.u64 %p, %first, %wide, %p;
-@!%p bra $not_this;
-ld.volatile.global.u32 %x, [%at+{watch_is_shared}];
-selp.u32 %y, 1, 0, %shared;
-setp.eq.u32 %p, %x, %y;
-ld.volatile.global.u32 %x, [%at+{watch_block}];
-mov.u32 %y, %ctaid.x;
-setp.ne.u32 %q, %x, %y;
-ld.volatile.global.u32 %x, [%at+{watch_block}+4];
-mov.u32 %y, %ctaid.y;
-setp.ne.or.u32 %q, %x, %y, %q;
-ld.volatile.global.u32 %x, [%at+{watch_block}+8];
-mov.u32 %y, %ctaid.z;
-setp.ne.or.u32 %q, %x, %y, %q;
-and.pred %q, %q, %shared;
-not.pred %q, %q;
-and.pred %p, %p, %q;
-or.pred %has, %has, %p;
-$not_this:
-add.u64 %at, %at, {watch_step};
-add.u32 %round, %round, 1;
-setp.lt.u32 %p, %round, {watch_count};
-@%p bra $next_watch;
-vote.sync.any.pred %any, %has, %mask;
-@!%any bra $done;
-{ask_host}
-{claim_record}
-$done:
-ret;
-}}
-)";
-
 /// With no adapter left, a trap would end the program.
 constexpr std::string_view must_wait = R"(
 .weak .func (.reg .b32 %waits) {must_wait}(.reg .b64 %record)
@@ -270,64 +211,56 @@ std::string callers_word_into(std::string_view address) {
         address, callers_variable);
 }
 
-std::string alarm_functions() {
+std::string call(PtxWriter& writer, std::string_view function, PtxWriter::Operands arguments) {
+    std::string result = writer.new_register(PtxWriter::Width::bits64);
+    writer.write("call.uni", {"(" + result + ")", function, fmt::format("({})", fmt::join(arguments, ", "))});
+    return result;
+}
+
+FunctionText text_for_alarms() {
     using Lane = AlarmRecord::Lane;
     using State = AlarmRecord::State;
     using Cause = AlarmRecord::Cause;
     const auto number = [](auto enumerator) { return static_cast<std::size_t>(enumerator); };
-    const std::initializer_list<std::pair<const char*, std::size_t>> numbers{
-        {"host_memory", offsetof(ModuleState, host_memory)},
-        {"watches", offsetof(ModuleState, watches) + offsetof(WatchTable, watches)},
-        {"watch_count", most_watches},
-        {"watch_step", sizeof(helper::Watch)},
-        {"watch_size", offsetof(helper::Watch, size)},
-        {"watch_block", offsetof(helper::Watch, block)},
-        {"watch_accesses", offsetof(helper::Watch, accesses)},
-        {"watch_is_shared", offsetof(helper::Watch, is_shared)},
-        {"filter_mask", WatchTable::filter_mask},
-        {"monitoring", offsetof(GpuVisibleMemory, monitoring)},
-        {"alarms", offsetof(GpuVisibleMemory, alarms)},
-        {"record_count", std::tuple_size_v<decltype(GpuVisibleMemory::alarms)>},
-        {"record_size", sizeof(AlarmRecord)},
-        {"block", offsetof(AlarmRecord, block)},
-        {"launch", offsetof(AlarmRecord, launch)},
-        {"lanes", offsetof(AlarmRecord, lanes)},
-        {"lane_size", sizeof(Lane)},
-        {"cause", offsetof(Lane, cause)},
-        {"address", offsetof(Lane, address)},
-        {"is_shared", offsetof(Lane, is_shared)},
-        {"site", offsetof(Lane, site)},
-        {"values", offsetof(Lane, values)},
-        {"free", number(State::free)},
-        {"being_written", number(State::being_written)},
-        {"answered", number(State::answered)},
-        {"made_nan", number(Cause::made_nan)},
-        {"met_nan", number(Cause::met_nan)},
-        {"made_infinity", number(Cause::made_infinity)},
-        {"access", number(Cause::access)},
-        {"nans", monitoring::nans},
-        {"infinities", monitoring::infinities},
-        {"cannot_make", number_mode::cannot_make},
-        {"is_in_toolkit", number_mode::is_in_toolkit}};
-    fmt::dynamic_format_arg_store<fmt::format_context> names;
-    for (const auto& [name, value] : numbers) names.push_back(fmt::arg(name, value));
-    const auto define = [&names](const char* name, std::string_view text) {
-        const std::string owned(text);
-        names.push_back(fmt::arg(name, owned));
-    };
-    define("state", ModuleState::symbol);
-    define("callers", callers_variable);
-    define("judge_number", judge_number_function);
-    define("judge_access", judge_access_function);
-    define("must_wait", must_wait_function);
-    define("registers", registers);
-    define("callers_word", callers_word_into("%at"));
-    define("ask_host", fmt::vformat(ask_host, names));
-    define("claim_record", fmt::vformat(claim_record, names));
-    std::string text;
-    for (const std::string_view part : {device_variables, judge_number, judge_access, must_wait})
-        text += fmt::vformat(part, names);
+    FunctionText text;
+    text.define({{"host_memory", offsetof(ModuleState, host_memory)},
+                 {"monitoring", offsetof(GpuVisibleMemory, monitoring)},
+                 {"alarms", offsetof(GpuVisibleMemory, alarms)},
+                 {"record_count", std::tuple_size_v<decltype(GpuVisibleMemory::alarms)>},
+                 {"record_size", sizeof(AlarmRecord)},
+                 {"block", offsetof(AlarmRecord, block)},
+                 {"launch", offsetof(AlarmRecord, launch)},
+                 {"lanes", offsetof(AlarmRecord, lanes)},
+                 {"lane_size", sizeof(Lane)},
+                 {"cause", offsetof(Lane, cause)},
+                 {"address", offsetof(Lane, address)},
+                 {"is_shared", offsetof(Lane, is_shared)},
+                 {"site", offsetof(Lane, site)},
+                 {"values", offsetof(Lane, values)},
+                 {"free", number(State::free)},
+                 {"being_written", number(State::being_written)},
+                 {"answered", number(State::answered)},
+                 {"made_nan", number(Cause::made_nan)},
+                 {"met_nan", number(Cause::met_nan)},
+                 {"made_infinity", number(Cause::made_infinity)},
+                 {"nans", monitoring::nans},
+                 {"infinities", monitoring::infinities},
+                 {"cannot_make", number_mode::cannot_make},
+                 {"is_in_toolkit", number_mode::is_in_toolkit}});
+    text.define("state", ModuleState::symbol);
+    text.define("registers", registers);
+    text.define("ask_host", ask_host);
+    text.define("claim_record", claim_record);
     return text;
+}
+
+std::string alarm_functions() {
+    FunctionText text = text_for_alarms();
+    text.define("callers", callers_variable);
+    text.define("judge_number", judge_number_function);
+    text.define("must_wait", must_wait_function);
+    text.define_as_it_is("callers_word", callers_word_into("%at"));
+    return text.expand(device_variables) + text.expand(judge_number) + text.expand(must_wait);
 }
 
 }  // namespace gpudap::backend::probes

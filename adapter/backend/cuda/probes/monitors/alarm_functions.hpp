@@ -5,16 +5,16 @@
 #include <string>
 #include <string_view>
 
+#include "backend/cuda/probes/compiler/ptx_writer.hpp"
+#include "backend/cuda/probes/monitors/function_text.hpp"
+
 namespace gpudap::backend::probes {
 
 /// It takes the monitor's number, its place, `number_mode` bits, a result and four operands as doubles. For a load, the
 /// first operand holds the address. It gives the address of the warp's `AlarmRecord`, or 0 if there is no alarm.
 inline constexpr std::string_view judge_number_function = "gpu_dap_judge_number";
 inline constexpr std::size_t most_operands = 4;
-/// It takes the monitor's number, `monitoring` bits for the access, its generic address and its size, and gives the
-/// same.
-inline constexpr std::string_view judge_access_function = "gpu_dap_judge_access";
-/// It takes what those gave, and says whether the warp must go on waiting. If not, it has freed the record.
+/// It takes such a record, and says whether the warp must go on waiting. If not, it has freed the record.
 inline constexpr std::string_view must_wait_function = "gpu_dap_must_wait";
 /// Before a call into the toolkit, each warp writes its place here, so that two lines which call one function count
 /// as two places.
@@ -28,6 +28,10 @@ inline constexpr std::uint32_t is_in_toolkit = 32;
 
 /// This defines the functions and their variables. All are weak, so the objects of one module share them.
 std::string alarm_functions();
+/// Any function that raises alarms is made from these parts: `registers`, `ask_host` and `claim_record`.
+FunctionText text_for_alarms();
+/// This writes a call of a function that gives 64 bits, and gives their register.
+std::string call(PtxWriter& writer, std::string_view function, PtxWriter::Operands arguments);
 /// This gives the code that leaves the address of the warp's word of `callers_variable` in a 64-bit register.
 std::string callers_word_into(std::string_view address);
 

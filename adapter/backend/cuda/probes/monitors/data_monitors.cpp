@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "backend/cuda/probes/compiler/module_state.hpp"
-#include "backend/cuda/probes/monitors/alarm_functions.hpp"
+#include "backend/cuda/probes/monitors/access_functions.hpp"
+#include "backend/cuda/probes/monitors/matrix_access.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
@@ -55,8 +56,33 @@ void DataMonitors::read_before(Checked& checked) {
     }
 }
 
+std::vector<std::string> DataMonitors::read_words(const Checked& checked) {
+    PtxWriter& writer = editor_.writer();
+    std::vector<std::string> words;
+    for (int offset = 0; offset < checked.access.size; offset += 4) {
+        words.push_back(writer.compute(PtxWriter::Width::bits32, "mov.b32", {"0"}));
+        writer.write(fmt::format("@{} ld.volatile.b32", checked.is_suspect),
+                     {words.back(), fmt::format("[{}+{}]", checked.address, offset)});
+    }
+    return words;
+}
+
+// A lane's part of a matrix is not in its own registers, and so is read from the memory.
+void DataMonitors::before_matrix_access() {
+    const std::optional<MatrixAccess> matrix = matrix_access_of(editor_.parts());
+    if (!matrix || (monitoring_of(matrix->access) & kinds_) == 0) return;
+    PtxWriter& writer = editor_.writer();
+    const LanePart part = part_of_lane(*matrix, editor_.module(), writer);
+    Checked& checked =
+        checked_.emplace_back(Checked{.access = matrix->access, .address = part.address, .is_matrix = true});
+    checked.access.type = "b32";
+    checked.is_suspect = writer.both(writer.both(editor_.guard(), part.exists), passes_filter(part.address));
+    checked.before = read_words(checked);
+}
+
 void DataMonitors::before_instruction() {
     checked_.clear();
+    before_matrix_access();
     for (const MemoryAccess& access : memory_accesses_of(editor_.parts())) {
         if ((monitoring_of(access) & kinds_) == 0) continue;
         Checked& checked =
@@ -97,6 +123,7 @@ void DataMonitors::after_instruction() {
             if (has_data(access)) checked.before.push_back(editor_.hold(result, access.element_bits()));
         }
         if (is_read) checked.after = checked.before;
+        if (!is_read && checked.is_matrix) checked.after = read_words(checked);
         for (std::size_t index = 0; access.kind == MemoryAccess::Kind::atomic && index < checked.after.size(); ++index)
             checked.after[index] = result_of_atomic(access, checked.before.at(index), checked.after[index]);
         raise(checked);
@@ -110,13 +137,14 @@ void DataMonitors::raise(const Checked& checked) {
     const MemoryAccess& access = checked.access;
     const auto subject = std::array{Monitor::Subject::read, Monitor::Subject::write, Monitor::Subject::atomic}.at(
         static_cast<std::size_t>(access.kind));
-    const std::string monitor = editor_.add({.subject = subject, .size = access.size, .has_data = has_data(access)});
+    const Monitor::Form form = has_data(access) ? Monitor::Form::plain : Monitor::Form::copy;
+    const std::string monitor =
+        editor_.add({.subject = subject, .form = checked.is_matrix ? Monitor::Form::matrix : form});
     editor_.raise_if(checked.is_suspect, [&] {
         const std::string bits = writer.compute(PtxWriter::Width::bits32, "selp.b32",
                                                 {std::to_string(monitoring_of(access)), "0", checked.is_suspect});
-        std::string record = writer.new_register(wide);
-        writer.write("call.uni", {"(" + record + ")", judge_access_function,
-                                  fmt::format("({}, {}, {}, {})", monitor, bits, checked.address, access.size)});
+        std::string record =
+            call(writer, judge_access_function, {monitor, bits, checked.address, std::to_string(access.size), "0"});
         const std::string has_record = writer.test("setp.ne.u64", {record, "0"});
         const std::string lane = writer.compute(
             wide, "mad.wide.u32",

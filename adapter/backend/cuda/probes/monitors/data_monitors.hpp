@@ -27,10 +27,13 @@ private:
         /// Each element has a register in both, unless the data cannot be had.
         std::vector<std::string> before;
         std::vector<std::string> after;
+        bool is_matrix = false;
     };
 
     std::string passes_filter(const std::string& address);
     void read_before(Checked& checked);
+    std::vector<std::string> read_words(const Checked& checked);
+    void before_matrix_access();
     std::string result_of_atomic(const MemoryAccess& atomic, const std::string& before, const std::string& operand);
     void raise(const Checked& checked);
 

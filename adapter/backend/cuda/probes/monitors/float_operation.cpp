@@ -117,11 +117,14 @@ bool FloatValue::is_literal() const {
     return text.find_first_of("-0123456789") == 0;
 }
 
-bool FloatValue::is_nan_literal() const {
-    if (!text.starts_with("0f") && !text.starts_with("0d")) return false;
+double FloatValue::literal() const {
+    if (!text.starts_with("0f") && !text.starts_with("0d")) return 0;
     const std::uint64_t bits = mi::to_number<std::uint64_t>(text.substr(2), 16).value_or(0);
-    return text[1] == 'd' ? std::isnan(std::bit_cast<double>(bits))
-                          : std::isnan(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+    return text[1] == 'd' ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+}
+
+bool FloatValue::is_nan_literal() const {
+    return std::isnan(literal());
 }
 
 std::optional<FloatOperation> float_operation_at(const PtxModule& module, std::size_t instruction) {

@@ -28,6 +28,8 @@ struct FloatValue {
     FloatFormat format;
 
     bool is_literal() const;
+    /// This is 0 unless the text is a float's bits.
+    double literal() const;
     bool is_nan_literal() const;
 };
 
@@ -50,6 +52,8 @@ struct FloatOperation {
     /// This shows it to the user, with "{}" for each operand.
     std::string formula;
     std::string condition;
+    /// An infinite constant that a selection picks is one that a maths function has made, if this is finite.
+    std::optional<FloatValue> argument;
 };
 
 /// There is no result for an instruction that gives no float. A call of a function that has no lines counts as one

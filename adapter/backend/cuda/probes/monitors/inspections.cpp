@@ -16,13 +16,9 @@ bool splits_double(const InstructionParts& parts) {
     return parts.opcode == "mov.b64" && parts.operands[0].starts_with('{');
 }
 
-bool turns_exponent_over(const InstructionParts& parts) {
-    return parts.name() == "xor" && is_one_of(parts.operands.back(), {"2139095040", "2146435072"});
-}
-
 bool inspects(const InstructionParts& parts) {
     if (parts.name() == "cvt") return contains(parts.opcode, ".f") && !contains(parts.opcode, "x2");
-    return splits_double(parts) || turns_exponent_over(parts) ||
+    return splits_double(parts) ||
            is_one_of(parts.name(), {"setp", "set", "testp", "add", "sub", "and", "shl", "shr", "bfe"});
 }
 
@@ -34,6 +30,10 @@ bool only_computes(const InstructionParts& parts) {
 }
 
 }  // namespace
+
+bool ValueFlow::turns_exponent_over(const InstructionParts& parts) {
+    return parts.name() == "xor" && is_one_of(parts.operands.back(), {"2139095040", "2146435072"});
+}
 
 const ValueFlow::Step* ValueFlow::made_by(std::string_view name, std::string_view instruction) const {
     const auto found = registers_.find(name);
@@ -140,7 +140,7 @@ void ValueFlow::find_inspections() {
     std::vector<FloatOperation*> trials;
     for (std::size_t index = 0; index < steps_.size(); ++index) {
         Step& step = steps_[index];
-        if (step.operation || !inspects(step.parts)) continue;
+        if (step.operation || !(inspects(step.parts) || turns_exponent_over(step.parts))) continue;
         const bool has_polynomial = std::ranges::count(polynomials, step.source) > 0;
         step.inspector = is_inspected_by_library(index, has_polynomial) ? Inspector::library : Inspector::user;
         for (const std::string_view operand : step.operands) {

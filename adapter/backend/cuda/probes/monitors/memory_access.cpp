@@ -31,6 +31,11 @@ int MemoryAccess::element_bits() const {
     return mi::to_number<int>(scalar.substr(digits)).value_or(0) * (is_pair ? 2 : 1);
 }
 
+std::string_view space_named(std::string_view part) {
+    if (part == "shared::cta") return "shared";
+    return is_one_of(part, {"global", "shared", "shared::cluster"}) ? part : "";
+}
+
 std::vector<MemoryAccess> memory_accesses_of(const InstructionParts& instruction) {
     const std::vector<std::string_view>& operands = instruction.operands;
     const std::vector<std::string_view> opcode = parts_of_opcode(instruction.opcode);
@@ -39,9 +44,8 @@ std::vector<MemoryAccess> memory_accesses_of(const InstructionParts& instruction
 
     MemoryAccess access{.kind = opcode.front() == "st" ? AccessKind::write : AccessKind::read};
     for (const std::string_view part : opcode) {
-        if (part.starts_with("param") || is_one_of(part, {"local", "const", "async", "bulk", "shared::cluster"}))
-            return {};
-        if (is_one_of(part, {"global", "shared", "shared::cta"})) access.space = part.substr(0, part.find(':'));
+        if (part.starts_with("param") || is_one_of(part, {"local", "const", "bulk"})) return {};
+        if (!space_named(part).empty()) access.space = space_named(part);
         if (is_one_of(part, {"add", "min", "max", "and", "or", "xor", "exch", "cas", "inc", "dec"}))
             access.operation = part;
         if (part.find_first_of("bsuf") == 0 && MemoryAccess{.type = part}.element_bits() >= 8) access.type = part;
@@ -53,6 +57,7 @@ std::vector<MemoryAccess> memory_accesses_of(const InstructionParts& instruction
     if (access.type.empty() || data >= operands.size() || base_of(access.address) == "%SP") return {};
     access.data = elements_of(operands[data]);
     access.size = access.element_bits() / 8 * static_cast<int>(access.data.size());
+    if (opcode[1] == "async") return {{AccessKind::write, access.space, access.address, "", access.size}};
     if (access.kind == AccessKind::atomic && place == 1) access.results = elements_of(operands[0]);
     if (access.operation == "cas") access.swapped_in = operands.back();
     return {access};
@@ -64,7 +69,7 @@ std::string generic_address_of(const MemoryAccess& access, const PtxModule& modu
     const PtxSymbol* const symbol = module.find_symbol(base);
     const std::string_view space = symbol != nullptr ? symbol->space : access.space;
     // An address in shared memory may be in a register of either size.
-    const bool is_offset = space == "shared" && symbol == nullptr && !integer_in(base);
+    const bool is_offset = space.starts_with("shared") && symbol == nullptr && !integer_in(base);
     std::string address = writer.compute(wide, is_offset ? "cvt.u64.u32" : "mov.u64", {base});
     if (const std::size_t plus = access.address.find('+'); plus != std::string_view::npos) {
         const std::string_view offset = mi::trim(access.address.substr(plus + 1, access.address.size() - plus - 2));

@@ -16,7 +16,7 @@ struct MemoryAccess {
     enum class Kind : std::uint8_t { read, write, atomic };
 
     Kind kind = Kind::read;
-    /// The space is "global", "shared", or empty for a generic address.
+    /// The space is "global", "shared", "shared::cluster", or empty for a generic address.
     std::string_view space;
     /// The address is spelled with its brackets.
     std::string_view address;
@@ -34,6 +34,9 @@ struct MemoryAccess {
 
     int element_bits() const;
 };
+
+/// The result is empty unless this part of an opcode names a space that can be watched.
+std::string_view space_named(std::string_view part);
 
 /// An asynchronous copy makes two accesses. A thread's own variables are left out.
 std::vector<MemoryAccess> memory_accesses_of(const InstructionParts& instruction);

@@ -15,22 +15,21 @@ struct Monitor {
         operation,
         /// The value was checked only once it was sure to be kept, and its operands were gone by then.
         earlier_operation,
-        /// These two can only show that a NaN has come in.
+        /// This can only show that a NaN has come in.
         load,
-        unseen_matrix_product,
         read,
         write,
         atomic,
     };
+    /// Only the first two kinds of access give their data.
+    enum class Form : std::uint8_t { plain, matrix, copy, box };
 
     Subject subject = Subject::operation;
     /// This shows an operation, with "{}" for each operand.
     std::string formula;
     /// This is the user's innermost line. There is none in a library's function that was not inlined.
     std::optional<mi::SourceLine> line;
-    /// An access has a size in bytes. Its alarm holds the data, unless it is a copy.
-    int size = 0;
-    bool has_data = false;
+    Form form = Form::plain;
 };
 
 /// These are the monitors of one build, in the order of their numbers.

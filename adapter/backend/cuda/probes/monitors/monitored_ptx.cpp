@@ -1,19 +1,25 @@
 #include "backend/cuda/probes/monitors/monitored_ptx.hpp"
 
 #include "backend/cuda/probes/compiler/module_state.hpp"
+#include "backend/cuda/probes/monitors/access_functions.hpp"
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
+#include "backend/cuda/probes/monitors/bulk_copy_monitors.hpp"
 #include "backend/cuda/probes/monitors/data_monitors.hpp"
 #include "backend/cuda/probes/monitors/number_monitors.hpp"
+#include "backend/cuda/probes/monitors/scan_functions.hpp"
 #include "backend/monitoring.hpp"
 
 namespace gpudap::backend::probes {
 
 std::string with_monitors(const PtxModule& module, MonitorList& list) {
     const std::uint32_t kinds = list.kinds;
-    Insertions insertions{{module.declarations_offset, state_declaration() + alarm_functions()}};
+    const std::uint32_t accesses = kinds & (monitoring::reads | monitoring::writes);
+    Insertions insertions{{module.declarations_offset, state_declaration() + alarm_functions() +
+                                                           access_functions(module) + scan_functions(module)}};
     for (const PtxFunction& function : module.functions) {
         FunctionEditor editor(module, function, list, insertions);
-        DataMonitors data(editor, kinds & (monitoring::reads | monitoring::writes));
+        DataMonitors data(editor, accesses);
+        BulkCopyMonitors copies(editor, accesses);
         std::vector<NumberMonitors> numbers;
         for (const std::uint32_t kind : {monitoring::infinities, monitoring::nans}) {
             if ((kinds & kind) != 0) numbers.emplace_back(editor, kind);
@@ -25,6 +31,7 @@ std::string with_monitors(const PtxModule& module, MonitorList& list) {
             editor.pass_instruction();
             for (NumberMonitors& each : numbers) each.after_instruction();
             data.after_instruction();
+            copies.after_instruction();
             editor.end_instruction();
         }
         editor.end_function();

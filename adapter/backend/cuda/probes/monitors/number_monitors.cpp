@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
 #include "backend/cuda/probes/monitors/float_code.hpp"
@@ -73,11 +74,8 @@ std::string NumberMonitors::judge(const std::string& monitor, const std::string&
     std::string bits = std::to_string(kind_ | mode | (is_shared_code ? number_mode::is_in_toolkit : 0));
     if (!is_wanted.empty()) bits = writer.compute(PtxWriter::Width::bits32, "selp.b32", {bits, "0", is_wanted});
     operands.resize(most_operands, "0d0000000000000000");
-    std::string record = writer.new_register(PtxWriter::Width::bits64);
-    writer.write("call.uni",
-                 {"(" + record + ")", judge_number_function,
-                  fmt::format("({}, {}, {}, {}, {})", monitor, place, bits, result, fmt::join(operands, ", "))});
-    return record;
+    return call(writer, judge_number_function,
+                {monitor, place, bits, result, fmt::format("{}", fmt::join(operands, ", "))});
 }
 
 // A function with no lines is a library's, and is checked as a whole where it is called.
@@ -145,6 +143,7 @@ void NumberMonitors::before_instruction() {
     check_kept_origins();
     follow_inspections();
     note_call_into_toolkit();
+    before_matrix_instruction();
     // Nothing may come between a call and the read of its result.
     if (operation && is_checked(*operation) && !editor_.parts().opcode.starts_with("ld.param"))
         expression_ = hold_operands(*operation);
@@ -165,7 +164,8 @@ void NumberMonitors::after_instruction() {
         }
         check_load();
         check_atomic();
-        check_awaited_product();
+        check_matrix_load();
+        check_group_product();
         return;
     }
     if (editor_.parts().opcode.starts_with("ld.param")) expression_ = hold_operands(*operation);
@@ -206,19 +206,6 @@ void NumberMonitors::check_operation(const FloatOperation& operation) {
     }
 }
 
-void NumberMonitors::check_matrix_product(const FloatOperation& operation) {
-    PtxWriter& writer = editor_.writer();
-    std::vector<FloatValue> results = operation.results;
-    for (FloatValue& result : results) result.text = editor_.hold(result.text, result.format.bits());
-    std::vector<FloatValue> inputs(expression_.inputs.size());
-    std::ranges::transform(expression_.inputs, inputs.begin(), &Input::value);
-    const std::string monitor = editor_.add({.formula = operation.formula});
-    editor_.raise_if(writer.both(guard_, is_any_bad(results)), [&] {
-        const std::string worst_input = worst_in_warp(writer, worst_of(writer, inputs));
-        return judge(monitor, std::to_string(editor_.place()), 0, guard_, worst_of(writer, results), {worst_input});
-    });
-}
-
 void NumberMonitors::note_origin(const FloatOperation& operation) {
     constexpr PtxWriter::Width width = PtxWriter::Width::bits32;
     PtxWriter& writer = editor_.writer();
@@ -226,6 +213,8 @@ void NumberMonitors::note_origin(const FloatOperation& operation) {
     const auto new_monitor = [&] { return editor_.add({Subject::earlier_operation}); };
     const auto origin_in = [&](const Input& input) {
         if (input.value.is_nan_literal() && kind_ == monitoring::nans) return new_monitor();
+        if (operation.argument && std::isinf(input.value.literal()) && kind_ == monitoring::infinities)
+            return writer.compute(width, "selp.b32", {"0", new_monitor(), is_any_bad({*operation.argument})});
         return input.origin.empty() ? "0" : input.origin;
     };
     std::string origin = "0";
@@ -305,25 +294,6 @@ void NumberMonitors::check_atomic() {
                                      {atomic.results[index], atomic.data[index]});
         check_operation({.results = {{sum, *format}}});
     }
-}
-
-void NumberMonitors::check_awaited_product() {
-    const InstructionParts& parts = editor_.parts();
-    if (kind_ != monitoring::nans) return;
-    if (parts.opcode.starts_with("wgmma.mma_async")) {
-        const std::vector<std::string_view> opcode = parts_of_opcode(parts.opcode);
-        const std::optional<FloatFormat> format = FloatFormat::named(opcode.end()[-3]);
-        for (const std::string_view name : editor_.flow().results_of(editor_.instruction())) {
-            if (format && std::ranges::count(awaited_, name, &FloatValue::text) == 0)
-                awaited_.push_back({std::string(name), {format->scalar, format->bits() == 16}});
-        }
-    }
-    if (!parts.opcode.starts_with("wgmma.wait_group") || parts.operands.at(0) != "0" || awaited_.empty()) return;
-    const std::string is_bad = is_any_bad(std::exchange(awaited_, {}));
-    const std::string monitor = editor_.add({Subject::unseen_matrix_product});
-    editor_.raise_if(is_bad, [&] {
-        return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make, is_bad, nan_as_double, {});
-    });
 }
 
 }  // namespace gpudap::backend::probes

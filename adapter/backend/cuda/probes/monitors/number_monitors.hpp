@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/cuda/probes/monitors/function_editor.hpp"
+#include "backend/cuda/probes/monitors/matrix_access.hpp"
 
 namespace gpudap::backend::probes {
 
@@ -41,11 +42,16 @@ private:
     void note_call_into_toolkit();
 
     void check_operation(const FloatOperation& operation);
-    void check_matrix_product(const FloatOperation& operation);
     void note_origin(const FloatOperation& operation);
     void check_load();
     void check_atomic();
-    void check_awaited_product();
+
+    struct GroupProduct;
+    void before_matrix_instruction();
+    void check_matrix_load();
+    void check_matrix_product(const FloatOperation& operation);
+    std::string scan_factors(const GroupProduct& product, const std::string& is_wanted);
+    void check_group_product();
 
     const std::string& origin_of(std::string_view name);
     std::string is_any_bad(const std::vector<FloatValue>& values);
@@ -61,8 +67,8 @@ private:
     std::map<std::string, Expression, std::less<>> fused_;
     std::map<std::string, std::string, std::less<>> origins_;
     std::map<std::string, std::string, std::less<>> causes_;
-    /// The results of an asynchronous matrix product can be read only after a wait.
-    std::vector<FloatValue> awaited_;
+    LanePart loaded_part_;
+    std::string were_sums_bad_;
 };
 
 }  // namespace gpudap::backend::probes

@@ -17,7 +17,7 @@ bool has_result(const InstructionParts& parts) {
 }
 
 bool may_make(const FloatOperation& operation) {
-    return operation.kind == FloatOperation::Kind::computes ||
+    return operation.kind == FloatOperation::Kind::computes || operation.argument ||
            std::ranges::any_of(operation.operands, &FloatValue::is_nan_literal);
 }
 
@@ -34,6 +34,7 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
     if (module.is_debug) return;
     find_fusions();
     find_inspections();
+    find_library_infinities();
     find_results_computed_ahead();
     find_fates();
     find_origins();

@@ -97,6 +97,12 @@ private:
     bool is_inspected_by_library(std::size_t use, bool has_polynomial) const;
     void find_inspections();
     void find_results_computed_ahead();
+    static bool turns_exponent_over(const InstructionParts& parts);
+    std::string_view float_behind(std::string_view name) const;
+    std::optional<FloatValue> argument_tested_by(std::string_view predicate, PtxSourceLine line) const;
+    bool assembles_pole(const Step& step) const;
+    bool overflows_by_sum(const Step& step) const;
+    void find_library_infinities();
     bool may_drop_operand(const Step& step) const;
     bool comes_round_loop(const Register& value, std::size_t use) const;
     Fate fate_in(std::size_t use, std::size_t definition) const;

@@ -1,5 +1,5 @@
 // For a moment after each resume, the driver runs new blocks past every breakpoint. An *entry hold* is code at the
-// start of a kernel, in which the blocks that the adapter names wait until it has seen them. docs/search.md has the
+// start of a kernel, in which the blocks that the adapter names wait until it has seen them. docs/patches.md has the
 // reasons.
 #pragma once
 

@@ -30,11 +30,28 @@ std::string describe_operation(const Monitor& monitor, const Record::Lane& lane)
 }
 
 std::string describe_source(const Monitor& monitor, const Record::Lane& lane) {
-    if (monitor.subject == Monitor::Subject::unseen_matrix_product) return "out of an asynchronous matrix product";
     if (monitor.subject != Monitor::Subject::load) return {};
     return lane.is_shared != 0
                ? fmt::format("from shared memory at {:#x}", lane.address & helper::WatchTable::filter_mask)
                : fmt::format("from memory at {:#x}", lane.address);
+}
+
+std::string describe_manner(const Monitor& monitor, const Record::Lane& lane) {
+    if (monitor.form == Monitor::Form::matrix)
+        return monitor.subject == Monitor::Subject::read ? "by its warp's matrix load" : "by its warp's matrix store";
+    return monitor.form == Monitor::Form::box && lane.values[0] == 0 ? "or may be," : "";
+}
+
+/// An access is contiguous, unless it is to a box of a tensor.
+std::vector<std::uint64_t> starts_of_rows(const Monitor& monitor, const Record::Lane& lane) {
+    std::vector<std::uint64_t> starts{lane.is_shared != 0 ? lane.address & helper::WatchTable::filter_mask
+                                                          : lane.address};
+    for (std::size_t pair = 0; monitor.form == Monitor::Form::box && pair < lane.values.size(); pair += 2) {
+        const std::size_t inner = starts.size();
+        for (std::size_t row = inner; row < inner * lane.values.at(pair); ++row)
+            starts.push_back(starts[row - inner] + lane.values.at(pair + 1));
+    }
+    return starts;
 }
 
 }  // namespace
@@ -69,22 +86,27 @@ void AlarmReader::add_accesses(Alarm alarm, const Monitor& monitor, const Lane& 
         std::tie(alarm.cause, accesses) = std::pair(Alarm::Cause::read, monitoring::reads);
     if (monitor.subject == Monitor::Subject::write)
         std::tie(alarm.cause, accesses) = std::pair(Alarm::Cause::write, monitoring::writes);
-    alarm.size = monitor.size;
-    if (monitor.has_data) {
+    alarm.size = lane.size;
+    alarm.description = describe_manner(monitor, lane);
+    if (monitor.form == Monitor::Form::plain || monitor.form == Monitor::Form::matrix) {
         alarm.before = bytes_of(lane.values).substr(0, alarm.size);
         alarm.after = bytes_of(lane.values).substr(helper::WatchTable::widest_access, alarm.size);
     }
-    const std::uint64_t start = lane.is_shared != 0 ? lane.address & helper::WatchTable::filter_mask : lane.address;
+    const std::vector<std::uint64_t> starts = starts_of_rows(monitor, lane);
     const helper::WatchTable table = helper::watch_table_of(memory_);
     for (std::size_t index = 0; index < watch_ids_.size(); ++index) {
         const helper::Watch& watch = table.watches.at(index);
+        // The watches may have changed since the GPU compared them, but only it knows whose shared memory this is.
         const bool is_its_space =
-            watch.is_shared == lane.is_shared && (watch.is_shared == 0 || as_dim3(watch.block) == alarm.block);
-        const bool overlaps = watch.size != 0 && start < watch.start + watch.size && watch.start < start + alarm.size;
-        if (!is_its_space || !overlaps || (watch.accesses & accesses) == 0) continue;
+            watch.is_shared == lane.is_shared && (watch.is_shared == 0 || ((lane.watches >> index) & 1) != 0);
+        if (!is_its_space || watch.size == 0 || (watch.accesses & accesses) == 0) continue;
         alarm.watch = watch_ids_[index];
-        alarm.offset = static_cast<std::int64_t>(start - watch.start);
-        alarms.push_back(alarm);
+        alarm.offsets.clear();
+        for (const std::uint64_t start : starts) {
+            if (start < watch.start + watch.size && watch.start < start + alarm.size)
+                alarm.offsets.push_back(static_cast<std::int64_t>(start - watch.start));
+        }
+        if (!alarm.offsets.empty()) alarms.push_back(alarm);
     }
 }
 

@@ -72,8 +72,7 @@ std::string spell_report(const ProbedModule& module) {
                                         {"formula", mi::quote(each.formula)},
                                         {"file", mi::quote(line.file)},
                                         {"line", spell_number(line.line)},
-                                        {"size", spell_number(each.size)},
-                                        {"data", spell_number(each.has_data ? 1 : 0)}}));
+                                        {"form", spell_number(static_cast<unsigned>(each.form))}}));
     }
     return "^done," + spell_fields({{"build", spell_number(module.build)},
                                     {"probes", spell_list(probes)},
@@ -176,7 +175,7 @@ ProbedModule read_build_report(const std::string& text) {
     };
     const auto read_monitor = [](const mi::Value& each) {
         Monitor monitor{static_cast<Monitor::Subject>(number_in(each, "subject")), each["formula"].text(), std::nullopt,
-                        static_cast<int>(number_in(each, "size")), number_in(each, "data") != 0};
+                        static_cast<Monitor::Form>(number_in(each, "form"))};
         if (const auto line = static_cast<int>(number_in(each, "line"))) monitor.line = {each["file"].text(), line};
         return monitor;
     };

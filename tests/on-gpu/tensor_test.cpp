@@ -1,0 +1,112 @@
+// Data breakpoints and NaNs in the instructions for tensor cores. These run live only on Hopper.
+#include "on-gpu/gpu_run.hpp"
+
+namespace gpudap::test {
+namespace {
+
+/// This is a run of tiles.cu that has stopped before its first launch.
+class Tiles : public GpuRun {
+public:
+    Tiles(const std::string& scenario, const std::string& variant, const std::string& mode = "writes")
+        : GpuRun("tiles-" + scenario + variant, "tiles"), command_{folder() + "/tiles" + variant, mode} {
+        begin("launch", {{"program", command_[0]}, {"args", {mode}}});
+        break_at({line("first")});
+        run_to_stop();
+    }
+
+    void in_console(const std::string& text) { frame().evaluate(text, "repl"); }
+    std::string next_at(const std::string& name) {
+        const std::string text = move("continue").value("text", "");
+        CAPTURE(name, command_[0]);
+        CHECK_THAT(text, has("at tiles.cu:" + std::to_string(line(name)) + ", in block"));
+        return text;
+    }
+    void run_to_same_end() {
+        request("continue", {{"threadId", 1}});
+        while (await_either("stopped", "exited") == "stopped") {
+            FAIL_CHECK(wait_for_stop().dump());
+            request("continue", {{"threadId", 1}});
+        }
+        finish();
+        CHECK_THAT(output(), has("cudaSuccess"));
+        CHECK_THAT(notices(), !has("watched"));
+        if (is_live()) CHECK(output() == run(command_).output);
+    }
+
+private:
+    std::vector<std::string> command_;
+};
+
+}  // namespace
+
+TEST_CASE("GPU: tensors: a watch stops at a matrix store, a bulk copy and the one tile that holds its element") {
+    Tiles debug("element", GENERATE("", "-optimised"));
+    // This is row 37 and column 2, which the last tile of row 36 would reach if it were not cut off at the edge.
+    debug.in_console("gpu watch out[2370]");
+    CHECK_THAT(debug.next_at("store"),
+               has("out[2370] has changed from 0 to 16, by its warp's matrix store at") && has("block (0,2,0)"));
+    CHECK_THAT(debug.next_at("bulk"),
+               has("out[2370] is written by an asynchronous copy, at") && has("block (2,0,0) thread (7,0,0)"));
+    CHECK_THAT(debug.next_at("box"), has("out[2370] is written by an asynchronous copy, at") && has("block (0,4,0)"));
+    debug.run_to_same_end();
+}
+
+TEST_CASE("GPU: tensors: a watch on reads stops at a matrix load, and at the very elements of a box") {
+    Tiles debug("reads", GENERATE("", "-optimised"));
+    debug.in_console("gpu watch read in[2377]");
+    debug.in_console("gpu watch read out + 1536 1024 if $index % 64 >= 3");
+    for (int block = 0; block < 4; ++block)
+        CHECK_THAT(debug.next_at("load"), has("in[2377] has been read, and holds 1, by its warp's matrix load at"));
+    std::string elements;
+    for (const char* const index : {"67", "195", "579", "707"})
+        elements +=
+            std::string(elements.empty() ? "" : "; ") + "(out + 1536)[" + index + "] is read by an asynchronous copy";
+    CHECK(debug.next_at("strided").starts_with(elements + ", at"));
+    debug.run_to_same_end();
+}
+
+TEST_CASE("GPU: tensors: a watch on shared memory stops at a store of rows, and at another block's writes") {
+    Tiles debug("shared", "");
+    debug.in_console("gpu watch in[0]");
+    debug.break_at({debug.when("rows", "blockIdx.x == 2 && threadIdx.x == 0")});
+    CHECK(debug.move("continue")["reason"] == "breakpoint");
+    debug.in_console("gpu watch cells[5]");
+    CHECK_THAT(debug.next_at("rows"), has("cells[5] has changed from 0 to 5, by its warp's") && has("block (2,0,0)"));
+    CHECK_THAT(debug.next_at("remote"), has("from 5 to 103, at") && has("block (3,0,0) thread (5,0,0)"));
+    CHECK_THAT(debug.next_at("multicast"), has("cells[5] is written by") && has("block (3,0,0) thread (0,0,0)"));
+    debug.run_to_same_end();
+}
+
+TEST_CASE("GPU: tensors: a NaN that a product makes is told from one in its factors, which has its address") {
+    const std::string variant = GENERATE("", "-optimised");
+    const auto [side, element] = GENERATE(table<std::string, int>({{"left", 845}, {"right", 1147}}));
+    Tiles debug("nans-" + side, variant, side);
+    const std::uint64_t in = std::stoull(debug.frame().evaluate("(unsigned long)in").value);
+    debug.request("setExceptionBreakpoints", {{"filters", {"gpu-nan"}}});
+    const auto address_in = [](const std::string& text) {
+        return std::stoull(text.substr(text.find("0x")), nullptr, 16);
+    };
+    const std::string loaded = debug.next_at("load");
+    REQUIRE_THAT(loaded, has("The first NaN in fragments has come from memory at 0x"));
+    CHECK(address_in(loaded) == in + (std::uint64_t{2} * 2377));
+    CHECK_THAT(debug.next_at("product"), has("A NaN was made by a matrix product at"));
+    const std::string met = debug.next_at("product");
+    REQUIRE_THAT(met, has("The first NaN in group_meets has come from shared memory at 0x"));
+    // A block's shared memory starts after a kilobyte of the driver's.
+    CHECK(address_in(met) == 1024 + (2 * static_cast<std::uint64_t>(element)));
+    debug.run_to_same_end();
+}
+
+TEST_CASE("GPU: tensors: in Triton's pipelined product, no NaN among the factors is taken for one that was made") {
+    GpuRun debug("triton-products", "python_products.py");
+    debug.begin("launch", {{"stopOnNan", true}});
+    CHECK_THAT(debug.run_to_stop().value("text", ""), has("The first NaN in product has come from shared memory at"));
+    const std::string line = std::to_string(mark(fixture("samples/python_products.py"), "product"));
+    CHECK_THAT(debug.move("continue").value("text", ""),
+               has("A NaN was made by a matrix product at python_products.py:" + line + ", in block (1,0,0)"));
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+    if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_products.py"}).output);
+}
+
+}  // namespace gpudap::test
