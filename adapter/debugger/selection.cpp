@@ -50,7 +50,18 @@ std::optional<backend::GpuPlace> Selection::take_place(const link::Reply& select
     std::optional<backend::GpuPlace> place = threads_.read_place(select.require());
     if (!place) return std::nullopt;
     place->is_masked = threads_.says_masked(select.console);
-    return last_place_ = place;
+    note_place(*place);
+    return place;
+}
+
+void Selection::note_place(const backend::GpuPlace& place) {
+    last_place_ = place;
+    clusters_[place.thread.kernel] = place.cluster_dim.value_or(backend::Dim3{1, 1, 1});
+}
+
+std::optional<backend::Dim3> Selection::cluster_of(std::int64_t launch) const {
+    const auto found = clusters_.find(launch);
+    return found != clusters_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 void Selection::confirm(const Context& context, const link::Reply& reply, bool is_thread_select) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -63,7 +64,9 @@ public:
     Task<backend::GpuPlace> locate(GpuThread thread);
 
     /// The debugger has moved to this thread by itself, and may not say where it runs a second time.
-    void note_place(const backend::GpuPlace& place) { last_place_ = place; }
+    void note_place(const backend::GpuPlace& place);
+    /// This is the size of the launch's clusters, and is missing until the debugger has shown one of its threads.
+    std::optional<backend::Dim3> cluster_of(std::int64_t launch) const;
 
     /// The answer is known only for the thread that was last read from.
     bool is_masked(const Context& context) const {
@@ -90,6 +93,7 @@ private:
     /// The selection is known only while no batch that changes it is on its way.
     std::optional<Context> in_force_;
     std::optional<backend::GpuPlace> last_place_;
+    std::map<std::int64_t, backend::Dim3> clusters_;
     std::uint64_t changes_ = 0;
     std::uint64_t writes_ = 0;
 };

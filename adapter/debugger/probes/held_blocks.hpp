@@ -21,7 +21,7 @@ public:
         : channel_(channel), selection_(selection), stacks_(stacks), holds_(holds), memory_(memory) {}
 
     bool knows(std::int64_t launch) const { return launches_.contains(launch); }
-    /// This looks for the hold of the thread's launch. Only a launch that has one can be held.
+    /// This looks for the hold of the thread's launch. Only a launch that has one, and no clusters, can be held.
     Task<> look_at(GpuThread resident);
     /// This tells whether the launch can be held, and may run the code at the address.
     Task<bool> may_reach(std::int64_t launch, std::uint64_t address);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "gpu/threads/geometry.hpp"
+#include "gpu/search/start_order.hpp"
 #include "gpu/threads/thread_facts.hpp"
 #include "gpu/views/thread_locations.hpp"
 
@@ -37,11 +37,11 @@ std::string GotoSearch::describe_lost_block() const {
         describe_position(target_), to_string(CodePlace{line_}));
 }
 
-// Blocks start in the order of the grid.
 Task<bool> GotoSearch::has_finished() {
     if (has_started_ || is_held()) co_return has_started_;
     const IndexSet resident = co_await resident_blocks(shared_->debugger, kernel_);
-    co_return resident.empty() || resident.ranges().back().last > flatten(target_.block, kernel_.grid_dim);
+    const StartOrder order = StartOrder::of(shared_->debugger, kernel_);
+    co_return resident.empty() || order.turns_of(resident).ranges().back().last > order.turn_of(target_.block);
 }
 
 Task<GotoSearch::Standing> GotoSearch::locate() {

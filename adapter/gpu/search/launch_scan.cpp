@@ -50,7 +50,14 @@ Task<> LaunchScan::list_resident() {
     if (resident_) co_return;
     const IndexSet resident = co_await resident_blocks(shared_.debugger, kernel_);
     resident_ = resident;
-    look_for_unseen_blocks(resident);
+    // Only a thread's place tells whether its launch has clusters, which change the order if the grid has rows.
+    const bool may_have_other_order =
+        kernel_.grid_dim.y * kernel_.grid_dim.z > 1 && !resident.empty() && resident.size() < volume(kernel_.grid_dim);
+    std::optional<backend::GpuThread> member;
+    if (may_have_other_order && !shared_.debugger.selection().cluster_of(kernel_.id))
+        member = co_await any_resident_thread();
+    if (member) co_await shared_.debugger.selection().locate(*member);
+    look_for_unseen_blocks(order().turns_of(resident));
 }
 
 Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
@@ -72,7 +79,7 @@ Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
     // Only warps that matter come to a gate, and the GPU itself counts any that pass it unseen.
     if (!is_at_gate_) co_await list_resident();
     // The blocks that have not started by a fault never will.
-    if (scope.is_after_fault) next_block_.reset();
+    if (scope.is_after_fault) next_turn_.reset();
     pass.blocks = co_await list_waiting();
     if (!pass.blocks.empty()) on_reached();
     if (!pass.blocks.empty() && !is_at_gate_ && !std::exchange(has_sought_formulas_, true)) {
@@ -83,28 +90,38 @@ Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
     co_return pass;
 }
 
-IndexSet LaunchScan::blocks_after(const IndexSet& blocks) const {
-    IndexSet rest;
-    const std::uint64_t next = blocks.ranges().back().last + 1;
-    if (next < volume(kernel_.grid_dim)) rest.add(next, volume(kernel_.grid_dim) - 1);
-    return rest;
+std::optional<Dim3> LaunchScan::first_hope_from(std::uint64_t turn) const {
+    const StartOrder starts = order();
+    std::optional<Dim3> first;
+    for (; turn < volume(kernel_.grid_dim) && !(first && starts.is_that_of_grid()); ++turn) {
+        const Dim3 block = starts.block_at(turn);
+        const bool is_earlier = !first || flatten(block, kernel_.grid_dim) < flatten(*first, kernel_.grid_dim);
+        if (is_earlier && filter_.by_formulas().may_hold_in(block)) first = block;
+    }
+    return first;
+}
+
+bool LaunchScan::has_hope_in_unstarted() const {
+    return resident_ && !resident_->empty() && first_hope_from(order().turns_of(*resident_).ranges().back().last + 1);
 }
 
 // Blocks start in order, and one that comes to the line halts the GPU. So any gap is a block that has not halted.
-void LaunchScan::look_for_unseen_blocks(const IndexSet& resident) {
-    if (resident.empty()) return;
-    std::uint64_t next = next_block_.value_or(resident.ranges().back().last);
-    for (const IndexSet::Range& range : resident.ranges()) {
+void LaunchScan::look_for_unseen_blocks(const IndexSet& turns) {
+    if (turns.empty()) return;
+    std::uint64_t next = next_turn_.value_or(turns.ranges().back().last);
+    for (const IndexSet::Range& range : turns.ranges()) {
         note_unseen_blocks(next, range.first);
         next = std::max(next, range.last + 1);
     }
-    next_block_ = next;
+    next_turn_ = next;
     tell_of_unseen_blocks();
 }
 
 void LaunchScan::note_unseen_blocks(std::uint64_t first, std::uint64_t end) {
-    for (std::uint64_t flat = first; flat < end; ++flat) {
-        if (filter_.by_formulas().may_hold_in(unflatten(flat, kernel_.grid_dim))) unseen_.add(flat);
+    const StartOrder starts = order();
+    for (std::uint64_t turn = first; turn < end; ++turn) {
+        const Dim3 block = starts.block_at(turn);
+        if (filter_.by_formulas().may_hold_in(block)) unseen_.add(flatten(block, kernel_.grid_dim));
     }
 }
 
@@ -258,17 +275,15 @@ Task<std::optional<backend::GpuThread>> LaunchScan::any_resident_thread() {
 Task<std::optional<Dim3>> LaunchScan::block_to_hold() {
     if (is_at_gate_) co_return std::nullopt;
     co_await list_resident();
-    const std::uint64_t end = volume(kernel_.grid_dim);
-    std::uint64_t flat = next_block_.value_or(end);
-    while (flat < end && !filter_.by_formulas().may_hold_in(unflatten(flat, kernel_.grid_dim))) ++flat;
-    if (flat >= end) co_return std::nullopt;
+    const std::optional<Dim3> first = first_hope_from(next_turn_.value_or(volume(kernel_.grid_dim)));
+    if (!first) co_return std::nullopt;
 
     debugger::HeldBlocks& held_blocks = shared_.debugger.held_blocks();
     std::optional<backend::GpuThread> resident;
     if (!held_blocks.knows(kernel_.id) && has_hope_in_unstarted()) resident = co_await any_resident_thread();
     if (resident) co_await held_blocks.look_at(*resident);
     const bool may_reach = co_await held_blocks.may_reach(kernel_.id, address_);
-    co_return may_reach ? std::optional(unflatten(flat, kernel_.grid_dim)) : std::nullopt;
+    co_return may_reach ? first : std::nullopt;
 }
 
 void LaunchScan::on_all_ran() {
@@ -278,7 +293,7 @@ void LaunchScan::on_all_ran() {
 
 void LaunchScan::on_launch_over(bool were_all_blocks_due) {
     sum_up();
-    if (were_all_blocks_due && is_reached_ && next_block_) note_unseen_blocks(*next_block_, volume(kernel_.grid_dim));
+    if (were_all_blocks_due && is_reached_ && next_turn_) note_unseen_blocks(*next_turn_, volume(kernel_.grid_dim));
     tell_of_unseen_blocks();
 }
 

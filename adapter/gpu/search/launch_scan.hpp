@@ -8,6 +8,7 @@
 
 #include "gpu/search/candidate_filter.hpp"
 #include "gpu/search/match_collector.hpp"
+#include "gpu/search/start_order.hpp"
 #include "gpu/search/tester.hpp"
 
 namespace gpudap::gpu {
@@ -41,15 +42,13 @@ public:
 
     /// These go by the latest scan, and are false if there was none at this halt.
     bool has_hope_in_resident() const { return resident_ && has_hope_in(*resident_); }
-    bool has_hope_in_unstarted() const {
-        return resident_ && !resident_->empty() && has_hope_in(blocks_after(*resident_));
-    }
+    bool has_hope_in_unstarted() const;
     /// This is false only if the scan has looked at all resident blocks, and found no warp at its address.
     bool may_have_warps_at_trap() const { return !is_at_gate_ && !has_found_nobody_; }
-    /// Call this only while there is hope in blocks that have not started.
+    /// Call this only while blocks are resident.
     Task<std::optional<backend::GpuThread>> any_resident_thread();
     /// The result is the first block that has yet to start and may match, if the launch can be held there.
-    Task<std::optional<backend::Dim3>> block_to_hold();
+    Task<std::optional<Dim3>> block_to_hold();
 
     void on_all_ran();
     void on_stepped(const backend::GpuThread& thread) { tested_warps_.on_stepped(thread); }
@@ -83,8 +82,10 @@ private:
     Task<std::vector<WaitingBlock>> list_waiting();
     Task<> list_resident();
     Task<Pass> survey(const ScanScope& scope);
-    IndexSet blocks_after(const IndexSet& blocks) const;
-    void look_for_unseen_blocks(const IndexSet& resident);
+    StartOrder order() const { return StartOrder::of(shared_.debugger, kernel_); }
+    /// Of the blocks from that turn on that may match, this gives the first in the grid.
+    std::optional<Dim3> first_hope_from(std::uint64_t turn) const;
+    void look_for_unseen_blocks(const IndexSet& turns);
     void note_unseen_blocks(std::uint64_t first, std::uint64_t end);
     void tell_of_unseen_blocks();
     Task<> gather(WaitingBlock block, Batch& batch);
@@ -107,8 +108,8 @@ private:
     MatchCollector collector_;
     /// The set is missing until it has been read at this halt.
     std::optional<IndexSet> resident_;
-    /// No halt has shown this block or a later one yet.
-    std::optional<std::uint64_t> next_block_;
+    /// No halt has shown the block of this turn or a later one yet.
+    std::optional<std::uint64_t> next_turn_;
     /// These might have matched, but no halt has shown them. The user has not been told yet.
     IndexSet unseen_;
     bool is_reached_ = false;
