@@ -18,10 +18,10 @@ TEST_CASE("start order: the blocks of a cluster start together, and clusters in 
         const Dim3 cluster{small(), small(), small()};
         const Dim3 grid{cluster.x * small(), cluster.y * small(), cluster.z * small()};
         const gpu::StartOrder each(grid, cluster);
-        for (std::uint64_t turn = 0; turn < volume(grid); ++turn) {
-            REQUIRE(is_inside(each.block_at(turn), grid));
+        for (std::uint64_t turn = 0; turn < backend::volume(grid); ++turn) {
+            REQUIRE(backend::is_inside(each.block_at(turn), grid));
             REQUIRE(each.turn_of(each.block_at(turn)) == turn);
-            if (each.is_that_of_grid()) REQUIRE(flatten(each.block_at(turn), grid) == turn);
+            if (each.is_that_of_grid()) REQUIRE(backend::flatten(each.block_at(turn), grid) == turn);
         }
     }
 }

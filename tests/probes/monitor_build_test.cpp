@@ -125,6 +125,17 @@ TEST_CASE("monitors: matrices, bulk copies and the products of warp groups have 
     CHECK(std::ranges::count(module.monitors.monitors, "a matrix product", &probes::Monitor::formula) >= 3);
 }
 
+TEST_CASE("monitors: the rarer forms of those instructions build too") {
+    const int architecture = GENERATE(90, 100);
+    const std::string target = "-arch=sm_" + std::to_string(architecture) + "a";
+    const std::string& image = compiled("tensor_forms.cu", {GENERATE("-G", "-lineinfo"), "-cubin", target});
+    const std::vector<probes::Monitor> monitors = monitored(image, architecture, all_monitors).monitors.monitors;
+    using Form = probes::Monitor::Form;
+    CHECK(std::ranges::count(monitors, Form::box, &probes::Monitor::form) == (architecture == 90 ? 2 : 3));
+    CHECK(std::ranges::count(monitors, Form::copy, &probes::Monitor::form) == (architecture == 90 ? 10 : 12));
+    CHECK(std::ranges::count(monitors, Form::matrix, &probes::Monitor::form) >= 21);
+}
+
 TEST_CASE("monitors: code with no lines is refused") {
     CHECK_THROWS_WITH(monitored(compiled("monitored.cu", {"-cubin", "-arch=sm_90"}), 90, monitoring::nans),
                       has("without -G or -lineinfo"));

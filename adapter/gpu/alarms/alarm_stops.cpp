@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/counts.hpp"
 #include "expr/evaluate.hpp"
@@ -129,6 +130,21 @@ std::string AlarmStops::pass_over_crowd(int watch) {
     return fmt::format("So have {} at the same time, which do not stop.", count_of(others, "more thread"));
 }
 
+Task<AlarmStops::Changes> AlarmStops::describe_changes(std::vector<TouchedElement> touched, std::string condition,
+                                                       Scene scene) {
+    Changes changes;
+    std::size_t met = 0;
+    for (const TouchedElement& element : touched) {
+        debugger::TestResult result;
+        if (!condition.empty()) result = co_await test_condition(condition, element, scene);
+        if (!result.failure.empty()) changes.failure = result.failure;
+        if (!result.is_met) continue;
+        changes.text += (met == 0 ? "" : "; ") + (met == most_elements_named ? "and there are more" : element.text);
+        if (met++ == most_elements_named) break;
+    }
+    co_return changes;
+}
+
 Task<std::optional<debugger::Stop>> AlarmStops::judge_access(backend::Alarm alarm, Scene scene) {
     const debugger::BreakpointId id{alarm.watch};
     const std::vector<debugger::SharedBinding> bindings = debugger_.bindings().all();
@@ -142,26 +158,15 @@ Task<std::optional<debugger::Stop>> AlarmStops::judge_access(backend::Alarm alar
     debugger::Stop stop{.reason = debugger::StopReason::breakpoint, .thread = scene.context.thread};
     // An editor shows the summary beside the thread's name, where a long one would hide the coordinates.
     stop.summary = alarm.cause == Cause::read ? "Read" : "Write";
-    std::string changes;
-    std::string failure;
-    std::size_t met = 0;
-    for (std::size_t row = 0; row < alarm.offsets.size() && met <= most_elements_named; ++row) {
-        const std::vector<TouchedElement> touched = elements_touched(*data, alarm, alarm.offsets[row]);
-        for (const TouchedElement& element : touched) {
-            debugger::TestResult result;
-            if (!spec.condition.empty()) result = co_await test_condition(spec.condition, element, scene);
-            if (!result.failure.empty()) failure = result.failure;
-            if (!result.is_met) continue;
-            changes +=
-                (changes.empty() ? "" : "; ") + (++met > most_elements_named ? "and there are more" : element.text);
-            if (met > most_elements_named) break;
-        }
-    }
-    if (changes.empty() || !spec.hits.admits(++(*binding)->hits)) co_return std::nullopt;
+    std::vector<TouchedElement> touched;
+    for (const std::int64_t offset : alarm.offsets)
+        std::ranges::move(elements_touched(*data, alarm, offset), std::back_inserter(touched));
+    const Changes changes = co_await describe_changes(std::move(touched), spec.condition, scene);
+    if (changes.text.empty() || !spec.hits.admits(++(*binding)->hits)) co_return std::nullopt;
     scene = co_await with_line(scene);
     const std::string manner = alarm.cause == Cause::atomic ? "by an atomic" : alarm.description;
-    stop.explanation = fmt::format("{}, {}{}{}.", changes, manner, manner.empty() ? "" : " ", scene.describe());
-    stop.explain(failure);
+    stop.explanation = fmt::format("{}, {}{}{}.", changes.text, manner, manner.empty() ? "" : " ", scene.describe());
+    stop.explain(changes.failure);
     if (spec.condition.empty() && spec.hits == debugger::HitCondition{}) stop.explain(pass_over_crowd(alarm.watch));
     stop.gpu_data_breakpoint = id;
     co_return stop;

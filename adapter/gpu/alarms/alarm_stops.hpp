@@ -39,6 +39,12 @@ private:
     Task<Scene> with_line(Scene scene);
     Task<std::optional<debugger::Stop>> judge_number(backend::Alarm alarm, Scene scene);
     Task<std::optional<debugger::Stop>> judge_access(backend::Alarm alarm, Scene scene);
+    struct Changes {
+        /// This names the elements that meet the condition, and is empty if none does.
+        std::string text;
+        std::string failure;
+    };
+    Task<Changes> describe_changes(std::vector<TouchedElement> touched, std::string condition, Scene scene);
     Task<debugger::TestResult> test_condition(std::string condition, TouchedElement element, Scene scene);
     std::string pass_over_crowd(int watch);
 

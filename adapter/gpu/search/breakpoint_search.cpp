@@ -108,6 +108,12 @@ Task<> BreakpointSearch::name_blocks_to_hold(debugger::HeldBlocks::Wanted& wante
     }
 }
 
+bool BreakpointSearch::are_new_blocks_held() const {
+    return std::ranges::all_of(launch_scans_, [this](const auto& each) {
+        return !each.second.has_hope_in_unstarted() || shared_.debugger.held_blocks().is_held(each.first.first);
+    });
+}
+
 Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit, bool are_new_blocks_caught) {
     debugger::Debugger& debugger = shared_.debugger;
     const auto at_risk =
@@ -119,9 +125,7 @@ Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit, bool a
     const std::vector<std::uint64_t> on_gpu = co_await debugger.symbols().on_gpu(binding_->addresses);
     is_on_host_too_ = on_gpu != binding_->addresses;
     const bool has_moved = !trap_.addresses().empty();
-    const bool are_held = std::ranges::all_of(launch_scans_, [&debugger](const auto& each) {
-        return !each.second.has_hope_in_unstarted() || debugger.held_blocks().is_held(each.first.first);
-    });
+    const bool are_held = are_new_blocks_held();
     if (!has_moved) moved_address_ = at_risk->first.second;
     // Whatever has halted the GPU, warps may rest at the line.
     if (!has_moved && (!hit || is_on_host_too_)) {
@@ -136,6 +140,12 @@ Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit, bool a
         const debugger::Stacks::Stack stack = co_await debugger.stacks().stack(thread, 1);
         moved_address_ = stack.frames.at(0).address.value_or(0);
     }
+    co_await choose_next_trap(hit, are_held);
+}
+
+/// There is a hit unless the trap has moved already.
+Task<> BreakpointSearch::choose_next_trap(std::optional<backend::GpuThread> hit, bool are_held) {
+    const bool has_moved = !trap_.addresses().empty();
     const auto is_moved = [this](const auto& each) { return each.first.second == moved_address_; };
     const auto has_hope_now = [&](const auto& each) { return is_moved(each) && each.second.has_hope_in_resident(); };
     const bool must_reach_line = is_on_host_too_ || std::ranges::any_of(launch_scans_, has_hope_now);
@@ -144,13 +154,13 @@ Task<> BreakpointSearch::move_trap(std::optional<backend::GpuThread> hit, bool a
         co_return;
     }
     const FunctionFlow* function = shared_.code.known_at(moved_address_);
-    if (!has_moved) function = co_await shared_.code.function_at(moved_address_, *hit);
+    if (!has_moved && hit) function = co_await shared_.code.function_at(moved_address_, *hit);
     // Another kernel, which has not started yet, may call a device function.
     if (!must_reach_line && function != nullptr && function->is_kernel()) {
         trap_.catch_new_blocks(*function, moved_address_);
     } else if (const FunctionFlow* const kernel = trap_.stays_for()) {
         trap_.stay_and_catch_new_blocks(*kernel, moved_address_);
-    } else if (has_moved || are_held) {
+    } else if (has_moved || are_held || !hit) {
         trap_.return_to_line();
     } else {
         co_await move_trap_from_line(*function, *hit);

@@ -54,7 +54,9 @@ private:
     Task<std::vector<std::optional<debugger::PlacedProbe>>> places_to_scan(std::uint64_t address);
     Task<std::vector<std::optional<debugger::PlacedProbe>>> places_in_probe(backend::Kernel kernel,
                                                                             std::uint64_t address);
+    bool are_new_blocks_held() const;
     Task<> move_trap(std::optional<backend::GpuThread> hit, bool are_new_blocks_caught);
+    Task<> choose_next_trap(std::optional<backend::GpuThread> hit, bool are_held);
     Task<> move_trap_from_line(const FunctionFlow& function, backend::GpuThread hit);
     Task<> keep_trap_at_line(backend::GpuThread resident);
     /// A breakpoint in a kernel's loop halts the GPU at every pass, even while no block that matters is resident. This

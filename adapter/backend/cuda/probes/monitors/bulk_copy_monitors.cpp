@@ -57,13 +57,13 @@ void BulkCopyMonitors::after_instruction() {
     } else {
         copy.size = writer.compute(Width::bits64, "cvt.u64.u32", {operands.at(fills ? 1 : 2)});
     }
-    std::vector<std::string_view> spaces;
+    std::vector<std::string_view> sides;
     for (const std::string_view part : parts_of_opcode(parts.opcode)) {
-        if (!space_named(part).empty()) spaces.push_back(space_named(part));
+        if (!space_named(part).empty()) sides.push_back(space_named(part));
     }
-    spaces.resize(2);
-    if ((kinds_ & monitoring::writes) != 0) check({MemoryAccess::Kind::write, spaces[0], operands[0]}, copy);
-    if ((kinds_ & monitoring::reads) != 0 && copies) check({MemoryAccess::Kind::read, spaces[1], operands[1]}, copy);
+    sides.resize(2);
+    if ((kinds_ & monitoring::writes) != 0) check({MemoryAccess::Kind::write, sides[0], operands[0]}, copy);
+    if ((kinds_ & monitoring::reads) != 0 && copies) check({MemoryAccess::Kind::read, sides[1], operands[1]}, copy);
 }
 
 void BulkCopyMonitors::check(const MemoryAccess& side, const Copy& copy) {

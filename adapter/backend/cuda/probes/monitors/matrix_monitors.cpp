@@ -16,11 +16,11 @@ namespace {
 
 using Width = PtxWriter::Width;
 
-std::vector<FloatValue> values_in(const std::vector<std::string_view>& registers, FloatFormat format) {
+std::vector<FloatValue> values_in(const std::vector<std::string_view>& names, FloatFormat format) {
     format.is_pair = format.bits() == 16 || format.is_pair;
     std::vector<FloatValue> values;
-    values.reserve(registers.size());
-    for (const std::string_view name : registers) values.push_back({std::string(name), format});
+    values.reserve(names.size());
+    for (const std::string_view name : names) values.push_back({std::string(name), format});
     return values;
 }
 

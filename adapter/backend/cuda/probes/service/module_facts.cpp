@@ -112,9 +112,8 @@ std::string describe_function(const Cubin& cubin, const mi::Value& question) {
 
 std::string describe_entry_hold(const Cubin& cubin, const mi::Value& question) {
     const std::string section = question["section"].text();
-    const std::string place =
-        spell_fields({{"start", spell_number(symbol_named(cubin, function_of_section(section)).value)},
-                      {"size", spell_number(cubin.section_size(section))}});
+    std::string place = spell_fields({{"start", spell_number(symbol_named(cubin, function_of_section(section)).value)},
+                                      {"size", spell_number(cubin.section_size(section))}});
     const std::optional<EntryHold> hold = find_entry_hold(cubin.section(section), cubin.architecture());
     if (!hold) return place;
     return place + "," +
