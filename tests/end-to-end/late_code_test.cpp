@@ -119,16 +119,4 @@ TEST_CASE("late code: a function's breakpoint does not stop in the linker's stub
     debug.finish();
 }
 
-TEST_CASE("late code: a kernel's breakpoint does not stop in the optimised host function that follows it") {
-    const TemporaryFolder folder;
-    const std::string source = fixture("samples/rounds.cu");
-    REQUIRE(run({need_cuda_13("nvcc"), "-g", "-O3", "-lineinfo", source, "-o", folder / "rounds"}).exit_code == 0);
-    Debug debug;
-    debug.launch({{"program", folder / "rounds"}, {"debuggerPath", need_cuda_gdb()}});
-    debug.break_at(source, {mark(source, "store"), mark(source, "launch")});
-    debug.run_to_stop();
-    CHECK(debug.frame().line == mark(source, "launch"));
-    debug.finish();
-}
-
 }  // namespace gpudap::test

@@ -31,7 +31,8 @@ public:
         : GpuRun("rounds-" + scenario + variant, "rounds") {
         begin("launch", {{"program", folder() + "/rounds" + variant}, {"args", arguments}});
         break_at({line("store")});
-        run_to_stop();
+        // In the optimised builds, the breakpoint first slides into `main`, and must not stop there.
+        CHECK(run_to_stop()["threadId"] == gpu_thread);
     }
 
     void continue_with(const Json& breakpoint) {
