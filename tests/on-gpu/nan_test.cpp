@@ -162,17 +162,10 @@ TEST_CASE("GPU: no maths function stops while its result is a number") {
     CHECK(debug.kernels_with_results().size() == 100);
 }
 
-TEST_CASE("GPU: each maths function stops when its result is a NaN") {
+TEST_CASE("GPU: each maths function stops when it makes a NaN or an infinity") {
+    const std::string result = GENERATE("nan", "inf");
     const std::string variant = GENERATE("", "-optimised");
-    Awkward debug(variant, {"nan", GENERATE("float", "double")}, {"gpu-nan"});
-    const std::set<std::string> stopped = debug.kernels_that_stop();
-    CHECK(stopped == debug.kernels_with_results());
-    CHECK(stopped.size() >= 20);
-}
-
-TEST_CASE("GPU: each maths function stops when it makes an infinity") {
-    const std::string variant = GENERATE("", "-optimised");
-    Awkward debug(variant, {"inf", GENERATE("float", "double")}, {"gpu-inf"});
+    Awkward debug(variant, {result, GENERATE("float", "double")}, {"gpu-" + result});
     const std::set<std::string> stopped = debug.kernels_that_stop();
     CHECK(stopped == debug.kernels_with_results());
     CHECK(stopped.size() >= 20);

@@ -92,13 +92,11 @@ Task<LaunchScan::Pass> LaunchScan::survey(const ScanScope& scope) {
 
 std::optional<Dim3> LaunchScan::first_hope_from(std::uint64_t turn) const {
     const StartOrder starts = order();
-    std::optional<Dim3> first;
-    for (; turn < volume(kernel_.grid_dim) && !(first && starts.is_that_of_grid()); ++turn) {
+    for (; turn < volume(kernel_.grid_dim); ++turn) {
         const Dim3 block = starts.block_at(turn);
-        const bool is_earlier = !first || flatten(block, kernel_.grid_dim) < flatten(*first, kernel_.grid_dim);
-        if (is_earlier && filter_.by_formulas().may_hold_in(block)) first = block;
+        if (filter_.by_formulas().may_hold_in(block)) return block;
     }
-    return first;
+    return std::nullopt;
 }
 
 bool LaunchScan::has_hope_in_unstarted() const {

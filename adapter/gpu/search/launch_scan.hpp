@@ -83,7 +83,7 @@ private:
     Task<> list_resident();
     Task<Pass> survey(const ScanScope& scope);
     StartOrder order() const { return StartOrder::of(shared_.debugger, kernel_); }
-    /// Of the blocks from that turn on that may match, this gives the first in the grid.
+    /// Of the blocks from that turn on that may match, this gives the one that starts first.
     std::optional<Dim3> first_hope_from(std::uint64_t turn) const;
     void look_for_unseen_blocks(const IndexSet& turns);
     void note_unseen_blocks(std::uint64_t first, std::uint64_t end);

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
 #include "backend/cuda/probes/monitors/float_code.hpp"
