@@ -89,7 +89,7 @@ add_dependencies(gpu-tests gpu-dap-tape subject)
 
 # These run in one process, which compiles each of their kernels once.
 add_undiscovered_test_program(probe-tests probes/*.cpp)
-target_link_libraries(probe-tests PRIVATE adapter_probes)
+target_link_libraries(probe-tests PRIVATE adapter_probes adapter_gpu)
 # The interpreter runs millions of instructions.
 set_source_files_properties(probes/ptx_interpreter.cpp probes/ptx_operations.cpp PROPERTIES COMPILE_OPTIONS -O2)
 add_dependencies(probe-tests driver-user stand-in-driver)

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <sstream>
 
 #include "backend/probe_messages.hpp"
@@ -17,6 +16,27 @@ namespace {
 /// The order is that of `Alarm::Cause`.
 constexpr std::array<std::string_view, 6> cause_names{"made-nan", "made-infinity", "met-nan",
                                                       "read",     "write",         "atomic"};
+
+template <typename Number>
+std::string spell_column(const std::vector<TouchedBytes>& touched, Number TouchedBytes::* member) {
+    std::vector<Number> numbers(touched.size());
+    std::ranges::transform(touched, numbers.begin(), member);
+    return mi::quote(fmt::format("{}", fmt::join(numbers, " ")));
+}
+
+std::vector<TouchedBytes> read_touched(const mi::Value& fields) {
+    std::istringstream offsets(fields["offset"].text());
+    std::istringstream sizes(fields["size"].text());
+    std::istringstream sources(fields["copy"]["source"].text());
+    std::vector<TouchedBytes> touched;
+    for (TouchedBytes each; offsets >> each.offset && sizes >> each.size; touched.push_back(each))
+        sources >> each.source;
+    if (touched.size() == 1) {
+        touched[0].before = mi::from_hex(fields["before"].view());
+        touched[0].after = mi::from_hex(fields["after"].view());
+    }
+    return touched;
+}
 
 }  // namespace
 
@@ -45,18 +65,27 @@ WatchedRange read_range(const mi::Value& tuple) {
 
 std::string spell_alarm(const Alarm& alarm) {
     const mi::SourceLine line = alarm.line.value_or(mi::SourceLine());
-    return spell_fields({{"cause", mi::quote(cause_names.at(static_cast<std::size_t>(alarm.cause)))},
-                         {"grid", spell_number(alarm.grid)},
-                         {"block", spell_dim3(alarm.block)},
-                         {"thread", spell_dim3(alarm.thread)},
-                         {"file", mi::quote(line.file)},
-                         {"line", spell_number(line.line)},
-                         {"description", mi::quote(alarm.description)},
-                         {"watch", spell_number(alarm.watch)},
-                         {"offset", mi::quote(fmt::format("{}", fmt::join(alarm.offsets, " ")))},
-                         {"size", spell_number(alarm.size)},
-                         {"before", mi::quote(mi::to_hex(alarm.before))},
-                         {"after", mi::quote(mi::to_hex(alarm.after))}});
+    const TouchedBytes first = alarm.touched.empty() ? TouchedBytes() : alarm.touched[0];
+    std::string fields = spell_fields({{"cause", mi::quote(cause_names.at(static_cast<std::size_t>(alarm.cause)))},
+                                       {"grid", spell_number(alarm.grid)},
+                                       {"block", spell_dim3(alarm.block)},
+                                       {"thread", spell_dim3(alarm.thread)},
+                                       {"file", mi::quote(line.file)},
+                                       {"line", spell_number(line.line)},
+                                       {"description", mi::quote(alarm.description)},
+                                       {"watch", spell_number(alarm.watch)},
+                                       {"offset", spell_column(alarm.touched, &TouchedBytes::offset)},
+                                       {"size", spell_column(alarm.touched, &TouchedBytes::size)},
+                                       {"before", mi::quote(mi::to_hex(first.before))},
+                                       {"after", mi::quote(mi::to_hex(first.after))}});
+    if (!alarm.copy) return fields;
+    return fields + ",copy=" +
+           spell_tuple({{"watched", spell_range(alarm.copy->watched)},
+                        {"source", spell_column(alarm.touched, &TouchedBytes::source)},
+                        {"from-shared", spell_number(alarm.copy->is_source_shared ? 1 : 0)},
+                        {"filling", spell_number(alarm.copy->filling)},
+                        {"operation", mi::quote(alarm.copy->operation)},
+                        {"type", mi::quote(alarm.copy->type)}});
 }
 
 Alarm read_alarm(const mi::Value& fields) {
@@ -68,11 +97,13 @@ Alarm read_alarm(const mi::Value& fields) {
                 .thread = read_dim3(fields["thread"]),
                 .description = fields["description"].text(),
                 .watch = static_cast<int>(number_in(fields, "watch")),
-                .size = number_in(fields, "size"),
-                .before = mi::from_hex(fields["before"].view()),
-                .after = mi::from_hex(fields["after"].view())};
-    std::istringstream offsets(fields["offset"].text());
-    alarm.offsets.assign(std::istream_iterator<std::int64_t>(offsets), {});
+                .touched = read_touched(fields)};
+    if (fields.has("copy")) {
+        const mi::Value& copy = fields["copy"];
+        alarm.copy = {read_range(copy["watched"]), number_in(copy, "from-shared") != 0,
+                      static_cast<std::uint16_t>(number_in(copy, "filling")), copy["operation"].text(),
+                      copy["type"].text()};
+    }
     if (const auto line = static_cast<int>(number_in(fields, "line"))) alarm.line = {fields["file"].text(), line};
     return alarm;
 }

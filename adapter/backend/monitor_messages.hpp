@@ -31,6 +31,31 @@ struct WatchedRange {
 std::string spell_range(const WatchedRange& range);
 WatchedRange read_range(const mi::Value& tuple);
 
+struct TouchedBytes {
+    /// They begin so far into the watched range, and may begin before it.
+    std::int64_t offset = 0;
+    std::uint64_t size = 0;
+    /// A copy takes them from this address. If it is 0, the copy fills them.
+    std::uint64_t source = 0;
+    /// These are empty if they are not known.
+    std::string before;
+    std::string after;
+};
+
+/// A bulk copy has too many bytes for an alarm. So its thread waits before the copy, while they are read where they
+/// lie.
+struct UnstartedCopy {
+    /// This names no buffer.
+    WatchedRange watched;
+    bool is_source_shared = false;
+    /// These two bytes are repeated.
+    std::uint16_t filling = 0;
+    /// This is empty, or a reduction such as "add", or "tf32" for a copy that rounds.
+    std::string operation;
+    /// The numbers of the operation have a type such as "bf16" or "s32".
+    std::string type;
+};
+
 /// A monitor has found something in one thread, which waits until the next resume.
 struct Alarm {
     enum class Cause : std::uint8_t { made_nan, made_infinity, met_nan, read, write, atomic };
@@ -48,13 +73,9 @@ struct Alarm {
 
     // Only an access has these.
     int watch = 0;
-    /// The access begins so far into the watched range, and may begin before it. A copy of a tile has an offset for
-    /// each row, and the size is that of one.
-    std::vector<std::int64_t> offsets;
-    std::uint64_t size = 0;
-    /// These are the bytes of the whole access, and are empty for a copy.
-    std::string before;
-    std::string after;
+    /// Only a bulk copy has more than one of these, in the order of their offsets.
+    std::vector<TouchedBytes> touched;
+    std::optional<UnstartedCopy> copy;
 };
 
 /// This gives the fields of an `=alarm` record.

@@ -182,6 +182,14 @@ TEST_CASE("everyday values: a cast to a pointer keeps its address space on the G
     const TemporaryFolder folder;
     debug.console("gpu dump (short*)A 2 " + folder / "bits.csv");
     CHECK(read_text(folder / "bits.csv") == "12288\n12288\n");
+    for (const std::string buffer : {"(half*)A", "(const __half*)(void*)A + 3", "&((half*)A)[1]", "(c10::Half*)As",
+                                     "reinterpret_cast<half*>(A)", "&(A + 1)[2]"}) {
+        INFO(buffer);
+        CHECK_THAT(debug.console("gpu find " + buffer + " 4 where value == 0.125 && value == ((half*)A)[index]"),
+                   has("4 of 4 elements"));
+    }
+    CHECK_THAT(debug.console("gpu find (nv_bfloat16*)A 1 where value > 0"), has("[0]: 4.65"));
+    CHECK_THAT(debug.console("gpu find (short*)&((short*)A)[1] 1 where value > 0"), has("[0]: 12288"));
     CHECK_THROWS_WITH(frame.evaluate("(half*)A"), has("one element at a time"));
     CHECK(frame.evaluate("(char*)B - (char*)A").value == "4096");
     CHECK(frame.evaluate("(unsigned short*)A,2").value == "{12288, 12288}");

@@ -35,6 +35,20 @@ TEST_CASE("optimised faults: a module's later functions have their inlined calls
     debug.finish();
 }
 
+TEST_CASE("optimised faults: the kernel's arguments name buffers") {
+    Core debug("inlined-calls");
+    const Frame frame = debug.frame(2);
+    for (const std::string buffer : {"arg0", "(float*)(unsigned long)arg0", "arg0 + 1", "&arg0[1]"}) {
+        CAPTURE(buffer);
+        CHECK_THAT(frame.evaluate("gpu find " + buffer + " 2 where value == arg0[index]", "repl").value,
+                   has("2 of 2 elements meet the condition."));
+        const TemporaryFolder folder;
+        CHECK_THAT(frame.evaluate("gpu dump " + buffer + " 2 " + (folder / "numbers.csv"), "repl").value,
+                   has("Wrote 2 elements of type float") && has("Minimum 1, maximum 1"));
+    }
+    debug.finish();
+}
+
 TEST_CASE("optimised faults: traps, asserts and libraries' kernels are explained") {
     const auto [core, line, block, culprits, words] = GENERATE(table<std::string, int, int, Json, std::string>({
         {"opt-assert", 11, 19, Json{{32, 63}}, "The assert at opt.cu:11 is: id < vocab"},

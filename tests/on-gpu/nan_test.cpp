@@ -147,10 +147,7 @@ TEST_CASE("GPU: healthy kernels stop at no NaN and no infinity, and give the sam
 
 TEST_CASE("GPU: no maths function stops while its result is a number") {
     Awkward debug(GENERATE("", "-optimised", "-fast"), {}, {"gpu-nan", "gpu-inf"});
-    std::set<std::string> stopped = debug.kernels_that_stop();
-    // The loop of `jn` overflows for a tiny argument, as docs/wrong-values.md says.
-    std::erase_if(stopped, [](const std::string& name) { return name.ends_with("_jn"); });
-    CHECK(stopped.empty());
+    CHECK(debug.kernels_that_stop() == std::set<std::string>());
     CHECK(debug.kernels_with_results().size() == 126);
 }
 

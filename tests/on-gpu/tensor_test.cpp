@@ -1,4 +1,6 @@
 // Data breakpoints and NaNs in the instructions for tensor cores. These run live only on Hopper.
+#include <fmt/format.h>
+
 #include "on-gpu/gpu_run.hpp"
 
 namespace gpudap::test {
@@ -38,9 +40,23 @@ TEST_CASE("GPU: tensors: a watch stops at a matrix store, a bulk copy and the on
     debug.in_console("gpu watch out[2370]");
     CHECK_THAT(debug.next_at("store"),
                has("out[2370] has changed from 0 to 16, by its warp's matrix store at") && has("block (0,2,0)"));
-    CHECK_THAT(debug.next_at("bulk"),
-               has("out[2370] is written by an asynchronous copy, at") && has("block (2,0,0) thread (7,0,0)"));
-    CHECK_THAT(debug.next_at("box"), has("out[2370] is written by an asynchronous copy, at") && has("block (0,4,0)"));
+    CHECK_THAT(debug.next_at("bulk"), has("out[2370] has changed from 16 to 322, by an asynchronous copy at") &&
+                                          has("block (2,0,0) thread (7,0,0)"));
+    CHECK_THAT(debug.next_at("box"),
+               has("out[2370] has changed from 322 to 0, by an asynchronous copy at") && has("block (0,4,0)"));
+    debug.run_to_same_end();
+}
+
+TEST_CASE("GPU: tensors: an optimised kernel's arguments can be searched and watched, even in half precision") {
+    Tiles debug("arguments", "-optimised");
+    debug.break_at({debug.line("load")});
+    debug.move("continue");
+    debug.break_at({});
+    CHECK_THAT(debug.console("gpu find arg0 4096 where value == 1"), has("4,096 of 4,096 elements"));
+    CHECK_THAT(debug.console("gpu watch arg0[5]"), has("Watching arg0[5]: 2 bytes."));
+    CHECK_THAT(debug.console("gpu watch ((half*)arg1)[4741]"), has("2 bytes."));
+    CHECK_THAT(debug.next_at("bulk"), has("((half*)arg1)[4741] has changed from 2.75 to 3.81"));
+    debug.in_console("gpu unwatch");
     debug.run_to_same_end();
 }
 
@@ -53,8 +69,8 @@ TEST_CASE("GPU: tensors: a watch on reads stops at a matrix load, and at the ver
     std::string elements;
     for (const char* const index : {"67", "195", "579", "707"})
         elements +=
-            std::string(elements.empty() ? "" : "; ") + "(out + 1536)[" + index + "] is read by an asynchronous copy";
-    CHECK(debug.next_at("strided").starts_with(elements + ", at"));
+            std::string(elements.empty() ? "" : "; ") + "(out + 1536)[" + index + "] has been read, and holds 0";
+    CHECK(debug.next_at("strided").starts_with(elements + ", by an asynchronous copy at"));
     debug.run_to_same_end();
 }
 
@@ -66,16 +82,19 @@ TEST_CASE("GPU: tensors: a watch on shared memory stops at a store of rows, and 
     debug.in_console("gpu watch cells[5]");
     CHECK_THAT(debug.next_at("rows"), has("cells[5] has changed from 0 to 5, by its warp's") && has("block (2,0,0)"));
     CHECK_THAT(debug.next_at("remote"), has("from 5 to 103, at") && has("block (3,0,0) thread (5,0,0)"));
-    CHECK_THAT(debug.next_at("multicast"), has("cells[5] is written by") && has("block (3,0,0) thread (0,0,0)"));
+    CHECK_THAT(debug.next_at("multicast"), has("cells[5] has changed from 103 to 0, by an asynchronous copy") &&
+                                               has("block (3,0,0) thread (0,0,0)"));
     debug.run_to_same_end();
 }
 
 TEST_CASE("GPU: tensors: a small copy shows its values, and reads no further than it is told") {
     Tiles debug("small", GENERATE("", "-optimised"), "rare");
     debug.in_console("gpu watch read out[2]");
+    // This is in the image, but just past the pixels that its copy takes.
+    debug.in_console("gpu watch read out[32]");
     CHECK_THAT(debug.next_at("small"), has("out[2] has been read, and holds 102, by an asynchronous copy at") &&
                                            has("block (0,0,0) thread (0,0,0)"));
-    CHECK_THAT(debug.next_at("columns"), has("out[2] is read by an asynchronous copy, or may be,"));
+    CHECK_THAT(debug.next_at("columns"), has("out[2] has been read, and holds 102, by an asynchronous copy at"));
     debug.run_to_same_end();
 }
 
@@ -92,8 +111,9 @@ TEST_CASE("GPU: tensors: a watch on shared memory stops at the rarer ways to rea
                                            has("thread (1,0,0)"));
     CHECK_THAT(debug.next_at("matrix"), has("[0] has been read, and holds 101; ") && has("by its warp's matrix load"));
     CHECK_THAT(debug.next_at("sent"), has("[0] has changed from 101 to 9, at") && has("block (1,0,0)"));
-    CHECK_THAT(debug.next_at("columns"), has("(cells + 5)[1] is written by an asynchronous copy"));
-    CHECK_THAT(debug.next_at("columns"), has("(cells + 31)[0] is written by an asynchronous copy, at"));
+    CHECK_THAT(debug.next_at("columns"),
+               has("[0] has changed from 9 to 0; (cells + 5)[1] has been written, and still holds 0"));
+    CHECK_THAT(debug.next_at("columns"), has("(cells + 31)[0] has changed from 7 to 0, by an asynchronous copy at"));
     debug.run_to_same_end();
 }
 
@@ -134,6 +154,28 @@ TEST_CASE("GPU: tensors: a NaN that a product makes is told from one in its fact
     // A block's shared memory starts after a kilobyte of the driver's.
     CHECK(address_in(met) == 1024 + (2 * static_cast<std::uint64_t>(element)));
     debug.run_to_same_end();
+}
+
+TEST_CASE("GPU: tensors: a condition finds one value among those that Triton stores and adds as tiles") {
+    GpuRun debug("triton-tiles", "python_tiles.py");
+    const auto line_of = [](const std::string& name) { return mark(fixture("samples/python_tiles.py"), name); };
+    const std::string script = debug.folder() + "/python_tiles.py";
+    debug.begin("launch", Json::object());
+    debug.Debug::break_at(script, {{{"line", line_of("clear")}}});
+    debug.run_to_stop();
+    debug.Debug::break_at(script, {});
+    debug.frame().evaluate("gpu watch (float*)arg0 8192 if $index == 4321 && $new > $old", "repl");
+    CHECK_THAT(debug.move("continue").value("text", ""),
+               has(fmt::format(
+                   "[4321] has changed from 0 to 8642, by an asynchronous copy at python_tiles.py:{}, in block (2,1,0)",
+                   line_of("store"))));
+    CHECK_THAT(
+        debug.move("continue").value("text", ""),
+        has(fmt::format("[4321] has changed from 8642 to 12963, by an asynchronous reduction at python_tiles.py:{},",
+                        line_of("add"))));
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+    CHECK(debug.output() == "True\n");
 }
 
 TEST_CASE("GPU: tensors: in Triton's pipelined product, no NaN among the factors is taken for one that was made") {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <random>
 
 #include "backend/cuda/probes/code/cubin.hpp"
 #include "backend/labelled_text.hpp"
@@ -27,13 +28,6 @@ struct MathsCall {
     bool is_finite() const { return std::isfinite(x) && std::isfinite(y); }
     std::string describe() const { return fmt::format("{} of {} and {}", kernel, x, y); }
 };
-
-/// These raise an alarm although they should not, and docs/wrong-values.md says so.
-bool overflows_on_the_way(const MathsCall& call) {
-    return (contains(call.kernel, "float_tgamma") && call.x == infinity) ||
-           (contains(call.kernel, "double_jn") && call.x == -1e-30) ||
-           (contains(call.kernel, "float_pow") && call.x < 1e-38 && call.y == -infinity);
-}
 
 struct CallOutcome {
     double result = 0;
@@ -70,7 +64,6 @@ public:
         };
         std::erase_if(all,
                       [&](const MathsCall& each) { return each.is_of_floats() && (!fits(each.x) || !fits(each.y)); });
-        std::erase_if(all, overflows_on_the_way);
         return all;
     }
 
@@ -123,6 +116,25 @@ TEST_CASE("monitors: an inlined maths function raises an alarm for just those ar
                       {0, 1e-42, -0.5, -1, 2, 95, -1100, 3e38, -3e38, 1.7e308, infinity, -infinity});
     REQUIRE(calls.size() > 5000);
     check_alarms(kernels, calls);
+}
+
+TEST_CASE("monitors: so it does for arguments of any size", "[sweep]") {
+    const auto [architecture, option] =
+        GENERATE(table<int, std::string>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}}));
+    std::mt19937 random(static_cast<unsigned>(architecture + option.size()));
+    const auto numbers = [&](int count) {
+        std::vector<double> all;
+        // The first two ranges hold the limits of most functions, and the others are those of a float and a double.
+        for (const double widest_exponent : {3, 11, 149, 1023}) {
+            std::uniform_real_distribution exponent(-widest_exponent, widest_exponent);
+            for (int each = 0; each < count; ++each)
+                all.push_back((random() % 2 == 0 ? 1 : -1) * std::exp2(exponent(random)));
+        }
+        return all;
+    };
+    AwkwardKernels kernels(architecture, option);
+    const std::vector<double> first = numbers(8);
+    check_alarms(kernels, kernels.calls(first, numbers(2)));
 }
 
 TEST_CASE("monitors: so does a maths function of 16-bit floats", "[sweep]") {

@@ -3,6 +3,7 @@
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
 #include "backend/cuda/probes/probed_module.hpp"
+#include "base/words.hpp"
 #include "probes/kernels.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
@@ -118,10 +119,8 @@ TEST_CASE("monitors: matrices, bulk copies and the products of warp groups have 
     };
     CHECK(count(Subject::write, Form::matrix) >= 2);
     CHECK(count(Subject::read, Form::matrix) == 3);
-    CHECK(count(Subject::write, Form::box) == 1);
-    CHECK(count(Subject::read, Form::box) == 3);
-    CHECK(count(Subject::write, Form::copy) == 4);
-    CHECK(count(Subject::read, Form::copy) == 2);
+    CHECK(count(Subject::write, Form::unstarted_copy) == 5);
+    CHECK(count(Subject::read, Form::unstarted_copy) == 5);
     CHECK(count(Subject::read, Form::factor) == 4);
     CHECK(std::ranges::count(module.monitors.monitors, "a matrix product", &probes::Monitor::formula) >= 3);
 }
@@ -130,10 +129,11 @@ TEST_CASE("monitors: the rarer forms of those instructions build too") {
     const int architecture = GENERATE(90, 100);
     const std::string target = "-arch=sm_" + std::to_string(architecture) + "a";
     const std::string& image = compiled("tensor_forms.cu", {GENERATE("-G", "-lineinfo"), "-cubin", target});
-    const std::vector<probes::Monitor> monitors = monitored(image, architecture, all_monitors).monitors.monitors;
+    const probes::MonitorList list = monitored(image, architecture, all_monitors).monitors;
+    const std::vector<probes::Monitor>& monitors = list.monitors;
     using Form = probes::Monitor::Form;
-    CHECK(std::ranges::count(monitors, Form::box, &probes::Monitor::form) == (architecture == 90 ? 2 : 3));
-    CHECK(std::ranges::count(monitors, Form::copy, &probes::Monitor::form) == (architecture == 90 ? 8 : 10));
+    CHECK(contains(list.warning, "tcgen05") == (architecture == 100));
+    CHECK(std::ranges::count(monitors, Form::unstarted_copy, &probes::Monitor::form) == (architecture == 90 ? 10 : 13));
     CHECK(std::ranges::count(monitors, Form::small_copy, &probes::Monitor::form) == 4);
     CHECK(std::ranges::count(monitors, Form::factor, &probes::Monitor::form) == (architecture == 90 ? 12 : 0));
     const auto is_of_tensor_memory = [](const probes::Monitor& each) {

@@ -322,6 +322,8 @@ std::uint64_t PtxInterpreter::value_of(std::string_view operand, Lane& lane) {
     if (is_one_of(operand.substr(0, 2), {"0f", "0d", "0X"}))
         return mi::to_number<std::uint64_t>(operand.substr(2, operand.find('U') - 2), 16).value_or(garbage);
     if (const std::optional<std::uint64_t> number = integer_in(operand)) return *number;
+    if (const std::size_t times = operand.find('*'); times != std::string_view::npos)
+        return value_of(mi::trim(operand.substr(0, times)), lane) * value_of(mi::trim(operand.substr(times + 1)), lane);
     if (operand.starts_with("1 << ")) return std::uint64_t{1} << value_of(operand.substr(5), lane);
     if (const auto found = addresses_.find(operand); found != addresses_.end()) return found->second;
     // The parameters of a call are declared only inside its braces.

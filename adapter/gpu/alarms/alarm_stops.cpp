@@ -10,6 +10,7 @@
 #include "expr/evaluate.hpp"
 #include "expr/names.hpp"
 #include "expr/parser.hpp"
+#include "gpu/alarms/copied_values.hpp"
 #include "gpu/search/match_collector.hpp"
 #include "gpu/threads/thread_facts.hpp"
 #include "gpu/threads/users_lines.hpp"
@@ -34,7 +35,7 @@ std::string AlarmStops::Scene::describe() const {
                        describe_position(*context.gpu_thread()));
 }
 
-void AlarmStops::on_halt(bool have_all_run) {
+Task<> AlarmStops::on_halt(bool have_all_run) {
     if (have_all_run && !waiting_.empty()) {
         notes_ += fmt::format("This step let go of {} that had come to a data breakpoint, a NaN or an infinity. ",
                               count_of(waiting_.size(), "thread"));
@@ -44,9 +45,16 @@ void AlarmStops::on_halt(bool have_all_run) {
     // What was made comes before what was only met, and threads come in the order of the grid.
     std::ranges::sort(raised, {}, [](const backend::Alarm& each) {
         return std::tuple(each.cause == Cause::met_nan, each.grid, each.block.z, each.block.y, each.block.x,
-                          each.thread.z, each.thread.y, each.thread.x, each.cause, each.watch, each.offsets);
+                          each.thread.z, each.thread.y, each.thread.x, each.cause, each.watch,
+                          each.touched.empty() ? 0 : each.touched[0].offset);
     });
-    waiting_.insert(waiting_.end(), raised.begin(), raised.end());
+    for (backend::Alarm& alarm : raised) {
+        // A step could start the copy before its stop is due.
+        std::optional<Scene> scene;
+        if (alarm.copy) scene = co_await find_thread(alarm);
+        if (scene) alarm.touched = co_await read_copied_values(debugger_, *scene->context.gpu_thread(), alarm);
+        waiting_.push_back(std::move(alarm));
+    }
 }
 
 Task<std::optional<AlarmStops::Scene>> AlarmStops::find_thread(backend::Alarm alarm) {
@@ -165,12 +173,13 @@ Task<std::optional<debugger::Stop>> AlarmStops::judge_access(backend::Alarm alar
     // An editor shows the summary beside the thread's name, where a long one would hide the coordinates.
     stop.summary = alarm.cause == Cause::read ? "Read" : "Write";
     std::vector<TouchedElement> touched;
-    for (const std::int64_t offset : alarm.offsets)
-        std::ranges::move(elements_touched(*data, alarm, offset), std::back_inserter(touched));
+    for (const backend::TouchedBytes& bytes : alarm.touched)
+        std::ranges::move(elements_touched(*data, bytes, alarm.cause == Cause::read), std::back_inserter(touched));
     const Changes changes = co_await describe_changes(std::move(touched), spec.condition, scene);
     if (changes.text.empty() || !spec.hits.admits(++(*binding)->hits)) co_return std::nullopt;
     scene = co_await with_line(scene);
-    const std::string manner = alarm.cause == Cause::atomic ? "by an atomic" : alarm.description;
+    const std::string manner =
+        alarm.cause == Cause::atomic && alarm.description.empty() ? "by an atomic" : alarm.description;
     stop.explanation = fmt::format("{}, {}{}{}.", changes.text, manner, manner.empty() ? "" : " ", scene.describe());
     stop.explain(changes.failure);
     if (spec.condition.empty() && spec.hits == debugger::HitCondition{}) stop.explain(pass_over_crowd(alarm.watch));

@@ -18,7 +18,7 @@ public:
     explicit AlarmStops(debugger::Debugger& debugger) : debugger_(debugger) {}
 
     /// After a step that has moved one warp alone, the others still wait.
-    void on_halt(bool have_all_run);
+    Task<> on_halt(bool have_all_run);
     Task<std::optional<debugger::Stop>> next_stop();
     /// These sentences tell of stops that a step has let go by.
     std::string take_notes() { return std::exchange(notes_, {}); }

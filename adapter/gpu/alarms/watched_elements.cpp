@@ -7,6 +7,7 @@
 
 #include "expr/forms.hpp"
 #include "gpu/buffers/buffer.hpp"
+#include "gpu/buffers/buffer_expressions.hpp"
 #include "gpu/buffers/element_type.hpp"
 #include "gpu/views/thread_locations.hpp"
 
@@ -26,7 +27,8 @@ constexpr std::uint64_t most_shared_bytes = 1 << 20;
 /// The result has no shape if it is one object.
 Task<Buffer> find_object_or_buffer(debugger::Debugger& debugger, debugger::Context context, BufferName name) {
     if (!name.count.empty()) co_return co_await find_buffer(debugger, context, name);
-    const debugger::Variable whole = co_await debugger.values().evaluate(context.without_calls(), name.expression);
+    const PointerToBits bits = co_await with_float16_as_bits(debugger, context, name.expression);
+    const debugger::Variable whole = co_await debugger.values().evaluate(context.without_calls(), bits.expression);
     if (whole.children && whole.children->kind == debugger::Children::Kind::elements)
         co_return co_await find_buffer(debugger, context, name);
     Buffer object{.count = 1};
@@ -98,10 +100,10 @@ Task<debugger::WatchedGpuData> find_watched_data(debugger::Debugger& debugger, d
     co_return data;
 }
 
-std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& data, const backend::Alarm& access,
-                                             std::int64_t offset) {
+std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& data, const backend::TouchedBytes& access,
+                                             bool is_read) {
     const std::optional<ElementType> type = ElementType::of(data.element_type, data.element_size);
-    const bool is_read = access.cause == backend::Alarm::Cause::read;
+    const std::int64_t offset = access.offset;
     const auto size = static_cast<std::int64_t>(data.element_size);
     const std::int64_t end =
         std::min(offset + static_cast<std::int64_t>(access.size), static_cast<std::int64_t>(data.range.size));
@@ -115,7 +117,7 @@ std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& dat
             element.text =
                 fmt::format("The part of {} at bytes {}-{}", element.text, first % size, (first % size) + count - 1);
         if (access.before.size() != access.size || access.after.size() != access.size) {
-            element.text += is_read ? " is read by an asynchronous copy" : " is written by an asynchronous copy";
+            element.text += is_read ? " is read" : " is written";
             continue;
         }
         const std::string before = access.before.substr(first - offset, count);

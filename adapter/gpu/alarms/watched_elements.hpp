@@ -24,8 +24,7 @@ struct TouchedElement {
     std::string after;
 };
 
-/// The offset is one of the access's own.
-std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& data, const backend::Alarm& access,
-                                             std::int64_t offset);
+std::vector<TouchedElement> elements_touched(const debugger::WatchedGpuData& data, const backend::TouchedBytes& access,
+                                             bool is_read);
 
 }  // namespace gpudap::gpu

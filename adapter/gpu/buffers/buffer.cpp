@@ -10,9 +10,9 @@
 #include "base/words.hpp"
 #include "debugger/values/containers/container_access.hpp"
 #include "debugger/values/containers/container_layouts.hpp"
-#include "debugger/values/corrections/pointer_casts.hpp"
 #include "debugger/values/value_text.hpp"
 #include "expr/forms.hpp"
+#include "gpu/buffers/buffer_expressions.hpp"
 #include "gpu/views/block_memory.hpp"
 #include "mi/commands.hpp"
 
@@ -129,7 +129,8 @@ std::string type_in(const std::string& description, const backend::Storage& stor
 Task<Elements> find_elements(debugger::Debugger& debugger, debugger::Context context, std::string expression) {
     require_no_effects(expression);
     const backend::Storage& storage = debugger.backend().storage();
-    debugger::Variable outer = co_await evaluate_as_buffer(debugger, context, expression);
+    const PointerToBits bits = co_await with_float16_as_bits(debugger, context, expression);
+    debugger::Variable outer = co_await evaluate_as_buffer(debugger, context, bits.expression);
     const std::optional<debugger::MemoryPlace> place = outer.memory;
     const bool is_struct = outer.children && outer.children->kind == debugger::Children::Kind::members;
     if (!place || is_struct) reject_as_no_buffer(expression, outer);
@@ -138,12 +139,13 @@ Task<Elements> find_elements(debugger::Debugger& debugger, debugger::Context con
         const std::optional<debugger::Children> children = opens_into_elements(outer) ? outer.children : std::nullopt;
         if (children) elements.shape.push_back(children->count);
         const std::string first = expr::as_operand(children ? children->path : outer.path) + "[0]";
-        elements.first = co_await debugger::keep_spaces_in_casts(debugger.selection(), storage, context, first);
+        elements.first = co_await for_questions_of_type(debugger, context, first);
         const std::string description = co_await describe_type(debugger, context, elements.first);
         elements.type = type_in(description, storage);
         if (children && is_array_type(elements.type)) outer = co_await debugger.values().evaluate(context, first);
         is_innermost = !children || !is_array_type(elements.type) || !opens_into_elements(outer);
     }
+    if (!bits.type.empty()) elements.type = bits.type;
     elements.element_size =
         co_await read_positive(debugger, context, "sizeof(" + elements.first + ")", "An element's size");
     co_return elements;

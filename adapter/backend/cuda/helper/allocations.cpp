@@ -30,10 +30,6 @@ Result note_allocation(Result result, const Call& call, std::uint64_t size, bool
     return result;
 }
 
-int current_device() {
-    return current_context() != 0 ? static_cast<int>(ask_driver<"cuCtxGetDevice">()) : -1;
-}
-
 // A graph's memory is mapped only while the graph runs, and a stream or a pool may be another device's.
 Result note_stream_allocation(Call& call, Word stream) {
     constexpr int device_ordinal = 9;

@@ -49,6 +49,9 @@ Word ask_driver(Values... values) {
 inline Word current_context() {
     return ask_driver<"cuCtxGetCurrent">();
 }
+inline int current_device() {
+    return current_context() != 0 ? static_cast<int>(ask_driver<"cuCtxGetDevice">()) : -1;
+}
 bool is_capturing(Word stream);
 
 /// While this lives, the helper's calls do not spoil a graph that another thread is capturing.

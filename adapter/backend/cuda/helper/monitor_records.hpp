@@ -28,7 +28,8 @@ struct Texture {
     /// An edge says what a fetch from outside reads. These are the numbers of `CUaddress_mode`.
     enum class Edge : std::uint8_t { wrap, clamp, mirror, border };
 
-    std::uint64_t handle;
+    /// This is the handle plus `first_key_of` its device, or 0 in a free slot.
+    std::uint64_t key;
     std::uint64_t start;
     /// These count texels, and the pitch counts bytes.
     std::array<std::uint32_t, 2> sizes;
@@ -38,11 +39,39 @@ struct Texture {
     bool is_normalised;
     bool filters;
 
+    /// Each device numbers its textures from 1.
+    static std::uint64_t first_key_of(int device) { return static_cast<std::uint64_t>(device) * 0x9e3779b97f4a7c15; }
+
     bool is_read_under(const Watch& watch) const {
         const std::uint64_t end =
             start + (std::uint64_t{pitch} * (sizes[1] - 1)) + (std::uint64_t{sizes[0]} * texel_size);
         return (watch.accesses & monitoring::reads) != 0 && watch.is_shared == 0 && watch.size != 0 &&
                watch.start < end && start < watch.start + watch.size;
+    }
+};
+
+/// A kernel may search this while other textures come and go, so none ever moves.
+struct TextureTable {
+    /// A texture lies in one of so many slots, from that of its key on.
+    std::uint32_t longest_search;
+    std::array<Texture, 16384> slots;
+
+    /// The result is false if the table is full.
+    bool add(const Texture& texture) {
+        for (std::uint32_t tried = 0; tried < slots.size(); ++tried) {
+            Texture& slot = slots[(texture.key + tried) % slots.size()];
+            if (slot.key != 0) continue;
+            slot = texture;
+            longest_search = std::max(longest_search, tried + 1);
+            return true;
+        }
+        return false;
+    }
+    void remove(std::uint64_t key) {
+        for (std::uint32_t tried = 0; tried < longest_search; ++tried) {
+            Texture& slot = slots[(key + tried) % slots.size()];
+            if (slot.key == key) slot.key = 0;
+        }
     }
 };
 
@@ -56,9 +85,8 @@ struct WatchTable {
     std::uint32_t filter_size;
     std::array<Watch, most_watches> watches;
     std::uint32_t has_shared;
-    /// These are the latest textures through which a watch can be read.
-    std::uint32_t texture_count;
-    std::array<Texture, 32> textures;
+    /// A watch can be read through a texture only if the bit for its key, modulo 32, is set here.
+    std::uint32_t texture_filter;
 
     static WatchTable of(const std::array<Watch, most_watches>& watches) {
         WatchTable table{0, 0, watches};
@@ -94,9 +122,13 @@ struct AlarmRecord {
         /// An access has a size, and a bit for each watch that it touches.
         std::uint64_t size;
         std::uint32_t watches;
-        /// These are a result and its operands as doubles, or the bytes before an access and those after it. A box of a
-        /// tensor has the count and the stride of each outer dimension, with counts of 0 if its rows are not known.
+        /// These are a result and its operands as doubles, or the bytes before an access and those after it. A copy of
+        /// a tensor has the start of its map.
         std::array<std::uint64_t, 2 * WatchTable::widest_access / 8> values;
+        /// A bulk copy has the address of its other side here. For a tensor, it is always the one in shared memory.
+        std::uint64_t other_side;
+        /// These are a tensor's five coordinates, and the three offsets of an image.
+        std::array<std::int32_t, 8> coordinates;
     };
 
     std::uint32_t state;

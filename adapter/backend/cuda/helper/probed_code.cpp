@@ -125,6 +125,7 @@ bool send_state(ProbedCode& code, Word context, Word stream, Word host_memory, s
     state_to_send.host_memory = host_memory;
     state_to_send.stack_end = end_of_local_memory;
     state_to_send.launch = launch;
+    state_to_send.first_texture_key = Texture::first_key_of(current_device());
     state_to_send.watches = watch_table_of(shared());
     auto& states = shared().monitored_states;
     shared().monitoring_of_launch = code.monitoring;

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <ranges>
 
 #include "backend/cuda/helper/address_ranges.hpp"
 #include "backend/cuda/helper/monitor_records.hpp"
@@ -51,6 +50,7 @@ struct GpuVisibleMemory {
     /// Only these of the `monitoring` bits raise alarms.
     std::uint32_t monitoring;
     std::array<AlarmRecord, 64> alarms;
+    TextureTable textures;
 };
 
 struct Allocation {
@@ -97,7 +97,7 @@ struct SharedMemory {
     AddressSet freed;
     /// They are in the order of their starts.
     FixedList<Allocation, 16384> allocations;
-    FixedList<Texture, 16384> textures;
+    bool has_unlisted_textures;
     std::uint32_t buffers_allocated;
     /// So many had been allocated by the latest launch.
     std::uint32_t buffers_at_launch;
@@ -120,10 +120,10 @@ inline WatchTable watch_table_of(SharedMemory& memory) {
         if (buffer == nullptr) watch.size = 0;
     }
     WatchTable table = WatchTable::of(watches);
-    for (const Texture& texture : std::views::reverse(memory.textures)) {
+    if ((memory.gpu.monitoring & monitoring::reads) == 0 || memory.gpu.textures.longest_search == 0) return table;
+    for (const Texture& texture : memory.gpu.textures.slots) {
         const auto is_read = [&texture](const Watch& watch) { return texture.is_read_under(watch); };
-        if (table.texture_count < table.textures.size() && std::ranges::any_of(watches, is_read))
-            table.textures[table.texture_count++] = texture;
+        if (texture.key != 0 && std::ranges::any_of(watches, is_read)) table.texture_filter |= 1U << (texture.key % 32);
     }
     return table;
 }
@@ -155,6 +155,7 @@ struct ModuleState {
     std::uint32_t stack_end;
     /// This is 0 if it is unknown.
     std::uint32_t launch;
+    std::uint64_t first_texture_key;
     WatchTable watches;
     std::array<std::int32_t, most_requests> lines_left;
     Table readable;

@@ -47,9 +47,9 @@ std::uint32_t texel_size_of(const TextureResource& resource) {
     }
 }
 
-Texture describe_texture(Word handle, const TextureResource& resource, const TextureSampling& sampling) {
+Texture describe_texture(std::uint64_t key, const TextureResource& resource, const TextureSampling& sampling) {
     const std::uint32_t size = texel_size_of(resource);
-    Texture texture{.handle = handle, .start = resource.start, .texel_size = static_cast<std::uint8_t>(size)};
+    Texture texture{.key = key, .start = resource.start, .texel_size = static_cast<std::uint8_t>(size)};
     if (resource.kind == TextureResource::line) {
         texture.sizes = {static_cast<std::uint32_t>(resource.width / size), 1};
         texture.edges = {Texture::Edge::border, Texture::Edge::border};
@@ -67,8 +67,8 @@ Texture describe_texture(Word handle, const TextureResource& resource, const Tex
     return texture;
 }
 
-void forget_texture(Word handle) {
-    shared().textures.remove([handle](const Texture& each) { return each.handle == handle; });
+std::uint64_t key_of(Word handle) {
+    return handle + Texture::first_key_of(current_device());
 }
 
 }  // namespace
@@ -77,19 +77,21 @@ Result on_create_texture(Call& call) {
     const Result result = call.forward();
     if (result != success) return result;
     const TextureResource& resource = *as_pointer<const TextureResource>(call.arguments[1]);
+    const std::uint64_t key = key_of(call.word_behind(0));
     const Locked locked;
-    forget_texture(call.word_behind(0));
-    if ((resource.kind == TextureResource::line || resource.kind == TextureResource::rows) &&
-        texel_size_of(resource) != 0)
-        shared().textures.add(
-            describe_texture(call.word_behind(0), resource, *as_pointer<const TextureSampling>(call.arguments[2])));
+    shared().gpu.textures.remove(key);
+    const bool is_in_buffer = resource.kind == TextureResource::line || resource.kind == TextureResource::rows;
+    if (!is_in_buffer || texel_size_of(resource) == 0) return result;
+    const TextureSampling& sampling = *as_pointer<const TextureSampling>(call.arguments[2]);
+    if (!shared().gpu.textures.add(describe_texture(key, resource, sampling))) shared().has_unlisted_textures = true;
     return result;
 }
 
 Result on_destroy_texture(Call& call) {
+    const std::uint64_t key = key_of(call.arguments[0]);
     {
         const Locked locked;
-        forget_texture(call.arguments[0]);
+        shared().gpu.textures.remove(key);
     }
     return call.forward();
 }

@@ -78,6 +78,13 @@ Task<std::vector<KernelArguments::Argument>> KernelArguments::of_frame(Context c
     co_return arguments;
 }
 
+Task<std::string> KernelArguments::type_of(AnyThread thread, std::string name) {
+    std::vector<Argument> arguments;
+    if (names_argument(name)) arguments = co_await of(thread);
+    const auto found = std::ranges::find(arguments, name, &Argument::name);
+    co_return found != arguments.end() ? found->type : "";
+}
+
 Task<std::string> KernelArguments::spell_out(AnyThread thread, std::string expression) {
     if (std::ranges::none_of(expr::names_in(expression), names_argument)) co_return expression;
     const std::vector<Argument> arguments = co_await of(thread);

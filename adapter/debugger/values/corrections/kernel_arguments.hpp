@@ -30,6 +30,8 @@ public:
     Task<std::vector<Argument>> of(AnyThread thread);
     /// The list is also empty in a function that the kernel has called, whose arguments are others.
     Task<std::vector<Argument>> of_frame(Context context);
+    /// The result is empty unless the name is that of an argument whose type is known.
+    Task<std::string> type_of(AnyThread thread, std::string name);
     /// This puts their expressions in place of their names.
     Task<std::string> spell_out(AnyThread thread, std::string expression);
 

@@ -25,7 +25,7 @@ namespace {
 
 constexpr const char* float16_refusal =
     "On the GPU, the debugger has no name for a 16-bit float, so such a cast can only be read one element at a time, "
-    "as in ((half*)p)[3].";
+    "as in ((half*)p)[3]. 'gpu find', 'gpu dump' and 'gpu watch' take it as it is.";
 
 // Such a cast would have to move the address, and the debugger does not know a GPU's classes as derived.
 void require_no_later_base(std::string_view type, std::string_view definition_of_operand) {

@@ -33,6 +33,11 @@ void FunctionEditor::end_instruction() {
         insertions_.emplace(module_.offset_of(instruction.text) + instruction.text.size() + 1, "\n" + code);
 }
 
+void FunctionEditor::raise_early() {
+    if (!put_off_.empty() && can_raise_early())
+        writer_.append_code(std::exchange(put_off_, {}) + directives_of(module_.instructions[instruction_].location));
+}
+
 void FunctionEditor::end_function() {
     const std::size_t start = module_.offset_of(function_.body) + 1;
     insertions_.emplace_hint(insertions_.lower_bound(start), start, "\n" + writer_.declarations());

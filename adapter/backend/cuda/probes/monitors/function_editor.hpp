@@ -49,6 +49,11 @@ public:
     /// This does so several times over, and gives `judge` the register that counts the rounds from 0.
     void raise_for_each(const std::string& is_suspect, int rounds,
                         const std::function<std::string(const std::string&)>& judge);
+    /// The alarms so far come before the instruction, unless a branch there would undo a fusion.
+    void raise_early();
+    bool can_raise_early() const {
+        return instruction_ == function_.first || !flow_.is_inside_fusion(instruction_ - 1);
+    }
 
 private:
     void put_off_for_suspects(const std::string& is_suspect, const std::function<void()>& write);

@@ -153,7 +153,10 @@ bool ValueFlow::is_inspected_by_library(std::size_t use) const {
                    return steps_[each].computes() && steps_[each].source == user.source;
                });
     };
-    return turns_exponent_over(user.parts) ||
+    // `jn` rescales its recurrence at 1e15, and compares a size with that only after it has made a float of it.
+    const bool rescales = user.parts.name() == "setp" && user.parts.operands[2] == "0d430C6BF526340000" &&
+                          made_by(user.parts.operands[1], "cvt") != nullptr && has_polynomial(user.source);
+    return turns_exponent_over(user.parts) || rescales ||
            (has_polynomial(user.source) && std::ranges::any_of(user.operands, goes_on_in_line));
 }
 

@@ -177,6 +177,24 @@ void ValueFlow::trace_constant_infinity(std::size_t index, FloatOperation& opera
     }
 }
 
+// `tgammaf` takes 41.1 for any greater argument, even an infinite one, and overflows just before it multiplies by the
+// root of 2 pi. That product therefore gets the true argument as one more operand.
+void ValueFlow::restore_clamped_argument(std::size_t clamp) {
+    const Step& choice = steps_[clamp];
+    if (choice.parts.name() != "selp" || choice.parts.operands[1] != "0f42246666" || !has_polynomial(choice.source))
+        return;
+    const std::string_view argument = choice.parts.operands[2];
+    for (std::size_t index = clamp; index < steps_.size() && registers_.contains(argument); ++index) {
+        const InstructionParts& parts = steps_[index].parts;
+        if (parts.name() != "mul" || parts.operands[2] != "0f40206C99" || made_by(parts.operands[1], "mul") == nullptr)
+            continue;
+        const std::size_t product = registers_.at(parts.operands[1]).definitions.front();
+        if (std::optional<FloatOperation>& operation = steps_[product].operation)
+            operation->operands.push_back({std::string(argument)});
+        return add_use(argument, product);
+    }
+}
+
 void ValueFlow::find_library_infinities() {
     for (const Step& step : steps_) {
         if (step.parts.name() == "clz") lines_that_count_zeros_.push_back(step.source);
@@ -185,6 +203,7 @@ void ValueFlow::find_library_infinities() {
         std::optional<FloatOperation>& operation = steps_[index].operation;
         if (const std::optional<FloatOperation> pole = assembled_pole(steps_[index])) operation = pole;
         if (operation) trace_constant_infinity(index, *operation);
+        restore_clamped_argument(index);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/monitoring.hpp"
 #include "mi/frame.hpp"
 
 namespace gpudap::backend::probes {
@@ -21,15 +22,31 @@ struct Monitor {
         write,
         atomic,
     };
-    /// The last two kinds of access do not give their data.
-    enum class Form : std::uint8_t { plain, matrix, factor, texel, small_copy, copy, box };
+    /// The last three kinds of access do not give their data.
+    enum class Form : std::uint8_t {
+        plain,
+        matrix,
+        factor,
+        texel,
+        small_copy,
+        without_data,
+        unstarted_copy,
+        started_copy
+    };
 
     Subject subject = Subject::operation;
     /// This shows an operation, with "{}" for each operand. For a load with no address, it says where that is from.
+    /// A bulk copy has its opcode.
     std::string formula;
     /// This is the user's innermost line. There is none in a library's function that was not inlined.
     std::optional<mi::SourceLine> line;
     Form form = Form::plain;
+
+    /// These are the `monitoring` bits of an access.
+    std::uint32_t accesses() const {
+        return (subject != Subject::write ? monitoring::reads : 0) |
+               (subject != Subject::read ? monitoring::writes : 0);
+    }
 };
 
 /// These are the monitors of one build, in the order of their numbers.
@@ -39,6 +56,8 @@ struct MonitorList {
     std::vector<Monitor> monitors;
     /// These are `monitoring` bits.
     std::uint32_t kinds = 0;
+    /// This line tells the user what they cannot see in this module, if anything.
+    std::string warning;
 };
 
 }  // namespace gpudap::backend::probes

@@ -9,6 +9,7 @@
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
 #include "backend/cuda/probes/monitors/number_monitors.hpp"
 #include "backend/cuda/probes/monitors/scan_functions.hpp"
+#include "backend/labelled_text.hpp"
 #include "backend/monitoring.hpp"
 
 namespace gpudap::backend::probes {
@@ -17,8 +18,7 @@ std::string with_monitors(const PtxModule& module, MonitorList& list) {
     const std::uint32_t kinds = list.kinds;
     const std::uint32_t accesses = kinds & (monitoring::reads | monitoring::writes);
     Insertions insertions{{module.declarations_offset, state_declaration() + alarm_functions() +
-                                                           access_functions(module) + factor_functions(module) +
-                                                           texture_functions(module) + scan_functions(module)}};
+                                                           access_functions(module) + scan_functions(module)}};
     for (const PtxFunction& function : module.functions) {
         FunctionEditor editor(module, function, list, insertions);
         DataMonitors data(editor, accesses);
@@ -31,6 +31,7 @@ std::string with_monitors(const PtxModule& module, MonitorList& list) {
             editor.go_to(index);
             for (NumberMonitors& each : numbers) each.before_instruction();
             data.before_instruction();
+            copies.before_instruction();
             if ((kinds & monitoring::reads) != 0) {
                 monitor_texture_fetch(editor);
                 monitor_factors(editor);
@@ -38,11 +39,13 @@ std::string with_monitors(const PtxModule& module, MonitorList& list) {
             editor.pass_instruction();
             for (NumberMonitors& each : numbers) each.after_instruction();
             data.after_instruction();
-            copies.after_instruction();
             editor.end_instruction();
         }
         editor.end_function();
     }
+    if ((kinds & monitoring::reads) != 0 && mentions_any(module.text, {"tcgen05.mma", "tcgen05.cp"}))
+        list.warning =
+            "A kernel of this program reads shared memory with tcgen05, and watches do not see those reads.\n";
     return with_insertions(module.text, insertions);
 }
 

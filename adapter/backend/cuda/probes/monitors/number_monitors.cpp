@@ -243,6 +243,12 @@ void NumberMonitors::note_origin(const FloatOperation& operation) {
             inputs.push_back(input.value);
             origin = either_origin(writer, origin, origin_in(input));
         }
+        // The pole of the logarithm is not to blame for what an infinite exponent makes of it.
+        const std::optional<std::size_t> exponent = editor_.flow().exponent_of_fast_power(editor_.instruction());
+        if (exponent && kind_ == monitoring::infinities) {
+            const Input& input = expression_.inputs.at(*exponent);
+            origin = writer.compute(width, "selp.b32", {origin_in(input), origin, is_any_bad({input.value})});
+        }
         if (operation.kind == FloatOperation::Kind::computes) {
             const std::string inherits = is_any_bad(inputs);
             origin =

@@ -123,6 +123,17 @@ bool ValueFlow::may_drop_operand(const Step& step) const {
            (multiple != nullptr && std::ranges::any_of(multiple->operands, is_logarithm));
 }
 
+std::optional<std::size_t> ValueFlow::exponent_of_fast_power(std::size_t instruction) const {
+    const Step& step = step_at(instruction);
+    if (step.parts.name() != "mul" || step.results.size() != 1) return std::nullopt;
+    const auto is_power = [this](std::size_t use) { return steps_[use].parts.name() == "ex2"; };
+    if (!std::ranges::all_of(registers_.at(step.results[0]).uses, is_power)) return std::nullopt;
+    for (const std::size_t logarithm : {0, 1}) {
+        if (made_by(step.parts.operands.at(1 + logarithm), "lg2") != nullptr) return 1 - logarithm;
+    }
+    return std::nullopt;
+}
+
 bool ValueFlow::comes_round_loop(const Register& value, std::size_t use) const {
     return std::ranges::any_of(loops_, [&](const auto& loop) {
         const auto first_inside = std::ranges::lower_bound(value.definitions, loop.first);

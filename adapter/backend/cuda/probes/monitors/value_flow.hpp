@@ -49,6 +49,8 @@ public:
     bool is_computed_ahead(std::size_t instruction) const { return step_at(instruction).is_computed_ahead; }
     /// `expf` multiplies its argument like this. For a mask such as -FLT_MAX that gives -inf, and the power is then 0.
     bool scales_exponent(std::size_t instruction) const;
+    /// A fast power multiplies a logarithm by its exponent. The result says which operand that exponent is.
+    std::optional<std::size_t> exponent_of_fast_power(std::size_t instruction) const;
     /// This is the format in which the function computes with the register, if it does.
     std::optional<FloatFormat> format_of(std::string_view name) const;
 
@@ -115,6 +117,7 @@ private:
     bool has_pole_by_sum(const Step& step) const;
     bool overflows_by_sum(const Step& step) const;
     void trace_constant_infinity(std::size_t index, FloatOperation& operation);
+    void restore_clamped_argument(std::size_t clamp);
     void find_library_infinities();
     bool may_drop_operand(const Step& step) const;
     bool comes_round_loop(const Register& value, std::size_t use) const;

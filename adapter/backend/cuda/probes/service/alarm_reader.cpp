@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "backend/cuda/probes/code/bytes.hpp"
+#include "backend/cuda/probes/service/copy_alarms.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
@@ -38,25 +39,24 @@ std::string describe_source(const Monitor& monitor, const Record::Lane& lane) {
                : fmt::format("from memory at {:#x}", lane.address);
 }
 
-std::string describe_manner(const Monitor& monitor, const Record::Lane& lane) {
+std::string describe_manner(const Monitor& monitor) {
     if (monitor.form == Monitor::Form::matrix)
         return monitor.subject == Monitor::Subject::read ? "by its warp's matrix load" : "by its warp's matrix store";
     if (monitor.form == Monitor::Form::factor) return "by its warp's matrix product";
     if (monitor.form == Monitor::Form::texel) return "through a texture";
-    if (monitor.form == Monitor::Form::small_copy) return "by an asynchronous copy";
-    return monitor.form == Monitor::Form::box && lane.values[0] == 0 ? "or may be," : "";
+    return monitor.form == Monitor::Form::small_copy ? "by an asynchronous copy" : "";
 }
 
-/// An access is contiguous, unless it is to a box of a tensor.
-std::vector<std::uint64_t> starts_of_rows(const Monitor& monitor, const Record::Lane& lane) {
-    std::vector<std::uint64_t> starts{lane.is_shared != 0 ? lane.address & helper::WatchTable::filter_mask
-                                                          : lane.address};
-    for (std::size_t pair = 0; monitor.form == Monitor::Form::box && pair < lane.values.size(); pair += 2) {
-        const std::size_t inner = starts.size();
-        for (std::size_t row = inner; row < inner * lane.values.at(pair); ++row)
-            starts.push_back(starts[row - inner] + lane.values.at(pair + 1));
-    }
-    return starts;
+void describe_access(const Monitor& monitor, const Record::Lane& lane, const WatchedRange& watched, Alarm& alarm) {
+    if (monitor.form > Monitor::Form::without_data) return describe_bulk_copy(monitor, lane, watched, alarm);
+    const std::uint64_t start = lane.is_shared != 0 ? lane.address & helper::WatchTable::filter_mask : lane.address;
+    if (start >= watched.start + watched.size || watched.start >= start + lane.size) return;
+    alarm.description = describe_manner(monitor);
+    TouchedBytes& bytes =
+        alarm.touched.emplace_back(TouchedBytes{static_cast<std::int64_t>(start - watched.start), lane.size});
+    if (monitor.form == Monitor::Form::without_data) return;
+    bytes.before = bytes_of(lane.values).substr(0, lane.size);
+    bytes.after = bytes_of(lane.values).substr(helper::WatchTable::widest_access, lane.size);
 }
 
 }  // namespace
@@ -85,33 +85,21 @@ const Monitor* AlarmReader::find_monitor(std::uint32_t number) const {
 
 void AlarmReader::add_accesses(Alarm alarm, const Monitor& monitor, const Lane& lane,
                                std::vector<Alarm>& alarms) const {
-    std::uint32_t accesses = monitoring::reads | monitoring::writes;
-    alarm.cause = Alarm::Cause::atomic;
-    if (monitor.subject == Monitor::Subject::read)
-        std::tie(alarm.cause, accesses) = std::pair(Alarm::Cause::read, monitoring::reads);
-    if (monitor.subject == Monitor::Subject::write)
-        std::tie(alarm.cause, accesses) = std::pair(Alarm::Cause::write, monitoring::writes);
-    alarm.size = lane.size;
-    alarm.description = describe_manner(monitor, lane);
-    if (monitor.form < Monitor::Form::copy) {
-        alarm.before = bytes_of(lane.values).substr(0, alarm.size);
-        alarm.after = bytes_of(lane.values).substr(helper::WatchTable::widest_access, alarm.size);
-    }
-    const std::vector<std::uint64_t> starts = starts_of_rows(monitor, lane);
+    alarm.cause = monitor.subject == Monitor::Subject::read ? Alarm::Cause::read : Alarm::Cause::write;
+    if (monitor.subject == Monitor::Subject::atomic) alarm.cause = Alarm::Cause::atomic;
     const helper::WatchTable table = helper::watch_table_of(memory_);
     for (std::size_t index = 0; index < watch_ids_.size(); ++index) {
         const helper::Watch& watch = table.watches.at(index);
         // The watches may have changed since the GPU compared them, but only it knows whose shared memory this is.
         const bool is_its_space =
             watch.is_shared == lane.is_shared && (watch.is_shared == 0 || ((lane.watches >> index) & 1) != 0);
-        if (!is_its_space || watch.size == 0 || (watch.accesses & accesses) == 0) continue;
-        alarm.watch = watch_ids_[index];
-        alarm.offsets.clear();
-        for (const std::uint64_t start : starts) {
-            if (start < watch.start + watch.size && watch.start < start + alarm.size)
-                alarm.offsets.push_back(static_cast<std::int64_t>(start - watch.start));
-        }
-        if (!alarm.offsets.empty()) alarms.push_back(alarm);
+        if (!is_its_space || watch.size == 0 || (watch.accesses & monitor.accesses()) == 0) continue;
+        Alarm own = alarm;
+        own.watch = watch_ids_[index];
+        WatchedRange range{watch.start, watch.size};
+        if (watch.is_shared != 0) range.block = as_dim3(watch.block);
+        describe_access(monitor, lane, range, own);
+        if (!own.touched.empty()) alarms.push_back(std::move(own));
     }
 }
 

@@ -78,7 +78,8 @@ std::string spell_report(const ProbedModule& module) {
                                     {"probes", spell_list(probes)},
                                     {"refused", spell_list(refused)},
                                     {"first-monitor", spell_number(module.monitors.first)},
-                                    {"monitors", spell_list(monitors)}});
+                                    {"monitors", spell_list(monitors)},
+                                    {"warning", mi::quote(module.monitors.warning)}});
 }
 
 /// The helper waits for each step, so a failure only leaves the later ones with nothing to do.
@@ -183,8 +184,9 @@ ProbedModule read_build_report(const std::string& text) {
     return {.build = number_in(results, "build"),
             .probes = mi::read_each(results["probes"], read_probe),
             .refused = mi::read_each(results["refused"], read_refusal),
-            .monitors = {static_cast<std::uint32_t>(number_in(results, "first-monitor")),
-                         mi::read_each(results["monitors"], read_monitor)}};
+            .monitors = {.first = static_cast<std::uint32_t>(number_in(results, "first-monitor")),
+                         .monitors = mi::read_each(results["monitors"], read_monitor),
+                         .warning = results["warning"].text()}};
 }
 
 }  // namespace gpudap::backend::probes

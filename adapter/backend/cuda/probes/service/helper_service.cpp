@@ -1,5 +1,7 @@
 #include "backend/cuda/probes/service/helper_service.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -12,7 +14,6 @@ namespace gpudap::backend::probes {
 namespace {
 
 constexpr std::chrono::milliseconds log_interval{10};
-constexpr std::chrono::milliseconds alarm_interval{250};
 /// The halt of a full GPU takes up to a second.
 constexpr std::chrono::seconds longest_wait_of_alarm{2};
 constexpr std::chrono::seconds slow_build{2};
@@ -31,7 +32,7 @@ HelperService::HelperService(EventLoop& loop, BuildTools tools, RecordCallback o
       watch_(loop, listener_.get()),
       slow_build_timer_(loop),
       log_timer_(loop),
-      alarm_timer_(loop) {
+      overdue_alarms_(loop, alarms_, longest_wait_of_alarm, [this] { on_record_("=alarm-overdue"); }) {
     socket_name_.copy(memory_.build_socket.data(), memory_.build_socket.size() - 1);
     patches_.socket_name().copy(memory_.patch_socket.data(), memory_.patch_socket.size() - 1);
     watch_.when_readable([this] { accept_helper(); });
@@ -77,7 +78,8 @@ void HelperService::on_built(const std::string& report) {
         sites_[probe.site] = probe;
         next_site_ = std::max(next_site_, probe.site + 1);
     }
-    if (!module.monitors.monitors.empty()) poll_alarms();
+    if (!module.monitors.monitors.empty()) overdue_alarms_.start();
+    print(module.monitors.warning);
     alarms_.add_build(std::move(module.monitors));
     on_record_("=probes-built," + spell_fields({{"halt", mi::quote(helper::halting_function)}}));
     if (std::ranges::any_of(module.probes, &Probe::writes_log)) poll_log();
@@ -155,7 +157,8 @@ WatchedRange HelperService::by_buffer(WatchedRange range) const {
 
 void HelperService::on_program_started(int process) {
     memory_.allocations.clear();
-    memory_.textures.clear();
+    memory_.gpu.textures = {};
+    memory_.has_unlisted_textures = false;
     memory_.buffers_allocated = memory_.buffers_at_launch = 0;
     memory_.monitored_states = {};
     memory_.gpu.alarms = {};
@@ -183,18 +186,8 @@ void HelperService::poll_log() {
     });
 }
 
-void HelperService::poll_alarms() {
-    alarm_timer_.start(alarm_interval, [this] {
-        poll_alarms();
-        alarm_wait_ = alarms_.has_raised_record() ? alarm_wait_ + alarm_interval : std::chrono::milliseconds(0);
-        if (alarm_wait_ < longest_wait_of_alarm) return;
-        alarm_wait_ = {};
-        on_record_("=alarm-overdue");
-    });
-}
-
 void HelperService::on_halt() {
-    alarm_wait_ = {};
+    overdue_alarms_.on_halt();
     if (build_) build_->collect();
     if (!has_helper_started()) return;
     ++halts_;
@@ -211,7 +204,7 @@ void HelperService::on_program_ended() {
     print(log_.take_summary());
     print(log_.take_loss());
     log_timer_.cancel();
-    alarm_timer_.cancel();
+    overdue_alarms_.stop();
     slow_build_timer_.cancel();
 }
 
@@ -229,6 +222,12 @@ void HelperService::tell_of_alarms() {
     for (const Dim3 block : alarms_.blocks_with_records()) blocks.push_back(spell_dim3(block));
     if (!blocks.empty()) on_record_("=monitors-waiting," + spell_fields({{"blocks", spell_list(blocks)}}));
     for (const Alarm& alarm : alarms_.take_alarms()) on_record_("=alarm," + spell_alarm(alarm));
+    if ((memory_.gpu.monitoring & monitoring::reads) != 0 && std::exchange(memory_.has_unlisted_textures, false)) {
+        print(
+            fmt::format("The program has had more than {} textures in buffers at once. Watches do not see reads "
+                        "through the rest.\n",
+                        memory_.gpu.textures.slots.size()));
+    }
     for (const std::string& name : alarms_.take_unmonitored_kernels())
         on_record_("=kernel-unmonitored," + spell_fields({{"name", mi::quote(name)}}));
 }

@@ -13,6 +13,7 @@
 #include "backend/cuda/probes/service/alarm_reader.hpp"
 #include "backend/cuda/probes/service/helper_files.hpp"
 #include "backend/cuda/probes/service/log_lines.hpp"
+#include "backend/cuda/probes/service/overdue_alarms.hpp"
 #include "base/files.hpp"
 #include "os/forked_work.hpp"
 
@@ -63,7 +64,6 @@ private:
     void on_built(const std::string& report);
     bool is_gpu_idle() const;
     void poll_log();
-    void poll_alarms();
     void print(const std::string& text) const;
     void tell_of_matches();
     void tell_of_freed_memory();
@@ -83,7 +83,6 @@ private:
     std::unique_ptr<os::ForkedWork> build_;
     Timer slow_build_timer_;
     Timer log_timer_;
-    Timer alarm_timer_;
 
     std::map<std::size_t, ProbeRequest> requests_;
     std::size_t latest_request_ = 0;
@@ -95,9 +94,8 @@ private:
     std::uint32_t halts_ = 1;
     LogLines log_{memory_, requests_, sites_};
     AlarmReader alarms_{memory_};
+    OverdueAlarms overdue_alarms_;
     bool is_log_held_ = false;
-    /// An alarm has waited so long for a halt.
-    std::chrono::milliseconds alarm_wait_{0};
     std::map<std::size_t, std::uint64_t> told_matches_;
     std::string told_freed_ = "[]";
 };

@@ -1,6 +1,10 @@
 #include "backend/cuda/probes/monitors/accesses/access_functions.hpp"
 
 #include "backend/cuda/probes/compiler/module_state.hpp"
+#include "backend/cuda/probes/monitors/accesses/bulk_copy.hpp"
+#include "backend/cuda/probes/monitors/accesses/factor_monitors.hpp"
+#include "backend/cuda/probes/monitors/accesses/tensor_map.hpp"
+#include "backend/cuda/probes/monitors/accesses/texture_monitors.hpp"
 #include "backend/cuda/probes/monitors/function_text.hpp"
 #include "base/words.hpp"
 
@@ -155,8 +159,7 @@ ret;
 }}
 )";
 
-/// The manual calls a tensor map opaque. These are the places that `cuTensorMapEncodeTiled` fills on an H100, and that
-/// `tensormap.replace` writes on every GPU that has it. The constant holds the logarithm of each type's size.
+/// `TensorMap` names these fields. The constant holds the logarithm of each type's size.
 constexpr std::string_view read_map = R"(
 ld.u32 %form, [%map+8];
 ld.u32 %steps, [%map+52];
@@ -187,6 +190,7 @@ div.u64 %box, %box, %step;
 mad.lo.u64 %size, %size, %box, %size;
 )";
 
+/// A swizzle gives each row its whole width, however little of that is used.
 constexpr std::string_view box_size = R"(
 .weak .func (.reg .b64 %size) {box_size}(.reg .b64 %map, .reg .b32 %mode)
 {{
@@ -198,6 +202,9 @@ setp.eq.u64 %p, %map, 0;
 @%p bra $done;
 {read_map}
 mul.lo.u64 %size, %element, %box;
+bfe.u32 %x, %form, 13, 2;
+shl.b64 %box, 16, %x;
+max.u64 %size, %size, %box;
 setp.eq.u32 %p, %mode, {tile};
 @%p bra $tile;
 ld.u32 %x, [%map+60];
@@ -224,8 +231,11 @@ shl.b64 %stride{dimension}, %stride{dimension}, 4;
 )";
 
 /// A box may reach over either end of the tensor. Where its rows cannot be told, all of the tensor stands for them.
+/// A row is written in whole pieces of 16 bytes, even past its end, and `%spare` is one less than the elements of one.
 constexpr std::string_view clip_to_tensor = R"(
 ld.u32 %x, [%map+32+4*{dimension}];
+or.b32 %x, %x, %spare;
+mov.u32 %spare, 0;
 cvt.u64.u32 %end, %x;
 add.u64 %end, %end, 1;
 cvt.s64.s32 %start, %c{dimension};
@@ -258,18 +268,12 @@ mad.lo.u64 %first, %wide, %stride{dimension}, %first;
 div.u64 %start, %start, %count{dimension};
 )";
 
-constexpr std::string_view note_dimension = R"(
-selp.b64 %wide, %count{dimension}, 0, %is_exact;
-st.volatile.global.u64 [%lane+{values}+16*{outer}], %wide;
-st.volatile.global.u64 [%lane+{values}+16*{outer}+8], %stride{dimension};
-)";
-
 constexpr std::string_view judge_box = R"(
 .weak .func (.reg .b64 %record) {judge_box}(.reg .b32 %site, .reg .b32 %accesses, .reg .b64 %map, .reg .b32 %mode,
     .reg .b32 %c0, .reg .b32 %c1, .reg .b32 %c2, .reg .b32 %c3, .reg .b32 %c4)
 {{
 .reg .pred %is_exact;
-.reg .b32 %form, %steps, %boxes;
+.reg .b32 %form, %steps, %boxes, %spare;
 .reg .b64 %address, %size, %element, %box, %step, %row, %count<5>, %stride<5>;
 {opening}
 setp.ne.u32 %shared, %cause, %cause;
@@ -279,8 +283,12 @@ setp.eq.u64 %p, %map, 0;
 @%p bra $compared_all;
 ld.u64 %address, [%map];
 {read_map}
+cvt.u32.u64 %x, %element;
+div.u32 %spare, 15, %x;
 bfe.u32 %x, %form, 11, 2;
 setp.eq.u32 %is_exact, %x, 0;
+bfe.u32 %x, %form, 7, 4;
+setp.le.and.u32 %is_exact, %x, {last_type_of_whole_bytes}, %is_exact;
 setp.eq.and.u32 %is_exact, %mode, {tile}, %is_exact;
 mov.u64 %stride0, %element;
 mov.u64 %length, %element;
@@ -305,7 +313,6 @@ $not_this_row:
 add.u64 %row, %row, 1;
 @%is_exact bra $next_row;
 {raise_if_touched}
-{note_dimensions}
 $done:
 ret;
 }}
@@ -323,8 +330,9 @@ std::string for_outer_dimensions(FunctionText& text, const std::string& part) {
 
 std::string box_functions(FunctionText& text) {
     text.define({{"dimension", 0},
-                 {"tile", static_cast<std::size_t>(TensorMode::tile)},
-                 {"four_rows", static_cast<std::size_t>(TensorMode::four_rows)}});
+                 {"last_type_of_whole_bytes", TensorMap::types.size() - 1},
+                 {"tile", static_cast<std::size_t>(BulkCopy::Mode::tile)},
+                 {"four_rows", static_cast<std::size_t>(BulkCopy::Mode::four_rows)}});
     text.define("box_size", box_size_function);
     text.define("judge_box", judge_box_function);
     text.define("read_map", read_map);
@@ -333,7 +341,6 @@ std::string box_functions(FunctionText& text) {
                          innermost + for_outer_dimensions(text, std::string(read_outer_stride).append(clip_to_tensor)));
     text.define_as_it_is("multiply_by_rows", for_outer_dimensions(text, std::string(multiply_by_rows)));
     text.define_as_it_is("go_to_row", for_outer_dimensions(text, std::string(go_to_row)));
-    text.define_as_it_is("note_dimensions", for_outer_dimensions(text, std::string(note_dimension)));
     return text.expand(box_size) + text.expand(judge_box);
 }
 
@@ -351,6 +358,15 @@ std::string judge_read(PtxWriter& writer, const std::string& monitor, const std:
 std::string is_shared_memory_watched(PtxWriter& writer) {
     constexpr std::size_t offset = offsetof(ModuleState, watches) + offsetof(helper::WatchTable, has_shared);
     return writer.test("setp.ne.u32", {read_state(writer, offset), "0"});
+}
+
+std::string lane_in(PtxWriter& writer, const std::string& record) {
+    using helper::AlarmRecord;
+    const std::string lanes =
+        writer.compute(PtxWriter::Width::bits64, "add.u64", {record, std::to_string(offsetof(AlarmRecord, lanes))});
+    const std::string lane = writer.compute(PtxWriter::Width::bits32, "mov.u32", {"%laneid"});
+    return writer.compute(PtxWriter::Width::bits64, "mad.wide.u32",
+                          {lane, std::to_string(sizeof(AlarmRecord::Lane)), lanes});
 }
 
 std::string access_functions(const PtxModule& module) {
@@ -383,9 +399,9 @@ std::string access_functions(const PtxModule& module) {
     text.define("quick_filter", quick_filter);
     text.define("compare_watches", compare_watches);
     text.define("raise_if_touched", raise_if_touched);
-    const bool notes_bytes = contains(module.text, "tex.") || contains(module.text, "wgmma.mma_async");
-    return text.expand(judge_access) + (notes_bytes ? text.expand(note_bytes) : "") +
-           (contains(module.text, ".bulk.tensor") ? box_functions(text) : "");
+    const std::string for_indirect_reads = factor_functions(module) + texture_functions(module);
+    return text.expand(judge_access) + (for_indirect_reads.empty() ? "" : text.expand(note_bytes)) +
+           for_indirect_reads + (contains(module.text, ".bulk.tensor") ? box_functions(text) : "");
 }
 
 }  // namespace gpudap::backend::probes

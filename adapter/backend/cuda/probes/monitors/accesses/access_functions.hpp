@@ -1,8 +1,6 @@
 // A monitor of the memory calls these functions on the GPU, to compare an access with the watches.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -21,12 +19,11 @@ std::string judge_read(PtxWriter& writer, const std::string& monitor, const std:
                        const std::string& size);
 /// This writes the code for the predicate that any watch is on shared memory.
 std::string is_shared_memory_watched(PtxWriter& writer);
+/// This writes the code for the address of this thread's own part of a record.
+std::string lane_in(PtxWriter& writer, const std::string& record);
 
-/// A copy takes a tile from a tensor, or columns of an image, or four rows of a matrix.
-enum class TensorMode : std::uint8_t { tile, columns, four_rows };
-inline constexpr std::size_t most_tensor_dimensions = 5;
 /// It does the same for the part of a tensor that a copy takes. After the number and the bits, it takes the address of
-/// the tensor map or 0, the mode and five coordinates.
+/// the tensor map or 0, the `BulkCopy::Mode` and five coordinates.
 inline constexpr std::string_view judge_box_function = "gpu_dap_judge_box";
 /// It takes the map and the mode, and gives the size of such a copy in shared memory.
 inline constexpr std::string_view box_size_function = "gpu_dap_box_size";

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
+#include <span>
 
+#include "backend/cuda/helper/monitor_records.hpp"
 #include "backend/cuda/probes/monitors/accesses/access_functions.hpp"
+#include "backend/cuda/probes/monitors/accesses/memory_access.hpp"
 #include "backend/monitoring.hpp"
 #include "base/words.hpp"
 
@@ -13,78 +15,105 @@ namespace gpudap::backend::probes {
 namespace {
 
 using Width = PtxWriter::Width;
-
-bool names_tensor(std::string_view operand) {
-    return contains(operand, "{");
-}
-
-TensorMode mode_of(std::string_view opcode) {
-    if (contains(opcode, ".im2col")) return TensorMode::columns;
-    return contains(opcode, "gather4") || contains(opcode, "scatter4") ? TensorMode::four_rows : TensorMode::tile;
-}
+using Lane = helper::AlarmRecord::Lane;
 
 }  // namespace
 
-void BulkCopyMonitors::read_tensor(std::string_view operand, Copy& copy) {
+void BulkCopyMonitors::read_tensor(const BulkCopy& copy, Operands& operands) {
     PtxWriter& writer = editor_.writer();
-    const std::string map = std::string(operand.substr(0, operand.find(','))) + "]";
-    copy.map = writer.compute(Width::bits64, "selp.b64",
-                              {generic_address_of({.address = map}, editor_.module(), writer), "0", copy.runs});
-    copy.mode = std::to_string(static_cast<int>(mode_of(editor_.parts().opcode)));
-    const std::size_t list = operand.find('{');
-    for (const std::string_view each : elements_of(operand.substr(list, operand.rfind('}') + 1 - list)))
-        copy.coordinates.push_back(writer.compute(Width::bits32, "mov.b32", {each}));
-    copy.coordinates.resize(most_tensor_dimensions, "0");
+    const std::vector<std::string_view>& texts = editor_.parts().operands;
+    const std::string_view tensor = texts.at(copy.to == "global" ? 0 : 1);
+    const std::string map = std::string(tensor.substr(0, tensor.find(','))) + "]";
+    operands.map = writer.compute(Width::bits64, "selp.b64",
+                                  {generic_address_of({.address = map}, editor_.module(), writer), "0", operands.runs});
+    const std::size_t list = tensor.find('{');
+    for (const std::string_view each : elements_of(tensor.substr(list, tensor.rfind('}') + 1 - list)))
+        operands.coordinates.push_back(writer.compute(Width::bits32, "mov.b32", {each}));
+    operands.coordinates.resize(most_tensor_dimensions, "0");
+    if (texts.size() > 3 && texts[3].starts_with('{')) {
+        for (const std::string_view each : elements_of(texts[3]))
+            operands.coordinates.push_back(writer.compute(Width::bits32, "cvt.u32.u16", {each}));
+    }
+    operands.coordinates.resize(std::tuple_size_v<decltype(Lane::coordinates)>, "0");
 }
 
-void BulkCopyMonitors::after_instruction() {
+void BulkCopyMonitors::before_instruction() {
     const InstructionParts& parts = editor_.parts();
-    const std::vector<std::string_view>& operands = parts.operands;
-    const bool fills = parts.opcode.starts_with("st.bulk");
-    const bool copies = parts.name() == "cp" && contains(parts.opcode, ".bulk.") && !contains(parts.opcode, "prefetch");
-    if (kinds_ == 0 || (!fills && !copies) || operands.size() < 2) return;
+    const std::optional<BulkCopy> copy = BulkCopy::of(parts.opcode);
+    if (kinds_ == 0 || !copy) return;
 
     PtxWriter& writer = editor_.writer();
-    Copy copy{editor_.guard()};
-    if (copy.runs.empty()) copy.runs = writer.test("setp.eq.u32", {"0", "0"});
+    const bool has_source = copy->mode != BulkCopy::Mode::zeros;
+    Operands operands{editor_.guard()};
+    if (operands.runs.empty()) operands.runs = writer.test("setp.eq.u32", {"0", "0"});
     if (contains(parts.opcode, ".multicast")) {
-        const std::string_view mask = operands.end()[contains(parts.opcode, "cache_hint") ? -2 : -1];
-        copy.targets = writer.compute(Width::bits32, "cvt.u32.u16", {mask});
+        const std::string_view mask = parts.operands.end()[contains(parts.opcode, "cache_hint") ? -2 : -1];
+        operands.targets = writer.compute(Width::bits32, "cvt.u32.u16", {mask});
     }
-    if (const auto tensor = std::ranges::find_if(operands, names_tensor); tensor != operands.end()) {
-        read_tensor(*tensor, copy);
+    if (copy->has_tensor()) {
+        read_tensor(*copy, operands);
     } else {
-        copy.size = writer.compute(Width::bits64, "cvt.u64.u32", {operands.at(fills ? 1 : 2)});
+        operands.size = writer.compute(Width::bits64, "cvt.u64.u32", {parts.operands.at(has_source ? 2 : 1)});
     }
-    std::vector<std::string_view> sides;
-    for (const std::string_view part : parts_of_opcode(parts.opcode)) {
-        if (!space_named(part).empty()) sides.push_back(space_named(part));
+    for (std::size_t side = 0; side < (has_source ? 2U : 1U); ++side) {
+        const MemoryAccess access{.space = side == 0 ? copy->to : copy->from, .address = parts.operands.at(side)};
+        if (!copy->has_tensor() || access.space != "global")
+            operands.addresses.at(side) = generic_address_of(access, editor_.module(), writer);
     }
-    sides.resize(2);
-    if ((kinds_ & monitoring::writes) != 0) check({MemoryAccess::Kind::write, sides[0], operands[0]}, copy);
-    if ((kinds_ & monitoring::reads) != 0 && copies) check({MemoryAccess::Kind::read, sides[1], operands[1]}, copy);
+    if ((kinds_ & monitoring::writes) != 0 || !copy->operation.empty()) check(*copy, operands, true);
+    if ((kinds_ & monitoring::reads) != 0 && has_source) check(*copy, operands, false);
+    editor_.raise_early();
 }
 
-void BulkCopyMonitors::check(const MemoryAccess& side, const Copy& copy) {
+void BulkCopyMonitors::note_operands(const std::string& record, const Operands& operands,
+                                     const std::string& other_side) {
     PtxWriter& writer = editor_.writer();
-    const bool writes = side.kind == MemoryAccess::Kind::write;
-    const bool is_tensor = names_tensor(side.address);
-    const std::string address = is_tensor ? "" : generic_address_of(side, editor_.module(), writer);
-    const std::string monitor = editor_.add({.subject = writes ? Monitor::Subject::write : Monitor::Subject::read,
-                                             .form = is_tensor ? Monitor::Form::box : Monitor::Form::copy});
-    std::string is_suspect = copy.runs;
+    const std::string notes = "@" + writer.both(operands.runs, writer.test("setp.ne.u64", {record, "0"}));
+    const std::string lane = lane_in(writer, record);
+    const auto note = [&](int bits, std::size_t offset, const std::string& value) {
+        writer.write(fmt::format("{} st.volatile.global.b{}", notes, bits),
+                     {fmt::format("[{}+{}]", lane, offset), value});
+    };
+    if (!other_side.empty()) note(64, offsetof(Lane, other_side), other_side);
+    for (std::size_t index = 0; index < operands.coordinates.size(); ++index)
+        note(32, offsetof(Lane, coordinates) + (index * sizeof(std::int32_t)), operands.coordinates[index]);
+    for (std::size_t at = 0; !operands.map.empty() && at < sizeof(Lane::values); at += sizeof(std::uint64_t)) {
+        const std::string word = writer.compute(Width::bits64, "mov.b64", {"0"});
+        writer.write(notes + " ld.b64", {word, fmt::format("[{}+{}]", operands.map, at)});
+        note(64, offsetof(Lane, values) + at, word);
+    }
+}
+
+void BulkCopyMonitors::check(const BulkCopy& copy, const Operands& operands, bool writes) {
+    PtxWriter& writer = editor_.writer();
+    const std::string& address = operands.addresses.at(writes ? 0 : 1);
+    const std::string& other = operands.addresses.at(writes ? 1 : 0);
+    Monitor monitor{.subject = writes ? Monitor::Subject::write : Monitor::Subject::read,
+                    .formula = std::string(editor_.parts().opcode),
+                    .form = editor_.can_raise_early() ? Monitor::Form::unstarted_copy : Monitor::Form::started_copy};
+    if (writes && !copy.operation.empty()) monitor.subject = Monitor::Subject::atomic;
+    const std::string number = editor_.add(monitor);
+    std::string is_suspect = operands.runs;
     // A matrix product's inner loop copies into shared memory, which is seldom watched.
-    if (side.space.starts_with("shared")) is_suspect = writer.both(is_suspect, is_shared_memory_watched(writer));
+    if ((writes ? copy.to : copy.from).starts_with("shared"))
+        is_suspect = writer.both(is_suspect, is_shared_memory_watched(writer));
     editor_.raise_if(is_suspect, [&] {
         const std::string bits =
-            writer.compute(Width::bits32, "selp.b32",
-                           {std::to_string(writes ? monitoring::writes : monitoring::reads), "0", copy.runs});
-        std::string size = copy.size;
-        if (size.empty() && !is_tensor) size = call(writer, box_size_function, {copy.map, copy.mode});
-        if (!is_tensor)
-            return call(writer, judge_access_function, {monitor, bits, address, size, writes ? copy.targets : "0"});
-        return call(writer, judge_box_function,
-                    {monitor, bits, copy.map, copy.mode, fmt::format("{}", fmt::join(copy.coordinates, ", "))});
+            writer.compute(Width::bits32, "selp.b32", {std::to_string(monitor.accesses()), "0", operands.runs});
+        const std::string mode = std::to_string(static_cast<int>(copy.mode));
+        std::string record;
+        if (address.empty()) {
+            const std::span coordinates(operands.coordinates.data(), most_tensor_dimensions);
+            record = call(writer, judge_box_function,
+                          {number, bits, operands.map, mode, fmt::format("{}", fmt::join(coordinates, ", "))});
+        } else {
+            const std::string size =
+                copy.has_tensor() ? call(writer, box_size_function, {operands.map, mode}) : operands.size;
+            record =
+                call(writer, judge_access_function, {number, bits, address, size, writes ? operands.targets : "0"});
+        }
+        note_operands(record, operands, copy.has_tensor() && other.empty() ? address : other);
+        return record;
     });
 }
 

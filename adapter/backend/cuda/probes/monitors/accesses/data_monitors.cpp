@@ -119,7 +119,7 @@ void DataMonitors::before_small_copy(const MemoryAccess& target, const MemoryAcc
 void DataMonitors::before_access(const MemoryAccess& access) {
     if ((monitoring_of(access) & kinds_) == 0) return;
     Checked& checked = add_checked(access, generic_address_of(access, editor_.module(), editor_.writer()),
-                                   has_data(access) ? Monitor::Form::plain : Monitor::Form::copy);
+                                   has_data(access) ? Monitor::Form::plain : Monitor::Form::without_data);
     if (!has_data(access) || access.kind == MemoryAccess::Kind::read) return;
     for (const std::string_view each : access.data) checked.after.push_back(editor_.hold(each, access.element_bits()));
     if (access.results.empty()) checked.before = read_elements(checked);
@@ -172,8 +172,6 @@ void DataMonitors::after_instruction() {
 }
 
 void DataMonitors::raise(const Checked& checked) {
-    using Lane = helper::AlarmRecord::Lane;
-    constexpr PtxWriter::Width wide = PtxWriter::Width::bits64;
     PtxWriter& writer = editor_.writer();
     const MemoryAccess& access = checked.access;
     const auto subject = std::array{Monitor::Subject::read, Monitor::Subject::write, Monitor::Subject::atomic}.at(
@@ -184,10 +182,8 @@ void DataMonitors::raise(const Checked& checked) {
                                                 {std::to_string(monitoring_of(access)), "0", checked.is_suspect});
         std::string record = call(writer, judge_access_function, {monitor, bits, checked.address, checked.size, "0"});
         const std::string has_record = writer.test("setp.ne.u64", {record, "0"});
-        const std::string lane = writer.compute(
-            wide, "mad.wide.u32",
-            {writer.compute(PtxWriter::Width::bits32, "mov.u32", {"%laneid"}), std::to_string(sizeof(Lane)), record});
-        std::size_t offset = offsetof(helper::AlarmRecord, lanes) + offsetof(Lane, values);
+        const std::string lane = lane_in(writer, record);
+        std::size_t offset = offsetof(helper::AlarmRecord::Lane, values);
         for (const std::vector<std::string>* const values : {&checked.before, &checked.after}) {
             for (std::size_t index = 0; index < values->size(); ++index)
                 writer.write(

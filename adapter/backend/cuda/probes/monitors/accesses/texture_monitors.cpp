@@ -19,8 +19,8 @@ constexpr int bits_below_texel_size = 56;
 /// This turns a coordinate into an index, as the programming guide says a fetch does. A filter weighs two neighbours in
 /// 256ths, and one with no weight is not read.
 constexpr std::string_view find_index = R"(
-ld.volatile.global.u32 %count, [%at+{size}];
-ld.volatile.global.u8 %edge, [%at+{edge}];
+ld.global.u32 %count, [%at+{size}];
+ld.global.u8 %edge, [%at+{edge}];
 bfe.u32 %second, %corner, {axis}, 1;
 mov.b32 %index{axis}, %place{axis};
 mov.u32 %weight, 0;
@@ -58,38 +58,44 @@ sub.s32 %count, %count, 1;
 $is_inside{axis}:
 )";
 
-/// The result is 0 if the texture is not watched, or if the fetch has no texel at that corner of its square.
+/// The result is 0 if the texture is not listed, or if the fetch has no texel at that corner of its square. The table
+/// is in the host's memory, but a texture does not change while it is in use, and so may be read through the caches.
 constexpr std::string_view find_texel = R"(
-.weak .func (.reg .b64 %texel) {find_texel}(.reg .b64 %handle, .reg .b32 %place0, .reg .b32 %place1,
+.weak .func (.reg .b64 %texel) {find_texel}(.reg .b64 %key, .reg .b32 %place0, .reg .b32 %place1,
     .reg .b32 %are_integers, .reg .b32 %corner)
 {{
 .reg .pred %p, %is_whole, %is_normalised, %filters;
 .reg .b32 %mask, %count, %edge, %second, %weight, %last, %index<2>;
 .reg .f32 %real, %scale;
-.reg .b64 %at, %wide;
+.reg .b64 %table, %at, %wide;
 activemask.b32 %mask;
 mov.u64 %texel, 0;
-mov.u64 %at, {state};
-add.u64 %at, %at, {textures};
-ld.volatile.global.u32 %count, [{state}+{texture_count}];
-$next_texture:
+ld.global.u64 %table, [{state}+{host_memory}];
+add.u64 %table, %table, {textures};
+ld.global.u32 %count, [%table];
+$next_slot:
 setp.eq.u32 %p, %count, 0;
+setp.eq.or.u64 %p, %key, 0, %p;
 @%p bra $done;
-ld.volatile.global.u64 %wide, [%at];
-setp.ne.u64 %p, %wide, %handle;
 sub.u32 %count, %count, 1;
-@%p add.u64 %at, %at, {texture_step};
-@%p bra $next_texture;
+cvt.u32.u64 %last, %key;
+add.u32 %last, %last, %count;
+rem.u32 %last, %last, {slot_count};
+mad.wide.u32 %at, %last, {texture_step}, %table;
+add.u64 %at, %at, {slots};
+ld.global.u64 %wide, [%at];
+setp.ne.u64 %p, %wide, %key;
+@%p bra $next_slot;
 setp.ne.u32 %is_whole, %are_integers, 0;
-ld.volatile.global.u8 %count, [%at+{is_normalised}];
+ld.global.u8 %count, [%at+{is_normalised}];
 setp.ne.u32 %is_normalised, %count, 0;
-ld.volatile.global.u8 %count, [%at+{filters}];
+ld.global.u8 %count, [%at+{filters}];
 setp.ne.u32 %filters, %count, 0;
 {find_indices}
-ld.volatile.global.u64 %texel, [%at+{start}];
-ld.volatile.global.u32 %count, [%at+{pitch}];
+ld.global.u64 %texel, [%at+{start}];
+ld.global.u32 %count, [%at+{pitch}];
 mad.wide.u32 %texel, %index1, %count, %texel;
-ld.volatile.global.u8 %count, [%at+{texel_size}];
+ld.global.u8 %count, [%at+{texel_size}];
 mad.wide.u32 %texel, %index0, %count, %texel;
 cvt.u64.u32 %wide, %count;
 shl.b64 %wide, %wide, {bits_below_size};
@@ -100,8 +106,13 @@ ret;
 }}
 )";
 
-constexpr std::size_t offset_of_texture_count =
-    offsetof(ModuleState, watches) + offsetof(helper::WatchTable, texture_count);
+std::string passes_texture_filter(PtxWriter& writer, const std::string& key) {
+    const std::string filter =
+        read_state(writer, offsetof(ModuleState, watches) + offsetof(helper::WatchTable, texture_filter));
+    const std::string bit =
+        writer.compute(Width::bits32, "and.b32", {writer.compute(Width::bits32, "cvt.u32.u64", {key}), "31"});
+    return writer.test("setp.ne.u32", {writer.compute(Width::bits32, "bfe.u32", {filter, bit, "1"}), "0"});
+}
 
 }  // namespace
 
@@ -116,16 +127,17 @@ void monitor_texture_fetch(FunctionEditor& editor) {
     const std::vector<std::string_view> places = elements_of(list.substr(0, list.find('}') + 1));
 
     PtxWriter& writer = editor.writer();
-    const std::string handle = writer.compute(Width::bits64, "mov.b64", {words[0]});
+    const std::string first_key =
+        writer.compute(Width::bits64, "ld.global.u64", {place_in_state(offsetof(ModuleState, first_texture_key))});
+    const std::string key = writer.compute(Width::bits64, "add.u64", {words[0], first_key});
     const std::string x = writer.compute(Width::bits32, "mov.b32", {places.at(0)});
     const std::string y = has_rows ? writer.compute(Width::bits32, "mov.b32", {places.at(1)}) : "0";
     const bool are_integers = parts.opcode.ends_with(".s32");
-    const std::string is_suspect =
-        writer.both(editor.guard(), writer.test("setp.ne.u32", {read_state(writer, offset_of_texture_count), "0"}));
+    const std::string is_suspect = writer.both(editor.guard(), passes_texture_filter(writer, key));
     const std::string monitor = editor.add({.subject = Monitor::Subject::read, .form = Monitor::Form::texel});
     editor.raise_for_each(is_suspect, are_integers ? 1 : 4, [&](const std::string& corner) {
-        const std::string found = call(writer, find_texel_function, {handle, x, y, are_integers ? "1" : "0", corner});
-        const std::string texel = writer.compute(Width::bits64, "selp.b64", {found, "0", is_suspect});
+        const std::string wanted = writer.compute(Width::bits64, "selp.b64", {key, "0", is_suspect});
+        const std::string texel = call(writer, find_texel_function, {wanted, x, y, are_integers ? "1" : "0", corner});
         return judge_read(writer, monitor,
                           writer.compute(Width::bits64, "bfe.u64", {texel, "0", std::to_string(bits_below_texel_size)}),
                           writer.compute(Width::bits64, "shr.u64", {texel, std::to_string(bits_below_texel_size)}));
@@ -135,8 +147,9 @@ void monitor_texture_fetch(FunctionEditor& editor) {
 std::string texture_functions(const PtxModule& module) {
     if (!contains(module.text, "tex.")) return {};
     FunctionText text = text_for_alarms();
-    text.define({{"textures", offsetof(ModuleState, watches) + offsetof(helper::WatchTable, textures)},
-                 {"texture_count", offset_of_texture_count},
+    text.define({{"textures", offsetof(GpuVisibleMemory, textures)},
+                 {"slots", offsetof(helper::TextureTable, slots)},
+                 {"slot_count", std::tuple_size_v<decltype(helper::TextureTable::slots)>},
                  {"texture_step", sizeof(Texture)},
                  {"start", offsetof(Texture, start)},
                  {"pitch", offsetof(Texture, pitch)},

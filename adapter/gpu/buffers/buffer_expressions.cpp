@@ -1,0 +1,93 @@
+#include "gpu/buffers/buffer_expressions.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "base/words.hpp"
+#include "debugger/values/corrections/pointer_casts.hpp"
+#include "expr/forms.hpp"
+#include "expr/lexer.hpp"
+#include "expr/names.hpp"
+#include "expr/parser.hpp"
+#include "gpu/buffers/element_type.hpp"
+
+namespace gpudap::gpu {
+namespace {
+
+using Kind = expr::Node::Kind;
+using expr::Operator;
+
+/// The result is empty unless the type points to one 16-bit float.
+std::string float16_behind(std::string_view pointer) {
+    std::string type;
+    for (const expr::Token& word : expr::tokenize(pointer)) {
+        if (!is_one_of(word.text, {"const", "volatile"})) type += word.text;
+    }
+    // The name of a pair ends in 2.
+    if (!type.ends_with('*') || type.ends_with("2*")) return {};
+    type.pop_back();
+    const std::optional<ElementType> number = ElementType::of(type, 2);
+    return number && number->scalar >= ElementType::Scalar::half ? type : "";
+}
+
+/// This finds the part whose type the elements have.
+const expr::Node& pointer_in(const expr::Node& node) {
+    const bool keeps_type = node.kind == Kind::group || node.kind == Kind::subscript ||
+                            node.is(Kind::prefix, Operator::address_of) ||
+                            node.is(Kind::prefix, Operator::dereference) || node.is(Kind::binary, Operator::add) ||
+                            node.is(Kind::binary, Operator::subtract);
+    return keeps_type ? pointer_in(node.operands[0]) : node;
+}
+
+// When it only looks for a type, the debugger takes `(p + 1)[2]` for a value that has no address.
+std::string with_addressable_elements(const expr::Tree& tree, const expr::Node& node, bool needs_address) {
+    std::vector<expr::Replacement> parts;
+    for (const expr::Node& operand : node.operands) {
+        parts.push_back(
+            {{operand.span.begin - node.span.begin, operand.span.end - node.span.begin},
+             with_addressable_elements(tree, operand, needs_address || node.operation == Operator::address_of)});
+    }
+    if (needs_address && node.kind == Kind::subscript) {
+        const expr::Node& pointer = node.operands[0].without_brackets();
+        if (pointer.kind != Kind::name && pointer.kind != Kind::member && !expr::is_dereference(pointer) &&
+            pointer.kind != Kind::array)
+            return fmt::format("(*({} + ({})))", parts[0].text, parts[1].text);
+    }
+    return expr::substitute(tree.text(node), parts);
+}
+
+}  // namespace
+
+Task<PointerToBits> with_float16_as_bits(debugger::Debugger& debugger, debugger::Context context,
+                                         std::string expression) {
+    const expr::Tree tree = expr::parse(expression);
+    PointerToBits result{expression};
+    if (!tree.root) co_return result;
+    const expr::Node& pointer = pointer_in(*tree.root);
+    std::array<expr::Replacement, 1> change;
+    if (pointer.kind == Kind::cast || pointer.kind == Kind::named_cast) {
+        result.type = float16_behind(tree.text(pointer.operands[0]));
+        change[0] = {pointer.operands[0].span, "unsigned short*"};
+    } else if (pointer.kind == Kind::name) {
+        const std::string name(tree.text(pointer));
+        const std::string type = co_await debugger.values().kernel_arguments().type_of(context.thread, name);
+        result.type = float16_behind(type);
+        change[0] = {pointer.span, "((unsigned short*)" + name + ")"};
+    }
+    if (!result.type.empty()) result.expression = expr::substitute(expression, change);
+    co_return result;
+}
+
+Task<std::string> for_questions_of_type(debugger::Debugger& debugger, debugger::Context context,
+                                        std::string expression) {
+    expression = co_await debugger.values().kernel_arguments().spell_out(context.thread, std::move(expression));
+    expression = co_await debugger::keep_spaces_in_casts(debugger.selection(), debugger.backend().storage(), context,
+                                                         std::move(expression));
+    const expr::Tree tree = expr::parse(expression);
+    co_return tree.root ? with_addressable_elements(tree, *tree.root, false) : expression;
+}
+
+}  // namespace gpudap::gpu
