@@ -102,6 +102,21 @@ TEST_CASE("GPU: a watch that is set in a launch with no monitors says so, and ac
     debug.run_to_same_end();
 }
 
+TEST_CASE("GPU: a watch acts in a graph that was made before it") {
+    const std::string variant = GENERATE("", "-optimised");
+    GpuRun debug("watch-graph" + variant, "replayed");
+    const std::string program = debug.folder() + "/replayed" + variant;
+    debug.begin("launch", {{"program", program}});
+    debug.break_at({debug.line("ready")});
+    debug.run_to_stop();
+    debug.frame().evaluate("gpu watch counts[7]", "repl");
+    for (const std::string change : {"from 0 to 7", "from 7 to 14"})
+        CHECK_THAT(debug.move("continue").value("text", ""),
+                   has(change + ", at replayed.cu:") && has("thread (7,0,0)"));
+    debug.request("continue", {{"threadId", 1}});
+    debug.end_as_with_no_debugger({program});
+}
+
 TEST_CASE("GPU: a watch on a write that is past finds it after a restart", "[.live]") {
     const std::string program = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/watched";
     Debug debug;

@@ -1,6 +1,6 @@
 // A launch that is already in a stream can get no new probe. So while the user has breakpoints, the host waits for one
-// launch of -G code to end before it makes the next in that stream. Each wait has a limit, since a kernel may itself
-// wait for the host.
+// launch of code with lines to end before it makes the next in that stream. Each wait has a limit, since a kernel may
+// itself wait for the host.
 #pragma once
 
 #include <cstdint>

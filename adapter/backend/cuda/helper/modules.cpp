@@ -225,8 +225,7 @@ Handle find_handle(Word value) {
 }
 
 bool may_be_probed(const Handle& handle) {
-    if (handle.kernel == nullptr || handle.module->image.bytes.empty()) return false;
-    return handle.module->image.has_variables || fresh(shared().wants_monitors);
+    return handle.kernel != nullptr && !handle.module->image.bytes.empty();
 }
 
 void note_unmonitored(Kernel* kernel) {

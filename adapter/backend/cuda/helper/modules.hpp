@@ -51,7 +51,7 @@ Result on_release_primary_context(Call& call);
 // The rest need the lock.
 /// The result has no module if the helper does not follow it.
 Handle find_handle(Word value);
-/// This says whether the present requests may change how the handle's kernel is launched.
+/// Some request, now or later, may change how the handle's kernel is launched.
 bool may_be_probed(const Handle& handle);
 /// The kernel is about to run with no monitors. Null stands for one that the helper does not follow.
 void note_unmonitored(Kernel* kernel);

@@ -104,6 +104,7 @@ Word load_function(const Kernel& kernel, const ProbedCode& code, Word own) {
 }  // namespace
 
 ProbedFunction prepare_kernel(const Handle& handle, Word context) {
+    if (!handle.module->image.has_variables && !fresh(shared().wants_monitors)) return {};
     ModuleInContext* const entry = entry_for(*handle.module, context);
     if (entry == nullptr) return {};
     if (fresh(shared().has_requests) && entry->latest_request != fresh(shared().latest_request)) build_twin(*entry);

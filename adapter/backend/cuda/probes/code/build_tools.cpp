@@ -1,16 +1,25 @@
 #include "backend/cuda/probes/code/build_tools.hpp"
 
 #include <array>
+#include <charconv>
 #include <fstream>
 #include <vector>
 
 #include "backend/cuda/probes/refusal.hpp"
+#include "backend/labelled_text.hpp"
 #include "base/files.hpp"
 #include "mi/text.hpp"
 #include "os/child_process.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
+
+double version_of(std::string_view ptx) {
+    const std::string_view text = mi::trim(text_between(ptx, ".version", "\n"));
+    double version = 0;
+    std::from_chars(text.data(), text.data() + text.size(), version);
+    return version;
+}
 
 /// The tools tell the kind of an input by its extension.
 std::string run_tool(std::vector<std::string> command, std::span<const std::string_view> inputs,
@@ -41,6 +50,8 @@ std::string run_tool(std::vector<std::string> command, std::span<const std::stri
 std::string BuildTools::assemble(std::string_view ptx, const Assembly& assembly) const {
     std::vector<std::string> command{ptxas, "-arch=" + assembly.target};
     if (assembly.is_optimised) command.emplace_back("--generate-line-info");
+    // Only an assembler from CUDA 12.8 on takes such PTX, and only those have threads.
+    if (assembly.is_optimised && version_of(ptx) >= 8.7) command.emplace_back("--split-compile=0");
     if (!assembly.is_optimised) command.insert(command.end(), {"-g", "--dont-merge-basicblocks", "--return-at-end"});
     if (!assembly.may_fuse) command.emplace_back("--fmad=false");
     if (assembly.is_relocatable) command.emplace_back("--compile-only");

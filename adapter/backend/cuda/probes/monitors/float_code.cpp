@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "backend/cuda/probes/monitors/accesses/memory_access.hpp"
 
 namespace gpudap::backend::probes {
@@ -35,26 +38,30 @@ std::string as_double(PtxWriter& writer, const FloatValue& number) {
 }
 
 // With the sign cleared, the bits of a NaN are above an infinity's, and those above any other number's.
-std::string worst_of(PtxWriter& writer, const std::vector<FloatValue>& values) {
-    constexpr PtxWriter::Width wide = PtxWriter::Width::bits64;
-    std::string worst = writer.compute(wide, "mov.b64", {"0"});
-    for (const FloatValue& value : values) {
-        for (const FloatValue& number : numbers_of(writer, value)) {
-            const std::string size = writer.compute(wide, "and.b64", {as_double(writer, number), "0x7fffffffffffffff"});
-            worst = writer.compute(wide, "max.u64", {worst, size});
-        }
+FloatValue worst_of(PtxWriter& writer, const std::vector<FloatValue>& values) {
+    std::vector<FloatValue> numbers;
+    for (const FloatValue& value : values) std::ranges::move(numbers_of(writer, value), std::back_inserter(numbers));
+    if (numbers.size() < 2) return numbers.empty() ? FloatValue{"0f00000000"} : numbers[0];
+    const int bits = numbers[0].format.bits();
+    const PtxWriter::Width width = width_for(bits);
+    std::string worst = "0";
+    for (const FloatValue& number : numbers) {
+        const std::string size = writer.compute(width, fmt::format("and.b{}", bits),
+                                                {number.text, std::to_string((std::uint64_t{1} << (bits - 1)) - 1)});
+        worst = writer.compute(width, fmt::format("max.u{}", bits), {worst, size});
     }
-    return worst;
+    return {worst, numbers[0].format};
 }
 
-std::string worst_in_warp(PtxWriter& writer, const std::string& own) {
-    std::string worst = "0";
-    for (const auto& [test, bits] : {std::pair{"testp.infinite.f64", "0x7ff0000000000000"},
-                                     std::pair{"testp.notanumber.f64", "0x7ff8000000000000"}}) {
-        const std::string is_in_any = writer.in_any_lane(writer.test(test, {own}));
-        worst = writer.compute(PtxWriter::Width::bits64, "selp.b64", {bits, worst, is_in_any});
+FloatValue worst_in_warp(PtxWriter& writer, const FloatValue& own) {
+    std::string worst = "0f00000000";
+    for (const auto& [test, number] :
+         {std::pair{"infinite", infinity_as_float}, std::pair{"notanumber", nan_as_float}}) {
+        const std::string is_in_any =
+            writer.in_any_lane(writer.test(fmt::format("testp.{}.f{}", test, own.format.bits()), {own.text}));
+        worst = writer.compute(PtxWriter::Width::bits32, "selp.f32", {number, worst, is_in_any});
     }
-    return worst;
+    return {worst};
 }
 
 std::string either_origin(PtxWriter& writer, const std::string& left, const std::string& right) {

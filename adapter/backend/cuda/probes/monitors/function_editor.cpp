@@ -43,15 +43,31 @@ void FunctionEditor::end_function() {
     insertions_.emplace_hint(insertions_.lower_bound(start), start, "\n" + writer_.declarations());
 }
 
-std::optional<mi::SourceLine> FunctionEditor::users_line() const {
-    for (std::optional<std::size_t> each = module_.instructions[instruction_].location; each;
+std::optional<std::size_t> FunctionEditor::users_location(std::size_t instruction) const {
+    for (std::optional<std::size_t> each = module_.instructions[instruction].location; each;
          each = module_.locations[*each].call) {
-        const PtxSourceLine source = module_.locations[*each].source;
-        const auto file = module_.files.find(source.file);
+        const auto file = module_.files.find(module_.locations[*each].source.file);
         if (file != module_.files.end() && !is_cuda_header(file->second) && !is_maths_library_header(file->second))
-            return mi::SourceLine{file->second, source.line};
+            return each;
     }
     return std::nullopt;
+}
+
+std::optional<mi::SourceLine> FunctionEditor::users_line() const {
+    const std::optional<std::size_t> location = users_location(instruction_);
+    if (!location) return std::nullopt;
+    const PtxSourceLine source = module_.locations[*location].source;
+    return mi::SourceLine{module_.files.at(source.file), source.line};
+}
+
+bool FunctionEditor::has_stack_of(std::size_t other) const {
+    std::optional<std::size_t> own = users_location(instruction_);
+    std::optional<std::size_t> others = users_location(other);
+    while (own && others && module_.locations[*own].source == module_.locations[*others].source) {
+        own = module_.locations[*own].call;
+        others = module_.locations[*others].call;
+    }
+    return !own && !others;
 }
 
 std::uint32_t FunctionEditor::place() const {
@@ -104,23 +120,26 @@ void FunctionEditor::wait_for_answer(const std::string& record) {
     writer_.place_label(answered);
 }
 
-void FunctionEditor::put_off_for_suspects(const std::string& is_suspect, const std::function<void()>& write) {
+void FunctionEditor::put_off_for_suspects(const std::string& is_suspect, std::size_t instruction,
+                                          const std::function<void()>& write) {
     const std::string earlier = writer_.take_code();
     const std::string end = writer_.new_label();
     writer_.write("@!" + writer_.in_any_lane(is_suspect) + " bra.uni", {end});
     write();
     writer_.place_label(end);
-    put_off_ += directives_of(module_.instructions[instruction_].location) + writer_.take_code();
+    put_off_ += directives_of(module_.instructions[instruction].location) + writer_.take_code();
     writer_.append_code(earlier);
 }
 
 void FunctionEditor::raise_if(const std::string& is_suspect, const std::function<std::string()>& judge) {
-    put_off_for_suspects(is_suspect, [&] { wait_for_answer(judge()); });
+    put_off_for_suspects(is_suspect, instruction_, [&] { wait_for_answer(judge()); });
 }
 
 void FunctionEditor::raise_for_each(const std::string& is_suspect, int rounds,
-                                    const std::function<std::string(const std::string&)>& judge) {
-    put_off_for_suspects(is_suspect, [&] {
+                                    const std::function<std::string(const std::string&)>& judge,
+                                    std::optional<std::size_t> earlier) {
+    put_off_for_suspects(is_suspect, earlier.value_or(instruction_), [&] {
+        if (rounds == 1) return wait_for_answer(judge("0"));
         const std::string round = writer_.compute(PtxWriter::Width::bits32, "mov.u32", {"0"});
         const std::string next = writer_.new_label();
         writer_.place_label(next);

@@ -35,6 +35,8 @@ public:
     bool is_in_toolkit() const { return !users_line(); }
     /// Instructions at one line of the user's have the same place.
     std::uint32_t place() const;
+    /// The user's frames at the other instruction have the same lines as at this one.
+    bool has_stack_of(std::size_t other) const;
     /// This lists a monitor of the instruction, and gives its number.
     std::string add(Monitor monitor);
 
@@ -46,9 +48,11 @@ public:
     /// This writes the code that judges a warp in which any thread is suspect. `judge` gives the register that holds
     /// the address of a record, and the warp waits at a trap until the adapter has answered that.
     void raise_if(const std::string& is_suspect, const std::function<std::string()>& judge);
-    /// This does so several times over, and gives `judge` the register that counts the rounds from 0.
+    /// This does so several times over, and gives `judge` the register that counts the rounds from 0. The trap may have
+    /// the line of an earlier instruction.
     void raise_for_each(const std::string& is_suspect, int rounds,
-                        const std::function<std::string(const std::string&)>& judge);
+                        const std::function<std::string(const std::string&)>& judge,
+                        std::optional<std::size_t> earlier = std::nullopt);
     /// The alarms so far come before the instruction, unless a branch there would undo a fusion.
     void raise_early();
     bool can_raise_early() const {
@@ -56,8 +60,10 @@ public:
     }
 
 private:
-    void put_off_for_suspects(const std::string& is_suspect, const std::function<void()>& write);
+    void put_off_for_suspects(const std::string& is_suspect, std::size_t instruction,
+                              const std::function<void()>& write);
     void wait_for_answer(const std::string& record);
+    std::optional<std::size_t> users_location(std::size_t instruction) const;
     std::optional<mi::SourceLine> users_line() const;
     std::string directives_of(std::optional<std::size_t> location) const;
 

@@ -1,5 +1,7 @@
 // This is the part of `NumberMonitors` that follows a comparison which the compiler has run ahead of its guard. A bad
 // value that it has looked at raises the alarm only once the guard has let the outcome through.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <span>
 
@@ -24,10 +26,11 @@ std::string NumberMonitors::cause_of(std::string_view operand) {
     const auto found = causes_.find(operand);
     std::string cause = found != causes_.end() ? found->second : "0";
     if (!flow.inspects_ahead(editor_.instruction()) || !flow.needs_origin(operand)) return cause;
-    const std::string value =
+    const FloatValue value =
         worst_of(writer, {{std::string(operand), flow.format_of(operand).value_or(FloatFormat())}});
-    const std::string is_of_kind =
-        writer.test(kind_ == monitoring::nans ? "testp.notanumber.f64" : "testp.infinite.f64", {value});
+    const std::string is_of_kind = writer.test(
+        fmt::format("testp.{}.f{}", kind_ == monitoring::nans ? "notanumber" : "infinite", value.format.bits()),
+        {value.text});
     return either_origin(writer, cause, select_origin(writer, origin_of(operand), "0", is_of_kind));
 }
 
@@ -62,8 +65,8 @@ void NumberMonitors::follow_inspections() {
         return;
     }
     const std::string is_made = editor_.writer().test("setp.ne.u32", {cause, "0"});
-    const std::string value = kind_ == monitoring::nans ? nan_as_double : infinity_as_double;
-    editor_.raise_if(is_made, [&] { return judge(cause, cause, 0, is_made, value, {}); });
+    const FloatValue value{kind_ == monitoring::nans ? nan_as_float : infinity_as_float};
+    alarms_.raise_if(is_made, [&] { return judge(cause, cause, 0, where_stored(is_made), {value}); });
 }
 
 }  // namespace gpudap::backend::probes

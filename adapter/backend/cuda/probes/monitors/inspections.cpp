@@ -22,14 +22,13 @@ bool inspects(const InstructionParts& parts) {
            is_one_of(parts.name(), {"setp", "set", "testp", "add", "sub", "and", "shl", "shr", "bfe"});
 }
 
-/// Such an instruction neither touches memory nor needs the other threads, so a compiler may run it ahead.
-bool only_computes(const InstructionParts& parts) {
+}  // namespace
+
+bool ValueFlow::only_computes(const InstructionParts& parts) {
     return std::ranges::none_of(parts.operands, [](std::string_view each) { return each.starts_with('['); }) &&
            !is_one_of(parts.name(),
                       {"shfl", "vote", "match", "redux", "bar", "barrier", "call", "mma", "wmma", "wgmma"});
 }
-
-}  // namespace
 
 bool ValueFlow::turns_exponent_over(const InstructionParts& parts) {
     return parts.name() == "xor" && is_one_of(parts.operands.back(), {"2139095040", "2146435072"});

@@ -43,9 +43,9 @@ void NumberMonitors::check_matrix_product(const FloatOperation& operation) {
     std::vector<FloatValue> inputs(expression_.inputs.size());
     std::ranges::transform(expression_.inputs, inputs.begin(), &Input::value);
     const std::string monitor = editor_.add({.formula = operation.formula});
-    editor_.raise_if(writer.both(guard_, is_any_bad(results)), [&] {
-        const std::string worst_input = worst_in_warp(writer, worst_of(writer, inputs));
-        return judge(monitor, std::to_string(editor_.place()), 0, guard_, worst_of(writer, results), {worst_input});
+    alarms_.raise_if(writer.both(guard_, is_any_bad(results)), [&] {
+        const FloatValue worst_input = worst_in_warp(writer, worst_of(writer, inputs));
+        return judge(monitor, std::to_string(editor_.place()), 0, guard_, {worst_of(writer, results), worst_input});
     });
 }
 
@@ -72,14 +72,14 @@ void NumberMonitors::check_matrix_load() {
     const std::string guard = editor_.guard();
     const std::string monitor = editor_.add({Monitor::Subject::load});
     const LanePart part = loaded_part_;
-    editor_.raise_if(writer.both(guard, is_any_bad(values_in(load->registers, *format))), [&] {
+    alarms_.raise_if(writer.both(guard, is_any_bad(values_in(load->registers, *format))), [&] {
         std::string size = std::to_string(load->access.size);
         if (const std::string exists = writer.both(guard, part.exists); !exists.empty())
             size = writer.compute(Width::bits32, "selp.u32", {size, "0", exists});
         const std::string found =
             call(writer, scan_memory_function, {part.address, size, bad_number_of(type_of(*format), kind_)});
         return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make,
-                     writer.test("setp.ne.u64", {found, "0"}), nan_as_double, {found});
+                     writer.test("setp.ne.u64", {found, "0"}), {{nan_as_float}, wide_value(found)});
     });
 }
 
@@ -120,8 +120,8 @@ void NumberMonitors::check_unaddressed_load() {
     const std::string monitor = editor_.add(
         {Monitor::Subject::load, is_from_tensors ? "from tensor memory, where matrix products leave their sums"
                                                  : "from a texture or a surface"});
-    editor_.raise_if(is_bad, [&] {
-        return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make, is_bad, nan_as_double, {});
+    alarms_.raise_if(is_bad, [&] {
+        return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make, is_bad, {{nan_as_float}});
     });
 }
 
@@ -140,7 +140,7 @@ void NumberMonitors::check_group_product() {
     const std::string is_bad = writer.both(editor_.guard(), is_any_bad(sums_of(*product)));
     const std::string made = editor_.add({.formula = "a matrix product"});
     const std::string met = editor_.add({Monitor::Subject::load});
-    editor_.raise_if(is_bad, [&] {
+    alarms_.raise_if(is_bad, [&] {
         std::string inherits = were_sums_bad_;
         const GroupProduct::Factor& left = product->factors[0];
         const std::optional<FloatFormat> format = FloatFormat::named(left.type);
@@ -151,12 +151,13 @@ void NumberMonitors::check_group_product() {
         const std::string has_found = writer.test("setp.ne.u64", {found, "0"});
         const std::string is_from_memory = writer.in_any_lane(has_found);
         const bool seeks_nans = kind_ == monitoring::nans;
-        const std::string input = writer.compute(Width::bits64, "selp.f64",
-                                                 {seeks_nans ? nan_as_double : infinity_as_double, "0d0000000000000000",
-                                                  writer.either(inherits, is_from_memory)});
-        return judge(writer.compute(Width::bits32, "selp.b32", {met, made, has_found}), std::to_string(editor_.place()),
-                     0, writer.either(has_found, writer.both(is_bad, writer.negated(is_from_memory))),
-                     seeks_nans ? nan_as_double : worst_of(writer, sums_of(*product)), {found, input});
+        const std::string input = writer.compute(
+            Width::bits32, "selp.f32",
+            {seeks_nans ? nan_as_float : infinity_as_float, "0f00000000", writer.either(inherits, is_from_memory)});
+        return judge(
+            writer.compute(Width::bits32, "selp.b32", {met, made, has_found}), std::to_string(editor_.place()), 0,
+            writer.either(has_found, writer.both(is_bad, writer.negated(is_from_memory))),
+            {seeks_nans ? FloatValue{nan_as_float} : worst_of(writer, sums_of(*product)), wide_value(found), {input}});
     });
 }
 

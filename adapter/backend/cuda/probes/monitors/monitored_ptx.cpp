@@ -23,9 +23,10 @@ std::string with_monitors(const PtxModule& module, MonitorList& list) {
         FunctionEditor editor(module, function, list, insertions);
         DataMonitors data(editor, accesses);
         BulkCopyMonitors copies(editor, accesses);
+        NumberAlarms alarms(editor);
         std::vector<NumberMonitors> numbers;
         for (const std::uint32_t kind : {monitoring::infinities, monitoring::nans}) {
-            if ((kinds & kind) != 0) numbers.emplace_back(editor, kind);
+            if ((kinds & kind) != 0) numbers.emplace_back(editor, alarms, kind);
         }
         for (std::size_t index = function.first; index < function.end; ++index) {
             editor.go_to(index);
@@ -38,6 +39,7 @@ std::string with_monitors(const PtxModule& module, MonitorList& list) {
             }
             editor.pass_instruction();
             for (NumberMonitors& each : numbers) each.after_instruction();
+            alarms.after_instruction();
             data.after_instruction();
             editor.end_instruction();
         }

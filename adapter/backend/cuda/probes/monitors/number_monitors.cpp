@@ -1,7 +1,6 @@
 #include "backend/cuda/probes/monitors/number_monitors.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -66,16 +65,22 @@ std::string NumberMonitors::is_any_bad(const std::vector<FloatValue>& values) {
     return any;
 }
 
-std::string NumberMonitors::judge(const std::string& monitor, const std::string& place, std::uint32_t mode,
-                                  const std::string& is_wanted, const std::string& result,
-                                  std::vector<std::string> operands) {
+std::string NumberMonitors::where_stored(const std::string& predicate) {
+    PtxWriter& writer = editor_.writer();
+    std::string any;
+    for (const std::string_view mask : editor_.flow().masks_of(editor_.instruction()))
+        any =
+            writer.either(any, mask.starts_with('!') ? writer.negated(std::string(mask.substr(1))) : std::string(mask));
+    return writer.both(predicate, any);
+}
+
+JudgedNumber NumberMonitors::judge(const std::string& monitor, const std::string& place, std::uint32_t mode,
+                                   const std::string& is_wanted, std::vector<FloatValue> numbers) {
     PtxWriter& writer = editor_.writer();
     const bool is_shared_code = editor_.module().is_debug && editor_.is_in_toolkit();
     std::string bits = std::to_string(kind_ | mode | (is_shared_code ? number_mode::is_in_toolkit : 0));
     if (!is_wanted.empty()) bits = writer.compute(PtxWriter::Width::bits32, "selp.b32", {bits, "0", is_wanted});
-    operands.resize(most_operands, "0d0000000000000000");
-    return call(writer, judge_number_function,
-                {monitor, place, bits, result, fmt::format("{}", fmt::join(operands, ", "))});
+    return {{monitor, place, bits}, std::move(numbers)};
 }
 
 // A function with no lines is a library's, and is checked as a whole where it is called.
@@ -119,7 +124,8 @@ void NumberMonitors::check_kept_origins() {
         const FloatValue value{editor_.hold(name, format.bits()), format};
         const std::string origin = writer.compute(PtxWriter::Width::bits32, "mov.b32", {origin_of(name)});
         const std::string is_made = writer.both(guard_, writer.test("setp.ne.u32", {origin, "0"}));
-        editor_.raise_if(is_made, [&] { return judge(origin, origin, 0, is_made, worst_of(writer, {value}), {}); });
+        alarms_.raise_if(is_made,
+                         [&] { return judge(origin, origin, 0, where_stored(is_made), {worst_of(writer, {value})}); });
     }
 }
 
@@ -192,18 +198,17 @@ void NumberMonitors::check_operation(const FloatOperation& operation) {
     const bool is_written = operation.kind != FloatOperation::Kind::computes;
     const std::string monitor = editor_.add({.formula = is_written ? "a constant in the code" : expression_.formula});
     for (std::size_t part = 0; part < numbers.size(); ++part) {
-        editor_.raise_if(writer.both(guard_, is_any_bad({numbers[part]})), [&] {
-            std::vector<std::string> operands;
+        alarms_.raise_if(writer.both(guard_, is_any_bad({numbers[part]})), [&] {
+            std::vector<FloatValue> judged{numbers[part]};
             for (const Input& input : expression_.inputs) {
                 // A conversion to a pair takes the upper number first.
                 const bool is_for_other_part = numbers.size() == 2 && !input.value.format.is_pair &&
                                                (&input == expression_.inputs.data()) == (part == 0);
                 if (is_for_other_part || (is_written && input.value.is_literal())) continue;
                 const std::vector<FloatValue> own = numbers_of(writer, input.value);
-                operands.push_back(as_double(writer, own[std::min(part, own.size() - 1)]));
+                judged.push_back(own[std::min(part, own.size() - 1)]);
             }
-            return judge(monitor, std::to_string(editor_.place()), 0, guard_, as_double(writer, numbers[part]),
-                         operands);
+            return judge(monitor, std::to_string(editor_.place()), 0, where_stored(guard_), judged);
         });
     }
 }
@@ -283,16 +288,16 @@ void NumberMonitors::check_load() {
         const std::string monitor = editor_.add({Subject::load});
         std::size_t offset = index * bits / 8;
         for (const FloatValue& number : numbers_of(writer, {editor_.hold(name, bits), *format})) {
-            editor_.raise_if(writer.both(guard_, is_any_bad({number})), [&] {
+            alarms_.raise_if(writer.both(guard_, is_any_bad({number})), [&] {
                 const std::string start =
                     address_.empty() ? generic_address_of(load, editor_.module(), writer) : address_;
                 const std::string address =
                     writer.compute(PtxWriter::Width::bits64, "add.u64", {start, std::to_string(offset)});
                 // A thread's own variable may be copied before it has been assigned.
                 const std::string is_wanted =
-                    writer.both(guard_, writer.negated(writer.test("isspacep.local", {start})));
+                    writer.both(where_stored(guard_), writer.negated(writer.test("isspacep.local", {start})));
                 return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make, is_wanted,
-                             as_double(writer, number), {address});
+                             {number, wide_value(address)});
             });
             offset += bits / 16;
         }

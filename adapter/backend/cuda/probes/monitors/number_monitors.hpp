@@ -8,6 +8,7 @@
 #include "backend/cuda/probes/monitors/accesses/group_product.hpp"
 #include "backend/cuda/probes/monitors/accesses/matrix_access.hpp"
 #include "backend/cuda/probes/monitors/function_editor.hpp"
+#include "backend/cuda/probes/monitors/number_alarms.hpp"
 
 namespace gpudap::backend::probes {
 
@@ -15,7 +16,8 @@ namespace gpudap::backend::probes {
 class NumberMonitors {
 public:
     /// `kind` is `monitoring::nans` or `monitoring::infinities`.
-    NumberMonitors(FunctionEditor& editor, std::uint32_t kind) : editor_(editor), kind_(kind) {}
+    NumberMonitors(FunctionEditor& editor, NumberAlarms& alarms, std::uint32_t kind)
+        : editor_(editor), alarms_(alarms), kind_(kind) {}
 
     void before_instruction();
     void after_instruction();
@@ -59,11 +61,14 @@ private:
 
     const std::string& origin_of(std::string_view name);
     std::string is_any_bad(const std::vector<FloatValue>& values);
-    /// `is_wanted` may be empty. The operands are doubles.
-    std::string judge(const std::string& monitor, const std::string& place, std::uint32_t mode,
-                      const std::string& is_wanted, const std::string& result, std::vector<std::string> operands);
+    /// This narrows a predicate, which may be empty, to the lanes whose stores are not masked off.
+    std::string where_stored(const std::string& predicate);
+    /// `is_wanted` may be empty. The numbers are the result and then the operands.
+    JudgedNumber judge(const std::string& monitor, const std::string& place, std::uint32_t mode,
+                       const std::string& is_wanted, std::vector<FloatValue> numbers);
 
     FunctionEditor& editor_;
+    NumberAlarms& alarms_;
     std::uint32_t kind_;
     Expression expression_;
     std::string guard_;

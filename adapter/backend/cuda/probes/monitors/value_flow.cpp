@@ -39,6 +39,7 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
     find_results_computed_ahead();
     find_fates();
     find_origins();
+    find_masks();
 }
 
 void ValueFlow::read_steps() {
@@ -67,12 +68,15 @@ void ValueFlow::find_blocks() {
     for (std::size_t index = 0; index < steps_.size(); ++index) {
         if (steps_[index].parts.name() == "bra") targets[steps_[index].parts.operands.back()] = index;
     }
+    const bool has_jump_table =
+        std::ranges::any_of(steps_, [](const Step& each) { return each.parts.name() == "brx"; });
     std::set<std::size_t> starts;
     const auto first_label = std::ranges::lower_bound(module_.labels, function_.first, {}, &PtxLabel::instruction);
     for (auto label = first_label; label != module_.labels.end() && label->instruction < function_.end; ++label) {
         const auto branch = targets.find(label->name);
-        if (branch == targets.end()) continue;
         const std::size_t start = label->instruction - function_.first;
+        if (has_jump_table) starts.insert(start);
+        if (branch == targets.end()) continue;
         starts.insert(start);
         if (start <= branch->second) loops_.emplace_back(start, branch->second);
     }
@@ -240,6 +244,14 @@ void ValueFlow::find_fusions() {
         open_until = std::max(open_until, step.last_fused_sum);
         step.is_inside_fusion = index < open_until;
     }
+}
+
+// The carry of a long sum would not outlast a call.
+bool ValueFlow::is_followed_by_computation(std::size_t instruction) const {
+    if (instruction + 1 == function_.end) return false;
+    const Step& next = step_at(instruction + 1);
+    return next.block == step_at(instruction).block && !next.results.empty() && only_computes(next.parts) &&
+           !contains(next.parts.opcode, ".cc");
 }
 
 Fate ValueFlow::fate_of(std::string_view name) const {

@@ -59,6 +59,12 @@ public:
     bool may_be_fused(std::size_t instruction) const { return step_at(instruction).last_fused_sum != 0; }
     /// No branch may be added just after such an instruction.
     bool is_inside_fusion(std::size_t instruction) const { return step_at(instruction).is_inside_fusion; }
+    /// The next instruction is reached only from this one, and does nothing but compute a register.
+    bool is_followed_by_computation(std::size_t instruction) const;
+
+    /// Triton computes in the lanes that are out of range too, and only masks their stores. If all that comes of the
+    /// instruction ends in such stores, this lists their guards, which are known by now.
+    std::set<std::string_view> masks_of(std::size_t instruction) const;
 
 private:
     enum class Inspector : std::uint8_t { nobody, library, user };
@@ -73,6 +79,8 @@ private:
         bool is_inside_fusion = false;
         Inspector inspector = Inspector::nobody;
         bool is_computed_ahead = false;
+        /// The step matters only where one of these guards holds, or everywhere if there is none.
+        std::set<std::string_view> masks;
 
         bool computes() const { return operation && operation->kind == FloatOperation::Kind::computes; }
     };
@@ -81,9 +89,12 @@ private:
         std::vector<std::size_t> uses;
         Fate fate = Fate::kept;
         std::optional<FloatFormat> format;
+        bool is_guard = false;
     };
 
     const Step& step_at(std::size_t instruction) const { return steps_[instruction - function_.first]; }
+    /// Such an instruction neither touches memory nor needs the other threads, so a compiler may run it ahead.
+    static bool only_computes(const InstructionParts& parts);
     void read_steps();
     void find_blocks();
     void note_format(std::string_view name, std::optional<FloatFormat> format);
@@ -128,6 +139,8 @@ private:
     void find_origins();
     std::size_t last_sum_fused_with(std::size_t term) const;
     void find_fusions();
+    std::set<std::string_view> masks_of_uses(std::size_t step) const;
+    void find_masks();
 
     const PtxModule& module_;
     const PtxFunction& function_;

@@ -1,0 +1,75 @@
+#include "backend/cuda/probes/monitors/number_alarms.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "backend/cuda/probes/monitors/alarm_functions.hpp"
+#include "backend/cuda/probes/monitors/float_code.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+/// The operands of all turns stay in registers until the branch.
+constexpr std::size_t most_turns = 8;
+
+using Width = PtxWriter::Width;
+
+// Floats are widened only once they have been chosen, which takes a third of the code.
+FloatValue select_number(PtxWriter& writer, const FloatValue& own, const FloatValue& other, const std::string& is_own) {
+    if (own.text == other.text) return own;
+    if (own.format.bits() == 32 && other.format.bits() == 32)
+        return {writer.compute(Width::bits32, "selp.f32", {own.text, other.text, is_own})};
+    return wide_value(
+        writer.compute(Width::bits64, "selp.f64", {as_double(writer, own), as_double(writer, other), is_own}));
+}
+
+}  // namespace
+
+void NumberAlarms::raise_if(const std::string& is_suspect, const std::function<JudgedNumber()>& prepare) {
+    if (turns_.size() == most_turns || editor_.module().is_debug || !editor_.has_stack_of(first_instruction_))
+        write_turns();
+    if (turns_.empty()) first_instruction_ = editor_.instruction();
+    PtxWriter& writer = editor_.writer();
+    is_any_suspect_ = writer.either(is_any_suspect_, is_suspect);
+    const std::string earlier = writer.take_code();
+    JudgedNumber arguments = prepare();
+    arguments.numbers.resize(1 + most_operands, {"0f00000000"});
+    turns_.push_back({writer.take_code(), arguments});
+    writer.append_code(earlier);
+}
+
+void NumberAlarms::after_instruction() {
+    if (editor_.module().is_debug || !editor_.flow().is_followed_by_computation(editor_.instruction())) write_turns();
+}
+
+std::string NumberAlarms::judge_turn(const std::string& round) {
+    PtxWriter& writer = editor_.writer();
+    writer.append_code(turns_[0].code);
+    JudgedNumber chosen = turns_[0].arguments;
+    for (std::size_t index = 1; index < turns_.size(); ++index) {
+        writer.append_code(turns_[index].code);
+        const std::string is_its_turn = writer.test("setp.eq.u32", {round, std::to_string(index)});
+        const auto& [words, numbers] = turns_[index].arguments;
+        for (std::size_t at = 0; at < words.size(); ++at) {
+            std::string& word = chosen.words.at(at);
+            if (word != words.at(at))
+                word = writer.compute(Width::bits32, "selp.b32", {words.at(at), word, is_its_turn});
+        }
+        for (std::size_t at = 0; at < numbers.size(); ++at)
+            chosen.numbers[at] = select_number(writer, numbers[at], chosen.numbers[at], is_its_turn);
+    }
+    std::vector<std::string> arguments(chosen.words.begin(), chosen.words.end());
+    for (const FloatValue& number : chosen.numbers) arguments.push_back(as_double(writer, number));
+    return call(writer, judge_number_function, {fmt::format("{}", fmt::join(arguments, ", "))});
+}
+
+void NumberAlarms::write_turns() {
+    if (turns_.empty()) return;
+    editor_.raise_for_each(
+        is_any_suspect_, static_cast<int>(turns_.size()),
+        [this](const std::string& round) { return judge_turn(round); }, first_instruction_);
+    turns_.clear();
+    is_any_suspect_.clear();
+}
+
+}  // namespace gpudap::backend::probes

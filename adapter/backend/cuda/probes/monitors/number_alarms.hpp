@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "backend/cuda/probes/monitors/function_editor.hpp"
+
+namespace gpudap::backend::probes {
+
+/// These are the arguments of `judge_number_function`.
+struct JudgedNumber {
+    /// These are the monitor, the place and the mode.
+    std::array<std::string, 3> words;
+    /// These are the result and the operands, each a float or a double.
+    std::vector<FloatValue> numbers;
+};
+
+/// The assembler's time grows faster than the number of branches. So in optimised code, the alarms of one line that
+/// follow each other share a branch, behind which they take turns.
+class NumberAlarms {
+public:
+    explicit NumberAlarms(FunctionEditor& editor) : editor_(editor) {}
+
+    /// `prepare` writes code that runs only for suspects, and perhaps some instructions later.
+    void raise_if(const std::string& is_suspect, const std::function<JudgedNumber()>& prepare);
+    /// No alarm is put off past a branch or an effect.
+    void after_instruction();
+
+private:
+    struct Turn {
+        std::string code;
+        JudgedNumber arguments;
+    };
+
+    std::string judge_turn(const std::string& round);
+    void write_turns();
+
+    FunctionEditor& editor_;
+    std::vector<Turn> turns_;
+    std::size_t first_instruction_ = 0;
+    std::string is_any_suspect_;
+};
+
+}  // namespace gpudap::backend::probes
