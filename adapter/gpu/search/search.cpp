@@ -276,14 +276,15 @@ Task<> Search::warn_of_unstarted_clusters(backend::GpuThread stopped) {
     debugger::Debugger& debugger = shared_.debugger;
     if (has_faulted_ || debugger.run().is_core_dump() || !debugger.selection().has_clusters(stopped.kernel)) co_return;
     const backend::Kernel kernel = co_await kernel_of(debugger, stopped);
-    const IndexSet resident = co_await resident_blocks(debugger, kernel);
-    if (resident.empty() || StartOrder::of(debugger, kernel).last_turn_of(resident) + 1 == volume(kernel.grid_dim))
-        co_return;
-    shared_.say_once(fmt::format(
+    const std::string warning = fmt::format(
         "{} runs in clusters, and its last ones are not on the GPU. To resume such a launch can lock up the driver, "
         "for every program on that GPU, above all with a breakpoint on the kernel's first line. It is safer to restart "
         "with a grid that the GPU holds at once.",
-        kernel.name));
+        kernel.name);
+    if (shared_.said.contains(warning)) co_return;
+    const IndexSet resident = co_await resident_blocks(debugger, kernel);
+    if (!resident.empty() && StartOrder::of(debugger, kernel).last_turn_of(resident) + 1 != volume(kernel.grid_dim))
+        shared_.say_once(warning);
 }
 
 // While the user is in charge, the debugger holds only the user's breakpoints and their gates.

@@ -72,7 +72,7 @@ void NumberMonitors::check_matrix_load() {
     const std::string guard = editor_.guard();
     const std::string monitor = editor_.add({Monitor::Subject::load});
     const LanePart part = loaded_part_;
-    alarms_.raise_if(writer.both(guard, is_any_bad(values_in(load->registers, *format))), [&] {
+    alarms_.raise_alone_if(writer.both(guard, is_any_bad(values_in(load->registers, *format))), [&] {
         std::string size = std::to_string(load->access.size);
         if (const std::string exists = writer.both(guard, part.exists); !exists.empty())
             size = writer.compute(Width::bits32, "selp.u32", {size, "0", exists});
@@ -140,7 +140,7 @@ void NumberMonitors::check_group_product() {
     const std::string is_bad = writer.both(editor_.guard(), is_any_bad(sums_of(*product)));
     const std::string made = editor_.add({.formula = "a matrix product"});
     const std::string met = editor_.add({Monitor::Subject::load});
-    alarms_.raise_if(is_bad, [&] {
+    alarms_.raise_alone_if(is_bad, [&] {
         std::string inherits = were_sums_bad_;
         const GroupProduct::Factor& left = product->factors[0];
         const std::optional<FloatFormat> format = FloatFormat::named(left.type);

@@ -38,6 +38,12 @@ void NumberAlarms::raise_if(const std::string& is_suspect, const std::function<J
     writer.append_code(earlier);
 }
 
+void NumberAlarms::raise_alone_if(const std::string& is_suspect, const std::function<JudgedNumber()>& prepare) {
+    write_turns();
+    raise_if(is_suspect, prepare);
+    write_turns();
+}
+
 void NumberAlarms::after_instruction() {
     if (editor_.module().is_debug || !editor_.flow().is_followed_by_computation(editor_.instruction())) write_turns();
 }

@@ -26,6 +26,8 @@ public:
 
     /// `prepare` writes code that runs only for suspects, and perhaps some instructions later.
     void raise_if(const std::string& is_suspect, const std::function<JudgedNumber()>& prepare);
+    /// This alarm has a branch of its own just after the instruction, so `prepare` may call, and read the operands.
+    void raise_alone_if(const std::string& is_suspect, const std::function<JudgedNumber()>& prepare);
     /// No alarm is put off past a branch or an effect.
     void after_instruction();
 

@@ -71,11 +71,13 @@ constexpr std::string_view find_texel = R"(
 activemask.b32 %mask;
 mov.u64 %texel, 0;
 ld.global.u64 %table, [{state}+{host_memory}];
+setp.eq.u64 %p, %table, 0;
+setp.eq.or.u64 %p, %key, 0, %p;
+@%p bra $done;
 add.u64 %table, %table, {textures};
 ld.global.u32 %count, [%table];
 $next_slot:
 setp.eq.u32 %p, %count, 0;
-setp.eq.or.u64 %p, %key, 0, %p;
 @%p bra $done;
 sub.u32 %count, %count, 1;
 cvt.u32.u64 %last, %key;
