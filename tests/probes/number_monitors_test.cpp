@@ -53,6 +53,14 @@ TEST_CASE("monitors: a lane whose stores are masked off raises no alarm, and one
     CHECK(run.alarms_of("masked", numbers, 32, 20) == std::vector{alarm_at("unmasked", 25, "0 / 0")});
 }
 
+TEST_CASE("monitors: nor does a lane that has loaded nothing, wherever in the text its masked store stands") {
+    NumberRun run;
+    std::array<float, 32> numbers{};
+    std::ranges::fill(std::span(numbers).first(20), 1);
+    CHECK(run.alarms_of("masked_out_of_order", numbers, 32, 20).empty());
+    CHECK(run.alarms_of("masked_out_of_order", numbers, 32, 21) == std::vector{alarm_at("out_of_order", 20, "1 / 0")});
+}
+
 TEST_CASE("monitors: each of the operations that share a branch is shown with its own operands") {
     NumberRun run;
     for (int large = 0; large < 20; ++large) {

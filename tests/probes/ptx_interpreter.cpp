@@ -268,7 +268,7 @@ void PtxInterpreter::access_memory(const Instruction& instruction, Lane& lane) {
     std::uint64_t address = window_of(opcode);
     for (std::size_t start = 0, end = 0; start < place.size(); start = end + 1) {
         end = std::min(place.find('+', start), place.size());
-        address += value_of(place.substr(start, end - start), lane);
+        address += value_of(mi::trim(place.substr(start, end - start)), lane);
     }
     PtxMemory& memory = address - local_window < window_size ? lane.stack : memory_;
     const Opcode::Type type = opcode.types.at(0);

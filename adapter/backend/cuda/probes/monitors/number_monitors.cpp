@@ -116,6 +116,14 @@ NumberMonitors::Expression NumberMonitors::hold_operands(const FloatOperation& o
     return whole;
 }
 
+// In Triton's sums across warps, the lanes that load nothing compute with leftovers, which may look like a NaN.
+void NumberMonitors::clear_unset_results() {
+    for (const std::string_view name : editor_.flow().results_left_unset(editor_.instruction())) {
+        const int bits = editor_.function().bits_of_register(name);
+        if (bits >= 16 && bits <= 64) editor_.writer().write(fmt::format("mov.b{}", bits), {name, "0"});
+    }
+}
+
 void NumberMonitors::check_kept_origins() {
     PtxWriter& writer = editor_.writer();
     for (const std::string_view name : editor_.flow().origins_kept_by(editor_.instruction())) {
@@ -146,6 +154,7 @@ void NumberMonitors::before_instruction() {
     const std::optional<FloatOperation>& operation = editor_.flow().operation_at(editor_.instruction());
     const std::vector<MemoryAccess> accesses = memory_accesses_of(editor_.parts());
     guard_ = operation || !accesses.empty() ? editor_.guard() : "";
+    clear_unset_results();
     check_kept_origins();
     follow_inspections();
     note_call_into_toolkit();

@@ -37,6 +37,7 @@ private:
 
     bool is_checked(const FloatOperation& operation) const;
     Expression hold_operands(const FloatOperation& operation);
+    void clear_unset_results();
     void check_kept_origins();
     /// These two give a register that holds the number of the monitor whose bad value has decided an operand, or "0".
     std::string cause_of(std::string_view operand);

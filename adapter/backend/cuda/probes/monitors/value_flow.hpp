@@ -65,6 +65,8 @@ public:
     /// Triton computes in the lanes that are out of range too, and only masks their stores. If all that comes of the
     /// instruction ends in such stores, this lists their guards, which are known by now.
     std::set<std::string_view> masks_of(std::size_t instruction) const;
+    /// Nothing else sets these results of the instruction, so they hold leftovers where its guard is false.
+    std::vector<std::string_view> results_left_unset(std::size_t instruction) const;
 
 private:
     enum class Inspector : std::uint8_t { nobody, library, user };
@@ -81,6 +83,8 @@ private:
         bool is_computed_ahead = false;
         /// The step matters only where one of these guards holds, or everywhere if there is none.
         std::set<std::string_view> masks;
+        /// A step can follow one with a greater number only by going round a loop.
+        std::size_t running_order = 0;
 
         bool computes() const { return operation && operation->kind == FloatOperation::Kind::computes; }
     };
@@ -140,6 +144,7 @@ private:
     std::size_t last_sum_fused_with(std::size_t term) const;
     void find_fusions();
     std::set<std::string_view> masks_of_uses(std::size_t step) const;
+    std::vector<std::size_t> steps_from_last_to_first() const;
     void find_masks();
 
     const PtxModule& module_;
