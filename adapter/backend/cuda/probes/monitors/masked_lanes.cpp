@@ -27,7 +27,9 @@ std::set<std::string_view> ValueFlow::masks_of_uses(std::size_t step) const {
         for (const std::size_t use : value.uses) {
             const Step& user = steps_[use];
             // A load or a shuffle has the masks of its own result, which say nothing of its operands.
-            if (user.running_order <= steps_[step].running_order || user.masks.empty() || (!only_computes(user.parts) && !stores(user.parts))) return {};
+            if (user.running_order <= steps_[step].running_order || user.masks.empty() ||
+                (!only_computes(user.parts) && !stores(user.parts)))
+                return {};
             masks.insert(user.masks.begin(), user.masks.end());
         }
     }
@@ -40,7 +42,8 @@ std::vector<std::size_t> ValueFlow::steps_from_last_to_first() const {
     const auto first_label = std::ranges::lower_bound(module_.labels, function_.first, {}, &PtxLabel::instruction);
     for (auto label = first_label; label != module_.labels.end() && label->instruction < function_.end; ++label) {
         // Blocks of inline assembly may use one name again.
-        if (!labels.emplace(label->name, label->instruction - function_.first).second) labels[label->name] = steps_.size();
+        if (!labels.emplace(label->name, label->instruction - function_.first).second)
+            labels[label->name] = steps_.size();
     }
     std::vector<std::size_t> left;
     std::vector<bool> is_seen(steps_.size());
@@ -69,7 +72,8 @@ void ValueFlow::find_masks() {
         if (guard != registers_.end()) guard->second.is_guard = true;
     }
     const std::vector<std::size_t> backwards = steps_from_last_to_first();
-    for (std::size_t done = 0; done < backwards.size(); ++done) steps_[backwards[done]].running_order = backwards.size() - done;
+    for (std::size_t done = 0; done < backwards.size(); ++done)
+        steps_[backwards[done]].running_order = backwards.size() - done;
     for (const std::size_t index : backwards) {
         Step& step = steps_[index];
         if (stores(step.parts) && !step.parts.guard.empty()) step.masks = {step.parts.guard};
