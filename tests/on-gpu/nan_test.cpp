@@ -147,7 +147,9 @@ TEST_CASE("GPU: healthy kernels stop at no NaN and no infinity, and give the sam
 
 TEST_CASE("GPU: no maths function stops while its result is a number") {
     Awkward debug(GENERATE("", "-optimised", "-fast"), {}, {"gpu-nan", "gpu-inf"});
-    CHECK(debug.kernels_that_stop() == std::set<std::string>());
+    const std::set<std::string> stopped = debug.kernels_that_stop();
+    CAPTURE(stopped);
+    CHECK(stopped.empty());
     CHECK(debug.kernels_with_results().size() == 126);
 }
 

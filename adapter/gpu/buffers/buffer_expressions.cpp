@@ -17,7 +17,7 @@
 namespace gpudap::gpu {
 namespace {
 
-using Kind = expr::Node::Kind;
+using expr::Node;
 using expr::Operator;
 
 /// The result is empty unless the type points to one 16-bit float.
@@ -34,26 +34,27 @@ std::string float16_behind(std::string_view pointer) {
 }
 
 /// This finds the part whose type the elements have.
-const expr::Node& pointer_in(const expr::Node& node) {
-    const bool keeps_type = node.kind == Kind::group || node.kind == Kind::subscript ||
-                            node.is(Kind::prefix, Operator::address_of) ||
-                            node.is(Kind::prefix, Operator::dereference) || node.is(Kind::binary, Operator::add) ||
-                            node.is(Kind::binary, Operator::subtract);
-    return keeps_type ? pointer_in(node.operands[0]) : node;
+const Node* pointer_in(const Node& node) {
+    const bool keeps_type =
+        node.kind == Node::Kind::group || node.kind == Node::Kind::subscript ||
+        node.is(Node::Kind::prefix, Operator::address_of) || node.is(Node::Kind::prefix, Operator::dereference) ||
+        node.is(Node::Kind::binary, Operator::add) || node.is(Node::Kind::binary, Operator::subtract);
+    return keeps_type ? pointer_in(node.operands[0]) : &node;
 }
 
 // When it only looks for a type, the debugger takes `(p + 1)[2]` for a value that has no address.
-std::string with_addressable_elements(const expr::Tree& tree, const expr::Node& node, bool needs_address) {
+std::string with_addressable_elements(const expr::Tree& tree, const Node& node, bool needs_address) {
     std::vector<expr::Replacement> parts;
-    for (const expr::Node& operand : node.operands) {
+    parts.reserve(node.operands.size());
+    for (const Node& operand : node.operands) {
         parts.push_back(
             {{operand.span.begin - node.span.begin, operand.span.end - node.span.begin},
              with_addressable_elements(tree, operand, needs_address || node.operation == Operator::address_of)});
     }
-    if (needs_address && node.kind == Kind::subscript) {
-        const expr::Node& pointer = node.operands[0].without_brackets();
-        if (pointer.kind != Kind::name && pointer.kind != Kind::member && !expr::is_dereference(pointer) &&
-            pointer.kind != Kind::array)
+    if (needs_address && node.kind == Node::Kind::subscript) {
+        const Node& pointer = node.operands[0].without_brackets();
+        if (pointer.kind != Node::Kind::name && pointer.kind != Node::Kind::member && !expr::is_dereference(pointer) &&
+            pointer.kind != Node::Kind::array)
             return fmt::format("(*({} + ({})))", parts[0].text, parts[1].text);
     }
     return expr::substitute(tree.text(node), parts);
@@ -66,12 +67,12 @@ Task<PointerToBits> with_float16_as_bits(debugger::Debugger& debugger, debugger:
     const expr::Tree tree = expr::parse(expression);
     PointerToBits result{expression};
     if (!tree.root) co_return result;
-    const expr::Node& pointer = pointer_in(*tree.root);
+    const Node& pointer = *pointer_in(*tree.root);
     std::array<expr::Replacement, 1> change;
-    if (pointer.kind == Kind::cast || pointer.kind == Kind::named_cast) {
+    if (pointer.kind == Node::Kind::cast || pointer.kind == Node::Kind::named_cast) {
         result.type = float16_behind(tree.text(pointer.operands[0]));
         change[0] = {pointer.operands[0].span, "unsigned short*"};
-    } else if (pointer.kind == Kind::name) {
+    } else if (pointer.kind == Node::Kind::name) {
         const std::string name(tree.text(pointer));
         const std::string type = co_await debugger.values().kernel_arguments().type_of(context.thread, name);
         result.type = float16_behind(type);

@@ -139,7 +139,10 @@ void FunctionEditor::raise_for_each(const std::string& is_suspect, int rounds,
                                     const std::function<std::string(const std::string&)>& judge,
                                     std::optional<std::size_t> earlier) {
     put_off_for_suspects(is_suspect, earlier.value_or(instruction_), [&] {
-        if (rounds == 1) return wait_for_answer(judge("0"));
+        if (rounds == 1) {
+            wait_for_answer(judge("0"));
+            return;
+        }
         const std::string round = writer_.compute(PtxWriter::Width::bits32, "mov.u32", {"0"});
         const std::string next = writer_.new_label();
         writer_.place_label(next);

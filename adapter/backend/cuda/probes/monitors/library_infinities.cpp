@@ -191,7 +191,8 @@ void ValueFlow::restore_clamped_argument(std::size_t clamp) {
         const std::size_t product = registers_.at(parts.operands[1]).definitions.front();
         if (std::optional<FloatOperation>& operation = steps_[product].operation)
             operation->operands.push_back({std::string(argument)});
-        return add_use(argument, product);
+        add_use(argument, product);
+        return;
     }
 }
 

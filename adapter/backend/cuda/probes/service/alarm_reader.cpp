@@ -48,7 +48,6 @@ std::string describe_manner(const Monitor& monitor) {
 }
 
 void describe_access(const Monitor& monitor, const Record::Lane& lane, const WatchedRange& watched, Alarm& alarm) {
-    if (monitor.form > Monitor::Form::without_data) return describe_bulk_copy(monitor, lane, watched, alarm);
     const std::uint64_t start = lane.is_shared != 0 ? lane.address & helper::WatchTable::filter_mask : lane.address;
     if (start >= watched.start + watched.size || watched.start >= start + lane.size) return;
     alarm.description = describe_manner(monitor);
@@ -98,7 +97,7 @@ void AlarmReader::add_accesses(Alarm alarm, const Monitor& monitor, const Lane& 
         own.watch = watch_ids_[index];
         WatchedRange range{watch.start, watch.size};
         if (watch.is_shared != 0) range.block = as_dim3(watch.block);
-        describe_access(monitor, lane, range, own);
+        (monitor.form > Monitor::Form::without_data ? describe_bulk_copy : describe_access)(monitor, lane, range, own);
         if (!own.touched.empty()) alarms.push_back(std::move(own));
     }
 }

@@ -8,7 +8,6 @@
 namespace gpudap::backend::probes {
 namespace {
 
-using Lane = helper::AlarmRecord::Lane;
 using Piece = TensorMap::Piece;
 
 struct Part {
@@ -52,7 +51,8 @@ std::vector<TouchedBytes> parts_within(const std::vector<Part>& parts, const Wat
 
 }  // namespace
 
-void describe_bulk_copy(const Monitor& monitor, const Lane& lane, const WatchedRange& watched, Alarm& alarm) {
+void describe_bulk_copy(const Monitor& monitor, const helper::AlarmRecord::Lane& lane, const WatchedRange& watched,
+                        Alarm& alarm) {
     const BulkCopy copy = BulkCopy::of(monitor.formula).value_or(BulkCopy());
     const bool is_read = monitor.subject == Monitor::Subject::read;
     UnstartedCopy order{watched, copy.from.starts_with("shared"), 0, std::string(copy.operation),

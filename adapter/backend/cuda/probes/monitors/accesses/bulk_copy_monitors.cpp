@@ -15,7 +15,6 @@ namespace gpudap::backend::probes {
 namespace {
 
 using Width = PtxWriter::Width;
-using Lane = helper::AlarmRecord::Lane;
 
 }  // namespace
 
@@ -34,7 +33,7 @@ void BulkCopyMonitors::read_tensor(const BulkCopy& copy, Operands& operands) {
         for (const std::string_view each : elements_of(texts[3]))
             operands.coordinates.push_back(writer.compute(Width::bits32, "cvt.u32.u16", {each}));
     }
-    operands.coordinates.resize(std::tuple_size_v<decltype(Lane::coordinates)>, "0");
+    operands.coordinates.resize(std::tuple_size_v<decltype(helper::AlarmRecord::Lane::coordinates)>, "0");
 }
 
 void BulkCopyMonitors::before_instruction() {
@@ -67,6 +66,7 @@ void BulkCopyMonitors::before_instruction() {
 
 void BulkCopyMonitors::note_operands(const std::string& record, const Operands& operands,
                                      const std::string& other_side) {
+    using Lane = helper::AlarmRecord::Lane;
     PtxWriter& writer = editor_.writer();
     const std::string notes = "@" + writer.both(operands.runs, writer.test("setp.ne.u64", {record, "0"}));
     const std::string lane = lane_in(writer, record);
