@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <limits>
-#include <random>
 
 #include "backend/cuda/probes/code/cubin.hpp"
 #include "backend/labelled_text.hpp"
@@ -12,6 +11,7 @@
 #include "probes/monitored_run.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
+#include "support/random.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -121,14 +121,15 @@ TEST_CASE("monitors: an inlined maths function raises an alarm for just those ar
 TEST_CASE("monitors: so it does for arguments of any size", "[sweep]") {
     const auto [architecture, option] =
         GENERATE(table<int, std::string>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}}));
-    std::mt19937 random(static_cast<unsigned>(architecture + option.size()));
+    Random random(static_cast<unsigned>(architecture + option.size()));
     const auto numbers = [&](int count) {
         std::vector<double> all;
         // The first two ranges hold the limits of most functions, and the others are those of a float and a double.
         for (const double widest_exponent : {3, 11, 149, 1023}) {
-            std::uniform_real_distribution exponent(-widest_exponent, widest_exponent);
-            for (int each = 0; each < count; ++each)
-                all.push_back((random() % 2 == 0 ? 1 : -1) * std::exp2(exponent(random)));
+            for (int each = 0; each < count; ++each) {
+                const double share = std::ldexp(static_cast<double>(random.below(1U << 31)), -30) - 1;
+                all.push_back((random.below(2) == 0 ? 1 : -1) * std::exp2(share * widest_exponent));
+            }
         }
         return all;
     };

@@ -109,9 +109,13 @@ Task<Computable> Values::prepare(Context context, std::string expression) {
     co_return computable;
 }
 
-Task<Computable> Values::for_many_threads(Context context, std::string expression) {
+Task<std::string> Values::with_places_spelled_out(Context context, std::string expression) {
     expression = co_await kernel_arguments_.spell_out(context.thread, std::move(expression));
-    std::string kept = co_await keep_spaces_in_casts(selection_, storage_, context, std::move(expression));
+    co_return co_await keep_spaces_in_casts(selection_, storage_, context, std::move(expression));
+}
+
+Task<Computable> Values::for_many_threads(Context context, std::string expression) {
+    std::string kept = co_await with_places_spelled_out(context, std::move(expression));
     co_return co_await spell_out_calls(selection_, context, std::move(kept));
 }
 

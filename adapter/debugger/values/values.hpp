@@ -61,6 +61,8 @@ public:
     /// This gives the text that the debugger must evaluate for the expression to have the value that a watch shows. It
     /// throws Error where a watch would show none.
     Task<Computable> prepare_checked(Context context, std::string expression);
+    /// This spells out the kernel's arguments, and gives each cast to a pointer its address space.
+    Task<std::string> with_places_spelled_out(Context context, std::string expression);
     /// The debugger can evaluate the result as it stands, in any thread that is in the same function.
     Task<Computable> for_many_threads(Context context, std::string expression);
 

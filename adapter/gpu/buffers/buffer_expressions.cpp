@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/words.hpp"
-#include "debugger/values/corrections/pointer_casts.hpp"
 #include "expr/forms.hpp"
 #include "expr/lexer.hpp"
 #include "expr/names.hpp"
@@ -84,9 +83,7 @@ Task<PointerToBits> with_float16_as_bits(debugger::Debugger& debugger, debugger:
 
 Task<std::string> for_questions_of_type(debugger::Debugger& debugger, debugger::Context context,
                                         std::string expression) {
-    expression = co_await debugger.values().kernel_arguments().spell_out(context.thread, std::move(expression));
-    expression = co_await debugger::keep_spaces_in_casts(debugger.selection(), debugger.backend().storage(), context,
-                                                         std::move(expression));
+    expression = co_await debugger.values().with_places_spelled_out(context, std::move(expression));
     const expr::Tree tree = expr::parse(expression);
     co_return tree.root ? with_addressable_elements(tree, *tree.root, false) : expression;
 }

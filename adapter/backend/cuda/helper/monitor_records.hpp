@@ -107,6 +107,11 @@ struct WatchTable {
     }
 };
 
+/// This turns an address in shared memory into its offset, which is how a watch names it.
+inline std::uint64_t in_its_space(std::uint64_t generic, bool is_shared) {
+    return is_shared ? generic & WatchTable::filter_mask : generic;
+}
+
 /// One warp at a time owns a record, and waits until the adapter has answered it.
 struct AlarmRecord {
     enum class State : std::uint8_t { free, being_written, raised, answered };

@@ -109,8 +109,8 @@ struct SharedMemory {
     FixedList<char, 65536> unmonitored_kernels;
 };
 
-/// This gives the watches as the GPU is to test them. One whose buffer does not exist now has no size.
-inline WatchTable watch_table_of(SharedMemory& memory) {
+/// This gives the watches at their present addresses. One whose buffer does not exist now has no size.
+inline std::array<Watch, most_watches> placed_watches_of(SharedMemory& memory) {
     std::array<Watch, most_watches> watches = memory.watches;
     for (Watch& watch : watches) {
         if (watch.buffer == 0) continue;
@@ -119,6 +119,12 @@ inline WatchTable watch_table_of(SharedMemory& memory) {
         watch.start += buffer != nullptr ? buffer->range.start : 0;
         if (buffer == nullptr) watch.size = 0;
     }
+    return watches;
+}
+
+/// This gives the watches as the GPU is to test them.
+inline WatchTable watch_table_of(SharedMemory& memory) {
+    const std::array<Watch, most_watches> watches = placed_watches_of(memory);
     WatchTable table = WatchTable::of(watches);
     if ((memory.gpu.monitoring & monitoring::reads) == 0 || memory.gpu.textures.longest_search == 0) return table;
     for (const Texture& texture : memory.gpu.textures.slots) {

@@ -34,9 +34,9 @@ std::string describe_operation(const Monitor& monitor, const Record::Lane& lane)
 std::string describe_source(const Monitor& monitor, const Record::Lane& lane) {
     if (monitor.subject != Monitor::Subject::load) return {};
     if (!monitor.formula.empty()) return monitor.formula;
-    return lane.is_shared != 0
-               ? fmt::format("from shared memory at {:#x}", lane.address & helper::WatchTable::filter_mask)
-               : fmt::format("from memory at {:#x}", lane.address);
+    const bool is_shared = lane.is_shared != 0;
+    return fmt::format("from {}memory at {:#x}", is_shared ? "shared " : "",
+                       helper::in_its_space(lane.address, is_shared));
 }
 
 std::string describe_manner(const Monitor& monitor) {
@@ -48,7 +48,7 @@ std::string describe_manner(const Monitor& monitor) {
 }
 
 void describe_access(const Monitor& monitor, const Record::Lane& lane, const WatchedRange& watched, Alarm& alarm) {
-    const std::uint64_t start = lane.is_shared != 0 ? lane.address & helper::WatchTable::filter_mask : lane.address;
+    const std::uint64_t start = helper::in_its_space(lane.address, lane.is_shared != 0);
     if (start >= watched.start + watched.size || watched.start >= start + lane.size) return;
     alarm.description = describe_manner(monitor);
     TouchedBytes& bytes =
@@ -86,9 +86,9 @@ void AlarmReader::add_accesses(Alarm alarm, const Monitor& monitor, const Lane& 
                                std::vector<Alarm>& alarms) const {
     alarm.cause = monitor.subject == Monitor::Subject::read ? Alarm::Cause::read : Alarm::Cause::write;
     if (monitor.subject == Monitor::Subject::atomic) alarm.cause = Alarm::Cause::atomic;
-    const helper::WatchTable table = helper::watch_table_of(memory_);
+    const std::array<helper::Watch, most_watches> watches = helper::placed_watches_of(memory_);
     for (std::size_t index = 0; index < watch_ids_.size(); ++index) {
-        const helper::Watch& watch = table.watches.at(index);
+        const helper::Watch& watch = watches.at(index);
         // The watches may have changed since the GPU compared them, but only it knows whose shared memory this is.
         const bool is_its_space =
             watch.is_shared == lane.is_shared && (watch.is_shared == 0 || ((lane.watches >> index) & 1) != 0);

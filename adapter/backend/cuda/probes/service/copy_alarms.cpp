@@ -8,6 +8,7 @@
 namespace gpudap::backend::probes {
 namespace {
 
+using helper::in_its_space;
 using Piece = TensorMap::Piece;
 
 struct Part {
@@ -15,10 +16,6 @@ struct Part {
     std::uint64_t size = 0;
     std::uint64_t source = 0;
 };
-
-std::uint64_t in_its_space(std::uint64_t generic, bool is_shared) {
-    return is_shared ? generic & helper::WatchTable::filter_mask : generic;
-}
 
 // A store writes the whole of a piece that begins inside the tensor, and so may write past the end of a row.
 std::vector<Part> parts_of_tensor(const std::vector<Piece>& pieces, bool loads, bool is_read) {

@@ -157,7 +157,8 @@ WatchedRange HelperService::by_buffer(WatchedRange range) const {
 
 void HelperService::on_program_started(int process) {
     memory_.allocations.clear();
-    memory_.gpu.textures = {};
+    // Most programs have no textures, and need not have the pages of the table touched.
+    if (memory_.gpu.textures.longest_search != 0) memory_.gpu.textures = {};
     memory_.has_unlisted_textures = false;
     memory_.buffers_allocated = memory_.buffers_at_launch = 0;
     memory_.monitored_states = {};

@@ -1,7 +1,5 @@
 #include "backend/cuda/probes/monitors/accesses/bulk_copy.hpp"
 
-#include <vector>
-
 #include "backend/cuda/probes/monitors/accesses/memory_access.hpp"
 #include "base/words.hpp"
 

@@ -32,7 +32,7 @@ public:
     /// This takes the map's first 64 bytes.
     explicit TensorMap(std::string_view bytes);
 
-    /// It holds for the layouts that an H100 was seen to follow, but for interleaved ones.
+    /// It holds for tiles and for im2col, unless they are interleaved or use what only Blackwell has.
     bool is_understood(BulkCopy::Mode mode) const;
     /// The last three coordinates are the offsets of an image.
     std::vector<Piece> pieces(BulkCopy::Mode mode, std::span<const std::int32_t> coordinates,
