@@ -1,7 +1,9 @@
 // Which lanes and which operations raise an alarm in optimised code.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <limits>
+#include <map>
 
 #include "probes/monitored_run.hpp"
 #include "support/catch.hpp"
@@ -12,15 +14,21 @@ namespace {
 
 class NumberRun {
 public:
+    explicit NumberRun(const std::string& target = "sm_90")
+        : run_(compiled("monitored.cu", {"-lineinfo", "-cubin", "-arch=" + target}),
+               backend::monitoring::nans | backend::monitoring::infinities) {}
+
+    std::uint64_t input() const { return input_; }
     /// Each alarm is given as its line, its thread and its operation.
     template <typename Numbers>
     std::vector<std::string> alarms_of(const std::string& kernel, const Numbers& numbers, std::uint32_t threads,
                                        int count = 0) {
         PtxMemory& memory = run_.gpu().memory();
+        input_ = memory.allocate(bytes_of(numbers));
         const std::vector<backend::Alarm> alarms =
             run_.alarms_of({.kernel = kernel,
                             .block = {threads, 1, 1},
-                            .arguments = {bytes_of(memory.allocate(bytes_of(numbers))),
+                            .arguments = {bytes_of(input_),
                                           bytes_of(memory.allocate(std::string(256, '\0'))), bytes_of(count)}});
         std::vector<std::string> texts;
         texts.reserve(alarms.size());
@@ -31,8 +39,8 @@ public:
     }
 
 private:
-    MonitoredRun run_{compiled("monitored.cu", {"-lineinfo", "-cubin", "-arch=sm_90"}),
-                      backend::monitoring::nans | backend::monitoring::infinities};
+    MonitoredRun run_;
+    std::uint64_t input_ = 0;
 };
 
 std::string alarm_at(const std::string& name, int thread, const std::string& operation) {
@@ -59,6 +67,36 @@ TEST_CASE("monitors: nor does a lane that has loaded nothing, wherever in the te
     std::ranges::fill(std::span(numbers).first(20), 1);
     CHECK(run.alarms_of("masked_out_of_order", numbers, 32, 20).empty());
     CHECK(run.alarms_of("masked_out_of_order", numbers, 32, 21) == std::vector{alarm_at("out_of_order", 20, "1 / 0")});
+}
+
+TEST_CASE("monitors: a mask counts even if it is computed after the operation") {
+    NumberRun run;
+    std::array<float, 32> numbers{};
+    std::ranges::fill(std::span(numbers).first(20), 1);
+    CHECK(run.alarms_of("masked_late", numbers, 32, 23).empty());
+    CHECK(run.alarms_of("masked_late", numbers, 32, 24) == std::vector{alarm_at("masked_late", 20, "0 / 0")});
+}
+
+TEST_CASE("monitors: a NaN in a vector's padding raises no alarm, and one that is used is shown with its address") {
+    const std::string target = GENERATE("sm_80", "sm_90", "sm_120");
+    NumberRun run(target);
+    const std::map<std::string, int> sizes{{"double", 8}, {"float", 4}, {"half", 2}, {"bfloat", 2}};
+    for (const std::string way : {"skip", "pick", "compute_ahead", "compare", "accumulate"}) {
+        for (const auto& [format, size] : sizes) {
+            for (int first_nan = 0; first_nan < 16 / size; ++first_nan) {
+                const std::string kernel = fmt::format("{}_{}", way, format);
+                CAPTURE(target, kernel, first_nan);
+                // Bits that are all set are a NaN in any format.
+                std::array<char, 16> bytes{};
+                std::fill(bytes.begin() + (std::ptrdiff_t{first_nan} * size), bytes.end(), '\xff');
+                CHECK(run.alarms_of(kernel, bytes, 1, first_nan).empty());
+                const std::vector<std::string> alarms = run.alarms_of(kernel, bytes, 1, first_nan + 1);
+                CHECK(alarms.size() == 1);
+                CHECK_THAT(fmt::format("{}", fmt::join(alarms, "")),
+                           has(fmt::format(" from memory at {:#x}", run.input() + (std::uint64_t{1} * first_nan * size))));
+            }
+        }
+    }
 }
 
 TEST_CASE("monitors: each of the operations that share a branch is shown with its own operands") {

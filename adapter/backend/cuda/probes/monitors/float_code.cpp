@@ -12,6 +12,8 @@ namespace gpudap::backend::probes {
 std::vector<FloatValue> numbers_of(PtxWriter& writer, const FloatValue& value) {
     using Scalar = FloatFormat::Scalar;
     const FloatFormat one{value.format.scalar};
+    if (value.format.is_upper_half)
+        return {{writer.compute(PtxWriter::Width::bits64, "mov.b64", {"{0, " + value.text + "}"}), one}};
     std::vector<FloatValue> numbers{value};
     if (value.is_literal() && (value.format.is_pair || one.bits() == 16))
         numbers[0].text =

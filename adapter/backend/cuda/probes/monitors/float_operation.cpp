@@ -110,6 +110,7 @@ std::optional<FloatFormat> FloatFormat::named(std::string_view type) {
 }
 
 int FloatFormat::bits() const {
+    if (is_upper_half) return 32;
     return std::array{16, 16, 32, 64}.at(static_cast<std::size_t>(scalar)) * (is_pair ? 2 : 1);
 }
 

@@ -16,6 +16,8 @@ struct FloatFormat {
     Scalar scalar = Scalar::single;
     /// Two numbers share the register.
     bool is_pair = false;
+    /// The register has only the upper 32 bits of a double, which a load of integers has split.
+    bool is_upper_half = false;
 
     /// The name is that of a PTX type, such as "f16x2".
     static std::optional<FloatFormat> named(std::string_view type);

@@ -38,9 +38,9 @@ void FunctionEditor::raise_early() {
         writer_.append_code(std::exchange(put_off_, {}) + directives_of(module_.instructions[instruction_].location));
 }
 
-void FunctionEditor::end_function() {
+void FunctionEditor::end_function(const std::string& declarations) {
     const std::size_t start = module_.offset_of(function_.body) + 1;
-    insertions_.emplace_hint(insertions_.lower_bound(start), start, "\n" + writer_.declarations());
+    insertions_.emplace_hint(insertions_.lower_bound(start), start, "\n" + writer_.declarations() + declarations);
 }
 
 std::optional<std::size_t> FunctionEditor::users_location(std::size_t instruction) const {
@@ -74,6 +74,15 @@ std::uint32_t FunctionEditor::place() const {
     const mi::SourceLine line = users_line().value_or(
         mi::SourceLine{std::string(function_.name), module_.instructions[instruction_].source.line});
     return static_cast<std::uint32_t>(std::hash<std::string>()(line.file) + line.line);
+}
+
+std::string_view FunctionEditor::callee_from(std::size_t instruction) const {
+    for (; instruction < function_.end; ++instruction) {
+        const InstructionParts& parts = flow_.parts_at(instruction);
+        if (parts.opcode.starts_with("call")) return parts.operands.at(parts.operands[0].starts_with('(') ? 1 : 0);
+        if (!parts.opcode.starts_with("st.param")) break;
+    }
+    return {};
 }
 
 std::string FunctionEditor::add(Monitor monitor) {

@@ -29,7 +29,7 @@ public:
     void go_to(std::size_t instruction) { instruction_ = instruction; }
     void pass_instruction();
     void end_instruction();
-    void end_function();
+    void end_function(const std::string& declarations);
 
     /// The instruction is in no line of the user's, nor inlined into one.
     bool is_in_toolkit() const { return !users_line(); }
@@ -37,6 +37,8 @@ public:
     std::uint32_t place() const;
     /// The user's frames at the other instruction have the same lines as at this one.
     bool has_stack_of(std::size_t other) const;
+    /// This names the function that the next call calls, if the instructions up to that only pass its arguments.
+    std::string_view callee_from(std::size_t instruction) const;
     /// This lists a monitor of the instruction, and gives its number.
     std::string add(Monitor monitor);
 

@@ -25,7 +25,7 @@ std::string NumberMonitors::cause_of(std::string_view operand) {
     PtxWriter& writer = editor_.writer();
     const auto found = causes_.find(operand);
     std::string cause = found != causes_.end() ? found->second : "0";
-    if (!flow.inspects_ahead(editor_.instruction()) || !flow.needs_origin(operand)) return cause;
+    if (!flow.inspects_ahead(editor_.instruction()) || !needs_origin(operand)) return cause;
     const FloatValue value =
         worst_of(writer, {{std::string(operand), flow.format_of(operand).value_or(FloatFormat())}});
     const std::string is_of_kind = writer.test(
@@ -66,7 +66,7 @@ void NumberMonitors::follow_inspections() {
     }
     const std::string is_made = editor_.writer().test("setp.ne.u32", {cause, "0"});
     const FloatValue value{kind_ == monitoring::nans ? nan_as_float : infinity_as_float};
-    alarms_.raise_if(is_made, [&] { return judge(cause, cause, 0, where_stored(is_made), {value}); });
+    alarms_.raise_if(is_made, [&] { return judge_origin(cause, where_stored(is_made), value, editor_.flow().may_ignore_loads()); });
 }
 
 }  // namespace gpudap::backend::probes

@@ -7,7 +7,8 @@
 namespace gpudap::backend::probes {
 namespace {
 
-constexpr std::size_t most_masks = 4;
+constexpr std::size_t most_masks = 16;
+constexpr std::size_t longest_recipe = 64;
 
 bool stores(const InstructionParts& parts) {
     return is_one_of(parts.name(), {"st", "red", "atom"});
@@ -38,26 +39,16 @@ std::set<std::string_view> ValueFlow::masks_of_uses(std::size_t step) const {
 
 // A compiler may put the end of a loop's body before its start, so this is the order in which a walk leaves the steps.
 std::vector<std::size_t> ValueFlow::steps_from_last_to_first() const {
-    std::map<std::string_view, std::size_t> labels;
-    const auto first_label = std::ranges::lower_bound(module_.labels, function_.first, {}, &PtxLabel::instruction);
-    for (auto label = first_label; label != module_.labels.end() && label->instruction < function_.end; ++label) {
-        // Blocks of inline assembly may use one name again.
-        if (!labels.emplace(label->name, label->instruction - function_.first).second)
-            labels[label->name] = steps_.size();
-    }
     std::vector<std::size_t> left;
-    std::vector<bool> is_seen(steps_.size());
+    std::vector<bool> is_seen(steps_.size() + 1);
+    is_seen.back() = true;
     for (std::vector<std::size_t> path(steps_.empty() ? 0 : 1); !path.empty();) {
         const std::size_t index = path.back();
         is_seen[index] = true;
-        const InstructionParts& parts = steps_[index].parts;
-        const auto target = parts.name() == "bra" ? labels.find(parts.operands.back()) : labels.end();
-        const bool jumps = target != labels.end() && target->second < steps_.size();
-        const bool goes_on = !jumps || !parts.guard.empty();
-        if (jumps && !is_seen[target->second]) {
-            path.push_back(target->second);
-        } else if (goes_on && index + 1 < steps_.size() && !is_seen[index + 1]) {
-            path.push_back(index + 1);
+        const std::vector<std::size_t> next = steps_after(index);
+        const auto unseen = std::ranges::find_if(next, [&](std::size_t each) { return !is_seen[each]; });
+        if (unseen != next.end()) {
+            path.push_back(*unseen);
         } else {
             left.push_back(index);
             path.pop_back();
@@ -81,15 +72,36 @@ void ValueFlow::find_masks() {
     }
 }
 
-std::set<std::string_view> ValueFlow::masks_of(std::size_t instruction) const {
-    const auto is_known = [&](std::string_view mask) {
-        const auto found = registers_.find(predicate_of(mask));
-        if (found == registers_.end() || found->second.definitions.size() != 1) return false;
-        const std::size_t order = steps_[found->second.definitions[0]].running_order;
-        return order != 0 && order < step_at(instruction).running_order;
+bool ValueFlow::add_recipe(std::string_view name, std::size_t running_order, std::vector<std::size_t>& recipe,
+                           std::size_t depth) const {
+    const auto found = registers_.find(name);
+    if (found == registers_.end() || found->second.definitions.size() != 1) return false;
+    const std::size_t instruction = function_.first + found->second.definitions[0];
+    const Step& step = step_at(instruction);
+    if (step.running_order == 0) return false;
+    if (step.running_order < running_order || std::ranges::count(recipe, instruction) > 0) return true;
+    const bool reads_argument = function_.is_kernel && step.parts.opcode.starts_with("ld.param") &&
+                                contains(step.parts.operands[1], function_.name);
+    const bool is_repeatable = step.parts.guard.empty() && step.parts.operands[0] == name &&
+                               (reads_argument || is_one_of(step.parts.name(), {"setp", "and", "or", "xor", "not", "add", "sub", "mul", "mad", "shl", "shr", "bfe", "mov", "cvt", "min", "max"}));
+    const auto is_known = [&](std::string_view operand) {
+        return std::ranges::count(step.parts.operands, operand) > 0 && add_recipe(operand, running_order, recipe, depth + 1);
     };
-    const std::set<std::string_view>& masks = step_at(instruction).masks;
-    return std::ranges::all_of(masks, is_known) ? masks : std::set<std::string_view>();
+    // A second reader of a product would keep it from being fused.
+    if (!is_repeatable || contains(step.parts.opcode, ".f") || contains(step.parts.opcode, ".cc") ||
+        depth + recipe.size() >= longest_recipe || !std::ranges::all_of(step.operands, is_known))
+        return false;
+    recipe.push_back(instruction);
+    return true;
+}
+
+ValueFlow::Masks ValueFlow::masks_of(std::size_t instruction) const {
+    const Step& step = step_at(instruction);
+    Masks masks{step.masks};
+    for (const std::string_view guard : step.masks) {
+        if (!add_recipe(predicate_of(guard), step.running_order, masks.recipe, 0)) return {};
+    }
+    return masks;
 }
 
 std::vector<std::string_view> ValueFlow::results_left_unset(std::size_t instruction) const {

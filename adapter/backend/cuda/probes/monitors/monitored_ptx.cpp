@@ -43,7 +43,9 @@ std::string with_monitors(const PtxModule& module, MonitorList& list) {
             data.after_instruction();
             editor.end_instruction();
         }
-        editor.end_function();
+        std::string declarations;
+        for (const NumberMonitors& each : numbers) declarations += each.declarations();
+        editor.end_function(declarations);
     }
     if ((kinds & monitoring::reads) != 0 && mentions_any(module.text, {"tcgen05.mma", "tcgen05.cp"}))
         list.warning =

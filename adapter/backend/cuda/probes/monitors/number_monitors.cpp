@@ -1,15 +1,17 @@
 #include "backend/cuda/probes/monitors/number_monitors.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <span>
 
 #include "backend/cuda/probes/monitors/accesses/memory_access.hpp"
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
 #include "backend/cuda/probes/monitors/float_code.hpp"
 #include "backend/monitoring.hpp"
-#include "base/words.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
@@ -20,31 +22,20 @@ bool has_nan_literal(const FloatOperation& operation) {
     return std::ranges::any_of(operation.operands, &FloatValue::is_nan_literal);
 }
 
-/// With -G, a 16-bit float is loaded as an integer, and only the function that it is for has its type in its name.
-std::optional<FloatFormat> format_named_in(std::string_view function) {
-    if (contains(function, "7__half2")) return FloatFormat{FloatFormat::Scalar::half, true};
-    if (contains(function, "14__nv_bfloat162")) return FloatFormat{FloatFormat::Scalar::bfloat, true};
-    if (contains(function, "6__half")) return FloatFormat{FloatFormat::Scalar::half};
-    if (contains(function, "13__nv_bfloat16")) return FloatFormat{FloatFormat::Scalar::bfloat};
-    return std::nullopt;
-}
-
-/// This names the function that the next call calls, if the instructions up to that only pass its arguments.
-std::string_view callee_from(const FunctionEditor& editor, std::size_t instruction) {
-    for (; instruction < editor.function().end; ++instruction) {
-        const InstructionParts& parts = editor.flow().parts_at(instruction);
-        if (parts.opcode.starts_with("call")) return parts.operands.at(parts.operands[0].starts_with('(') ? 1 : 0);
-        if (!parts.opcode.starts_with("st.param")) break;
-    }
-    return {};
-}
-
 }  // namespace
 
 const std::string& NumberMonitors::origin_of(std::string_view name) {
     const auto [found, is_new] = origins_.try_emplace(std::string(name));
     if (is_new) found->second = editor_.writer().new_register(PtxWriter::Width::bits32);
     return found->second;
+}
+
+bool NumberMonitors::needs_origin(std::string_view name) const {
+    return editor_.flow().needs_origin(name, kind_ == monitoring::nans);
+}
+
+void NumberMonitors::set_origin(std::string_view name, const std::string& origin) {
+    editor_.writer().write(guard_.empty() ? "mov.b32" : "@" + guard_ + " mov.b32", {origin_of(name), origin});
 }
 
 // The code's own NaN counts as no bad operand, since the instruction that has it is where a NaN first appears.
@@ -67,10 +58,20 @@ std::string NumberMonitors::is_any_bad(const std::vector<FloatValue>& values) {
 
 std::string NumberMonitors::where_stored(const std::string& predicate) {
     PtxWriter& writer = editor_.writer();
+    const ValueFlow::Masks masks = editor_.flow().masks_of(editor_.instruction());
+    std::map<std::string_view, std::string> copies;
+    const auto copy_of = [&](std::string_view name) { return copies.contains(name) ? copies[name] : std::string(name); };
+    for (const std::size_t instruction : masks.recipe) {
+        const InstructionParts& parts = editor_.flow().parts_at(instruction);
+        std::vector<std::string> operands;
+        std::ranges::transform(std::span(parts.operands).subspan(1), std::back_inserter(operands), copy_of);
+        const int bits = editor_.function().bits_of_register(parts.operands[0]);
+        copies[parts.operands[0]] = writer.compute(bits == 1 ? PtxWriter::Width::predicate : width_for(bits), parts.opcode,
+                                                   {fmt::format("{}", fmt::join(operands, ", "))});
+    }
     std::string any;
-    for (const std::string_view mask : editor_.flow().masks_of(editor_.instruction()))
-        any =
-            writer.either(any, mask.starts_with('!') ? writer.negated(std::string(mask.substr(1))) : std::string(mask));
+    for (const std::string_view guard : masks.guards)
+        any = writer.either(any, guard.starts_with('!') ? writer.negated(copy_of(guard.substr(1))) : copy_of(guard));
     return writer.both(predicate, any);
 }
 
@@ -87,7 +88,7 @@ JudgedNumber NumberMonitors::judge(const std::string& monitor, const std::string
 bool NumberMonitors::is_checked(const FloatOperation& operation) const {
     const ValueFlow& flow = editor_.flow();
     if (editor_.function().heading.line == 0) return false;
-    if (flow.may_be_fused(editor_.instruction()) || flow.needs_origin(operation.results[0].text)) return true;
+    if (flow.may_be_fused(editor_.instruction()) || needs_origin(operation.results[0].text)) return true;
     if (operation.kind == FloatOperation::Kind::multiplies_matrices) return true;
     return flow.fate_of(operation.results[0].text) != ValueFlow::Fate::inspected &&
            (operation.kind == FloatOperation::Kind::computes ||
@@ -103,7 +104,7 @@ NumberMonitors::Expression NumberMonitors::hold_operands(const FloatOperation& o
             part = term->second;
         } else {
             part.inputs = {{{editor_.hold(operand.text, operand.format.bits()), operand.format}}};
-            if (editor_.flow().needs_origin(operand.text))
+            if (needs_origin(operand.text))
                 part.inputs[0].origin =
                     editor_.writer().compute(PtxWriter::Width::bits32, "mov.b32", {origin_of(operand.text)});
         }
@@ -121,19 +122,30 @@ void NumberMonitors::clear_unset_results() {
     for (const std::string_view name : editor_.flow().results_left_unset(editor_.instruction())) {
         const int bits = editor_.function().bits_of_register(name);
         if (bits >= 16 && bits <= 64) editor_.writer().write(fmt::format("mov.b{}", bits), {name, "0"});
+        if (needs_origin(name)) editor_.writer().write("mov.b32", {origin_of(name), "0"});
     }
+}
+
+std::string NumberMonitors::where_taken(std::string_view operand) {
+    const InstructionParts& parts = editor_.parts();
+    if (parts.name() != "selp" || parts.operands[1] == parts.operands[2]) return guard_;
+    PtxWriter& writer = editor_.writer();
+    const std::string picks_first = writer.test("mov.pred", {parts.operands[3]});
+    return writer.both(guard_, operand == parts.operands[1] ? picks_first : writer.negated(picks_first));
 }
 
 void NumberMonitors::check_kept_origins() {
     PtxWriter& writer = editor_.writer();
-    for (const std::string_view name : editor_.flow().origins_kept_by(editor_.instruction())) {
+    for (const std::string_view name : editor_.flow().origins_kept_by(editor_.instruction(), kind_ == monitoring::nans)) {
         if (fused_.contains(name) || editor_.function().heading.line == 0) continue;
         const FloatFormat format = editor_.flow().format_of(name).value_or(FloatFormat());
         const FloatValue value{editor_.hold(name, format.bits()), format};
         const std::string origin = writer.compute(PtxWriter::Width::bits32, "mov.b32", {origin_of(name)});
-        const std::string is_made = writer.both(guard_, writer.test("setp.ne.u32", {origin, "0"}));
-        alarms_.raise_if(is_made,
-                         [&] { return judge(origin, origin, 0, where_stored(is_made), {worst_of(writer, {value})}); });
+        const std::string is_made = writer.both(where_taken(name), writer.test("setp.ne.u32", {origin, "0"}));
+        alarms_.raise_if(is_made, [&] {
+            return judge_origin(origin, where_stored(is_made), worst_of(writer, {value}),
+                                editor_.flow().may_hold_loaded_nan(name));
+        });
     }
 }
 
@@ -142,7 +154,7 @@ void NumberMonitors::note_call_into_toolkit() {
     const PtxInstruction& instruction = module.instructions[editor_.instruction()];
     const bool opens_call = instruction.insertion_offset != module.offset_of(instruction.text);
     if (!module.is_debug || !opens_call || editor_.is_in_toolkit() ||
-        callee_from(editor_, editor_.instruction()).empty())
+        editor_.callee_from(editor_.instruction()).empty())
         return;
     PtxWriter& writer = editor_.writer();
     const std::string word = writer.new_register(PtxWriter::Width::bits64);
@@ -173,10 +185,9 @@ void NumberMonitors::after_instruction() {
     const std::optional<FloatOperation>& operation = flow.operation_at(editor_.instruction());
     if (!operation || !is_checked(*operation)) {
         for (const std::string_view result : flow.results_of(editor_.instruction())) {
-            if (flow.needs_origin(result))
-                editor_.writer().write(guard_.empty() ? "mov.b32" : "@" + guard_ + " mov.b32",
-                                       {origin_of(result), "0"});
+            if (needs_origin(result)) set_origin(result, "0");
         }
+        follow_unpacking();
         check_load();
         check_atomic();
         check_matrix_load();
@@ -189,7 +200,7 @@ void NumberMonitors::after_instruction() {
         fused_[operation->results[0].text] = expression_;
     } else if (operation->kind == FloatOperation::Kind::multiplies_matrices) {
         check_matrix_product(*operation);
-    } else if (flow.needs_origin(operation->results[0].text)) {
+    } else if (needs_origin(operation->results[0].text)) {
         note_origin(*operation);
     } else {
         check_operation(*operation);
@@ -227,7 +238,7 @@ std::string NumberMonitors::origin_of_picked_infinity(const FloatOperation& sele
     PtxWriter& writer = editor_.writer();
     std::string origin = "0";
     for (const auto& [predicate, picks_if, number] : selection.library_tests) {
-        const std::string inherited = editor_.flow().needs_origin(number.text) ? origin_of(number.text) : "0";
+        const std::string inherited = needs_origin(number.text) ? origin_of(number.text) : "0";
         const std::string own = writer.compute(
             width, "selp.b32", {inherited, editor_.add({Subject::earlier_operation}), is_any_bad({number})});
         origin = writer.compute(width, "selp.b32", {picks_if ? own : origin, picks_if ? origin : own, predicate});
@@ -271,46 +282,7 @@ void NumberMonitors::note_origin(const FloatOperation& operation) {
         const FloatFormat format = editor_.flow().format_of(result).value_or(FloatFormat());
         if (origin != "0") origin = writer.compute(width, "selp.b32", {origin, "0", is_any_bad({{result, format}})});
     }
-    writer.write(guard_.empty() ? "mov.b32" : "@" + guard_ + " mov.b32", {origin_of(result), origin});
-}
-
-void NumberMonitors::check_load() {
-    const std::vector<MemoryAccess> accesses = memory_accesses_of(editor_.parts());
-    if (kind_ != monitoring::nans || accesses.size() != 1 || accesses[0].kind != MemoryAccess::Kind::read) return;
-    const MemoryAccess& load = accesses[0];
-    const ValueFlow& flow = editor_.flow();
-    PtxWriter& writer = editor_.writer();
-    std::optional<FloatFormat> by_name;
-    if (editor_.module().is_debug)
-        by_name = format_named_in(editor_.is_in_toolkit() ? editor_.function().name
-                                                          : callee_from(editor_, editor_.instruction() + 1));
-    for (std::size_t index = 0; index < load.data.size(); ++index) {
-        const std::string_view name = load.data[index];
-        std::optional<FloatFormat> format = FloatFormat::named(load.type);
-        if (!format) format = flow.format_of(name) ? flow.format_of(name) : by_name;
-        const int bits = load.element_bits();
-        if (!format || format->bits() != bits || editor_.function().bits_of_register(name) != bits ||
-            flow.fate_of(name) != ValueFlow::Fate::kept)
-            continue;
-        if (address_.empty() && !editor_.module().is_debug)
-            address_ = generic_address_of(load, editor_.module(), writer);
-        const std::string monitor = editor_.add({Subject::load});
-        std::size_t offset = index * bits / 8;
-        for (const FloatValue& number : numbers_of(writer, {editor_.hold(name, bits), *format})) {
-            alarms_.raise_if(writer.both(guard_, is_any_bad({number})), [&] {
-                const std::string start =
-                    address_.empty() ? generic_address_of(load, editor_.module(), writer) : address_;
-                const std::string address =
-                    writer.compute(PtxWriter::Width::bits64, "add.u64", {start, std::to_string(offset)});
-                // A thread's own variable may be copied before it has been assigned.
-                const std::string is_wanted =
-                    writer.both(where_stored(guard_), writer.negated(writer.test("isspacep.local", {start})));
-                return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make, is_wanted,
-                             {number, wide_value(address)});
-            });
-            offset += bits / 16;
-        }
-    }
+    set_origin(result, origin);
 }
 
 // The sum goes straight to memory, so it is computed once more from the value that was there.

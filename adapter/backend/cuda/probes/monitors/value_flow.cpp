@@ -39,6 +39,7 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
     find_results_computed_ahead();
     find_fates();
     find_origins();
+    find_ignored_loads();
     find_masks();
 }
 
@@ -63,27 +64,40 @@ void ValueFlow::read_steps() {
 }
 
 void ValueFlow::find_blocks() {
-    // This maps each label to the last branch that goes there.
-    std::map<std::string_view, std::size_t> targets;
+    std::map<std::string_view, std::vector<std::size_t>> branches;
     for (std::size_t index = 0; index < steps_.size(); ++index) {
-        if (steps_[index].parts.name() == "bra") targets[steps_[index].parts.operands.back()] = index;
+        if (steps_[index].parts.name() == "bra") branches[steps_[index].parts.operands.back()].push_back(index);
     }
     const bool has_jump_table =
         std::ranges::any_of(steps_, [](const Step& each) { return each.parts.name() == "brx"; });
     std::set<std::size_t> starts;
     const auto first_label = std::ranges::lower_bound(module_.labels, function_.first, {}, &PtxLabel::instruction);
     for (auto label = first_label; label != module_.labels.end() && label->instruction < function_.end; ++label) {
-        const auto branch = targets.find(label->name);
+        const auto own = branches.find(label->name);
         const std::size_t start = label->instruction - function_.first;
         if (has_jump_table) starts.insert(start);
-        if (branch == targets.end()) continue;
+        if (own == branches.end()) continue;
         starts.insert(start);
-        if (start <= branch->second) loops_.emplace_back(start, branch->second);
+        if (start <= own->second.back()) loops_.emplace_back(start, own->second.back());
+        // Blocks of inline assembly may use one name again. Their branches count as going straight on.
+        for (const std::size_t branch : own->second) {
+            std::optional<std::size_t>& target = steps_[branch].branch_target;
+            target = target ? branch + 1 : start;
+        }
     }
     for (std::size_t index = 1; index < steps_.size(); ++index) {
         const bool is_start = starts.contains(index) || is_one_of(steps_[index - 1].parts.name(), {"bra", "brx"});
         steps_[index].block = steps_[index - 1].block + (is_start ? 1 : 0);
     }
+}
+
+std::vector<std::size_t> ValueFlow::steps_after(std::size_t index) const {
+    const Step& step = steps_[index];
+    const std::optional<std::size_t> target =
+        is_one_of(step.parts.name(), {"ret", "exit"}) ? steps_.size() : step.branch_target;
+    if (!target) return {index + 1};
+    if (step.parts.guard.empty()) return {*target};
+    return {*target, index + 1};
 }
 
 void ValueFlow::note_format(std::string_view name, std::optional<FloatFormat> format) {
@@ -97,6 +111,9 @@ void ValueFlow::follow_move(const Step& step) {
     std::optional<FloatFormat> format = format_of(step.results.back());
     if (format && step.results.size() == 2) format->is_pair = true;
     if (format && step.parts.operands[1].starts_with("{0,")) format = {FloatFormat::Scalar::bfloat};
+    const bool joins_double = format && format->scalar == FloatFormat::Scalar::wide && !step.operation;
+    if (joins_double && step.operands.size() == 2 && made_by(step.operands[1], "ld") != nullptr)
+        note_format(step.operands[1], FloatFormat{.scalar = format->scalar, .is_upper_half = true});
     for (const std::string_view operand : step.operands) {
         if (!format_of(operand)) note_format(operand, format);
         if (step.operation && !format) note_format(step.results[0], format_of(operand));
@@ -106,6 +123,10 @@ void ValueFlow::follow_move(const Step& step) {
 // A load does not say whether its bits are a half, and in newer code not even whether they are a float.
 void ValueFlow::find_formats() {
     for (const Step& step : steps_) {
+        if (!step.operation && is_one_of(step.parts.name(), {"setp", "set", "testp", "cvt"})) {
+            const std::optional<FloatFormat> format = FloatFormat::named(parts_of_opcode(step.parts.opcode).back());
+            for (const std::string_view operand : step.operands) note_format(operand, format);
+        }
         if (!step.operation || moves_plain_bits(step.parts)) continue;
         const FloatOperation& operation = *step.operation;
         for (const FloatValue& value : operation.operands) note_format(value.text, value.format);
@@ -199,19 +220,19 @@ void ValueFlow::find_fates() {
     }
 }
 
-bool ValueFlow::gives_origin(const Step& step, std::string_view result) const {
-    if (!step.operation || step.results.size() != 1 || !format_of(result)) return false;
-    const bool inherits = std::ranges::any_of(step.operands, [this](auto name) { return needs_origin(name); });
+bool ValueFlow::is_undecided(const Step& step, std::string_view result) const {
     const Fate fate = fate_of(result);
-    const bool is_undecided = fate == Fate::may_be_dropped || (fate == Fate::kept && may_drop_operand(step));
-    return is_undecided && (inherits || may_make(*step.operation));
+    return step.operation && step.results.size() == 1 && format_of(result) &&
+           (fate == Fate::may_be_dropped || (fate == Fate::kept && may_drop_operand(step)));
 }
 
 void ValueFlow::find_origins() {
+    const auto has_origin = [this](std::string_view name) { return with_made_origins_.contains(name); };
     for (bool has_changed = true; std::exchange(has_changed, false);) {
         for (const Step& step : steps_) {
-            if (!step.results.empty() && gives_origin(step, step.results[0]))
-                has_changed = with_origins_.insert(step.results[0]).second || has_changed;
+            if (step.operation && !step.results.empty() && is_undecided(step, step.results[0]) &&
+                (std::ranges::any_of(step.operands, has_origin) || may_make(*step.operation)))
+                has_changed = with_made_origins_.insert(step.results[0]).second || has_changed;
         }
     }
 }
@@ -264,14 +285,30 @@ std::optional<FloatFormat> ValueFlow::format_of(std::string_view name) const {
     return found != registers_.end() ? found->second.format : std::nullopt;
 }
 
-std::vector<std::string_view> ValueFlow::origins_kept_by(std::size_t instruction) const {
-    const Step& step = step_at(instruction);
+bool ValueFlow::keeps_operands(std::size_t index, bool follows_loads) const {
+    const Step& step = steps_[index];
     const bool hands_on = step.operation && step.results.size() == 1 &&
-                          (needs_origin(step.results[0]) || fate_of(step.results[0]) == Fate::inspected);
+                          (needs_origin(step.results[0], follows_loads) || fate_of(step.results[0]) == Fate::inspected);
+    return !hands_on && step.inspector != Inspector::library && !inspects_ahead(function_.first + index) &&
+           !unpacks_loaded_nan(function_.first + index);
+}
+
+std::vector<std::string_view> ValueFlow::origins_kept_by(std::size_t instruction, bool follows_loads) const {
+    const std::size_t index = instruction - function_.first;
+    const Step& step = steps_[index];
     std::vector<std::string_view> kept;
-    if (hands_on || step.inspector == Inspector::library || inspects_ahead(instruction)) return kept;
+    if (!keeps_operands(index, follows_loads)) return kept;
     for (const std::string_view operand : step.operands) {
-        if (needs_origin(operand) && std::ranges::count(kept, operand) == 0) kept.push_back(operand);
+        if (!needs_origin(operand, follows_loads) || std::ranges::count(kept, operand) > 0) continue;
+        const Register& value = registers_.at(operand);
+        const auto has_kept_it = [&](std::size_t use) {
+            const Step& user = steps_[use];
+            return use < index && user.block == step.block && user.parts.guard.empty() && user.masks.empty() && user.parts.name() != "selp" &&
+                   std::ranges::lower_bound(value.definitions, use) ==
+                       std::ranges::lower_bound(value.definitions, index) &&
+                   keeps_operands(use, follows_loads);
+        };
+        if (std::ranges::none_of(value.uses, has_kept_it)) kept.push_back(operand);
     }
     return kept;
 }

@@ -35,12 +35,26 @@ public:
         return step_at(instruction).results;
     }
 
+    const std::vector<std::string_view>& operands_of(std::size_t instruction) const {
+        return step_at(instruction).operands;
+    }
+
     bool is_used(std::string_view name) const { return !registers_.at(name).uses.empty(); }
     Fate fate_of(std::string_view name) const;
-    /// The register may hold a NaN that could still be dropped, so another must note where that was made.
-    bool needs_origin(std::string_view name) const { return with_origins_.contains(name); }
-    /// This lists the registers with origins whose values the instruction keeps.
-    std::vector<std::string_view> origins_kept_by(std::size_t instruction) const;
+    /// The register may hold a bad number that could still be dropped, so another must note where that has come from.
+    bool needs_origin(std::string_view name, bool follows_loads) const {
+        return with_made_origins_.contains(name) || (follows_loads && may_hold_loaded_nan(name));
+    }
+    /// This lists the registers with origins whose values the instruction is the first to keep.
+    std::vector<std::string_view> origins_kept_by(std::size_t instruction, bool follows_loads) const;
+    /// The register's origin may be a load whose value the code could still ignore.
+    bool may_hold_loaded_nan(std::string_view name) const { return with_loaded_nans_.contains(name); }
+    bool may_ignore_loads() const { return !with_loaded_nans_.empty(); }
+    /// The instruction splits such a pair, widens such a bfloat16 or joins such a double, by moving its bits.
+    bool unpacks_loaded_nan(std::size_t instruction) const {
+        const Step& step = step_at(instruction);
+        return !step.operation && only_converts(step) && may_hold_loaded_nan(step.operands.back());
+    }
     /// The instruction is the user's comparison of a float, or conversion to an integer, and its result may be dropped.
     bool inspects_ahead(std::size_t instruction) const {
         return step_at(instruction).inspector == Inspector::user && is_computed_ahead(instruction);
@@ -62,9 +76,14 @@ public:
     /// The next instruction is reached only from this one, and does nothing but compute a register.
     bool is_followed_by_computation(std::size_t instruction) const;
 
+    struct Masks {
+        std::set<std::string_view> guards;
+        /// The function computes some guards only later, by these instructions, whose other inputs are known already.
+        std::vector<std::size_t> recipe;
+    };
     /// Triton computes in the lanes that are out of range too, and only masks their stores. If all that comes of the
-    /// instruction ends in such stores, this lists their guards, which are known by now.
-    std::set<std::string_view> masks_of(std::size_t instruction) const;
+    /// instruction ends in such stores, this gives their guards.
+    Masks masks_of(std::size_t instruction) const;
     /// Nothing else sets these results of the instruction, so they hold leftovers where its guard is false.
     std::vector<std::string_view> results_left_unset(std::size_t instruction) const;
 
@@ -77,6 +96,7 @@ private:
         std::vector<std::string_view> results;
         std::vector<std::string_view> operands;
         std::size_t block = 0;
+        std::optional<std::size_t> branch_target;
         std::size_t last_fused_sum = 0;
         bool is_inside_fusion = false;
         Inspector inspector = Inspector::nobody;
@@ -101,6 +121,8 @@ private:
     static bool only_computes(const InstructionParts& parts);
     void read_steps();
     void find_blocks();
+    /// The number of steps stands for the function's end.
+    std::vector<std::size_t> steps_after(std::size_t index) const;
     void note_format(std::string_view name, std::optional<FloatFormat> format);
     void follow_move(const Step& step);
     void find_formats();
@@ -139,13 +161,22 @@ private:
     Fate fate_in(std::size_t use, std::size_t definition) const;
     bool may_be_overwritten(const Register& value) const;
     void find_fates();
-    bool gives_origin(const Step& step, std::string_view result) const;
+    bool is_undecided(const Step& step, std::string_view result) const;
     void find_origins();
+    bool keeps_operands(std::size_t index, bool follows_loads) const;
+    bool can_hold_loaded_nan(std::string_view name, const Step& step) const;
+    bool only_converts(const Step& step) const;
+    bool always_takes_operands(std::size_t use, std::size_t definition) const;
+    bool is_surely_used(std::string_view name, std::size_t definition) const;
+    bool passes_loaded_nan(std::size_t index, std::string_view result) const;
+    void find_ignored_loads();
     std::size_t last_sum_fused_with(std::size_t term) const;
     void find_fusions();
     std::set<std::string_view> masks_of_uses(std::size_t step) const;
     std::vector<std::size_t> steps_from_last_to_first() const;
     void find_masks();
+    bool add_recipe(std::string_view name, std::size_t running_order, std::vector<std::size_t>& recipe,
+                    std::size_t depth) const;
 
     const PtxModule& module_;
     const PtxFunction& function_;
@@ -153,7 +184,8 @@ private:
     /// The indices in these two are those of `steps_`. Each loop is its first step and its branch back.
     std::vector<std::pair<std::size_t, std::size_t>> loops_;
     std::map<std::string_view, Register> registers_;
-    std::set<std::string_view> with_origins_;
+    std::set<std::string_view> with_made_origins_;
+    std::set<std::string_view> with_loaded_nans_;
     std::vector<PtxSourceLine> lines_with_polynomials_;
     std::vector<PtxSourceLine> lines_that_count_zeros_;
 };
