@@ -25,11 +25,10 @@ public:
                                        int count = 0) {
         PtxMemory& memory = run_.gpu().memory();
         input_ = memory.allocate(bytes_of(numbers));
-        const std::vector<backend::Alarm> alarms =
-            run_.alarms_of({.kernel = kernel,
-                            .block = {threads, 1, 1},
-                            .arguments = {bytes_of(input_),
-                                          bytes_of(memory.allocate(std::string(256, '\0'))), bytes_of(count)}});
+        const std::vector<backend::Alarm> alarms = run_.alarms_of(
+            {.kernel = kernel,
+             .block = {threads, 1, 1},
+             .arguments = {bytes_of(input_), bytes_of(memory.allocate(std::string(256, '\0'))), bytes_of(count)}});
         std::vector<std::string> texts;
         texts.reserve(alarms.size());
         for (const backend::Alarm& each : alarms)
@@ -92,8 +91,9 @@ TEST_CASE("monitors: a NaN in a vector's padding raises no alarm, and one that i
                 CHECK(run.alarms_of(kernel, bytes, 1, first_nan).empty());
                 const std::vector<std::string> alarms = run.alarms_of(kernel, bytes, 1, first_nan + 1);
                 CHECK(alarms.size() == 1);
-                CHECK_THAT(fmt::format("{}", fmt::join(alarms, "")),
-                           has(fmt::format(" from memory at {:#x}", run.input() + (std::uint64_t{1} * first_nan * size))));
+                CHECK_THAT(
+                    fmt::format("{}", fmt::join(alarms, "")),
+                    has(fmt::format(" from memory at {:#x}", run.input() + (std::uint64_t{1} * first_nan * size))));
             }
         }
     }

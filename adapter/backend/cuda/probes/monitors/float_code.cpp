@@ -55,15 +55,11 @@ FloatValue worst_of(PtxWriter& writer, const std::vector<FloatValue>& values) {
     return {worst, numbers[0].format};
 }
 
-FloatValue worst_in_warp(PtxWriter& writer, const FloatValue& own) {
-    std::string worst = "0f00000000";
-    for (const auto& [test, number] :
-         {std::pair{"infinite", infinity_as_float}, std::pair{"notanumber", nan_as_float}}) {
-        const std::string is_in_any =
-            writer.in_any_lane(writer.test(fmt::format("testp.{}.f{}", test, own.format.bits()), {own.text}));
-        worst = writer.compute(PtxWriter::Width::bits32, "selp.f32", {number, worst, is_in_any});
-    }
-    return {worst};
+std::string carries_of_bad_halves(PtxWriter& writer, const FloatValue& pair, bool seeks_nans) {
+    const unsigned infinity = pair.format.scalar == FloatFormat::Scalar::half ? 0x7c00 : 0x7f80;
+    const unsigned gap = 0x8000 - infinity - (seeks_nans ? 1 : 0);
+    const std::string sizes = writer.compute(PtxWriter::Width::bits32, "and.b32", {pair.text, "0x7fff7fff"});
+    return writer.compute(PtxWriter::Width::bits32, "add.u32", {sizes, std::to_string(gap * 0x10001)});
 }
 
 std::string either_origin(PtxWriter& writer, const std::string& left, const std::string& right) {

@@ -24,9 +24,10 @@ std::vector<FloatValue> numbers_of(PtxWriter& writer, const FloatValue& value);
 std::string as_double(PtxWriter& writer, const FloatValue& number);
 /// The result is a number that is a NaN if any of these is, and else infinite if any is. All are doubles, or none.
 FloatValue worst_of(PtxWriter& writer, const std::vector<FloatValue>& values);
-/// This does the same for one number in each lane of the warp.
-FloatValue worst_in_warp(PtxWriter& writer, const FloatValue& own);
-/// An origin is the number of the monitor at which a bad value was made, or 0. The result is 0 only if both are.
+/// This takes a pair of 16-bit floats. The top bit of each half of the result is set if that number is a NaN, or unless
+/// `seeks_nans` holds, an infinity.
+std::string carries_of_bad_halves(PtxWriter& writer, const FloatValue& pair, bool seeks_nans);
+/// The result is 0 only if both origins are. One at which a bad value was made wins over a load.
 std::string either_origin(PtxWriter& writer, const std::string& left, const std::string& right);
 
 }  // namespace gpudap::backend::probes

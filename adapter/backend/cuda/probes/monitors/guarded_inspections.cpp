@@ -66,7 +66,8 @@ void NumberMonitors::follow_inspections() {
     }
     const std::string is_made = editor_.writer().test("setp.ne.u32", {cause, "0"});
     const FloatValue value{kind_ == monitoring::nans ? nan_as_float : infinity_as_float};
-    alarms_.raise_if(is_made, [&] { return judge_origin(cause, where_stored(is_made), value, editor_.flow().may_ignore_loads()); });
+    alarms_.raise_if(
+        is_made, [&] { return judge_origin(cause, where_stored(is_made), value, editor_.flow().may_ignore_loads()); });
 }
 
 }  // namespace gpudap::backend::probes

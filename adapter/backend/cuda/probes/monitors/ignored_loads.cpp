@@ -1,5 +1,5 @@
-// This is the part of `ValueFlow` that finds the loaded floats which the code may ignore, such as the padding at the end
-// of a vector. A NaN among them counts only where it is used.
+// This is the part of `ValueFlow` that finds the loaded floats which the code may ignore, such as the padding at the
+// end of a vector. A NaN among them counts only where it is used.
 #include <algorithm>
 #include <utility>
 
@@ -55,7 +55,8 @@ bool ValueFlow::is_surely_used(std::string_view name, std::size_t definition) co
         if (index == steps_.size()) return false;
         if (is_settled[index]) continue;
         is_settled[index] = true;
-        const bool overwrites = steps_[index].parts.guard.empty() && std::ranges::binary_search(value.definitions, index);
+        const bool overwrites =
+            steps_[index].parts.guard.empty() && std::ranges::binary_search(value.definitions, index);
         if (index == definition || overwrites) return false;
         for (const std::size_t next : steps_after(index)) open.push_back(next);
     }

@@ -38,7 +38,8 @@ std::optional<FloatFormat> NumberMonitors::format_loaded_into(std::string_view n
         format = format_named_in(editor_.is_in_toolkit() ? editor_.function().name
                                                          : editor_.callee_from(editor_.instruction() + 1));
     const int bits = load.element_bits();
-    return format && format->bits() == bits && editor_.function().bits_of_register(name) == bits ? format : std::nullopt;
+    return format && format->bits() == bits && editor_.function().bits_of_register(name) == bits ? format
+                                                                                                 : std::nullopt;
 }
 
 // A thread's own variable may be copied before it has been assigned.
@@ -126,26 +127,29 @@ JudgedNumber NumberMonitors::judge_origin(const std::string& origin, const std::
     using Width = PtxWriter::Width;
     PtxWriter& writer = editor_.writer();
     reads_slots_ = true;
-    const std::string is_loaded = writer.both(
-        is_wanted, writer.test("setp.lt.u32", {origin, std::to_string(1U << helper::monitor_index_bits)}));
-    const std::string slot = writer.compute(
-        Width::bits64, "mad.wide.u32",
-        {writer.compute(Width::bits32, "shr.u32", {origin, std::to_string(offset_bits)}), "8",
-         writer.compute(Width::bits64, "mov.u64", {slots_of(editor_.function())})});
+    const std::string is_loaded =
+        writer.both(is_wanted, writer.test("setp.lt.u32", {origin, std::to_string(1U << helper::monitor_index_bits)}));
+    const std::string slot =
+        writer.compute(Width::bits64, "mad.wide.u32",
+                       {writer.compute(Width::bits32, "shr.u32", {origin, std::to_string(offset_bits)}), "8",
+                        writer.compute(Width::bits64, "mov.u64", {slots_of(editor_.function())})});
     const std::string start = writer.compute(Width::bits64, "mov.u64", {"0"});
     writer.write("@" + is_loaded + " ld.local.u64", {start, "[" + slot + "+-8]"});
-    const std::string offset = writer.compute(Width::bits32, "and.b32", {origin, std::to_string((1 << offset_bits) - 1)});
+    const std::string offset =
+        writer.compute(Width::bits32, "and.b32", {origin, std::to_string((1 << offset_bits) - 1)});
     const std::string monitor =
         writer.compute(Width::bits32, "selp.b32", {editor_.add({Monitor::Subject::load}), origin, is_loaded});
     // An operand that is a NaN tells the judge that this one was only met.
     return judge(monitor, monitor, 0, writer.both(is_wanted, is_not_local(start)),
-                 {number, wide_value(writer.compute(Width::bits64, "mad.wide.u32", {offset, "1", start})),
+                 {number,
+                  wide_value(writer.compute(Width::bits64, "mad.wide.u32", {offset, "1", start})),
                   {writer.compute(Width::bits32, "selp.f32", {nan_as_float, "0f00000000", is_loaded})}});
 }
 
 std::string NumberMonitors::declarations() const {
     if (slots_taken_ == 0 && !reads_slots_) return {};
-    return fmt::format(".local .align 8 .b8 {}[{}];\n", slots_of(editor_.function()), 8 * std::max<std::size_t>(slots_taken_, 1));
+    return fmt::format(".local .align 8 .b8 {}[{}];\n", slots_of(editor_.function()),
+                       8 * std::max<std::size_t>(slots_taken_, 1));
 }
 
 }  // namespace gpudap::backend::probes

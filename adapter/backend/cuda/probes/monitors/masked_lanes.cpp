@@ -82,10 +82,13 @@ bool ValueFlow::add_recipe(std::string_view name, std::size_t running_order, std
     if (step.running_order < running_order || std::ranges::count(recipe, instruction) > 0) return true;
     const bool reads_argument = function_.is_kernel && step.parts.opcode.starts_with("ld.param") &&
                                 contains(step.parts.operands[1], function_.name);
-    const bool is_repeatable = step.parts.guard.empty() && step.parts.operands[0] == name &&
-                               (reads_argument || is_one_of(step.parts.name(), {"setp", "and", "or", "xor", "not", "add", "sub", "mul", "mad", "shl", "shr", "bfe", "mov", "cvt", "min", "max"}));
+    const bool is_repeatable =
+        step.parts.guard.empty() && step.parts.operands[0] == name &&
+        (reads_argument || is_one_of(step.parts.name(), {"setp", "and", "or", "xor", "not", "add", "sub", "mul", "mad",
+                                                         "shl", "shr", "bfe", "mov", "cvt", "min", "max"}));
     const auto is_known = [&](std::string_view operand) {
-        return std::ranges::count(step.parts.operands, operand) > 0 && add_recipe(operand, running_order, recipe, depth + 1);
+        return std::ranges::count(step.parts.operands, operand) > 0 &&
+               add_recipe(operand, running_order, recipe, depth + 1);
     };
     // A second reader of a product would keep it from being fused.
     if (!is_repeatable || contains(step.parts.opcode, ".f") || contains(step.parts.opcode, ".cc") ||

@@ -38,15 +38,20 @@ std::optional<GroupProduct> product_of_floats(const InstructionParts& parts) {
 
 void NumberMonitors::check_matrix_product(const FloatOperation& operation) {
     PtxWriter& writer = editor_.writer();
-    std::vector<FloatValue> results = operation.results;
-    for (FloatValue& result : results) result.text = editor_.hold(result.text, result.format.bits());
     std::vector<FloatValue> inputs(expression_.inputs.size());
     std::ranges::transform(expression_.inputs, inputs.begin(), &Input::value);
     const std::string monitor = editor_.add({.formula = operation.formula});
-    alarms_.raise_if(writer.both(guard_, is_any_bad(results)), [&] {
-        const FloatValue worst_input = worst_in_warp(writer, worst_of(writer, inputs));
-        return judge(monitor, std::to_string(editor_.place()), 0, guard_, {worst_of(writer, results), worst_input});
-    });
+    const std::string place = std::to_string(editor_.place());
+    const auto prepare = [this, monitor, place](const Series& series) {
+        // A product of finite numbers gives a NaN only if it has overflowed, so that counts as an infinity too.
+        const FloatValue result{kind_ == monitoring::nans ? nan_as_float : infinity_as_float};
+        return judge(monitor, place, series.event == Series::Event::met ? number_mode::cannot_make : 0,
+                     series.is_suspect, {result});
+    };
+    const std::string is_bad = writer.both(guard_, is_any_bad(operation.results));
+    const std::string is_made = writer.both(is_bad, writer.negated(writer.in_any_lane(is_any_bad(inputs))));
+    alarms_.raise_in_series({Series::Event::made, std::to_string(kind_), is_made, "", prepare});
+    if (kind_ == monitoring::nans) alarms_.raise_in_series({Series::Event::met, "", is_bad, "", prepare});
 }
 
 void NumberMonitors::before_matrix_instruction() {
@@ -71,16 +76,22 @@ void NumberMonitors::check_matrix_load() {
     PtxWriter& writer = editor_.writer();
     const std::string guard = editor_.guard();
     const std::string monitor = editor_.add({Monitor::Subject::load});
-    const LanePart part = loaded_part_;
-    alarms_.raise_alone_if(writer.both(guard, is_any_bad(values_in(load->registers, *format))), [&] {
-        std::string size = std::to_string(load->access.size);
-        if (const std::string exists = writer.both(guard, part.exists); !exists.empty())
-            size = writer.compute(Width::bits32, "selp.u32", {size, "0", exists});
-        const std::string found =
-            call(writer, scan_memory_function, {part.address, size, bad_number_of(type_of(*format), kind_)});
-        return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make,
-                     writer.test("setp.ne.u64", {found, "0"}), {{nan_as_float}, wide_value(found)});
-    });
+    const std::string place = std::to_string(editor_.place());
+    const std::string size = std::to_string(load->access.size);
+    const std::string bad_number = bad_number_of(type_of(*format), kind_);
+    const auto prepare = [this, monitor, place, size, bad_number](const Series& series) {
+        PtxWriter& later = editor_.writer();
+        const std::string has_part = later.test("setp.ne.u64", {series.address, "0"});
+        const std::string own_size = later.compute(Width::bits32, "selp.u32", {size, "0", has_part});
+        const std::string found = call(later, scan_memory_function, {series.address, own_size, bad_number});
+        return judge(monitor, place, number_mode::cannot_make, later.test("setp.ne.u64", {found, "0"}),
+                     {{nan_as_float}, wide_value(found)});
+    };
+    std::string address = loaded_part_.address;
+    if (const std::string exists = writer.both(guard, loaded_part_.exists); !exists.empty())
+        address = writer.compute(Width::bits64, "selp.b64", {address, "0", exists});
+    const std::string is_bad = writer.in_any_lane(writer.both(guard, is_any_bad(values_in(load->registers, *format))));
+    alarms_.raise_in_series({Series::Event::loaded, size + " " + bad_number, is_bad, address, prepare});
 }
 
 /// The result is the address of a bad number in this lane's share of the factors that are in memory, or 0.

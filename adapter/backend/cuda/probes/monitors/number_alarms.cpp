@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
 #include "backend/cuda/probes/monitors/float_code.hpp"
 
@@ -26,6 +29,7 @@ FloatValue select_number(PtxWriter& writer, const FloatValue& own, const FloatVa
 }  // namespace
 
 void NumberAlarms::raise_if(const std::string& is_suspect, const std::function<JudgedNumber()>& prepare) {
+    write_series();
     if (turns_.size() == most_turns || editor_.module().is_debug || !editor_.has_stack_of(first_instruction_))
         write_turns();
     if (turns_.empty()) first_instruction_ = editor_.instruction();
@@ -44,8 +48,40 @@ void NumberAlarms::raise_alone_if(const std::string& is_suspect, const std::func
     write_turns();
 }
 
+void NumberAlarms::raise_in_series(Series member) {
+    write_turns();
+    const auto series = std::ranges::find_if(series_, [&](const Series& each) {
+        return each.event == member.event && each.key == member.key && editor_.has_stack_of(each.first_instruction);
+    });
+    if (series == series_.end()) {
+        member.first_instruction = editor_.instruction();
+        series_.push_back(std::move(member));
+        return;
+    }
+    PtxWriter& writer = editor_.writer();
+    if (!member.address.empty())
+        series->address =
+            writer.compute(Width::bits64, "selp.b64", {series->address, member.address, series->is_suspect});
+    series->is_suspect = writer.either(series->is_suspect, member.is_suspect);
+}
+
 void NumberAlarms::after_instruction() {
-    if (editor_.module().is_debug || !editor_.flow().is_followed_by_computation(editor_.instruction())) write_turns();
+    const ValueFlow& flow = editor_.flow();
+    may_have_spoilt_address_ = (!turns_.empty() || !series_.empty()) &&
+                               (may_have_spoilt_address_ || flow.looks_at_float(editor_.instruction()));
+    if (!editor_.module().is_debug && flow.is_followed_by_computation(editor_.instruction(), !may_have_spoilt_address_))
+        return;
+    write_turns();
+    write_series();
+    may_have_spoilt_address_ = false;
+}
+
+std::string NumberAlarms::call_judge(JudgedNumber arguments) {
+    PtxWriter& writer = editor_.writer();
+    arguments.numbers.resize(1 + most_operands, {"0f00000000"});
+    std::vector<std::string> texts(arguments.words.begin(), arguments.words.end());
+    for (const FloatValue& number : arguments.numbers) texts.push_back(as_double(writer, number));
+    return call(writer, judge_number_function, {fmt::format("{}", fmt::join(texts, ", "))});
 }
 
 std::string NumberAlarms::judge_turn(const std::string& round) {
@@ -64,9 +100,7 @@ std::string NumberAlarms::judge_turn(const std::string& round) {
         for (std::size_t at = 0; at < numbers.size(); ++at)
             chosen.numbers[at] = select_number(writer, numbers[at], chosen.numbers[at], is_its_turn);
     }
-    std::vector<std::string> arguments(chosen.words.begin(), chosen.words.end());
-    for (const FloatValue& number : chosen.numbers) arguments.push_back(as_double(writer, number));
-    return call(writer, judge_number_function, {fmt::format("{}", fmt::join(arguments, ", "))});
+    return call_judge(chosen);
 }
 
 void NumberAlarms::write_turns() {
@@ -76,6 +110,15 @@ void NumberAlarms::write_turns() {
         [this](const std::string& round) { return judge_turn(round); }, first_instruction_);
     turns_.clear();
     is_any_suspect_.clear();
+}
+
+void NumberAlarms::write_series() {
+    std::ranges::stable_sort(series_, {}, &Series::event);
+    for (const Series& each : series_)
+        editor_.raise_for_each(
+            each.is_suspect, 1, [&](const std::string& /*round*/) { return call_judge(each.prepare(each)); },
+            each.first_instruction);
+    series_.clear();
 }
 
 }  // namespace gpudap::backend::probes

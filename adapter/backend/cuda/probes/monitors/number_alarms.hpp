@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -28,6 +29,21 @@ public:
     void raise_if(const std::string& is_suspect, const std::function<JudgedNumber()>& prepare);
     /// This alarm has a branch of its own just after the instruction, so `prepare` may call, and read the operands.
     void raise_alone_if(const std::string& is_suspect, const std::function<JudgedNumber()>& prepare);
+    /// Tensor cores work in long runs, whose alarms have no operands to show. All that have one line and one key count
+    /// as a single alarm, which has the address of the first suspect.
+    struct Series {
+        /// This is the order of the alarms, in which a NaN's cause comes before its effects.
+        enum class Event : std::uint8_t { loaded, made, met };
+
+        Event event = Event::loaded;
+        std::string key;
+        std::string is_suspect;
+        std::string address;
+        /// It runs at a later instruction, and may call.
+        std::function<JudgedNumber(const Series&)> prepare;
+        std::size_t first_instruction = 0;
+    };
+    void raise_in_series(Series member);
     /// No alarm is put off past a branch or an effect.
     void after_instruction();
 
@@ -37,13 +53,18 @@ private:
         JudgedNumber arguments;
     };
 
+    std::string call_judge(JudgedNumber arguments);
     std::string judge_turn(const std::string& round);
     void write_turns();
+    void write_series();
 
     FunctionEditor& editor_;
     std::vector<Turn> turns_;
     std::size_t first_instruction_ = 0;
     std::string is_any_suspect_;
+    std::vector<Series> series_;
+    /// A bad number may have gone into an address since the alarms began to wait, so a load could fault before them.
+    bool may_have_spoilt_address_ = false;
 };
 
 }  // namespace gpudap::backend::probes

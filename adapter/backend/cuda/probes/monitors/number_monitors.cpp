@@ -42,8 +42,14 @@ void NumberMonitors::set_origin(std::string_view name, const std::string& origin
 std::string NumberMonitors::is_any_bad(const std::vector<FloatValue>& values) {
     PtxWriter& writer = editor_.writer();
     std::string any;
+    std::string carries;
     for (const FloatValue& value : values) {
         if (value.is_literal() && kind_ == monitoring::nans) continue;
+        if (value.format.is_pair && value.format.bits() == 32) {
+            const std::string own = carries_of_bad_halves(writer, value, kind_ == monitoring::nans);
+            carries = carries.empty() ? own : writer.compute(PtxWriter::Width::bits32, "or.b32", {carries, own});
+            continue;
+        }
         for (const FloatValue& number : numbers_of(writer, value)) {
             const int bits = number.format.bits();
             const std::string is_bad =
@@ -53,21 +59,25 @@ std::string NumberMonitors::is_any_bad(const std::vector<FloatValue>& values) {
             any = writer.either(any, is_bad);
         }
     }
-    return any;
+    if (carries.empty()) return any;
+    const std::string signs = writer.compute(PtxWriter::Width::bits32, "and.b32", {carries, "0x80008000"});
+    return writer.either(any, writer.test("setp.ne.u32", {signs, "0"}));
 }
 
 std::string NumberMonitors::where_stored(const std::string& predicate) {
     PtxWriter& writer = editor_.writer();
     const ValueFlow::Masks masks = editor_.flow().masks_of(editor_.instruction());
     std::map<std::string_view, std::string> copies;
-    const auto copy_of = [&](std::string_view name) { return copies.contains(name) ? copies[name] : std::string(name); };
+    const auto copy_of = [&](std::string_view name) {
+        return copies.contains(name) ? copies[name] : std::string(name);
+    };
     for (const std::size_t instruction : masks.recipe) {
         const InstructionParts& parts = editor_.flow().parts_at(instruction);
         std::vector<std::string> operands;
         std::ranges::transform(std::span(parts.operands).subspan(1), std::back_inserter(operands), copy_of);
         const int bits = editor_.function().bits_of_register(parts.operands[0]);
-        copies[parts.operands[0]] = writer.compute(bits == 1 ? PtxWriter::Width::predicate : width_for(bits), parts.opcode,
-                                                   {fmt::format("{}", fmt::join(operands, ", "))});
+        copies[parts.operands[0]] = writer.compute(bits == 1 ? PtxWriter::Width::predicate : width_for(bits),
+                                                   parts.opcode, {fmt::format("{}", fmt::join(operands, ", "))});
     }
     std::string any;
     for (const std::string_view guard : masks.guards)
@@ -136,7 +146,8 @@ std::string NumberMonitors::where_taken(std::string_view operand) {
 
 void NumberMonitors::check_kept_origins() {
     PtxWriter& writer = editor_.writer();
-    for (const std::string_view name : editor_.flow().origins_kept_by(editor_.instruction(), kind_ == monitoring::nans)) {
+    for (const std::string_view name :
+         editor_.flow().origins_kept_by(editor_.instruction(), kind_ == monitoring::nans)) {
         if (fused_.contains(name) || editor_.function().heading.line == 0) continue;
         const FloatFormat format = editor_.flow().format_of(name).value_or(FloatFormat());
         const FloatValue value{editor_.hold(name, format.bits()), format};

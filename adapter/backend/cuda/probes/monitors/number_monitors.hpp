@@ -25,6 +25,8 @@ public:
     std::string declarations() const;
 
 private:
+    using Series = NumberAlarms::Series;
+
     /// Each slot takes 8 bytes of every thread's stack. Further loads raise their alarms at once.
     static constexpr std::size_t most_slots = 128;
 

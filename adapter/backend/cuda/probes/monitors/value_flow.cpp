@@ -268,11 +268,21 @@ void ValueFlow::find_fusions() {
 }
 
 // The carry of a long sum would not outlast a call.
-bool ValueFlow::is_followed_by_computation(std::size_t instruction) const {
+bool ValueFlow::is_followed_by_computation(std::size_t instruction, bool may_load) const {
     if (instruction + 1 == function_.end) return false;
     const Step& next = step_at(instruction + 1);
-    return next.block == step_at(instruction).block && !next.results.empty() && only_computes(next.parts) &&
+    const std::string_view name = next.parts.name();
+    const bool only_sets_registers =
+        only_computes(next.parts) || name == "mma" || next.parts.opcode.starts_with("wmma.mma") ||
+        (may_load && (is_one_of(name, {"ld", "ldmatrix"}) || next.parts.opcode.starts_with("wmma.load")));
+    return next.block == step_at(instruction).block && !next.results.empty() && only_sets_registers &&
            !contains(next.parts.opcode, ".cc");
+}
+
+bool ValueFlow::looks_at_float(std::size_t instruction) const {
+    const Step& step = step_at(instruction);
+    return !step.operation && (step.parts.name() != "mov" || step.inspector != Inspector::nobody) &&
+           std::ranges::any_of(step.operands, [this](std::string_view name) { return format_of(name).has_value(); });
 }
 
 Fate ValueFlow::fate_of(std::string_view name) const {
@@ -303,7 +313,8 @@ std::vector<std::string_view> ValueFlow::origins_kept_by(std::size_t instruction
         const Register& value = registers_.at(operand);
         const auto has_kept_it = [&](std::size_t use) {
             const Step& user = steps_[use];
-            return use < index && user.block == step.block && user.parts.guard.empty() && user.masks.empty() && user.parts.name() != "selp" &&
+            return use < index && user.block == step.block && user.parts.guard.empty() && user.masks.empty() &&
+                   user.parts.name() != "selp" &&
                    std::ranges::lower_bound(value.definitions, use) ==
                        std::ranges::lower_bound(value.definitions, index) &&
                    keeps_operands(use, follows_loads);

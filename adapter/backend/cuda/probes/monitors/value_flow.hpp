@@ -73,8 +73,10 @@ public:
     bool may_be_fused(std::size_t instruction) const { return step_at(instruction).last_fused_sum != 0; }
     /// No branch may be added just after such an instruction.
     bool is_inside_fusion(std::size_t instruction) const { return step_at(instruction).is_inside_fusion; }
-    /// The next instruction is reached only from this one, and does nothing but compute a register.
-    bool is_followed_by_computation(std::size_t instruction) const;
+    /// The next instruction is reached only from this one, and does nothing but compute a register, or else load one.
+    bool is_followed_by_computation(std::size_t instruction, bool may_load) const;
+    /// The instruction makes an integer or a predicate of a float.
+    bool looks_at_float(std::size_t instruction) const;
 
     struct Masks {
         std::set<std::string_view> guards;

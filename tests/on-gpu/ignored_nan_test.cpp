@@ -1,0 +1,60 @@
+// NaNs that optimised code loads or makes and then ignores, and the same ones once it uses them.
+#include <fmt/format.h>
+
+#include "on-gpu/gpu_run.hpp"
+
+namespace gpudap::test {
+namespace {
+
+std::uint64_t address_in(const std::string& text) {
+    REQUIRE_THAT(text, has("has come from memory at 0x"));
+    return std::stoull(text.substr(text.find("0x")), nullptr, 16);
+}
+
+}  // namespace
+
+TEST_CASE(
+    "GPU: ignored NaNs: padding is no stop until it is used, and unrolled products name the right tile and line") {
+    GpuRun debug("padded", "padded");
+    const std::string program = debug.folder() + "/padded-optimised";
+    debug.begin("launch", {{"program", program}, {"stopOnNan", true}});
+    const auto at = [&](const std::string& name) { return fmt::format("at padded.cu:{}, in block", debug.line(name)); };
+    std::string text = debug.run_to_stop().value("text", "");
+    for (const std::uint64_t size : {8, 4, 2, 2}) {
+        for (const std::string kernel : {"skip", "pick"}) {
+            CHECK_THAT(text, has("The first NaN in " + kernel) && has(at(kernel)) && has("thread (21,0,0)"));
+            CHECK(address_in(text) % 0x10000 == (std::uint64_t{22} * 16) - size);
+            CHECK(debug.frame().line == debug.line(kernel));
+            text = debug.move("continue").value("text", "");
+        }
+    }
+    CHECK_THAT(text, has("The first NaN in products") && has(at("load")));
+    CHECK(address_in(text) % 0x10000 == std::uint64_t{2} * (256 * 8 + 77));
+    CHECK_THAT(debug.move("continue").value("text", ""), has("A NaN was made by a matrix product " + at("product")));
+    CHECK(debug.request("gpu/why")["line"] == debug.line("product"));
+    debug.request("continue", {{"threadId", 1}});
+    debug.end_as_with_no_debugger({program});
+}
+
+TEST_CASE("GPU: ignored NaNs: Triton's lanes out of range are no stop, and those in range are") {
+    GpuRun debug("triton-masks", "python_masks.py");
+    debug.request("setExceptionBreakpoints", {{"filters", {"gpu-nan"}}});
+    debug.begin("launch", Json::object());
+    const auto at = [](const std::string& name) {
+        return fmt::format("at python_masks.py:{}, in block (5,0,0)", mark(fixture("samples/python_masks.py"), name));
+    };
+    CHECK_THAT(debug.run_to_stop().value("text", ""), has("A NaN was made by ") && has(at("entropy")));
+    const std::string loaded = debug.move("continue").value("text", "");
+    CHECK_THAT(loaded, has(at("norm")));
+    // PyTorch aligns its tensors to 512 bytes.
+    CHECK(address_in(loaded) % 512 == 677 * 4 % 512);
+    CHECK_THAT(debug.move("continue").value("text", ""), has("A NaN was made by 0 / 0 " + at("late")));
+    const std::string picked = debug.move("continue").value("text", "");
+    CHECK_THAT(picked, has(at("picked")));
+    CHECK(address_in(picked) % 512 == 677 * 4 % 512);
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+    if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_masks.py"}).output);
+}
+
+}  // namespace gpudap::test
