@@ -24,7 +24,7 @@ TEST_CASE(
         for (const std::string kernel : {"skip", "pick"}) {
             CHECK_THAT(text, has("The first NaN in " + kernel) && has(at(kernel)) && has("thread (21,0,0)"));
             CHECK(address_in(text) % 0x10000 == (std::uint64_t{22} * 16) - size);
-            CHECK(debug.frame().line == debug.line(kernel));
+            CHECK(debug.request("gpu/why")["line"] == debug.line(kernel));
             text = debug.move("continue").value("text", "");
         }
     }

@@ -45,6 +45,7 @@ public:
           run_(cubin_, backend::monitoring::nans | backend::monitoring::infinities) {}
 
     const std::string& describe() const { return build_; }
+    std::uint64_t input() const { return in_; }
 
     /// The calls take each of the first numbers, and those with two arguments take each of the second ones with it.
     std::vector<MathsCall> calls(const std::vector<double>& first, const std::vector<double>& second) const {
@@ -60,7 +61,7 @@ public:
             }
         }
         const auto fits = [](double each) {
-            return std::isinf(each) || each == 0 || (std::abs(each) > 1e-45 && std::abs(each) < 3.4e38);
+            return !std::isfinite(each) || each == 0 || (std::abs(each) > 1e-45 && std::abs(each) < 3.4e38);
         };
         std::erase_if(all,
                       [&](const MathsCall& each) { return each.is_of_floats() && (!fits(each.x) || !fits(each.y)); });
@@ -136,6 +137,32 @@ TEST_CASE("monitors: so it does for arguments of any size", "[sweep]") {
     AwkwardKernels kernels(architecture, option);
     const std::vector<double> first = numbers(8);
     check_alarms(kernels, kernels.calls(first, numbers(2)));
+}
+
+TEST_CASE("monitors: a NaN that a maths function is given is traced to its address, and is not said to be made",
+          "[sweep]") {
+    const auto [architecture, option] =
+        GENERATE(table<int, std::string>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, "-G"}}));
+    AwkwardKernels kernels(architecture, option, GENERATE("../samples/awkward.cu", "awkward_halves.cu"));
+    const double nan = std::numeric_limits<double>::quiet_NaN();
+    std::vector<MathsCall> calls = kernels.calls({nan, 0, -2, 0.3, infinity}, {nan, 0, -2, 0.3, infinity});
+    std::erase_if(calls, [](const MathsCall& each) { return std::isnan(each.x) == std::isnan(each.y); });
+    // A divisor of 0 and the negative base of a fast power are faults of their own, whatever the other argument is.
+    std::erase_if(calls, [is_fast = option == "--use_fast_math"](const MathsCall& each) {
+        return (backend::mentions_any(each.kernel, {"half_quotient", "fmod", "remainder"}) && each.y == 0) ||
+               (is_fast && contains(each.kernel, "float_pow") && each.x < 0);
+    });
+    REQUIRE(calls.size() > 30);
+    for (const MathsCall& call : calls) {
+        const CallOutcome outcome = kernels.outcome_of(call);
+        INFO(kernels.describe() << ": " << call.describe() << " is " << outcome.result);
+        CHECK_FALSE(outcome.has(Cause::made_nan));
+        CHECK_FALSE(outcome.has(Cause::made_infinity));
+        if (!std::isnan(outcome.result)) continue;
+        const std::uint64_t offset = std::isnan(call.x) ? 0 : (call.is_of_floats() ? sizeof(float) : sizeof(double));
+        CHECK((outcome.alarms.empty() ? "" : outcome.alarms[0].description) ==
+              fmt::format("from memory at {:#x}", kernels.input() + offset));
+    }
 }
 
 TEST_CASE("monitors: so does a maths function of 16-bit floats", "[sweep]") {

@@ -11,6 +11,7 @@ namespace gpudap::backend::probes {
 namespace {
 
 constexpr int fewest_terms_of_polynomial = 3;
+constexpr int most_steps_to_test = 2;
 
 bool splits_double(const InstructionParts& parts) {
     return parts.opcode == "mov.b64" && parts.operands[0].starts_with('{');
@@ -183,6 +184,35 @@ void ValueFlow::find_inspections() {
         if (std::optional<FloatOperation>& operation = steps_[trial].operation)
             operation->kind = FloatOperation::Kind::passes;
     }
+}
+
+void ValueFlow::add_tested_floats(std::string_view predicate, int steps_left, std::vector<FloatValue>& floats) const {
+    for (const std::string_view logic : {"and", "or", "not"}) {
+        const Step* const step = steps_left > 0 ? made_by(predicate, logic) : nullptr;
+        if (step == nullptr) continue;
+        for (const std::string_view part : step->operands) add_tested_floats(part, steps_left - 1, floats);
+    }
+    const Step* const test = made_by(predicate, "setp");
+    if (test == nullptr) return;
+    for (const std::string_view operand : test->operands) {
+        const std::string_view number = float_behind(operand);
+        if (const std::optional<FloatFormat> format = format_of(number))
+            floats.push_back({std::string(number), *format});
+    }
+}
+
+std::vector<FloatValue> ValueFlow::floats_tested_for(std::size_t instruction) const {
+    const Step& step = step_at(instruction);
+    std::vector<FloatValue> floats;
+    if (step.parts.name() == "selp") {
+        add_tested_floats(step.parts.operands.back(), most_steps_to_test, floats);
+    } else if (instruction + 1 < function_.end) {
+        const Step& next = step_at(instruction + 1);
+        if (next.branch_target && next.block == step.block)
+            add_tested_floats(next.parts.predicate(), most_steps_to_test, floats);
+    }
+    std::erase_if(floats, [&](const FloatValue& each) { return each.text == step.parts.operands[0]; });
+    return floats;
 }
 
 // In `x != 0 && y / x > 1`, a compiler may divide and compare before it looks at x.

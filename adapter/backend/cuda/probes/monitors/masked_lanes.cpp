@@ -14,10 +14,6 @@ bool stores(const InstructionParts& parts) {
     return is_one_of(parts.name(), {"st", "red", "atom"});
 }
 
-std::string_view predicate_of(std::string_view guard) {
-    return guard.substr(guard.starts_with('!') ? 1 : 0);
-}
-
 }  // namespace
 
 std::set<std::string_view> ValueFlow::masks_of_uses(std::size_t step) const {
@@ -59,7 +55,7 @@ std::vector<std::size_t> ValueFlow::steps_from_last_to_first() const {
 
 void ValueFlow::find_masks() {
     for (const Step& step : steps_) {
-        const auto guard = registers_.find(predicate_of(step.parts.guard));
+        const auto guard = registers_.find(step.parts.predicate());
         if (guard != registers_.end()) guard->second.is_guard = true;
     }
     const std::vector<std::size_t> backwards = steps_from_last_to_first();
@@ -102,7 +98,7 @@ ValueFlow::Masks ValueFlow::masks_of(std::size_t instruction) const {
     const Step& step = step_at(instruction);
     Masks masks{step.masks};
     for (const std::string_view guard : step.masks) {
-        if (!add_recipe(predicate_of(guard), step.running_order, masks.recipe, 0)) return {};
+        if (!add_recipe(InstructionParts{guard}.predicate(), step.running_order, masks.recipe, 0)) return {};
     }
     return masks;
 }

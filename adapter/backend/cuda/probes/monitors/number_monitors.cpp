@@ -257,13 +257,24 @@ std::string NumberMonitors::origin_of_picked_infinity(const FloatOperation& sele
     return origin;
 }
 
+// `fmodf` and others answer a NaN with a constant, which is then no new one.
+std::string NumberMonitors::origin_of_picked_nan() {
+    std::string origin = editor_.add({Subject::earlier_operation});
+    for (const FloatValue& number : editor_.flow().floats_tested_for(editor_.instruction())) {
+        const std::string inherited = needs_origin(number.text) ? origin_of(number.text) : "0";
+        origin =
+            editor_.writer().compute(PtxWriter::Width::bits32, "selp.b32", {inherited, origin, is_any_bad({number})});
+    }
+    return origin;
+}
+
 void NumberMonitors::note_origin(const FloatOperation& operation) {
     constexpr PtxWriter::Width width = PtxWriter::Width::bits32;
     PtxWriter& writer = editor_.writer();
     const std::string& result = operation.results[0].text;
     const auto new_monitor = [&] { return editor_.add({Subject::earlier_operation}); };
     const auto origin_in = [&](const Input& input) {
-        if (input.value.is_nan_literal() && kind_ == monitoring::nans) return new_monitor();
+        if (input.value.is_nan_literal() && kind_ == monitoring::nans) return origin_of_picked_nan();
         if (std::isinf(input.value.literal()) && kind_ == monitoring::infinities)
             return origin_of_picked_infinity(operation);
         return input.origin.empty() ? "0" : input.origin;

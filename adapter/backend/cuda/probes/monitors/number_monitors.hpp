@@ -57,6 +57,7 @@ private:
 
     void check_operation(const FloatOperation& operation);
     std::string origin_of_picked_infinity(const FloatOperation& selection);
+    std::string origin_of_picked_nan();
     void note_origin(const FloatOperation& operation);
     void check_atomic();
 

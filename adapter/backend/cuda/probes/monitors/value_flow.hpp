@@ -61,6 +61,8 @@ public:
     }
     /// All that is computed from the result passes through a selection, an `&&` or an `||` before it has any effect.
     bool is_computed_ahead(std::size_t instruction) const { return step_at(instruction).is_computed_ahead; }
+    /// The instruction gives a constant, and comparisons of these floats decide whether that is used.
+    std::vector<FloatValue> floats_tested_for(std::size_t instruction) const;
     /// `expf` multiplies its argument like this. For a mask such as -FLT_MAX that gives -inf, and the power is then 0.
     bool scales_exponent(std::size_t instruction) const;
     /// A fast power multiplies a logarithm by its exponent. The result says which operand that exponent is.
@@ -141,6 +143,7 @@ private:
     bool has_polynomial(PtxSourceLine line) const;
     bool is_inspected_by_library(std::size_t use) const;
     void find_inspections();
+    void add_tested_floats(std::string_view predicate, int steps_left, std::vector<FloatValue>& floats) const;
     void find_results_computed_ahead();
     static bool turns_exponent_over(const InstructionParts& parts);
     std::string_view float_behind(std::string_view name) const;
