@@ -158,6 +158,7 @@ TEST_CASE("GPU: each maths function stops when it makes a NaN or an infinity") {
     const std::string variant = GENERATE("", "-optimised");
     Awkward debug(variant, {result, GENERATE("float", "double")}, {"gpu-" + result});
     const std::set<std::string> stopped = debug.kernels_that_stop();
+    CAPTURE(variant, debug.notices());
     CHECK(stopped == debug.kernels_with_results());
     CHECK(stopped.size() >= 20);
 }

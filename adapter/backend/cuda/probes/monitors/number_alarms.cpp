@@ -67,13 +67,13 @@ void NumberAlarms::raise_in_series(Series member) {
 
 void NumberAlarms::after_instruction() {
     const ValueFlow& flow = editor_.flow();
-    may_have_spoilt_address_ = (!turns_.empty() || !series_.empty()) &&
-                               (may_have_spoilt_address_ || flow.looks_at_float(editor_.instruction()));
-    if (!editor_.module().is_debug && flow.is_followed_by_computation(editor_.instruction(), !may_have_spoilt_address_))
-        return;
+    has_used_float_ = !series_.empty() && (has_used_float_ || flow.uses_float(editor_.instruction()));
+    // The operands of turns would compete with loads for registers.
+    const bool may_load = turns_.empty() && !has_used_float_;
+    if (!editor_.module().is_debug && flow.is_followed_by_computation(editor_.instruction(), may_load)) return;
     write_turns();
     write_series();
-    may_have_spoilt_address_ = false;
+    has_used_float_ = false;
 }
 
 std::string NumberAlarms::call_judge(JudgedNumber arguments) {

@@ -63,8 +63,8 @@ private:
     std::size_t first_instruction_ = 0;
     std::string is_any_suspect_;
     std::vector<Series> series_;
-    /// A bad number may have gone into an address since the alarms began to wait, so a load could fault before them.
-    bool may_have_spoilt_address_ = false;
+    /// A float has been used since the series began, so a bad one could make a load fault before their alarms.
+    bool has_used_float_ = false;
 };
 
 }  // namespace gpudap::backend::probes

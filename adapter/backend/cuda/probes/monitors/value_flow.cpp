@@ -279,9 +279,10 @@ bool ValueFlow::is_followed_by_computation(std::size_t instruction, bool may_loa
            !contains(next.parts.opcode, ".cc");
 }
 
-bool ValueFlow::looks_at_float(std::size_t instruction) const {
+bool ValueFlow::uses_float(std::size_t instruction) const {
     const Step& step = step_at(instruction);
-    return !step.operation && (step.parts.name() != "mov" || step.inspector != Inspector::nobody) &&
+    const bool only_moves = step.parts.name() == "mov" && step.inspector == Inspector::nobody;
+    return !only_moves && !is_one_of(step.parts.name(), {"mma", "wmma"}) &&
            std::ranges::any_of(step.operands, [this](std::string_view name) { return format_of(name).has_value(); });
 }
 

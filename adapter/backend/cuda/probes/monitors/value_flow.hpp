@@ -77,8 +77,8 @@ public:
     bool is_inside_fusion(std::size_t instruction) const { return step_at(instruction).is_inside_fusion; }
     /// The next instruction is reached only from this one, and does nothing but compute a register, or else load one.
     bool is_followed_by_computation(std::size_t instruction, bool may_load) const;
-    /// The instruction makes an integer or a predicate of a float.
-    bool looks_at_float(std::size_t instruction) const;
+    /// The instruction does more with a float than to move it, or to multiply it on a tensor core.
+    bool uses_float(std::size_t instruction) const;
 
     struct Masks {
         std::set<std::string_view> guards;
