@@ -23,6 +23,8 @@ using Cause = backend::Alarm::Cause;
 
 /// A copy can touch thousands.
 constexpr std::size_t most_elements_named = 8;
+/// A kernel that the debugger never lists must still come to its end.
+constexpr int most_times_put_off = 20;
 
 bool is_access(const backend::Alarm& alarm) {
     return alarm.cause >= Cause::read;
@@ -187,11 +189,21 @@ Task<std::optional<debugger::Stop>> AlarmStops::judge_access(backend::Alarm alar
     co_return stop;
 }
 
+// On a GPU that it shares, a debugger now and then lists no kernel, although a warp waits in one.
+bool AlarmStops::put_off(const backend::Alarm& alarm) {
+    if (!debugger_.monitors().has_warp_waiting_in(alarm.block) || ++times_put_off_ > most_times_put_off) return false;
+    debugger_.monitors().raise_again(alarm.grid);
+    std::erase_if(waiting_, [&alarm](const backend::Alarm& each) { return each.grid == alarm.grid; });
+    return true;
+}
+
 Task<std::optional<debugger::Stop>> AlarmStops::next_stop() {
     while (!waiting_.empty()) {
         const backend::Alarm alarm = std::move(waiting_.front());
         waiting_.pop_front();
         const std::optional<Scene> scene = co_await find_thread(alarm);
+        if (!scene && put_off(alarm)) continue;
+        if (scene || waiting_.empty()) times_put_off_ = 0;
         std::optional<debugger::Stop> stop;
         bool has_left = !scene;
         try {

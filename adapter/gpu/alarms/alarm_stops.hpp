@@ -47,12 +47,15 @@ private:
     Task<Changes> describe_changes(std::vector<TouchedElement> touched, std::string condition, Scene scene);
     Task<debugger::TestResult> test_condition(std::string condition, TouchedElement element, Scene scene);
     std::string pass_over_crowd(int watch);
+    bool put_off(const backend::Alarm& alarm);
 
     debugger::Debugger& debugger_;
     std::deque<backend::Alarm> waiting_;
     /// A place stops once for each cause, in all its copies and in all modules.
     std::set<std::string> places_shown_;
     std::string notes_;
+    /// So many alarms in a row have had no kernel.
+    int times_put_off_ = 0;
 };
 
 }  // namespace gpudap::gpu
