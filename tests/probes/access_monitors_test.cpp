@@ -99,23 +99,6 @@ TEST_CASE("monitors: an alarm is overdue only while it waits, and again if the h
     CHECK(events == std::vector<std::string>{"raised", "overdue", "overdue"});
 }
 
-TEST_CASE("monitors: only the answered alarms of the launch that is named are raised again") {
-    using State = backend::helper::AlarmRecord::State;
-    const auto memory = std::make_unique<backend::helper::SharedMemory>();
-    const std::array<std::tuple<std::uint64_t, State, State>, 4> records{
-        {{7, State::answered, State::raised},
-         {8, State::answered, State::answered},
-         {7, State::free, State::free},
-         {7, State::being_written, State::being_written}}};
-    for (std::size_t index = 0; index < records.size(); ++index) {
-        memory->gpu.alarms.at(index).launch = std::get<0>(records.at(index));
-        memory->gpu.alarms.at(index).state = static_cast<std::uint32_t>(std::get<1>(records.at(index)));
-    }
-    probes::AlarmReader(*memory).raise_again(7);
-    for (std::size_t index = 0; index < records.size(); ++index)
-        CHECK(static_cast<State>(memory->gpu.alarms.at(index).state) == std::get<2>(records.at(index)));
-}
-
 TEST_CASE("monitors: a small copy reads only the bytes that it is told to, and writes zeros for the rest") {
     MonitoredRun run(monitored_cubin(), monitoring::reads | monitoring::writes);
     run.gpu().skipped = {"cp"};

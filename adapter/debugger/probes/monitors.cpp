@@ -122,11 +122,6 @@ bool Monitors::has_warp_waiting_in(backend::Dim3 block) const {
     return std::ranges::count(waiting_blocks_, block) > 0;
 }
 
-void Monitors::raise_again(std::int64_t grid) {
-    channel_.post(backend::probe_command("raise-again", {{"grid", backend::spell_number(grid)}}),
-                  link::Effect::unrecorded);
-}
-
 std::string Monitors::take_unmonitored_notice() {
     const auto untold = std::span(unmonitored_).subspan(std::exchange(unmonitored_told_, unmonitored_.size()));
     if (untold.empty()) return {};

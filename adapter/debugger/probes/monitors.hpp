@@ -46,8 +46,6 @@ public:
     void on_resumed() { waiting_blocks_.clear(); }
     /// A trap in such a block is a monitor's, and no fault.
     bool has_warp_waiting_in(backend::Dim3 block) const;
-    /// The alarms of that grid's warps, which still wait, come again at a later halt.
-    void raise_again(std::int64_t grid);
     std::vector<backend::Alarm> take_alarms() { return std::exchange(alarms_, {}); }
 
     /// These have run with no monitors, although some were wanted.

@@ -52,7 +52,7 @@ struct Stop {
     Signal signal;
 
     Movement movement = Movement::unknown;
-    /// The GPU has faulted, at this stop's line and function, but has no thread left.
+    /// The GPU has faulted or found a bad number, at this stop's line and function, but has no thread to show.
     bool is_fault_without_thread = false;
     /// A monitor has raised an alarm in the thread, at this stop's line and function.
     bool is_alarm = false;

@@ -23,8 +23,6 @@ using Cause = backend::Alarm::Cause;
 
 /// A copy can touch thousands.
 constexpr std::size_t most_elements_named = 8;
-/// A kernel that the debugger never lists must still come to its end.
-constexpr int most_times_put_off = 20;
 
 bool is_access(const backend::Alarm& alarm) {
     return alarm.cause >= Cause::read;
@@ -32,12 +30,14 @@ bool is_access(const backend::Alarm& alarm) {
 
 }  // namespace
 
-std::string AlarmStops::Scene::describe() const {
+std::string AlarmStops::Scene::describe(const backend::Alarm& alarm) const {
     return fmt::format("{}, in {}", line ? "at " + to_string(CodePlace{line}) : "in " + kernel.name,
-                       describe_position(*context.gpu_thread()));
+                       describe_position({.block = alarm.block, .thread = alarm.thread}));
 }
 
-Task<> AlarmStops::on_halt(bool have_all_run) {
+Task<> AlarmStops::on_halt(debugger::AnyThread halted, bool have_all_run) {
+    if (const auto* const host = std::get_if<mi::ThreadId>(&halted)) host_thread_ = *host;
+    for (Waiting& each : waiting_) each.is_from_latest_halt = false;
     if (have_all_run && !waiting_.empty()) {
         notes_ += fmt::format("This step let go of {} that had come to a data breakpoint, a NaN or an infinity. ",
                               count_of(waiting_.size(), "thread"));
@@ -55,14 +55,13 @@ Task<> AlarmStops::on_halt(bool have_all_run) {
         std::optional<Scene> scene;
         if (alarm.copy) scene = co_await find_thread(alarm);
         if (scene) alarm.touched = co_await read_copied_values(debugger_, *scene->context.gpu_thread(), alarm);
-        waiting_.push_back(std::move(alarm));
+        waiting_.push_back({std::move(alarm)});
     }
 }
 
 Task<std::optional<AlarmStops::Scene>> AlarmStops::find_thread(backend::Alarm alarm) {
     const std::vector<backend::Kernel> kernels = co_await debugger_.kernels();
-    const auto kernel =
-        kernels.size() == 1 ? kernels.begin() : std::ranges::find(kernels, alarm.grid, &backend::Kernel::grid);
+    const auto kernel = std::ranges::find(kernels, alarm.grid, &backend::Kernel::grid);
     if (kernel == kernels.end()) co_return std::nullopt;
     const backend::GpuThread thread{kernel->device, kernel->id, alarm.block, alarm.thread};
     const Scene scene{.kernel = *kernel, .context = {thread}, .line = alarm.line};
@@ -70,6 +69,7 @@ Task<std::optional<AlarmStops::Scene>> AlarmStops::find_thread(backend::Alarm al
 }
 
 Task<AlarmStops::Scene> AlarmStops::with_line(Scene scene) {
+    if (!scene.is_seen()) co_return scene;
     const std::vector<mi::Frame> stack = co_await complete_stack_of(debugger_, *scene.context.gpu_thread());
     auto own = debugger_.backend().toolchain().first_users_frame(stack);
     if (own == stack.end()) co_return scene;
@@ -89,7 +89,8 @@ Task<std::optional<debugger::Stop>> AlarmStops::judge_number(backend::Alarm alar
     scene = co_await with_line(scene);
     const bool is_infinity = alarm.cause == Cause::made_infinity;
     std::string place = scene.kernel.whole_name;
-    if (alarm.cause != Cause::met_nan && scene.line) place = fmt::format("{}:{}", scene.line->file, scene.line->line);
+    if ((alarm.cause != Cause::met_nan || !scene.is_seen()) && scene.line)
+        place = fmt::format("{}:{}", scene.line->file, scene.line->line);
     if (!places_shown_.insert(fmt::format("{} {}", static_cast<int>(alarm.cause), place)).second)
         co_return std::nullopt;
 
@@ -99,15 +100,15 @@ Task<std::optional<debugger::Stop>> AlarmStops::judge_number(backend::Alarm alar
         stop.explanation =
             fmt::format("{} was made by {} {}.", is_infinity ? "An infinity" : "A NaN",
                         alarm.description.empty() ? "a maths function or a conditional expression" : alarm.description,
-                        scene.describe());
+                        scene.describe(alarm));
     } else if (!alarm.description.empty()) {
-        stop.explanation =
-            fmt::format("The first NaN in {} has come {}, {}.", scene.kernel.name, alarm.description, scene.describe());
+        stop.explanation = fmt::format("The first NaN in {} has come {}, {}.", scene.kernel.name, alarm.description,
+                                       scene.describe(alarm));
     } else {
         stop.explanation = fmt::format(
             "The first NaN in {} is an operand {}. It was not seen to be made, so it has come in "
             "with an argument, or as the bits of an integer.",
-            scene.kernel.name, scene.describe());
+            scene.kernel.name, scene.describe(alarm));
     }
     stop.function = scene.function;
     stop.line = scene.line;
@@ -127,6 +128,7 @@ Task<debugger::TestResult> AlarmStops::test_condition(std::string condition, Tou
         const debugger::TestResult result{value->is_true()};
         co_return result;
     }
+    if (!scene.is_seen()) co_return debugger::failed_test(condition, "Its variables cannot be read.");
     try {
         scene = co_await with_line(scene);
         const debugger::Variable value =
@@ -139,7 +141,7 @@ Task<debugger::TestResult> AlarmStops::test_condition(std::string condition, Tou
 }
 
 std::string AlarmStops::pass_over_crowd(int watch) {
-    const auto is_its = [watch](const backend::Alarm& each) { return is_access(each) && each.watch == watch; };
+    const auto is_its = [watch](const Waiting& each) { return is_access(each.alarm) && each.alarm.watch == watch; };
     const auto others = static_cast<std::size_t>(std::ranges::count_if(waiting_, is_its));
     if (others < MatchCollector::most_stops_at_once) return {};
     std::erase_if(waiting_, is_its);
@@ -169,7 +171,8 @@ Task<std::optional<debugger::Stop>> AlarmStops::judge_access(backend::Alarm alar
     if (binding == bindings.end()) co_return std::nullopt;
     const debugger::BreakpointSpec& spec = (*binding)->spec;
     const auto* const data = std::get_if<debugger::WatchedGpuData>(&spec.place);
-    if (data == nullptr || (data->range.block && data->kernel != scene.kernel.whole_name)) co_return std::nullopt;
+    if (data == nullptr || (data->range.block && scene.is_seen() && data->kernel != scene.kernel.whole_name))
+        co_return std::nullopt;
 
     debugger::Stop stop{.reason = debugger::StopReason::breakpoint, .thread = scene.context.thread};
     // An editor shows the summary beside the thread's name, where a long one would hide the coordinates.
@@ -182,40 +185,51 @@ Task<std::optional<debugger::Stop>> AlarmStops::judge_access(backend::Alarm alar
     scene = co_await with_line(scene);
     const std::string manner =
         alarm.cause == Cause::atomic && alarm.description.empty() ? "by an atomic" : alarm.description;
-    stop.explanation = fmt::format("{}, {}{}{}.", changes.text, manner, manner.empty() ? "" : " ", scene.describe());
+    stop.explanation =
+        fmt::format("{}, {}{}{}.", changes.text, manner, manner.empty() ? "" : " ", scene.describe(alarm));
     stop.explain(changes.failure);
     if (spec.condition.empty() && spec.hits == debugger::HitCondition{}) stop.explain(pass_over_crowd(alarm.watch));
     stop.gpu_data_breakpoint = id;
     co_return stop;
 }
 
-// On a GPU that it shares, a debugger now and then lists no kernel, although a warp waits in one.
-bool AlarmStops::put_off(const backend::Alarm& alarm) {
-    if (!debugger_.monitors().has_warp_waiting_in(alarm.block) || ++times_put_off_ > most_times_put_off) return false;
-    debugger_.monitors().raise_again(alarm.grid);
-    std::erase_if(waiting_, [&alarm](const backend::Alarm& each) { return each.grid == alarm.grid; });
-    return true;
+Task<std::optional<debugger::Stop>> AlarmStops::judge(backend::Alarm alarm, Scene scene) {
+    if (is_access(alarm)) co_return co_await judge_access(alarm, scene);
+    co_return co_await judge_number(alarm, scene);
+}
+
+// On a GPU that it shares, a debugger may list no kernel for minutes, or one that has ended. The alarm still tells all
+// but the thread's variables.
+Task<std::optional<debugger::Stop>> AlarmStops::judge_unseen(backend::Alarm alarm) {
+    Scene scene{.context = {host_thread_}, .line = alarm.line};
+    scene.kernel.name = "a kernel";
+    std::optional<debugger::Stop> stop = co_await judge(alarm, scene);
+    if (!stop) co_return stop;
+    stop->is_fault_without_thread = stop->reason == debugger::StopReason::exception;
+    stop->explain(
+        "The debugger cannot see that thread, as can happen while other debuggers use the same GPU. To look at its "
+        "variables, run this session alone.");
+    co_return stop;
 }
 
 Task<std::optional<debugger::Stop>> AlarmStops::next_stop() {
     while (!waiting_.empty()) {
-        const backend::Alarm alarm = std::move(waiting_.front());
+        const Waiting next = std::move(waiting_.front());
         waiting_.pop_front();
-        const std::optional<Scene> scene = co_await find_thread(alarm);
-        if (!scene && put_off(alarm)) continue;
-        if (scene || waiting_.empty()) times_put_off_ = 0;
+        const std::optional<Scene> scene = co_await find_thread(next.alarm);
         std::optional<debugger::Stop> stop;
-        bool has_left = !scene;
+        bool is_missing = !scene;
         try {
-            if (scene && is_access(alarm)) stop = co_await judge_access(alarm, *scene);
-            if (scene && !is_access(alarm)) stop = co_await judge_number(alarm, *scene);
+            if (scene) stop = co_await judge(next.alarm, *scene);
         } catch (const Error& error) {
             if (error.id() != ErrorId::not_resident) throw;
-            has_left = true;
+            is_missing = true;
         }
-        if (has_left) {
+        if (is_missing && next.is_from_latest_halt) {
+            stop = co_await judge_unseen(next.alarm);
+        } else if (is_missing) {
             notes_ += fmt::format("Before it could stop at a data breakpoint, a NaN or an infinity, {} had exited. ",
-                                  describe_position({.block = alarm.block, .thread = alarm.thread}));
+                                  describe_position({.block = next.alarm.block, .thread = next.alarm.thread}));
         }
         if (!stop) continue;
         stop->is_alarm = true;

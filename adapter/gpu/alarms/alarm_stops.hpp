@@ -18,7 +18,7 @@ public:
     explicit AlarmStops(debugger::Debugger& debugger) : debugger_(debugger) {}
 
     /// After a step that has moved one warp alone, the others still wait.
-    Task<> on_halt(bool have_all_run);
+    Task<> on_halt(debugger::AnyThread halted, bool have_all_run);
     Task<std::optional<debugger::Stop>> next_stop();
     /// These sentences tell of stops that a step has let go by.
     std::string take_notes() { return std::exchange(notes_, {}); }
@@ -27,12 +27,13 @@ private:
     /// This is where an alarm's thread is.
     struct Scene {
         backend::Kernel kernel;
-        /// The frame is the user's innermost.
+        /// The frame is the user's innermost. The thread is the host's if the debugger cannot see the alarm's.
         debugger::Context context;
         std::string function;
         std::optional<mi::SourceLine> line;
 
-        std::string describe() const;
+        bool is_seen() const { return context.gpu_thread() != nullptr; }
+        std::string describe(const backend::Alarm& alarm) const;
     };
 
     Task<std::optional<Scene>> find_thread(backend::Alarm alarm);
@@ -47,15 +48,20 @@ private:
     Task<Changes> describe_changes(std::vector<TouchedElement> touched, std::string condition, Scene scene);
     Task<debugger::TestResult> test_condition(std::string condition, TouchedElement element, Scene scene);
     std::string pass_over_crowd(int watch);
-    bool put_off(const backend::Alarm& alarm);
+    Task<std::optional<debugger::Stop>> judge(backend::Alarm alarm, Scene scene);
+    Task<std::optional<debugger::Stop>> judge_unseen(backend::Alarm alarm);
 
     debugger::Debugger& debugger_;
-    std::deque<backend::Alarm> waiting_;
+    struct Waiting {
+        backend::Alarm alarm;
+        /// The program has not run since, so the thread cannot have exited.
+        bool is_from_latest_halt = true;
+    };
+    std::deque<Waiting> waiting_;
+    mi::ThreadId host_thread_{1};
     /// A place stops once for each cause, in all its copies and in all modules.
     std::set<std::string> places_shown_;
     std::string notes_;
-    /// So many alarms in a row have had no kernel.
-    int times_put_off_ = 0;
 };
 
 }  // namespace gpudap::gpu

@@ -53,13 +53,14 @@ std::string Diagnosis::full_text() const {
 Task<Diagnosis> diagnose(debugger::Debugger& debugger, debugger::Stop& stop, std::optional<std::string> earlier_look) {
     if (const std::optional<backend::ApiError> error = debugger.api_error())
         co_return co_await diagnose_api_error(debugger, *error, stop.thread);
-    if (stop.is_alarm && stop.reason == debugger::StopReason::exception)
+    if (stop.is_alarm && stop.reason == debugger::StopReason::exception && !stop.is_fault_without_thread)
         co_return co_await diagnose_alarm(debugger, stop);
     if (stop.is_fault_without_thread) {
         Diagnosis alone{.kind = Diagnosis::Kind::fault, .text = stop.explanation, .name = stop.summary};
         alone.source = stop.line;
         alone.function = stop.function;
-        alone.has_warp_exited = true;
+        alone.has_warp_exited = !stop.is_alarm;
+        alone.has_thread = false;
         co_return alone;
     }
     const auto* const focus = std::get_if<backend::GpuThread>(&stop.thread);

@@ -74,6 +74,8 @@ struct Diagnosis {
     IndexSet active;
     /// The warp that faulted is gone, so `thread` is only one that is left.
     bool has_warp_exited = false;
+    /// Without one, `kernel` and `thread` mean nothing.
+    bool has_thread = true;
     /// These lead to the instruction at fault, if its function has returned since. The innermost comes first.
     std::vector<mi::Frame> returned_frames;
     FailedAssert failed_assert;

@@ -72,7 +72,7 @@ Task<bool> WholeGpuHits::passes(debugger::Halt& halt, const debugger::Motion& mo
     if (debugger_.is_at_alarm()) halt = {{.reason = debugger::StopReason::pause, .thread = halt.stop.thread}, true};
     const std::optional<backend::GpuThread> alone = moved_alone(motion, halt.stop);
     search_.on_halt(halt.stop, alone);
-    co_await alarms_.on_halt(!alone);
+    co_await alarms_.on_halt(halt.stop.thread, !alone);
     // An active search looks at the other breakpoints itself.
     is_gpu_unchecked_ = !is_on_gpu(halt) || (halt.is_hidden && !motion.stepped_gpu_thread() && !search_.is_active());
     const bool is_repeat = !is_on_gpu(halt) && repeats_host_hit(halt.stop, motion);

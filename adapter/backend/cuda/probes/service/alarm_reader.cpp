@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cmath>
 
@@ -129,16 +128,6 @@ std::vector<Alarm> AlarmReader::take_alarms() {
         }
     }
     return alarms;
-}
-
-// The debugger may have left the launch running, and a warp may then free its record at any moment.
-void AlarmReader::raise_again(std::uint64_t launch) {
-    for (Record& record : memory_.gpu.alarms) {
-        auto answered = static_cast<std::uint32_t>(Record::State::answered);
-        if (record.launch == launch)
-            std::atomic_ref(record.state)
-                .compare_exchange_strong(answered, static_cast<std::uint32_t>(Record::State::raised));
-    }
 }
 
 bool AlarmReader::has_raised_record() const {

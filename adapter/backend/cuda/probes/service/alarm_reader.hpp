@@ -27,8 +27,6 @@ public:
 
     /// This answers each record that has been raised, so its warp runs on at the next resume. The GPU must be halted.
     std::vector<Alarm> take_alarms();
-    /// This takes back the answers that the warps of a launch have yet to see, so that they trap again.
-    void raise_again(std::uint64_t launch);
     bool has_raised_record() const;
     /// A trap in one of these blocks is a monitor's.
     std::vector<Dim3> blocks_with_records() const;

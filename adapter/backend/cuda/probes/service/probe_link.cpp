@@ -141,8 +141,6 @@ private:
             return locate(service, own.fields);
         } else if (own.action == "monitor") {
             return set_monitoring(service, own.fields);
-        } else if (own.action == "raise-again") {
-            service.alarms().raise_again(number_in(own.fields, "grid"));
         } else if (own.action == "ask-buffer") {
             return spell_fields(
                 {{"unused",
