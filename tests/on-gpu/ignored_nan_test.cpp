@@ -29,7 +29,7 @@ TEST_CASE(
         }
     }
     CHECK_THAT(text, has("The first NaN in products") && has(at("load")));
-    CHECK(address_in(text) % 0x10000 == std::uint64_t{2} * (256 * 8 + 77));
+    CHECK(address_in(text) % 0x10000 == std::uint64_t{2} * ((256 * 8) + 77));
     CHECK_THAT(debug.move("continue").value("text", ""), has("A NaN was made by a matrix product " + at("product")));
     CHECK(debug.request("gpu/why")["line"] == debug.line("product"));
     debug.request("continue", {{"threadId", 1}});

@@ -159,7 +159,8 @@ TEST_CASE("monitors: a NaN that a maths function is given is traced to its addre
         CHECK_FALSE(outcome.has(Cause::made_nan));
         CHECK_FALSE(outcome.has(Cause::made_infinity));
         if (!std::isnan(outcome.result)) continue;
-        const std::uint64_t offset = std::isnan(call.x) ? 0 : (call.is_of_floats() ? sizeof(float) : sizeof(double));
+        const std::uint64_t size = call.is_of_floats() ? sizeof(float) : sizeof(double);
+        const std::uint64_t offset = std::isnan(call.x) ? 0 : size;
         CHECK((outcome.alarms.empty() ? "" : outcome.alarms[0].description) ==
               fmt::format("from memory at {:#x}", kernels.input() + offset));
     }

@@ -44,6 +44,7 @@ struct InstructionParts {
     std::string_view opcode;
     std::vector<std::string_view> operands;
 
+    /// This is the guard without its negation.
     std::string_view predicate() const { return guard.substr(guard.starts_with('!') ? 1 : 0); }
     /// This is the opcode without its modifiers.
     std::string_view name() const { return opcode.substr(0, opcode.find('.')); }

@@ -9,8 +9,8 @@
 
 namespace gpudap::backend::probes {
 
-// An operation must have no origin for its result, or its alarm could not show its operands. And a value that goes
-// round a loop would outlast the note of its address.
+// An operation whose result has an origin cannot show its operands, so no computed register is given one for a load's
+// sake. Nor is one that goes round a loop, since it would outlast the note of its address.
 bool ValueFlow::can_hold_loaded_nan(std::string_view name, const Step& step) const {
     const Register& value = registers_.at(name);
     const auto only_copies = [this](std::size_t definition) {
@@ -82,6 +82,9 @@ void ValueFlow::find_ignored_loads() {
                 with_loaded_nans_.insert(name);
         }
     }
+}
+
+void ValueFlow::follow_ignored_loads() {
     for (bool has_changed = !with_loaded_nans_.empty(); std::exchange(has_changed, false);) {
         for (std::size_t index = 0; index < steps_.size(); ++index) {
             for (const std::string_view result : steps_[index].results) {

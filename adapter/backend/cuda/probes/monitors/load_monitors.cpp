@@ -124,26 +124,25 @@ void NumberMonitors::follow_unpacking() {
 JudgedNumber NumberMonitors::judge_origin(const std::string& origin, const std::string& is_wanted,
                                           const FloatValue& number, bool may_be_loaded) {
     if (kind_ != monitoring::nans || !may_be_loaded) return judge(origin, origin, 0, is_wanted, {number});
-    using Width = PtxWriter::Width;
     PtxWriter& writer = editor_.writer();
     reads_slots_ = true;
     const std::string is_loaded =
         writer.both(is_wanted, writer.test("setp.lt.u32", {origin, std::to_string(1U << helper::monitor_index_bits)}));
     const std::string slot =
-        writer.compute(Width::bits64, "mad.wide.u32",
-                       {writer.compute(Width::bits32, "shr.u32", {origin, std::to_string(offset_bits)}), "8",
-                        writer.compute(Width::bits64, "mov.u64", {slots_of(editor_.function())})});
-    const std::string start = writer.compute(Width::bits64, "mov.u64", {"0"});
+        writer.compute(PtxWriter::Width::bits64, "mad.wide.u32",
+                       {writer.compute(PtxWriter::Width::bits32, "shr.u32", {origin, std::to_string(offset_bits)}), "8",
+                        writer.compute(PtxWriter::Width::bits64, "mov.u64", {slots_of(editor_.function())})});
+    const std::string start = writer.compute(PtxWriter::Width::bits64, "mov.u64", {"0"});
     writer.write("@" + is_loaded + " ld.local.u64", {start, "[" + slot + "+-8]"});
     const std::string offset =
-        writer.compute(Width::bits32, "and.b32", {origin, std::to_string((1 << offset_bits) - 1)});
-    const std::string monitor =
-        writer.compute(Width::bits32, "selp.b32", {editor_.add({Monitor::Subject::load}), origin, is_loaded});
+        writer.compute(PtxWriter::Width::bits32, "and.b32", {origin, std::to_string((1 << offset_bits) - 1)});
+    const std::string monitor = writer.compute(PtxWriter::Width::bits32, "selp.b32",
+                                               {editor_.add({Monitor::Subject::load}), origin, is_loaded});
     // An operand that is a NaN tells the judge that this one was only met.
     return judge(monitor, monitor, 0, writer.both(is_wanted, is_not_local(start)),
                  {number,
-                  wide_value(writer.compute(Width::bits64, "mad.wide.u32", {offset, "1", start})),
-                  {writer.compute(Width::bits32, "selp.f32", {nan_as_float, "0f00000000", is_loaded})}});
+                  wide_value(writer.compute(PtxWriter::Width::bits64, "mad.wide.u32", {offset, "1", start})),
+                  {writer.compute(PtxWriter::Width::bits32, "selp.f32", {nan_as_float, "0f00000000", is_loaded})}});
 }
 
 std::string NumberMonitors::declarations() const {

@@ -113,11 +113,12 @@ void NumberAlarms::write_turns() {
 }
 
 void NumberAlarms::write_series() {
-    std::ranges::stable_sort(series_, {}, &Series::event);
-    for (const Series& each : series_)
-        editor_.raise_for_each(
-            each.is_suspect, 1, [&](const std::string& /*round*/) { return call_judge(each.prepare(each)); },
-            each.first_instruction);
+    for (const Series::Event event : {Series::Event::loaded, Series::Event::made, Series::Event::met}) {
+        for (const Series& each : series_) {
+            const auto judge = [&](const std::string& /*round*/) { return call_judge(each.prepare(each)); };
+            if (each.event == event) editor_.raise_for_each(each.is_suspect, 1, judge, each.first_instruction);
+        }
+    }
     series_.clear();
 }
 

@@ -40,6 +40,7 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
     find_fates();
     find_origins();
     find_ignored_loads();
+    follow_ignored_loads();
     find_masks();
 }
 
@@ -113,7 +114,7 @@ void ValueFlow::follow_move(const Step& step) {
     if (format && step.parts.operands[1].starts_with("{0,")) format = {FloatFormat::Scalar::bfloat};
     const bool joins_double = format && format->scalar == FloatFormat::Scalar::wide && !step.operation;
     if (joins_double && step.operands.size() == 2 && made_by(step.operands[1], "ld") != nullptr)
-        note_format(step.operands[1], FloatFormat{.scalar = format->scalar, .is_upper_half = true});
+        note_format(step.operands[1], FloatFormat{.scalar = FloatFormat::Scalar::wide, .is_upper_half = true});
     for (const std::string_view operand : step.operands) {
         if (!format_of(operand)) note_format(operand, format);
         if (step.operation && !format) note_format(step.results[0], format_of(operand));

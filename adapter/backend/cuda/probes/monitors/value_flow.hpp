@@ -175,6 +175,7 @@ private:
     bool is_surely_used(std::string_view name, std::size_t definition) const;
     bool passes_loaded_nan(std::size_t index, std::string_view result) const;
     void find_ignored_loads();
+    void follow_ignored_loads();
     std::size_t last_sum_fused_with(std::size_t term) const;
     void find_fusions();
     std::set<std::string_view> masks_of_uses(std::size_t step) const;
