@@ -121,13 +121,17 @@ void ValueFlow::follow_move(const Step& step) {
     }
 }
 
+// A float may be loaded only to be compared, or to be made an integer.
+void ValueFlow::note_compared_format(const Step& step) {
+    if (step.operation || !is_one_of(step.parts.name(), {"setp", "set", "testp", "cvt"})) return;
+    const std::optional<FloatFormat> format = FloatFormat::named(parts_of_opcode(step.parts.opcode).back());
+    for (const std::string_view operand : step.operands) note_format(operand, format);
+}
+
 // A load does not say whether its bits are a half, and in newer code not even whether they are a float.
 void ValueFlow::find_formats() {
     for (const Step& step : steps_) {
-        if (!step.operation && is_one_of(step.parts.name(), {"setp", "set", "testp", "cvt"})) {
-            const std::optional<FloatFormat> format = FloatFormat::named(parts_of_opcode(step.parts.opcode).back());
-            for (const std::string_view operand : step.operands) note_format(operand, format);
-        }
+        note_compared_format(step);
         if (!step.operation || moves_plain_bits(step.parts)) continue;
         const FloatOperation& operation = *step.operation;
         for (const FloatValue& value : operation.operands) note_format(value.text, value.format);

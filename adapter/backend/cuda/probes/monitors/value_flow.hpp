@@ -129,6 +129,7 @@ private:
     std::vector<std::size_t> steps_after(std::size_t index) const;
     void note_format(std::string_view name, std::optional<FloatFormat> format);
     void follow_move(const Step& step);
+    void note_compared_format(const Step& step);
     void find_formats();
     /// The result is null unless an instruction of that name is the first to set the register.
     const Step* made_by(std::string_view name, std::string_view instruction) const;
