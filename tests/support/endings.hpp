@@ -14,11 +14,11 @@ inline constexpr std::array<std::string_view, 6> endings{"disconnect",        "c
                                                          "close its output",  "kill the adapter",
                                                          "kill the debugger", "freeze the debugger"};
 
-/// The debugger is the warden's child. The adapter may have other children, which build probes and patches.
+/// The adapter's own children are the warden, or a pipe's program, and those that build probes and patches.
 inline pid_t debugger_of(const DapClient& client) {
-    std::vector<pid_t> wardens = os::descendants_of(client.pid());
-    std::erase_if(wardens, [](pid_t each) { return os::status_of(each).name != "gpu-warden"; });
-    return os::descendants_of(wardens.at(0)).at(0);
+    std::vector<pid_t> processes = os::descendants_of(client.pid());
+    std::erase_if(processes, [&client](pid_t each) { return os::status_of(each).parent == client.pid(); });
+    return processes.at(0);
 }
 
 /// Waits for nothing. A user whose debugger has frozen presses Stop.
