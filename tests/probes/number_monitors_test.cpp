@@ -14,8 +14,8 @@ namespace {
 
 class NumberRun {
 public:
-    explicit NumberRun(const std::string& target = "sm_90")
-        : run_(compiled("monitored.cu", {"-lineinfo", "-cubin", "-arch=" + target}),
+    explicit NumberRun(const std::string& file = "monitored.cu", const std::string& target = "sm_90")
+        : run_(compiled(file, {"-lineinfo", "-cubin", "-arch=" + target}),
                backend::monitoring::nans | backend::monitoring::infinities) {}
 
     std::uint64_t input() const { return input_; }
@@ -78,7 +78,7 @@ TEST_CASE("monitors: a mask counts even if it is computed after the operation") 
 
 TEST_CASE("monitors: a NaN in a vector's padding raises no alarm, and one that is used is shown with its address") {
     const std::string target = GENERATE("sm_80", "sm_90", "sm_120");
-    NumberRun run(target);
+    NumberRun run("padded_loads.cu", target);
     const std::map<std::string, int> sizes{{"double", 8}, {"float", 4}, {"half", 2}, {"bfloat", 2}};
     for (const std::string way : {"skip", "pick", "compute_ahead", "compare", "accumulate"}) {
         for (const auto& [format, size] : sizes) {
