@@ -1,6 +1,7 @@
-// NaNs that optimised code loads or makes and then ignores, and the same ones once it uses them.
+// NaNs that code loads or makes and then ignores, and the same ones once it uses them.
 #include <fmt/format.h>
 
+#include "base/words.hpp"
 #include "on-gpu/gpu_run.hpp"
 
 namespace gpudap::test {
@@ -15,8 +16,9 @@ std::uint64_t address_in(const std::string& text) {
 
 TEST_CASE(
     "GPU: ignored NaNs: padding is no stop until it is used, and unrolled products name the right tile and line") {
-    GpuRun debug("padded", "padded");
-    const std::string program = debug.folder() + "/padded-optimised";
+    const std::string variant = GENERATE("", "-optimised");
+    GpuRun debug("padded" + variant, "padded");
+    const std::string program = debug.folder() + "/padded" + variant;
     debug.begin("launch", {{"program", program}, {"stopOnNan", true}});
     const auto at = [&](const std::string& name) { return fmt::format("at padded.cu:{}, in block", debug.line(name)); };
     std::string text = debug.run_to_stop().value("text", "");
@@ -55,6 +57,30 @@ TEST_CASE("GPU: ignored NaNs: Triton's lanes out of range are no stop, and those
     CHECK(debug.run_to_exit() == 0);
     debug.finish();
     if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_masks.py"}).output);
+}
+
+TEST_CASE("GPU: ignored NaNs: nor are lanes whose values pass through other threads or a loop on their way") {
+    GpuRun debug("triton-detours", "python_detours.py");
+    debug.request("setExceptionBreakpoints", {{"filters", {"gpu-nan", "gpu-inf"}}});
+    debug.begin("launch", Json::object());
+    debug.start();
+    std::vector<int> lines;
+    while (debug.await_either("stopped", "exited") == "stopped") {
+        const std::string text = debug.wait_for_stop().value("text", "");
+        CAPTURE(text);
+        CHECK_THAT(debug.output(), has("healthy"));
+        CHECK_THAT(text, has(" was made by ") && has("in block (1,0,0)"));
+        lines.push_back(debug.request("gpu/why")["line"]);
+        // A maths function's result stops where it is kept, which here is in Triton's own sum.
+        if (!contains(text, "a maths function")) CHECK(debug.frame().line == lines.back());
+        debug.request("continue", {{"threadId", 1}});
+    }
+    const auto line = [](const std::string& name) { return mark(fixture("samples/python_detours.py"), name); };
+    CHECK(lines ==
+          std::vector{line("transposed"), line("entropies"), line("entropies"), line("attention"), line("scale")});
+    CHECK(debug.wait_for_exit() == 0);
+    debug.finish();
+    if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_detours.py"}).output);
 }
 
 }  // namespace gpudap::test

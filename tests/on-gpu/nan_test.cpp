@@ -1,6 +1,7 @@
 // The filters for NaNs and infinities, and triage --nan.
 #include <sstream>
 
+#include "base/words.hpp"
 #include "on-gpu/gpu_run.hpp"
 #include "on-gpu/triage_scenario.hpp"
 #include "support/triage.hpp"
@@ -163,6 +164,30 @@ TEST_CASE("GPU: each maths function stops when it makes a NaN or an infinity") {
     CHECK(stopped.size() >= 20);
 }
 
+// cuda-gdb loses sight of kernels only now and then, so this is recorded by its name, while other sessions step.
+TEST_CASE("shared GPU: each NaN stops, in the host's thread if the debugger cannot see the kernel") {
+    GpuRun debug("numbers-shared", "numbers");
+    debug.begin("launch", {{"program", debug.folder() + "/numbers"}, {"args", {"nans"}}, {"stopOnNan", true}});
+    debug.start();
+    std::set<int> lines;
+    int unseen = 0;
+    while (debug.await_either("stopped", "exited") == "stopped") {
+        const std::string text = debug.wait_for_stop().value("text", "");
+        const bool is_seen = !contains(text, "cannot see that thread");
+        const int line = debug.request("gpu/why").value("line", 0);
+        // With -G, only the thread's stack tells which line has called the toolkit.
+        const std::string place = is_seen || line != 0 ? "at numbers.cu:" + std::to_string(line) : "in a kernel";
+        CHECK_THAT(text, has(place + ", in block (2,0,0)"));
+        CHECK(debug.thread_name().starts_with("GPU: ") == is_seen);
+        lines.insert(line);
+        unseen += is_seen ? 0 : 1;
+        debug.request("continue", {{"threadId", 1}});
+    }
+    CHECK(lines.size() == 18);
+    CHECK(unseen > 0);
+    debug.end_as_with_no_debugger({debug.folder() + "/numbers", "nans"});
+}
+
 TEST_CASE("GPU: the NaN filter acts from the next launch when it is turned on, and at once when it is turned off") {
     GpuRun debug("numbers-switched", "nan");
     debug.launch({"product", "256"});
@@ -175,6 +200,29 @@ TEST_CASE("GPU: the NaN filter acts from the next launch when it is turned on, a
     debug.request("setExceptionBreakpoints", {{"filters", Json::array()}});
     CHECK(debug.run_to_exit() == 0);
     debug.finish();
+}
+
+TEST_CASE("GPU: a NaN stops in a kernel that another kernel has launched") {
+    const std::string variant = GENERATE("-rdc", "-rdc-optimised");
+    GpuRun debug("children" + variant, "children");
+    const std::string program = debug.folder() + "/children" + variant;
+    debug.begin("launch", {{"program", program}, {"stopOnNan", true}});
+    const std::string place = "at children.cu:" + std::to_string(debug.line("child"));
+    CHECK_THAT(debug.run_to_stop().value("text", ""), has(" * ") && has(place + ", in block (2,0,0) thread (37,0,0)."));
+    CHECK_THAT(debug.thread_name(), has("child") && has("block (2,0,0) thread (37,0,0)"));
+    debug.request("continue", {{"threadId", 1}});
+    debug.end_as_with_no_debugger({program});
+}
+
+TEST_CASE("GPU: a NaN stops at the bottom of a recursion that fills most of its stack") {
+    const std::string variant = GENERATE("", "-optimised");
+    GpuRun debug("recursions" + variant, "recursions");
+    const std::string program = debug.folder() + "/recursions" + variant;
+    debug.begin("launch", {{"program", program}, {"stopOnNan", true}});
+    const std::string place = "0 / 0 at recursions.cu:" + std::to_string(debug.line("bottom"));
+    CHECK_THAT(debug.run_to_stop().value("text", ""), has(place + ", in block (0,0,0) thread (37,0,0)."));
+    debug.request("continue", {{"threadId", 1}});
+    debug.end_as_with_no_debugger({program});
 }
 
 TEST_CASE("GPU: triage --nan reports the first NaN, and is not clean about kernels that it could not watch") {

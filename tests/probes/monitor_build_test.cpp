@@ -143,6 +143,25 @@ TEST_CASE("monitors: the rarer forms of those instructions build too") {
     CHECK(std::ranges::count(monitors, Form::matrix, &probes::Monitor::form) >= 21);
 }
 
+TEST_CASE("monitors: a module with a recursion has them too, and asks for a stack that holds its larger frames") {
+    const std::string level = GENERATE("-G", "-lineinfo");
+    const std::string& cubin = compiled("recursive.cu", {level, "-cubin", "-arch=sm_90"});
+    const probes::ProbedModule module = monitored(cubin, 90, monitoring::nans);
+    CHECK(std::ranges::count(module.monitors.monitors, "{} + {}", &probes::Monitor::formula) > 0);
+    const auto [factor, extra] = module.stack_growth;
+    CHECK(factor > 1);
+    const probes::Cubin original(cubin);
+    const probes::Cubin probed(module.cubin);
+    std::map<std::string_view, probes::Cubin::Needs> before = original.needs();
+    for (const auto& [name, needs] : probed.needs()) {
+        CAPTURE(level, name);
+        const std::int64_t frame = before[name].frame_bytes;
+        CHECK(needs.frame_bytes <= (name == "_Z5totalPKfi" ? frame * factor : frame + extra));
+    }
+    CHECK(monitored(compiled("monitored.cu", {level, "-cubin", "-arch=sm_90"}), 90, monitoring::nans)
+              .stack_growth.factor == 0);
+}
+
 TEST_CASE("monitors: code with no lines is refused") {
     CHECK_THROWS_WITH(monitored(compiled("monitored.cu", {"-cubin", "-arch=sm_90"}), 90, monitoring::nans),
                       has("without -G or -lineinfo"));

@@ -2,9 +2,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <bit>
 #include <limits>
 #include <map>
 
+#include "base/words.hpp"
 #include "probes/monitored_run.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
@@ -14,8 +16,9 @@ namespace {
 
 class NumberRun {
 public:
-    explicit NumberRun(const std::string& file = "monitored.cu", const std::string& target = "sm_90")
-        : run_(compiled(file, {"-lineinfo", "-cubin", "-arch=" + target}),
+    explicit NumberRun(const std::string& file = "monitored.cu", const std::string& target = "sm_90",
+                       const std::string& level = "-lineinfo")
+        : run_(compiled(file, {level, "-cubin", "-arch=" + target}),
                backend::monitoring::nans | backend::monitoring::infinities) {}
 
     std::uint64_t input() const { return input_; }
@@ -36,14 +39,27 @@ public:
                 fmt::format("{} {} {}", each.line.value_or(mi::SourceLine()).line, each.thread.x, each.description));
         return texts;
     }
+    /// This gives the offset in the input that each alarm names, and the words after it.
+    std::vector<std::string> sources_in(std::vector<std::string> alarms) const {
+        constexpr std::string_view words = "from memory at ";
+        for (std::string& alarm : alarms) {
+            if (!contains(alarm, words)) continue;
+            alarm.erase(0, alarm.find(words) + words.size());
+            std::size_t digits = 0;
+            const std::uint64_t address = std::stoull(alarm, &digits, 16);
+            alarm.replace(0, digits, std::to_string(address - input_));
+        }
+        return alarms;
+    }
 
 private:
     MonitoredRun run_;
     std::uint64_t input_ = 0;
 };
 
-std::string alarm_at(const std::string& name, int thread, const std::string& operation) {
-    return fmt::format("{} {} {}", mark(fixture("probes/monitored.cu"), name), thread, operation);
+std::string alarm_at(const std::string& name, int thread, const std::string& operation,
+                     const std::string& file = "monitored.cu") {
+    return fmt::format("{} {} {}", mark(fixture("probes/" + file), name), thread, operation);
 }
 
 }  // namespace
@@ -76,15 +92,50 @@ TEST_CASE("monitors: a mask counts even if it is computed after the operation") 
     CHECK(run.alarms_of("masked_late", numbers, 32, 24) == std::vector{alarm_at("masked_late", 20, "0 / 0")});
 }
 
+TEST_CASE(
+    "monitors: a masked lane raises no alarm if its value takes a detour, and one that is stored names its maker") {
+    NumberRun run("masked_detours.cu", GENERATE("sm_80", "sm_90", "sm_120"));
+    for (const std::string kernel : {"mirrored", "mirrored_half", "shuffled", "summed", "looped", "largest"}) {
+        for (const int thread : {0, 21, 40, 63}) {
+            CAPTURE(kernel, thread);
+            std::array<float, 64> numbers{};
+            // The lower half of this number's bits is a NaN as a half.
+            numbers.fill(std::bit_cast<float>(0x3f807fffU));
+            numbers.at(thread) = 0;
+            const int count = kernel == "summed" ? thread / 2 * 2 : thread;
+            const std::vector alarms{alarm_at("infinity", thread, "1 / 0", "masked_detours.cu"),
+                                     alarm_at("nan", thread, "inf * 0", "masked_detours.cu")};
+            // A maximum hides a NaN, whether or not it is stored.
+            if (kernel != "largest") CHECK(run.alarms_of(kernel, numbers, 64, count).empty());
+            CHECK(run.alarms_of(kernel, numbers, 64, count + 2) == alarms);
+        }
+    }
+}
+
+TEST_CASE("monitors: a kernel with such detours raises the alarms of bad numbers that no store shows") {
+    NumberRun run("masked_detours.cu");
+    std::array<float, 64> numbers{};
+    numbers.fill(1);
+    numbers[41] = 3e30F;
+    CHECK(run.alarms_of("inverted", numbers, 64, 64) ==
+          std::vector{alarm_at("square", 41, "3e+30 * 3e+30", "masked_detours.cu")});
+    numbers[41] = 0;
+    CHECK(run.alarms_of("decided", numbers, 64, 64) == std::vector{alarm_at("decided", 41, "", "masked_detours.cu")});
+    numbers[41] = std::numeric_limits<float>::infinity();
+    CHECK(run.alarms_of("added", numbers, 64, 64) ==
+          std::vector{alarm_at("added", 41, "the atomic sum inf + -inf", "masked_detours.cu")});
+}
+
 TEST_CASE("monitors: a NaN in a vector's padding raises no alarm, and one that is used is shown with its address") {
     const std::string target = GENERATE("sm_80", "sm_90", "sm_120");
-    NumberRun run("padded_loads.cu", target);
+    const std::string level = GENERATE("-G", "-lineinfo");
+    NumberRun run("padded_loads.cu", target, level);
     const std::map<std::string, int> sizes{{"double", 8}, {"float", 4}, {"half", 2}, {"bfloat", 2}};
     for (const std::string way : {"skip", "pick", "compute_ahead", "compare", "accumulate"}) {
         for (const auto& [format, size] : sizes) {
             for (int first_nan = 0; first_nan < 16 / size; ++first_nan) {
                 const std::string kernel = fmt::format("{}_{}", way, format);
-                CAPTURE(target, kernel, first_nan);
+                CAPTURE(target, level, kernel, first_nan);
                 // Bits that are all set are a NaN in any format.
                 std::array<char, 16> bytes{};
                 std::fill(bytes.begin() + (std::ptrdiff_t{first_nan} * size), bytes.end(), '\xff');
@@ -97,6 +148,47 @@ TEST_CASE("monitors: a NaN in a vector's padding raises no alarm, and one that i
             }
         }
     }
+}
+
+TEST_CASE("monitors: so it is after any number of loads") {
+    NumberRun run("padded_loads.cu", "sm_90", GENERATE("-G", "-lineinfo"));
+    for (const int first_nan : {0, 1, 130, 199}) {
+        CAPTURE(first_nan);
+        std::array<float, 200> numbers{};
+        numbers.at(first_nan) = numbers.back() = std::numeric_limits<float>::quiet_NaN();
+        // With -G, only its bits tell this one from the other.
+        if (first_nan < 199) numbers.back() = std::bit_cast<float>(0x7fd00000U);
+        CHECK(run.alarms_of("many_loads", numbers, 1, first_nan).empty());
+        CHECK(run.sources_in(run.alarms_of("many_loads", numbers, 1, first_nan + 1)) ==
+              std::vector{std::to_string(4 * first_nan)});
+    }
+}
+
+TEST_CASE("monitors: with -G, a loaded NaN keeps its address through copies, calls and conversions") {
+    NumberRun run("copied_loads.cu", GENERATE("sm_80", "sm_90", "sm_120"), "-G");
+    const std::map<std::string, std::uint64_t> nans{
+        {"double", 0xfff8000000000000}, {"float", 0x7fc00000}, {"half", 0xfe00}, {"bfloat", 0x7fc0}};
+    const std::map<std::string, int> sizes{{"double", 8}, {"float", 4}, {"half", 2}, {"bfloat", 2}};
+    for (const std::string way : {"sum", "negated", "compared", "largest", "truncated", "widened"}) {
+        for (const auto& [format, size] : sizes) {
+            for (int index = 0; index < 16 / size; ++index) {
+                const std::string kernel = fmt::format("{}_{}", way, format);
+                CAPTURE(kernel, index);
+                std::array<char, 16> bytes{};
+                bytes_of(nans.at(format)).copy(&bytes.at(std::size_t{1} * index * size), size);
+                CHECK(run.alarms_of(kernel, bytes, 1, (index + 1) % (16 / size)).empty());
+                CHECK(run.sources_in(run.alarms_of(kernel, bytes, 1, index)) ==
+                      std::vector{std::to_string(index * size)});
+            }
+        }
+    }
+    std::array<float, 4> numbers{0, std::numeric_limits<float>::quiet_NaN()};
+    CHECK(run.sources_in(run.alarms_of("copy_floats", numbers, 1)) == std::vector<std::string>{"4"});
+    CHECK(run.sources_in(run.alarms_of("saturated", numbers, 1)) == std::vector<std::string>{"4"});
+    CHECK(run.alarms_of("copy_integers", std::array{-1, -1, 0x7fc00000, 0x7e00}, 1).empty());
+    numbers[3] = numbers[1];
+    CHECK(run.sources_in(run.alarms_of("sum_float", numbers, 1, 3)) ==
+          std::vector<std::string>{"4 (or from another NaN that the thread has loaded)"});
 }
 
 TEST_CASE("monitors: each of the operations that share a branch is shown with its own operands") {

@@ -104,16 +104,32 @@ void PtxInterpreter::run(const Launch& launch) {
 
 void PtxInterpreter::run_block() {
     memory_.place(shared_window, std::string(shared_end_, '\0'));
-    std::vector<Lane> warp;
-    const std::uint64_t threads = backend::volume(launch_.block);
-    for (std::uint64_t flat = 0; flat < threads; ++flat) {
-        Lane& lane = warp.emplace_back(Lane{backend::unflatten(flat, launch_.block), std::uint64_t{1} << (flat % 32)});
+    std::vector<Lane> block;
+    for (std::uint64_t flat = 0; flat < backend::volume(launch_.block); ++flat) {
+        Lane& lane = block.emplace_back(Lane{backend::unflatten(flat, launch_.block), std::uint64_t{1} << (flat % 32)});
         lane.stack.place(local_window, std::string(stack_size, '\0'));
         enter(lane, function_named(launch_.kernel), {});
-        if (warp.size() < 32 && flat + 1 < threads) continue;
-        run_warp(warp);
-        warp.clear();
     }
+    for (bool goes_on = true; goes_on; goes_on = pass_barrier(block)) {
+        for (std::size_t first = 0; first < block.size(); first += 32)
+            run_warp(std::span(block).subspan(first, std::min<std::size_t>(32, block.size() - first)));
+    }
+}
+
+bool PtxInterpreter::pass_barrier(std::vector<Lane>& block) {
+    std::vector<Lane*> waiting;
+    std::uint64_t any = 0;
+    for (Lane& lane : block) {
+        if (lane.barrier == nullptr) continue;
+        waiting.push_back(&lane);
+        if (lane.barrier != waiting.front()->barrier) throw std::runtime_error("Threads wait at two barriers.");
+        if (lane.barrier->opcode.has("red")) any |= value_of(lane.barrier->parts.operands.back(), lane);
+    }
+    for (Lane* const lane : waiting) {
+        if (lane->barrier->opcode.has("red")) lane->frames.back().registers[lane->barrier->parts.operands[0]] = any;
+        lane->barrier = nullptr;
+    }
+    return !waiting.empty();
 }
 
 void PtxInterpreter::enter(Lane& lane, const backend::probes::PtxFunction& function, Frame frame) const {
@@ -127,12 +143,12 @@ void PtxInterpreter::enter(Lane& lane, const backend::probes::PtxFunction& funct
     lane.frames.push_back(std::move(frame));
 }
 
-void PtxInterpreter::run_warp(std::vector<Lane>& warp) {
+void PtxInterpreter::run_warp(std::span<Lane> warp) {
     const auto progress = [](const Lane& lane) { return std::pair(-std::ssize(lane.frames), lane.frames.back().next); };
     while (true) {
         std::vector<Lane*> lanes;
         for (Lane& lane : warp) {
-            if (lane.frames.empty()) continue;
+            if (lane.frames.empty() || lane.barrier != nullptr) continue;
             if (!lanes.empty() && progress(lane) < progress(*lanes.front())) lanes.clear();
             if (lanes.empty() || progress(lane) == progress(*lanes.front())) lanes.push_back(&lane);
         }
@@ -164,6 +180,22 @@ std::uint64_t PtxInterpreter::vote(const Instruction& instruction, const std::ve
     return instruction.opcode.has("any") ? static_cast<std::uint64_t>(mask != 0) : mask;
 }
 
+void PtxInterpreter::shuffle(const Instruction& instruction, const std::vector<Lane*>& lanes) {
+    const std::vector<std::string_view>& operands = instruction.parts.operands;
+    if (!instruction.opcode.has("idx") && !instruction.opcode.has("bfly"))
+        throw std::runtime_error("The interpreter lacks this shuffle.");
+    std::vector<std::uint64_t> values;
+    for (Lane* const lane : lanes) {
+        const std::uint64_t own = instruction.opcode.has("bfly") ? special_register("%laneid", *lane) : 0;
+        const auto source =
+            std::ranges::find(lanes, std::uint64_t{1} << ((value_of(operands[2], *lane) ^ own) % 32), &Lane::bit);
+        if (source == lanes.end()) throw std::runtime_error("A shuffle reads a lane that is not there.");
+        values.push_back(value_of(operands[1], **source));
+    }
+    for (std::size_t index = 0; index < lanes.size(); ++index)
+        lanes[index]->frames.back().registers[operands[0].substr(0, operands[0].find('|'))] = values[index];
+}
+
 void PtxInterpreter::run_together(const Instruction& instruction, const std::vector<Lane*>& lanes) {
     const auto& [guard, text, operands] = instruction.parts;
     std::vector<Lane*> chosen;
@@ -179,12 +211,8 @@ void PtxInterpreter::run_together(const Instruction& instruction, const std::vec
         for (Lane* const lane : chosen) lane->frames.back().registers[operands[0]] = result;
         return;
     }
-    if (text == "shfl.sync.idx.b32") {
-        const auto source =
-            std::ranges::find(lanes, std::uint64_t{1} << value_of(operands[2], *lanes.front()), &Lane::bit);
-        if (source == lanes.end()) throw std::runtime_error("A shuffle reads a lane that is not there.");
-        const std::uint64_t value = value_of(operands[1], **source);
-        for (Lane* const lane : chosen) lane->frames.back().registers[operands[0]] = value;
+    if (instruction.opcode.name == "shfl") {
+        shuffle(instruction, chosen);
         return;
     }
     for (Lane* const lane : chosen) run_alone(instruction, *lane);
@@ -201,6 +229,8 @@ void PtxInterpreter::run_alone(const Instruction& instruction, Lane& lane) {
         on_trap();
     } else if (is_one_of(opcode.name, {"membar", "nanosleep"}) || opcode.has("warp") || skipped.contains(opcode.name)) {
         return;
+    } else if (is_one_of(opcode.name, {"bar", "barrier"})) {
+        lane.barrier = &instruction;
     } else if (is_one_of(opcode.name, {"stacksave", "getctarank"})) {
         // This stack grows upwards from 0, so all of it counts as in use. Each block is a cluster of its own.
         lane.frames.back().registers[operands[0]] = 0;

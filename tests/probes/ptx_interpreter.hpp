@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -20,9 +21,9 @@
 
 namespace gpudap::test {
 
-/// Warps run one after the other, and so cannot wait at a barrier. The lanes of a warp that are at the same instruction
-/// run it together, and those that are furthest behind go first. A vote or a uniform branch that finds its warp split
-/// throws.
+/// Warps run one after the other, each until it ends or comes to a barrier. The lanes of a warp that are at the same
+/// instruction run it together, and those that are furthest behind go first. A vote or a uniform branch that finds its
+/// warp split throws.
 class PtxInterpreter {
 public:
     struct Launch {
@@ -75,13 +76,16 @@ private:
         std::vector<Frame> frames;
         PtxMemory stack;
         bool carry = false;
+        const Instruction* barrier = nullptr;
     };
 
     const backend::probes::PtxFunction& function_named(std::string_view name) const;
     std::string initial_bytes(const backend::probes::PtxSymbol& symbol) const;
     void lay_out_shared_memory();
     void run_block();
-    void run_warp(std::vector<Lane>& warp);
+    void run_warp(std::span<Lane> warp);
+    bool pass_barrier(std::vector<Lane>& block);
+    void shuffle(const Instruction& instruction, const std::vector<Lane*>& lanes);
     std::uint64_t vote(const Instruction& instruction, const std::vector<Lane*>& lanes, std::uint64_t mask);
     void run_together(const Instruction& instruction, const std::vector<Lane*>& lanes);
     void run_alone(const Instruction& instruction, Lane& lane);

@@ -91,7 +91,8 @@ Task<std::optional<debugger::Stop>> AlarmStops::judge_number(backend::Alarm alar
     std::string place = scene.kernel.whole_name;
     if ((alarm.cause != Cause::met_nan || !scene.is_seen()) && scene.line)
         place = fmt::format("{}:{}", scene.line->file, scene.line->line);
-    if (!places_shown_.insert(fmt::format("{} {}", static_cast<int>(alarm.cause), place)).second)
+    // An alarm with neither a kernel nor a line cannot be told from any other.
+    if (!place.empty() && !places_shown_.insert(fmt::format("{} {}", static_cast<int>(alarm.cause), place)).second)
         co_return std::nullopt;
 
     debugger::Stop stop{.reason = debugger::StopReason::exception, .thread = scene.context.thread};

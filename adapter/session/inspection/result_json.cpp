@@ -141,8 +141,7 @@ struct ResultEncoder {
         if (diagnosis.kind == Kind::nothing) return object;
         if (diagnosis.kind != Kind::wait) object["name"] = diagnosis.name;
         if (diagnosis.kind != Kind::api_error) {
-            // A fault may have left no thread, and so no kernel.
-            if (diagnosis.has_thread && (!diagnosis.has_warp_exited || !diagnosis.kernel.name.empty()))
+            if (diagnosis.has_thread)
                 object.update(
                     {{"kernel", encode_kernel(diagnosis.kernel)}, {"thread", encode_thread(diagnosis.thread)}});
             object.update(diagnosis.kind == Kind::wait ? encode_waits(diagnosis) : encode_fault(diagnosis));

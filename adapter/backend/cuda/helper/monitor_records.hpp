@@ -127,6 +127,7 @@ struct AlarmRecord {
         /// An access has a size, and a bit for each watch that it touches.
         std::uint64_t size;
         std::uint32_t watches;
+        std::uint32_t number_mode;
         /// These are a result and its operands as doubles, or the bytes before an access and those after it. A copy of
         /// a tensor has the start of its map.
         std::array<std::uint64_t, 2 * WatchTable::widest_access / 8> values;

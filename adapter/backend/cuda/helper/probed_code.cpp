@@ -23,6 +23,13 @@ struct LoadedFunction {
     Word function;
 };
 
+struct StackLimit {
+    Word context;
+    Word programs_own;
+    Word latest_seen;
+};
+
+FixedList<StackLimit, 256> stack_limits;
 FixedList<ModuleInContext, 8192> modules_in_contexts;
 /// A launch that is on its way may still point to an earlier twin, so none is ever taken out or unloaded.
 FixedList<ProbedCode, 8192> probed_code;
@@ -41,7 +48,7 @@ Word loaded_module(ModuleInContext& entry) {
 ProbedCode* adopt(ModuleInContext& entry, const Build& build, Word module) {
     if (module == 0) return nullptr;
     ProbedCode code{module, module != entry.loaded, ask_driver<"cuModuleGetGlobal_v2">(0, module, ModuleState::symbol),
-                    build.answer.monitoring};
+                    build.answer.monitoring, build.answer.stack_growth};
     auto* const copies = reinterpret_cast<ProbedCode::ConstantCopy*>(
         allocate(code.is_twin ? build.variables.size() * sizeof(ProbedCode::ConstantCopy) : 0).data());
     bool is_usable = code.state != 0;
@@ -101,6 +108,23 @@ Word load_function(const Kernel& kernel, const ProbedCode& code, Word own) {
     return function;
 }
 
+// The program may set its limit at any time, so any that the helper has not set is the program's.
+bool raise_stack_limit(StackGrowth growth, Word context) {
+    constexpr int stack_size = 0;
+    constexpr Word largest_stack = 500 * 1024;
+    if (growth.factor == 0) return true;
+    StackLimit* limit = stack_limits.find([context](const StackLimit& each) { return each.context == context; });
+    if (limit == nullptr) limit = stack_limits.add({context, 0, 0});
+    if (limit == nullptr) return false;
+    const Word present = ask_driver<"cuCtxGetLimit">(stack_size);
+    if (present != limit->latest_seen) *limit = {context, present, present};
+    const Word wanted = std::min((limit->programs_own * growth.factor) + growth.extra, largest_stack);
+    if (wanted <= present) return true;
+    if (!driver<"cuCtxSetLimit">(stack_size, wanted)) return false;
+    limit->latest_seen = ask_driver<"cuCtxGetLimit">(stack_size);
+    return true;
+}
+
 }  // namespace
 
 ProbedFunction prepare_kernel(const Handle& handle, Word context) {
@@ -109,7 +133,7 @@ ProbedFunction prepare_kernel(const Handle& handle, Word context) {
     if (entry == nullptr) return {};
     if (fresh(shared().has_requests) && entry->latest_request != fresh(shared().latest_request)) build_twin(*entry);
     ProbedCode* const code = entry->code;
-    if (code == nullptr) return {};
+    if (code == nullptr || !raise_stack_limit(code->stack_growth, context)) return {};
     const Word own = handle.is_for_any_context ? ask_driver<"cuKernelGetFunction">(handle.value) : handle.value;
     // Loading the program's own function later on could change which of a breakpoint's places are enabled.
     if (own == 0 || (code->is_twin && !driver<"cuFuncLoad">(own))) return {};

@@ -21,6 +21,7 @@ struct ProbedCode {
     Word state = 0;
     /// These are `monitoring` bits.
     std::uint32_t monitoring = 0;
+    StackGrowth stack_growth{};
     /// A kernel reads constants from its own module's bank, so a twin gets a copy of each before it runs.
     std::span<ConstantCopy> constants;
     /// The table of ranges was last sent in this version, and through this stream.

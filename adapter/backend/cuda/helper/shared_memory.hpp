@@ -197,12 +197,20 @@ struct BuildQuestion {
 
 enum class VariableKind : char { global = 'g', constant = 'c' };
 
+/// A module with a recursion needs the program's limit on the stack times the factor, and the extra bytes.
+struct StackGrowth {
+    /// This is 0 for any other module.
+    std::uint32_t factor;
+    std::uint32_t extra;
+};
+
 struct BuildAnswer {
     /// This is the number of the build's first site, or 0 if the code that runs now is to stay.
     std::uint32_t build;
     std::uint32_t latest_request;
     /// These `monitoring` bits say which monitors the build has.
     std::uint32_t monitoring;
+    StackGrowth stack_growth;
 };
 
 }  // namespace gpudap::backend::helper

@@ -13,18 +13,20 @@ int register_limit(int original_count) {
     return std::clamp((original_count + 7) / 8 * 8, 32, 255);
 }
 
-/// The driver gives a kernel the stack that it needs, unless a recursion leaves that to the program's own limit.
+}  // namespace
+
+bool has_recursion(const Cubin& cubin) {
+    return std::ranges::any_of(cubin.needs(), [](const auto& each) { return each.second.stack_bytes < 0; });
+}
+
 void require_same_recursive_frames(const Cubin& probed, const Cubin& original) {
-    const std::map<std::string_view, Cubin::Needs> before = original.needs();
-    if (std::ranges::none_of(before, [](const auto& each) { return each.second.stack_bytes < 0; })) return;
+    if (!has_recursion(original)) return;
     std::map<std::string_view, Cubin::Needs> now = probed.needs();
-    for (const auto& [name, needs] : before) {
+    for (const auto& [name, needs] : original.needs()) {
         if ((!needs.is_kernel || needs.stack_bytes < 0) && now[name].frame_bytes > needs.frame_bytes)
             refuse("a probe would need more stack, and the module has a recursion");
     }
 }
-
-}  // namespace
 
 RegisterLimits register_limits_of(const Cubin& original) {
     RegisterLimits limits;
@@ -53,7 +55,6 @@ std::string with_register_limits(const PtxModule& module, const RegisterLimits& 
 void require_same_kernels(const Cubin& probed, const Cubin& original) {
     if (!exceeded_register_limits(probed, original).empty())
         refuse("a probe would need more registers than its kernel may have");
-    require_same_recursive_frames(probed, original);
     for (const auto& [kernel, needs] : original.needs()) {
         if (!needs.is_kernel) continue;
         if (probed.section_size(fmt::format(".text.{}", kernel)) == 0) refuse("some of its objects are missing");

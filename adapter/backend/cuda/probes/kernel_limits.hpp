@@ -18,6 +18,10 @@ RegisterLimits exceeded_register_limits(const Cubin& probed, const Cubin& origin
 /// This gives the module's text with a directive for each of those kernels.
 std::string with_register_limits(const PtxModule& module, const RegisterLimits& limits);
 
+/// This is known only of code that was built with -G, or is separable.
+bool has_recursion(const Cubin& cubin);
+/// The driver gives a kernel the stack that it needs, unless a recursion leaves that to the program's own limit.
+void require_same_recursive_frames(const Cubin& probed, const Cubin& original);
 /// This refuses a module that lacks one of the original's kernels, or in which one needs more of the GPU.
 void require_same_kernels(const Cubin& probed, const Cubin& original);
 

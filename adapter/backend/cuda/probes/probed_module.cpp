@@ -17,6 +17,7 @@
 #include "backend/cuda/probes/probed_ptx.hpp"
 #include "backend/cuda/probes/refusal.hpp"
 #include "backend/cuda/probes/shared_variables.hpp"
+#include "backend/cuda/probes/stack_growth.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
@@ -63,6 +64,7 @@ public:
         if (const RegisterLimits limits = exceeded_register_limits(*whole, *original_); !limits.empty())
             whole = assemble(limits);
         require_same_kernels(*whole, *original_);
+        make_room_on_stack(*whole);
         for (const Part& part : parts_) collect_probes(part, *whole);
         if (assembly_.is_optimised) require_same_rounding(*whole);
         result_.cubin =
@@ -96,6 +98,19 @@ private:
         for (const Part& part : parts_) {
             if (part.original && part.ptx) require_same_fusions(*part.cubin, *part.original);
         }
+    }
+
+    // The host can test a condition at no cost in memory, but nothing can stand in for a monitor.
+    void make_room_on_stack(const Cubin& whole) {
+        if (!wants_monitors()) {
+            require_same_recursive_frames(whole, *original_);
+            return;
+        }
+        std::vector<const PtxModule*> texts;
+        for (const Part& part : parts_) {
+            if (part.ptx) texts.push_back(part.ptx.get());
+        }
+        result_.stack_growth = stack_growth_of(texts, whole, *original_);
     }
 
     void read(const OriginalModule& module) {

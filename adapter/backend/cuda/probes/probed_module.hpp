@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/cuda/helper/shared_memory.hpp"
 #include "backend/cuda/probes/code/build_tools.hpp"
 #include "backend/cuda/probes/monitors/monitor.hpp"
 #include "backend/cuda/probes/probe.hpp"
@@ -30,6 +31,7 @@ struct ProbedModule {
     std::vector<RefusedProbe> refused;
     /// All of them together count as one site, which is the first.
     MonitorList monitors;
+    helper::StackGrowth stack_growth{};
 };
 
 /// This builds the module again, with probes and monitors, and blocks meanwhile. If that cannot be done, it throws an

@@ -115,6 +115,8 @@ Task<Diagnosis> diagnose_fault(debugger::Debugger& debugger, backend::Fault faul
     RaisedFaults raised = co_await find_raised_faults(debugger, kernel, fault.thread);
     const bool is_resident = co_await find_faulting_warp(debugger, raised, fault);
     diagnosis.has_warp_exited = !is_resident;
+    // A fault may have left no thread, and so no kernel.
+    diagnosis.has_thread = is_resident || !kernel.name.empty();
     diagnosis.thread = fault.thread;
 
     const FaultPlace place = co_await place_fault(debugger, fault, diagnosis.has_warp_exited);

@@ -48,6 +48,8 @@ struct InstructionParts {
     std::string_view predicate() const { return guard.substr(guard.starts_with('!') ? 1 : 0); }
     /// This is the opcode without its modifiers.
     std::string_view name() const { return opcode.substr(0, opcode.find('.')); }
+    /// A call names its function, or a register that points to one, after its result.
+    std::string_view callee() const { return operands.at(operands.at(0).starts_with('(') ? 1 : 0); }
 };
 InstructionParts split_instruction(std::string_view text);
 /// This gives what stands between the braces of a vector operand, and any other operand by itself.

@@ -76,8 +76,33 @@ st.volatile.global.u32 [%lane+{is_shared}], %x;
 st.volatile.global.u32 [%lane+{site}], %site;
 )";
 
+constexpr std::string_view classify_nan = R"(
+and.b32 %x, %mode, {nans};
+setp.ne.u32 %p, %x, 0;
+setp.nan.and.f64 %is_nan, %result, %result, %p;
+and.b32 %x, %mode, {cannot_make};
+setp.ne.u32 %inherits, %x, 0;
+setp.nan.or.f64 %inherits, %a, %b, %inherits;
+setp.nan.or.f64 %inherits, %c, %d, %inherits;
+)";
+
+constexpr std::string_view classify_infinity = R"(
+and.b32 %x, %mode, {infinities};
+testp.infinite.f64 {makes}, %result;
+setp.ne.and.u32 {makes}, %x, 0, {makes};
+testp.finite.f64 %p, %a;
+and.pred {makes}, {makes}, %p;
+testp.finite.f64 %p, %b;
+and.pred {makes}, {makes}, %p;
+testp.finite.f64 %p, %c;
+and.pred {makes}, {makes}, %p;
+testp.finite.f64 %p, %d;
+and.pred {makes}, {makes}, %p;
+)";
+
 /// A NaN that has only been met raises an alarm if it is the first of its launch. Each place raises one alarm of each
-/// cause. Two places that share a word of `gpu_dap_raised` raise more, and neither is lost.
+/// other cause, and each monitor one of that, since the kernels of a template share their lines. Two places that share
+/// a word of `gpu_dap_raised` raise more, and neither is lost.
 constexpr std::string_view judge_number = R"(
 .weak .func (.reg .b64 %record) {judge_number}(.reg .b32 %site, .reg .b32 %place, .reg .b32 %mode, .reg .f64 %result,
     .reg .f64 %a, .reg .f64 %b, .reg .f64 %c, .reg .f64 %d)
@@ -88,12 +113,7 @@ constexpr std::string_view judge_number = R"(
 mov.b64 %address, %a;
 isspacep.shared %shared, %address;
 and.b32 %bits, %mode, {nans};
-setp.ne.u32 %p, %bits, 0;
-setp.nan.and.f64 %is_nan, %result, %result, %p;
-and.b32 %x, %mode, {cannot_make};
-setp.ne.u32 %inherits, %x, 0;
-setp.nan.or.f64 %inherits, %a, %b, %inherits;
-setp.nan.or.f64 %inherits, %c, %d, %inherits;
+{classify_nan}
 and.pred %meets, %is_nan, %inherits;
 xor.pred %makes, %is_nan, %meets;
 vote.sync.any.pred %any, %is_nan, %mask;
@@ -118,16 +138,7 @@ bra $judged;
 
 $infinity:
 and.b32 %bits, %mode, {infinities};
-testp.infinite.f64 %has, %result;
-setp.ne.and.u32 %has, %bits, 0, %has;
-testp.finite.f64 %p, %a;
-and.pred %has, %has, %p;
-testp.finite.f64 %p, %b;
-and.pred %has, %has, %p;
-testp.finite.f64 %p, %c;
-and.pred %has, %has, %p;
-testp.finite.f64 %p, %d;
-and.pred %has, %has, %p;
+{classify_infinity}
 mov.u32 %cause, {made_infinity};
 
 $judged:
@@ -139,6 +150,8 @@ and.b32 %x, %mode, {is_in_toolkit};
 setp.ne.u32 %p, %x, 0;
 selp.u32 %y, %y, 0, %p;
 mad.lo.u32 %y, %y, 31, %place;
+setp.eq.u32 %p, %cause, {met_nan};
+@%p mad.lo.u32 %y, %y, 31, %site;
 mad.lo.u32 %y, %y, 4, %cause;
 mul.lo.u32 %x, %y, 0x9e3779b1;
 shr.u32 %x, %x, 20;
@@ -155,6 +168,7 @@ setp.ne.u32 %p, %x, %y;
 vote.sync.any.pred %any, %p, %mask;
 @!%any bra $done;
 {claim_record}
+st.volatile.global.u32 [%lane+{mode}], %mode;
 st.volatile.global.f64 [%lane+{values}], %result;
 st.volatile.global.f64 [%lane+{values}+8], %a;
 st.volatile.global.f64 [%lane+{values}+16], %b;
@@ -236,6 +250,7 @@ FunctionText text_for_alarms() {
                  {"address", offsetof(Lane, address)},
                  {"is_shared", offsetof(Lane, is_shared)},
                  {"site", offsetof(Lane, site)},
+                 {"mode", offsetof(Lane, number_mode)},
                  {"values", offsetof(Lane, values)},
                  {"free", number(State::free)},
                  {"being_written", number(State::being_written)},
@@ -254,10 +269,18 @@ FunctionText text_for_alarms() {
     return text;
 }
 
-std::string alarm_functions() {
+FunctionText text_for_numbers(std::string_view makes_infinity) {
     FunctionText text = text_for_alarms();
-    text.define("callers", callers_variable);
     text.define("judge_number", judge_number_function);
+    text.define("makes", makes_infinity);
+    text.define("classify_nan", classify_nan);
+    text.define("classify_infinity", classify_infinity);
+    return text;
+}
+
+std::string alarm_functions() {
+    FunctionText text = text_for_numbers("%has");
+    text.define("callers", callers_variable);
     text.define("must_wait", must_wait_function);
     text.define_as_it_is("callers_word", callers_word_into("%at"));
     return text.expand(device_variables) + text.expand(judge_number) + text.expand(must_wait);

@@ -24,12 +24,21 @@ namespace number_mode {
 /// These go with `monitoring::nans` or `monitoring::infinities`. A lane with no bits has nothing to judge.
 inline constexpr std::uint32_t cannot_make = 16;
 inline constexpr std::uint32_t is_in_toolkit = 32;
+/// The first operand holds the address from which the NaN was loaded, although the monitor is not a load's.
+inline constexpr std::uint32_t is_traced = 64;
+/// The thread has loaded the same NaN from other addresses too.
+inline constexpr std::uint32_t is_unsure = 128;
+/// What comes of the result is sure to get out of the block, so the alarm is not held.
+inline constexpr std::uint32_t is_out = 1024;
 }  // namespace number_mode
 
 /// This defines the functions and their variables. All are weak, so the objects of one module share them.
 std::string alarm_functions();
 /// Any function that raises alarms is made from these parts: `registers`, `ask_host` and `claim_record`.
 FunctionText text_for_alarms();
+/// A function with the parameters of `judge_number_function` also has `classify_nan`, which sets `%is_nan` and
+/// `%inherits`, and `classify_infinity`, which sets the given predicate where an infinity has been made.
+FunctionText text_for_numbers(std::string_view makes_infinity);
 /// This writes a call of a function that gives 64 bits, and gives their register.
 std::string call(PtxWriter& writer, std::string_view function, PtxWriter::Operands arguments);
 /// This gives the code that leaves the address of the warp's word of `callers_variable` in a 64-bit register.

@@ -39,6 +39,10 @@ std::string as_double(PtxWriter& writer, const FloatValue& number) {
     return writer.compute(PtxWriter::Width::bits64, is_wide ? "mov.f64" : "cvt.f64.f32", {number.text});
 }
 
+std::string test_for_nan(PtxWriter& writer, const FloatValue& number) {
+    return writer.test(fmt::format("setp.nan.f{}", number.format.bits()), {number.text, number.text});
+}
+
 // With the sign cleared, the bits of a NaN are above an infinity's, and those above any other number's.
 FloatValue worst_of(PtxWriter& writer, const std::vector<FloatValue>& values) {
     std::vector<FloatValue> numbers;

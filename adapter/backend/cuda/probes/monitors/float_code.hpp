@@ -20,8 +20,9 @@ inline FloatValue wide_value(std::string text) {
 
 /// This gives the one or two numbers of a value, each as a float or a double.
 std::vector<FloatValue> numbers_of(PtxWriter& writer, const FloatValue& value);
-/// This takes one of those.
+/// These two take one of those.
 std::string as_double(PtxWriter& writer, const FloatValue& number);
+std::string test_for_nan(PtxWriter& writer, const FloatValue& number);
 /// The result is a number that is a NaN if any of these is, and else infinite if any is. All are doubles, or none.
 FloatValue worst_of(PtxWriter& writer, const std::vector<FloatValue>& values);
 /// This takes a pair of 16-bit floats. The top bit of each half of the result is set if that number is a NaN, or unless

@@ -128,6 +128,10 @@ bool FloatValue::is_nan_literal() const {
     return std::isnan(literal());
 }
 
+bool clamps(const InstructionParts& parts) {
+    return contains(parts.opcode, ".sat") || contains(parts.opcode, ".relu");
+}
+
 std::optional<FloatOperation> float_operation_at(const PtxModule& module, std::size_t instruction) {
     static const std::map<std::string_view, std::string_view> formulas{
         {"add", "{} + {}"},  {"sub", "{} - {}"}, {"mul", "{} * {}"},   {"fma", "{} * {} + {}"}, {"mad", "{} * {} + {}"},

@@ -64,6 +64,9 @@ struct FloatOperation {
     std::vector<LibraryTest> library_tests;
 };
 
+/// The instruction limits its result to a range, and so gives a number for a NaN or an infinity.
+bool clamps(const InstructionParts& parts);
+
 /// There is no result for an instruction that gives no float. A call of a function that has no lines counts as one
 /// operation, at the instruction that reads its result.
 std::optional<FloatOperation> float_operation_at(const PtxModule& module, std::size_t instruction);

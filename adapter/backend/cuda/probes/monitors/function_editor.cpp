@@ -60,8 +60,8 @@ std::optional<mi::SourceLine> FunctionEditor::users_line() const {
     return mi::SourceLine{module_.files.at(source.file), source.line};
 }
 
-bool FunctionEditor::has_stack_of(std::size_t other) const {
-    std::optional<std::size_t> own = users_location(instruction_);
+bool FunctionEditor::have_same_stack(std::size_t one, std::size_t other) const {
+    std::optional<std::size_t> own = users_location(one);
     std::optional<std::size_t> others = users_location(other);
     while (own && others && module_.locations[*own].source == module_.locations[*others].source) {
         own = module_.locations[*own].call;
@@ -79,10 +79,15 @@ std::uint32_t FunctionEditor::place() const {
 std::string_view FunctionEditor::callee_from(std::size_t instruction) const {
     for (; instruction < function_.end; ++instruction) {
         const InstructionParts& parts = flow_.parts_at(instruction);
-        if (parts.opcode.starts_with("call")) return parts.operands.at(parts.operands[0].starts_with('(') ? 1 : 0);
+        if (parts.opcode.starts_with("call")) return parts.callee();
         if (!parts.opcode.starts_with("st.param")) break;
     }
     return {};
+}
+
+bool FunctionEditor::opens_call() const {
+    const PtxInstruction& instruction = module_.instructions[instruction_];
+    return instruction.insertion_offset != module_.offset_of(instruction.text) && !callee_from(instruction_).empty();
 }
 
 std::string FunctionEditor::add(Monitor monitor) {
@@ -103,9 +108,8 @@ std::string FunctionEditor::hold(std::string_view value, int bits) {
 }
 
 std::string FunctionEditor::guard() {
-    const std::string_view guard = parts().guard;
-    if (guard.empty()) return {};
-    return guard.starts_with('!') ? writer_.negated(std::string(guard.substr(1))) : writer_.test("mov.pred", {guard});
+    if (parts().guard.empty()) return {};
+    return writer_.test(parts().guard.starts_with('!') ? "not.pred" : "mov.pred", {parts().predicate()});
 }
 
 std::string FunctionEditor::directives_of(std::optional<std::size_t> location) const {

@@ -35,10 +35,13 @@ public:
     bool is_in_toolkit() const { return !users_line(); }
     /// Instructions at one line of the user's have the same place.
     std::uint32_t place() const;
-    /// The user's frames at the other instruction have the same lines as at this one.
-    bool has_stack_of(std::size_t other) const;
+    /// The user's frames have the same lines at both instructions.
+    bool have_same_stack(std::size_t one, std::size_t other) const;
+    bool has_stack_of(std::size_t other) const { return have_same_stack(instruction_, other); }
     /// This names the function that the next call calls, if the instructions up to that only pass its arguments.
     std::string_view callee_from(std::size_t instruction) const;
+    /// The instruction is the first of those that stand together for a call.
+    bool opens_call() const;
     /// This lists a monitor of the instruction, and gives its number.
     std::string add(Monitor monitor);
 
@@ -50,8 +53,12 @@ public:
     /// This writes the code that judges a warp in which any thread is suspect. `judge` gives the register that holds
     /// the address of a record, and the warp waits at a trap until the adapter has answered that.
     void raise_if(const std::string& is_suspect, const std::function<std::string()>& judge);
-    /// This does so several times over, and gives `judge` the register that counts the rounds from 0. The trap may have
-    /// the line of an earlier instruction.
+    /// The code that `write` writes runs in such a warp too, but raises no alarm.
+    void run_if(const std::string& is_suspect, const std::function<void()>& write) {
+        put_off_for_suspects(is_suspect, instruction_, write);
+    }
+    /// This raises the alarm several times over, and gives `judge` the register that counts the rounds from 0. The trap
+    /// may have the line of an earlier instruction.
     void raise_for_each(const std::string& is_suspect, int rounds,
                         const std::function<std::string(const std::string&)>& judge,
                         std::optional<std::size_t> earlier = std::nullopt);

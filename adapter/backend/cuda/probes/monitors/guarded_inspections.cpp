@@ -66,8 +66,11 @@ void NumberMonitors::follow_inspections() {
     }
     const std::string is_made = editor_.writer().test("setp.ne.u32", {cause, "0"});
     const FloatValue value{kind_ == monitoring::nans ? nan_as_float : infinity_as_float};
-    alarms_.raise_if(
-        is_made, [&] { return judge_origin(cause, where_stored(is_made), value, editor_.flow().may_ignore_loads()); });
+    // The value has decided something already, so its alarm is never held.
+    alarms_.raise_if(is_made, [&] {
+        return with_mode(judge_origin(cause, where_stored(is_made), value, editor_.flow().may_ignore_loads()),
+                         std::to_string(number_mode::is_out));
+    });
 }
 
 }  // namespace gpudap::backend::probes

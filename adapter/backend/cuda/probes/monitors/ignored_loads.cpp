@@ -1,6 +1,7 @@
 // This is the part of `ValueFlow` that finds the loaded floats which the code may ignore, such as the padding at the
 // end of a vector. A NaN among them counts only where it is used.
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "backend/cuda/probes/monitors/accesses/memory_access.hpp"
@@ -13,13 +14,13 @@ namespace gpudap::backend::probes {
 // sake. Nor is one that goes round a loop, since it would outlast the note of its address.
 bool ValueFlow::can_hold_loaded_nan(std::string_view name, const Step& step) const {
     const Register& value = registers_.at(name);
-    const auto only_copies = [this](std::size_t definition) {
+    const auto is_copy = [this](std::size_t definition) {
         const Step& maker = steps_[definition];
         return maker.operation ? maker.operation->kind >= FloatOperation::Kind::passes
                                : is_one_of(maker.parts.name(), {"ld", "ldu", "mov"});
     };
     const auto is_carried = [&](std::size_t use) { return comes_round_loop(value, use); };
-    return value.format && std::ranges::all_of(value.definitions, only_copies) &&
+    return value.format && std::ranges::all_of(value.definitions, is_copy) &&
            (step.parts.name().starts_with("ld") || std::ranges::none_of(value.uses, is_carried));
 }
 
@@ -38,6 +39,8 @@ bool ValueFlow::only_converts(const Step& step) const {
 
 bool ValueFlow::always_takes_operands(std::size_t use, std::size_t definition) const {
     const Step& user = steps_[use];
+    // With -G, any store may be to the stack.
+    if (module_.is_debug) return only_copies(user) ? user.is_surely_used : user.parts.name() != "st";
     if (user.inspector != Inspector::nobody) return user.inspector == Inspector::user && !user.is_computed_ahead;
     if (use > definition && only_converts(user))
         return std::ranges::all_of(user.results, [&](std::string_view name) { return is_surely_used(name, use); });
@@ -82,6 +85,36 @@ void ValueFlow::find_ignored_loads() {
                 with_loaded_nans_.insert(name);
         }
     }
+}
+
+// A value that leaves the load's block may stay in use through any round of a loop that it touches.
+std::pair<std::size_t, std::size_t> ValueFlow::life_of_loaded_nans(std::size_t load) const {
+    std::pair life(running_order_of(load), running_order_of(load));
+    bool stays_in_block = true;
+    const auto include = [&](std::size_t index) {
+        const Step& step = steps_[index];
+        stays_in_block = stays_in_block && step.block == step_at(load).block;
+        life = {std::min(life.first, step.running_order), std::max(life.second, step.running_order)};
+    };
+    std::set<std::size_t> seen;
+    for (std::vector<std::size_t> open{load - function_.first}; !open.empty();) {
+        const std::size_t index = open.back();
+        const Step& step = steps_[index];
+        open.pop_back();
+        include(index);
+        stays_in_block = stays_in_block && function_.first + index >= load;
+        for (const std::string_view result : step.results) {
+            if (!may_hold_loaded_nan(result) && !step.is_computed_ahead && step.last_fused_sum == 0) continue;
+            std::ranges::for_each(registers_.at(result).definitions, include);
+            std::ranges::copy_if(registers_.at(result).uses, std::back_inserter(open),
+                                 [&seen](std::size_t use) { return seen.insert(use).second; });
+        }
+    }
+    for (const auto& [start, end] : cycles_) {
+        if (!stays_in_block && start <= life.second && life.first <= end)
+            life = {std::min(life.first, start), std::max(life.second, end)};
+    }
+    return life;
 }
 
 void ValueFlow::follow_ignored_loads() {

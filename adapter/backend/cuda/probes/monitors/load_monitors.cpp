@@ -6,6 +6,7 @@
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
 #include "backend/cuda/probes/monitors/float_code.hpp"
 #include "backend/cuda/probes/monitors/number_monitors.hpp"
+#include "backend/cuda/probes/refusal.hpp"
 #include "backend/monitoring.hpp"
 #include "base/words.hpp"
 
@@ -43,10 +44,6 @@ std::optional<FloatFormat> NumberMonitors::format_loaded_into(std::string_view n
 }
 
 // A thread's own variable may be copied before it has been assigned.
-std::string NumberMonitors::is_not_local(const std::string& address) {
-    return editor_.writer().negated(editor_.writer().test("isspacep.local", {address}));
-}
-
 void NumberMonitors::check_loaded_value(const MemoryAccess& load, const FloatValue& value, std::size_t offset) {
     PtxWriter& writer = editor_.writer();
     const std::string monitor = editor_.add({Monitor::Subject::load});
@@ -56,26 +53,48 @@ void NumberMonitors::check_loaded_value(const MemoryAccess& load, const FloatVal
             const std::string address =
                 writer.compute(PtxWriter::Width::bits64, "add.u64", {start, std::to_string(offset)});
             return judge(monitor, std::to_string(editor_.place()), number_mode::cannot_make,
-                         writer.both(where_stored(guard_), is_not_local(start)), {number, wide_value(address)});
+                         writer.both(where_stored(guard_), is_outside_stack(writer, start)),
+                         {number, wide_value(address)});
         });
         offset += value.format.bits() / 16;
     }
 }
 
+// Each slot takes 8 bytes of every thread's stack, so loads share one unless their values are in use together.
+std::size_t NumberMonitors::take_slot() {
+    const std::pair own = editor_.flow().life_of_loaded_nans(editor_.instruction());
+    const auto overlaps = [&own](const auto& other) { return own.first <= other.second && other.first <= own.second; };
+    auto slot = std::ranges::find_if(slots_, [&](const auto& each) { return std::ranges::none_of(each, overlaps); });
+    if (slot == slots_.end()) slot = slots_.emplace(slot);
+    slot->push_back(own);
+    if (slots_.size() >> (helper::monitor_index_bits - offset_bits) != 0)
+        refuse("it holds too many loaded numbers at once");
+    return static_cast<std::size_t>(slot - slots_.begin());
+}
+
 /// The result is a predicate that holds where the value has a NaN.
-std::string NumberMonitors::note_loaded_value(const FloatValue& value, std::size_t offset) {
+std::string NumberMonitors::note_loaded_value(const FloatValue& value, std::size_t slot, std::size_t offset) {
     PtxWriter& writer = editor_.writer();
     const std::vector<FloatValue> numbers = numbers_of(writer, value);
     std::string origin = "0";
     std::string has_nan;
     for (std::size_t part = numbers.size(); part-- > 0;) {
-        const std::size_t own = ((slots_taken_ + 1) << offset_bits) + offset + (part * value.format.bits() / 16);
+        const std::size_t own = ((slot + 1) << offset_bits) + offset + (part * value.format.bits() / 16);
         const std::string is_nan = is_any_bad({numbers[part]});
         origin = writer.compute(PtxWriter::Width::bits32, "selp.b32", {std::to_string(own), origin, is_nan});
         has_nan = writer.either(has_nan, is_nan);
     }
     set_origin(value.text, origin);
     return has_nan;
+}
+
+bool NumberMonitors::is_logged(std::string_view name, std::optional<FloatFormat> format,
+                               const MemoryAccess& load) const {
+    const ValueFlow& flow = editor_.flow();
+    if (log_ == nullptr || editor_.function().bits_of_register(name) == 0 || !flow.may_be_copy_of_load(name))
+        return false;
+    if (!format) return load.element_bits() >= 16 && load.element_bits() <= 64;
+    return !format->is_upper_half && !flow.is_surely_used_after(editor_.instruction(), name);
 }
 
 void NumberMonitors::check_load() {
@@ -85,23 +104,31 @@ void NumberMonitors::check_load() {
     const ValueFlow& flow = editor_.flow();
     PtxWriter& writer = editor_.writer();
     std::string has_noted_nan;
+    std::size_t slot = 0;
+    std::vector<LoggedLoadMonitors::Bits> logged(load.data.size());
     for (std::size_t index = 0; index < load.data.size(); ++index) {
         const std::string_view name = load.data[index];
         const std::optional<FloatFormat> format = format_loaded_into(name, load);
+        if (is_logged(name, format, load)) {
+            logged[index] = {std::string(name), load.element_bits(), format};
+            continue;
+        }
         if (!format || flow.fate_of(name) == ValueFlow::Fate::inspected || !flow.is_used(name)) continue;
         if (address_.empty() && !editor_.module().is_debug)
             address_ = generic_address_of(load, editor_.module(), writer);
         const FloatValue value{std::string(name), *format};
         const std::size_t offset = (format->is_upper_half ? index & ~std::size_t{1} : index) * format->bits() / 8;
-        if (flow.may_hold_loaded_nan(name) && slots_taken_ < most_slots) {
-            has_noted_nan = writer.either(has_noted_nan, note_loaded_value(value, offset));
+        if (flow.may_hold_loaded_nan(name)) {
+            if (has_noted_nan.empty()) slot = take_slot();
+            has_noted_nan = writer.either(has_noted_nan, note_loaded_value(value, slot, offset));
         } else {
             check_loaded_value(load, value, offset);
         }
     }
+    if (log_ != nullptr) log_->log_load(load, logged, address_);
     if (!has_noted_nan.empty())
         writer.write("@" + writer.both(guard_, has_noted_nan) + " st.local.u64",
-                     {fmt::format("[{}+{}]", slots_of(editor_.function()), 8 * slots_taken_++), address_});
+                     {fmt::format("[{}+{}]", slots_of(editor_.function()), 8 * slot), address_});
 }
 
 void NumberMonitors::follow_unpacking() {
@@ -139,16 +166,16 @@ JudgedNumber NumberMonitors::judge_origin(const std::string& origin, const std::
     const std::string monitor = writer.compute(PtxWriter::Width::bits32, "selp.b32",
                                                {editor_.add({Monitor::Subject::load}), origin, is_loaded});
     // An operand that is a NaN tells the judge that this one was only met.
-    return judge(monitor, monitor, 0, writer.both(is_wanted, is_not_local(start)),
+    return judge(monitor, monitor, 0, writer.both(is_wanted, is_outside_stack(writer, start)),
                  {number,
                   wide_value(writer.compute(PtxWriter::Width::bits64, "mad.wide.u32", {offset, "1", start})),
                   {writer.compute(PtxWriter::Width::bits32, "selp.f32", {nan_as_float, "0f00000000", is_loaded})}});
 }
 
 std::string NumberMonitors::declarations() const {
-    if (slots_taken_ == 0 && !reads_slots_) return {};
+    if (slots_.empty() && !reads_slots_) return {};
     return fmt::format(".local .align 8 .b8 {}[{}];\n", slots_of(editor_.function()),
-                       8 * std::max<std::size_t>(slots_taken_, 1));
+                       8 * std::max<std::size_t>(slots_.size(), 1));
 }
 
 }  // namespace gpudap::backend::probes

@@ -33,6 +33,20 @@ std::set<std::string_view> ValueFlow::masks_of_uses(std::size_t step) const {
     return masks.size() <= most_masks ? masks : std::set<std::string_view>();
 }
 
+std::set<std::string_view> ValueFlow::outlets_of_uses(std::size_t step) const {
+    std::set<std::string_view> outlets;
+    for (const std::string_view result : steps_[step].results) {
+        for (const std::size_t use : registers_.at(result).uses) {
+            const Step& user = steps_[use];
+            const bool hands_on = only_computes(user.parts) && user.parts.name() != "selp";
+            if (user.block == steps_[step].block && use > step && (hands_on || leaves_block(user.parts)))
+                outlets.insert(user.outlets.begin(), user.outlets.end());
+        }
+    }
+    while (outlets.size() > most_masks) outlets.erase(std::prev(outlets.end()));
+    return outlets;
+}
+
 // A compiler may put the end of a loop's body before its start, so this is the order in which a walk leaves the steps.
 std::vector<std::size_t> ValueFlow::steps_from_last_to_first() const {
     std::vector<std::size_t> left;
@@ -63,8 +77,12 @@ void ValueFlow::find_masks() {
         steps_[backwards[done]].running_order = backwards.size() - done;
     for (const std::size_t index : backwards) {
         Step& step = steps_[index];
+        const std::size_t target = step.branch_target.value_or(steps_.size());
+        if (target < steps_.size() && steps_[target].running_order <= step.running_order)
+            cycles_.emplace(steps_[target].running_order, step.running_order);
         if (stores(step.parts) && !step.parts.guard.empty()) step.masks = {step.parts.guard};
         if (!stores(step.parts)) step.masks = masks_of_uses(index);
+        step.outlets = leaves_block(step.parts) ? std::set{step.parts.guard} : outlets_of_uses(index);
     }
 }
 
@@ -101,6 +119,17 @@ ValueFlow::Masks ValueFlow::masks_of(std::size_t instruction) const {
         if (!add_recipe(InstructionParts{guard}.predicate(), step.running_order, masks.recipe, 0)) return {};
     }
     return masks;
+}
+
+ValueFlow::Masks ValueFlow::outlets_of(std::size_t instruction) const {
+    const Step& step = step_at(instruction);
+    if (step.outlets.contains("") || leaves_block(step.parts)) return {{""}};
+    Masks outlets;
+    for (const std::string_view guard : step.outlets) {
+        if (add_recipe(InstructionParts{guard}.predicate(), step.running_order, outlets.recipe, 0))
+            outlets.guards.insert(guard);
+    }
+    return outlets;
 }
 
 std::vector<std::string_view> ValueFlow::results_left_unset(std::size_t instruction) const {

@@ -49,8 +49,12 @@ void NumberMonitors::check_matrix_product(const FloatOperation& operation) {
                      series.is_suspect, {result});
     };
     const std::string is_bad = writer.both(guard_, is_any_bad(operation.results));
-    const std::string is_made = writer.both(is_bad, writer.negated(writer.in_any_lane(is_any_bad(inputs))));
+    // The factors of an 8-bit product are not listed, and its sums may be constants.
+    const std::string inherits = is_any_bad(inputs);
+    const std::string is_made =
+        inherits.empty() ? is_bad : writer.both(is_bad, writer.negated(writer.in_any_lane(inherits)));
     alarms_.raise_in_series({Series::Event::made, std::to_string(kind_), is_made, "", prepare});
+    if (log_ != nullptr) log_->check_matrix_operands(inputs, is_bad);
     if (kind_ == monitoring::nans) alarms_.raise_in_series({Series::Event::met, "", is_bad, "", prepare});
 }
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/cuda/probes/monitors/alarm_functions.hpp"
 #include "backend/cuda/probes/monitors/float_code.hpp"
 
 namespace gpudap::backend::probes {
@@ -37,6 +36,7 @@ void NumberAlarms::raise_if(const std::string& is_suspect, const std::function<J
     is_any_suspect_ = writer.either(is_any_suspect_, is_suspect);
     const std::string earlier = writer.take_code();
     JudgedNumber arguments = prepare();
+    // Each turn has all the numbers, so that one can be chosen for each argument.
     arguments.numbers.resize(1 + most_operands, {"0f00000000"});
     turns_.push_back({writer.take_code(), arguments});
     writer.append_code(earlier);
@@ -76,12 +76,13 @@ void NumberAlarms::after_instruction() {
     has_used_float_ = false;
 }
 
-std::string NumberAlarms::call_judge(JudgedNumber arguments) {
+std::string NumberAlarms::call_judge(JudgedNumber arguments, std::size_t first_instruction) {
     PtxWriter& writer = editor_.writer();
     arguments.numbers.resize(1 + most_operands, {"0f00000000"});
     std::vector<std::string> texts(arguments.words.begin(), arguments.words.end());
     for (const FloatValue& number : arguments.numbers) texts.push_back(as_double(writer, number));
-    return call(writer, judge_number_function, {fmt::format("{}", fmt::join(texts, ", "))});
+    const std::string all = fmt::format("{}", fmt::join(texts, ", "));
+    return held_.is_wanted() ? held_.hold_or_judge(all, first_instruction) : call(writer, arguments.function, {all});
 }
 
 std::string NumberAlarms::judge_turn(const std::string& round) {
@@ -91,7 +92,7 @@ std::string NumberAlarms::judge_turn(const std::string& round) {
     for (std::size_t index = 1; index < turns_.size(); ++index) {
         writer.append_code(turns_[index].code);
         const std::string is_its_turn = writer.test("setp.eq.u32", {round, std::to_string(index)});
-        const auto& [words, numbers] = turns_[index].arguments;
+        const auto& [words, numbers, function] = turns_[index].arguments;
         for (std::size_t at = 0; at < words.size(); ++at) {
             std::string& word = chosen.words.at(at);
             if (word != words.at(at))
@@ -100,7 +101,7 @@ std::string NumberAlarms::judge_turn(const std::string& round) {
         for (std::size_t at = 0; at < numbers.size(); ++at)
             chosen.numbers[at] = select_number(writer, numbers[at], chosen.numbers[at], is_its_turn);
     }
-    return call_judge(chosen);
+    return call_judge(chosen, first_instruction_);
 }
 
 void NumberAlarms::write_turns() {
@@ -115,7 +116,9 @@ void NumberAlarms::write_turns() {
 void NumberAlarms::write_series() {
     for (const Series::Event event : {Series::Event::loaded, Series::Event::made, Series::Event::met}) {
         for (const Series& each : series_) {
-            const auto judge = [&](const std::string& /*round*/) { return call_judge(each.prepare(each)); };
+            const auto judge = [&](const std::string& /*round*/) {
+                return call_judge(each.prepare(each), each.first_instruction);
+            };
             if (each.event == event) editor_.raise_for_each(each.is_suspect, 1, judge, each.first_instruction);
         }
     }

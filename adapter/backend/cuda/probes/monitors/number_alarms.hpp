@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "backend/cuda/probes/monitors/alarm_functions.hpp"
 #include "backend/cuda/probes/monitors/function_editor.hpp"
+#include "backend/cuda/probes/monitors/held_alarms.hpp"
 
 namespace gpudap::backend::probes {
 
@@ -17,13 +19,17 @@ struct JudgedNumber {
     std::array<std::string, 3> words;
     /// These are the result and the operands, each a float or a double.
     std::vector<FloatValue> numbers;
+    /// Another function may look at the arguments first. Alarms that take turns all have the same one.
+    std::string_view function = judge_number_function;
 };
 
 /// The assembler's time grows faster than the number of branches. So in optimised code, the alarms of one line that
 /// follow each other share a branch, behind which they take turns.
 class NumberAlarms {
 public:
-    explicit NumberAlarms(FunctionEditor& editor) : editor_(editor) {}
+    NumberAlarms(FunctionEditor& editor, HeldAlarms& held) : editor_(editor), held_(held) {}
+
+    HeldAlarms& held() { return held_; }
 
     /// `prepare` writes code that runs only for suspects, and perhaps some instructions later.
     void raise_if(const std::string& is_suspect, const std::function<JudgedNumber()>& prepare);
@@ -53,12 +59,13 @@ private:
         JudgedNumber arguments;
     };
 
-    std::string call_judge(JudgedNumber arguments);
+    std::string call_judge(JudgedNumber arguments, std::size_t first_instruction);
     std::string judge_turn(const std::string& round);
     void write_turns();
     void write_series();
 
     FunctionEditor& editor_;
+    HeldAlarms& held_;
     std::vector<Turn> turns_;
     std::size_t first_instruction_ = 0;
     std::string is_any_suspect_;

@@ -11,6 +11,7 @@
 #include "backend/cuda/probes/monitors/accesses/memory_access.hpp"
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
 #include "backend/cuda/probes/monitors/float_code.hpp"
+#include "backend/cuda/probes/monitors/load_log.hpp"
 #include "backend/monitoring.hpp"
 
 namespace gpudap::backend::probes {
@@ -51,12 +52,9 @@ std::string NumberMonitors::is_any_bad(const std::vector<FloatValue>& values) {
             continue;
         }
         for (const FloatValue& number : numbers_of(writer, value)) {
-            const int bits = number.format.bits();
-            const std::string is_bad =
-                kind_ == monitoring::nans
-                    ? writer.test(fmt::format("setp.nan.f{}", bits), {number.text, number.text})
-                    : writer.negated(writer.test(fmt::format("testp.finite.f{}", bits), {number.text}));
-            any = writer.either(any, is_bad);
+            const std::string is_finite = fmt::format("testp.finite.f{}", number.format.bits());
+            any = writer.either(any, kind_ == monitoring::nans ? test_for_nan(writer, number)
+                                                               : writer.negated(writer.test(is_finite, {number.text})));
         }
     }
     if (carries.empty()) return any;
@@ -64,9 +62,9 @@ std::string NumberMonitors::is_any_bad(const std::vector<FloatValue>& values) {
     return writer.either(any, writer.test("setp.ne.u32", {signs, "0"}));
 }
 
-std::string NumberMonitors::where_stored(const std::string& predicate) {
+std::string NumberMonitors::is_any_true(const ValueFlow::Masks& masks) {
+    if (masks.guards.contains("")) return {};
     PtxWriter& writer = editor_.writer();
-    const ValueFlow::Masks masks = editor_.flow().masks_of(editor_.instruction());
     std::map<std::string_view, std::string> copies;
     const auto copy_of = [&](std::string_view name) {
         return copies.contains(name) ? copies[name] : std::string(name);
@@ -80,9 +78,45 @@ std::string NumberMonitors::where_stored(const std::string& predicate) {
                                                    parts.opcode, {fmt::format("{}", fmt::join(operands, ", "))});
     }
     std::string any;
-    for (const std::string_view guard : masks.guards)
-        any = writer.either(any, guard.starts_with('!') ? writer.negated(copy_of(guard.substr(1))) : copy_of(guard));
-    return writer.both(predicate, any);
+    for (const std::string_view guard : masks.guards) {
+        const std::string holds = copy_of(InstructionParts{guard}.predicate());
+        any = writer.either(any, guard.starts_with('!') ? writer.negated(holds) : holds);
+    }
+    return any;
+}
+
+std::string NumberMonitors::where_stored(const std::string& predicate) {
+    return editor_.writer().both(predicate, is_any_true(editor_.flow().masks_of(editor_.instruction())));
+}
+
+JudgedNumber NumberMonitors::with_mode(JudgedNumber arguments, const std::string& bits) {
+    arguments.words[2] = editor_.writer().compute(PtxWriter::Width::bits32, "or.b32", {bits, arguments.words[2]});
+    return arguments;
+}
+
+JudgedNumber NumberMonitors::with_outlets(const JudgedNumber& arguments) {
+    if (!alarms_.held().is_wanted()) return arguments;
+    const ValueFlow& flow = editor_.flow();
+    const ValueFlow::Masks outlets = flow.outlets_of(editor_.instruction());
+    if (outlets.guards.empty()) return arguments;
+    // The mode is 0 already where none of the masks holds.
+    const bool are_masks = outlets.guards == flow.masks_of(editor_.instruction()).guards;
+    const std::string is_stored = are_masks ? "" : is_any_true(outlets);
+    PtxWriter& writer = editor_.writer();
+    std::string bit = std::to_string(number_mode::is_out);
+    if (!is_stored.empty()) bit = writer.compute(PtxWriter::Width::bits32, "selp.b32", {bit, "0", is_stored});
+    return with_mode(arguments, bit);
+}
+
+void NumberMonitors::note_ways_out() {
+    if (!alarms_.held().is_wanted()) return;
+    const ValueFlow& flow = editor_.flow();
+    std::string is_bad = is_any_bad(flow.values_let_out_by(editor_.instruction(), kind_ == monitoring::nans));
+    if (is_bad.empty()) return;
+    // This runs in every thread, so no mask is computed for it.
+    if (const ValueFlow::Masks masks = flow.masks_of(editor_.instruction()); masks.recipe.empty())
+        is_bad = editor_.writer().both(is_bad, is_any_true(masks));
+    alarms_.held().note_way_out(kind_, editor_.writer().both(editor_.guard(), is_bad));
 }
 
 JudgedNumber NumberMonitors::judge(const std::string& monitor, const std::string& place, std::uint32_t mode,
@@ -154,19 +188,14 @@ void NumberMonitors::check_kept_origins() {
         const std::string origin = writer.compute(PtxWriter::Width::bits32, "mov.b32", {origin_of(name)});
         const std::string is_made = writer.both(where_taken(name), writer.test("setp.ne.u32", {origin, "0"}));
         alarms_.raise_if(is_made, [&] {
-            return judge_origin(origin, where_stored(is_made), worst_of(writer, {value}),
-                                editor_.flow().may_hold_loaded_nan(name));
+            return with_outlets(judge_origin(origin, where_stored(is_made), worst_of(writer, {value}),
+                                             editor_.flow().may_hold_loaded_nan(name)));
         });
     }
 }
 
 void NumberMonitors::note_call_into_toolkit() {
-    const PtxModule& module = editor_.module();
-    const PtxInstruction& instruction = module.instructions[editor_.instruction()];
-    const bool opens_call = instruction.insertion_offset != module.offset_of(instruction.text);
-    if (!module.is_debug || !opens_call || editor_.is_in_toolkit() ||
-        editor_.callee_from(editor_.instruction()).empty())
-        return;
+    if (!editor_.module().is_debug || !editor_.opens_call() || editor_.is_in_toolkit()) return;
     PtxWriter& writer = editor_.writer();
     const std::string word = writer.new_register(PtxWriter::Width::bits64);
     writer.append_code(callers_word_into(word) + "\n");
@@ -176,11 +205,13 @@ void NumberMonitors::note_call_into_toolkit() {
 void NumberMonitors::before_instruction() {
     const std::optional<FloatOperation>& operation = editor_.flow().operation_at(editor_.instruction());
     const std::vector<MemoryAccess> accesses = memory_accesses_of(editor_.parts());
+    if (log_ != nullptr) log_->before_instruction();
     guard_ = operation || !accesses.empty() ? editor_.guard() : "";
     clear_unset_results();
     check_kept_origins();
     follow_inspections();
     note_call_into_toolkit();
+    note_ways_out();
     before_matrix_instruction();
     // Nothing may come between a call and the read of its result.
     if (operation && is_checked(*operation) && !editor_.parts().opcode.starts_with("ld.param"))
@@ -194,6 +225,7 @@ void NumberMonitors::before_instruction() {
 void NumberMonitors::after_instruction() {
     const ValueFlow& flow = editor_.flow();
     const std::optional<FloatOperation>& operation = flow.operation_at(editor_.instruction());
+    if (log_ != nullptr) log_->after_instruction();
     if (!operation || !is_checked(*operation)) {
         for (const std::string_view result : flow.results_of(editor_.instruction())) {
             if (needs_origin(result)) set_origin(result, "0");
@@ -218,6 +250,27 @@ void NumberMonitors::after_instruction() {
     }
 }
 
+JudgedNumber NumberMonitors::judge_operation(const std::string& monitor, const FloatOperation& operation,
+                                             const std::vector<FloatValue>& results, std::size_t part) {
+    PtxWriter& writer = editor_.writer();
+    const bool is_written = operation.kind != FloatOperation::Kind::computes;
+    std::vector<FloatValue> judged{results[part]};
+    std::string sought = "0";
+    for (const Input& input : expression_.inputs) {
+        // A conversion to a pair takes the upper number first.
+        const bool is_for_other_part =
+            results.size() == 2 && !input.value.format.is_pair && (&input == expression_.inputs.data()) == (part == 0);
+        if (is_for_other_part || (is_written && input.value.is_literal())) continue;
+        const std::vector<FloatValue> own = numbers_of(writer, input.value);
+        judged.push_back(own[std::min(part, own.size() - 1)]);
+        if (log_ != nullptr) sought = log_->sought_nan_of(input.value, part, sought);
+    }
+    JudgedNumber arguments = judge(monitor, std::to_string(editor_.place()), 0, where_stored(guard_), judged);
+    if (sought == "0") return with_outlets(arguments);
+    arguments.function = judge_use_function;
+    return with_mode(arguments, sought);
+}
+
 void NumberMonitors::check_operation(const FloatOperation& operation) {
     PtxWriter& writer = editor_.writer();
     const FloatValue& result = operation.results[0];
@@ -229,19 +282,14 @@ void NumberMonitors::check_operation(const FloatOperation& operation) {
     const bool is_written = operation.kind != FloatOperation::Kind::computes;
     const std::string monitor = editor_.add({.formula = is_written ? "a constant in the code" : expression_.formula});
     for (std::size_t part = 0; part < numbers.size(); ++part) {
-        alarms_.raise_if(writer.both(guard_, is_any_bad({numbers[part]})), [&] {
-            std::vector<FloatValue> judged{numbers[part]};
-            for (const Input& input : expression_.inputs) {
-                // A conversion to a pair takes the upper number first.
-                const bool is_for_other_part = numbers.size() == 2 && !input.value.format.is_pair &&
-                                               (&input == expression_.inputs.data()) == (part == 0);
-                if (is_for_other_part || (is_written && input.value.is_literal())) continue;
-                const std::vector<FloatValue> own = numbers_of(writer, input.value);
-                judged.push_back(own[std::min(part, own.size() - 1)]);
-            }
-            return judge(monitor, std::to_string(editor_.place()), 0, where_stored(guard_), judged);
-        });
+        alarms_.raise_if(writer.both(guard_, is_any_bad({numbers[part]})),
+                         [&] { return judge_operation(monitor, operation, numbers, part); });
     }
+}
+
+std::string NumberMonitors::inherited_origin(const FloatValue& number, const std::string& otherwise) {
+    const std::string inherited = needs_origin(number.text) ? origin_of(number.text) : "0";
+    return editor_.writer().compute(PtxWriter::Width::bits32, "selp.b32", {inherited, otherwise, is_any_bad({number})});
 }
 
 std::string NumberMonitors::origin_of_picked_infinity(const FloatOperation& selection) {
@@ -249,9 +297,7 @@ std::string NumberMonitors::origin_of_picked_infinity(const FloatOperation& sele
     PtxWriter& writer = editor_.writer();
     std::string origin = "0";
     for (const auto& [predicate, picks_if, number] : selection.library_tests) {
-        const std::string inherited = needs_origin(number.text) ? origin_of(number.text) : "0";
-        const std::string own = writer.compute(
-            width, "selp.b32", {inherited, editor_.add({Subject::earlier_operation}), is_any_bad({number})});
+        const std::string own = inherited_origin(number, editor_.add({Subject::earlier_operation}));
         origin = writer.compute(width, "selp.b32", {picks_if ? own : origin, picks_if ? origin : own, predicate});
     }
     return origin;
@@ -260,11 +306,8 @@ std::string NumberMonitors::origin_of_picked_infinity(const FloatOperation& sele
 // `fmodf` and others answer a NaN with a constant, which is then no new one.
 std::string NumberMonitors::origin_of_picked_nan() {
     std::string origin = editor_.add({Subject::earlier_operation});
-    for (const FloatValue& number : editor_.flow().floats_tested_for(editor_.instruction())) {
-        const std::string inherited = needs_origin(number.text) ? origin_of(number.text) : "0";
-        origin =
-            editor_.writer().compute(PtxWriter::Width::bits32, "selp.b32", {inherited, origin, is_any_bad({number})});
-    }
+    for (const FloatValue& number : editor_.flow().floats_tested_for(editor_.instruction()))
+        origin = inherited_origin(number, origin);
     return origin;
 }
 

@@ -8,6 +8,7 @@
 #include "backend/cuda/probes/monitors/accesses/group_product.hpp"
 #include "backend/cuda/probes/monitors/accesses/matrix_access.hpp"
 #include "backend/cuda/probes/monitors/function_editor.hpp"
+#include "backend/cuda/probes/monitors/logged_load_monitors.hpp"
 #include "backend/cuda/probes/monitors/number_alarms.hpp"
 
 namespace gpudap::backend::probes {
@@ -15,9 +16,9 @@ namespace gpudap::backend::probes {
 /// These monitors look for one kind of *bad* number in a function: NaNs, or else any that are not finite.
 class NumberMonitors {
 public:
-    /// `kind` is `monitoring::nans` or `monitoring::infinities`.
-    NumberMonitors(FunctionEditor& editor, NumberAlarms& alarms, std::uint32_t kind)
-        : editor_(editor), alarms_(alarms), kind_(kind) {}
+    /// `kind` is `monitoring::nans` or `monitoring::infinities`. `log` is null unless loaded NaNs are logged.
+    NumberMonitors(FunctionEditor& editor, NumberAlarms& alarms, std::uint32_t kind, LoggedLoadMonitors* log)
+        : editor_(editor), alarms_(alarms), kind_(kind), log_(log) {}
 
     void before_instruction();
     void after_instruction();
@@ -26,9 +27,6 @@ public:
 
 private:
     using Series = NumberAlarms::Series;
-
-    /// Each slot takes 8 bytes of every thread's stack. Further loads raise their alarms at once.
-    static constexpr std::size_t most_slots = 128;
 
     /// An input has been held for the alarm.
     struct Input {
@@ -54,17 +52,23 @@ private:
     std::string cause_of_result();
     void follow_inspections();
     void note_call_into_toolkit();
+    void note_ways_out();
 
+    JudgedNumber judge_operation(const std::string& monitor, const FloatOperation& operation,
+                                 const std::vector<FloatValue>& results, std::size_t part);
     void check_operation(const FloatOperation& operation);
+    /// This gives the number's own origin where that number is bad.
+    std::string inherited_origin(const FloatValue& number, const std::string& otherwise);
     std::string origin_of_picked_infinity(const FloatOperation& selection);
     std::string origin_of_picked_nan();
     void note_origin(const FloatOperation& operation);
     void check_atomic();
 
     std::optional<FloatFormat> format_loaded_into(std::string_view name, const MemoryAccess& load) const;
-    std::string is_not_local(const std::string& address);
+    bool is_logged(std::string_view name, std::optional<FloatFormat> format, const MemoryAccess& load) const;
     void check_loaded_value(const MemoryAccess& load, const FloatValue& value, std::size_t offset);
-    std::string note_loaded_value(const FloatValue& value, std::size_t offset);
+    std::string note_loaded_value(const FloatValue& value, std::size_t slot, std::size_t offset);
+    std::size_t take_slot();
     void check_load();
     void follow_unpacking();
     /// `is_wanted` holds only where the origin is not 0.
@@ -84,22 +88,30 @@ private:
     const std::string& origin_of(std::string_view name);
     void set_origin(std::string_view name, const std::string& origin);
     std::string is_any_bad(const std::vector<FloatValue>& values);
+    /// The result is empty if there is no guard, or if one is.
+    std::string is_any_true(const ValueFlow::Masks& masks);
     /// This narrows a predicate, which may be empty, to the lanes whose stores are not masked off.
     std::string where_stored(const std::string& predicate);
     /// `is_wanted` may be empty. The numbers are the result and then the operands.
     JudgedNumber judge(const std::string& monitor, const std::string& place, std::uint32_t mode,
                        const std::string& is_wanted, std::vector<FloatValue> numbers);
+    /// This is for an alarm about the instruction's own result or operand, which is not held if that is sure to be
+    /// stored.
+    JudgedNumber with_outlets(const JudgedNumber& arguments);
+    JudgedNumber with_mode(JudgedNumber arguments, const std::string& bits);
 
     FunctionEditor& editor_;
     NumberAlarms& alarms_;
     std::uint32_t kind_;
+    LoggedLoadMonitors* log_;
     Expression expression_;
     std::string guard_;
     std::string address_;
     std::map<std::string, Expression, std::less<>> fused_;
     std::map<std::string, std::string, std::less<>> origins_;
     std::map<std::string, std::string, std::less<>> causes_;
-    std::size_t slots_taken_ = 0;
+    /// Each slot has the stretches of the running order in which some load needs it.
+    std::vector<std::vector<std::pair<std::size_t, std::size_t>>> slots_;
     bool reads_slots_ = false;
     LanePart loaded_part_;
     std::string were_sums_bad_;

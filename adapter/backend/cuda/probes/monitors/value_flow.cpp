@@ -31,7 +31,10 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
     read_steps();
     find_blocks();
     find_formats();
-    if (module.is_debug) return;
+    if (module.is_debug) {
+        follow_copied_loads();
+        return;
+    }
     find_fusions();
     find_polynomials();
     find_inspections();
@@ -42,6 +45,7 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
     find_ignored_loads();
     follow_ignored_loads();
     find_masks();
+    find_moved_singles();
 }
 
 void ValueFlow::read_steps() {

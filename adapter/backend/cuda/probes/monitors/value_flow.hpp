@@ -50,6 +50,14 @@ public:
     /// The register's origin may be a load whose value the code could still ignore.
     bool may_hold_loaded_nan(std::string_view name) const { return with_loaded_nans_.contains(name); }
     bool may_ignore_loads() const { return !with_loaded_nans_.empty(); }
+    /// Only between these running orders can an origin name the load.
+    std::pair<std::size_t, std::size_t> life_of_loaded_nans(std::size_t load) const;
+    /// With -G, the register may hold a float's bits as they were loaded, or as a conversion has left them.
+    bool may_be_copy_of_load(std::string_view name) const;
+    /// Every way on from the instruction uses this result of it.
+    bool is_surely_used_after(std::size_t instruction, std::string_view name) const {
+        return is_surely_used(name, instruction - function_.first);
+    }
     /// The instruction splits such a pair, widens such a bfloat16 or joins such a double, by moving its bits.
     bool unpacks_loaded_nan(std::size_t instruction) const {
         const Step& step = step_at(instruction);
@@ -88,8 +96,20 @@ public:
     /// Triton computes in the lanes that are out of range too, and only masks their stores. If all that comes of the
     /// instruction ends in such stores, this gives their guards.
     Masks masks_of(std::size_t instruction) const;
+    /// The instruction's result reaches memory from this thread wherever one of these guards holds. An empty one always
+    /// does.
+    Masks outlets_of(std::size_t instruction) const;
     /// Nothing else sets these results of the instruction, so they hold leftovers where its guard is false.
     std::vector<std::string_view> results_left_unset(std::size_t instruction) const;
+
+    /// The kernel masks its stores, a bad number may take a detour to one, and all threads can meet at its end.
+    bool can_hold_alarms() const;
+    /// An instruction can follow one with a greater number only by going round a loop. The first has 1.
+    std::size_t running_order_of(std::size_t instruction) const { return step_at(instruction).running_order; }
+    /// This is the lowest running order of the instruction and of all that can follow it.
+    std::size_t earliest_sequel_of(std::size_t instruction) const;
+    /// The instruction stores these values outside the block, or may give a good result although one of them is bad.
+    std::vector<FloatValue> values_let_out_by(std::size_t instruction, bool seeks_nans) const;
 
 private:
     enum class Inspector : std::uint8_t { nobody, library, user };
@@ -105,9 +125,11 @@ private:
         bool is_inside_fusion = false;
         Inspector inspector = Inspector::nobody;
         bool is_computed_ahead = false;
+        /// With -G, the step copies a float, and every way on uses the copy.
+        bool is_surely_used = false;
         /// The step matters only where one of these guards holds, or everywhere if there is none.
         std::set<std::string_view> masks;
-        /// A step can follow one with a greater number only by going round a loop.
+        std::set<std::string_view> outlets;
         std::size_t running_order = 0;
 
         bool computes() const { return operation && operation->kind == FloatOperation::Kind::computes; }
@@ -118,6 +140,10 @@ private:
         Fate fate = Fate::kept;
         std::optional<FloatFormat> format;
         bool is_guard = false;
+        bool is_integer = false;
+        /// It has a float that shared memory or a shuffle has handed on.
+        bool is_moved_single = false;
+        bool may_be_copy_of_load = false;
     };
 
     const Step& step_at(std::size_t instruction) const { return steps_[instruction - function_.first]; }
@@ -175,13 +201,19 @@ private:
     bool always_takes_operands(std::size_t use, std::size_t definition) const;
     bool is_surely_used(std::string_view name, std::size_t definition) const;
     bool passes_loaded_nan(std::size_t index, std::string_view result) const;
+    static bool only_copies(const Step& step);
+    bool takes_as_integer(const Step& user, std::string_view name) const;
+    void follow_copied_loads();
     void find_ignored_loads();
     void follow_ignored_loads();
     std::size_t last_sum_fused_with(std::size_t term) const;
     void find_fusions();
     std::set<std::string_view> masks_of_uses(std::size_t step) const;
     std::vector<std::size_t> steps_from_last_to_first() const;
+    static bool leaves_block(const InstructionParts& parts);
+    std::set<std::string_view> outlets_of_uses(std::size_t step) const;
     void find_masks();
+    void find_moved_singles();
     bool add_recipe(std::string_view name, std::size_t running_order, std::vector<std::size_t>& recipe,
                     std::size_t depth) const;
 
@@ -190,6 +222,8 @@ private:
     std::vector<Step> steps_;
     /// The indices in these two are those of `steps_`. Each loop is its first step and its branch back.
     std::vector<std::pair<std::size_t, std::size_t>> loops_;
+    /// These are the loops by running order, sorted by their starts.
+    std::set<std::pair<std::size_t, std::size_t>> cycles_;
     std::map<std::string_view, Register> registers_;
     std::set<std::string_view> with_made_origins_;
     std::set<std::string_view> with_loaded_nans_;

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "backend/cuda/probes/code/bytes.hpp"
+#include "backend/cuda/probes/monitors/alarm_functions.hpp"
 #include "backend/cuda/probes/service/copy_alarms.hpp"
 
 namespace gpudap::backend::probes {
@@ -32,11 +33,14 @@ std::string describe_operation(const Monitor& monitor, const Record::Lane& lane)
 }
 
 std::string describe_source(const Monitor& monitor, const Record::Lane& lane) {
-    if (monitor.subject != Monitor::Subject::load) return {};
-    if (!monitor.formula.empty()) return monitor.formula;
+    if ((lane.number_mode & number_mode::is_traced) == 0) {
+        if (monitor.subject != Monitor::Subject::load) return {};
+        if (!monitor.formula.empty()) return monitor.formula;
+    }
     const bool is_shared = lane.is_shared != 0;
-    return fmt::format("from {}memory at {:#x}", is_shared ? "shared " : "",
-                       helper::in_its_space(lane.address, is_shared));
+    return fmt::format(
+        "from {}memory at {:#x}{}", is_shared ? "shared " : "", helper::in_its_space(lane.address, is_shared),
+        (lane.number_mode & number_mode::is_unsure) != 0 ? " (or from another NaN that the thread has loaded)" : "");
 }
 
 std::string describe_manner(const Monitor& monitor) {

@@ -155,7 +155,8 @@ void answer_helper(int connection, std::span<const ProbeRequest> requests, const
     const ProbedModule module = BuildConversation(connection, requests).build(tools, first_site);
     report(spell_report(module));
     const helper::BuildAnswer answer{static_cast<std::uint32_t>(module.build),
-                                     static_cast<std::uint32_t>(latest_request), module.monitors.kinds};
+                                     static_cast<std::uint32_t>(latest_request), module.monitors.kinds,
+                                     module.stack_growth};
     send_all(connection, bytes_of(answer) + with_size(module.cubin));
 }
 

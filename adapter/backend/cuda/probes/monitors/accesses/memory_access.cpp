@@ -79,6 +79,10 @@ std::string generic_address_of(const MemoryAccess& access, const PtxModule& modu
     return writer.compute(wide, fmt::format("cvta.{}.u64", space), {address});
 }
 
+std::string is_outside_stack(PtxWriter& writer, const std::string& address) {
+    return writer.negated(writer.test("isspacep.local", {address}));
+}
+
 PtxWriter::Width width_for(int bits) {
     if (bits <= 16) return PtxWriter::Width::bits16;
     return bits == 32 ? PtxWriter::Width::bits32 : PtxWriter::Width::bits64;

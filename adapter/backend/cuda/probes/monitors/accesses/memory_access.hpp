@@ -44,6 +44,9 @@ std::vector<MemoryAccess> memory_accesses_of(const InstructionParts& instruction
 /// This writes the code for the generic address of the access, and gives its register.
 std::string generic_address_of(const MemoryAccess& access, const PtxModule& module, PtxWriter& writer);
 
+/// This gives a predicate that holds unless the generic address is that of one of the thread's own variables.
+std::string is_outside_stack(PtxWriter& writer, const std::string& address);
+
 /// This gives the width of the register that holds so many bits of memory.
 PtxWriter::Width width_for(int bits);
 

@@ -1,0 +1,123 @@
+// This is the part of `ValueFlow` that finds where a bad number may get out of a block, for held_alarms.hpp.
+#include <algorithm>
+
+#include "backend/cuda/probes/monitors/value_flow.hpp"
+#include "base/words.hpp"
+
+namespace gpudap::backend::probes {
+namespace {
+
+bool writes_shared_memory(const InstructionParts& parts) {
+    return parts.name() == "stmatrix" || (parts.name() == "st" && contains(parts.opcode, ".shared"));
+}
+
+/// Triton has its own name for shared memory, and its own way to declare a pointer.
+bool is_tritons(const PtxModule& module, const PtxFunction& kernel) {
+    const std::size_t start = module.offset_of(kernel.name);
+    const std::string_view heading = std::string_view(module.text).substr(start, module.offset_of(kernel.body) - start);
+    return module.find_symbol("global_smem") != nullptr ||
+           (contains(heading, ".ptr .global .align 1 ") && contains(heading, ".reqntid"));
+}
+
+/// Any other barrier is for warps with a task of their own.
+bool is_plain_barrier(const InstructionParts& parts) {
+    return contains(parts.opcode, ".sync") && parts.operands.size() == 1 && parts.operands[0] == "0";
+}
+
+bool hides_data(const InstructionParts& parts) {
+    const bool copies_out = parts.name() == "cp" && (contains(parts.opcode, ".global.shared") ||
+                                                     contains(parts.opcode, ".shared::cluster.shared"));
+    return copies_out || is_one_of(parts.name(), {"exit", "brx", "setmaxnreg", "tcgen05", "mapa", "sust"}) ||
+           parts.opcode.starts_with("wmma.store");
+}
+
+}  // namespace
+
+bool ValueFlow::leaves_block(const InstructionParts& parts) {
+    return is_one_of(parts.name(), {"st", "red", "atom"}) && !writes_shared_memory(parts);
+}
+
+// All threads of Triton's blocks take the same branches. In other code, one that waited where it used to exit could
+// hold up a barrier or a shuffle for ever.
+bool ValueFlow::can_hold_alarms() const {
+    if (module_.is_debug || !function_.is_kernel || !is_tritons(module_, function_)) return false;
+    bool has_mask = false;
+    bool has_detour = !cycles_.empty();
+    int returns = 0;
+    for (const Step& step : steps_) {
+        const InstructionParts& parts = step.parts;
+        const bool is_barrier = is_one_of(parts.name(), {"bar", "barrier"}) && !contains(parts.opcode, ".warp");
+        const bool passes_float =
+            parts.opcode.starts_with("st.param") && !step.operands.empty() && format_of(step.operands[0]);
+        if (hides_data(parts) || passes_float || (is_barrier && !is_plain_barrier(parts))) return false;
+        if (parts.name() == "ret") returns += parts.guard.empty() ? 1 : 2;
+        has_mask = has_mask || (leaves_block(parts) && !parts.guard.empty());
+        has_detour = has_detour || writes_shared_memory(parts) || is_one_of(parts.name(), {"shfl", "mma", "wgmma"});
+    }
+    return has_mask && has_detour && returns == 1;
+}
+
+std::size_t ValueFlow::earliest_sequel_of(std::size_t instruction) const {
+    std::size_t earliest = running_order_of(instruction);
+    for (auto cycle = cycles_.rbegin(); cycle != cycles_.rend(); ++cycle) {
+        if (cycle->second >= earliest) earliest = std::min(earliest, cycle->first);
+    }
+    return earliest;
+}
+
+// Triton moves every format as plain words. Shared memory holds what was stored last, up to a barrier.
+void ValueFlow::find_moved_singles() {
+    const auto is_single = [this](std::string_view name) {
+        const Register& value = registers_.at(name);
+        return value.format ? value.format->scalar == FloatFormat::Scalar::single : value.is_moved_single;
+    };
+    bool holds_singles = false;
+    bool is_filling = false;
+    for (const Step& step : steps_) {
+        const InstructionParts& parts = step.parts;
+        if (writes_shared_memory(parts)) {
+            const bool are_singles = step.operands.size() > 1 && is_single(step.operands.back());
+            holds_singles = are_singles && (holds_singles || !is_filling);
+            is_filling = true;
+        }
+        if (parts.name() == "cp") holds_singles = false;
+        const bool reads_shared = parts.name().starts_with("ld") && contains(parts.opcode, ".shared");
+        is_filling = is_filling && !reads_shared;
+        const bool copies =
+            is_one_of(parts.name(), {"shfl", "selp", "mov"}) && !step.operands.empty() && is_single(step.operands[0]);
+        for (const std::string_view result : step.results)
+            registers_.at(result).is_moved_single = (reads_shared && holds_singles) || copies;
+    }
+}
+
+// A NaN in any format is one as a half too, in its top 16 bits, and so is an infinity.
+std::vector<FloatValue> ValueFlow::values_let_out_by(std::size_t instruction, bool seeks_nans) const {
+    const Step& step = step_at(instruction);
+    const InstructionParts& parts = step.parts;
+    const bool is_store = leaves_block(parts);
+    const bool hides_nan = step.inspector == Inspector::user ||
+                           is_one_of(parts.name(), {"min", "max", "copysign", "redux"}) || clamps(parts) ||
+                           (parts.name() == "cvt" && !step.operation);
+    const bool hides_infinity =
+        step.inspector == Inspector::library || is_one_of(parts.name(), {"div", "rcp", "rsqrt", "ex2", "tanh"});
+    std::vector<FloatValue> values;
+    if (parts.opcode.starts_with("st.param") || (!is_store && !hides_nan && (seeks_nans || !hides_infinity)))
+        return values;
+    for (const std::string_view name : step.operands) {
+        const int bits = function_.bits_of_register(name);
+        const Register& value = registers_.at(name);
+        if (bits == 1 || std::ranges::any_of(parts.operands, [name](std::string_view each) {
+                return each.starts_with('[') && words_of(each).at(0) == name;
+            }))
+            continue;
+        if (value.format || (value.is_moved_single && bits == 32)) {
+            values.push_back({std::string(name), value.format.value_or(FloatFormat())});
+        } else if (is_store && bits <= 64) {
+            values.push_back(
+                {std::string(name), {bits == 64 ? FloatFormat::Scalar::wide : FloatFormat::Scalar::half, bits == 32}});
+        }
+    }
+    return values;
+}
+
+}  // namespace gpudap::backend::probes
