@@ -119,7 +119,9 @@ struct AlarmRecord {
 
     struct Lane {
         std::array<std::uint32_t, 3> thread;
-        std::uint32_t cause;
+        /// The GPU writes these two as one word, since each register that an alarm needs is lost to the kernel.
+        std::uint16_t cause;
+        std::uint16_t number_mode;
         /// The address is generic.
         std::uint64_t address;
         std::uint32_t is_shared;
@@ -127,7 +129,6 @@ struct AlarmRecord {
         /// An access has a size, and a bit for each watch that it touches.
         std::uint64_t size;
         std::uint32_t watches;
-        std::uint32_t number_mode;
         /// These are a result and its operands as doubles, or the bytes before an access and those after it. A copy of
         /// a tensor has the start of its map.
         std::array<std::uint64_t, 2 * WatchTable::widest_access / 8> values;

@@ -153,6 +153,7 @@ mad.lo.u32 %y, %y, 31, %place;
 setp.eq.u32 %p, %cause, {met_nan};
 @%p mad.lo.u32 %y, %y, 31, %site;
 mad.lo.u32 %y, %y, 4, %cause;
+mad.lo.u32 %cause, %mode, 65536, %cause;
 mul.lo.u32 %x, %y, 0x9e3779b1;
 shr.u32 %x, %x, 20;
 mov.u64 %at, gpu_dap_raised;
@@ -168,7 +169,6 @@ setp.ne.u32 %p, %x, %y;
 vote.sync.any.pred %any, %p, %mask;
 @!%any bra $done;
 {claim_record}
-st.volatile.global.u32 [%lane+{mode}], %mode;
 st.volatile.global.f64 [%lane+{values}], %result;
 st.volatile.global.f64 [%lane+{values}+8], %a;
 st.volatile.global.f64 [%lane+{values}+16], %b;
@@ -250,7 +250,6 @@ FunctionText text_for_alarms() {
                  {"address", offsetof(Lane, address)},
                  {"is_shared", offsetof(Lane, is_shared)},
                  {"site", offsetof(Lane, site)},
-                 {"mode", offsetof(Lane, number_mode)},
                  {"values", offsetof(Lane, values)},
                  {"free", number(State::free)},
                  {"being_written", number(State::being_written)},

@@ -43,7 +43,7 @@ std::optional<FloatFormat> NumberMonitors::format_loaded_into(std::string_view n
                                                                                                  : std::nullopt;
 }
 
-// A thread's own variable may be copied before it has been assigned.
+// The stack is left out, since a thread's own variable may be copied before it has been assigned.
 void NumberMonitors::check_loaded_value(const MemoryAccess& load, const FloatValue& value, std::size_t offset) {
     PtxWriter& writer = editor_.writer();
     const std::string monitor = editor_.add({Monitor::Subject::load});
