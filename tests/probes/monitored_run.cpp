@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <iterator>
 
-#include "backend/cuda/probes/code/optimised_ptx.hpp"
 #include "backend/cuda/probes/code/restored_ptx.hpp"
+#include "backend/cuda/probes/monitors/distant_fusions.hpp"
 #include "backend/cuda/probes/monitors/monitored_ptx.hpp"
 
 namespace gpudap::test {
 namespace {
 
 std::string ptx_in(const probes::Cubin& cubin) {
-    return cubin.has_variables() ? probes::restored_ptx(cubin) : probes::restored_optimised_ptx(cubin);
+    return cubin.has_variables() ? probes::restored_ptx(cubin) : probes::ptx_with_terms_at_their_sums(cubin);
 }
 
 }  // namespace

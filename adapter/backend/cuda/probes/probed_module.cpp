@@ -11,6 +11,7 @@
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
 #include "backend/cuda/probes/code/restored_ptx.hpp"
 #include "backend/cuda/probes/kernel_limits.hpp"
+#include "backend/cuda/probes/monitors/distant_fusions.hpp"
 #include "backend/cuda/probes/monitors/monitored_ptx.hpp"
 #include "backend/cuda/probes/patches/entry_holds.hpp"
 #include "backend/cuda/probes/patches/exit_fences.hpp"
@@ -90,7 +91,7 @@ private:
         if (!wants_monitors() || cubin.has_variables()) return restored_ptx(cubin);
         if (cubin.ptx_section().empty()) refuse("it was built without -G or -lineinfo");
         assembly_.may_fuse = may_fuse(cubin);
-        return restored_optimised_ptx(cubin);
+        return ptx_with_terms_at_their_sums(cubin);
     }
 
     void require_same_rounding(const Cubin& whole) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "backend/cuda/probes/code/cubin.hpp"
 #include "backend/cuda/probes/code/ptx_module.hpp"
@@ -17,6 +18,16 @@ bool is_fusable_sum(std::string_view opcode);
 bool is_fusable_term(std::string_view opcode);
 /// This says whether the cubin was assembled with leave to do so.
 bool may_fuse(const Cubin& cubin);
+
+/// This says which machine instructions the assembler has made of such a sum or term.
+struct Arithmetic {
+    bool adds = false;
+    bool multiplies = false;
+    bool fuses = false;
+};
+/// The result has an entry for each instruction of the cubin's PTX.
+std::vector<Arithmetic> arithmetic_in(const Cubin& cubin);
+
 /// This refuses a new build of the same PTX in which other sums are fused than in the original.
 void require_same_fusions(const Cubin& rebuilt, const Cubin& original);
 

@@ -247,13 +247,22 @@ void ValueFlow::find_origins() {
 }
 
 /// The result is 0 unless all that use the term are such sums in its own block, perhaps after a change of sign.
+std::vector<std::size_t> ValueFlow::readers_of(std::size_t instruction) const {
+    const Step& step = step_at(instruction);
+    if (step.results.size() != 1 || !step.parts.guard.empty()) return {};
+    const Register& value = registers_.at(step.results[0]);
+    if (value.definitions.size() != 1) return {};
+    std::vector<std::size_t> readers = value.uses;
+    for (std::size_t& each : readers) each += function_.first;
+    return readers;
+}
+
 std::size_t ValueFlow::last_sum_fused_with(std::size_t term) const {
-    if (steps_[term].results.size() != 1 || !steps_[term].parts.guard.empty()) return 0;
-    const Register& value = registers_.at(steps_[term].results[0]);
     std::size_t last = 0;
-    for (const std::size_t use : value.uses) {
+    for (const std::size_t reader : readers_of(function_.first + term)) {
+        const std::size_t use = reader - function_.first;
         const Step& user = steps_[use];
-        if (use <= term || user.block != steps_[term].block || value.definitions.size() != 1) return 0;
+        if (use <= term || user.block != steps_[term].block) return 0;
         const bool passes = user.operation && is_one_of(user.parts.name(), {"neg", "mov"});
         const std::size_t sum = passes ? last_sum_fused_with(use) : use;
         if (sum == 0 || (!passes && !is_fusable_sum(user.parts.opcode))) return 0;

@@ -78,6 +78,10 @@ public:
     /// This is the format in which the function computes with the register, if it does.
     std::optional<FloatFormat> format_of(std::string_view name) const;
 
+    /// Instructions have the same number if no branch starts or ends between them.
+    std::size_t block_of(std::size_t instruction) const { return step_at(instruction).block; }
+    /// These instructions read the instruction's result. There are none unless it always sets that, and it alone.
+    std::vector<std::size_t> readers_of(std::size_t instruction) const;
     /// The assembler may fuse the instruction into the sums that use it. It would not if anything else read its result,
     /// or if a branch came between them.
     bool may_be_fused(std::size_t instruction) const { return step_at(instruction).last_fused_sum != 0; }
