@@ -107,6 +107,7 @@ TEST_CASE("monitors: a term that was fused with a sum across a branch stays fuse
     constexpr int kernel_count = 15;
     Random random(21);
     std::vector<std::string> kernels;
+    kernels.reserve(kernel_count);
     for (int index = 0; index < kernel_count; ++index)
         kernels.push_back(random_kernel(fmt::format("k{}", index), formats[index % formats.size()], random));
     const std::string original = optimised_module_of(fmt::format("{}", fmt::join(kernels, "")));
@@ -126,8 +127,8 @@ TEST_CASE("monitors: a NaN that such a sum makes stops there, with the operands 
     MonitoredRun run(optimised_module_of(kernel_of("k", formats[0], "mul.f32 %v4, %v0, %v2;",
                                                    "ex2.approx.ftz.f32 %f0, %f0;", "sub.f32 %v8, %v4, %v1;")),
                      backend::monitoring::nans);
-    constexpr float infinity = std::numeric_limits<float>::infinity();
-    const std::array<float, 8> numbers{infinity, 0, infinity, 0, 2};
+    constexpr float endless = std::numeric_limits<float>::infinity();
+    const std::array<float, 8> numbers{endless, 0, endless, 0, 2};
     const std::vector<backend::Alarm> alarms = run.alarms_of(
         {.kernel = "k", .block = {1, 1, 1}, .arguments = {bytes_of(run.gpu().memory().allocate(bytes_of(numbers)))}});
     REQUIRE(alarms.size() == 1);

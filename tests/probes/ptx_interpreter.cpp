@@ -143,15 +143,20 @@ void PtxInterpreter::enter(Lane& lane, const backend::probes::PtxFunction& funct
     lane.frames.push_back(std::move(frame));
 }
 
-void PtxInterpreter::run_warp(std::span<Lane> warp) {
+std::vector<PtxInterpreter::Lane*> PtxInterpreter::hindmost_lanes_of(std::span<Lane> warp) {
     const auto progress = [](const Lane& lane) { return std::pair(-std::ssize(lane.frames), lane.frames.back().next); };
+    std::vector<Lane*> lanes;
+    for (Lane& lane : warp) {
+        if (lane.frames.empty() || lane.barrier != nullptr) continue;
+        if (!lanes.empty() && progress(lane) < progress(*lanes.front())) lanes.clear();
+        if (lanes.empty() || progress(lane) == progress(*lanes.front())) lanes.push_back(&lane);
+    }
+    return lanes;
+}
+
+void PtxInterpreter::run_warp(std::span<Lane> warp) {
     while (true) {
-        std::vector<Lane*> lanes;
-        for (Lane& lane : warp) {
-            if (lane.frames.empty() || lane.barrier != nullptr) continue;
-            if (!lanes.empty() && progress(lane) < progress(*lanes.front())) lanes.clear();
-            if (lanes.empty() || progress(lane) == progress(*lanes.front())) lanes.push_back(&lane);
-        }
+        std::vector<Lane*> lanes = hindmost_lanes_of(warp);
         if (lanes.empty()) return;
         const std::size_t index = lanes.front()->frames.back().next;
         if (const auto watched = arrivals_.find(index); watched != arrivals_.end()) {

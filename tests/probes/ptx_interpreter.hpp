@@ -83,6 +83,7 @@ private:
     std::string initial_bytes(const backend::probes::PtxSymbol& symbol) const;
     void lay_out_shared_memory();
     void run_block();
+    static std::vector<Lane*> hindmost_lanes_of(std::span<Lane> warp);
     void run_warp(std::span<Lane> warp);
     bool pass_barrier(std::vector<Lane>& block);
     void shuffle(const Instruction& instruction, const std::vector<Lane*>& lanes);

@@ -111,7 +111,7 @@ Word load_function(const Kernel& kernel, const ProbedCode& code, Word own) {
 // The program may set its limit at any time, so any that the helper has not set is the program's.
 bool raise_stack_limit(StackGrowth growth, Word context) {
     constexpr int stack_size = 0;
-    constexpr Word largest_stack = 500 * 1024;
+    constexpr Word largest_stack = Word{500} * 1024;
     if (growth.factor == 0) return true;
     StackLimit* limit = stack_limits.find([context](const StackLimit& each) { return each.context == context; });
     if (limit == nullptr) limit = stack_limits.add({context, 0, 0});

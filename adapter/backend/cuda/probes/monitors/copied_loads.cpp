@@ -24,6 +24,16 @@ bool ValueFlow::takes_as_integer(const Step& user, std::string_view name) const 
            user.parts.opcode == "cvt.s64.s32";
 }
 
+// A register of inline assembly is not followed, and so may hold anything.
+bool ValueFlow::may_copy_load(const Step& step) const {
+    if (step.parts.name().starts_with("ld"))
+        return !step.operation && !(function_.is_kernel && contains(step.parts.operands.back(), function_.name));
+    const auto holds_load = [this](std::string_view name) { return may_be_copy_of_load(name); };
+    return only_copies(step) &&
+           (std::ranges::any_of(step.operands, holds_load) ||
+            (step.operands.empty() && (step.parts.name() != "mov" || step.parts.operands[1].starts_with('{'))));
+}
+
 void ValueFlow::follow_copied_loads() {
     for (std::size_t index = steps_.size(); index-- > 0;) {
         Step& step = steps_[index];
@@ -34,15 +44,6 @@ void ValueFlow::follow_copied_loads() {
                               step.parts.name() != "selp" && format_of(step.results[0]) &&
                               is_surely_used(step.results[0], index);
     }
-    // A register of inline assembly is not followed, and so may hold anything.
-    const auto may_copy_load = [this](const Step& step) {
-        if (step.parts.name().starts_with("ld"))
-            return !step.operation && !(function_.is_kernel && contains(step.parts.operands.back(), function_.name));
-        const auto holds_load = [this](std::string_view name) { return may_be_copy_of_load(name); };
-        return only_copies(step) &&
-               (std::ranges::any_of(step.operands, holds_load) ||
-                (step.operands.empty() && (step.parts.name() != "mov" || step.parts.operands[1].starts_with('{'))));
-    };
     for (bool has_changed = true; std::exchange(has_changed, false);) {
         for (const Step& step : steps_) {
             for (const std::string_view name : step.results) {

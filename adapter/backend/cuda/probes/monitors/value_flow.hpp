@@ -207,6 +207,7 @@ private:
     bool passes_loaded_nan(std::size_t index, std::string_view result) const;
     static bool only_copies(const Step& step);
     bool takes_as_integer(const Step& user, std::string_view name) const;
+    bool may_copy_load(const Step& step) const;
     void follow_copied_loads();
     void find_ignored_loads();
     void follow_ignored_loads();

@@ -1,5 +1,6 @@
 // This is the part of `ValueFlow` that finds where a bad number may get out of a block, for held_alarms.hpp.
 #include <algorithm>
+#include <ranges>
 
 #include "backend/cuda/probes/monitors/value_flow.hpp"
 #include "base/words.hpp"
@@ -59,8 +60,8 @@ bool ValueFlow::can_hold_alarms() const {
 
 std::size_t ValueFlow::earliest_sequel_of(std::size_t instruction) const {
     std::size_t earliest = running_order_of(instruction);
-    for (auto cycle = cycles_.rbegin(); cycle != cycles_.rend(); ++cycle) {
-        if (cycle->second >= earliest) earliest = std::min(earliest, cycle->first);
+    for (const auto& [start, end] : std::views::reverse(cycles_)) {
+        if (end >= earliest) earliest = std::min(earliest, start);
     }
     return earliest;
 }
