@@ -39,6 +39,23 @@ private:
     bool is_first_ = true;
 };
 
+/// This is a run of a sample that makes one NaN, which on a GPU must print what it prints with no debugger.
+class OneNan : public GpuRun {
+public:
+    OneNan(const std::string& sample, const std::string& variant)
+        : GpuRun(sample + variant, sample), program_(folder() + "/" + sample + variant) {
+        begin("launch", {{"program", program_}, {"stopOnNan", true}});
+    }
+
+    void runs_to_same_end() {
+        request("continue", {{"threadId", 1}});
+        end_as_with_no_debugger({program_});
+    }
+
+private:
+    std::string program_;
+};
+
 /// This is a run of awkward.cu, which on a GPU follows a plain one that notes the kind of each result.
 class Awkward : public GpuRun {
 public:
@@ -203,26 +220,18 @@ TEST_CASE("GPU: the NaN filter acts from the next launch when it is turned on, a
 }
 
 TEST_CASE("GPU: a NaN stops in a kernel that another kernel has launched") {
-    const std::string variant = GENERATE("-rdc", "-rdc-optimised");
-    GpuRun debug("children" + variant, "children");
-    const std::string program = debug.folder() + "/children" + variant;
-    debug.begin("launch", {{"program", program}, {"stopOnNan", true}});
+    OneNan debug("children", GENERATE("-rdc", "-rdc-optimised"));
     const std::string place = "at children.cu:" + std::to_string(debug.line("child"));
     CHECK_THAT(debug.run_to_stop().value("text", ""), has(" * ") && has(place + ", in block (2,0,0) thread (37,0,0)."));
     CHECK_THAT(debug.thread_name(), has("child") && has("block (2,0,0) thread (37,0,0)"));
-    debug.request("continue", {{"threadId", 1}});
-    debug.end_as_with_no_debugger({program});
+    debug.runs_to_same_end();
 }
 
 TEST_CASE("GPU: a NaN stops at the bottom of a recursion that fills most of its stack") {
-    const std::string variant = GENERATE("", "-optimised");
-    GpuRun debug("recursions" + variant, "recursions");
-    const std::string program = debug.folder() + "/recursions" + variant;
-    debug.begin("launch", {{"program", program}, {"stopOnNan", true}});
+    OneNan debug("recursions", GENERATE("", "-optimised"));
     const std::string place = "0 / 0 at recursions.cu:" + std::to_string(debug.line("bottom"));
     CHECK_THAT(debug.run_to_stop().value("text", ""), has(place + ", in block (0,0,0) thread (37,0,0)."));
-    debug.request("continue", {{"threadId", 1}});
-    debug.end_as_with_no_debugger({program});
+    debug.runs_to_same_end();
 }
 
 TEST_CASE("GPU: triage --nan reports the first NaN, and is not clean about kernels that it could not watch") {

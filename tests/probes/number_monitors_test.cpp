@@ -14,6 +14,8 @@
 namespace gpudap::test {
 namespace {
 
+const std::map<std::string, int> sizes_of_formats{{"double", 8}, {"float", 4}, {"half", 2}, {"bfloat", 2}};
+
 class NumberRun {
 public:
     explicit NumberRun(const std::string& file = "monitored.cu", const std::string& target = "sm_90",
@@ -130,9 +132,8 @@ TEST_CASE("monitors: a NaN in a vector's padding raises no alarm, and one that i
     const std::string target = GENERATE("sm_80", "sm_90", "sm_120");
     const std::string level = GENERATE("-G", "-lineinfo");
     NumberRun run("padded_loads.cu", target, level);
-    const std::map<std::string, int> sizes{{"double", 8}, {"float", 4}, {"half", 2}, {"bfloat", 2}};
     for (const std::string way : {"skip", "pick", "compute_ahead", "compare", "accumulate"}) {
-        for (const auto& [format, size] : sizes) {
+        for (const auto& [format, size] : sizes_of_formats) {
             for (int first_nan = 0; first_nan < 16 / size; ++first_nan) {
                 const std::string kernel = fmt::format("{}_{}", way, format);
                 CAPTURE(target, level, kernel, first_nan);
@@ -168,9 +169,8 @@ TEST_CASE("monitors: with -G, a loaded NaN keeps its address through copies, cal
     NumberRun run("copied_loads.cu", GENERATE("sm_80", "sm_90", "sm_120"), "-G");
     const std::map<std::string, std::uint64_t> nans{
         {"double", 0xfff8000000000000}, {"float", 0x7fc00000}, {"half", 0xfe00}, {"bfloat", 0x7fc0}};
-    const std::map<std::string, int> sizes{{"double", 8}, {"float", 4}, {"half", 2}, {"bfloat", 2}};
     for (const std::string way : {"sum", "negated", "compared", "largest", "truncated", "widened"}) {
-        for (const auto& [format, size] : sizes) {
+        for (const auto& [format, size] : sizes_of_formats) {
             for (int index = 0; index < 16 / size; ++index) {
                 const std::string kernel = fmt::format("{}_{}", way, format);
                 CAPTURE(kernel, index);

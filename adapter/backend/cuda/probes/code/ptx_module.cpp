@@ -297,6 +297,12 @@ InstructionParts split_instruction(std::string_view text) {
     return parts;
 }
 
+bool InstructionParts::has_address_in(std::string_view register_name) const {
+    return std::ranges::any_of(operands, [register_name](std::string_view operand) {
+        return operand.starts_with('[') && words_of(operand).at(0) == register_name;
+    });
+}
+
 std::vector<std::string_view> elements_of(std::string_view operand) {
     return operand.starts_with('{') ? split_at_commas(operand.substr(1, operand.size() - 2)) : std::vector{operand};
 }

@@ -13,12 +13,9 @@ bool ValueFlow::only_copies(const Step& step) {
 }
 
 bool ValueFlow::takes_as_integer(const Step& user, std::string_view name) const {
-    const auto is_address = [name](std::string_view operand) {
-        return operand.starts_with('[') && words_of(operand).at(0) == name;
-    };
     if (user.parts.name() == "mov" && user.results.size() == 1 && user.operands.size() == 1)
         return registers_.at(user.results[0]).is_integer;
-    return std::ranges::any_of(user.parts.operands, is_address) ||
+    return user.parts.has_address_in(name) ||
            (!FloatFormat::named(parts_of_opcode(user.parts.opcode).back()) &&
             is_one_of(user.parts.name(), {"add", "sub", "mul", "mad", "div", "rem", "setp", "cvta"})) ||
            user.parts.opcode == "cvt.s64.s32";

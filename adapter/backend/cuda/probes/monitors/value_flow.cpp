@@ -246,7 +246,6 @@ void ValueFlow::find_origins() {
     }
 }
 
-/// The result is 0 unless all that use the term are such sums in its own block, perhaps after a change of sign.
 std::vector<std::size_t> ValueFlow::readers_of(std::size_t instruction) const {
     const Step& step = step_at(instruction);
     if (step.results.size() != 1 || !step.parts.guard.empty()) return {};
@@ -257,6 +256,7 @@ std::vector<std::size_t> ValueFlow::readers_of(std::size_t instruction) const {
     return readers;
 }
 
+/// The result is 0 unless all that use the term are such sums in its own block, perhaps after a change of sign.
 std::size_t ValueFlow::last_sum_fused_with(std::size_t term) const {
     std::size_t last = 0;
     for (const std::size_t reader : readers_of(function_.first + term)) {

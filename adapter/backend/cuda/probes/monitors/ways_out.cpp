@@ -107,10 +107,7 @@ std::vector<FloatValue> ValueFlow::values_let_out_by(std::size_t instruction, bo
     for (const std::string_view name : step.operands) {
         const int bits = function_.bits_of_register(name);
         const Register& value = registers_.at(name);
-        if (bits == 1 || std::ranges::any_of(parts.operands, [name](std::string_view each) {
-                return each.starts_with('[') && words_of(each).at(0) == name;
-            }))
-            continue;
+        if (bits == 1 || parts.has_address_in(name)) continue;
         if (value.format || (value.is_moved_single && bits == 32)) {
             values.push_back({std::string(name), value.format.value_or(FloatFormat())});
         } else if (is_store && bits <= 64) {
