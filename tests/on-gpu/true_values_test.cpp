@@ -106,6 +106,22 @@ TEST_CASE("GPU: a small buffer has no value once it is freed, however many follo
     debug.finish();
 }
 
+TEST_CASE("GPU: when the driver's reports lag, a new buffer is there, a freed one is not, and the exit is clean") {
+    GpuRun debug("lagging", "lagging");
+    debug.launch();
+    debug.break_at({debug.line("plain"), debug.line("pooled"), debug.line("freed")});
+    debug.run_to_stop();
+    CHECK(debug.frame().evaluate("(int)plain[5]").value == "7");
+    debug.move("continue");
+    CHECK(debug.frame().evaluate("(int)pooled[5]").value == "9");
+    debug.move("continue");
+    CHECK_THROWS_WITH(debug.frame().evaluate("plain[5]"), has("has been freed"));
+    debug.break_at({});
+    CHECK(debug.run_to_exit() == 0);
+    CHECK(debug.count_events("stopped") == 3);
+    debug.finish();
+}
+
 TEST_CASE("GPU: after an attach, freed memory shows what a kernel reads there, or nothing") {
     GpuRun debug("freed-attach", "freed");
     std::optional<Background> program;

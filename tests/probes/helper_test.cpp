@@ -96,6 +96,24 @@ TEST_CASE("helper: a job's child gets probes too, unless it is not followed") {
     CHECK(DriverUser(child).run_with("slot == 200") == "own 1; own 1; LD_AUDIT unset\n");
 }
 
+TEST_CASE("helper: the program waits for the driver's reports of memory, and so does its exit") {
+    const Json libraries{built("stand-in/libcuda.so"), built("stand-in/libcudadebugger.so")};
+    Json config{{"program", built("allocator")}, {"args", libraries}, {"debuggerPath", need_cuda_gdb()}};
+    SECTION("by default") {}
+    SECTION("with no follower") { config["followChildren"] = false; }
+    SECTION("with no probes") { config["gpuProbes"] = false; }
+    SECTION("in a job's child") {
+        config["program"] = "/bin/sh";
+        config["args"] = {"-c", R"("$@"; true)", "sh", built("allocator"), libraries[0], libraries[1]};
+    }
+    Debug debug;
+    debug.launch(config);
+    debug.start();
+    CHECK(debug.wait_for_exit() == 0);
+    debug.finish();
+    CHECK(debug.output() == "0 unsent after the allocation, 0 after the release, 0 unsent at exit\n");
+}
+
 TEST_CASE("helper: the NaN filter rebuilds optimised code with lines, and names a kernel that has none") {
     const auto run_for_nans = [](const std::string& option) {
         DriverUser debug(Json{{"stopOnNan", true}}, compiled("searches.cu", {option, "-cubin", "-arch=sm_90"}));

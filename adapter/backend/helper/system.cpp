@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <ctime>
 
 namespace gpudap::backend::helper {
@@ -52,6 +53,13 @@ std::span<char> map_file(const char* path) {
 
 void release(std::span<const char> bytes) {
     if (!bytes.empty()) system_call(SYS_munmap, bytes.data(), bytes.size());
+}
+
+long open_numbered_file(std::string_view before, long number, std::string_view after) {
+    std::array<char, 64> path{};
+    char* const digits = std::ranges::copy(before, path.data()).out;
+    std::ranges::copy(after, std::to_chars(digits, digits + 10, number).ptr);
+    return system_call(SYS_openat, AT_FDCWD, path.data(), O_RDONLY | O_CLOEXEC);
 }
 
 // Most waits are for a kernel of some microseconds, and the shortest sleep is much longer than that.

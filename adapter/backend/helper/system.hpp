@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 namespace gpudap::backend::helper {
@@ -40,6 +41,9 @@ long system_call(long number, Arguments... arguments) {
 std::span<char> allocate(std::size_t size);
 std::span<char> map_file(const char* path);
 void release(std::span<const char> bytes);
+
+/// This opens a file of /proc for reading, whose path has a number between its two parts.
+long open_numbered_file(std::string_view before, long number, std::string_view after);
 
 /// This gives false if it has waited for about so long in vain. It counts its looks, so a halt takes none of the time.
 bool wait_a_moment(int& looks, int most_milliseconds);

@@ -5,6 +5,7 @@
 
 #include "backend/cuda/helper/adapter.hpp"
 #include "backend/cuda/helper/driver.hpp"
+#include "backend/cuda/helper/reporting_thread.hpp"
 #include "backend/cuda/helper/wrappers.hpp"
 #include "backend/helper/libraries.hpp"
 
@@ -44,12 +45,6 @@ bool is_only_a_launcher() {
     }
 }
 
-/// The driver's own libraries call it too, and are none of the program's.
-bool is_part_of_driver(const link_map& library) {
-    const std::string_view name = last_part_of(library.l_name);
-    return name.starts_with("libcuda.so") || name.starts_with("libcudadebugger.so");
-}
-
 }  // namespace
 }  // namespace gpudap::backend::helper
 
@@ -67,8 +62,10 @@ unsigned la_version(unsigned version) {
 }
 
 unsigned la_objopen(link_map* library, Lmid_t /*space*/, std::uintptr_t* /*cookie*/) {
-    if (!helper::is_part_of_driver(*library)) return LA_FLG_BINDFROM;
-    if (helper::loaded_driver != nullptr || !helper::last_part_of(library->l_name).starts_with("libcuda.so")) return 0;
+    const std::string_view name = helper::last_part_of(library->l_name);
+    if (name.starts_with("libc.so")) return LA_FLG_BINDFROM | LA_FLG_BINDTO;
+    if (!name.starts_with("libcuda.so")) return LA_FLG_BINDFROM;
+    if (helper::loaded_driver != nullptr) return 0;
     helper::use_driver(*library);
     if (!helper::is_driver_new_enough() || !helper::connect_to_adapter(helper::own_path.data())) return 0;
     helper::loaded_driver = library;
@@ -79,8 +76,10 @@ unsigned la_objopen(link_map* library, Lmid_t /*space*/, std::uintptr_t* /*cooki
 // A cookie is the library's `link_map` unless an auditor changes it.
 std::uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, std::uintptr_t* caller, std::uintptr_t* definer,
                             unsigned* /*flags*/, const char* name) {
-    const bool is_wanted = helper::as_pointer<link_map>(*definer) == helper::loaded_driver &&
-                           !helper::is_part_of_driver(*helper::as_pointer<link_map>(*caller));
+    const link_map* const user = helper::as_pointer<link_map>(*caller);
+    if (helper::has_reporting_thread(*user)) return helper::wrap_for_reporting_thread(name, symbol->st_value);
+    // The driver's calls of its own functions are none of the program's.
+    const bool is_wanted = helper::as_pointer<link_map>(*definer) == helper::loaded_driver && user != helper::loaded_driver;
     return is_wanted ? helper::wrap(name, symbol->st_value) : symbol->st_value;
 }
 }

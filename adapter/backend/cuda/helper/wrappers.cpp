@@ -6,6 +6,7 @@
 #include "backend/cuda/helper/graphs.hpp"
 #include "backend/cuda/helper/launches.hpp"
 #include "backend/cuda/helper/modules.hpp"
+#include "backend/cuda/helper/reporting_thread.hpp"
 #include "backend/cuda/helper/textures.hpp"
 
 namespace gpudap::backend::helper {
@@ -87,6 +88,11 @@ bool loads_or_unloads(Handler handler) {
     return std::ranges::count(all, handler) > 0;
 }
 
+bool allocates_or_frees(Handler handler) {
+    const std::array all{on_allocate, on_allocate_rows, on_allocate_in_stream, on_allocate_from_pool, on_set_access, on_free, on_free_other, on_unmap};
+    return std::ranges::count(all, handler) > 0;
+}
+
 /// Two runtimes in one program may ask for different versions of a function, so each version gets a wrapper of its own.
 struct Wrapped {
     std::atomic<Word> function;
@@ -100,13 +106,13 @@ std::atomic<std::size_t> wrapped_count;
 [[gnu::noinline]] Result handle(std::size_t index, const Arguments& arguments) {
     const Wrapped& entry = wrapped[index];
     Call call{entry.function, arguments, entry.uses_threads_stream};
-    if (is_debugged()) {
-        shared().has_started = true;
-        return entry.handler(call);
-    }
+    const bool has_adapter = is_debugged();
+    if (has_adapter) shared().has_started = true;
     const bool is_needed =
-        entry.handler == on_get_function_address || (loads_or_unloads(entry.handler) && gets_patches());
-    return is_needed ? entry.handler(call) : call.forward();
+        has_adapter || entry.handler == on_get_function_address || (loads_or_unloads(entry.handler) && gets_patches());
+    const Result result = is_needed ? entry.handler(call) : call.forward();
+    if (allocates_or_frees(entry.handler)) wait_for_reporting_thread();
+    return result;
 }
 
 template <std::size_t Index>

@@ -6,6 +6,7 @@
 
 #include "backend/cuda/helper/adapter.hpp"
 #include "backend/cuda/helper/driver.hpp"
+#include "backend/cuda/helper/reporting_thread.hpp"
 #include "backend/cuda/helper/wrappers.hpp"
 #include "backend/helper/follower/job.hpp"
 #include "backend/helper/follower/static_tls.hpp"
@@ -109,12 +110,12 @@ unsigned note_library(const link_map& library, Lmid_t space) {
         helper::use_driver(library);
         if (helper::is_driver_new_enough()) helped_driver = &library;
     }
-    if (is_libc(library) || is_cuda_driver(library)) return LA_FLG_BINDTO;
-    return last_part_of(library.l_name).starts_with("libcudadebugger.so") ? 0 : LA_FLG_BINDFROM;
+    return is_libc(library) || is_cuda_driver(library) ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
 }
 
 Word bind(const link_map& caller, const link_map& definer, std::string_view name, Word function) {
     if (libc == nullptr || is_cuda_driver(caller)) return function;
+    if (helper::has_reporting_thread(caller)) return helper::wrap_for_reporting_thread(name, function);
     if (is_libc(definer)) return wrap_libc(name, function);
     // The helper only passes calls on until a debugger has invited it, which in a forked child comes later.
     if (&definer == helped_driver) function = helper::wrap(name, function);

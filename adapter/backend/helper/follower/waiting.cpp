@@ -1,10 +1,8 @@
 // Only a process's parent learns how it has ended, so the follower looks on when a parent waits.
-#include <fcntl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <cerrno>
-#include <charconv>
 #include <csignal>
 
 #include "backend/helper/follower/job.hpp"
@@ -44,10 +42,7 @@ public:
 private:
     void read_name(pid_t child) {
         process_ = child;
-        std::array<char, 32> path{};
-        char* const number = std::ranges::copy(std::string_view("/proc/"), path.data()).out;
-        std::ranges::copy(std::string_view("/comm"), std::to_chars(number, number + 10, child).ptr);
-        const long file = system_call(SYS_openat, AT_FDCWD, path.data(), O_RDONLY | O_CLOEXEC);
+        const long file = helper::open_numbered_file("/proc/", child, "/comm");
         system_call(SYS_read, file, name_.data(), name_.size() - 1);
         system_call(SYS_close, file);
         std::ranges::replace(name_, '\n', '\0');
