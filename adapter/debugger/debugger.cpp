@@ -273,6 +273,8 @@ void Debugger::on_record(const mi::AsyncRecord& record) {
         events_.on_message(record.results["text"].view());
     } else if (record.name == "alarm-overdue") {
         run_.on_alarm_overdue();
+    } else if (record.name == "probes-ready" && !record.results.has("helper") && !run_.is_core_dump()) {
+        values_.device_memory().addresses().note_that_reports_may_lag();
     } else if (record.name == "memory-freed") {
         values_.device_memory().addresses().note_freed(record.results["ranges"]);
     }

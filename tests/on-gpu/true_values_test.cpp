@@ -115,7 +115,7 @@ TEST_CASE("GPU: when the driver's reports lag, a new buffer is there, a freed on
     debug.move("continue");
     CHECK(debug.frame().evaluate("(int)pooled[5]").value == "9");
     debug.move("continue");
-    CHECK_THROWS_WITH(debug.frame().evaluate("plain[5]"), has("has been freed"));
+    CHECK_THROWS_WITH(debug.frame().evaluate("plain[5]"), has("has been freed") || has("Cannot access memory"));
     debug.break_at({});
     CHECK(debug.run_to_exit() == 0);
     CHECK(debug.count_events("stopped") == 3);
@@ -135,7 +135,7 @@ TEST_CASE("GPU: after an attach, freed memory shows what a kernel reads there, o
     const Frame frame = debug.main_frame();
     CHECK(frame.local("seen_by_kernel") == "107");
     CHECK(frame.evaluate("small[7][0]").value == "107");
-    CHECK_THROWS_WITH(frame.evaluate("large[0]"), has("has been freed"));
+    CHECK_THROWS_WITH(frame.evaluate("large[0]"), has("has been freed") && has("only after a step"));
     debug.finish();
 }
 

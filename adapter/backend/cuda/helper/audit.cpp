@@ -62,9 +62,8 @@ unsigned la_version(unsigned version) {
 }
 
 unsigned la_objopen(link_map* library, Lmid_t /*space*/, std::uintptr_t* /*cookie*/) {
-    const std::string_view name = helper::last_part_of(library->l_name);
-    if (name.starts_with("libc.so")) return LA_FLG_BINDFROM | LA_FLG_BINDTO;
-    if (!name.starts_with("libcuda.so")) return LA_FLG_BINDFROM;
+    // Any library may stand in for libc's functions, as a sanitizer's does.
+    if (!helper::last_part_of(library->l_name).starts_with("libcuda.so")) return LA_FLG_BINDFROM | LA_FLG_BINDTO;
     if (helper::loaded_driver != nullptr) return 0;
     helper::use_driver(*library);
     if (!helper::is_driver_new_enough() || !helper::connect_to_adapter(helper::own_path.data())) return 0;
@@ -79,7 +78,8 @@ std::uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, std::uintptr_
     const link_map* const user = helper::as_pointer<link_map>(*caller);
     if (helper::has_reporting_thread(*user)) return helper::wrap_for_reporting_thread(name, symbol->st_value);
     // The driver's calls of its own functions are none of the program's.
-    const bool is_wanted = helper::as_pointer<link_map>(*definer) == helper::loaded_driver && user != helper::loaded_driver;
+    const bool is_wanted =
+        helper::as_pointer<link_map>(*definer) == helper::loaded_driver && user != helper::loaded_driver;
     return is_wanted ? helper::wrap(name, symbol->st_value) : symbol->st_value;
 }
 }

@@ -89,7 +89,8 @@ bool loads_or_unloads(Handler handler) {
 }
 
 bool allocates_or_frees(Handler handler) {
-    const std::array all{on_allocate, on_allocate_rows, on_allocate_in_stream, on_allocate_from_pool, on_set_access, on_free, on_free_other, on_unmap};
+    const std::array all{on_allocate,   on_allocate_rows, on_allocate_in_stream, on_allocate_from_pool,
+                         on_set_access, on_free,          on_free_other,         on_unmap};
     return std::ranges::count(all, handler) > 0;
 }
 

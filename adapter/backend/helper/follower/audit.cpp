@@ -110,7 +110,8 @@ unsigned note_library(const link_map& library, Lmid_t space) {
         helper::use_driver(library);
         if (helper::is_driver_new_enough()) helped_driver = &library;
     }
-    return is_libc(library) || is_cuda_driver(library) ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
+    // Any library may stand in for the functions that the reporting thread calls, as a sanitizer's does.
+    return is_libc(library) || is_cuda_driver(library) ? LA_FLG_BINDTO : LA_FLG_BINDFROM | LA_FLG_BINDTO;
 }
 
 Word bind(const link_map& caller, const link_map& definer, std::string_view name, Word function) {

@@ -74,8 +74,14 @@ Task<AddressFinder::Side> AddressFinder::find(Context context, std::uint64_t add
 Task<bool> AddressFinder::is_on_device(Context context, std::uint64_t address) {
     const Side side = co_await find(context, address);
     if (side == Side::neither) {
-        throw Error(ErrorId::debugger_refused,
-                    fmt::format("There is no memory at {:#x}: it has been freed, or was never allocated.", address));
+        const std::string message =
+            may_reports_lag_
+                ? fmt::format(
+                      "The debugger sees no memory at {:#x}: it has been freed, was never allocated, or is so new that "
+                      "it will show only after a step.",
+                      address)
+                : fmt::format("There is no memory at {:#x}: it has been freed, or was never allocated.", address);
+        throw Error(ErrorId::debugger_refused, message);
     }
     co_return side == Side::device;
 }

@@ -32,6 +32,8 @@ public:
 
     /// The driver keeps the pages of small buffers, so only the helper can list those that have been freed.
     void note_freed(const mi::Value& ranges);
+    /// With no helper, the program may halt before the driver has reported a new buffer.
+    void note_that_reports_may_lag() { may_reports_lag_ = true; }
     void forget() { reserved_.reset(); }
 
 private:
@@ -47,6 +49,7 @@ private:
     /// The heap, the stack and the files of code never go to the driver, so these are kept from halt to halt.
     Ranges hosts_own_;
     Ranges freed_;
+    bool may_reports_lag_ = false;
 };
 
 }  // namespace gpudap::debugger
