@@ -248,6 +248,18 @@ TEST_CASE("GPU: triage --nan reports the first NaN, and is not clean about kerne
     CHECK(unwatched["unwatchedKernels"] == Json{"last_store"});
 }
 
+TEST_CASE("GPU: a NaN stops in a sum that is fused across a branch, and the sum keeps its bits") {
+    GpuRun debug("triton-fusions", "python_fusions.py");
+    debug.begin("launch", {{"stopOnNan", true}});
+    const int line = mark(fixture("samples/python_fusions.py"), "loss");
+    CHECK_THAT(debug.run_to_stop().value("text", ""),
+               has("A NaN was made by inf - inf / 0.7 at python_fusions.py:" + std::to_string(line)) &&
+                   has("block (5,0,0) thread (37,0,0)"));
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+    if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_fusions.py"}).output);
+}
+
 TEST_CASE("GPU: triage --nan names the rank of a job that makes a NaN", "[.live]") {
     const Json report = triage_report(
         {"--nan", "--", "torchrun", "--standalone", "--nproc-per-node", "2", live_sample("ranks_nan.py")});

@@ -41,6 +41,11 @@ private:
     std::string program_;
 };
 
+bool watch_needs_restart(Debug& debug, int index) {
+    const Json element = {{"expression", "out"}, {"count", 1024}, {"index", index}, {"frameId", debug.frame().id}};
+    return debug.request("gpu/watch", element)["needsRestart"];
+}
+
 }  // namespace
 
 TEST_CASE("GPU: a watch on an element stops at each thread that writes it, in whatever way") {
@@ -117,21 +122,25 @@ TEST_CASE("GPU: a watch acts in a graph that was made before it") {
     debug.end_as_with_no_debugger({program});
 }
 
+TEST_CASE("GPU: a watch from the heat map asks for a restart only once a kernel may have written its buffer") {
+    Watched debug("past");
+    CHECK_FALSE(watch_needs_restart(debug, 900));
+    debug.in_console("gpu unwatch");
+    debug.break_at({debug.line("last")});
+    debug.move("continue");
+    CHECK(watch_needs_restart(debug, 300));
+    debug.run_to_same_end();
+}
+
+// A tape holds one run, so it cannot hold a restart.
 TEST_CASE("GPU: a watch on a write that is past finds it after a restart", "[.live]") {
     const std::string program = environment_variable("GPU_DAP_LIVE_SAMPLES") + "/watched";
     Debug debug;
     debug.launch({{"program", program}});
-    debug.break_at(program + ".cu", {mark(program + ".cu", "first"), mark(program + ".cu", "last")});
+    debug.break_at(program + ".cu", {mark(program + ".cu", "last")});
     debug.run_to_stop();
-    const auto needs_restart = [&debug](int index) {
-        const Json element = {{"expression", "out"}, {"count", 1024}, {"index", index}, {"frameId", debug.frame().id}};
-        return debug.request("gpu/watch", element)["needsRestart"];
-    };
-    CHECK(needs_restart(900) == false);
-    debug.console("gpu unwatch");
-    debug.move("continue");
     debug.break_at(program + ".cu", {});
-    CHECK(needs_restart(300) == true);
+    CHECK(watch_needs_restart(debug, 300));
     debug.request("restart");
     CHECK_THAT(debug.wait_for_stop().value("text", ""),
                has("out[300] has changed from 0 to 301") && has("block (2,0,0) thread (44,0,0)"));

@@ -9,6 +9,7 @@
 #include "support/debug.hpp"
 #include "support/fixtures.hpp"
 #include "support/needs.hpp"
+#include "support/triage.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -100,8 +101,12 @@ TEST_CASE("helper: the program waits for the driver's reports of memory, and so 
     const Json libraries{built("stand-in/libcuda.so"), built("stand-in/libcudadebugger.so")};
     Json config{{"program", built("allocator")}, {"args", libraries}, {"debuggerPath", need_cuda_gdb()}};
     SECTION("by default") {}
-    SECTION("with no follower") { config["followChildren"] = false; }
-    SECTION("with no probes") { config["gpuProbes"] = false; }
+    SECTION("with no follower") {
+        config["followChildren"] = false;
+    }
+    SECTION("with no probes") {
+        config["gpuProbes"] = false;
+    }
     SECTION("in a job's child") {
         config["program"] = "/bin/sh";
         config["args"] = {"-c", R"("$@"; true)", "sh", built("allocator"), libraries[0], libraries[1]};
@@ -123,6 +128,21 @@ TEST_CASE("helper: the NaN filter rebuilds optimised code with lines, and names 
     };
     CHECK_THAT(run_for_nans("-lineinfo"), has("monitored 1; monitored 1;") && !has("unwatched"));
     CHECK_THAT(run_for_nans("-O3"), has("fenced 1; fenced 1;") && has("These kernels have run unwatched: lookup."));
+}
+
+TEST_CASE("helper: triage --nan watches a job's child, and is not clean about a kernel of it that has no lines") {
+    const TemporaryFolder folder;
+    const auto report_on = [&folder](const std::string& option) {
+        write_text(folder / "cubin", compiled("searches.cu", {option, "-cubin", "-arch=sm_90"}));
+        return triage_report({"--nan", "--debugger-path", need_cuda_gdb(), "--", "/bin/sh", "-c", R"("$@"; true)", "sh",
+                              built("driver-user"), built("stand-in/libcuda.so"), folder / "cubin"});
+    };
+    const Json watched = report_on("-lineinfo");
+    CHECK(watched["status"] == 0);
+    CHECK_THAT(watched.dump(), has("monitored 1; monitored 1;"));
+    const Json unwatched = report_on("-O3");
+    CHECK(unwatched["status"] == 5);
+    CHECK_THAT(unwatched.value("summary", ""), has("In worker ") && has("could not be watched: lookup"));
 }
 
 TEST_CASE("helper: triage's report says when there were no exit fences") {
