@@ -78,6 +78,8 @@ std::string spell_alarm(const Alarm& alarm) {
                                        {"size", spell_column(alarm.touched, &TouchedBytes::size)},
                                        {"before", mi::quote(mi::to_hex(first.before))},
                                        {"after", mi::quote(mi::to_hex(first.after))}});
+    if (!alarm.library_line.empty()) fields += "," + spell_fields({{"library", mi::quote(alarm.library_line)}});
+    if (alarm.is_in_padding) fields += "," + spell_fields({{"padding", mi::quote("yes")}});
     if (!alarm.copy) return fields;
     return fields + ",copy=" +
            spell_tuple({{"watched", spell_range(alarm.copy->watched)},
@@ -95,7 +97,9 @@ Alarm read_alarm(const mi::Value& fields) {
                 .grid = static_cast<std::int64_t>(number_in(fields, "grid")),
                 .block = read_dim3(fields["block"]),
                 .thread = read_dim3(fields["thread"]),
+                .library_line = fields["library"].text(),
                 .description = fields["description"].text(),
+                .is_in_padding = fields.has("padding"),
                 .watch = static_cast<int>(number_in(fields, "watch")),
                 .touched = read_touched(fields)};
     if (fields.has("copy")) {

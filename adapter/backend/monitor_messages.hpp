@@ -67,9 +67,14 @@ struct Alarm {
     Dim3 thread;
     /// This is the user's line. Without it, the thread's stack must tell.
     std::optional<mi::SourceLine> line;
+    /// This is the operation's own line if that is in a library whose caller is unknown. `line` has then computed its
+    /// input.
+    std::string library_line;
     /// This shows the operation with its operands, as in "inf * 0", if those are known. For a NaN that was met, it says
     /// from where, as in "from shared memory at 0x400". An access may say how it is made.
     std::string description;
+    /// All the loads that the number comes from are masked off in this thread.
+    bool is_in_padding = false;
 
     // Only an access has these.
     int watch = 0;

@@ -1,7 +1,6 @@
 // NaNs that code loads or makes and then ignores, and the same ones once it uses them.
 #include <fmt/format.h>
 
-#include "base/words.hpp"
 #include "on-gpu/gpu_run.hpp"
 
 namespace gpudap::test {
@@ -71,8 +70,7 @@ TEST_CASE("GPU: ignored NaNs: nor are lanes whose values pass through other thre
         CHECK_THAT(debug.output(), has("healthy"));
         CHECK_THAT(text, has(" was made by ") && has("in block (1,0,0)"));
         lines.push_back(debug.request("gpu/why")["line"]);
-        // A maths function's result stops where it is kept, which here is in Triton's own sum.
-        if (!contains(text, "a maths function")) CHECK(debug.frame().line == lines.back());
+        CHECK(debug.frame().line == lines.back());
         debug.request("continue", {{"threadId", 1}});
     }
     const auto line = [](const std::string& name) { return mark(fixture("samples/python_detours.py"), name); };
@@ -81,6 +79,26 @@ TEST_CASE("GPU: ignored NaNs: nor are lanes whose values pass through other thre
     CHECK(debug.wait_for_exit() == 0);
     debug.finish();
     if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_detours.py"}).output);
+}
+
+TEST_CASE("GPU: ignored NaNs: nor is padding that a kernel hides, unless it has spoiled a sum") {
+    GpuRun debug("triton-padding", "python_padding.py");
+    debug.begin("launch", {{"stopOnNan", true}});
+    const auto at = [](const std::string& name) {
+        return fmt::format("at python_padding.py:{}, in block ", mark(fixture("samples/python_padding.py"), name));
+    };
+    std::string text = debug.run_to_stop().value("text", "");
+    CHECK_THAT(debug.output(), has("healthy"));
+    // The first thread of that block has rows out of range, and this one has the broken row.
+    for (const std::string kernel : {"quantise", "largest_share", "route", "large_shares"}) {
+        CHECK_THAT(text, has(at(kernel) + "(3,0,0) thread (16,0,0)") && !has("comes from padding"));
+        text = debug.move("continue").value("text", "");
+    }
+    CHECK_THAT(text, has("0 / 0 in standard.py:") && has(at("forgetful")) && has("comes from padding"));
+    CHECK(debug.frame().line == mark(fixture("samples/python_padding.py"), "forgetful"));
+    CHECK(debug.run_to_exit() == 0);
+    debug.finish();
+    if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_padding.py"}).output);
 }
 
 }  // namespace gpudap::test

@@ -37,8 +37,9 @@ public:
         std::vector<std::string> texts;
         texts.reserve(alarms.size());
         for (const backend::Alarm& each : alarms)
-            texts.push_back(
-                fmt::format("{} {} {}", each.line.value_or(mi::SourceLine()).line, each.thread.x, each.description));
+            texts.push_back(fmt::format("{} {} {}{}{}", each.line.value_or(mi::SourceLine()).line, each.thread.x,
+                                        each.description, each.library_line.empty() ? "" : " " + each.library_line,
+                                        each.is_in_padding ? " in padding" : ""));
         return texts;
     }
     /// This gives the offset in the input that each alarm names, and the words after it.
@@ -107,10 +108,44 @@ TEST_CASE(
             const int count = kernel == "summed" ? thread / 2 * 2 : thread;
             const std::vector alarms{alarm_at("infinity", thread, "1 / 0", "masked_detours.cu"),
                                      alarm_at("nan", thread, "inf * 0", "masked_detours.cu")};
-            // A maximum hides a NaN, whether or not it is stored.
+            // A maximum hides a NaN that is no padding, whether or not it is stored.
             if (kernel != "largest") CHECK(run.alarms_of(kernel, numbers, 64, count).empty());
             CHECK(run.alarms_of(kernel, numbers, 64, count + 2) == alarms);
         }
+    }
+}
+
+TEST_CASE("monitors: a kernel may hide the NaNs of its padding, but none of its data, which come first") {
+    NumberRun run("masked_detours.cu", GENERATE("sm_80", "sm_90", "sm_120"));
+    const auto alarms_in = [](int thread, const std::string& manner) {
+        return std::vector{alarm_at("padded", thread, "1 / 0" + manner, "masked_detours.cu"),
+                           alarm_at("padded", thread, "inf * 0" + manner, "masked_detours.cu")};
+    };
+    for (const std::string kernel : {"maximum", "choice", "integer", "sum", "swap", "mirror"}) {
+        for (const int count : {1, 2, 31, 40, 63}) {
+            CAPTURE(kernel, count);
+            std::array<float, 64> numbers{};
+            numbers.fill(1);
+            // Padding spoils the sum of a pair that also has data. After a swap, a lane cannot tell which it has.
+            const bool gets_out = (kernel == "sum" && count % 2 == 1) || kernel == "swap";
+            const std::vector<std::string> of_padding = run.alarms_of("padded_" + kernel, numbers, 64, count);
+            CHECK(of_padding.size() == (gets_out ? 2 : 0));
+            for (const std::string& alarm : of_padding) CHECK_THAT(alarm, has(" in padding"));
+            numbers.at(count - 1) = 0;
+            CHECK(run.alarms_of("padded_" + kernel, numbers, 64, count) == alarms_in(count - 1, ""));
+        }
+    }
+}
+
+TEST_CASE("monitors: a NaN that Triton's own sum makes is shown at the user's line that has computed its terms") {
+    NumberRun run("masked_detours.cu");
+    // The first pair meets in a shuffle, and the second in shared memory.
+    for (const int other : {1, 63}) {
+        std::array<float, 64> numbers{std::numeric_limits<float>::infinity()};
+        numbers.at(other) = -numbers[0];
+        CHECK(run.alarms_of("library_sum", numbers, 64, 1) ==
+              std::vector{alarm_at("term", 0, fmt::format("inf + -inf standard.py:{}", other == 1 ? 263 : 265),
+                                   "masked_detours.cu")});
     }
 }
 

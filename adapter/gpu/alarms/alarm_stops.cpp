@@ -31,7 +31,9 @@ bool is_access(const backend::Alarm& alarm) {
 }  // namespace
 
 std::string AlarmStops::Scene::describe(const backend::Alarm& alarm) const {
-    return fmt::format("{}, in {}", line ? "at " + to_string(CodePlace{line}) : "in " + kernel.name,
+    const std::string detour =
+        alarm.library_line.empty() ? "" : "in " + alarm.library_line + ", on a value that was computed ";
+    return fmt::format("{}{}, in {}", detour, line ? "at " + to_string(CodePlace{line}) : "in " + kernel.name,
                        describe_position({.block = alarm.block, .thread = alarm.thread}));
 }
 
@@ -111,6 +113,8 @@ Task<std::optional<debugger::Stop>> AlarmStops::judge_number(backend::Alarm alar
             "with an argument, or as the bits of an integer.",
             scene.kernel.name, scene.describe(alarm));
     }
+    if (alarm.is_in_padding && alarm.cause != Cause::met_nan)
+        stop.explain("It comes from padding: its loads are masked off there, and give their 'other' value.");
     stop.function = scene.function;
     stop.line = scene.line;
     co_return stop;

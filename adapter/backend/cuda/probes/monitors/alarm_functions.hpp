@@ -30,6 +30,8 @@ inline constexpr std::uint32_t is_traced = 64;
 inline constexpr std::uint32_t is_unsure = 128;
 /// What comes of the result is sure to get out of the block, so the alarm is not held.
 inline constexpr std::uint32_t is_out = 1024;
+/// All the loads that the result comes from are masked off.
+inline constexpr std::uint32_t is_padding = 2048;
 }  // namespace number_mode
 
 /// This defines the functions and their variables. All are weak, so the objects of one module share them.

@@ -1,10 +1,14 @@
 #include "backend/cuda/probes/monitors/function_editor.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <filesystem>
 
 #include "backend/cuda/helper/monitor_records.hpp"
 #include "backend/cuda/probes/monitors/accesses/memory_access.hpp"
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
+#include "backend/cuda/probes/monitors/triton_library.hpp"
 #include "backend/cuda/probes/refusal.hpp"
 #include "backend/cuda/toolkit/toolkit.hpp"
 #include "backend/device_maths.hpp"
@@ -13,7 +17,12 @@ namespace gpudap::backend::probes {
 
 FunctionEditor::FunctionEditor(const PtxModule& module, const PtxFunction& function, MonitorList& list,
                                Insertions& insertions)
-    : module_(module), function_(function), flow_(module, function), list_(list), insertions_(insertions) {}
+    : module_(module),
+      function_(function),
+      flow_(module, function),
+      library_inputs_(inputs_of_tritons_library(module, function, flow_)),
+      list_(list),
+      insertions_(insertions) {}
 
 // The parts of a call stand together in braces, and nothing may come between them.
 void FunctionEditor::pass_instruction() {
@@ -43,11 +52,17 @@ void FunctionEditor::end_function(const std::string& declarations) {
     insertions_.emplace_hint(insertions_.lower_bound(start), start, "\n" + writer_.declarations() + declarations);
 }
 
+std::size_t FunctionEditor::shown_for(std::size_t instruction) const {
+    const auto input = library_inputs_.find(instruction);
+    return input != library_inputs_.end() ? input->second : instruction;
+}
+
 std::optional<std::size_t> FunctionEditor::users_location(std::size_t instruction) const {
-    for (std::optional<std::size_t> each = module_.instructions[instruction].location; each;
+    for (std::optional<std::size_t> each = module_.instructions[shown_for(instruction)].location; each;
          each = module_.locations[*each].call) {
         const auto file = module_.files.find(module_.locations[*each].source.file);
-        if (file != module_.files.end() && !is_cuda_header(file->second) && !is_maths_library_header(file->second))
+        if (file != module_.files.end() && !is_cuda_header(file->second) && !is_maths_library_header(file->second) &&
+            !is_of_tritons_library(file->second))
             return each;
     }
     return std::nullopt;
@@ -93,6 +108,11 @@ bool FunctionEditor::opens_call() const {
 std::string FunctionEditor::add(Monitor monitor) {
     if (list_.monitors.size() >> helper::monitor_index_bits != 0) refuse("it has too many instructions");
     monitor.line = users_line();
+    if (shown_for(instruction_) != instruction_) {
+        const PtxSourceLine own = module_.instructions[instruction_].source;
+        monitor.library_line =
+            fmt::format("{}:{}", std::filesystem::path(module_.files.at(own.file)).filename().string(), own.line);
+    }
     list_.monitors.push_back(std::move(monitor));
     return std::to_string(list_.first + list_.monitors.size() - 1);
 }
@@ -140,7 +160,7 @@ void FunctionEditor::put_off_for_suspects(const std::string& is_suspect, std::si
     writer_.write("@!" + writer_.in_any_lane(is_suspect) + " bra.uni", {end});
     write();
     writer_.place_label(end);
-    put_off_ += directives_of(module_.instructions[instruction].location) + writer_.take_code();
+    put_off_ += directives_of(module_.instructions[shown_for(instruction)].location) + writer_.take_code();
     writer_.append_code(earlier);
 }
 

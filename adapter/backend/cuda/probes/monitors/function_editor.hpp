@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -72,6 +73,8 @@ private:
     void put_off_for_suspects(const std::string& is_suspect, std::size_t instruction,
                               const std::function<void()>& write);
     void wait_for_answer(const std::string& record);
+    /// This is the instruction itself, or for one of Triton's library the user's that has computed its input.
+    std::size_t shown_for(std::size_t instruction) const;
     std::optional<std::size_t> users_location(std::size_t instruction) const;
     std::optional<mi::SourceLine> users_line() const;
     std::string directives_of(std::optional<std::size_t> location) const;
@@ -79,6 +82,7 @@ private:
     const PtxModule& module_;
     const PtxFunction& function_;
     ValueFlow flow_;
+    std::map<std::size_t, std::size_t> library_inputs_;
     MonitorList& list_;
     Insertions& insertions_;
     PtxWriter writer_{"gpu_dap_monitor"};

@@ -88,9 +88,10 @@ setp.eq.and.u32 %p, %y, %line, %p;
 
 }  // namespace
 
-HeldAlarms::HeldAlarms(FunctionEditor& editor, std::uint32_t kinds)
-    : editor_(editor),
-      is_wanted_((kinds & (monitoring::nans | monitoring::infinities)) != 0 && editor.flow().can_hold_alarms()) {}
+HeldAlarms::HeldAlarms(FunctionEditor& editor, std::uint32_t kinds) : editor_(editor) {
+    if ((kinds & (monitoring::nans | monitoring::infinities)) != 0 && editor.flow().can_hold_alarms())
+        contents_.emplace(editor.function(), editor.flow());
+}
 
 std::string HeldAlarms::functions() {
     FunctionText text = text_for_numbers("%holds");
@@ -133,7 +134,8 @@ std::string HeldAlarms::in_any_thread(const std::string& predicate) {
     return editor_.writer().test("barrier.red.or.pred", {"0", predicate});
 }
 
-std::string HeldAlarms::judge_note(const std::string& slot, std::size_t line, const std::string& kinds) {
+std::string HeldAlarms::judge_note(const std::string& slot, std::size_t line, const std::string& kinds,
+                                   const std::string& padding) {
     constexpr PtxWriter::Width word = PtxWriter::Width::bits32;
     constexpr PtxWriter::Width wide = PtxWriter::Width::bits64;
     PtxWriter& writer = editor_.writer();
@@ -145,15 +147,20 @@ std::string HeldAlarms::judge_note(const std::string& slot, std::size_t line, co
     };
     const std::string exists =
         writer.test("setp.lt.u32", {slot, writer.compute(word, "ld.local.u32", {"[" + notes() + "]"})});
-    const std::string is_due = writer.test("setp.eq.and.u32", {load(word, 12), std::to_string(line), exists});
-    const std::string mode =
-        writer.compute(word, "selp.b32", {writer.compute(word, "and.b32", {load(word, 8), kinds}), "0", is_due});
+    const std::string is_at_line = writer.test("setp.eq.and.u32", {load(word, 12), std::to_string(line), exists});
+    const std::string noted = load(word, 8);
+    const std::string own_padding = writer.compute(word, "and.b32", {noted, std::to_string(number_mode::is_padding)});
+    const std::string is_due = writer.test("setp.eq.and.u32", {own_padding, padding, is_at_line});
+    const std::string wanted =
+        writer.compute(word, "and.b32", {noted, writer.compute(word, "or.b32", {kinds, padding})});
+    const std::string mode = writer.compute(word, "selp.b32", {wanted, "0", is_due});
     return call(writer, judge_number_function,
                 {load(word, 0), load(word, 4), mode, load(wide, 16), load(wide, 24), load(wide, 32), load(wide, 40),
                  load(wide, 48)});
 }
 
-// The barriers also put the alarms of all threads in the order of their lines.
+// The barriers also put the alarms of all threads in the order of their lines. Those of padding wait for a second
+// pass, since what has got out is likelier to have come from any other.
 void HeldAlarms::raise_all() {
     constexpr PtxWriter::Width word = PtxWriter::Width::bits32;
     PtxWriter& writer = editor_.writer();
@@ -167,6 +174,9 @@ void HeldAlarms::raise_all() {
     std::ranges::sort(order, {}, [this](std::size_t each) {
         return std::pair(editor_.flow().running_order_of(lines_[each].instruction), each);
     });
+    const std::string padding = writer.compute(word, "mov.u32", {"0"});
+    const std::string next_pass = writer.new_label();
+    writer.place_label(next_pass);
     for (const std::size_t index : order) {
         const auto if_out = [&](const std::string& last_out, std::uint32_t kind) {
             const std::string is_out =
@@ -177,15 +187,17 @@ void HeldAlarms::raise_all() {
         const std::string kinds =
             writer.compute(word, "or.b32", {for_nans, if_out(last_infinity_out_, monitoring::infinities)});
         editor_.raise_for_each(
-            holds, most_notes, [&](const std::string& slot) { return judge_note(slot, index, kinds); },
+            holds, most_notes, [&](const std::string& slot) { return judge_note(slot, index, kinds, padding); },
             lines_[index].instruction);
         editor_.raise_early();
     }
+    writer.write("xor.b32", {padding, padding, std::to_string(number_mode::is_padding)});
+    writer.write("@" + writer.test("setp.ne.u32", {padding, "0"}) + " bra", {next_pass});
     writer.write("bra", {label_of_return_});
 }
 
 void HeldAlarms::before_instruction() {
-    if (!is_wanted_) return;
+    if (!is_wanted()) return;
     PtxWriter& writer = editor_.writer();
     if (editor_.instruction() == editor_.function().first) {
         writer.append_code(
@@ -203,7 +215,7 @@ void HeldAlarms::before_instruction() {
 
 // The return need not be the last instruction of the text, and only after that are all the lines known.
 void HeldAlarms::after_last_instruction() {
-    if (!is_wanted_) return;
+    if (!is_wanted()) return;
     editor_.writer().place_label(label_of_raising_);
     raise_all();
 }

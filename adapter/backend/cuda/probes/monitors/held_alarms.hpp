@@ -1,14 +1,17 @@
 // Triton computes in the lanes that are out of range too. Once a value has gone round a loop or to another thread, no
 // monitor can foresee whether its store is masked off. So the thread holds the alarm until its block ends, and raises
 // it only if a bad number has *got out* of the block since: by a store, or into an instruction that may hide it.
+// Padding that is hidden does not count, since that is how a kernel gets rid of it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "backend/cuda/probes/monitors/function_editor.hpp"
+#include "backend/cuda/probes/monitors/register_contents.hpp"
 
 namespace gpudap::backend::probes {
 
@@ -19,7 +22,9 @@ public:
 
     /// The functions of a module need these if any of them `is_wanted`.
     static std::string functions();
-    bool is_wanted() const { return is_wanted_; }
+    bool is_wanted() const { return contents_.has_value(); }
+    /// This is null unless alarms are held.
+    const RegisterContents* contents() const { return contents_ ? &*contents_ : nullptr; }
 
     void before_instruction();
     void after_last_instruction();
@@ -38,11 +43,13 @@ private:
 
     std::string notes() const;
     std::string in_any_thread(const std::string& predicate);
-    std::string judge_note(const std::string& slot, std::size_t line, const std::string& kinds);
+    /// `padding` holds `number_mode::is_padding` or 0, and only a note with the same is due.
+    std::string judge_note(const std::string& slot, std::size_t line, const std::string& kinds,
+                           const std::string& padding);
     void raise_all();
 
     FunctionEditor& editor_;
-    bool is_wanted_;
+    std::optional<RegisterContents> contents_;
     std::vector<Line> lines_;
     /// These hold the running order of the instruction at which the thread last let out a NaN, and an infinity.
     std::string last_nan_out_;

@@ -41,6 +41,8 @@ struct Monitor {
     /// This is the user's innermost line. There is none in a library's function that was not inlined.
     std::optional<mi::SourceLine> line;
     Form form = Form::plain;
+    /// This is the instruction's own line if that is in Triton's library. `line` has then computed its input.
+    std::string library_line;
 
     /// These are the `monitoring` bits of an access.
     std::uint32_t accesses() const {

@@ -108,10 +108,33 @@ JudgedNumber NumberMonitors::with_outlets(const JudgedNumber& arguments) {
     return with_mode(arguments, bit);
 }
 
+std::string NumberMonitors::where_not_padding(std::string_view name) {
+    const RegisterContents* const contents = alarms_.held().contents();
+    return contents != nullptr ? is_any_true({contents->load_guards_of(name, editor_.instruction())}) : "";
+}
+
+JudgedNumber NumberMonitors::with_padding(const JudgedNumber& arguments, std::string_view name) {
+    const std::string is_data = where_not_padding(name);
+    if (is_data.empty()) return arguments;
+    return with_mode(arguments, editor_.writer().compute(PtxWriter::Width::bits32, "selp.b32",
+                                                         {"0", std::to_string(number_mode::is_padding), is_data}));
+}
+
 void NumberMonitors::note_ways_out() {
-    if (!alarms_.held().is_wanted()) return;
+    const RegisterContents* const contents = alarms_.held().contents();
+    if (contents == nullptr) return;
     const ValueFlow& flow = editor_.flow();
-    std::string is_bad = is_any_bad(flow.values_let_out_by(editor_.instruction(), kind_ == monitoring::nans));
+    const std::vector<FloatValue> values =
+        contents->values_let_out_by(editor_.instruction(), kind_ == monitoring::nans);
+    std::string is_bad;
+    if (ValueFlow::leaves_block(editor_.parts())) {
+        is_bad = is_any_bad(values);
+    } else {
+        for (const FloatValue& value : values) {
+            const std::string is_own_bad = is_any_bad({value});
+            is_bad = editor_.writer().either(is_bad, editor_.writer().both(is_own_bad, where_not_padding(value.text)));
+        }
+    }
     if (is_bad.empty()) return;
     // This runs in every thread, so no mask is computed for it.
     if (const ValueFlow::Masks masks = flow.masks_of(editor_.instruction()); masks.recipe.empty())
@@ -188,8 +211,9 @@ void NumberMonitors::check_kept_origins() {
         const std::string origin = writer.compute(PtxWriter::Width::bits32, "mov.b32", {origin_of(name)});
         const std::string is_made = writer.both(where_taken(name), writer.test("setp.ne.u32", {origin, "0"}));
         alarms_.raise_if(is_made, [&] {
-            return with_outlets(judge_origin(origin, where_stored(is_made), worst_of(writer, {value}),
-                                             editor_.flow().may_hold_loaded_nan(name)));
+            const JudgedNumber arguments = judge_origin(origin, where_stored(is_made), worst_of(writer, {value}),
+                                                        editor_.flow().may_hold_loaded_nan(name));
+            return with_padding(with_outlets(arguments), name);
         });
     }
 }
@@ -266,7 +290,7 @@ JudgedNumber NumberMonitors::judge_operation(const std::string& monitor, const F
         if (log_ != nullptr) sought = log_->sought_nan_of(input.value, part, sought);
     }
     JudgedNumber arguments = judge(monitor, std::to_string(editor_.place()), 0, where_stored(guard_), judged);
-    if (sought == "0") return with_outlets(arguments);
+    if (sought == "0") return with_padding(with_outlets(arguments), operation.results[0].text);
     arguments.function = judge_use_function;
     return with_mode(arguments, sought);
 }

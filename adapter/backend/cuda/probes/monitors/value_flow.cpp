@@ -45,7 +45,6 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
     find_ignored_loads();
     follow_ignored_loads();
     find_masks();
-    find_moved_singles();
 }
 
 void ValueFlow::read_steps() {

@@ -100,20 +100,23 @@ public:
     /// Triton computes in the lanes that are out of range too, and only masks their stores. If all that comes of the
     /// instruction ends in such stores, this gives their guards.
     Masks masks_of(std::size_t instruction) const;
+    bool has_masks(std::size_t instruction) const { return !step_at(instruction).masks.empty(); }
     /// The instruction's result reaches memory from this thread wherever one of these guards holds. An empty one always
     /// does.
     Masks outlets_of(std::size_t instruction) const;
     /// Nothing else sets these results of the instruction, so they hold leftovers where its guard is false.
     std::vector<std::string_view> results_left_unset(std::size_t instruction) const;
 
-    /// The kernel masks its stores, a bad number may take a detour to one, and all threads can meet at its end.
+    /// The kernel masks its loads or stores, a bad number may take a detour, and all threads can meet at its end.
     bool can_hold_alarms() const;
     /// An instruction can follow one with a greater number only by going round a loop. The first has 1.
     std::size_t running_order_of(std::size_t instruction) const { return step_at(instruction).running_order; }
     /// This is the lowest running order of the instruction and of all that can follow it.
     std::size_t earliest_sequel_of(std::size_t instruction) const;
-    /// The instruction stores these values outside the block, or may give a good result although one of them is bad.
-    std::vector<FloatValue> values_let_out_by(std::size_t instruction, bool seeks_nans) const;
+    /// The instruction may give a good result although an operand is a NaN, or else an infinity.
+    bool may_hide(std::size_t instruction, bool seeks_nans) const;
+    static bool writes_shared_memory(const InstructionParts& parts);
+    static bool leaves_block(const InstructionParts& parts);
 
 private:
     enum class Inspector : std::uint8_t { nobody, library, user };
@@ -145,8 +148,6 @@ private:
         std::optional<FloatFormat> format;
         bool is_guard = false;
         bool is_integer = false;
-        /// It has a float that shared memory or a shuffle has handed on.
-        bool is_moved_single = false;
         bool may_be_copy_of_load = false;
     };
 
@@ -215,10 +216,8 @@ private:
     void find_fusions();
     std::set<std::string_view> masks_of_uses(std::size_t step) const;
     std::vector<std::size_t> steps_from_last_to_first() const;
-    static bool leaves_block(const InstructionParts& parts);
     std::set<std::string_view> outlets_of_uses(std::size_t step) const;
     void find_masks();
-    void find_moved_singles();
     bool add_recipe(std::string_view name, std::size_t running_order, std::vector<std::size_t>& recipe,
                     std::size_t depth) const;
 

@@ -8,10 +8,6 @@
 namespace gpudap::backend::probes {
 namespace {
 
-bool writes_shared_memory(const InstructionParts& parts) {
-    return parts.name() == "stmatrix" || (parts.name() == "st" && contains(parts.opcode, ".shared"));
-}
-
 /// Triton has its own name for shared memory, and its own way to declare a pointer.
 bool is_tritons(const PtxModule& module, const PtxFunction& kernel) {
     const std::size_t start = module.offset_of(kernel.name);
@@ -34,6 +30,10 @@ bool hides_data(const InstructionParts& parts) {
 
 }  // namespace
 
+bool ValueFlow::writes_shared_memory(const InstructionParts& parts) {
+    return parts.name() == "stmatrix" || (parts.name() == "st" && contains(parts.opcode, ".shared"));
+}
+
 bool ValueFlow::leaves_block(const InstructionParts& parts) {
     return is_one_of(parts.name(), {"st", "red", "atom"}) && !writes_shared_memory(parts);
 }
@@ -52,7 +52,8 @@ bool ValueFlow::can_hold_alarms() const {
             parts.opcode.starts_with("st.param") && !step.operands.empty() && format_of(step.operands[0]);
         if (hides_data(parts) || passes_float || (is_barrier && !is_plain_barrier(parts))) return false;
         if (parts.name() == "ret") returns += parts.guard.empty() ? 1 : 2;
-        has_mask = has_mask || (leaves_block(parts) && !parts.guard.empty());
+        const bool may_be_masked = leaves_block(parts) || parts.opcode.starts_with("ld.global");
+        has_mask = has_mask || (may_be_masked && !parts.guard.empty());
         has_detour = has_detour || writes_shared_memory(parts) || is_one_of(parts.name(), {"shfl", "mma", "wgmma"});
     }
     return has_mask && has_detour && returns == 1;
@@ -66,56 +67,14 @@ std::size_t ValueFlow::earliest_sequel_of(std::size_t instruction) const {
     return earliest;
 }
 
-// Triton moves every format as plain words. Shared memory holds what was stored last, up to a barrier.
-void ValueFlow::find_moved_singles() {
-    const auto is_single = [this](std::string_view name) {
-        const Register& value = registers_.at(name);
-        return value.format ? value.format->scalar == FloatFormat::Scalar::single : value.is_moved_single;
-    };
-    bool holds_singles = false;
-    bool is_filling = false;
-    for (const Step& step : steps_) {
-        const InstructionParts& parts = step.parts;
-        if (writes_shared_memory(parts)) {
-            const bool are_singles = step.operands.size() > 1 && is_single(step.operands.back());
-            holds_singles = are_singles && (holds_singles || !is_filling);
-            is_filling = true;
-        }
-        if (parts.name() == "cp") holds_singles = false;
-        const bool reads_shared = parts.name().starts_with("ld") && contains(parts.opcode, ".shared");
-        is_filling = is_filling && !reads_shared;
-        const bool copies =
-            is_one_of(parts.name(), {"shfl", "selp", "mov"}) && !step.operands.empty() && is_single(step.operands[0]);
-        for (const std::string_view result : step.results)
-            registers_.at(result).is_moved_single = (reads_shared && holds_singles) || copies;
-    }
-}
-
-// A NaN in any format is one as a half too, in its top 16 bits, and so is an infinity.
-std::vector<FloatValue> ValueFlow::values_let_out_by(std::size_t instruction, bool seeks_nans) const {
+bool ValueFlow::may_hide(std::size_t instruction, bool seeks_nans) const {
     const Step& step = step_at(instruction);
-    const InstructionParts& parts = step.parts;
-    const bool is_store = leaves_block(parts);
-    const bool hides_nan = step.inspector == Inspector::user ||
-                           is_one_of(parts.name(), {"min", "max", "copysign", "redux"}) || clamps(parts) ||
-                           (parts.name() == "cvt" && !step.operation);
+    const std::string_view name = step.parts.name();
+    const bool hides_nan = step.inspector == Inspector::user || is_one_of(name, {"min", "max", "copysign", "redux"}) ||
+                           clamps(step.parts) || (name == "cvt" && !step.operation);
     const bool hides_infinity =
-        step.inspector == Inspector::library || is_one_of(parts.name(), {"div", "rcp", "rsqrt", "ex2", "tanh"});
-    std::vector<FloatValue> values;
-    if (parts.opcode.starts_with("st.param") || (!is_store && !hides_nan && (seeks_nans || !hides_infinity)))
-        return values;
-    for (const std::string_view name : step.operands) {
-        const int bits = function_.bits_of_register(name);
-        const Register& value = registers_.at(name);
-        if (bits == 1 || parts.has_address_in(name)) continue;
-        if (value.format || (value.is_moved_single && bits == 32)) {
-            values.push_back({std::string(name), value.format.value_or(FloatFormat())});
-        } else if (is_store && bits <= 64) {
-            values.push_back(
-                {std::string(name), {bits == 64 ? FloatFormat::Scalar::wide : FloatFormat::Scalar::half, bits == 32}});
-        }
-    }
-    return values;
+        step.inspector == Inspector::library || is_one_of(name, {"div", "rcp", "rsqrt", "ex2", "tanh"});
+    return hides_nan || (hides_infinity && !seeks_nans);
 }
 
 }  // namespace gpudap::backend::probes

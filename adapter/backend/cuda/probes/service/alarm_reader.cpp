@@ -118,7 +118,8 @@ std::vector<Alarm> AlarmReader::take_alarms() {
             Alarm alarm{.grid = static_cast<std::int64_t>(record.launch),
                         .block = as_dim3(record.block),
                         .thread = as_dim3(lane.thread),
-                        .line = monitor->line};
+                        .line = monitor->line,
+                        .library_line = monitor->library_line};
             if (cause == Record::Cause::access) {
                 add_accesses(alarm, *monitor, lane, alarms);
                 continue;
@@ -127,6 +128,7 @@ std::vector<Alarm> AlarmReader::take_alarms() {
             if (cause == Record::Cause::met_nan) alarm.cause = Alarm::Cause::met_nan;
             alarm.description =
                 cause == Record::Cause::met_nan ? describe_source(*monitor, lane) : describe_operation(*monitor, lane);
+            alarm.is_in_padding = (lane.number_mode & number_mode::is_padding) != 0;
             alarms.push_back(alarm);
             break;
         }

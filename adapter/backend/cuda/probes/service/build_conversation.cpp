@@ -72,7 +72,8 @@ std::string spell_report(const ProbedModule& module) {
                                         {"formula", mi::quote(each.formula)},
                                         {"file", mi::quote(line.file)},
                                         {"line", spell_number(line.line)},
-                                        {"form", spell_number(static_cast<unsigned>(each.form))}}));
+                                        {"form", spell_number(static_cast<unsigned>(each.form))},
+                                        {"library", mi::quote(each.library_line)}}));
     }
     return "^done," + spell_fields({{"build", spell_number(module.build)},
                                     {"probes", spell_list(probes)},
@@ -177,7 +178,7 @@ ProbedModule read_build_report(const std::string& text) {
     };
     const auto read_monitor = [](const mi::Value& each) {
         Monitor monitor{static_cast<Monitor::Subject>(number_in(each, "subject")), each["formula"].text(), std::nullopt,
-                        static_cast<Monitor::Form>(number_in(each, "form"))};
+                        static_cast<Monitor::Form>(number_in(each, "form")), each["library"].text()};
         if (const auto line = static_cast<int>(number_in(each, "line"))) monitor.line = {each["file"].text(), line};
         return monitor;
     };
