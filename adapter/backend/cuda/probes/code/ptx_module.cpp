@@ -303,6 +303,14 @@ bool InstructionParts::has_address_in(std::string_view register_name) const {
     });
 }
 
+bool InstructionParts::writes_shared_memory() const {
+    return name() == "stmatrix" || (name() == "st" && contains(opcode, ".shared"));
+}
+
+bool InstructionParts::writes_outside_block() const {
+    return is_one_of(name(), {"st", "red", "atom"}) && !writes_shared_memory();
+}
+
 std::vector<std::string_view> elements_of(std::string_view operand) {
     return operand.starts_with('{') ? split_at_commas(operand.substr(1, operand.size() - 2)) : std::vector{operand};
 }

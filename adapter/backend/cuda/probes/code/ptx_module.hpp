@@ -50,6 +50,8 @@ struct InstructionParts {
     std::string_view name() const { return opcode.substr(0, opcode.find('.')); }
     /// An operand in brackets starts with this register.
     bool has_address_in(std::string_view register_name) const;
+    bool writes_shared_memory() const;
+    bool writes_outside_block() const;
     /// A call names its function, or a register that points to one, after its result.
     std::string_view callee() const { return operands.at(operands.at(0).starts_with('(') ? 1 : 0); }
 };

@@ -39,7 +39,7 @@ std::set<std::string_view> ValueFlow::outlets_of_uses(std::size_t step) const {
         for (const std::size_t use : registers_.at(result).uses) {
             const Step& user = steps_[use];
             const bool hands_on = only_computes(user.parts) && user.parts.name() != "selp";
-            if (user.block == steps_[step].block && use > step && (hands_on || leaves_block(user.parts)))
+            if (user.block == steps_[step].block && use > step && (hands_on || user.parts.writes_outside_block()))
                 outlets.insert(user.outlets.begin(), user.outlets.end());
         }
     }
@@ -82,7 +82,7 @@ void ValueFlow::find_masks() {
             cycles_.emplace(steps_[target].running_order, step.running_order);
         if (stores(step.parts) && !step.parts.guard.empty()) step.masks = {step.parts.guard};
         if (!stores(step.parts)) step.masks = masks_of_uses(index);
-        step.outlets = leaves_block(step.parts) ? std::set{step.parts.guard} : outlets_of_uses(index);
+        step.outlets = step.parts.writes_outside_block() ? std::set{step.parts.guard} : outlets_of_uses(index);
     }
 }
 
@@ -123,7 +123,7 @@ ValueFlow::Masks ValueFlow::masks_of(std::size_t instruction) const {
 
 ValueFlow::Masks ValueFlow::outlets_of(std::size_t instruction) const {
     const Step& step = step_at(instruction);
-    if (step.outlets.contains("") || leaves_block(step.parts)) return {{""}};
+    if (step.outlets.contains("") || step.parts.writes_outside_block()) return {{""}};
     Masks outlets;
     for (const std::string_view guard : step.outlets) {
         if (add_recipe(InstructionParts{guard}.predicate(), step.running_order, outlets.recipe, 0))

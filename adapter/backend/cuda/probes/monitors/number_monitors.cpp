@@ -127,7 +127,7 @@ void NumberMonitors::note_ways_out() {
     const std::vector<FloatValue> values =
         contents->values_let_out_by(editor_.instruction(), kind_ == monitoring::nans);
     std::string is_bad;
-    if (ValueFlow::leaves_block(editor_.parts())) {
+    if (editor_.parts().writes_outside_block()) {
         is_bad = is_any_bad(values);
     } else {
         for (const FloatValue& value : values) {

@@ -161,7 +161,7 @@ void RegisterContents::follow_shared_store(std::size_t instruction) {
 
 void RegisterContents::follow(std::size_t instruction) {
     const InstructionParts& parts = flow_.parts_at(instruction);
-    if (ValueFlow::writes_shared_memory(parts)) follow_shared_store(instruction);
+    if (parts.writes_shared_memory()) follow_shared_store(instruction);
     if (parts.name() == "cp") shared_ = {.guards = std::nullopt, .may_be_float = true};
     const bool loads = parts.name().starts_with("ld");
     if (loads && contains(parts.opcode, ".shared")) is_filling_shared_ = false;
@@ -184,7 +184,7 @@ RegisterContents::Guards RegisterContents::load_guards_of(std::string_view name,
 // A NaN in any format is one as a half too, in its top 16 bits, and so is an infinity.
 std::vector<FloatValue> RegisterContents::values_let_out_by(std::size_t instruction, bool seeks_nans) const {
     const InstructionParts& parts = flow_.parts_at(instruction);
-    const bool is_store = ValueFlow::leaves_block(parts);
+    const bool is_store = parts.writes_outside_block();
     std::vector<FloatValue> values;
     if (parts.opcode.starts_with("st.param") || (!is_store && !flow_.may_hide(instruction, seeks_nans))) return values;
     for (const std::string_view name : flow_.operands_of(instruction)) {

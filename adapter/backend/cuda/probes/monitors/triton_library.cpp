@@ -29,7 +29,7 @@ std::map<std::size_t, std::size_t> inputs_of_tritons_library(const PtxModule& mo
         std::optional<std::size_t> input = parts.name().starts_with("ld") ? input_of_shared_memory : std::nullopt;
         for (const std::string_view name : flow.operands_of(index)) input = std::max(input, inputs_of_registers[name]);
         if (!input) continue;
-        if (ValueFlow::writes_shared_memory(parts)) input_of_shared_memory = input;
+        if (parts.writes_shared_memory()) input_of_shared_memory = input;
         for (const std::string_view name : flow.results_of(index)) inputs_of_registers[name] = input;
         if (instruction.location && !module.locations[*instruction.location].call) inputs[index] = *input;
     }

@@ -115,8 +115,6 @@ public:
     std::size_t earliest_sequel_of(std::size_t instruction) const;
     /// The instruction may give a good result although an operand is a NaN, or else an infinity.
     bool may_hide(std::size_t instruction, bool seeks_nans) const;
-    static bool writes_shared_memory(const InstructionParts& parts);
-    static bool leaves_block(const InstructionParts& parts);
 
 private:
     enum class Inspector : std::uint8_t { nobody, library, user };

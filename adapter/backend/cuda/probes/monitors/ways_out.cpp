@@ -30,14 +30,6 @@ bool hides_data(const InstructionParts& parts) {
 
 }  // namespace
 
-bool ValueFlow::writes_shared_memory(const InstructionParts& parts) {
-    return parts.name() == "stmatrix" || (parts.name() == "st" && contains(parts.opcode, ".shared"));
-}
-
-bool ValueFlow::leaves_block(const InstructionParts& parts) {
-    return is_one_of(parts.name(), {"st", "red", "atom"}) && !writes_shared_memory(parts);
-}
-
 // All threads of Triton's blocks take the same branches. In other code, one that waited where it used to exit could
 // hold up a barrier or a shuffle for ever.
 bool ValueFlow::can_hold_alarms() const {
@@ -52,9 +44,9 @@ bool ValueFlow::can_hold_alarms() const {
             parts.opcode.starts_with("st.param") && !step.operands.empty() && format_of(step.operands[0]);
         if (hides_data(parts) || passes_float || (is_barrier && !is_plain_barrier(parts))) return false;
         if (parts.name() == "ret") returns += parts.guard.empty() ? 1 : 2;
-        const bool may_be_masked = leaves_block(parts) || parts.opcode.starts_with("ld.global");
+        const bool may_be_masked = parts.writes_outside_block() || parts.opcode.starts_with("ld.global");
         has_mask = has_mask || (may_be_masked && !parts.guard.empty());
-        has_detour = has_detour || writes_shared_memory(parts) || is_one_of(parts.name(), {"shfl", "mma", "wgmma"});
+        has_detour = has_detour || parts.writes_shared_memory() || is_one_of(parts.name(), {"shfl", "mma", "wgmma"});
     }
     return has_mask && has_detour && returns == 1;
 }
