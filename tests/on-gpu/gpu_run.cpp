@@ -101,6 +101,11 @@ void GpuRun::end_as_with_no_debugger(const std::vector<std::string>& command) {
     if (is_live()) CHECK(output() == run(command).output);
 }
 
+void GpuRun::finish_with_scripts_own_output() {
+    finish();
+    if (is_on_gpu()) CHECK(output() == run({"python3", folder_ + "/" + sample_}).output);
+}
+
 int GpuRun::halts() const {
     const recording::Recording whole = recording::load_recording(recording());
     return static_cast<int>(std::ranges::count_if(whole.entries, [](const recording::Entry& entry) {

@@ -54,6 +54,8 @@ public:
     /// The running program must come to its end with no more stops and no kernel unwatched. On a GPU, it must have
     /// printed what the command prints by itself.
     void end_as_with_no_debugger(const std::vector<std::string>& command);
+    /// The sample is a Python script that has exited. On a GPU, it must have printed what it prints by itself.
+    void finish_with_scripts_own_output();
 
     /// Gives all that the adapter has told the user so far.
     std::string notices() const { return output("console") + output("stderr"); }

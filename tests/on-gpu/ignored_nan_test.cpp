@@ -54,8 +54,7 @@ TEST_CASE("GPU: ignored NaNs: Triton's lanes out of range are no stop, and those
     CHECK_THAT(picked, has(at("picked")));
     CHECK(address_in(picked) % 512 == 677 * 4 % 512);
     CHECK(debug.run_to_exit() == 0);
-    debug.finish();
-    if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_masks.py"}).output);
+    debug.finish_with_scripts_own_output();
 }
 
 TEST_CASE("GPU: ignored NaNs: nor are lanes whose values pass through other threads or a loop on their way") {
@@ -77,8 +76,7 @@ TEST_CASE("GPU: ignored NaNs: nor are lanes whose values pass through other thre
     CHECK(lines ==
           std::vector{line("transposed"), line("entropies"), line("entropies"), line("attention"), line("scale")});
     CHECK(debug.wait_for_exit() == 0);
-    debug.finish();
-    if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_detours.py"}).output);
+    debug.finish_with_scripts_own_output();
 }
 
 TEST_CASE("GPU: ignored NaNs: nor is padding that a kernel hides, unless it has spoiled a sum") {
@@ -97,8 +95,7 @@ TEST_CASE("GPU: ignored NaNs: nor is padding that a kernel hides, unless it has 
     CHECK_THAT(text, has("0 / 0 in standard.py:") && has(at("forgetful")) && has("comes from padding"));
     CHECK(debug.frame().line == mark(fixture("samples/python_padding.py"), "forgetful"));
     CHECK(debug.run_to_exit() == 0);
-    debug.finish();
-    if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_padding.py"}).output);
+    debug.finish_with_scripts_own_output();
 }
 
 }  // namespace gpudap::test

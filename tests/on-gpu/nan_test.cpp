@@ -256,8 +256,7 @@ TEST_CASE("GPU: a NaN stops in a sum that is fused across a branch, and the sum 
                has("A NaN was made by inf - inf / 0.7 at python_fusions.py:" + std::to_string(line)) &&
                    has("block (5,0,0) thread (37,0,0)"));
     CHECK(debug.run_to_exit() == 0);
-    debug.finish();
-    if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_fusions.py"}).output);
+    debug.finish_with_scripts_own_output();
 }
 
 TEST_CASE("GPU: triage --nan names the rank of a job that makes a NaN", "[.live]") {

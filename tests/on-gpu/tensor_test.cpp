@@ -186,8 +186,7 @@ TEST_CASE("GPU: tensors: in Triton's pipelined product, no NaN among the factors
     CHECK_THAT(debug.move("continue").value("text", ""),
                has("A NaN was made by a matrix product at python_products.py:" + line + ", in block (1,0,0)"));
     CHECK(debug.run_to_exit() == 0);
-    debug.finish();
-    if (is_on_gpu()) CHECK(debug.output() == run({"python3", debug.folder() + "/python_products.py"}).output);
+    debug.finish_with_scripts_own_output();
 }
 
 }  // namespace gpudap::test
