@@ -5,11 +5,14 @@
 #include <bit>
 #include <limits>
 #include <map>
+#include <numeric>
+#include <set>
 
 #include "base/words.hpp"
 #include "probes/monitored_run.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
+#include "support/random.hpp"
 
 namespace gpudap::test {
 namespace {
@@ -19,9 +22,9 @@ const std::map<std::string, int> sizes_of_formats{{"double", 8}, {"float", 4}, {
 class NumberRun {
 public:
     explicit NumberRun(const std::string& file = "monitored.cu", const std::string& target = "sm_90",
-                       const std::string& level = "-lineinfo")
-        : run_(compiled(file, {level, "-cubin", "-arch=" + target}),
-               backend::monitoring::nans | backend::monitoring::infinities) {}
+                       const std::string& level = "-lineinfo",
+                       std::uint32_t kinds = backend::monitoring::nans | backend::monitoring::infinities)
+        : run_(compiled(file, {level, "-cubin", "-arch=" + target}), kinds) {}
 
     std::uint64_t input() const { return input_; }
     /// Each alarm is given as its line, its thread and its operation.
@@ -65,6 +68,24 @@ std::string alarm_at(const std::string& name, int thread, const std::string& ope
     return fmt::format("{} {} {}", mark(fixture("probes/" + file), name), thread, operation);
 }
 
+/// The result has a bit for each thread whose input the kernel `programmed` lets affect a store.
+std::uint64_t sources_of_programmed(unsigned steps, unsigned stored) {
+    std::array<std::uint64_t, 64> sources{};
+    for (unsigned thread = 0; thread < 64; ++thread) sources.at(thread) = std::uint64_t{1} << thread;
+    for (; steps != 0; steps /= 8) {
+        const std::array before = sources;
+        for (unsigned thread = 0; thread < 64; ++thread) {
+            const std::uint64_t own = before.at(thread);
+            const std::uint64_t partners = before.at(thread ^ (steps % 31));
+            sources.at(thread) =
+                std::array<std::uint64_t, 8>{
+                    own, partners, before.at(63 - thread), own | partners, own, thread < steps % 61 ? own : 0, own, own}
+                    .at(steps % 8);
+        }
+    }
+    return std::reduce(sources.begin(), sources.begin() + stored, std::uint64_t{0}, std::bit_or());
+}
+
 }  // namespace
 
 TEST_CASE("monitors: a lane whose stores are masked off raises no alarm, and one whose value gets out does") {
@@ -85,6 +106,21 @@ TEST_CASE("monitors: nor does a lane that has loaded nothing, wherever in the te
     std::ranges::fill(std::span(numbers).first(20), 1);
     CHECK(run.alarms_of("masked_out_of_order", numbers, 32, 20).empty());
     CHECK(run.alarms_of("masked_out_of_order", numbers, 32, 21) == std::vector{alarm_at("out_of_order", 20, "1 / 0")});
+}
+
+TEST_CASE("monitors: a bad number that a limit hides raises its alarm, unless the limit's result is dropped") {
+    NumberRun run("monitored.cu", GENERATE("sm_80", "sm_90", "sm_120"));
+    constexpr float infinity = std::numeric_limits<float>::infinity();
+    for (const std::string way : {"plain", "saturated", "logarithm", "power", "compared"}) {
+        const std::string kernel = "limited_" + way;
+        for (const auto& [a, b] : {std::pair(0.0F, infinity), std::pair(-3e30F, 3e30F)}) {
+            CAPTURE(kernel, a);
+            CHECK(run.alarms_of(kernel, std::array{a, b, 0.0F, 0.0F}, 1).empty());
+            const std::vector<std::string> alarms = run.alarms_of(kernel, std::array{a, b, 1.0F, 0.0F}, 1);
+            REQUIRE(alarms.size() == 1);
+            CHECK(alarms[0].starts_with(alarm_at(kernel, 0, "")));
+        }
+    }
 }
 
 TEST_CASE("monitors: a mask counts even if it is computed after the operation") {
@@ -108,43 +144,82 @@ TEST_CASE(
             const int count = kernel == "summed" ? thread / 2 * 2 : thread;
             const std::vector alarms{alarm_at("infinity", thread, "1 / 0", "masked_detours.cu"),
                                      alarm_at("nan", thread, "inf * 0", "masked_detours.cu")};
-            // A maximum hides a NaN that is no padding, whether or not it is stored.
-            if (kernel != "largest") CHECK(run.alarms_of(kernel, numbers, 64, count).empty());
+            CHECK(run.alarms_of(kernel, numbers, 64, count).empty());
             CHECK(run.alarms_of(kernel, numbers, 64, count + 2) == alarms);
         }
     }
 }
 
-TEST_CASE("monitors: a kernel may hide the NaNs of its padding, but none of its data, which come first") {
+TEST_CASE("monitors: a hidden NaN of padding raises an alarm only if it affects a store, and one of data comes first") {
     NumberRun run("masked_detours.cu", GENERATE("sm_80", "sm_90", "sm_120"));
     const auto alarms_in = [](int thread, const std::string& manner) {
         return std::vector{alarm_at("padded", thread, "1 / 0" + manner, "masked_detours.cu"),
                            alarm_at("padded", thread, "inf * 0" + manner, "masked_detours.cu")};
     };
-    for (const std::string kernel : {"maximum", "choice", "integer", "sum", "swap", "mirror"}) {
-        for (const int count : {1, 2, 31, 40, 63}) {
+    for (const std::string kernel :
+         {"maximum", "choice", "sum", "integer", "swap", "mirror", "bytes", "rounds", "border"}) {
+        for (const int count : {1, 40, 63}) {
             CAPTURE(kernel, count);
             std::array<float, 64> numbers{};
             numbers.fill(1);
-            // Padding spoils the sum of a pair that also has data. After a swap, a lane cannot tell which it has.
-            const bool gets_out = (kernel == "sum" && count % 2 == 1) || kernel == "swap";
-            const std::vector<std::string> of_padding = run.alarms_of("padded_" + kernel, numbers, 64, count);
-            CHECK(of_padding.size() == (gets_out ? 2 : 0));
-            for (const std::string& alarm : of_padding) CHECK_THAT(alarm, has(" in padding"));
+            const bool shares_pair_with_data = is_one_of(kernel, {"maximum", "choice", "sum"}) && count % 2 == 1;
+            CHECK(run.alarms_of("padded_" + kernel, numbers, 64, count) == (shares_pair_with_data || kernel == "border"
+                                                                                ? alarms_in(count, " in padding")
+                                                                                : std::vector<std::string>()));
             numbers.at(count - 1) = 0;
             CHECK(run.alarms_of("padded_" + kernel, numbers, 64, count) == alarms_in(count - 1, ""));
         }
     }
 }
 
+TEST_CASE("monitors: a hidden NaN raises its alarm across branches that a trace cannot follow") {
+    NumberRun run("masked_detours.cu", GENERATE("sm_80", "sm_90", "sm_120"));
+    std::array<float, 64> numbers{};
+    numbers.fill(1);
+    CHECK(run.alarms_of("padded_power", numbers, 64, 40).empty());
+    numbers[5] = 0;
+    CHECK(run.alarms_of("padded_power", numbers, 64, 40) ==
+          std::vector{alarm_at("padded", 5, "", "masked_detours.cu")});
+    CHECK(run.alarms_of("stored_while_loaded", numbers, 64, 63 - 5) ==
+          std::vector{alarm_at("infinity", 5, "1 / 0", "masked_detours.cu"),
+                      alarm_at("nan", 5, "inf * 0", "masked_detours.cu")});
+}
+
+TEST_CASE("monitors: after any detours, the alarm is that of a thread whose NaN has affected a store") {
+    NumberRun run("masked_detours.cu", GENERATE("sm_80", "sm_90", "sm_120"), "-lineinfo", backend::monitoring::nans);
+    Random random(21);
+    std::set<bool> outcomes;
+    for (int round = 0; round < 40; ++round) {
+        std::array<float, 64> numbers{};
+        numbers.fill(1);
+        for (int zeros = 0; zeros < 3; ++zeros) numbers.at(1 + random.below(63)) = 0;
+        const auto steps = static_cast<unsigned>(random.below(1U << 21));
+        const auto stored = static_cast<unsigned>(random.below(33));
+        CAPTURE(numbers, steps, stored);
+        const std::uint64_t sources = sources_of_programmed(steps, stored);
+        std::set<std::string> possible;
+        for (int thread = 0; thread < 64; ++thread) {
+            if (numbers.at(thread) == 0 && (sources >> thread) % 2 == 1)
+                possible.insert(alarm_at("nan", thread, "", "masked_detours.cu"));
+        }
+        outcomes.insert(possible.empty());
+        const std::vector<std::string> alarms =
+            run.alarms_of("programmed", numbers, 64, static_cast<int>((steps * 512) + stored));
+        REQUIRE(alarms.size() == (possible.empty() ? 0 : 1));
+        for (const std::string& alarm : alarms) CHECK(possible.contains(alarm));
+    }
+    CHECK(outcomes.size() == 2);
+}
+
 TEST_CASE("monitors: a NaN that Triton's own sum makes is shown at the user's line that has computed its terms") {
     NumberRun run("masked_detours.cu");
-    // The first pair meets in a shuffle, and the second in shared memory.
+    // The first pair meets in a shuffle, and only thread 1's sum is read again. The second meets in shared memory.
     for (const int other : {1, 63}) {
         std::array<float, 64> numbers{std::numeric_limits<float>::infinity()};
         numbers.at(other) = -numbers[0];
         CHECK(run.alarms_of("library_sum", numbers, 64, 1) ==
-              std::vector{alarm_at("term", 0, fmt::format("inf + -inf standard.py:{}", other == 1 ? 263 : 265),
+              std::vector{alarm_at("term", other == 1 ? 1 : 0,
+                                   other == 1 ? "-inf + inf standard.py:263" : "inf + -inf standard.py:265",
                                    "masked_detours.cu")});
     }
 }

@@ -42,6 +42,14 @@ int bits_of_type(std::string_view word) {
     return mi::to_number<int>(word.substr(2)).value_or(0);
 }
 
+/// Blocks of inline assembly may declare one name both by itself and in a range.
+int bits_in(const std::map<std::string_view, int>& registers, std::string_view name) {
+    const auto own = registers.find(name);
+    const auto range = registers.find(std::string(name.substr(0, name.find_last_not_of("0123456789") + 1)) + '<');
+    if (own == registers.end()) return range == registers.end() ? 0 : range->second;
+    return range == registers.end() || range->second == own->second ? own->second : 0;
+}
+
 /// This reads a declaration such as `.global .align 4 .b8 table[16] = {...}`.
 std::optional<PtxSymbol> symbol_in(std::string_view declaration) {
     const std::vector<std::string_view> words = words_of(declaration.substr(0, declaration.find('=')));
@@ -181,17 +189,19 @@ private:
         }
     }
 
-    void read_local_declaration(std::string_view declaration, PtxFunction& function) {
+    void read_local_declaration(std::string_view declaration, PtxFunction& function, bool is_inner) {
         if (!declaration.starts_with(".reg")) {
-            declare(declaration, module_.functions.size());
+            if (!is_inner) declare(declaration, module_.functions.size());
             return;
         }
+        std::map<std::string_view, int>& registers = is_inner ? function.inner_registers : function.registers;
         int bits = 0;
         for (const std::string_view word : words_of(declaration)) {
             if (word[0] == '.') bits = bits_of_type(word);
             if (word[0] == '.' || integer_in(word)) continue;
             const std::size_t end = module_.offset_of(word) + word.size();
-            function.registers[text_.substr(end - word.size(), word.size() + (text_[end] == '<' ? 1 : 0))] = bits;
+            const std::string_view name = text_.substr(end - word.size(), word.size() + (text_[end] == '<' ? 1 : 0));
+            if (registers.try_emplace(name, bits).first->second != bits) registers[name] = 0;
         }
     }
 
@@ -242,7 +252,7 @@ private:
                 if (function.heading.line == 0) function.heading = place;
             } else if (text_[at_] == '.') {
                 const std::string_view declaration = take_until(";");
-                if (depth == 1) read_local_declaration(declaration, function);
+                read_local_declaration(declaration, function, depth > 1);
                 open_brace = brace;
             } else if (!read_label()) {
                 const std::size_t insertion_offset = std::min(brace, at_);
@@ -297,6 +307,11 @@ InstructionParts split_instruction(std::string_view text) {
     return parts;
 }
 
+bool InstructionParts::has_result() const {
+    return !operands.empty() && !operands[0].starts_with('[') &&
+           !is_one_of(name(), {"bra", "brx", "call", "bar", "barrier", "nanosleep"});
+}
+
 bool InstructionParts::has_address_in(std::string_view register_name) const {
     return std::ranges::any_of(operands, [register_name](std::string_view operand) {
         return operand.starts_with('[') && words_of(operand).at(0) == register_name;
@@ -323,11 +338,12 @@ std::vector<std::string_view> parts_of_opcode(std::string_view opcode) {
 }
 
 int PtxFunction::bits_of_register(std::string_view register_name) const {
-    auto found = registers.find(register_name);
-    const std::string range =
-        std::string(register_name.substr(0, register_name.find_last_not_of("0123456789") + 1)) + '<';
-    if (found == registers.end()) found = registers.find(range);
-    return found == registers.end() ? 0 : found->second;
+    return bits_in(registers, register_name);
+}
+
+int PtxFunction::bits_of_any_register(std::string_view register_name) const {
+    const int bits = bits_of_register(register_name);
+    return bits != 0 ? bits : bits_in(inner_registers, register_name);
 }
 
 PtxModule::PtxModule(std::string source) : text(std::move(source)) {

@@ -48,6 +48,8 @@ struct InstructionParts {
     std::string_view predicate() const { return guard.substr(guard.starts_with('!') ? 1 : 0); }
     /// This is the opcode without its modifiers.
     std::string_view name() const { return opcode.substr(0, opcode.find('.')); }
+    /// The first operand is written.
+    bool has_result() const;
     /// An operand in brackets starts with this register.
     bool has_address_in(std::string_view register_name) const;
     bool writes_shared_memory() const;
@@ -86,9 +88,13 @@ struct PtxFunction {
     std::size_t end = 0;
     /// This gives the bits of each register, with 1 for a predicate. A numbered range is under its prefix and a `<`.
     std::map<std::string_view, int> registers;
+    /// Blocks of inline assembly declare these for themselves. One that has several widths has 0.
+    std::map<std::string_view, int> inner_registers;
 
     /// The result is 0 if the function declares no such register.
     int bits_of_register(std::string_view register_name) const;
+    /// This knows the inner registers too.
+    int bits_of_any_register(std::string_view register_name) const;
 };
 
 struct PtxLabel {

@@ -32,6 +32,9 @@ inline constexpr std::uint32_t is_unsure = 128;
 inline constexpr std::uint32_t is_out = 1024;
 /// All the loads that the result comes from are masked off.
 inline constexpr std::uint32_t is_padding = 2048;
+/// A held alarm sets the seed whose number is in the bits from `seed_shift` on.
+inline constexpr std::uint32_t has_seed = 4096;
+inline constexpr int seed_shift = 16;
 }  // namespace number_mode
 
 /// This defines the functions and their variables. All are weak, so the objects of one module share them.

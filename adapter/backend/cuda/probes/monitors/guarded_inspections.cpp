@@ -1,5 +1,5 @@
-// This is the part of `NumberMonitors` that follows a comparison which the compiler has run ahead of its guard. A bad
-// value that it has looked at raises the alarm only once the guard has let the outcome through.
+// This is the part of `NumberMonitors` that follows a comparison or a maximum which the compiler may have run ahead of
+// its guard. A bad value that it has looked at raises the alarm only once the guard has let the outcome through.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -25,7 +25,10 @@ std::string NumberMonitors::cause_of(std::string_view operand) {
     PtxWriter& writer = editor_.writer();
     const auto found = causes_.find(operand);
     std::string cause = found != causes_.end() ? found->second : "0";
-    if (!flow.inspects_ahead(editor_.instruction()) || !needs_origin(operand)) return cause;
+    const std::size_t instruction = editor_.instruction();
+    // The result of a limit is a good number, and so cannot carry the origin on.
+    const bool loses_origin = flow.limits_undecided_value(instruction, kind_ == monitoring::nans);
+    if ((!flow.inspects_ahead(instruction) && !loses_origin) || !needs_origin(operand)) return cause;
     const FloatValue value =
         worst_of(writer, {{std::string(operand), flow.format_of(operand).value_or(FloatFormat())}});
     const std::string is_of_kind = writer.test(
@@ -39,7 +42,7 @@ std::string NumberMonitors::cause_of_result() {
     const InstructionParts& parts = editor_.parts();
     std::vector<std::string> causes;
     causes.reserve(parts.operands.size());
-    for (const std::string_view operand : parts.operands) causes.push_back(cause_of(operand));
+    for (const std::string_view operand : parts.operands) causes.push_back(causes.empty() ? "0" : cause_of(operand));
     if (std::ranges::all_of(causes, [](const std::string& each) { return each == "0"; })) return "0";
     if (parts.name() == "selp")
         return either_origin(writer, select_origin(writer, causes[1], causes[2], parts.operands[3]), causes[3]);
@@ -66,10 +69,12 @@ void NumberMonitors::follow_inspections() {
     }
     const std::string is_made = editor_.writer().test("setp.ne.u32", {cause, "0"});
     const FloatValue value{kind_ == monitoring::nans ? nan_as_float : infinity_as_float};
-    // The value has decided something already, so its alarm is never held.
+    // The value has decided something already, and so is hidden.
+    if (alarms_.held().is_wanted()) alarms_.held().note_way_out(kind_, is_made);
     alarms_.raise_if(is_made, [&] {
-        return with_mode(judge_origin(cause, where_stored(is_made), value, editor_.flow().may_ignore_loads()),
-                         std::to_string(number_mode::is_out));
+        const JudgedNumber arguments =
+            judge_origin(cause, where_stored(is_made), value, editor_.flow().may_ignore_loads());
+        return with_seed(with_outlets(arguments), {std::string(results[0])});
     });
 }
 

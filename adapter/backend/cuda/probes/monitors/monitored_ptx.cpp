@@ -44,7 +44,7 @@ void add_monitors(FunctionEditor& editor, std::uint32_t kinds, HeldAlarms& held,
         if (index + 1 == function.end) held.after_last_instruction();
         editor.end_instruction();
     }
-    std::string declarations;
+    std::string declarations = held.declarations();
     for (const NumberMonitors& each : numbers) declarations += each.declarations();
     editor.end_function(declarations);
 }

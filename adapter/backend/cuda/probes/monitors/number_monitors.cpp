@@ -108,13 +108,15 @@ JudgedNumber NumberMonitors::with_outlets(const JudgedNumber& arguments) {
     return with_mode(arguments, bit);
 }
 
-std::string NumberMonitors::where_not_padding(std::string_view name) {
-    const RegisterContents* const contents = alarms_.held().contents();
-    return contents != nullptr ? is_any_true({contents->load_guards_of(name, editor_.instruction())}) : "";
+JudgedNumber NumberMonitors::with_seed(const JudgedNumber& arguments, const SeededValue& value) {
+    const std::uint32_t seed = alarms_.held().add_seed(kind_, value);
+    return seed != 0 ? with_mode(arguments, std::to_string(seed)) : arguments;
 }
 
 JudgedNumber NumberMonitors::with_padding(const JudgedNumber& arguments, std::string_view name) {
-    const std::string is_data = where_not_padding(name);
+    const RegisterContents* const contents = alarms_.held().contents();
+    if (contents == nullptr) return arguments;
+    const std::string is_data = is_any_true({contents->load_guards_of(name, editor_.instruction())});
     if (is_data.empty()) return arguments;
     return with_mode(arguments, editor_.writer().compute(PtxWriter::Width::bits32, "selp.b32",
                                                          {"0", std::to_string(number_mode::is_padding), is_data}));
@@ -124,17 +126,7 @@ void NumberMonitors::note_ways_out() {
     const RegisterContents* const contents = alarms_.held().contents();
     if (contents == nullptr) return;
     const ValueFlow& flow = editor_.flow();
-    const std::vector<FloatValue> values =
-        contents->values_let_out_by(editor_.instruction(), kind_ == monitoring::nans);
-    std::string is_bad;
-    if (editor_.parts().writes_outside_block()) {
-        is_bad = is_any_bad(values);
-    } else {
-        for (const FloatValue& value : values) {
-            const std::string is_own_bad = is_any_bad({value});
-            is_bad = editor_.writer().either(is_bad, editor_.writer().both(is_own_bad, where_not_padding(value.text)));
-        }
-    }
+    std::string is_bad = is_any_bad(contents->values_let_out_by(editor_.instruction(), kind_ == monitoring::nans));
     if (is_bad.empty()) return;
     // This runs in every thread, so no mask is computed for it.
     if (const ValueFlow::Masks masks = flow.masks_of(editor_.instruction()); masks.recipe.empty())
@@ -213,7 +205,8 @@ void NumberMonitors::check_kept_origins() {
         alarms_.raise_if(is_made, [&] {
             const JudgedNumber arguments = judge_origin(origin, where_stored(is_made), worst_of(writer, {value}),
                                                         editor_.flow().may_hold_loaded_nan(name));
-            return with_padding(with_outlets(arguments), name);
+            return with_seed(with_padding(with_outlets(arguments), name),
+                             {.name = std::string(name), .is_operand = true});
         });
     }
 }
@@ -290,7 +283,10 @@ JudgedNumber NumberMonitors::judge_operation(const std::string& monitor, const F
         if (log_ != nullptr) sought = log_->sought_nan_of(input.value, part, sought);
     }
     JudgedNumber arguments = judge(monitor, std::to_string(editor_.place()), 0, where_stored(guard_), judged);
-    if (sought == "0") return with_padding(with_outlets(arguments), operation.results[0].text);
+    const std::string& name = operation.results[0].text;
+    if (sought == "0")
+        return with_seed(with_padding(with_outlets(arguments), name),
+                         {name, results.size() == 2 ? std::optional(part) : std::nullopt});
     arguments.function = judge_use_function;
     return with_mode(arguments, sought);
 }

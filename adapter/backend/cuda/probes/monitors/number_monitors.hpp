@@ -98,8 +98,7 @@ private:
     /// This is for an alarm about the instruction's own result or operand, which is not held if that is sure to be
     /// stored.
     JudgedNumber with_outlets(const JudgedNumber& arguments);
-    /// The predicate is empty unless the register is known to hold padding at times.
-    std::string where_not_padding(std::string_view name);
+    JudgedNumber with_seed(const JudgedNumber& arguments, const SeededValue& value);
     JudgedNumber with_padding(const JudgedNumber& arguments, std::string_view name);
     JudgedNumber with_mode(JudgedNumber arguments, const std::string& bits);
 

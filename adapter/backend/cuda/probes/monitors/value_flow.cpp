@@ -11,11 +11,6 @@ namespace {
 
 using Fate = ValueFlow::Fate;
 
-bool has_result(const InstructionParts& parts) {
-    return !parts.operands.empty() && !parts.operands[0].starts_with('[') &&
-           !is_one_of(parts.name(), {"bra", "brx", "call", "bar", "barrier", "nanosleep"});
-}
-
 bool may_make(const FloatOperation& operation) {
     return operation.kind == FloatOperation::Kind::computes || !operation.library_tests.empty() ||
            std::ranges::any_of(operation.operands, &FloatValue::is_nan_literal);
@@ -23,6 +18,10 @@ bool may_make(const FloatOperation& operation) {
 
 bool moves_plain_bits(const InstructionParts& parts) {
     return is_one_of(parts.name(), {"mov", "selp"}) && !contains(parts.opcode, ".f");
+}
+
+bool limits(const InstructionParts& parts) {
+    return is_one_of(parts.name(), {"min", "max"}) || clamps(parts);
 }
 
 }  // namespace
@@ -53,7 +52,7 @@ void ValueFlow::read_steps() {
         Step& step = steps_.emplace_back(
             Step{split_instruction(instruction.text), float_operation_at(module_, index), instruction.source});
         for (const std::string_view& operand : step.parts.operands) {
-            const bool is_result = &operand == step.parts.operands.data() && has_result(step.parts);
+            const bool is_result = &operand == step.parts.operands.data() && step.parts.has_result();
             for (const std::string_view word : words_of(operand)) {
                 // A register of a block of inline assembly shares its name with others, and so is not followed.
                 if (function_.bits_of_register(word) == 0) continue;
@@ -185,7 +184,8 @@ Fate ValueFlow::fate_in(std::size_t use, std::size_t definition) const {
         return is_certain ? Fate::kept : Fate::may_be_dropped;
     }
     if (!user.operation || user.results.size() != 1) return Fate::kept;
-    const Fate onwards = fate_of(user.results[0]);
+    const Fate onwards =
+        std::max(fate_of(user.results[0]), limits(user.parts) ? Fate::may_be_dropped : Fate::inspected);
     if (may_drop_operand(user)) return std::min(onwards, Fate::may_be_dropped);
     const bool is_near = user.block == maker.block || user.source == maker.source;
     return is_near || onwards == Fate::inspected ? onwards : Fate::kept;
@@ -319,6 +319,11 @@ bool ValueFlow::keeps_operands(std::size_t index, bool follows_loads) const {
                           (needs_origin(step.results[0], follows_loads) || fate_of(step.results[0]) == Fate::inspected);
     return !hands_on && step.inspector != Inspector::library && !inspects_ahead(function_.first + index) &&
            !unpacks_loaded_nan(function_.first + index);
+}
+
+bool ValueFlow::limits_undecided_value(std::size_t instruction, bool follows_loads) const {
+    const Step& step = step_at(instruction);
+    return step.operation && limits(step.parts) && !keeps_operands(instruction - function_.first, follows_loads);
 }
 
 std::vector<std::string_view> ValueFlow::origins_kept_by(std::size_t instruction, bool follows_loads) const {

@@ -67,6 +67,8 @@ public:
     bool inspects_ahead(std::size_t instruction) const {
         return step_at(instruction).inspector == Inspector::user && is_computed_ahead(instruction);
     }
+    /// The instruction is a minimum, a maximum or a saturation that does not keep the origins of its operands.
+    bool limits_undecided_value(std::size_t instruction, bool follows_loads) const;
     /// All that is computed from the result passes through a selection, an `&&` or an `||` before it has any effect.
     bool is_computed_ahead(std::size_t instruction) const { return step_at(instruction).is_computed_ahead; }
     /// The instruction gives a constant, and comparisons of these floats decide whether that is used.
@@ -80,6 +82,10 @@ public:
 
     /// Instructions have the same number if no branch starts or ends between them.
     std::size_t block_of(std::size_t instruction) const { return step_at(instruction).block; }
+    std::optional<std::size_t> branch_target_of(std::size_t instruction) const {
+        const std::optional<std::size_t> step = step_at(instruction).branch_target;
+        return step ? std::optional(function_.first + *step) : std::nullopt;
+    }
     /// These instructions read the instruction's result. There are none unless it always sets that, and it alone.
     std::vector<std::size_t> readers_of(std::size_t instruction) const;
     /// The assembler may fuse the instruction into the sums that use it. It would not if anything else read its result,

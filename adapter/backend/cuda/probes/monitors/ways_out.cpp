@@ -62,8 +62,11 @@ std::size_t ValueFlow::earliest_sequel_of(std::size_t instruction) const {
 bool ValueFlow::may_hide(std::size_t instruction, bool seeks_nans) const {
     const Step& step = step_at(instruction);
     const std::string_view name = step.parts.name();
-    const bool hides_nan = step.inspector == Inspector::user || is_one_of(name, {"min", "max", "copysign", "redux"}) ||
-                           clamps(step.parts) || (name == "cvt" && !step.operation);
+    // Nothing is known of what inline assembly does in its own registers, as when it converts to 8 bits.
+    const bool enters_assembly = step.parts.has_result() && step.results.empty();
+    const bool hides_nan = enters_assembly || step.inspector == Inspector::user ||
+                           is_one_of(name, {"min", "max", "copysign", "redux"}) || clamps(step.parts) ||
+                           (name == "cvt" && !step.operation);
     const bool hides_infinity =
         step.inspector == Inspector::library || is_one_of(name, {"div", "rcp", "rsqrt", "ex2", "tanh"});
     return hides_nan || (hides_infinity && !seeks_nans);
