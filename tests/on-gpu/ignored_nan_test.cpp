@@ -1,6 +1,7 @@
 // NaNs that code loads or makes and then ignores, and the same ones once it uses them.
 #include <fmt/format.h>
 
+#include "base/words.hpp"
 #include "on-gpu/gpu_run.hpp"
 
 namespace gpudap::test {
@@ -70,6 +71,8 @@ TEST_CASE("GPU: ignored NaNs: nor are lanes whose values pass through other thre
         CHECK_THAT(text, has(" was made by ") && has("in block (1,0,0)"));
         lines.push_back(debug.request("gpu/why")["line"]);
         CHECK(debug.frame().line == lines.back());
+        // This is the first thread that has the broken row. Later warps have the rows out of range.
+        if (contains(text, "-inf - -inf")) CHECK_THAT(text, has("thread (20,0,0)"));
         debug.request("continue", {{"threadId", 1}});
     }
     const auto line = [](const std::string& name) { return mark(fixture("samples/python_detours.py"), name); };
@@ -95,6 +98,32 @@ TEST_CASE("GPU: ignored NaNs: nor is padding that a kernel hides, unless it has 
     CHECK_THAT(text, has("0 / 0 in standard.py:") && has(at("forgetful")) && has("comes from padding"));
     CHECK(debug.frame().line == mark(fixture("samples/python_padding.py"), "forgetful"));
     CHECK(debug.run_to_exit() == 0);
+    debug.finish_with_scripts_own_output();
+}
+
+TEST_CASE("GPU: ignored NaNs: padding that moves or meets weights is a stop only if it decides what is stored") {
+    GpuRun debug("triton-hiding", "python_hiding.py");
+    debug.request("setExceptionBreakpoints", {{"filters", {"gpu-nan", "gpu-inf"}}});
+    debug.begin("launch", Json::object());
+    debug.start();
+    std::vector<int> lines;
+    const auto line = [](const std::string& name) { return mark(fixture("samples/python_hiding.py"), name); };
+    while (debug.await_either("stopped", "exited") == "stopped") {
+        const std::string text = debug.wait_for_stop().value("text", "");
+        CAPTURE(text);
+        CHECK_THAT(debug.output(), has("healthy"));
+        lines.push_back(debug.request("gpu/why")["line"]);
+        // The logarithm counts only once the mask has let it through.
+        CHECK(debug.frame().line == (lines.back() == line("masked_logarithms") ? line("powers") : lines.back()));
+        CHECK(contains(text, "comes from padding") == (lines.back() == line("clipped")));
+        // This thread has the broken row, and the first has rows out of range.
+        if (lines.back() == line("weighted")) CHECK_THAT(text, has("0 / 0") && has("block (3,0,0) thread (32,0,0)"));
+        debug.request("continue", {{"threadId", 1}});
+    }
+    CHECK(lines == std::vector{line("weighted"), line("projected"), line("narrowed"), line("looked_up"),
+                               line("cosines"), line("scale"), line("shares"), line("persistent"),
+                               line("masked_logarithms"), line("border"), line("clipped")});
+    CHECK(debug.wait_for_exit() == 0);
     debug.finish_with_scripts_own_output();
 }
 

@@ -1,4 +1,5 @@
 // The filters for NaNs and infinities, and triage --nan.
+#include <filesystem>
 #include <sstream>
 
 #include "base/words.hpp"
@@ -259,12 +260,24 @@ TEST_CASE("GPU: a NaN stops in a sum that is fused across a branch, and the sum 
     debug.finish_with_scripts_own_output();
 }
 
-TEST_CASE("GPU: triage --nan names the rank of a job that makes a NaN", "[.live]") {
-    const Json report = triage_report(
-        {"--nan", "--", "torchrun", "--standalone", "--nproc-per-node", "2", live_sample("ranks_nan.py")});
-    INFO(report.dump(1));
-    CHECK(report["status"] == 3);
-    CHECK_THAT(report.value("summary", ""), has("rank 1") && has("inf * 0 at numbers.cu:"));
+// A tape holds one process, so only that rank's own report is played again.
+TEST_CASE("GPU: triage --nan names the rank of a job that makes a NaN") {
+    const std::string tape = tape_of("triage-nan-rank");
+    if (is_on_gpu()) {
+        const TemporaryFolder folder;
+        const Json job = triage_report({"--nan", "--record", folder / "job.rec", "--", "torchrun", "--standalone",
+                                        "--nproc-per-node", "2", live_sample("ranks_nan.py")});
+        INFO(job.dump(1));
+        CHECK(job["status"] == 3);
+        CHECK_THAT(job.value("summary", ""), has("rank 1") && has("inf * 0 at numbers.cu:"));
+        std::filesystem::copy_file(folder / "job-1.rec", tape);
+    }
+    const Outcome rank = run({built("gpu-dap-tape"), "play-triage", tape});
+    INFO(rank.errors);
+    REQUIRE(rank.exit_code == 3);
+    const Json report = Json::parse(rank.output);
+    CHECK_THAT(report.value("summary", ""), has("inf * 0 at numbers.cu:"));
+    CHECK(report["findings"][0]["line"] == mark(fixture("samples/numbers.cu"), "product"));
 }
 
 TEST_CASE("GPU: triage --nan finds the NaN of a Triton, a numba and a CuPy kernel, and changes no bits") {

@@ -128,6 +128,11 @@ bool FloatValue::is_nan_literal() const {
     return std::isnan(literal());
 }
 
+bool FloatOperation::may_make_bad_number() const {
+    return kind == Kind::computes || !library_tests.empty() ||
+           std::ranges::any_of(operands, &FloatValue::is_nan_literal);
+}
+
 bool clamps(const InstructionParts& parts) {
     return contains(parts.opcode, ".sat") || contains(parts.opcode, ".relu");
 }

@@ -62,6 +62,9 @@ struct FloatOperation {
     std::string condition;
     /// Where one of these picks a selection's infinite constant, a maths function has computed that from the number.
     std::vector<LibraryTest> library_tests;
+
+    /// The thread's own operands may be good, and its result bad. A matrix product does not count.
+    bool may_make_bad_number() const;
 };
 
 /// The instruction limits its result to a range, and so gives a number for a NaN or an infinity.

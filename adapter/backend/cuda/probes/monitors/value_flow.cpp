@@ -11,11 +11,6 @@ namespace {
 
 using Fate = ValueFlow::Fate;
 
-bool may_make(const FloatOperation& operation) {
-    return operation.kind == FloatOperation::Kind::computes || !operation.library_tests.empty() ||
-           std::ranges::any_of(operation.operands, &FloatValue::is_nan_literal);
-}
-
 bool moves_plain_bits(const InstructionParts& parts) {
     return is_one_of(parts.name(), {"mov", "selp"}) && !contains(parts.opcode, ".f");
 }
@@ -191,14 +186,27 @@ Fate ValueFlow::fate_in(std::size_t use, std::size_t definition) const {
     return is_near || onwards == Fate::inspected ? onwards : Fate::kept;
 }
 
+// Triton starts each of a loop's sums as a copy of the first.
+bool ValueFlow::sets_constant(std::size_t step) const {
+    const auto is_made_of_literals = [this](std::optional<std::size_t> maker) {
+        if (!maker) return false;
+        const std::optional<FloatOperation>& operation = steps_[*maker].operation;
+        return operation && std::ranges::all_of(operation->operands, [](const FloatValue& each) {
+                   return each.is_literal() && !each.is_nan_literal();
+               });
+    };
+    const Step& own = steps_[step];
+    return is_made_of_literals(step) || (own.parts.name() == "mov" && own.operands.size() == 1 &&
+                                         is_made_of_literals(maker_of(own.operands[0], step)));
+}
+
 bool ValueFlow::may_be_overwritten(const Register& value) const {
     for (std::size_t index = 0; index < value.definitions.size(); ++index) {
         const std::size_t definition = value.definitions[index];
         const std::optional<FloatOperation>& operation = steps_[definition].operation;
         if (!operation) continue;
         if (std::ranges::any_of(operation->operands, &FloatValue::is_nan_literal)) return true;
-        if (index + 1 == value.definitions.size() || std::ranges::all_of(operation->operands, &FloatValue::is_literal))
-            continue;
+        if (index + 1 == value.definitions.size() || sets_constant(definition)) continue;
         const auto keeps_it = [&](std::size_t use) {
             return definition < use && use <= value.definitions[index + 1] && fate_in(use, definition) == Fate::kept;
         };
@@ -239,7 +247,7 @@ void ValueFlow::find_origins() {
     for (bool has_changed = true; std::exchange(has_changed, false);) {
         for (const Step& step : steps_) {
             if (step.operation && !step.results.empty() && is_undecided(step, step.results[0]) &&
-                (std::ranges::any_of(step.operands, has_origin) || may_make(*step.operation)))
+                (std::ranges::any_of(step.operands, has_origin) || step.operation->may_make_bad_number()))
                 has_changed = with_made_origins_.insert(step.results[0]).second || has_changed;
         }
     }

@@ -200,6 +200,7 @@ private:
     bool may_drop_operand(const Step& step) const;
     bool comes_round_loop(const Register& value, std::size_t use) const;
     Fate fate_in(std::size_t use, std::size_t definition) const;
+    bool sets_constant(std::size_t step) const;
     bool may_be_overwritten(const Register& value) const;
     void find_fates();
     bool is_undecided(const Step& step, std::string_view result) const;

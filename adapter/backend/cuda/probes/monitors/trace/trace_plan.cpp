@@ -81,7 +81,7 @@ void TracePlan::taint_results_of(std::size_t instruction) {
 void TracePlan::follow_taint(std::size_t instruction) {
     const InstructionParts& parts = flow_.parts_at(instruction);
     const std::optional<FloatOperation>& operation = flow_.operation_at(instruction);
-    if (operation && operation->kind != FloatOperation::Kind::multiplies_matrices) taint_results_of(instruction);
+    if (operation && operation->may_make_bad_number()) taint_results_of(instruction);
     if (!passes_taint(instruction)) return;
     taint_results_of(instruction);
     const std::size_t block = flow_.block_of(instruction);
@@ -134,7 +134,7 @@ void TracePlan::find_recomputed_registers() {
     for (const auto& [name, definitions] : definitions_) {
         const int bits = kernel_.bits_of_any_register(name);
         const bool has_usual_width = bits == 1 || (bits >= 16 && bits <= 64);
-        if (has_usual_width && !may_be_tainted(name) && !flow_.format_of(name)) recomputed_.insert(name);
+        if (has_usual_width && !may_be_tainted(name)) recomputed_.insert(name);
     }
     for (bool has_changed = true; std::exchange(has_changed, false);) {
         for (std::size_t instruction = kernel_.first; instruction < kernel_.end; ++instruction) {
