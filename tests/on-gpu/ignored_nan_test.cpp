@@ -122,7 +122,8 @@ TEST_CASE("GPU: ignored NaNs: padding that moves or meets weights is a stop only
     }
     CHECK(lines == std::vector{line("weighted"), line("projected"), line("narrowed"), line("looked_up"),
                                line("cosines"), line("scale"), line("shares"), line("persistent"),
-                               line("masked_logarithms"), line("border"), line("clipped")});
+                               line("masked_logarithms"), line("border"), line("clipped"), line("sigmoid"),
+                               line("tangent")});
     CHECK(debug.wait_for_exit() == 0);
     debug.finish_with_scripts_own_output();
 }

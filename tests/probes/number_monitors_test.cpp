@@ -8,6 +8,7 @@
 #include <numeric>
 #include <set>
 
+#include "backend/labelled_text.hpp"
 #include "base/words.hpp"
 #include "probes/monitored_run.hpp"
 #include "support/catch.hpp"
@@ -24,7 +25,7 @@ public:
     explicit NumberRun(const std::string& file = "monitored.cu", const std::string& target = "sm_90",
                        const std::string& level = "-lineinfo",
                        std::uint32_t kinds = backend::monitoring::nans | backend::monitoring::infinities)
-        : run_(compiled(file, {level, "-cubin", "-arch=" + target}), kinds) {}
+        : run_(compiled(file, {level, "-lineinfo", "-cubin", "-arch=" + target}), kinds) {}
 
     std::uint64_t input() const { return input_; }
     /// Each alarm is given as its line, its thread and its operation.
@@ -108,19 +109,29 @@ TEST_CASE("monitors: nor does a lane that has loaded nothing, wherever in the te
     CHECK(run.alarms_of("masked_out_of_order", numbers, 32, 21) == std::vector{alarm_at("out_of_order", 20, "1 / 0")});
 }
 
-TEST_CASE("monitors: a bad number that a limit hides raises its alarm, unless the limit's result is dropped") {
-    NumberRun run("monitored.cu", GENERATE("sm_80", "sm_90", "sm_120"));
-    constexpr float infinity = std::numeric_limits<float>::infinity();
+TEST_CASE("monitors: a bad number that a limit or a function hides raises its alarm, unless the result is dropped") {
+    const std::string target = GENERATE("sm_80", "sm_90", "sm_120");
+    const bool is_ahead = GENERATE(false, true);
+    NumberRun run("monitored.cu", target, is_ahead ? "-DAHEAD" : "-lineinfo");
+    const auto check = [&](const std::string& kernel, float a, float b) {
+        CAPTURE(target, is_ahead, kernel, a);
+        CHECK(run.alarms_of(kernel, std::array{3.0F, 2.0F, 1.0F, 0.0F}, 1).empty());
+        // No compiler runs a branch ahead of its guard, so there the source has asked for the value.
+        const bool has_branch =
+            backend::mentions_any(kernel, {"logarithm", "limited_power", "double_power", "angle", "error"});
+        if (!is_ahead || !has_branch) CHECK(run.alarms_of(kernel, std::array{a, b, 0.0F, 0.0F}, 1).empty());
+        const std::vector<std::string> alarms = run.alarms_of(kernel, std::array{a, b, 1.0F, 0.0F}, 1);
+        REQUIRE(alarms.size() == 1);
+        CHECK(alarms[0].starts_with(alarm_at(kernel, 0, "")));
+    };
     for (const std::string way : {"plain", "saturated", "logarithm", "power", "compared"}) {
-        const std::string kernel = "limited_" + way;
-        for (const auto& [a, b] : {std::pair(0.0F, infinity), std::pair(-3e30F, 3e30F)}) {
-            CAPTURE(kernel, a);
-            CHECK(run.alarms_of(kernel, std::array{a, b, 0.0F, 0.0F}, 1).empty());
-            const std::vector<std::string> alarms = run.alarms_of(kernel, std::array{a, b, 1.0F, 0.0F}, 1);
-            REQUIRE(alarms.size() == 1);
-            CHECK(alarms[0].starts_with(alarm_at(kernel, 0, "")));
-        }
+        check("limited_" + way, 0, std::numeric_limits<float>::infinity());
+        check("limited_" + way, -3e30F, 3e30F);
     }
+    for (const std::string way :
+         {"quotient", "fast_quotient", "double_quotient", "root", "sigmoid", "fast_sigmoid", "power", "fast_power",
+          "power_of_two", "double_power", "logarithm", "compared", "tangent", "fast_tangent", "angle", "error"})
+        check("absorbed_" + way, -3e30F, 3e30F);
 }
 
 TEST_CASE("monitors: a mask counts even if it is computed after the operation") {

@@ -137,6 +137,10 @@ bool clamps(const InstructionParts& parts) {
     return contains(parts.opcode, ".sat") || contains(parts.opcode, ".relu");
 }
 
+bool absorbs_infinity(const InstructionParts& parts) {
+    return is_one_of(parts.name(), {"div", "rcp", "rsqrt", "ex2", "tanh"});
+}
+
 std::optional<FloatOperation> float_operation_at(const PtxModule& module, std::size_t instruction) {
     static const std::map<std::string_view, std::string_view> formulas{
         {"add", "{} + {}"},  {"sub", "{} - {}"}, {"mul", "{} * {}"},   {"fma", "{} * {} + {}"}, {"mad", "{} * {} + {}"},

@@ -69,6 +69,8 @@ struct FloatOperation {
 
 /// The instruction limits its result to a range, and so gives a number for a NaN or an infinity.
 bool clamps(const InstructionParts& parts);
+/// The instruction may give a number for an infinity, though never for a NaN.
+bool absorbs_infinity(const InstructionParts& parts);
 
 /// There is no result for an instruction that gives no float. A call of a function that has no lines counts as one
 /// operation, at the instruction that reads its result.

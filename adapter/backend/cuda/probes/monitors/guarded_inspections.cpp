@@ -26,8 +26,8 @@ std::string NumberMonitors::cause_of(std::string_view operand) {
     const auto found = causes_.find(operand);
     std::string cause = found != causes_.end() ? found->second : "0";
     const std::size_t instruction = editor_.instruction();
-    // The result of a limit is a good number, and so cannot carry the origin on.
-    const bool loses_origin = flow.limits_undecided_value(instruction, kind_ == monitoring::nans);
+    // A result that is a good number cannot carry the origin on.
+    const bool loses_origin = flow.hides_undecided_value(instruction, kind_ == monitoring::nans);
     if ((!flow.inspects_ahead(instruction) && !loses_origin) || !needs_origin(operand)) return cause;
     const FloatValue value =
         worst_of(writer, {{std::string(operand), flow.format_of(operand).value_or(FloatFormat())}});

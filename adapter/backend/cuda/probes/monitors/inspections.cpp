@@ -138,6 +138,40 @@ bool ValueFlow::has_polynomial(PtxSourceLine line) const {
     return std::ranges::count(lines_with_polynomials_, line) > 0;
 }
 
+// The polynomial of `erff` ends as `r * t + t`. It overflows for a large argument, and its power is then 0.
+bool ValueFlow::is_power_of_polynomial(std::size_t step) const {
+    const Step& power = steps_[step];
+    if (power.parts.name() != "ex2" || power.operands.empty()) return false;
+    const std::optional<std::size_t> maker = maker_of(power.operands[0], step);
+    if (!maker || steps_[*maker].source != power.source) return false;
+    const InstructionParts& last_term = steps_[*maker].parts;
+    return last_term.name() == "fma" && last_term.operands[2] == last_term.operands[3];
+}
+
+// A maths function looks at its argument before it looks at anything that it has computed from that. So a value is the
+// user's if its line has inspected none of the values that it comes from.
+bool ValueFlow::is_argument_of_library(std::size_t maker) const {
+    const PtxSourceLine line = steps_[maker].source;
+    const auto is_inspection = [&](std::size_t each) {
+        const Step& step = steps_[each];
+        return step.source == line && !step.operation && inspects(step.parts);
+    };
+    std::set<std::size_t> seen;
+    for (std::vector<std::size_t> open{maker}; !open.empty();) {
+        const std::size_t step = open.back();
+        open.pop_back();
+        for (const std::string_view operand : steps_[step].operands) {
+            const std::optional<std::size_t> earlier = maker_of(operand, step);
+            if (!earlier || !seen.insert(*earlier).second) continue;
+            if (std::ranges::any_of(final_uses_of(*earlier), is_inspection)) return false;
+            if (steps_[*earlier].source != line || !only_computes(steps_[*earlier].parts)) continue;
+            if (!steps_[*earlier].operation) return false;
+            open.push_back(*earlier);
+        }
+    }
+    return true;
+}
+
 // All of a maths function has the line of its call, and the user sees only its result.
 bool ValueFlow::is_inspected_by_library(std::size_t use) const {
     const Step& user = steps_[use];
@@ -149,9 +183,10 @@ bool ValueFlow::is_inspected_by_library(std::size_t use) const {
     const auto goes_on_in_line = [&](std::string_view operand) {
         const std::optional<std::size_t> maker = maker_of(operand, use);
         return maker && steps_[*maker].operation && steps_[*maker].source == user.source &&
-               std::ranges::any_of(final_uses_of(*maker), [&](std::size_t each) {
-                   return steps_[each].computes() && steps_[each].source == user.source;
-               });
+               std::ranges::any_of(
+                   final_uses_of(*maker),
+                   [&](std::size_t each) { return steps_[each].computes() && steps_[each].source == user.source; }) &&
+               !is_argument_of_library(*maker);
     };
     // `jn` rescales its recurrence at 1e15, and compares a size with that only after it has made a float of it.
     const bool rescales = user.parts.name() == "setp" && user.parts.operands[2] == "0d430C6BF526340000" &&

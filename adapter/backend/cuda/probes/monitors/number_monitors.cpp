@@ -291,13 +291,17 @@ JudgedNumber NumberMonitors::judge_operation(const std::string& monitor, const F
     return with_mode(arguments, sought);
 }
 
+bool NumberMonitors::excuses_negative_infinity() const {
+    const bool may_be_librarys = !editor_.module().is_debug || editor_.is_in_toolkit();
+    return kind_ == monitoring::infinities && may_be_librarys && editor_.flow().scales_exponent(editor_.instruction());
+}
+
 void NumberMonitors::check_operation(const FloatOperation& operation) {
     PtxWriter& writer = editor_.writer();
     const FloatValue& result = operation.results[0];
     std::vector<FloatValue> numbers =
         numbers_of(writer, {editor_.hold(result.text, result.format.bits()), result.format});
-    const bool may_be_librarys = !editor_.module().is_debug || editor_.is_in_toolkit();
-    if (kind_ == monitoring::infinities && may_be_librarys && editor_.flow().scales_exponent(editor_.instruction()))
+    if (excuses_negative_infinity())
         numbers[0].text = writer.compute(PtxWriter::Width::bits32, "max.f32", {numbers[0].text, "0f00000000"});
     const bool is_written = operation.kind != FloatOperation::Kind::computes;
     const std::string monitor = editor_.add({.formula = is_written ? "a constant in the code" : expression_.formula});
@@ -335,7 +339,6 @@ void NumberMonitors::note_origin(const FloatOperation& operation) {
     constexpr PtxWriter::Width width = PtxWriter::Width::bits32;
     PtxWriter& writer = editor_.writer();
     const std::string& result = operation.results[0].text;
-    const auto new_monitor = [&] { return editor_.add({Subject::earlier_operation}); };
     const auto origin_in = [&](const Input& input) {
         if (input.value.is_nan_literal() && kind_ == monitoring::nans) return origin_of_picked_nan();
         if (std::isinf(input.value.literal()) && kind_ == monitoring::infinities)
@@ -361,8 +364,10 @@ void NumberMonitors::note_origin(const FloatOperation& operation) {
         }
         if (operation.kind == FloatOperation::Kind::computes) {
             const std::string inherits = is_any_bad(inputs);
-            origin =
-                inherits.empty() ? new_monitor() : writer.compute(width, "selp.b32", {origin, new_monitor(), inherits});
+            std::string own = editor_.add({Subject::earlier_operation});
+            if (excuses_negative_infinity())
+                own = writer.compute(width, "selp.b32", {own, "0", writer.test("setp.gt.f32", {result, "0f00000000"})});
+            origin = inherits.empty() ? own : writer.compute(width, "selp.b32", {origin, own, inherits});
         }
         const FloatFormat format = editor_.flow().format_of(result).value_or(FloatFormat());
         if (origin != "0") origin = writer.compute(width, "selp.b32", {origin, "0", is_any_bad({{result, format}})});

@@ -56,6 +56,7 @@ private:
 
     JudgedNumber judge_operation(const std::string& monitor, const FloatOperation& operation,
                                  const std::vector<FloatValue>& results, std::size_t part);
+    bool excuses_negative_infinity() const;
     void check_operation(const FloatOperation& operation);
     /// This gives the number's own origin where that number is bad.
     std::string inherited_origin(const FloatValue& number, const std::string& otherwise);

@@ -329,9 +329,12 @@ bool ValueFlow::keeps_operands(std::size_t index, bool follows_loads) const {
            !unpacks_loaded_nan(function_.first + index);
 }
 
-bool ValueFlow::limits_undecided_value(std::size_t instruction, bool follows_loads) const {
-    const Step& step = step_at(instruction);
-    return step.operation && limits(step.parts) && !keeps_operands(instruction - function_.first, follows_loads);
+bool ValueFlow::hides_undecided_value(std::size_t instruction, bool seeks_nans) const {
+    const std::size_t index = instruction - function_.first;
+    const Step& step = steps_[index];
+    if (!step.operation || keeps_operands(index, seeks_nans)) return false;
+    return limits(step.parts) ||
+           (!seeks_nans && absorbs_infinity(step.parts) && !may_drop_operand(step) && !is_power_of_polynomial(index));
 }
 
 std::vector<std::string_view> ValueFlow::origins_kept_by(std::size_t instruction, bool follows_loads) const {

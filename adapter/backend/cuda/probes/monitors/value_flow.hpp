@@ -67,8 +67,8 @@ public:
     bool inspects_ahead(std::size_t instruction) const {
         return step_at(instruction).inspector == Inspector::user && is_computed_ahead(instruction);
     }
-    /// The instruction is a minimum, a maximum or a saturation that does not keep the origins of its operands.
-    bool limits_undecided_value(std::size_t instruction, bool follows_loads) const;
+    /// The instruction may give a good number for a bad one, and does not keep the origins of its operands.
+    bool hides_undecided_value(std::size_t instruction, bool seeks_nans) const;
     /// All that is computed from the result passes through a selection, an `&&` or an `||` before it has any effect.
     bool is_computed_ahead(std::size_t instruction) const { return step_at(instruction).is_computed_ahead; }
     /// The instruction gives a constant, and comparisons of these floats decide whether that is used.
@@ -177,6 +177,8 @@ private:
     bool is_trial_of_library(const Step& step) const;
     void find_polynomials();
     bool has_polynomial(PtxSourceLine line) const;
+    bool is_power_of_polynomial(std::size_t step) const;
+    bool is_argument_of_library(std::size_t maker) const;
     bool is_inspected_by_library(std::size_t use) const;
     void find_inspections();
     void add_tested_floats(std::string_view predicate, int steps_left, std::vector<FloatValue>& floats) const;

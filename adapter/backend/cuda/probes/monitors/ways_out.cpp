@@ -67,8 +67,7 @@ bool ValueFlow::may_hide(std::size_t instruction, bool seeks_nans) const {
     const bool hides_nan = enters_assembly || step.inspector == Inspector::user ||
                            is_one_of(name, {"min", "max", "copysign", "redux"}) || clamps(step.parts) ||
                            (name == "cvt" && !step.operation);
-    const bool hides_infinity =
-        step.inspector == Inspector::library || is_one_of(name, {"div", "rcp", "rsqrt", "ex2", "tanh"});
+    const bool hides_infinity = step.inspector == Inspector::library || absorbs_infinity(step.parts);
     return hides_nan || (hides_infinity && !seeks_nans);
 }
 
