@@ -199,7 +199,7 @@ std::string HeldAlarms::is_traced_with(std::size_t note, const std::string& line
 
 // The first trace starts from all threads, and each further one halves their number. If none matters, the result is no
 // thread's index.
-std::string HeldAlarms::first_thread_that_matters(const std::string& group) {
+std::string HeldAlarms::first_thread_that_matters(const TracePlan& plan, const std::string& group) {
     constexpr PtxWriter::Width word = PtxWriter::Width::bits32;
     constexpr std::string_view most_threads = "1024";
     PtxWriter& writer = editor_.writer();
@@ -210,7 +210,7 @@ std::string HeldAlarms::first_thread_that_matters(const std::string& group) {
     const std::string end = writer.compute(word, "add.u32", {first, count});
     const std::string takes_part = writer.test("setp.lt.u32", {writer.compute(word, "mov.u32", {"%tid.x"}), end});
     const std::string own_group = writer.compute(word, "selp.b32", {group, "-1", takes_part});
-    const std::string is_out = in_any_thread(write_trace(writer, editor_.module(), plan_.value(), seeds_, own_group));
+    const std::string is_out = in_any_thread(write_trace(writer, editor_.module(), plan, seeds_, own_group));
     writer.write("selp.b32", {first, first, end, is_out});
     writer.write("shr.u32", {count, count, "1"});
     const std::string is_open =
@@ -219,7 +219,7 @@ std::string HeldAlarms::first_thread_that_matters(const std::string& group) {
     return first;
 }
 
-void HeldAlarms::drop_harmless_alarms() {
+void HeldAlarms::drop_harmless_alarms(const TracePlan& plan) {
     constexpr PtxWriter::Width word = PtxWriter::Width::bits32;
     PtxWriter& writer = editor_.writer();
     const std::string group = writer.compute(word, "mov.u32", {"0"});
@@ -236,7 +236,7 @@ void HeldAlarms::drop_harmless_alarms() {
         holds = writer.either(holds, is_traced_with(note, line, kind));
     writer.write("@!" + in_any_thread(holds) + " bra", {done});
     writer.write("@!" + in_any_thread(writer.test("setp.ne.u32", {last_out, "0"})) + " bra", {done});
-    const std::string thread = first_thread_that_matters(group);
+    const std::string thread = first_thread_that_matters(plan, group);
     const std::string drops = writer.test("setp.ne.u32", {writer.compute(word, "mov.u32", {"%tid.x"}), thread});
     for (std::size_t note = 0; note < most_notes; ++note) {
         writer.write("@" + writer.both(drops, is_traced_with(note, line, kind)) + " st.local.u32",
@@ -257,7 +257,7 @@ void HeldAlarms::raise_all() {
     const std::string any_out = writer.compute(word, "or.b32", {last_nan_out_, last_infinity_out_});
     writer.write("@!" + in_any_thread(writer.test("setp.ne.u32", {any_out, "0"})) + " bra", {label_of_return_});
     writer.write("@!" + in_any_thread(holds) + " bra", {label_of_return_});
-    if (!seeds_.is_empty()) drop_harmless_alarms();
+    if (plan_ && !seeds_.is_empty()) drop_harmless_alarms(*plan_);
     std::vector<std::size_t> order(lines_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [this](std::size_t each) {

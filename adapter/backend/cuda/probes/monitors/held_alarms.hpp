@@ -54,8 +54,8 @@ private:
     std::string judge_note(const std::string& slot, std::size_t line, const std::string& kinds,
                            const std::string& padding);
     std::string is_traced_with(std::size_t note, const std::string& line, const std::string& kind);
-    std::string first_thread_that_matters(const std::string& group);
-    void drop_harmless_alarms();
+    std::string first_thread_that_matters(const TracePlan& plan, const std::string& group);
+    void drop_harmless_alarms(const TracePlan& plan);
     void raise_all();
 
     FunctionEditor& editor_;

@@ -79,8 +79,8 @@ int TaintCode::bits_of(std::string_view name) const {
     return bits >= 16 && bits <= 64 ? bits : 1;
 }
 
-std::string TaintCode::register_for(Registers& registers, std::string_view name) {
-    const auto [found, is_new] = registers.try_emplace(std::string(name));
+std::string TaintCode::register_for(Registers& copies, std::string_view name) {
+    const auto [found, is_new] = copies.try_emplace(std::string(name));
     if (is_new)
         found->second =
             writer_.new_register(bits_of(name) == 1 ? PtxWriter::Width::predicate : width_for(bits_of(name)));
@@ -234,6 +234,7 @@ bool TaintCode::run_on_taints(std::size_t instruction) {
             return false;
     }
     std::vector<std::string> operands;
+    operands.reserve(parts.operands.size());
     for (const std::string_view operand : parts.operands)
         operands.push_back(data->contains(operands.size()) ? taints_in(operand) : plain(operand));
     if (parts.name() == "wgmma") writer_.write("wgmma.fence.sync.aligned", {});
@@ -286,14 +287,21 @@ bool TaintCode::follow_pair(std::size_t instruction) {
 
 void TaintCode::follow(std::size_t instruction) {
     const InstructionParts& parts = plan_.flow().parts_at(instruction);
+    const std::vector<std::string_view>& results = plan_.registers_of(instruction).results;
+    if ((!results.empty() && plan_.is_recomputed(results[0])) || orders_shared_memory(parts)) {
+        recompute(instruction);
+    } else if (parts.writes_outside_block()) {
+        follow_way_out(instruction);
+    } else if (!clear_copied_bytes(instruction)) {
+        follow_computation(instruction);
+    }
+}
+
+void TaintCode::follow_computation(std::size_t instruction) {
+    const InstructionParts& parts = plan_.flow().parts_at(instruction);
     const auto& [results, operands] = plan_.registers_of(instruction);
     const auto may_be_tainted = [this](std::string_view name) { return plan_.may_be_tainted(name); };
     const auto fits = [this](std::string_view name) { return has_own_width(name); };
-    if (!results.empty() && plan_.is_recomputed(results[0])) return recompute(instruction);
-    if (orders_shared_memory(parts)) return recompute(instruction);
-    if (parts.writes_outside_block()) return follow_way_out(instruction);
-    if (clear_copied_bytes(instruction)) return;
-
     const bool passes_taint = std::ranges::any_of(operands, may_be_tainted) || plan_.may_read_shared_taint(instruction);
     if ((parts.writes_shared_memory() ? plan_.may_taint_shared_memory() : passes_taint) && run_on_taints(instruction))
         return;

@@ -45,7 +45,7 @@ private:
     bool has_own_width(std::string_view name) const {
         return bits_of(name) == plan_.kernel().bits_of_any_register(name);
     }
-    std::string register_for(Registers& registers, std::string_view name);
+    std::string register_for(Registers& copies, std::string_view name);
     std::string taint_of(std::string_view name) { return register_for(taints_, name); }
     /// These two give a predicate, which is empty if there can be no taint.
     std::string has_taint(std::string_view name, std::uint64_t bits = ~std::uint64_t{0});
@@ -59,6 +59,7 @@ private:
 
     void recompute(std::size_t instruction);
     void follow_way_out(std::size_t instruction);
+    void follow_computation(std::size_t instruction);
     /// These give false, and write nothing, if the instruction is not of their kind.
     bool clear_copied_bytes(std::size_t instruction);
     bool run_on_taints(std::size_t instruction);

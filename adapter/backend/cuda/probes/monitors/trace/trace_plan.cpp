@@ -160,16 +160,15 @@ void TracePlan::find_ticks() {
         return operation && operation->kind == FloatOperation::Kind::computes;
     };
     for (std::size_t last = 0; last < blocks.size(); ++last) {
-        for (const std::size_t start : blocks[last].successors) {
-            if (skipped_blocks_[start] || !blocks[start].sequels[last] ||
-                flow_.running_order_of(blocks[start].first) > flow_.running_order_of(blocks[last].first))
+        for (const std::size_t head : blocks[last].successors) {
+            if (skipped_blocks_[head] || !blocks[head].sequels[last] ||
+                flow_.running_order_of(blocks[head].first) > flow_.running_order_of(blocks[last].first))
                 continue;
-            ControlFlow::Blocks body = blocks[start].sequels & blocks[last].sequels;
+            ControlFlow::Blocks body = blocks[head].sequels & blocks[last].sequels;
             for (std::size_t each = 0; each < blocks.size(); ++each) {
-                if (body[each] && each != start && each != last)
-                    body[each] = control_.blocks_between(each, start)[last];
+                if (body[each] && each != head && each != last) body[each] = control_.blocks_between(each, head)[last];
             }
-            if (std::ranges::any_of(control_.instructions_in(body), computes)) ticks_.insert(blocks[start].first);
+            if (std::ranges::any_of(control_.instructions_in(body), computes)) ticks_.insert(blocks[head].first);
         }
     }
 }
