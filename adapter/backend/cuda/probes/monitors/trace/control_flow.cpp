@@ -1,5 +1,6 @@
 #include "backend/cuda/probes/monitors/trace/control_flow.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace gpudap::backend::probes {
@@ -31,19 +32,20 @@ void ControlFlow::find_successors(std::size_t returning) {
 
 // Of the blocks that lie on every way to the end, the nearest has the most others after it.
 void ControlFlow::find_joins(std::size_t returning) {
-    std::vector<Blocks> unavoidable(blocks_.size(), Blocks(blocks_.size()).set());
-    unavoidable[returning].reset().set(returning);
+    std::vector<Blocks> unavoidable(blocks_.size(), Blocks(true, blocks_.size()));
+    unavoidable[returning] = false;
     for (bool has_changed = true; std::exchange(has_changed, false);) {
         for (std::size_t index = blocks_.size(); index-- > 0;) {
             Blocks own = unavoidable[index];
             for (const std::size_t next : blocks_[index].successors) own &= unavoidable[next];
-            has_changed = has_changed || own.set(index) != unavoidable[index];
-            unavoidable[index] = own.set(index);
+            own[index] = true;
+            has_changed = has_changed || !std::ranges::equal(own, unavoidable[index]);
+            unavoidable[index] = own;
         }
     }
     std::vector<std::size_t> counts;
     counts.reserve(blocks_.size());
-    for (const Blocks& each : unavoidable) counts.push_back(each.count());
+    for (const Blocks& each : unavoidable) counts.push_back(std::ranges::count(each, true));
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
         blocks_[index].join = returning;
         for (std::size_t other = 0; other < blocks_.size(); ++other) {
@@ -64,7 +66,7 @@ ControlFlow::Blocks ControlFlow::blocks_between(std::size_t start, std::size_t s
         const std::size_t index = open.back();
         open.pop_back();
         for (const std::size_t next : blocks_[index].successors) {
-            if (next != stop && !found.test_set(next)) open.push_back(next);
+            if (next != stop && !std::exchange(found[next], true)) open.push_back(next);
         }
     }
     return found;
@@ -72,7 +74,8 @@ ControlFlow::Blocks ControlFlow::blocks_between(std::size_t start, std::size_t s
 
 std::vector<std::size_t> ControlFlow::instructions_in(const Blocks& blocks) const {
     std::vector<std::size_t> instructions;
-    for (std::size_t index = blocks.find_first(); index != Blocks::npos; index = blocks.find_next(index)) {
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+        if (!blocks[index]) continue;
         for (std::size_t each = blocks_[index].first; each < blocks_[index].end; ++each) instructions.push_back(each);
     }
     return instructions;

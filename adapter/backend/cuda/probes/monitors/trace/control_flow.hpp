@@ -1,7 +1,7 @@
 #pragma once
 
-#include <boost/dynamic_bitset.hpp>
 #include <cstddef>
+#include <valarray>
 #include <vector>
 
 #include "backend/cuda/probes/monitors/value_flow.hpp"
@@ -11,7 +11,8 @@ namespace gpudap::backend::probes {
 /// This is the graph of the basic blocks of a kernel that has one `ret`. They are numbered as in `ValueFlow::block_of`.
 class ControlFlow {
 public:
-    using Blocks = boost::dynamic_bitset<>;
+    /// This has a flag for each block.
+    using Blocks = std::valarray<bool>;
     struct Block {
         /// These are indices of instructions, and the end is not included.
         std::size_t first = 0;
