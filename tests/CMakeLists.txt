@@ -94,8 +94,13 @@ add_dependencies(gpu-tests gpu-dap-tape subject)
 # These run in one process, which compiles each of their kernels once.
 add_undiscovered_test_program(probe-tests probes/*.cpp)
 target_link_libraries(probe-tests PRIVATE adapter_probes adapter_gpu)
-# The interpreter runs millions of instructions.
-set_source_files_properties(probes/ptx_interpreter.cpp probes/ptx_operations.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# The interpreter runs millions of instructions. It is linked first, since the first copy of a template serves all.
+add_library(ptx_interpreter OBJECT probes/ptx_interpreter.cpp probes/ptx_operations.cpp)
+target_link_libraries(ptx_interpreter PRIVATE test_client adapter_probes)
+target_compile_options(ptx_interpreter PRIVATE -O2)
+get_target_property(sources probe-tests SOURCES)
+list(FILTER sources EXCLUDE REGEX "/ptx_(interpreter|operations).cpp$")
+set_target_properties(probe-tests PROPERTIES SOURCES "$<TARGET_OBJECTS:ptx_interpreter>;${sources}")
 add_dependencies(probe-tests driver-user allocator stand-in-driver stand-in-reporter)
 set(name "probes compute what the compiler does, and build for every architecture")
 add_test(NAME "${name}" COMMAND probe-tests "~[sweep]")
