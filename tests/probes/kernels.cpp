@@ -11,18 +11,22 @@
 
 namespace gpudap::test {
 
-const std::string& compiled(const std::string& name, const std::vector<std::string>& options) {
-    static std::map<std::vector<std::string>, std::string> outputs;
-    std::vector<std::string> command{need_cuda_13("nvcc"), "-w", "--expt-relaxed-constexpr", fixture("probes/" + name)};
-    command.insert(command.end(), options.begin(), options.end());
-    std::string& output = outputs[command];
-    if (!output.empty()) return output;
+std::string compile(const std::string& path, const std::vector<std::string>& options) {
     const TemporaryFolder folder;
+    std::vector<std::string> command{need_cuda_13("nvcc"), "-w", "--expt-relaxed-constexpr", path};
+    command.insert(command.end(), options.begin(), options.end());
     command.insert(command.end(), {"-o", folder / "output"});
     const Outcome outcome = run(command);
     INFO(outcome.errors);
     REQUIRE(outcome.exit_code == 0);
-    return output = read_text(folder / "output");
+    return read_text(folder / "output");
+}
+
+const std::string& compiled(const std::string& name, const std::vector<std::string>& options) {
+    static std::map<std::pair<std::string, std::vector<std::string>>, std::string> outputs;
+    std::string& output = outputs[{name, options}];
+    if (output.empty()) output = compile(fixture("probes/" + name), options);
+    return output;
 }
 
 std::vector<std::string> machine_code_of(const std::string& image, const std::string& kernel) {

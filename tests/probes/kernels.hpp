@@ -18,6 +18,7 @@ namespace probes = backend::probes;
 using backend::ProbeRequest;
 using probes::bytes_of;
 
+std::string compile(const std::string& path, const std::vector<std::string>& options);
 /// The name is that of a file in fixtures/probes. Each is compiled once for the same options.
 const std::string& compiled(const std::string& name, const std::vector<std::string>& options);
 inline const std::string& ptx_of(const std::string& name) {

@@ -189,8 +189,10 @@ TEST_CASE("monitors: a hidden NaN raises its alarm across branches that a trace 
     numbers.fill(1);
     CHECK(run.alarms_of("padded_power", numbers, 64, 40).empty());
     numbers[5] = 0;
-    CHECK(run.alarms_of("padded_power", numbers, 64, 40) ==
-          std::vector{alarm_at("padded", 5, "", "masked_detours.cu")});
+    // The infinity and the NaN that comes of it have one each.
+    const std::vector<std::string> alarms = run.alarms_of("padded_power", numbers, 64, 40);
+    CHECK(alarms.size() == 2);
+    for (const std::string& alarm : alarms) CHECK(alarm.starts_with(alarm_at("padded", 5, "", "masked_detours.cu")));
     CHECK(run.alarms_of("stored_while_loaded", numbers, 64, 63 - 5) ==
           std::vector{alarm_at("infinity", 5, "1 / 0", "masked_detours.cu"),
                       alarm_at("nan", 5, "inf * 0", "masked_detours.cu")});

@@ -128,6 +128,13 @@ bool FloatValue::is_nan_literal() const {
     return std::isnan(literal());
 }
 
+bool has_size(std::string_view text, std::initializer_list<std::string_view> sizes) {
+    const double size = std::abs(FloatValue{std::string(text)}.literal());
+    return std::ranges::any_of(sizes, [&](std::string_view each) {
+        return text.starts_with(each.substr(0, 2)) && FloatValue{std::string(each)}.literal() == size;
+    });
+}
+
 bool FloatOperation::may_make_bad_number() const {
     return kind == Kind::computes || !library_tests.empty() ||
            std::ranges::any_of(operands, &FloatValue::is_nan_literal);
@@ -139,6 +146,10 @@ bool clamps(const InstructionParts& parts) {
 
 bool absorbs_infinity(const InstructionParts& parts) {
     return is_one_of(parts.name(), {"div", "rcp", "rsqrt", "ex2", "tanh"});
+}
+
+bool has_limited_domain(const InstructionParts& parts) {
+    return !is_one_of(parts.name(), {"add", "sub", "mul", "fma", "mad", "cvt"});
 }
 
 std::optional<FloatOperation> float_operation_at(const PtxModule& module, std::size_t instruction) {

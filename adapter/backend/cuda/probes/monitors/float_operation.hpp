@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +35,9 @@ struct FloatValue {
     double literal() const;
     bool is_nan_literal() const;
 };
+
+/// The text is one of these positive literals, or its negative. A compiler moves a sign from a value into a constant.
+bool has_size(std::string_view text, std::initializer_list<std::string_view> sizes);
 
 /// This is what one instruction does with floats.
 struct FloatOperation {
@@ -71,6 +75,8 @@ struct FloatOperation {
 bool clamps(const InstructionParts& parts);
 /// The instruction may give a number for an infinity, though never for a NaN.
 bool absorbs_infinity(const InstructionParts& parts);
+/// The instruction may make a NaN of finite operands.
+bool has_limited_domain(const InstructionParts& parts);
 
 /// There is no result for an instruction that gives no float. A call of a function that has no lines counts as one
 /// operation, at the instruction that reads its result.

@@ -27,14 +27,15 @@ std::string NumberMonitors::cause_of(std::string_view operand) {
     std::string cause = found != causes_.end() ? found->second : "0";
     const std::size_t instruction = editor_.instruction();
     // A result that is a good number cannot carry the origin on.
-    const bool loses_origin = flow.hides_undecided_value(instruction, kind_ == monitoring::nans);
+    const std::optional<std::size_t> exponent =
+        kind_ == monitoring::infinities ? flow.exponent_of_fast_power(instruction) : std::nullopt;
+    const bool loses_origin = flow.hides_undecided_value(instruction, kind_ == monitoring::nans) ||
+                              (exponent && operand == editor_.parts().operands.at(1 + *exponent));
     if ((!flow.inspects_ahead(instruction) && !loses_origin) || !needs_origin(operand)) return cause;
+    if (kind_ == monitoring::infinities) return either_origin(writer, cause, origin_of(operand));
     const FloatValue value =
         worst_of(writer, {{std::string(operand), flow.format_of(operand).value_or(FloatFormat())}});
-    const std::string is_of_kind = writer.test(
-        fmt::format("testp.{}.f{}", kind_ == monitoring::nans ? "notanumber" : "infinite", value.format.bits()),
-        {value.text});
-    return either_origin(writer, cause, select_origin(writer, origin_of(operand), "0", is_of_kind));
+    return either_origin(writer, cause, select_origin(writer, origin_of(operand), "0", test_for_nan(writer, value)));
 }
 
 std::string NumberMonitors::cause_of_result() {

@@ -1,6 +1,7 @@
 // This is the part of `ValueFlow` that tells who inspects a float. The user's NaN counts even if it is only compared,
 // but an inlined maths function inspects some of its own, and still returns a number.
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -12,6 +13,7 @@ namespace {
 
 constexpr int fewest_terms_of_polynomial = 3;
 constexpr int most_steps_to_test = 2;
+constexpr int most_steps_to_limit = 4;
 
 bool splits_double(const InstructionParts& parts) {
     return parts.opcode == "mov.b64" && parts.operands[0].starts_with('{');
@@ -55,7 +57,7 @@ std::string_view ValueFlow::constant_in(const FloatValue& value) const {
 // power in the register that holds the exponent.
 bool ValueFlow::scales_exponent(std::size_t instruction) const {
     const auto is_scale = [this](const FloatValue& value) {
-        return value.format.bits() == 32 && is_one_of(constant_in(value), {"0f3FB8AA3B", "0f3FB8AA3C", "0f40549A78"});
+        return value.format.bits() == 32 && has_size(constant_in(value), {"0f3FB8AA3B", "0f3FB8AA3C", "0f40549A78"});
     };
     const Step& step = step_at(instruction);
     if (step.operation && std::ranges::any_of(step.operation->operands, is_scale)) return true;
@@ -73,11 +75,10 @@ std::optional<std::size_t> ValueFlow::maker_of(std::string_view name, std::size_
     const auto later = std::ranges::lower_bound(definitions, use);
     if (later == definitions.begin()) return std::nullopt;
     const Step& step = steps_[later[-1]];
-    const bool passes = step.operation && step.operation->kind == FloatOperation::Kind::passes;
-    return passes && step.operands.size() == 1 ? maker_of(step.operands[0], later[-1]) : later[-1];
+    return step.passes_one_number() ? maker_of(step.operands[0], later[-1]) : later[-1];
 }
 
-/// This lists the steps that take the maker's result, as it is or after some selections and changes of sign.
+/// This lists the steps that take the maker's result, as it is or after a change of sign or of width.
 std::set<std::size_t> ValueFlow::final_uses_of(std::size_t maker) const {
     std::set<std::size_t> found;
     std::set<std::size_t> seen;
@@ -87,7 +88,7 @@ std::set<std::size_t> ValueFlow::final_uses_of(std::size_t maker) const {
         for (const std::string_view result : steps_[step].results) {
             for (const std::size_t use : registers_.at(result).uses) {
                 if (use <= step || !seen.insert(use).second) continue;
-                if (steps_[use].operation && !steps_[use].computes()) {
+                if (steps_[use].passes_one_number()) {
                     open.push_back(use);
                 } else {
                     found.insert(use);
@@ -96,31 +97,6 @@ std::set<std::size_t> ValueFlow::final_uses_of(std::size_t maker) const {
         }
     }
     return found;
-}
-
-bool ValueFlow::sums_sizes(const Step& step) const {
-    const auto is_size = [this](std::string_view name) {
-        const Step* const sum = made_by(name, "add");
-        return made_by(name, "abs") != nullptr || (sum != nullptr && sums_sizes(*sum));
-    };
-    return step.parts.name() == "add" && is_size(step.parts.operands[1]) && is_size(step.parts.operands[2]);
-}
-
-// The functions that do this overflow only for the largest numbers, or make a NaN of an infinite exponent.
-bool ValueFlow::is_trial_of_library(const Step& step) const {
-    const std::vector<std::string_view>& operands = step.parts.operands;
-    const auto doubles = [](const Step& sum) { return sum.parts.operands[1] == sum.parts.operands[2]; };
-    const auto may_be_fused = [this](std::string_view name) {
-        return std::ranges::any_of(registers_.at(name).definitions,
-                                   [this](std::size_t each) { return steps_[each].last_fused_sum != 0; });
-    };
-    if (!step.computes() || std::ranges::any_of(step.operands, may_be_fused)) return false;
-    if (step.parts.name() == "mul") return operands[2] == "0f4B000000";
-    if (step.parts.name() == "add") return doubles(step) || sums_sizes(step);
-    // Twice the whole part of half a number is taken from it, to see whether it is odd.
-    const Step* const even = step.parts.name() == "sub" ? made_by(operands[2], "add") : nullptr;
-    const Step* const whole = even != nullptr && doubles(*even) ? made_by(even->parts.operands[1], "cvt") : nullptr;
-    return whole != nullptr && contains(whole->parts.opcode, ".rzi");
 }
 
 void ValueFlow::find_polynomials() {
@@ -148,76 +124,71 @@ bool ValueFlow::is_power_of_polynomial(std::size_t step) const {
     return last_term.name() == "fma" && last_term.operands[2] == last_term.operands[3];
 }
 
-// A maths function looks at its argument before it looks at anything that it has computed from that. So a value is the
-// user's if its line has inspected none of the values that it comes from.
-bool ValueFlow::is_argument_of_library(std::size_t maker) const {
-    const PtxSourceLine line = steps_[maker].source;
-    const auto is_inspection = [&](std::size_t each) {
-        const Step& step = steps_[each];
-        return step.source == line && !step.operation && inspects(step.parts);
-    };
-    std::set<std::size_t> seen;
-    for (std::vector<std::size_t> open{maker}; !open.empty();) {
-        const std::size_t step = open.back();
-        open.pop_back();
-        for (const std::string_view operand : steps_[step].operands) {
-            const std::optional<std::size_t> earlier = maker_of(operand, step);
-            if (!earlier || !seen.insert(*earlier).second) continue;
-            if (std::ranges::any_of(final_uses_of(*earlier), is_inspection)) return false;
-            if (steps_[*earlier].source != line || !only_computes(steps_[*earlier].parts)) continue;
-            if (!steps_[*earlier].operation) return false;
-            open.push_back(*earlier);
-        }
-    }
-    return true;
+// `powf` and `tgamma` carry an exponent in two floats, of which the second is what rounding has taken from the first.
+bool ValueFlow::has_error_term(std::size_t maker) const {
+    const Step& step = steps_[maker];
+    const std::vector<std::string_view>& own = step.parts.operands;
+    return std::ranges::any_of(final_uses_of(maker), [&](std::size_t use) {
+        const InstructionParts& user = steps_[use].parts;
+        if (steps_[use].source != step.source) return false;
+        if (step.parts.name() == "add") return user.name() == "sub" && user.operands[1] == own[1];
+        return step.parts.name() == "mul" && user.name() == "fma" && user.operands[1] == own[1] &&
+               user.operands[2] == own[2];
+    });
 }
 
-// All of a maths function has the line of its call, and the user sees only its result.
-bool ValueFlow::is_inspected_by_library(std::size_t use) const {
-    const Step& user = steps_[use];
+/// This lists what the bits of the maker's last result are compared with, as they are or after a mask.
+std::vector<std::string_view> ValueFlow::limits_of_bits(std::size_t maker, int steps_left) const {
+    std::vector<std::string_view> limits;
+    for (const std::size_t use : registers_.at(steps_[maker].results.back()).uses) {
+        if (use <= maker) continue;
+        const Step& user = steps_[use];
+        if (user.parts.name() == "setp") limits.push_back(user.parts.operands[2]);
+        if (steps_left > 1 && is_one_of(user.parts.name(), {"mov", "and", "abs"}) && user.results.size() == 1)
+            std::ranges::copy(limits_of_bits(use, steps_left - 1), std::back_inserter(limits));
+    }
+    return limits;
+}
+
+// A function of doubles compares the upper half of its argument. Its own values it splits to change their exponents,
+// or else to look for an infinite one, as `pow` and `rhypot` do.
+bool ValueFlow::splits_double_of_library(std::size_t index) const {
+    const Step& split = steps_[index];
     const auto stays_in_thread = [this](std::string_view half) {
         return std::ranges::all_of(registers_.at(half).uses,
                                    [this](std::size_t each) { return only_computes(steps_[each].parts); });
     };
-    if (splits_double(user.parts)) return std::ranges::all_of(user.results, stays_in_thread);
-    const auto goes_on_in_line = [&](std::string_view operand) {
+    if (!std::ranges::all_of(split.results, stays_in_thread)) return false;
+    if (split.results.empty() || split.results.back() != words_of(split.parts.operands[0]).back()) return true;
+    const std::vector<std::string_view> limits = limits_of_bits(index, most_steps_to_limit);
+    const auto is_half = [this](std::string_view limit) {
+        const Step* const move = made_by(limit, "mov");
+        return move != nullptr && splits_double(move->parts);
+    };
+    return std::ranges::any_of(limits, is_half) || std::ranges::count(limits, "2146435072") == std::ssize(limits);
+}
+
+// A maths function has the line of its call, and so have its argument and any other call on that line. Whatever is not
+// known to be a function's own therefore counts as the user's: each function can be tried alone, but not each formula.
+bool ValueFlow::is_inspected_by_library(std::size_t use) const {
+    const Step& user = steps_[use];
+    if (splits_double(user.parts) && splits_double_of_library(use)) return true;
+    const auto is_exponent = [&](std::string_view operand) {
         const std::optional<std::size_t> maker = maker_of(operand, use);
-        return maker && steps_[*maker].operation && steps_[*maker].source == user.source &&
-               std::ranges::any_of(
-                   final_uses_of(*maker),
-                   [&](std::size_t each) { return steps_[each].computes() && steps_[each].source == user.source; }) &&
-               !is_argument_of_library(*maker);
+        return maker && steps_[*maker].source == user.source && has_error_term(*maker);
     };
     // `jn` rescales its recurrence at 1e15, and compares a size with that only after it has made a float of it.
     const bool rescales = user.parts.name() == "setp" && user.parts.operands[2] == "0d430C6BF526340000" &&
-                          made_by(user.parts.operands[1], "cvt") != nullptr && has_polynomial(user.source);
-    return turns_exponent_over(user.parts) || rescales ||
-           (has_polynomial(user.source) && std::ranges::any_of(user.operands, goes_on_in_line));
-}
-
-void ValueFlow::add_trial(std::size_t step, std::vector<std::size_t>& trials) const {
-    if (!is_trial_of_library(steps_[step])) return;
-    trials.push_back(step);
-    if (!sums_sizes(steps_[step])) return;
-    for (const std::string_view term : steps_[step].operands) {
-        if (made_by(term, "add") != nullptr) add_trial(registers_.at(term).definitions.front(), trials);
-    }
+                          made_by(user.parts.operands[1], "cvt") != nullptr;
+    return turns_exponent_over(user.parts) ||
+           (has_polynomial(user.source) && (rescales || std::ranges::any_of(user.operands, is_exponent)));
 }
 
 void ValueFlow::find_inspections() {
-    std::vector<std::size_t> trials;
     for (std::size_t index = 0; index < steps_.size(); ++index) {
         Step& step = steps_[index];
-        if (step.operation || !(inspects(step.parts) || turns_exponent_over(step.parts))) continue;
-        step.inspector = is_inspected_by_library(index) ? Inspector::library : Inspector::user;
-        for (const std::string_view operand : step.operands) {
-            const std::optional<std::size_t> maker = maker_of(operand, index);
-            if (maker && steps_[*maker].source == step.source) add_trial(*maker, trials);
-        }
-    }
-    for (const std::size_t trial : trials) {
-        if (std::optional<FloatOperation>& operation = steps_[trial].operation)
-            operation->kind = FloatOperation::Kind::passes;
+        if (!step.operation && (inspects(step.parts) || turns_exponent_over(step.parts)))
+            step.inspector = is_inspected_by_library(index) ? Inspector::library : Inspector::user;
     }
 }
 

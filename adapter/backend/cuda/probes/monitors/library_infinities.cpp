@@ -18,7 +18,7 @@ bool is_infinite(const FloatValue& value) {
 }
 
 bool is_zero(std::string_view literal) {
-    return is_one_of(literal, {"0", "0f00000000", "0d0000000000000000"});
+    return literal == "0" || has_size(literal, {"0f00000000", "0d0000000000000000"});
 }
 
 bool clears_sign(const InstructionParts& parts) {
@@ -53,7 +53,7 @@ bool ValueFlow::looks_for_pole(const Step& test, const FloatValue& other) const 
     // A logarithm tests its argument once it has scaled a tiny one up, and of a double only the upper half.
     const Step* const choice = made_by(number, "selp");
     const Step* const scaled = choice != nullptr ? made_by(choice->parts.operands[1], "mul") : nullptr;
-    if (scaled != nullptr) return scaled->parts.operands[2] == "0f4B000000";
+    if (scaled != nullptr) return has_size(scaled->parts.operands[2], {"0f4B000000"});
     return is_half_of_double(number) || made_by(number, "abs") != nullptr || counts_zeros(test.source);
 }
 
@@ -61,7 +61,7 @@ bool ValueFlow::looks_for_overflow(const Step& test, const FloatValue& other) co
     const std::string_view number = test.parts.operands[1];
     const std::string_view limit = test.parts.operands[2];
     // These are the limits of `sinh`, `tgamma` and `cosh`, and the largest exponent in `expm1f`.
-    if (is_one_of(limit, {"0d408633CE8FB9F87E", "0d406573FAE561F648"})) return true;
+    if (has_size(limit, {"0d408633CE8FB9F87E", "0d406573FAE561F648"})) return true;
     if (limit == "0d7FF0000000000000") return contains(test.parts.opcode, ".le.");
     if (limit == "0f43000000") return made_by(number, "selp") != nullptr;
     // The sign of an exponent that is out of range picks the end of the range.
@@ -137,9 +137,9 @@ std::optional<FloatOperation> ValueFlow::assembled_pole(const Step& step) const 
     return picks_infinity ? std::optional(pole) : std::nullopt;
 }
 
-// `exp` gives `x < 0 ? 0 : x + inf` for an argument that is out of its range.
+// `exp` gives `x < 0 ? 0 : x + inf` for an argument that is out of its range. For `exp(-y)` that becomes `inf - y`.
 bool ValueFlow::overflows_by_sum(const Step& step) const {
-    if (step.parts.opcode != "add.f64" || step.results.size() != 1) return false;
+    if (!is_one_of(step.parts.opcode, {"add.f64", "sub.f64"}) || step.results.size() != 1) return false;
     const std::vector<std::size_t>& uses = registers_.at(step.results[0]).uses;
     if (uses.size() == 1 && steps_[uses[0]].parts.name() == "selp")
         return std::ranges::count(steps_[uses[0]].parts.operands, "0d0000000000000000") > 0;
@@ -161,13 +161,15 @@ bool ValueFlow::counts_zeros(PtxSourceLine line) const {
 
 void ValueFlow::trace_constant_infinity(std::size_t index, FloatOperation& operation) {
     const Step& step = steps_[index];
-    const auto infinity = std::ranges::find_if(operation.operands, is_infinite);
+    const auto infinity = std::ranges::find_if(operation.operands, [&](const FloatValue& each) {
+        return is_infinite(step.parts.name() == "sub" ? FloatValue{std::string(constant_in(each))} : each);
+    });
     if (infinity == operation.operands.end()) return;
+    const bool is_first = infinity == operation.operands.begin();
     const bool is_in_library = counts_zeros(step.source) || has_polynomial(step.source);
     if (has_pole_by_sum(step) || (is_in_library && overflows_by_sum(step))) {
-        operation = {.results = operation.results, .operands = {operation.operands[0]}};
+        operation = {.results = operation.results, .operands = {operation.operands.at(is_first ? 1 : 0)}};
     } else if (is_in_library && operation.kind == FloatOperation::Kind::selects) {
-        const bool is_first = infinity == operation.operands.begin();
         operation.library_tests =
             library_tests_in(operation.condition, is_first, operation.operands.at(is_first ? 1 : 0));
         for (const FloatOperation::LibraryTest& test : operation.library_tests) add_use(test.number.text, index);

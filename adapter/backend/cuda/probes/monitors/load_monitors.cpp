@@ -150,7 +150,9 @@ void NumberMonitors::follow_unpacking() {
 
 JudgedNumber NumberMonitors::judge_origin(const std::string& origin, const std::string& is_wanted,
                                           const FloatValue& number, bool may_be_loaded) {
-    if (kind_ != monitoring::nans || !may_be_loaded) return judge(origin, origin, 0, is_wanted, {number});
+    // The infinity may have become a NaN since.
+    if (kind_ == monitoring::infinities) return judge(origin, origin, 0, is_wanted, {{infinity_as_float}});
+    if (!may_be_loaded) return judge(origin, origin, 0, is_wanted, {number});
     PtxWriter& writer = editor_.writer();
     reads_slots_ = true;
     const std::string is_loaded =

@@ -166,6 +166,9 @@ NumberMonitors::Expression NumberMonitors::hold_operands(const FloatOperation& o
             if (needs_origin(operand.text))
                 part.inputs[0].origin =
                     editor_.writer().compute(PtxWriter::Width::bits32, "mov.b32", {origin_of(operand.text)});
+            // The selection may overwrite the number that has been tested.
+            if (std::isinf(operand.literal()) && kind_ == monitoring::infinities)
+                part.inputs[0].origin = origin_of_picked_infinity(operation);
         }
         whole.inputs.insert(whole.inputs.end(), part.inputs.begin(), part.inputs.end());
         at = whole.formula.find("{}", at);
@@ -341,8 +344,6 @@ void NumberMonitors::note_origin(const FloatOperation& operation) {
     const std::string& result = operation.results[0].text;
     const auto origin_in = [&](const Input& input) {
         if (input.value.is_nan_literal() && kind_ == monitoring::nans) return origin_of_picked_nan();
-        if (std::isinf(input.value.literal()) && kind_ == monitoring::infinities)
-            return origin_of_picked_infinity(operation);
         return input.origin.empty() ? "0" : input.origin;
     };
     std::string origin = "0";
@@ -365,8 +366,12 @@ void NumberMonitors::note_origin(const FloatOperation& operation) {
         if (operation.kind == FloatOperation::Kind::computes) {
             const std::string inherits = is_any_bad(inputs);
             std::string own = editor_.add({Subject::earlier_operation});
-            if (excuses_negative_infinity())
+            if (excuses_negative_infinity()) {
                 own = writer.compute(width, "selp.b32", {own, "0", writer.test("setp.gt.f32", {result, "0f00000000"})});
+            } else if (kind_ == monitoring::infinities && has_limited_domain(editor_.parts())) {
+                own = writer.compute(width, "selp.b32",
+                                     {"0", own, test_for_nan(writer, worst_of(writer, operation.results))});
+            }
             origin = inherits.empty() ? own : writer.compute(width, "selp.b32", {origin, own, inherits});
         }
         const FloatFormat format = editor_.flow().format_of(result).value_or(FloatFormat());

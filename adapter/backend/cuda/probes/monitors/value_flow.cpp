@@ -32,6 +32,7 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
     find_fusions();
     find_polynomials();
     find_inspections();
+    find_library_trials();
     find_library_infinities();
     find_results_computed_ahead();
     find_fates();
@@ -143,18 +144,19 @@ bool ValueFlow::may_drop_operand(const Step& step) const {
     if (step.operation && step.operation->kind == FloatOperation::Kind::selects) return true;
     if (step.parts.name() != "ex2" || step.operands.empty()) return false;
     const auto is_logarithm = [this](std::string_view name) { return made_by(name, "lg2") != nullptr; };
+    const Step* const negation = made_by(step.operands[0], "neg");
+    const std::string_view exponent = negation != nullptr ? negation->parts.operands[1] : step.operands[0];
     // A square has the logarithm added to itself.
-    const Step* multiple = made_by(step.operands[0], "mul");
-    if (multiple == nullptr) multiple = made_by(step.operands[0], "add");
-    return is_logarithm(step.operands[0]) ||
-           (multiple != nullptr && std::ranges::any_of(multiple->operands, is_logarithm));
+    const Step* multiple = made_by(exponent, "mul");
+    if (multiple == nullptr) multiple = made_by(exponent, "add");
+    return is_logarithm(exponent) || (multiple != nullptr && std::ranges::any_of(multiple->operands, is_logarithm));
 }
 
 std::optional<std::size_t> ValueFlow::exponent_of_fast_power(std::size_t instruction) const {
     const Step& step = step_at(instruction);
     if (step.parts.name() != "mul" || step.results.size() != 1) return std::nullopt;
     const auto is_power = [this](std::size_t use) { return steps_[use].parts.name() == "ex2"; };
-    if (!std::ranges::all_of(registers_.at(step.results[0]).uses, is_power)) return std::nullopt;
+    if (!std::ranges::all_of(final_uses_of(instruction - function_.first), is_power)) return std::nullopt;
     for (const std::size_t logarithm : {0, 1}) {
         if (made_by(step.parts.operands.at(1 + logarithm), "lg2") != nullptr) return 1 - logarithm;
     }
@@ -333,8 +335,10 @@ bool ValueFlow::hides_undecided_value(std::size_t instruction, bool seeks_nans) 
     const std::size_t index = instruction - function_.first;
     const Step& step = steps_[index];
     if (!step.operation || keeps_operands(index, seeks_nans)) return false;
-    return limits(step.parts) ||
-           (!seeks_nans && absorbs_infinity(step.parts) && !may_drop_operand(step) && !is_power_of_polynomial(index));
+    if (limits(step.parts)) return true;
+    // A fast power drops the infinities that it makes itself, so one in its base must be caught before the logarithm.
+    return !seeks_nans && (step.parts.name() == "lg2" ||
+                           (absorbs_infinity(step.parts) && !may_drop_operand(step) && !is_power_of_polynomial(index)));
 }
 
 std::vector<std::string_view> ValueFlow::origins_kept_by(std::size_t instruction, bool follows_loads) const {

@@ -144,6 +144,9 @@ private:
         std::size_t running_order = 0;
 
         bool computes() const { return operation && operation->kind == FloatOperation::Kind::computes; }
+        bool passes_one_number() const {
+            return operation && operation->kind == FloatOperation::Kind::passes && operands.size() == 1;
+        }
     };
     struct Register {
         std::vector<std::size_t> definitions;
@@ -173,12 +176,18 @@ private:
     std::optional<std::size_t> maker_of(std::string_view name, std::size_t use) const;
     std::set<std::size_t> final_uses_of(std::size_t maker) const;
     bool sums_sizes(const Step& step) const;
-    void add_trial(std::size_t step, std::vector<std::size_t>& trials) const;
-    bool is_trial_of_library(const Step& step) const;
+    bool doubles(const Step& step) const;
+    bool tries_sum_of_sizes(std::size_t sum) const;
+    bool tries_double(std::size_t sum) const;
+    std::vector<const Step*> inspections_on_line_of(std::size_t maker) const;
+    bool is_trial_of_library(std::size_t index) const;
+    void find_library_trials();
     void find_polynomials();
     bool has_polynomial(PtxSourceLine line) const;
     bool is_power_of_polynomial(std::size_t step) const;
-    bool is_argument_of_library(std::size_t maker) const;
+    bool has_error_term(std::size_t maker) const;
+    std::vector<std::string_view> limits_of_bits(std::size_t maker, int steps_left) const;
+    bool splits_double_of_library(std::size_t index) const;
     bool is_inspected_by_library(std::size_t use) const;
     void find_inspections();
     void add_tested_floats(std::string_view predicate, int steps_left, std::vector<FloatValue>& floats) const;
