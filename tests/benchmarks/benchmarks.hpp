@@ -12,6 +12,7 @@ void bench_endings(const std::string& samples);
 void bench_views(const std::string& samples);
 void bench_probes(const std::string& samples);
 void bench_monitors(const std::string& samples);
+void bench_triton(const std::string& samples);
 void bench_search(const std::string& samples);
 
 // These need no GPU.

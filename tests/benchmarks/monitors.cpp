@@ -51,7 +51,27 @@ std::string kernel_times(const std::string& samples, const std::string& program,
     return debug.output();
 }
 
+std::string triton_times_with_nan_filter(const std::string& script) {
+    Debug debug;
+    debug.launch({{"program", script}, {"stopOnNan", true}});
+    debug.start();
+    if (debug.await_either("stopped", "exited") != "exited") throw std::runtime_error("A healthy kernel has stopped.");
+    debug.finish();
+    return debug.output();
+}
+
+void print_times(const char* what, const std::string& times) {
+    std::printf("  %-20s %s\n", what, times.c_str());
+}
+
 }  // namespace
+
+void bench_triton(const std::string& /*samples*/) {
+    const std::string script = fixture("samples/python_timed.py");
+    std::printf("python_timed.py, in ms for each kernel, and a hash of the results\n");
+    print_times("no debugger", run({"python3", script}).output);
+    print_times("gpu-nan", triton_times_with_nan_filter(script));
+}
 
 void bench_monitors(const std::string& samples) {
     for (const Subject& subject : {Subject{"nan", "product 8192", "add", "result[8189 * 8192 + 700]"},
@@ -66,14 +86,11 @@ void bench_monitors(const std::string& samples) {
     }
     for (const std::string& program : {samples + "/timed", samples + "/timed-optimised"}) {
         std::printf("%s, in ms for each kernel\n", program.substr(samples.size() + 1).c_str());
-        const auto print = [](const char* what, const std::string& times) {
-            std::printf("  %-20s %s\n", what, times.c_str());
-        };
-        print("no debugger", run({program}).output);
-        print("no monitors", kernel_times(samples, program, Way::plain));
-        print("gpu-nan", kernel_times(samples, program, Way::nans));
-        print("a data breakpoint", kernel_times(samples, program, Way::watch));
-        print("memcheck", run({"compute-sanitizer", "--log-file", "/dev/null", program}).output);
+        print_times("no debugger", run({program}).output);
+        print_times("no monitors", kernel_times(samples, program, Way::plain));
+        print_times("gpu-nan", kernel_times(samples, program, Way::nans));
+        print_times("a data breakpoint", kernel_times(samples, program, Way::watch));
+        print_times("memcheck", run({"compute-sanitizer", "--log-file", "/dev/null", program}).output);
     }
 }
 

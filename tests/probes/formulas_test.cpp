@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <map>
 
 #include "base/words.hpp"
 #include "probes/monitored_run.hpp"
@@ -26,7 +26,7 @@ public:
     FormulaKernels(const std::vector<std::string>& formulas, const std::string& type, std::vector<std::string> options)
         : run_(cubin_for(formulas, type, std::move(options)),
                backend::monitoring::nans | backend::monitoring::infinities),
-          is_of_floats_(type == "float") {}
+          is_of_floats_(type != "double") {}
 
     Verdict verdict_on(std::size_t formula, double x, double y) {
         using Cause = backend::Alarm::Cause;
@@ -42,13 +42,13 @@ public:
 private:
     static std::string cubin_for(const std::vector<std::string>& formulas, const std::string& type,
                                  std::vector<std::string> options) {
-        std::string source;
+        std::string source = type.starts_with("__") ? "#include <cuda_bf16.h>\n" : "";
         for (std::size_t index = 0; index < formulas.size(); ++index) {
-            source += fmt::format(R"(extern "C" __global__ void formula_{0}_({1}* numbers) {{
+            source += fmt::format(R"(extern "C" __global__ void formula_{0}_({3}* numbers) {{
                 const {1} x = numbers[0], y = numbers[1];
                 numbers[0] = {2};
             }})",
-                                  index, type, formulas[index]);
+                                  index, type, formulas[index], type == "double" ? "double" : "float");
         }
         const TemporaryFolder folder;
         write_text(folder / "formulas.cu", source);
@@ -65,7 +65,8 @@ void compare_builds(const std::vector<std::string>& formulas, const std::string&
                     const std::string& option) {
     FormulaKernels debug(formulas, type, {"-G", "-arch=" + target, option});
     FormulaKernels optimised(formulas, type, {"-lineinfo", "-arch=" + target, option});
-    const double huge = type == "float" ? 3e38 : 1e308;
+    const double huge = std::map<std::string, double>{
+        {"__half", 6e4}, {"__nv_bfloat16", 3e38}, {"float", 3e38}, {"double", 1e308}}.at(type);
     for (std::size_t index = 0; index < formulas.size(); ++index) {
         for (const double x : {0.0, 0.3, -1.0, 2.0, 95.0, 720.0, -720.0, huge, -huge}) {
             for (const double y :
@@ -120,6 +121,13 @@ TEST_CASE("monitors: a formula with maths functions raises the same alarms wheth
     Random random(static_cast<unsigned>(type.size() + target.size() + option.size()));
     for (int count = 0; count < 40; ++count) formulas.push_back(random_formula(random, 3));
     compare_builds(formulas, type, target, option);
+}
+
+TEST_CASE("monitors: so does a formula of 16-bit floats", "[sweep]") {
+    // Most functions of bfloat16 put their result in the register of their argument.
+    compare_builds({"hexp2(x * y)", "htanh(x * y)", "hrcp(hrsqrt(x))", "hexp(hlog(x))", "x * htanh(hlog(hexp(x) + y))",
+                    "hrcp(hexp10(-x))", "x > y ? hrsqrt(x * y) : y", "__hmax(hlog2(x), y)"},
+                   GENERATE("__half", "__nv_bfloat16"), "sm_90", "-O3");
 }
 
 }  // namespace gpudap::test

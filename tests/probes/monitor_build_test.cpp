@@ -1,7 +1,12 @@
 // Monitors in real ptxas and nvdisasm. tests/on-gpu runs them.
+#include <fmt/format.h>
+
+#include <filesystem>
+
 #include "backend/cuda/helper/monitor_records.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
+#include "backend/cuda/probes/code/ptx_version.hpp"
 #include "backend/cuda/probes/probed_module.hpp"
 #include "base/words.hpp"
 #include "probes/kernels.hpp"
@@ -52,6 +57,25 @@ TEST_CASE("monitors: optimised code keeps its lines and its fusions, and a fused
     CHECK_FALSE(probes::may_fuse(probes::Cubin(unfused)));
     CHECK_THROWS_WITH(probes::require_same_fusions(probes::Cubin(module.cubin), probes::Cubin(unfused)),
                       has("round a sum"));
+}
+
+TEST_CASE("monitors: older PTX tells the assembler which blocks are rare, unless the assembler is as old") {
+    const TemporaryFolder folder;
+    const std::string& ptx = compiled("monitored.cu", {"-lineinfo", "-ptx", "-arch=sm_90"});
+    const std::string image = build_tools().assemble(probes::with_ptx_version(ptx, 8.7), {.target = "sm_90", .is_optimised = true});
+    const std::vector<ProbeRequest> requests{{.id = 1, .monitoring = monitoring::nans}};
+    const auto has_frequencies = [&](const probes::BuildTools& tools) {
+        return contains(probes::build_probed_module({image, 90}, requests, tools).cubin, "frequency");
+    };
+    CHECK(has_frequencies(build_tools()));
+
+    // This constructed assembler refuses newer PTX, as that of CUDA 12 does.
+    const std::string older = folder / "ptxas";
+    write_text(older, fmt::format(R"(#!/bin/sh
+        for each; do case $each in *.ptx) grep -q '^.version 9' "$each" && exit 1;; esac; done
+        exec '{}' "$@")", build_tools().ptxas));
+    std::filesystem::permissions(older, std::filesystem::perms::owner_all);
+    CHECK_FALSE(has_frequencies({older, build_tools().nvlink}));
 }
 
 TEST_CASE("monitors: a value that the user only compares is checked, but not at once if a guard may drop it") {

@@ -9,6 +9,7 @@
 #include "backend/cuda/probes/code/code_addresses.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
+#include "backend/cuda/probes/code/ptx_version.hpp"
 #include "backend/cuda/probes/code/restored_ptx.hpp"
 #include "backend/cuda/probes/kernel_limits.hpp"
 #include "backend/cuda/probes/monitors/distant_fusions.hpp"
@@ -91,7 +92,11 @@ private:
         if (!wants_monitors() || cubin.has_variables()) return restored_ptx(cubin);
         if (cubin.ptx_section().empty()) refuse("it was built without -G or -lineinfo");
         assembly_.may_fuse = may_fuse(cubin);
-        return ptx_with_terms_at_their_sums(cubin);
+        std::string ptx = ptx_with_terms_at_their_sums(cubin);
+        // Triton brings an older assembler of its own, and so writes an older version than the toolkit's takes.
+        if (version_of_ptx(ptx) < version_with_frequencies && tools_.takes_ptx_version(version_with_frequencies))
+            return with_ptx_version(std::move(ptx), version_with_frequencies);
+        return ptx;
     }
 
     void require_same_rounding(const Cubin& whole) const {

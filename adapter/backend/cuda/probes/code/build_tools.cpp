@@ -1,25 +1,17 @@
 #include "backend/cuda/probes/code/build_tools.hpp"
 
 #include <array>
-#include <charconv>
 #include <fstream>
 #include <vector>
 
+#include "backend/cuda/probes/code/ptx_version.hpp"
 #include "backend/cuda/probes/refusal.hpp"
-#include "backend/labelled_text.hpp"
 #include "base/files.hpp"
 #include "mi/text.hpp"
 #include "os/child_process.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
-
-double version_of(std::string_view ptx) {
-    const std::string_view text = mi::trim(text_between(ptx, ".version", "\n"));
-    double version = 0;
-    std::from_chars(text.data(), text.data() + text.size(), version);
-    return version;
-}
 
 /// The tools tell the kind of an input by its extension.
 std::string run_tool(std::vector<std::string> command, std::span<const std::string_view> inputs,
@@ -51,12 +43,21 @@ std::string BuildTools::assemble(std::string_view ptx, const Assembly& assembly)
     std::vector<std::string> command{ptxas, "-arch=" + assembly.target};
     if (assembly.is_optimised) command.emplace_back("--generate-line-info");
     // Only an assembler from CUDA 12.8 on takes such PTX, and only those have threads.
-    if (assembly.is_optimised && version_of(ptx) >= 8.7) command.emplace_back("--split-compile=0");
+    if (assembly.is_optimised && version_of_ptx(ptx) >= 8.7) command.emplace_back("--split-compile=0");
     if (!assembly.is_optimised) command.insert(command.end(), {"-g", "--dont-merge-basicblocks", "--return-at-end"});
     if (!assembly.may_fuse) command.emplace_back("--fmad=false");
     if (assembly.is_relocatable) command.emplace_back("--compile-only");
     if (assembly.most_registers) command.push_back(fmt::format("--maxrregcount={}", *assembly.most_registers));
     return run_tool(std::move(command), {&ptx, 1}, "ptx");
+}
+
+bool BuildTools::takes_ptx_version(double version) const {
+    try {
+        assemble(fmt::format(".version {:.1f}\n.target sm_80\n.address_size 64\n", version), {"sm_80"});
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 std::string BuildTools::link(std::span<const std::string_view> objects, const Assembly& assembly) const {

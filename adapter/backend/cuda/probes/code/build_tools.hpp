@@ -25,6 +25,7 @@ struct Assembly {
 struct BuildTools {
     std::string assemble(std::string_view ptx, const Assembly& assembly) const;
     std::string link(std::span<const std::string_view> objects, const Assembly& assembly) const;
+    bool takes_ptx_version(double version) const;
 
     std::string ptxas;
     std::string nvlink;

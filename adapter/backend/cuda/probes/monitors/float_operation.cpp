@@ -135,9 +135,12 @@ bool has_size(std::string_view text, std::initializer_list<std::string_view> siz
     });
 }
 
+bool FloatOperation::has_nan_literal() const {
+    return std::ranges::any_of(operands, &FloatValue::is_nan_literal);
+}
+
 bool FloatOperation::may_make_bad_number() const {
-    return kind == Kind::computes || !library_tests.empty() ||
-           std::ranges::any_of(operands, &FloatValue::is_nan_literal);
+    return kind == Kind::computes || !library_tests.empty() || has_nan_literal();
 }
 
 bool clamps(const InstructionParts& parts) {

@@ -67,6 +67,7 @@ struct FloatOperation {
     /// Where one of these picks a selection's infinite constant, a maths function has computed that from the number.
     std::vector<LibraryTest> library_tests;
 
+    bool has_nan_literal() const;
     /// The thread's own operands may be good, and its result bad. A matrix product does not count.
     bool may_make_bad_number() const;
 };

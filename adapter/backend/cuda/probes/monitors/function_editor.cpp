@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "backend/cuda/helper/monitor_records.hpp"
+#include "backend/cuda/probes/code/ptx_version.hpp"
 #include "backend/cuda/probes/monitors/accesses/memory_access.hpp"
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
 #include "backend/cuda/probes/monitors/triton_library.hpp"
@@ -14,6 +15,12 @@
 #include "backend/device_maths.hpp"
 
 namespace gpudap::backend::probes {
+namespace {
+
+/// A rare block has 1. A greater number than this spares few more registers, and makes the assembler slower.
+constexpr int usual_frequency = 64;
+
+}  // namespace
 
 FunctionEditor::FunctionEditor(const PtxModule& module, const PtxFunction& function, MonitorList& list,
                                Insertions& insertions)
@@ -22,7 +29,8 @@ FunctionEditor::FunctionEditor(const PtxModule& module, const PtxFunction& funct
       flow_(module, function),
       library_inputs_(inputs_of_tritons_library(module, function, flow_)),
       list_(list),
-      insertions_(insertions) {}
+      insertions_(insertions),
+      takes_frequencies_(!module.is_debug && version_of_ptx(module.text) >= version_with_frequencies) {}
 
 // The parts of a call stand together in braces, and nothing may come between them.
 void FunctionEditor::pass_instruction() {
@@ -138,6 +146,10 @@ std::string FunctionEditor::directives_of(std::optional<std::size_t> location) c
     return directives_of(own.call) + std::string(own.directive) + "\n";
 }
 
+void FunctionEditor::write_frequency(int times) {
+    if (takes_frequencies_) writer_.append_code(fmt::format(".pragma \"frequency {}\";\n", times));
+}
+
 // A warp that the debugger lets run past the trap goes round again.
 void FunctionEditor::wait_for_answer(const std::string& record) {
     const std::string again = writer_.new_label();
@@ -158,8 +170,10 @@ void FunctionEditor::put_off_for_suspects(const std::string& is_suspect, std::si
     const std::string earlier = writer_.take_code();
     const std::string end = writer_.new_label();
     writer_.write("@!" + writer_.in_any_lane(is_suspect) + " bra.uni", {end});
+    write_frequency(1);
     write();
     writer_.place_label(end);
+    write_frequency(usual_frequency);
     put_off_ += directives_of(module_.instructions[shown_for(instruction)].location) + writer_.take_code();
     writer_.append_code(earlier);
 }

@@ -72,6 +72,8 @@ public:
 private:
     void put_off_for_suspects(const std::string& is_suspect, std::size_t instruction,
                               const std::function<void()>& write);
+    /// This tells the assembler how often the block runs, so that it moves registers to the stack in the rare ones.
+    void write_frequency(int times);
     void wait_for_answer(const std::string& record);
     /// This is the instruction itself, or for one of Triton's library the user's that has computed its input.
     std::size_t shown_for(std::size_t instruction) const;
@@ -86,6 +88,7 @@ private:
     MonitorList& list_;
     Insertions& insertions_;
     PtxWriter writer_{"gpu_dap_monitor"};
+    bool takes_frequencies_;
     std::size_t instruction_ = 0;
     /// This code has branches, and waits for the end of a fusion.
     std::string put_off_;

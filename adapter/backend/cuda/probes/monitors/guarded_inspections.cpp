@@ -32,7 +32,9 @@ std::string NumberMonitors::cause_of(std::string_view operand) {
     const bool loses_origin = flow.hides_undecided_value(instruction, kind_ == monitoring::nans) ||
                               (exponent && operand == editor_.parts().operands.at(1 + *exponent));
     if ((!flow.inspects_ahead(instruction) && !loses_origin) || !needs_origin(operand)) return cause;
-    if (kind_ == monitoring::infinities) return either_origin(writer, cause, origin_of(operand));
+    // The instruction may overwrite its operand, and that origin with it.
+    if (kind_ == monitoring::infinities)
+        return either_origin(writer, cause, writer.compute(PtxWriter::Width::bits32, "mov.b32", {origin_of(operand)}));
     const FloatValue value =
         worst_of(writer, {{std::string(operand), flow.format_of(operand).value_or(FloatFormat())}});
     return either_origin(writer, cause, select_origin(writer, origin_of(operand), "0", test_for_nan(writer, value)));

@@ -19,10 +19,6 @@ namespace {
 
 using Subject = Monitor::Subject;
 
-bool has_nan_literal(const FloatOperation& operation) {
-    return std::ranges::any_of(operation.operands, &FloatValue::is_nan_literal);
-}
-
 }  // namespace
 
 const std::string& NumberMonitors::origin_of(std::string_view name) {
@@ -151,7 +147,7 @@ bool NumberMonitors::is_checked(const FloatOperation& operation) const {
     if (operation.kind == FloatOperation::Kind::multiplies_matrices) return true;
     return flow.fate_of(operation.results[0].text) != ValueFlow::Fate::inspected &&
            (operation.kind == FloatOperation::Kind::computes ||
-            (kind_ == monitoring::nans && has_nan_literal(operation)));
+            (kind_ == monitoring::nans && operation.has_nan_literal()));
 }
 
 NumberMonitors::Expression NumberMonitors::hold_operands(const FloatOperation& operation) {

@@ -207,7 +207,7 @@ bool ValueFlow::may_be_overwritten(const Register& value) const {
         const std::size_t definition = value.definitions[index];
         const std::optional<FloatOperation>& operation = steps_[definition].operation;
         if (!operation) continue;
-        if (std::ranges::any_of(operation->operands, &FloatValue::is_nan_literal)) return true;
+        if (operation->has_nan_literal()) return true;
         if (index + 1 == value.definitions.size() || sets_constant(definition)) continue;
         const auto keeps_it = [&](std::size_t use) {
             return definition < use && use <= value.definitions[index + 1] && fate_in(use, definition) == Fate::kept;
