@@ -112,6 +112,13 @@ install_cuda_compiler() {
     PATH=$PATH:$folder/bin
 }
 
+# The maths library of CUDA 12 has other code than that of 13. This compiler is not put on PATH.
+install_older_cuda_compiler() {
+    local folder=$PWD/.deps/nvcc-12
+    [[ -x $folder/bin/nvcc ]] || install_from_conda "$folder" cuda-nvcc-impl=12.8 cuda-version=12.8 || return 0
+    export GPU_DAP_NVCC_12=$folder/bin/nvcc
+}
+
 # Each version of CPython lays out its frames in its own way. Debian has 3.11, and the last of these has no global lock.
 install_pythons() {
     local package folder

@@ -14,7 +14,7 @@ int main(int argc, char** argv) {
             {"steps", bench_steps},       {"endings", bench_endings}, {"views", bench_views},
             {"probes", bench_probes},     {"search", bench_search},   {"host", bench_host},
             {"monitors", bench_monitors}, {"flood", bench_flood},     {"parser", bench_parser},
-            {"replay", bench_replay}, {"triton", bench_triton}};
+            {"replay", bench_replay},     {"triton", bench_triton}};
         if (argc < 3) throw std::runtime_error("Give the samples' folder and the groups. './dev bench' does it all.");
         for (int index = 2; index < argc; ++index) {
             const auto group = groups.find(argv[index]);

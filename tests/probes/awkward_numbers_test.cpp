@@ -108,8 +108,8 @@ void check_alarms(AwkwardKernels& kernels, const std::vector<MathsCall>& calls) 
 
 TEST_CASE("monitors: an inlined maths function raises an alarm for just those arguments whose result is no number",
           "[sweep]") {
-    const auto [architecture, option] = GENERATE(
-        table<int, std::string>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, "-G"}, {120, "-G"}}));
+    const auto [architecture, option] = GENERATE(table<int, std::string>(
+        {{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, "-G"}, {120, "-G"}, {90, with_cuda_12}}));
     AwkwardKernels kernels(architecture, option);
     const std::vector<MathsCall> calls =
         kernels.calls({0,  -0.0, 1e-310, 1e-42, -1e-30, 0.3, -0.5,  1,    -1,    2,       -3,       -10.5,    40,
@@ -121,7 +121,7 @@ TEST_CASE("monitors: an inlined maths function raises an alarm for just those ar
 
 TEST_CASE("monitors: so it does for arguments of any size", "[sweep]") {
     const auto [architecture, option] =
-        GENERATE(table<int, std::string>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}}));
+        GENERATE(table<int, std::string>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, with_cuda_12}}));
     Random random(static_cast<unsigned>(architecture + option.size()));
     const auto numbers = [&](int count) {
         std::vector<double> all;
@@ -141,8 +141,8 @@ TEST_CASE("monitors: so it does for arguments of any size", "[sweep]") {
 
 TEST_CASE("monitors: a NaN that a maths function is given is traced to its address, and is not said to be made",
           "[sweep]") {
-    const auto [architecture, option] =
-        GENERATE(table<int, std::string>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, "-G"}}));
+    const auto [architecture, option] = GENERATE(
+        table<int, std::string>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, "-G"}, {90, with_cuda_12}}));
     AwkwardKernels kernels(architecture, option, GENERATE("../samples/awkward.cu", "awkward_halves.cu"));
     const double nan = std::numeric_limits<double>::quiet_NaN();
     std::vector<MathsCall> calls = kernels.calls({nan, 0, -2, 0.3, infinity}, {nan, 0, -2, 0.3, infinity});
@@ -151,6 +151,10 @@ TEST_CASE("monitors: a NaN that a maths function is given is traced to its addre
     std::erase_if(calls, [is_fast = option == "--use_fast_math"](const MathsCall& each) {
         return (backend::mentions_any(each.kernel, {"half_quotient", "fmod", "remainder"}) && each.y == 0) ||
                (is_fast && contains(each.kernel, "float_pow") && each.x < 0);
+    });
+    // Before CUDA 13, `atan2f` then divides the other argument by itself, and `scalbnf` overflows its constant factor.
+    std::erase_if(calls, [is_older = option == with_cuda_12](const MathsCall& each) {
+        return is_older && backend::mentions_any(each.kernel, {"float_atan2", "float_scalbn"});
     });
     REQUIRE(calls.size() > 30);
     for (const MathsCall& call : calls) {

@@ -65,8 +65,9 @@ void compare_builds(const std::vector<std::string>& formulas, const std::string&
                     const std::string& option) {
     FormulaKernels debug(formulas, type, {"-G", "-arch=" + target, option});
     FormulaKernels optimised(formulas, type, {"-lineinfo", "-arch=" + target, option});
-    const double huge = std::map<std::string, double>{
-        {"__half", 6e4}, {"__nv_bfloat16", 3e38}, {"float", 3e38}, {"double", 1e308}}.at(type);
+    const double huge =
+        std::map<std::string, double>{{"__half", 6e4}, {"__nv_bfloat16", 3e38}, {"float", 3e38}, {"double", 1e308}}.at(
+            type);
     for (std::size_t index = 0; index < formulas.size(); ++index) {
         for (const double x : {0.0, 0.3, -1.0, 2.0, 95.0, 720.0, -720.0, huge, -huge}) {
             for (const double y :
@@ -103,11 +104,14 @@ TEST_CASE("monitors: a formula with maths functions raises the same alarms wheth
         {"float", "sm_90", "--use_fast_math"},
         {"double", "sm_90", "-O3"},
         {"float", "sm_120", "-O3"},
+        {"float", "sm_90", with_cuda_12},
+        {"double", "sm_90", with_cuda_12},
     }));
     std::vector<std::string> formulas{
         // A function absorbs the infinity of its argument.
-        "x != 0 ? tanh(x * y) : y", "x * tanh(log1p(exp(x)))", "erf(log(x) * y)", "erfc(x * y)", "fdim(y, exp(x))",
-        "pow(y, x * y)", "pow(x * y, -y * y - 1)", "fmod(y, x * y)",
+        "x != 0 ? tanh(x * y) : y", "x * tanh(log1p(exp(x)))", "erf(log(x) * y)", "erfc(x * y)",
+        "x != 0 ? erf(x * y) : y", "cosh(x) + 1", "fdim(y, exp(x))", "pow(y, x * y)", "pow(x * y, -y * y - 1)",
+        "fmod(y, x * y)",
         // The infinity becomes a NaN.
         "acos(exp(x) * y)", "y > 0 ? x * x * y / (x * y) : x", "y != 2 ? exp(x) * y : x",
         // The compiler folds a sign into the function's code.

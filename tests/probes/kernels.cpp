@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <regex>
 
 #include "support/catch.hpp"
@@ -13,8 +15,9 @@ namespace gpudap::test {
 
 std::string compile(const std::string& path, const std::vector<std::string>& options) {
     const TemporaryFolder folder;
-    std::vector<std::string> command{need_cuda_13("nvcc"), "-w", "--expt-relaxed-constexpr", path};
-    command.insert(command.end(), options.begin(), options.end());
+    const std::string nvcc = std::ranges::count(options, with_cuda_12) > 0 ? need_nvcc_12() : need_cuda_13("nvcc");
+    std::vector<std::string> command{nvcc, "-w", "--expt-relaxed-constexpr", path};
+    std::ranges::remove_copy(options, std::back_inserter(command), with_cuda_12);
     command.insert(command.end(), {"-o", folder / "output"});
     const Outcome outcome = run(command);
     INFO(outcome.errors);

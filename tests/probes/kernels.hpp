@@ -18,6 +18,8 @@ namespace probes = backend::probes;
 using backend::ProbeRequest;
 using probes::bytes_of;
 
+/// Among the options, this one stands for no flag, but asks for the nvcc of CUDA 12.
+inline const std::string with_cuda_12 = "CUDA 12";
 std::string compile(const std::string& path, const std::vector<std::string>& options);
 /// The name is that of a file in fixtures/probes. Each is compiled once for the same options.
 const std::string& compiled(const std::string& name, const std::vector<std::string>& options);

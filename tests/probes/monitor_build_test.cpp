@@ -62,7 +62,8 @@ TEST_CASE("monitors: optimised code keeps its lines and its fusions, and a fused
 TEST_CASE("monitors: older PTX tells the assembler which blocks are rare, unless the assembler is as old") {
     const TemporaryFolder folder;
     const std::string& ptx = compiled("monitored.cu", {"-lineinfo", "-ptx", "-arch=sm_90"});
-    const std::string image = build_tools().assemble(probes::with_ptx_version(ptx, 8.7), {.target = "sm_90", .is_optimised = true});
+    const std::string image =
+        build_tools().assemble(probes::with_ptx_version(ptx, 8.7), {.target = "sm_90", .is_optimised = true});
     const std::vector<ProbeRequest> requests{{.id = 1, .monitoring = monitoring::nans}};
     const auto has_frequencies = [&](const probes::BuildTools& tools) {
         return contains(probes::build_probed_module({image, 90}, requests, tools).cubin, "frequency");
@@ -73,7 +74,8 @@ TEST_CASE("monitors: older PTX tells the assembler which blocks are rare, unless
     const std::string older = folder / "ptxas";
     write_text(older, fmt::format(R"(#!/bin/sh
         for each; do case $each in *.ptx) grep -q '^.version 9' "$each" && exit 1;; esac; done
-        exec '{}' "$@")", build_tools().ptxas));
+        exec '{}' "$@")",
+                                  build_tools().ptxas));
     std::filesystem::permissions(older, std::filesystem::perms::owner_all);
     CHECK_FALSE(has_frequencies({older, build_tools().nvlink}));
 }

@@ -42,6 +42,12 @@ std::string need_cuda_13(const std::string& name) {
     return need_program(name);
 }
 
+std::string need_nvcc_12() {
+    const std::string path = environment_variable("GPU_DAP_NVCC_12");
+    if (path.empty()) skip("GPU_DAP_NVCC_12 is not set. './dev test' sets it where there is micromamba or conda.");
+    return path;
+}
+
 std::string need_numpy() {
     for (const char* python : {"python3", "/usr/bin/python3"}) {
         if (run({python, "-c", "import numpy"}).exit_code == 0) return python;

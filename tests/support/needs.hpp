@@ -12,6 +12,8 @@ std::string need_cuda_gdb();
 std::string need_program(const std::string& name);
 /// Gives the path of a program of the CUDA Toolkit, version 13 or later.
 std::string need_cuda_13(const std::string& name);
+/// Gives the path that GPU_DAP_NVCC_12 names.
+std::string need_nvcc_12();
 void need_root(const std::string& for_what);
 /// Gives a Python that has it.
 std::string need_numpy();

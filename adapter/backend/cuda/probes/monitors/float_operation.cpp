@@ -72,19 +72,27 @@ std::optional<FloatOperation> conversion(const InstructionParts& parts, const st
 }
 
 // A library function that is given a pointer, or no float, does not compute its result from its arguments alone.
-std::optional<FloatOperation> library_call(const PtxModule& module, std::size_t read, FloatValue result) {
+std::optional<FloatOperation> library_call(const PtxModule& module, std::size_t read) {
     const InstructionParts call = split_instruction(module.instructions[read - 1].text);
     if (!call.opcode.starts_with("call") || call.operands.size() != 3) return std::nullopt;
+    // Triton passes doubles as plain bits.
+    const bool takes_doubles = is_one_of(call.operands[1], {"__internal_accurate_pow", "__internal_lgamma_pos"});
+    const auto format_in = [&](const InstructionParts& parts) {
+        return FloatFormat::named(takes_doubles ? "f64" : parts_of_opcode(parts.opcode).back());
+    };
+    const InstructionParts result = split_instruction(module.instructions[read].text);
+    const std::optional<FloatFormat> result_format = format_in(result);
+    if (!result_format) return std::nullopt;
     const auto callee = std::ranges::find(module.functions, call.operands[1], &PtxFunction::name);
     if (callee == module.functions.end() || callee->heading.line != 0 || contains(callee->body, "shfl"))
         return std::nullopt;
-    FloatOperation operation{.results = {std::move(result)}};
+    FloatOperation operation{.results = {{std::string(result.operands[0]), *result_format}}};
     std::vector<std::string_view> places;
     std::size_t index = read - 1;
     while (index > 0 && module.instructions[index - 1].text.starts_with("st.param")) --index;
     for (; index < read - 1; ++index) {
         const InstructionParts argument = split_instruction(module.instructions[index].text);
-        const std::optional<FloatFormat> format = FloatFormat::named(parts_of_opcode(argument.opcode).back());
+        const std::optional<FloatFormat> format = format_in(argument);
         if (!format && argument.opcode.ends_with("64")) return std::nullopt;
         if (format) add_values(operation.operands, argument.operands.back(), *format);
         places.emplace_back(format ? "{}" : "n");
@@ -166,6 +174,7 @@ std::optional<FloatOperation> float_operation_at(const PtxModule& module, std::s
     const std::string_view name = opcode.front();
     if (name == "mma" || parts.opcode.starts_with("wmma.mma")) return matrix_product(parts, formats_in(opcode));
     if (name == "cvt") return conversion(parts, opcode);
+    if (name == "ld" && opcode[1] == "param" && instruction > 0) return library_call(module, instruction);
 
     std::optional<FloatFormat> format = FloatFormat::named(opcode.back());
     // Newer compilers move floats as plain bits.
@@ -175,8 +184,6 @@ std::optional<FloatOperation> float_operation_at(const PtxModule& module, std::s
         if (opcode.back() == "b64") format = {Scalar::wide};
     }
     if (!format) return std::nullopt;
-    if (name == "ld" && opcode[1] == "param" && instruction > 0)
-        return library_call(module, instruction, {std::string(parts.operands[0]), *format});
     if (const auto formula = formulas.find(name); formula != formulas.end())
         return with_operands({.formula = std::string(formula->second)}, parts, *format, *format);
     FloatOperation operation{.kind = OperationKind::passes, .formula = name == "neg" ? "-({})" : "{}"};

@@ -66,6 +66,8 @@ struct FloatOperation {
     std::string condition;
     /// Where one of these picks a selection's infinite constant, a maths function has computed that from the number.
     std::vector<LibraryTest> library_tests;
+    /// A NaN that it makes counts, but an infinity does not.
+    bool has_harmless_pole = false;
 
     bool has_nan_literal() const;
     /// The thread's own operands may be good, and its result bad. A matrix product does not count.

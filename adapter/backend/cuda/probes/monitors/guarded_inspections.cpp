@@ -45,7 +45,12 @@ std::string NumberMonitors::cause_of_result() {
     const InstructionParts& parts = editor_.parts();
     std::vector<std::string> causes;
     causes.reserve(parts.operands.size());
-    for (const std::string_view operand : parts.operands) causes.push_back(causes.empty() ? "0" : cause_of(operand));
+    causes.emplace_back("0");
+    for (const std::string_view operand : std::span(parts.operands).subspan(1)) {
+        std::string& cause = causes.emplace_back("0");
+        for (const std::string_view element : elements_of(operand))
+            cause = either_origin(writer, cause, cause_of(element));
+    }
     if (std::ranges::all_of(causes, [](const std::string& each) { return each == "0"; })) return "0";
     if (parts.name() == "selp")
         return either_origin(writer, select_origin(writer, causes[1], causes[2], parts.operands[3]), causes[3]);

@@ -14,6 +14,7 @@ namespace {
 constexpr int fewest_terms_of_polynomial = 3;
 constexpr int most_steps_to_test = 2;
 constexpr int most_steps_to_limit = 4;
+constexpr std::string_view sign_bit = "-2147483648";
 
 bool splits_double(const InstructionParts& parts) {
     return parts.opcode == "mov.b64" && parts.operands[0].starts_with('{');
@@ -114,16 +115,6 @@ bool ValueFlow::has_polynomial(PtxSourceLine line) const {
     return std::ranges::count(lines_with_polynomials_, line) > 0;
 }
 
-// The polynomial of `erff` ends as `r * t + t`. It overflows for a large argument, and its power is then 0.
-bool ValueFlow::is_power_of_polynomial(std::size_t step) const {
-    const Step& power = steps_[step];
-    if (power.parts.name() != "ex2" || power.operands.empty()) return false;
-    const std::optional<std::size_t> maker = maker_of(power.operands[0], step);
-    if (!maker || steps_[*maker].source != power.source) return false;
-    const InstructionParts& last_term = steps_[*maker].parts;
-    return last_term.name() == "fma" && last_term.operands[2] == last_term.operands[3];
-}
-
 // `powf` and `tgamma` carry an exponent in two floats, of which the second is what rounding has taken from the first.
 bool ValueFlow::has_error_term(std::size_t maker) const {
     const Step& step = steps_[maker];
@@ -131,7 +122,9 @@ bool ValueFlow::has_error_term(std::size_t maker) const {
     return std::ranges::any_of(final_uses_of(maker), [&](std::size_t use) {
         const InstructionParts& user = steps_[use].parts;
         if (steps_[use].source != step.source) return false;
-        if (step.parts.name() == "add") return user.name() == "sub" && user.operands[1] == own[1];
+        const bool subtracts =
+            user.name() == "sub" || (user.name() == "add" && made_by(user.operands[2], "neg") != nullptr);
+        if (step.parts.name() == "add") return subtracts && user.operands[1] == own[1];
         return step.parts.name() == "mul" && user.name() == "fma" && user.operands[1] == own[1] &&
                user.operands[2] == own[2];
     });
@@ -150,6 +143,35 @@ std::vector<std::string_view> ValueFlow::limits_of_bits(std::size_t maker, int s
     return limits;
 }
 
+// Before CUDA 13, a function of doubles gives its result a sign in this way.
+bool ValueFlow::changes_sign(const Step& step) const {
+    const auto is_sign = [this](std::string_view name) {
+        const Step* const mask = made_by(name, "and");
+        return mask != nullptr && mask->parts.operands.back() == sign_bit;
+    };
+    return is_one_of(step.parts.name(), {"or", "xor"}) &&
+           (step.parts.operands.back() == sign_bit || std::ranges::any_of(step.operands, is_sign));
+}
+
+// The `powf` of Triton's older library rounds its exponent, limits it, shifts it into place and tests the power.
+bool ValueFlow::is_step_of_older_power(const Step& inspection) const {
+    const std::vector<std::string_view>& operands = inspection.parts.operands;
+    if (inspection.parts.name() == "shl") {
+        const Step* const rounding = made_by(operands[1], "add");
+        return rounding != nullptr && rounding->parts.operands[2] == "0f4B40007F";
+    }
+    if (inspection.parts.name() != "setp" || inspection.operands.empty()) return false;
+    if (operands[2] == "0f42FC0000") {
+        const Step* const size = made_by(operands[1], "abs");
+        return size != nullptr && made_by(size->parts.operands[1], "cvt") != nullptr;
+    }
+    const auto corrects_it = [&](std::size_t use) {
+        const InstructionParts& user = steps_[use].parts;
+        return user.name() == "fma" && user.operands[1] == operands[1] && user.operands[3] == operands[1];
+    };
+    return operands[2] == "0f7F800000" && std::ranges::any_of(registers_.at(inspection.operands[0]).uses, corrects_it);
+}
+
 // A function of doubles compares the upper half of its argument. Its own values it splits to change their exponents,
 // or else to look for an infinite one, as `pow` and `rhypot` do.
 bool ValueFlow::splits_double_of_library(std::size_t index) const {
@@ -160,6 +182,8 @@ bool ValueFlow::splits_double_of_library(std::size_t index) const {
     };
     if (!std::ranges::all_of(split.results, stays_in_thread)) return false;
     if (split.results.empty() || split.results.back() != words_of(split.parts.operands[0]).back()) return true;
+    const auto sets_sign = [this](std::size_t use) { return changes_sign(steps_[use]); };
+    if (std::ranges::any_of(registers_.at(split.results.back()).uses, sets_sign)) return false;
     const std::vector<std::string_view> limits = limits_of_bits(index, most_steps_to_limit);
     const auto is_half = [this](std::string_view limit) {
         const Step* const move = made_by(limit, "mov");
@@ -181,7 +205,8 @@ bool ValueFlow::is_inspected_by_library(std::size_t use) const {
     const bool rescales = user.parts.name() == "setp" && user.parts.operands[2] == "0d430C6BF526340000" &&
                           made_by(user.parts.operands[1], "cvt") != nullptr;
     return turns_exponent_over(user.parts) ||
-           (has_polynomial(user.source) && (rescales || std::ranges::any_of(user.operands, is_exponent)));
+           (has_polynomial(user.source) &&
+            (rescales || is_step_of_older_power(user) || std::ranges::any_of(user.operands, is_exponent)));
 }
 
 void ValueFlow::find_inspections() {

@@ -62,6 +62,8 @@ bool ValueFlow::looks_for_overflow(const Step& test, const FloatValue& other) co
     const std::string_view limit = test.parts.operands[2];
     // These are the limits of `sinh`, `tgamma` and `cosh`, and the largest exponent in `expm1f`.
     if (has_size(limit, {"0d408633CE8FB9F87E", "0d406573FAE561F648"})) return true;
+    // Before CUDA 13, `sinhf` and `coshf` have a limit too.
+    if (limit == "0f42B40000") return made_by(number, "abs") != nullptr;
     if (limit == "0d7FF0000000000000") return contains(test.parts.opcode, ".le.");
     if (limit == "0f43000000") return made_by(number, "selp") != nullptr;
     // The sign of an exponent that is out of range picks the end of the range.
@@ -111,7 +113,17 @@ const ValueFlow::Step* ValueFlow::filled_exponent_in(std::string_view name, int 
 
 // `pow`, `rcbrt` and `rhypot` put the infinity at their poles together from bits.
 std::optional<FloatOperation> ValueFlow::assembled_pole(const Step& step) const {
-    if (step.parts.name() != "mov" || step.results.size() != 1 || step.operands.empty()) return std::nullopt;
+    if (step.results.size() != 1 || step.operands.empty()) return std::nullopt;
+    // Triton's code has no types, and so no move at the end.
+    const Step* const filled = step.parts.name() == "selp" ? made_by(step.parts.operands[1], "or") : nullptr;
+    if (filled != nullptr && filled->parts.operands[2] == "2139095040" && has_polynomial(step.source)) {
+        FloatOperation pole{.results = {{std::string(step.results[0])}}};
+        const Step* const sign = made_by(step.parts.operands.back(), "setp");
+        if (sign != nullptr && format_of(sign->parts.operands[1]))
+            pole.operands = {{std::string(sign->parts.operands[1])}};
+        return pole;
+    }
+    if (step.parts.name() != "mov") return std::nullopt;
     const std::optional<FloatFormat> format = format_of(step.results[0]);
     if (!format) return std::nullopt;
     FloatOperation pole{.results = {{std::string(step.results[0]), *format}}};
@@ -166,7 +178,12 @@ void ValueFlow::trace_constant_infinity(std::size_t index, FloatOperation& opera
     });
     if (infinity == operation.operands.end()) return;
     const bool is_first = infinity == operation.operands.begin();
-    const bool is_in_library = counts_zeros(step.source) || has_polynomial(step.source);
+    // The compiler may move a selection past the user's next operation, and so to its line, but the test stays.
+    const Step* const test = made_by(operation.condition, "setp");
+    const auto has_library = [this](const Step& each) {
+        return counts_zeros(each.source) || has_polynomial(each.source);
+    };
+    const bool is_in_library = has_library(step) || (test != nullptr && has_library(*test));
     if (has_pole_by_sum(step) || (is_in_library && overflows_by_sum(step))) {
         operation = {.results = operation.results, .operands = {operation.operands.at(is_first ? 1 : 0)}};
     } else if (is_in_library && operation.kind == FloatOperation::Kind::selects) {

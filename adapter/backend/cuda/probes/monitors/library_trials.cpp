@@ -1,7 +1,9 @@
 // This is the part of `ValueFlow` that finds the *trials* of inlined maths functions: values that a function computes
-// only to inspect them. These overflow for the largest numbers, or make a NaN of an infinity, and yet harm nothing.
+// only to inspect them, or to absorb them again. These overflow for the largest numbers, or make a NaN of an infinity,
+// and yet harm nothing.
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "backend/cuda/probes/monitors/value_flow.hpp"
 #include "base/words.hpp"
@@ -9,12 +11,15 @@
 namespace gpudap::backend::probes {
 namespace {
 
+constexpr std::size_t fewest_terms_of_erff = 6;
+
 bool tests_equality(const InstructionParts& parts) {
     return parts.name() == "setp" && (contains(parts.opcode, ".eq") || contains(parts.opcode, ".ne"));
 }
 
 bool tests_for_nan(const InstructionParts& parts) {
     return parts.name() == "testp" || contains(parts.opcode, ".nan") || contains(parts.opcode, ".num") ||
+           parts.operands.back() == "2139095040" ||
            (!tests_equality(parts) && std::isinf(FloatValue{std::string(parts.operands.back())}.literal()));
 }
 
@@ -24,7 +29,7 @@ bool tests_for_nan(const InstructionParts& parts) {
 bool ValueFlow::doubles(const Step& step) const {
     const std::vector<std::string_view>& operands = step.parts.operands;
     if (step.parts.name() == "add") return operands[1] == operands[2];
-    if (step.parts.name() == "mul") return FloatValue{std::string(operands[2])}.literal() == -2;
+    if (is_one_of(step.parts.name(), {"mul", "fma"})) return FloatValue{std::string(operands[2])}.literal() == -2;
     const auto negates = [this](std::string_view name, std::string_view other) {
         const Step* const negation = made_by(name, "neg");
         return negation != nullptr && negation->parts.operands[1] == other;
@@ -85,13 +90,16 @@ bool ValueFlow::is_trial_of_library(std::size_t index) const {
         return std::ranges::any_of(registers_.at(name).definitions,
                                    [this](std::size_t each) { return steps_[each].last_fused_sum != 0; });
     };
-    if (!step.computes() || step.parts.operands.size() != 3) return false;
+    if (!step.computes() || step.parts.operands.size() < 3) return false;
     // `pow` takes twice the whole part of half a number from it, to see whether it is odd.
-    const auto is_even_part = [this](std::string_view name) {
-        const Step* const even = made_by(name, "add") != nullptr ? made_by(name, "add") : made_by(name, "mul");
+    const auto doubles_whole_part = [this](const Step* even) {
         const Step* const whole = even != nullptr && doubles(*even) ? made_by(even->parts.operands[1], "cvt") : nullptr;
         return whole != nullptr && contains(whole->parts.opcode, ".rzi");
     };
+    const auto is_even_part = [&](std::string_view name) {
+        return doubles_whole_part(made_by(name, "add")) || doubles_whole_part(made_by(name, "mul"));
+    };
+    if (step.parts.name() == "fma") return doubles_whole_part(&step) && !inspections_on_line_of(index).empty();
     if (step.parts.name() == "sub" && std::ranges::any_of(step.operands, is_even_part))
         return !inspections_on_line_of(index).empty();
     if (std::ranges::any_of(step.operands, may_be_fused)) return false;
@@ -101,14 +109,57 @@ bool ValueFlow::is_trial_of_library(std::size_t index) const {
     return (doubles(step) && tries_double(index)) || (sums_sizes(step) && tries_sum_of_sizes(index));
 }
 
+// The polynomial of `erff` ends as `r * t + t`. It overflows for a large argument, and its power is then 0.
+std::vector<const ValueFlow::Step*> ValueFlow::polynomial_of_power(const Step& power) const {
+    if (power.parts.name() != "ex2" || power.operands.empty()) return {};
+    const std::optional<std::size_t> last =
+        maker_of(power.operands[0], static_cast<std::size_t>(&power - steps_.data()));
+    const Step* term = last ? &steps_[*last] : nullptr;
+    if (term == nullptr || term->parts.name() != "fma" || term->parts.operands[2] != term->parts.operands[3]) return {};
+    std::vector<const Step*> terms;
+    for (; term != nullptr && term->source == power.source; term = made_by(term->parts.operands[1], "fma"))
+        terms.push_back(term);
+    return terms.size() >= fewest_terms_of_erff ? terms : std::vector<const Step*>();
+}
+
+// Before CUDA 13, `asinhf` divides by `r + sqrt(r * r + 1)`, where r is the inverse of a size that may be 0.
+std::vector<const ValueFlow::Step*> ValueFlow::inverse_and_square_in(const Step& sum) const {
+    const Step* const root = sum.parts.name() == "add" ? made_by(sum.parts.operands[2], "sqrt") : nullptr;
+    const Step* const square = root != nullptr ? made_by(root->parts.operands[1], "fma") : nullptr;
+    if (square == nullptr || std::ranges::count(square->parts.operands, sum.parts.operands[1]) != 2) return {};
+    const Step* const inverse = made_by(sum.parts.operands[1], "rcp");
+    if (inverse == nullptr || made_by(inverse->parts.operands[1], "abs") == nullptr) return {};
+    return {inverse, square};
+}
+
+// Before CUDA 13, `acosh` takes a root as `x * rsqrt(x)`, and puts the result for 0 right only at its end.
+const ValueFlow::Step* ValueFlow::root_estimate_in(const Step& product) const {
+    const Step* const estimate = product.parts.name() == "mul" ? made_by(product.parts.operands[2], "rsqrt") : nullptr;
+    const bool is_own = estimate != nullptr && estimate->parts.opcode == "rsqrt.approx.ftz.f64" &&
+                        estimate->parts.operands[1] == product.parts.operands[1];
+    return is_own && !inspections_on_line_of(static_cast<std::size_t>(estimate - steps_.data())).empty() ? estimate
+                                                                                                         : nullptr;
+}
+
 void ValueFlow::find_library_trials() {
-    std::vector<std::size_t> trials;
+    std::set<const Step*> trials;
+    std::set<const Step*> estimates;
     for (std::size_t index = 0; index < steps_.size(); ++index) {
-        if (is_trial_of_library(index)) trials.push_back(index);
+        const Step& step = steps_[index];
+        if (is_trial_of_library(index)) trials.insert(&step);
+        if (!step.computes()) continue;
+        std::ranges::copy(polynomial_of_power(step), std::inserter(trials, trials.end()));
+        if (!has_polynomial(step.source)) continue;
+        std::ranges::copy(inverse_and_square_in(step), std::inserter(trials, trials.end()));
+        if (const Step* const estimate = root_estimate_in(step)) {
+            trials.insert(&step);
+            estimates.insert(estimate);
+        }
     }
-    for (const std::size_t trial : trials) {
-        if (std::optional<FloatOperation>& operation = steps_[trial].operation)
-            operation->kind = FloatOperation::Kind::passes;
+    for (Step& step : steps_) {
+        if (!step.operation) continue;
+        if (trials.contains(&step)) step.operation->kind = FloatOperation::Kind::passes;
+        step.operation->has_harmless_pole = estimates.contains(&step);
     }
 }
 

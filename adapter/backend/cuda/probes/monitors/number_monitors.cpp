@@ -146,8 +146,12 @@ bool NumberMonitors::is_checked(const FloatOperation& operation) const {
     if (flow.may_be_fused(editor_.instruction()) || needs_origin(operation.results[0].text)) return true;
     if (operation.kind == FloatOperation::Kind::multiplies_matrices) return true;
     return flow.fate_of(operation.results[0].text) != ValueFlow::Fate::inspected &&
-           (operation.kind == FloatOperation::Kind::computes ||
-            (kind_ == monitoring::nans && operation.has_nan_literal()));
+           (may_make(operation) || (kind_ == monitoring::nans && operation.has_nan_literal()));
+}
+
+bool NumberMonitors::may_make(const FloatOperation& operation) const {
+    return operation.kind == FloatOperation::Kind::computes &&
+           (kind_ == monitoring::nans || !operation.has_harmless_pole);
 }
 
 NumberMonitors::Expression NumberMonitors::hold_operands(const FloatOperation& operation) {
@@ -359,7 +363,7 @@ void NumberMonitors::note_origin(const FloatOperation& operation) {
             const Input& input = expression_.inputs.at(*exponent);
             origin = writer.compute(width, "selp.b32", {origin_in(input), origin, is_any_bad({input.value})});
         }
-        if (operation.kind == FloatOperation::Kind::computes) {
+        if (may_make(operation)) {
             const std::string inherits = is_any_bad(inputs);
             std::string own = editor_.add({Subject::earlier_operation});
             if (excuses_negative_infinity()) {

@@ -42,6 +42,7 @@ private:
     };
 
     bool is_checked(const FloatOperation& operation) const;
+    bool may_make(const FloatOperation& operation) const;
     Expression hold_operands(const FloatOperation& operation);
     void clear_unset_results();
     /// A selection takes an operand only where it picks that one. The predicate is empty if that is everywhere.

@@ -337,8 +337,7 @@ bool ValueFlow::hides_undecided_value(std::size_t instruction, bool seeks_nans) 
     if (!step.operation || keeps_operands(index, seeks_nans)) return false;
     if (limits(step.parts)) return true;
     // A fast power drops the infinities that it makes itself, so one in its base must be caught before the logarithm.
-    return !seeks_nans && (step.parts.name() == "lg2" ||
-                           (absorbs_infinity(step.parts) && !may_drop_operand(step) && !is_power_of_polynomial(index)));
+    return !seeks_nans && (step.parts.name() == "lg2" || (absorbs_infinity(step.parts) && !may_drop_operand(step)));
 }
 
 std::vector<std::string_view> ValueFlow::origins_kept_by(std::size_t instruction, bool follows_loads) const {

@@ -181,10 +181,14 @@ private:
     bool tries_double(std::size_t sum) const;
     std::vector<const Step*> inspections_on_line_of(std::size_t maker) const;
     bool is_trial_of_library(std::size_t index) const;
+    std::vector<const Step*> polynomial_of_power(const Step& power) const;
+    std::vector<const Step*> inverse_and_square_in(const Step& sum) const;
+    const Step* root_estimate_in(const Step& product) const;
     void find_library_trials();
     void find_polynomials();
     bool has_polynomial(PtxSourceLine line) const;
-    bool is_power_of_polynomial(std::size_t step) const;
+    bool changes_sign(const Step& step) const;
+    bool is_step_of_older_power(const Step& inspection) const;
     bool has_error_term(std::size_t maker) const;
     std::vector<std::string_view> limits_of_bits(std::size_t maker, int steps_left) const;
     bool splits_double_of_library(std::size_t index) const;

@@ -1,0 +1,46 @@
+// Maths functions that optimised code has inlined, among the user's own operations.
+#include "on-gpu/gpu_run.hpp"
+
+namespace gpudap::test {
+namespace {
+
+void start_with_both_filters(GpuRun& debug, const Json& config) {
+    debug.request("setExceptionBreakpoints", {{"filters", {"gpu-nan", "gpu-inf"}}});
+    debug.begin("launch", config);
+    debug.start();
+}
+
+/// This goes on from the stop, and gives its message.
+std::string pass_stop_at(GpuRun& debug, int line) {
+    std::string text = debug.wait_for_stop().value("text", "");
+    CAPTURE(text);
+    CHECK_THAT(debug.output(), has("healthy"));
+    CHECK(debug.request("gpu/why")["line"] == line);
+    debug.request("continue", {{"threadId", 1}});
+    return text;
+}
+
+}  // namespace
+
+TEST_CASE("GPU: formulas: an overflow stops although a maths function absorbs it") {
+    const std::string variant = GENERATE("", "-optimised");
+    GpuRun debug("formulas" + variant, "formulas");
+    const std::string program = debug.folder() + "/formulas" + variant;
+    start_with_both_filters(debug, {{"program", program}});
+    for (const char* const kernel : {"guarded", "mish", "sigmoid", "brain"})
+        CHECK_THAT(pass_stop_at(debug, debug.line(kernel)), has("infinity") && has("thread (5,0,0)"));
+    debug.end_as_with_no_debugger({program});
+}
+
+TEST_CASE("GPU: formulas: Triton's maths library stops for what it returns, and not for what it discards") {
+    const std::string type = GENERATE("float32", "float64");
+    GpuRun debug("triton-maths-" + type, "python_maths.py");
+    start_with_both_filters(debug, {{"args", Json::array({type})}});
+    const auto line = [](const std::string& name) { return mark(fixture("samples/python_maths.py"), name); };
+    for (const char* const name : {"overflow", "pole", "power", "absorbed"})
+        CHECK_THAT(pass_stop_at(debug, line(name)), has("infinity"));
+    CHECK_THAT(pass_stop_at(debug, line("domain")), has("NaN"));
+    debug.end_as_with_no_debugger({"python3", debug.folder() + "/python_maths.py", type});
+}
+
+}  // namespace gpudap::test
