@@ -37,10 +37,11 @@ bool ValueFlow::doubles(const Step& step) const {
     return step.parts.name() == "sub" && (negates(operands[1], operands[2]) || negates(operands[2], operands[1]));
 }
 
-bool ValueFlow::sums_sizes(const Step& step) const {
-    const auto is_size = [this](std::string_view name) {
+bool ValueFlow::sums_sizes(const Step& step, int most_additions) const {
+    const auto is_size = [&](std::string_view name) {
         const Step* const sum = made_by(name, "add");
-        return made_by(name, "abs") != nullptr || (sum != nullptr && sums_sizes(*sum));
+        return made_by(name, "abs") != nullptr ||
+               (sum != nullptr && most_additions > 1 && sums_sizes(*sum, most_additions - 1));
     };
     return step.parts.name() == "add" && is_size(step.parts.operands[1]) && is_size(step.parts.operands[2]);
 }

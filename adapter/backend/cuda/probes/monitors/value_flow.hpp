@@ -175,7 +175,8 @@ private:
     std::string_view constant_in(const FloatValue& value) const;
     std::optional<std::size_t> maker_of(std::string_view name, std::size_t use) const;
     std::set<std::size_t> final_uses_of(std::size_t maker) const;
-    bool sums_sizes(const Step& step) const;
+    /// `norm4d` has the longest such sum.
+    bool sums_sizes(const Step& step, int most_additions = 3) const;
     bool doubles(const Step& step) const;
     bool tries_sum_of_sizes(std::size_t sum) const;
     bool tries_double(std::size_t sum) const;
