@@ -40,7 +40,10 @@ TEST_CASE("GPU: formulas: Triton's maths library stops for what it returns, and 
     for (const char* const name : {"overflow", "pole", "power", "absorbed"})
         CHECK_THAT(pass_stop_at(debug, line(name)), has("infinity"));
     CHECK_THAT(pass_stop_at(debug, line("domain")), has("NaN"));
-    debug.end_as_with_no_debugger({"python3", debug.folder() + "/python_maths.py", type});
+    REQUIRE(debug.await_either("stopped", "exited") == "exited");
+    CHECK(debug.wait_for_exit() == 0);
+    debug.finish();
+    CHECK(debug.output() == "healthy [0.0, 0.0, 1.0, 0.0, 0.0]\nbroken [inf, inf, -inf, 1.0, nan]\n");
 }
 
 }  // namespace gpudap::test

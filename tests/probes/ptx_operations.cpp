@@ -88,7 +88,9 @@ Real real_result(const Opcode& opcode, Real a, Real b, Real c) {
     if (name == "add") return a + b;
     if (name == "sub") return a - b;
     if (name == "mul") return a * b;
-    if (name == "div") return a / b;
+    // The quick division multiplies by the inverse, which is 0 for the largest divisors.
+    if (name == "div")
+        return opcode.has("approx") && std::abs(b) > 0x1p126 ? a * std::copysign(decltype(a)(), b) : a / b;
     if (name == "neg") return -a;
     if (name == "abs") return std::abs(a);
     if (name == "sqrt") return std::sqrt(a);

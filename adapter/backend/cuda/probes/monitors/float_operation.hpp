@@ -56,6 +56,8 @@ struct FloatOperation {
         std::string predicate;
         bool picks_if = true;
         FloatValue number;
+        /// The test keeps the line of the function's call, which the selection may lose.
+        std::size_t instruction = 0;
     };
 
     Kind kind = Kind::computes;

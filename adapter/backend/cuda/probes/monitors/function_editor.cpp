@@ -76,8 +76,8 @@ std::optional<std::size_t> FunctionEditor::users_location(std::size_t instructio
     return std::nullopt;
 }
 
-std::optional<mi::SourceLine> FunctionEditor::users_line() const {
-    const std::optional<std::size_t> location = users_location(instruction_);
+std::optional<mi::SourceLine> FunctionEditor::users_line(std::size_t instruction) const {
+    const std::optional<std::size_t> location = users_location(instruction);
     if (!location) return std::nullopt;
     const PtxSourceLine source = module_.locations[*location].source;
     return mi::SourceLine{module_.files.at(source.file), source.line};
@@ -94,8 +94,9 @@ bool FunctionEditor::have_same_stack(std::size_t one, std::size_t other) const {
 }
 
 std::uint32_t FunctionEditor::place() const {
-    const mi::SourceLine line = users_line().value_or(
-        mi::SourceLine{std::string(function_.name), module_.instructions[instruction_].source.line});
+    const mi::SourceLine line =
+        users_line(instruction_)
+            .value_or(mi::SourceLine{std::string(function_.name), module_.instructions[instruction_].source.line});
     return static_cast<std::uint32_t>(std::hash<std::string>()(line.file) + line.line);
 }
 
@@ -113,11 +114,11 @@ bool FunctionEditor::opens_call() const {
     return instruction.insertion_offset != module_.offset_of(instruction.text) && !callee_from(instruction_).empty();
 }
 
-std::string FunctionEditor::add(Monitor monitor) {
+std::string FunctionEditor::add_at(std::size_t instruction, Monitor monitor) {
     if (list_.monitors.size() >> helper::monitor_index_bits != 0) refuse("it has too many instructions");
-    monitor.line = users_line();
-    if (shown_for(instruction_) != instruction_) {
-        const PtxSourceLine own = module_.instructions[instruction_].source;
+    monitor.line = users_line(instruction);
+    if (shown_for(instruction) != instruction) {
+        const PtxSourceLine own = module_.instructions[instruction].source;
         monitor.library_line =
             fmt::format("{}:{}", std::filesystem::path(module_.files.at(own.file)).filename().string(), own.line);
     }

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "backend/cuda/probes/code/insertions.hpp"
@@ -33,7 +34,7 @@ public:
     void end_function(const std::string& declarations);
 
     /// The instruction is in no line of the user's, nor inlined into one.
-    bool is_in_toolkit() const { return !users_line(); }
+    bool is_in_toolkit() const { return !users_line(instruction_); }
     /// Instructions at one line of the user's have the same place.
     std::uint32_t place() const;
     /// The user's frames have the same lines at both instructions.
@@ -44,7 +45,8 @@ public:
     /// The instruction is the first of those that stand together for a call.
     bool opens_call() const;
     /// This lists a monitor of the instruction, and gives its number.
-    std::string add(Monitor monitor);
+    std::string add(Monitor monitor) { return add_at(instruction_, std::move(monitor)); }
+    std::string add_at(std::size_t instruction, Monitor monitor);
 
     /// The result holds the value until the alarm, even if the instruction or a later one overwrites its register.
     std::string hold(std::string_view value, int bits);
@@ -78,7 +80,7 @@ private:
     /// This is the instruction itself, or for one of Triton's library the user's that has computed its input.
     std::size_t shown_for(std::size_t instruction) const;
     std::optional<std::size_t> users_location(std::size_t instruction) const;
-    std::optional<mi::SourceLine> users_line() const;
+    std::optional<mi::SourceLine> users_line(std::size_t instruction) const;
     std::string directives_of(std::optional<std::size_t> location) const;
 
     const PtxModule& module_;

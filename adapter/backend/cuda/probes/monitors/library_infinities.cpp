@@ -90,7 +90,7 @@ std::vector<FloatOperation::LibraryTest> ValueFlow::library_tests_in(std::string
                                  ? is_infinite({std::string(test->parts.operands[2])}) || looks_for_pole(*test, other)
                                  : looks_for_overflow(*test, other);
     if (!format || !is_librarys) return {};
-    return {{std::string(predicate), picks_if, {std::string(number), *format}}};
+    return {{std::string(predicate), picks_if, {std::string(number), *format}, function_.first + index_of(*test)}};
 }
 
 /// The result is the step that sets all bits of an exponent, from which the register's bits may come.

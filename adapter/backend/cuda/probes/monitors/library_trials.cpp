@@ -64,6 +64,12 @@ bool ValueFlow::tries_sum_of_sizes(std::size_t sum) const {
     return goes_on || (!inspections.empty() && std::ranges::all_of(inspections, finds_nan));
 }
 
+// `fmodf` sees whether a quotient would have more bits than a float.
+bool ValueFlow::limits_dividend(const Step& step) const {
+    return step.parts.name() == "mul" && step.parts.operands[2] == "0f4B000000" &&
+           made_by(step.parts.operands[1], "abs") != nullptr && !inspections_on_line_of(index_of(step)).empty();
+}
+
 bool ValueFlow::tries_double(std::size_t sum) const {
     const std::vector<const Step*> inspections = inspections_on_line_of(sum);
     // `pow` makes its pole of twice a zero.
@@ -71,6 +77,12 @@ bool ValueFlow::tries_double(std::size_t sum) const {
         return true;
     // `sinpi` counts half turns.
     if (inspections.size() == 1 && inspections[0]->parts.name() == "cvt") return has_polynomial(steps_[sum].source);
+    // `fmodf` doubles its divisor to correct a quotient.
+    const auto has_dividend_limit = [this](std::string_view name) {
+        return std::ranges::any_of(registers_.at(name).uses,
+                                   [this](std::size_t use) { return limits_dividend(steps_[use]); });
+    };
+    if (!inspections.empty() && std::ranges::any_of(steps_[sum].operands, has_dividend_limit)) return true;
     // `cbrt` looks for a number that is its own double, and `remainder` for half of its divisor.
     return std::ranges::all_of(inspections, [](const Step* each) { return each->operands.size() == 2; }) &&
            std::ranges::any_of(inspections, [](const Step* each) { return tests_equality(each->parts); });
@@ -104,17 +116,14 @@ bool ValueFlow::is_trial_of_library(std::size_t index) const {
     if (step.parts.name() == "sub" && std::ranges::any_of(step.operands, is_even_part))
         return !inspections_on_line_of(index).empty();
     if (std::ranges::any_of(step.operands, may_be_fused)) return false;
-    // `fmodf` sees whether a quotient would have more bits than a float.
-    if (step.parts.name() == "mul" && step.parts.operands[2] == "0f4B000000")
-        return made_by(step.parts.operands[1], "abs") != nullptr && !inspections_on_line_of(index).empty();
-    return (doubles(step) && tries_double(index)) || (sums_sizes(step) && tries_sum_of_sizes(index));
+    return limits_dividend(step) || (doubles(step) && tries_double(index)) ||
+           (sums_sizes(step) && tries_sum_of_sizes(index));
 }
 
 // The polynomial of `erff` ends as `r * t + t`. It overflows for a large argument, and its power is then 0.
 std::vector<const ValueFlow::Step*> ValueFlow::polynomial_of_power(const Step& power) const {
     if (power.parts.name() != "ex2" || power.operands.empty()) return {};
-    const std::optional<std::size_t> last =
-        maker_of(power.operands[0], static_cast<std::size_t>(&power - steps_.data()));
+    const std::optional<std::size_t> last = maker_of(power.operands[0], index_of(power));
     const Step* term = last ? &steps_[*last] : nullptr;
     if (term == nullptr || term->parts.name() != "fma" || term->parts.operands[2] != term->parts.operands[3]) return {};
     std::vector<const Step*> terms;
@@ -138,8 +147,7 @@ const ValueFlow::Step* ValueFlow::root_estimate_in(const Step& product) const {
     const Step* const estimate = product.parts.name() == "mul" ? made_by(product.parts.operands[2], "rsqrt") : nullptr;
     const bool is_own = estimate != nullptr && estimate->parts.opcode == "rsqrt.approx.ftz.f64" &&
                         estimate->parts.operands[1] == product.parts.operands[1];
-    return is_own && !inspections_on_line_of(static_cast<std::size_t>(estimate - steps_.data())).empty() ? estimate
-                                                                                                         : nullptr;
+    return is_own && !inspections_on_line_of(index_of(*estimate)).empty() ? estimate : nullptr;
 }
 
 void ValueFlow::find_library_trials() {

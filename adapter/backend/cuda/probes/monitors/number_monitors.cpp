@@ -323,8 +323,8 @@ std::string NumberMonitors::origin_of_picked_infinity(const FloatOperation& sele
     constexpr PtxWriter::Width width = PtxWriter::Width::bits32;
     PtxWriter& writer = editor_.writer();
     std::string origin = "0";
-    for (const auto& [predicate, picks_if, number] : selection.library_tests) {
-        const std::string own = inherited_origin(number, editor_.add({Subject::earlier_operation}));
+    for (const auto& [predicate, picks_if, number, test] : selection.library_tests) {
+        const std::string own = inherited_origin(number, editor_.add_at(test, {Subject::earlier_operation}));
         origin = writer.compute(width, "selp.b32", {picks_if ? own : origin, picks_if ? origin : own, predicate});
     }
     return origin;

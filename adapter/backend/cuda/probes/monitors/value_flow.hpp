@@ -159,6 +159,7 @@ private:
     };
 
     const Step& step_at(std::size_t instruction) const { return steps_[instruction - function_.first]; }
+    std::size_t index_of(const Step& step) const { return static_cast<std::size_t>(&step - steps_.data()); }
     /// Such an instruction neither touches memory nor needs the other threads, so a compiler may run it ahead.
     static bool only_computes(const InstructionParts& parts);
     void read_steps();
@@ -179,6 +180,7 @@ private:
     bool sums_sizes(const Step& step, int most_additions = 3) const;
     bool doubles(const Step& step) const;
     bool tries_sum_of_sizes(std::size_t sum) const;
+    bool limits_dividend(const Step& step) const;
     bool tries_double(std::size_t sum) const;
     std::vector<const Step*> inspections_on_line_of(std::size_t maker) const;
     bool is_trial_of_library(std::size_t index) const;
