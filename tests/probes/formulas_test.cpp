@@ -29,14 +29,15 @@ public:
           is_of_floats_(type != "double") {}
 
     Verdict verdict_on(std::size_t formula, double x, double y) {
-        using Cause = backend::Alarm::Cause;
         run_.gpu().memory().allocation(numbers_) =
             is_of_floats_ ? bytes_of(std::array{static_cast<float>(x), static_cast<float>(y)})
                           : bytes_of(std::array{x, y});
         const std::vector<backend::Alarm> alarms = run_.alarms_of(
             {.kernel = fmt::format("formula_{}_", formula), .block = {1, 1, 1}, .arguments = {bytes_of(numbers_)}});
-        const auto has = [&](Cause cause) { return std::ranges::count(alarms, cause, &backend::Alarm::cause) > 0; };
-        return {has(Cause::made_nan), has(Cause::made_infinity)};
+        const auto has = [&](backend::Alarm::Cause cause) {
+            return std::ranges::count(alarms, cause, &backend::Alarm::cause) > 0;
+        };
+        return {has(backend::Alarm::Cause::made_nan), has(backend::Alarm::Cause::made_infinity)};
     }
 
 private:

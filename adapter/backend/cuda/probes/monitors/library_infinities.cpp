@@ -111,18 +111,21 @@ const ValueFlow::Step* ValueFlow::filled_exponent_in(std::string_view name, int 
     return nullptr;
 }
 
+// Triton's code has no types, so the bits of its `powf` become a float in the selection itself.
+std::optional<FloatOperation> ValueFlow::selected_pole(const Step& selection) const {
+    const Step* const filled = made_by(selection.parts.operands[1], "or");
+    if (filled == nullptr || filled->parts.operands[2] != "2139095040" || !has_polynomial(selection.source))
+        return std::nullopt;
+    FloatOperation pole{.results = {{std::string(selection.results[0])}}};
+    const Step* const sign = made_by(selection.parts.operands.back(), "setp");
+    if (sign != nullptr && format_of(sign->parts.operands[1])) pole.operands = {{std::string(sign->parts.operands[1])}};
+    return pole;
+}
+
 // `pow`, `rcbrt` and `rhypot` put the infinity at their poles together from bits.
 std::optional<FloatOperation> ValueFlow::assembled_pole(const Step& step) const {
     if (step.results.size() != 1 || step.operands.empty()) return std::nullopt;
-    // Triton's code has no types, and so no move at the end.
-    const Step* const filled = step.parts.name() == "selp" ? made_by(step.parts.operands[1], "or") : nullptr;
-    if (filled != nullptr && filled->parts.operands[2] == "2139095040" && has_polynomial(step.source)) {
-        FloatOperation pole{.results = {{std::string(step.results[0])}}};
-        const Step* const sign = made_by(step.parts.operands.back(), "setp");
-        if (sign != nullptr && format_of(sign->parts.operands[1]))
-            pole.operands = {{std::string(sign->parts.operands[1])}};
-        return pole;
-    }
+    if (step.parts.name() == "selp") return selected_pole(step);
     if (step.parts.name() != "mov") return std::nullopt;
     const std::optional<FloatFormat> format = format_of(step.results[0]);
     if (!format) return std::nullopt;
@@ -189,7 +192,7 @@ void ValueFlow::trace_constant_infinity(std::size_t index, FloatOperation& opera
     } else if (is_in_library && operation.kind == FloatOperation::Kind::selects) {
         operation.library_tests =
             library_tests_in(operation.condition, is_first, operation.operands.at(is_first ? 1 : 0));
-        for (const FloatOperation::LibraryTest& test : operation.library_tests) add_use(test.number.text, index);
+        for (const FloatOperation::LibraryTest& each : operation.library_tests) add_use(each.number.text, index);
     } else if (is_in_library && index + 1 < steps_.size() && steps_[index + 1].parts.name() == "bra") {
         const auto tests = library_tests_in(steps_[index + 1].parts.guard, true, {});
         if (tests.size() == 1) operation = {.results = operation.results, .operands = {tests[0].number}};

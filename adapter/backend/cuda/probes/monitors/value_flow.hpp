@@ -207,6 +207,7 @@ private:
     std::vector<FloatOperation::LibraryTest> library_tests_in(std::string_view predicate, bool picks_if,
                                                               const FloatValue& other) const;
     const Step* filled_exponent_in(std::string_view name, int steps_left) const;
+    std::optional<FloatOperation> selected_pole(const Step& selection) const;
     std::optional<FloatOperation> assembled_pole(const Step& step) const;
     bool counts_zeros(PtxSourceLine line) const;
     void add_use(std::string_view name, std::size_t step);
