@@ -5,6 +5,7 @@
 #include <cctype>
 #include <utility>
 
+#include "backend/cuda/probes/code/ptx_version.hpp"
 #include "backend/cuda/probes/refusal.hpp"
 #include "base/words.hpp"
 #include "mi/text.hpp"
@@ -348,6 +349,7 @@ int PtxFunction::bits_of_any_register(std::string_view register_name) const {
 
 PtxModule::PtxModule(std::string source) : text(std::move(source)) {
     blank_out_comments(text);
+    version = version_of_ptx(text);
     PtxReader(*this).read_module();
 }
 

@@ -115,6 +115,7 @@ struct PtxModule {
     std::size_t function_at(std::size_t instruction) const;
 
     std::string text;
+    double version = 0;
     /// The target is spelled as in "sm_90a", and its architecture is then 90.
     std::string_view target;
     int architecture = 0;

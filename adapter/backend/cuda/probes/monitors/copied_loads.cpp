@@ -14,7 +14,7 @@ bool ValueFlow::only_copies(const Step& step) {
 
 bool ValueFlow::takes_as_integer(const Step& user, std::string_view name) const {
     if (user.parts.name() == "mov" && user.results.size() == 1 && user.operands.size() == 1)
-        return registers_.at(user.results[0]).is_integer;
+        return registers.at(user.results[0]).is_integer;
     return user.parts.has_address_in(name) ||
            (!FloatFormat::named(parts_of_opcode(user.parts.opcode).back()) &&
             is_one_of(user.parts.name(), {"add", "sub", "mul", "mad", "div", "rem", "setp", "cvta"})) ||
@@ -24,7 +24,7 @@ bool ValueFlow::takes_as_integer(const Step& user, std::string_view name) const 
 // A register of inline assembly is not followed, and so may hold anything.
 bool ValueFlow::may_copy_load(const Step& step) const {
     if (step.parts.name().starts_with("ld"))
-        return !step.operation && !(function_.is_kernel && contains(step.parts.operands.back(), function_.name));
+        return !step.operation && !(function.is_kernel && contains(step.parts.operands.back(), function.name));
     const auto holds_load = [this](std::string_view name) { return may_be_copy_of_load(name); };
     return only_copies(step) &&
            (std::ranges::any_of(step.operands, holds_load) ||
@@ -32,19 +32,19 @@ bool ValueFlow::may_copy_load(const Step& step) const {
 }
 
 void ValueFlow::follow_copied_loads() {
-    for (std::size_t index = steps_.size(); index-- > 0;) {
-        Step& step = steps_[index];
+    for (std::size_t index = steps.size(); index-- > 0;) {
+        Step& step = steps[index];
         for (const std::string_view name : step.operands) {
-            if (!format_of(name) && takes_as_integer(step, name)) registers_.at(name).is_integer = true;
+            if (!format_of(name) && takes_as_integer(step, name)) registers.at(name).is_integer = true;
         }
         step.is_surely_used = step.results.size() == 1 && step.operation && only_copies(step) &&
                               step.parts.name() != "selp" && format_of(step.results[0]) &&
                               is_surely_used(step.results[0], index);
     }
     for (bool has_changed = true; std::exchange(has_changed, false);) {
-        for (const Step& step : steps_) {
+        for (const Step& step : steps) {
             for (const std::string_view name : step.results) {
-                Register& value = registers_.at(name);
+                Register& value = registers.at(name);
                 if (value.may_be_copy_of_load || value.is_integer || !may_copy_load(step)) continue;
                 value.may_be_copy_of_load = has_changed = true;
             }
@@ -53,8 +53,8 @@ void ValueFlow::follow_copied_loads() {
 }
 
 bool ValueFlow::may_be_copy_of_load(std::string_view name) const {
-    const auto found = registers_.find(name);
-    return found == registers_.end() || found->second.may_be_copy_of_load;
+    const auto found = registers.find(name);
+    return found == registers.end() || found->second.may_be_copy_of_load;
 }
 
 }  // namespace gpudap::backend::probes

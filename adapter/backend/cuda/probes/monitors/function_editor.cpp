@@ -30,7 +30,7 @@ FunctionEditor::FunctionEditor(const PtxModule& module, const PtxFunction& funct
       library_inputs_(inputs_of_tritons_library(module, function, flow_)),
       list_(list),
       insertions_(insertions),
-      takes_frequencies_(!module.is_debug && version_of_ptx(module.text) >= version_with_frequencies) {}
+      takes_frequencies_(!module.is_debug && module.version >= version_with_frequencies) {}
 
 // The parts of a call stand together in braces, and nothing may come between them.
 void FunctionEditor::pass_instruction() {

@@ -113,7 +113,7 @@ void NumberMonitors::check_load() {
             logged[index] = {std::string(name), load.element_bits(), format};
             continue;
         }
-        if (!format || flow.fate_of(name) == ValueFlow::Fate::inspected || !flow.is_used(name)) continue;
+        if (!format || flow.fate_of(name) == Fate::inspected || !flow.is_used(name)) continue;
         if (address_.empty() && !editor_.module().is_debug)
             address_ = generic_address_of(load, editor_.module(), writer);
         const FloatValue value{std::string(name), *format};

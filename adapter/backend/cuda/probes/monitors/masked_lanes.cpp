@@ -18,13 +18,13 @@ bool stores(const InstructionParts& parts) {
 
 std::set<std::string_view> ValueFlow::masks_of_uses(std::size_t step) const {
     std::set<std::string_view> masks;
-    for (const std::string_view result : steps_[step].results) {
-        const Register& value = registers_.at(result);
+    for (const std::string_view result : steps[step].results) {
+        const Register& value = registers.at(result);
         if (value.is_guard) return {};
         for (const std::size_t use : value.uses) {
-            const Step& user = steps_[use];
+            const Step& user = steps[use];
             // A load or a shuffle has the masks of its own result, which say nothing of its operands.
-            if (user.running_order <= steps_[step].running_order || user.masks.empty() ||
+            if (user.running_order <= steps[step].running_order || user.masks.empty() ||
                 (!only_computes(user.parts) && !stores(user.parts)))
                 return {};
             masks.insert(user.masks.begin(), user.masks.end());
@@ -35,11 +35,11 @@ std::set<std::string_view> ValueFlow::masks_of_uses(std::size_t step) const {
 
 std::set<std::string_view> ValueFlow::outlets_of_uses(std::size_t step) const {
     std::set<std::string_view> outlets;
-    for (const std::string_view result : steps_[step].results) {
-        for (const std::size_t use : registers_.at(result).uses) {
-            const Step& user = steps_[use];
+    for (const std::string_view result : steps[step].results) {
+        for (const std::size_t use : registers.at(result).uses) {
+            const Step& user = steps[use];
             const bool hands_on = only_computes(user.parts) && user.parts.name() != "selp";
-            if (user.block == steps_[step].block && use > step && (hands_on || user.parts.writes_outside_block()))
+            if (user.block == steps[step].block && use > step && (hands_on || user.parts.writes_outside_block()))
                 outlets.insert(user.outlets.begin(), user.outlets.end());
         }
     }
@@ -50,9 +50,9 @@ std::set<std::string_view> ValueFlow::outlets_of_uses(std::size_t step) const {
 // A compiler may put the end of a loop's body before its start, so this is the order in which a walk leaves the steps.
 std::vector<std::size_t> ValueFlow::steps_from_last_to_first() const {
     std::vector<std::size_t> left;
-    std::vector<bool> is_seen(steps_.size() + 1);
+    std::vector<bool> is_seen(steps.size() + 1);
     is_seen.back() = true;
-    for (std::vector<std::size_t> path(steps_.empty() ? 0 : 1); !path.empty();) {
+    for (std::vector<std::size_t> path(steps.empty() ? 0 : 1); !path.empty();) {
         const std::size_t index = path.back();
         is_seen[index] = true;
         const std::vector<std::size_t> next = steps_after(index);
@@ -68,18 +68,18 @@ std::vector<std::size_t> ValueFlow::steps_from_last_to_first() const {
 }
 
 void ValueFlow::find_masks() {
-    for (const Step& step : steps_) {
-        const auto guard = registers_.find(step.parts.predicate());
-        if (guard != registers_.end()) guard->second.is_guard = true;
+    for (const Step& step : steps) {
+        const auto guard = registers.find(step.parts.predicate());
+        if (guard != registers.end()) guard->second.is_guard = true;
     }
     const std::vector<std::size_t> backwards = steps_from_last_to_first();
     for (std::size_t done = 0; done < backwards.size(); ++done)
-        steps_[backwards[done]].running_order = backwards.size() - done;
+        steps[backwards[done]].running_order = backwards.size() - done;
     for (const std::size_t index : backwards) {
-        Step& step = steps_[index];
-        const std::size_t target = step.branch_target.value_or(steps_.size());
-        if (target < steps_.size() && steps_[target].running_order <= step.running_order)
-            cycles_.emplace(steps_[target].running_order, step.running_order);
+        Step& step = steps[index];
+        const std::size_t target = step.branch_target.value_or(steps.size());
+        if (target < steps.size() && steps[target].running_order <= step.running_order)
+            cycles_.emplace(steps[target].running_order, step.running_order);
         if (stores(step.parts) && !step.parts.guard.empty()) step.masks = {step.parts.guard};
         if (!stores(step.parts)) step.masks = masks_of_uses(index);
         step.outlets = step.parts.writes_outside_block() ? std::set{step.parts.guard} : outlets_of_uses(index);
@@ -88,14 +88,14 @@ void ValueFlow::find_masks() {
 
 bool ValueFlow::add_recipe(std::string_view name, std::size_t running_order, std::vector<std::size_t>& recipe,
                            std::size_t depth) const {
-    const auto found = registers_.find(name);
-    if (found == registers_.end() || found->second.definitions.size() != 1) return false;
-    const std::size_t instruction = function_.first + found->second.definitions[0];
+    const auto found = registers.find(name);
+    if (found == registers.end() || found->second.definitions.size() != 1) return false;
+    const std::size_t instruction = function.first + found->second.definitions[0];
     const Step& step = step_at(instruction);
     if (step.running_order == 0) return false;
     if (step.running_order < running_order || std::ranges::count(recipe, instruction) > 0) return true;
-    const bool reads_argument = function_.is_kernel && step.parts.opcode.starts_with("ld.param") &&
-                                contains(step.parts.operands[1], function_.name);
+    const bool reads_argument = function.is_kernel && step.parts.opcode.starts_with("ld.param") &&
+                                contains(step.parts.operands[1], function.name);
     const bool is_repeatable =
         step.parts.guard.empty() && step.parts.operands[0] == name &&
         (reads_argument || is_one_of(step.parts.name(), {"setp", "and", "or", "xor", "not", "add", "sub", "mul", "mad",
@@ -137,7 +137,7 @@ std::vector<std::string_view> ValueFlow::results_left_unset(std::size_t instruct
     std::vector<std::string_view> unset;
     if (step.parts.name() != "ld" || step.parts.guard.empty()) return unset;
     for (const std::string_view result : step.results) {
-        if (registers_.at(result).definitions.size() == 1) unset.push_back(result);
+        if (registers.at(result).definitions.size() == 1) unset.push_back(result);
     }
     return unset;
 }

@@ -145,7 +145,7 @@ bool NumberMonitors::is_checked(const FloatOperation& operation) const {
     if (editor_.function().heading.line == 0) return false;
     if (flow.may_be_fused(editor_.instruction()) || needs_origin(operation.results[0].text)) return true;
     if (operation.kind == FloatOperation::Kind::multiplies_matrices) return true;
-    return flow.fate_of(operation.results[0].text) != ValueFlow::Fate::inspected &&
+    return flow.fate_of(operation.results[0].text) != Fate::inspected &&
            (may_make(operation) || (kind_ == monitoring::nans && operation.has_nan_literal()));
 }
 

@@ -4,16 +4,16 @@
 #include <utility>
 
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
+#include "backend/cuda/probes/monitors/library/infinities.hpp"
+#include "backend/cuda/probes/monitors/library/inspections.hpp"
+#include "backend/cuda/probes/monitors/library/powers.hpp"
+#include "backend/cuda/probes/monitors/library/trials.hpp"
 #include "base/words.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
 
-using Fate = ValueFlow::Fate;
-
-bool moves_plain_bits(const InstructionParts& parts) {
-    return is_one_of(parts.name(), {"mov", "selp"}) && !contains(parts.opcode, ".f");
-}
+constexpr int most_steps_to_test = 2;
 
 bool limits(const InstructionParts& parts) {
     return is_one_of(parts.name(), {"min", "max"}) || clamps(parts);
@@ -21,19 +21,16 @@ bool limits(const InstructionParts& parts) {
 
 }  // namespace
 
-ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : module_(module), function_(function) {
-    read_steps();
-    find_blocks();
-    find_formats();
+ValueFlow::ValueFlow(const PtxModule& own_module, const PtxFunction& own_function)
+    : FunctionSteps(own_module, own_function) {
     if (module.is_debug) {
         follow_copied_loads();
         return;
     }
     find_fusions();
-    find_polynomials();
-    find_inspections();
-    find_library_trials();
-    find_library_infinities();
+    find_inspections(*this);
+    find_library_trials(*this);
+    find_library_infinities(*this);
     find_results_computed_ahead();
     find_fates();
     find_origins();
@@ -42,129 +39,67 @@ ValueFlow::ValueFlow(const PtxModule& module, const PtxFunction& function) : mod
     find_masks();
 }
 
-void ValueFlow::read_steps() {
-    for (std::size_t index = function_.first; index < function_.end; ++index) {
-        const PtxInstruction& instruction = module_.instructions[index];
-        Step& step = steps_.emplace_back(
-            Step{split_instruction(instruction.text), float_operation_at(module_, index), instruction.source});
-        for (const std::string_view& operand : step.parts.operands) {
-            const bool is_result = &operand == step.parts.operands.data() && step.parts.has_result();
-            for (const std::string_view word : words_of(operand)) {
-                // A register of a block of inline assembly shares its name with others, and so is not followed.
-                if (function_.bits_of_register(word) == 0) continue;
-                (is_result ? step.results : step.operands).push_back(word);
-                (is_result ? registers_[word].definitions : registers_[word].uses).push_back(steps_.size() - 1);
-            }
-        }
-        if (step.parts.name() != "wgmma") continue;
-        // This instruction adds to its results.
-        for (const std::string_view result : step.results) registers_[result].uses.push_back(steps_.size() - 1);
-    }
-}
-
-void ValueFlow::find_blocks() {
-    std::map<std::string_view, std::vector<std::size_t>> branches;
-    for (std::size_t index = 0; index < steps_.size(); ++index) {
-        if (steps_[index].parts.name() == "bra") branches[steps_[index].parts.operands.back()].push_back(index);
-    }
-    const bool has_jump_table =
-        std::ranges::any_of(steps_, [](const Step& each) { return each.parts.name() == "brx"; });
-    std::set<std::size_t> starts;
-    const auto first_label = std::ranges::lower_bound(module_.labels, function_.first, {}, &PtxLabel::instruction);
-    for (auto label = first_label; label != module_.labels.end() && label->instruction < function_.end; ++label) {
-        const auto own = branches.find(label->name);
-        const std::size_t start = label->instruction - function_.first;
-        if (has_jump_table) starts.insert(start);
-        if (own == branches.end()) continue;
-        starts.insert(start);
-        if (start <= own->second.back()) loops_.emplace_back(start, own->second.back());
-        // Blocks of inline assembly may use one name again. Their branches count as going straight on.
-        for (const std::size_t branch : own->second) {
-            std::optional<std::size_t>& target = steps_[branch].branch_target;
-            target = target ? branch + 1 : start;
-        }
-    }
-    for (std::size_t index = 1; index < steps_.size(); ++index) {
-        const bool is_start = starts.contains(index) || is_one_of(steps_[index - 1].parts.name(), {"bra", "brx"});
-        steps_[index].block = steps_[index - 1].block + (is_start ? 1 : 0);
-    }
-}
-
-std::vector<std::size_t> ValueFlow::steps_after(std::size_t index) const {
-    const Step& step = steps_[index];
-    const std::optional<std::size_t> target =
-        is_one_of(step.parts.name(), {"ret", "exit"}) ? steps_.size() : step.branch_target;
-    if (!target) return {index + 1};
-    if (step.parts.guard.empty()) return {*target};
-    return {*target, index + 1};
-}
-
-void ValueFlow::note_format(std::string_view name, std::optional<FloatFormat> format) {
-    const auto found = registers_.find(name);
-    if (found != registers_.end() && format && function_.bits_of_register(name) == format->bits())
-        found->second.format = format;
-}
-
-void ValueFlow::follow_move(const Step& step) {
-    if (!moves_plain_bits(step.parts) || step.results.empty() || step.operands.empty()) return;
-    std::optional<FloatFormat> format = format_of(step.results.back());
-    if (format && step.results.size() == 2) format->is_pair = true;
-    if (format && step.parts.operands[1].starts_with("{0,")) format = {FloatFormat::Scalar::bfloat};
-    const bool joins_double = format && format->scalar == FloatFormat::Scalar::wide && !step.operation;
-    if (joins_double && step.operands.size() == 2 && made_by(step.operands[1], "ld") != nullptr)
-        note_format(step.operands[1], FloatFormat{.scalar = FloatFormat::Scalar::wide, .is_upper_half = true});
-    for (const std::string_view operand : step.operands) {
-        if (!format_of(operand)) note_format(operand, format);
-        if (step.operation && !format) note_format(step.results[0], format_of(operand));
-    }
-}
-
-// A float may be loaded only to be compared, or to be made an integer.
-void ValueFlow::note_compared_format(const Step& step) {
-    if (step.operation || !is_one_of(step.parts.name(), {"setp", "set", "testp", "cvt"})) return;
-    const std::optional<FloatFormat> format = FloatFormat::named(parts_of_opcode(step.parts.opcode).back());
-    for (const std::string_view operand : step.operands) note_format(operand, format);
-}
-
-// A load does not say whether its bits are a half, and in newer code not even whether they are a float.
-void ValueFlow::find_formats() {
-    for (const Step& step : steps_) {
-        note_compared_format(step);
-        if (!step.operation || moves_plain_bits(step.parts)) continue;
-        const FloatOperation& operation = *step.operation;
-        for (const FloatValue& value : operation.operands) note_format(value.text, value.format);
-        for (const FloatValue& value : operation.results) note_format(value.text, value.format);
-    }
-    for (std::size_t index = steps_.size(); index-- > 0;) follow_move(steps_[index]);
-    for (const Step& step : steps_) follow_move(step);
-}
-
-// A fast power is 2 to the power of a logarithm's multiple, which turns the -inf of log(0) into 0.
 bool ValueFlow::may_drop_operand(const Step& step) const {
-    if (step.operation && step.operation->kind == FloatOperation::Kind::selects) return true;
-    if (step.parts.name() != "ex2" || step.operands.empty()) return false;
-    const auto is_logarithm = [this](std::string_view name) { return made_by(name, "lg2") != nullptr; };
-    const Step* const negation = made_by(step.operands[0], "neg");
-    const std::string_view exponent = negation != nullptr ? negation->parts.operands[1] : step.operands[0];
-    // A square has the logarithm added to itself.
-    const Step* multiple = made_by(exponent, "mul");
-    if (multiple == nullptr) multiple = made_by(exponent, "add");
-    return is_logarithm(exponent) || (multiple != nullptr && std::ranges::any_of(multiple->operands, is_logarithm));
+    return (step.operation && step.operation->kind == FloatOperation::Kind::selects) || ends_fast_power(*this, step);
+}
+
+bool ValueFlow::scales_exponent(std::size_t instruction) const {
+    return probes::scales_exponent(*this, step_at(instruction));
 }
 
 std::optional<std::size_t> ValueFlow::exponent_of_fast_power(std::size_t instruction) const {
-    const Step& step = step_at(instruction);
-    if (step.parts.name() != "mul" || step.results.size() != 1) return std::nullopt;
-    const auto is_power = [this](std::size_t use) { return steps_[use].parts.name() == "ex2"; };
-    if (!std::ranges::all_of(final_uses_of(instruction - function_.first), is_power)) return std::nullopt;
-    for (const std::size_t logarithm : {0, 1}) {
-        if (made_by(step.parts.operands.at(1 + logarithm), "lg2") != nullptr) return 1 - logarithm;
+    return probes::exponent_of_fast_power(*this, step_at(instruction));
+}
+
+void ValueFlow::add_tested_floats(std::string_view predicate, int steps_left, std::vector<FloatValue>& floats) const {
+    for (const std::string_view logic : {"and", "or", "not"}) {
+        const Step* const step = steps_left > 0 ? made_by(predicate, logic) : nullptr;
+        if (step == nullptr) continue;
+        for (const std::string_view part : step->operands) add_tested_floats(part, steps_left - 1, floats);
     }
-    return std::nullopt;
+    const Step* const test = made_by(predicate, "setp");
+    if (test == nullptr) return;
+    for (const std::string_view operand : test->operands) {
+        const std::string_view number = float_behind(operand);
+        if (const std::optional<FloatFormat> format = format_of(number))
+            floats.push_back({std::string(number), *format});
+    }
+}
+
+std::vector<FloatValue> ValueFlow::floats_tested_for(std::size_t instruction) const {
+    const Step& step = step_at(instruction);
+    std::vector<FloatValue> floats;
+    if (step.parts.name() == "selp") {
+        add_tested_floats(step.parts.operands.back(), most_steps_to_test, floats);
+    } else if (instruction + 1 < function.end) {
+        const Step& next = step_at(instruction + 1);
+        if (next.branch_target && next.block == step.block)
+            add_tested_floats(next.parts.predicate(), most_steps_to_test, floats);
+    }
+    std::erase_if(floats, [&](const FloatValue& each) { return each.text == step.parts.operands[0]; });
+    return floats;
+}
+
+// In `x != 0 && y / x > 1`, a compiler may divide and compare before it looks at x.
+void ValueFlow::find_results_computed_ahead() {
+    for (std::size_t index = steps.size(); index-- > 0;) {
+        Step& step = steps[index];
+        if (step.results.size() != 1 || !step.parts.guard.empty() || !only_computes(step.parts)) continue;
+        const Register& result = registers.at(step.results[0]);
+        const auto may_drop = [&](std::size_t use) {
+            const Step& user = steps[use];
+            const bool selects = is_one_of(user.parts.opcode, {"and.pred", "or.pred"}) ||
+                                 (user.parts.name() == "selp" && user.parts.operands.back() != step.results[0]);
+            return use > index && user.block == step.block && user.parts.guard.empty() &&
+                   (selects || user.is_computed_ahead);
+        };
+        step.is_computed_ahead =
+            result.definitions.size() == 1 && !result.uses.empty() && std::ranges::all_of(result.uses, may_drop);
+    }
 }
 
 bool ValueFlow::comes_round_loop(const Register& value, std::size_t use) const {
-    return std::ranges::any_of(loops_, [&](const auto& loop) {
+    return std::ranges::any_of(loops, [&](const auto& loop) {
         const auto first_inside = std::ranges::lower_bound(value.definitions, loop.first);
         return loop.first <= use && first_inside != value.definitions.end() && use <= *first_inside &&
                *first_inside <= loop.second;
@@ -173,8 +108,8 @@ bool ValueFlow::comes_round_loop(const Register& value, std::size_t use) const {
 
 // A compiler only computes ahead within one block, and the blocks of a maths function all have the line of its call.
 Fate ValueFlow::fate_in(std::size_t use, std::size_t definition) const {
-    const Step& user = steps_[use];
-    const Step& maker = steps_[definition];
+    const Step& user = steps[use];
+    const Step& maker = steps[definition];
     if (user.inspector == Inspector::library) return Fate::inspected;
     if (user.inspector == Inspector::user) {
         const bool is_certain = !user.is_computed_ahead && (user.block == maker.block || !maker.operation);
@@ -192,12 +127,12 @@ Fate ValueFlow::fate_in(std::size_t use, std::size_t definition) const {
 bool ValueFlow::sets_constant(std::size_t step) const {
     const auto is_made_of_literals = [this](std::optional<std::size_t> maker) {
         if (!maker) return false;
-        const std::optional<FloatOperation>& operation = steps_[*maker].operation;
+        const std::optional<FloatOperation>& operation = steps[*maker].operation;
         return operation && std::ranges::all_of(operation->operands, [](const FloatValue& each) {
                    return each.is_literal() && !each.is_nan_literal();
                });
     };
-    const Step& own = steps_[step];
+    const Step& own = steps[step];
     return is_made_of_literals(step) || (own.parts.name() == "mov" && own.operands.size() == 1 &&
                                          is_made_of_literals(maker_of(own.operands[0], step)));
 }
@@ -205,7 +140,7 @@ bool ValueFlow::sets_constant(std::size_t step) const {
 bool ValueFlow::may_be_overwritten(const Register& value) const {
     for (std::size_t index = 0; index < value.definitions.size(); ++index) {
         const std::size_t definition = value.definitions[index];
-        const std::optional<FloatOperation>& operation = steps_[definition].operation;
+        const std::optional<FloatOperation>& operation = steps[definition].operation;
         if (!operation) continue;
         if (operation->has_nan_literal()) return true;
         if (index + 1 == value.definitions.size() || sets_constant(definition)) continue;
@@ -219,16 +154,16 @@ bool ValueFlow::may_be_overwritten(const Register& value) const {
 
 // Fates only rise, so registers that feed each other are not kept for that alone. A value that goes round a loop is.
 void ValueFlow::find_fates() {
-    for (const Step& step : steps_) {
-        if (step.results.size() == 1) registers_[step.results[0]].fate = Fate::inspected;
+    for (const Step& step : steps) {
+        if (step.results.size() == 1) registers[step.results[0]].fate = Fate::inspected;
     }
     for (bool has_changed = true; std::exchange(has_changed, false);) {
-        for (std::size_t index = steps_.size(); index-- > 0;) {
-            if (steps_[index].results.size() != 1) continue;
-            Register& value = registers_[steps_[index].results[0]];
+        for (std::size_t index = steps.size(); index-- > 0;) {
+            if (steps[index].results.size() != 1) continue;
+            Register& value = registers[steps[index].results[0]];
             Fate fate = Fate::inspected;
             for (const std::size_t use : value.uses) {
-                const bool is_carried = steps_[use].inspector == Inspector::nobody && comes_round_loop(value, use);
+                const bool is_carried = steps[use].inspector == Inspector::nobody && comes_round_loop(value, use);
                 fate = std::max(fate, is_carried ? Fate::kept : fate_in(use, value.definitions.back()));
             }
             if (fate == Fate::kept && may_be_overwritten(value)) fate = Fate::may_be_dropped;
@@ -247,7 +182,7 @@ bool ValueFlow::is_undecided(const Step& step, std::string_view result) const {
 void ValueFlow::find_origins() {
     const auto has_origin = [this](std::string_view name) { return with_made_origins_.contains(name); };
     for (bool has_changed = true; std::exchange(has_changed, false);) {
-        for (const Step& step : steps_) {
+        for (const Step& step : steps) {
             if (step.operation && !step.results.empty() && is_undecided(step, step.results[0]) &&
                 (std::ranges::any_of(step.operands, has_origin) || step.operation->may_make_bad_number()))
                 has_changed = with_made_origins_.insert(step.results[0]).second || has_changed;
@@ -258,20 +193,20 @@ void ValueFlow::find_origins() {
 std::vector<std::size_t> ValueFlow::readers_of(std::size_t instruction) const {
     const Step& step = step_at(instruction);
     if (step.results.size() != 1 || !step.parts.guard.empty()) return {};
-    const Register& value = registers_.at(step.results[0]);
+    const Register& value = registers.at(step.results[0]);
     if (value.definitions.size() != 1) return {};
     std::vector<std::size_t> readers = value.uses;
-    for (std::size_t& each : readers) each += function_.first;
+    for (std::size_t& each : readers) each += function.first;
     return readers;
 }
 
 /// The result is 0 unless all that use the term are such sums in its own block, perhaps after a change of sign.
 std::size_t ValueFlow::last_sum_fused_with(std::size_t term) const {
     std::size_t last = 0;
-    for (const std::size_t reader : readers_of(function_.first + term)) {
-        const std::size_t use = reader - function_.first;
-        const Step& user = steps_[use];
-        if (use <= term || user.block != steps_[term].block) return 0;
+    for (const std::size_t reader : readers_of(function.first + term)) {
+        const std::size_t use = reader - function.first;
+        const Step& user = steps[use];
+        if (use <= term || user.block != steps[term].block) return 0;
         const bool passes = user.operation && is_one_of(user.parts.name(), {"neg", "mov"});
         const std::size_t sum = passes ? last_sum_fused_with(use) : use;
         if (sum == 0 || (!passes && !is_fusable_sum(user.parts.opcode))) return 0;
@@ -282,11 +217,11 @@ std::size_t ValueFlow::last_sum_fused_with(std::size_t term) const {
 
 void ValueFlow::find_fusions() {
     std::size_t open_until = 0;
-    for (std::size_t index = 0; index < steps_.size(); ++index) {
-        Step& step = steps_[index];
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+        Step& step = steps[index];
         const bool passes_term = is_one_of(step.parts.name(), {"neg", "mov"}) && step.operands.size() == 1 &&
-                                 std::ranges::any_of(registers_[step.operands[0]].definitions,
-                                                     [this](std::size_t term) { return steps_[term].last_fused_sum; });
+                                 std::ranges::any_of(registers[step.operands[0]].definitions,
+                                                     [this](std::size_t term) { return steps[term].last_fused_sum; });
         if (step.operation && (passes_term || is_fusable_term(step.parts.opcode)))
             step.last_fused_sum = last_sum_fused_with(index);
         open_until = std::max(open_until, step.last_fused_sum);
@@ -296,7 +231,7 @@ void ValueFlow::find_fusions() {
 
 // The carry of a long sum would not outlast a call.
 bool ValueFlow::is_followed_by_computation(std::size_t instruction, bool may_load) const {
-    if (instruction + 1 == function_.end) return false;
+    if (instruction + 1 == function.end) return false;
     const Step& next = step_at(instruction + 1);
     const std::string_view name = next.parts.name();
     const bool only_sets_registers =
@@ -314,26 +249,21 @@ bool ValueFlow::uses_float(std::size_t instruction) const {
 }
 
 Fate ValueFlow::fate_of(std::string_view name) const {
-    const auto found = registers_.find(name);
-    return found != registers_.end() ? found->second.fate : Fate::kept;
-}
-
-std::optional<FloatFormat> ValueFlow::format_of(std::string_view name) const {
-    const auto found = registers_.find(name);
-    return found != registers_.end() ? found->second.format : std::nullopt;
+    const auto found = registers.find(name);
+    return found != registers.end() ? found->second.fate : Fate::kept;
 }
 
 bool ValueFlow::keeps_operands(std::size_t index, bool follows_loads) const {
-    const Step& step = steps_[index];
+    const Step& step = steps[index];
     const bool hands_on = step.operation && step.results.size() == 1 &&
                           (needs_origin(step.results[0], follows_loads) || fate_of(step.results[0]) == Fate::inspected);
-    return !hands_on && step.inspector != Inspector::library && !inspects_ahead(function_.first + index) &&
-           !unpacks_loaded_nan(function_.first + index);
+    return !hands_on && step.inspector != Inspector::library && !inspects_ahead(function.first + index) &&
+           !unpacks_loaded_nan(function.first + index);
 }
 
 bool ValueFlow::hides_undecided_value(std::size_t instruction, bool seeks_nans) const {
-    const std::size_t index = instruction - function_.first;
-    const Step& step = steps_[index];
+    const std::size_t index = instruction - function.first;
+    const Step& step = steps[index];
     if (!step.operation || keeps_operands(index, seeks_nans)) return false;
     if (limits(step.parts)) return true;
     // A fast power drops the infinities that it makes itself, so one in its base must be caught before the logarithm.
@@ -341,15 +271,15 @@ bool ValueFlow::hides_undecided_value(std::size_t instruction, bool seeks_nans) 
 }
 
 std::vector<std::string_view> ValueFlow::origins_kept_by(std::size_t instruction, bool follows_loads) const {
-    const std::size_t index = instruction - function_.first;
-    const Step& step = steps_[index];
+    const std::size_t index = instruction - function.first;
+    const Step& step = steps[index];
     std::vector<std::string_view> kept;
     if (!keeps_operands(index, follows_loads)) return kept;
     for (const std::string_view operand : step.operands) {
         if (!needs_origin(operand, follows_loads) || std::ranges::count(kept, operand) > 0) continue;
-        const Register& value = registers_.at(operand);
+        const Register& value = registers.at(operand);
         const auto has_kept_it = [&](std::size_t use) {
-            const Step& user = steps_[use];
+            const Step& user = steps[use];
             return use < index && user.block == step.block && user.parts.guard.empty() && user.masks.empty() &&
                    user.parts.name() != "selp" &&
                    std::ranges::lower_bound(value.definitions, use) ==

@@ -2,30 +2,20 @@
 // a monitor must know where each float goes before it calls a NaN the program's.
 #pragma once
 
-#include <cstdint>
-#include <map>
 #include <optional>
 #include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "backend/cuda/probes/monitors/float_operation.hpp"
+#include "backend/cuda/probes/monitors/function_steps.hpp"
 
 namespace gpudap::backend::probes {
 
 /// This follows the floats of one function. It knows a register by its name, and an instruction by its index.
-class ValueFlow {
+class ValueFlow : private FunctionSteps {
 public:
-    enum class Fate : std::uint8_t {
-        /// Only a maths function compares the value, or takes its bits apart.
-        inspected,
-        /// A selection or a later assignment may throw it away.
-        may_be_dropped,
-        kept,
-    };
-
-    ValueFlow(const PtxModule& module, const PtxFunction& function);
+    ValueFlow(const PtxModule& own_module, const PtxFunction& own_function);
 
     const InstructionParts& parts_at(std::size_t instruction) const { return step_at(instruction).parts; }
     const std::optional<FloatOperation>& operation_at(std::size_t instruction) const {
@@ -39,7 +29,7 @@ public:
         return step_at(instruction).operands;
     }
 
-    bool is_used(std::string_view name) const { return !registers_.at(name).uses.empty(); }
+    bool is_used(std::string_view name) const { return !registers.at(name).uses.empty(); }
     Fate fate_of(std::string_view name) const;
     /// The register may hold a bad number that could still be dropped, so another must note where that has come from.
     bool needs_origin(std::string_view name, bool follows_loads) const {
@@ -56,7 +46,7 @@ public:
     bool may_be_copy_of_load(std::string_view name) const;
     /// Every way on from the instruction uses this result of it.
     bool is_surely_used_after(std::size_t instruction, std::string_view name) const {
-        return is_surely_used(name, instruction - function_.first);
+        return is_surely_used(name, instruction - function.first);
     }
     /// The instruction splits such a pair, widens such a bfloat16 or joins such a double, by moving its bits.
     bool unpacks_loaded_nan(std::size_t instruction) const {
@@ -77,14 +67,13 @@ public:
     bool scales_exponent(std::size_t instruction) const;
     /// A fast power multiplies a logarithm by its exponent. The result says which operand that exponent is.
     std::optional<std::size_t> exponent_of_fast_power(std::size_t instruction) const;
-    /// This is the format in which the function computes with the register, if it does.
-    std::optional<FloatFormat> format_of(std::string_view name) const;
+    using FunctionSteps::format_of;
 
     /// Instructions have the same number if no branch starts or ends between them.
     std::size_t block_of(std::size_t instruction) const { return step_at(instruction).block; }
     std::optional<std::size_t> branch_target_of(std::size_t instruction) const {
         const std::optional<std::size_t> step = step_at(instruction).branch_target;
-        return step ? std::optional(function_.first + *step) : std::nullopt;
+        return step ? std::optional(function.first + *step) : std::nullopt;
     }
     /// These instructions read the instruction's result. There are none unless it always sets that, and it alone.
     std::vector<std::size_t> readers_of(std::size_t instruction) const;
@@ -123,99 +112,9 @@ public:
     bool may_hide(std::size_t instruction, bool seeks_nans) const;
 
 private:
-    enum class Inspector : std::uint8_t { nobody, library, user };
-    struct Step {
-        InstructionParts parts;
-        std::optional<FloatOperation> operation;
-        PtxSourceLine source;
-        std::vector<std::string_view> results;
-        std::vector<std::string_view> operands;
-        std::size_t block = 0;
-        std::optional<std::size_t> branch_target;
-        std::size_t last_fused_sum = 0;
-        bool is_inside_fusion = false;
-        Inspector inspector = Inspector::nobody;
-        bool is_computed_ahead = false;
-        /// With -G, the step copies a float, and every way on uses the copy.
-        bool is_surely_used = false;
-        /// The step matters only where one of these guards holds, or everywhere if there is none.
-        std::set<std::string_view> masks;
-        std::set<std::string_view> outlets;
-        std::size_t running_order = 0;
-
-        bool computes() const { return operation && operation->kind == FloatOperation::Kind::computes; }
-        bool passes_one_number() const {
-            return operation && operation->kind == FloatOperation::Kind::passes && operands.size() == 1;
-        }
-    };
-    struct Register {
-        std::vector<std::size_t> definitions;
-        std::vector<std::size_t> uses;
-        Fate fate = Fate::kept;
-        std::optional<FloatFormat> format;
-        bool is_guard = false;
-        bool is_integer = false;
-        bool may_be_copy_of_load = false;
-    };
-
-    const Step& step_at(std::size_t instruction) const { return steps_[instruction - function_.first]; }
-    std::size_t index_of(const Step& step) const { return static_cast<std::size_t>(&step - steps_.data()); }
-    /// Such an instruction neither touches memory nor needs the other threads, so a compiler may run it ahead.
-    static bool only_computes(const InstructionParts& parts);
-    void read_steps();
-    void find_blocks();
-    /// The number of steps stands for the function's end.
-    std::vector<std::size_t> steps_after(std::size_t index) const;
-    void note_format(std::string_view name, std::optional<FloatFormat> format);
-    void follow_move(const Step& step);
-    void note_compared_format(const Step& step);
-    void find_formats();
-    /// The result is null unless an instruction of that name is the first to set the register.
-    const Step* made_by(std::string_view name, std::string_view instruction) const;
-    /// The result is the constant's text, or empty.
-    std::string_view constant_in(const FloatValue& value) const;
-    std::optional<std::size_t> maker_of(std::string_view name, std::size_t use) const;
-    std::set<std::size_t> final_uses_of(std::size_t maker) const;
-    /// `norm4d` has the longest such sum.
-    bool sums_sizes(const Step& step, int most_additions = 3) const;
-    bool doubles(const Step& step) const;
-    bool tries_sum_of_sizes(std::size_t sum) const;
-    bool limits_dividend(const Step& step) const;
-    bool tries_double(std::size_t sum) const;
-    std::vector<const Step*> inspections_on_line_of(std::size_t maker) const;
-    bool is_trial_of_library(std::size_t index) const;
-    std::vector<const Step*> polynomial_of_power(const Step& power) const;
-    std::vector<const Step*> inverse_and_square_in(const Step& sum) const;
-    const Step* root_estimate_in(const Step& product) const;
-    void find_library_trials();
-    void find_polynomials();
-    bool has_polynomial(PtxSourceLine line) const;
-    bool changes_sign(const Step& step) const;
-    bool is_step_of_older_power(const Step& inspection) const;
-    bool has_error_term(std::size_t maker) const;
-    std::vector<std::string_view> limits_of_bits(std::size_t maker, int steps_left) const;
-    bool splits_double_of_library(std::size_t index) const;
-    bool is_inspected_by_library(std::size_t use) const;
-    void find_inspections();
+    const Step& step_at(std::size_t instruction) const { return steps[instruction - function.first]; }
     void add_tested_floats(std::string_view predicate, int steps_left, std::vector<FloatValue>& floats) const;
     void find_results_computed_ahead();
-    static bool turns_exponent_over(const InstructionParts& parts);
-    std::string_view float_behind(std::string_view name) const;
-    bool is_half_of_double(std::string_view name) const;
-    bool looks_for_pole(const Step& test, const FloatValue& other) const;
-    bool looks_for_overflow(const Step& test, const FloatValue& other) const;
-    std::vector<FloatOperation::LibraryTest> library_tests_in(std::string_view predicate, bool picks_if,
-                                                              const FloatValue& other) const;
-    const Step* filled_exponent_in(std::string_view name, int steps_left) const;
-    std::optional<FloatOperation> selected_pole(const Step& selection) const;
-    std::optional<FloatOperation> assembled_pole(const Step& step) const;
-    bool counts_zeros(PtxSourceLine line) const;
-    void add_use(std::string_view name, std::size_t step);
-    bool has_pole_by_sum(const Step& step) const;
-    bool overflows_by_sum(const Step& step) const;
-    void trace_constant_infinity(std::size_t index, FloatOperation& operation);
-    void restore_clamped_argument(std::size_t clamp);
-    void find_library_infinities();
     bool may_drop_operand(const Step& step) const;
     bool comes_round_loop(const Register& value, std::size_t use) const;
     Fate fate_in(std::size_t use, std::size_t definition) const;
@@ -245,18 +144,10 @@ private:
     bool add_recipe(std::string_view name, std::size_t running_order, std::vector<std::size_t>& recipe,
                     std::size_t depth) const;
 
-    const PtxModule& module_;
-    const PtxFunction& function_;
-    std::vector<Step> steps_;
-    /// The indices in these two are those of `steps_`. Each loop is its first step and its branch back.
-    std::vector<std::pair<std::size_t, std::size_t>> loops_;
     /// These are the loops by running order, sorted by their starts.
     std::set<std::pair<std::size_t, std::size_t>> cycles_;
-    std::map<std::string_view, Register> registers_;
     std::set<std::string_view> with_made_origins_;
     std::set<std::string_view> with_loaded_nans_;
-    std::vector<PtxSourceLine> lines_with_polynomials_;
-    std::vector<PtxSourceLine> lines_that_count_zeros_;
 };
 
 }  // namespace gpudap::backend::probes

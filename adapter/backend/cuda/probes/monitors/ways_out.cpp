@@ -33,11 +33,11 @@ bool hides_data(const InstructionParts& parts) {
 // All threads of Triton's blocks take the same branches. In other code, one that waited where it used to exit could
 // hold up a barrier or a shuffle for ever.
 bool ValueFlow::can_hold_alarms() const {
-    if (module_.is_debug || !function_.is_kernel || !is_tritons(module_, function_)) return false;
+    if (module.is_debug || !function.is_kernel || !is_tritons(module, function)) return false;
     bool has_mask = false;
     bool has_detour = !cycles_.empty();
     int returns = 0;
-    for (const Step& step : steps_) {
+    for (const Step& step : steps) {
         const InstructionParts& parts = step.parts;
         const bool is_barrier = is_one_of(parts.name(), {"bar", "barrier"}) && !contains(parts.opcode, ".warp");
         const bool passes_float =
