@@ -32,6 +32,19 @@ TEST_CASE("GPU: formulas: an overflow stops although a maths function absorbs it
     debug.end_as_with_no_debugger({program});
 }
 
+TEST_CASE("GPU: formulas: a function or a division of halves stops once, for the bad number that the user sees") {
+    const std::string variant = GENERATE("", "-optimised");
+    GpuRun debug("domains" + variant, "domains");
+    const std::string program = debug.folder() + "/domains" + variant;
+    start_with_both_filters(debug, {{"program", program}});
+    for (const char* const kernel : {"logarithm", "inverse_error", "wide_logarithm", "arc", "area"})
+        CHECK_THAT(pass_stop_at(debug, debug.line(kernel)), has("A NaN") && has("thread (5,0,0)"));
+    CHECK_THAT(pass_stop_at(debug, debug.line("half_ratio")), has("A NaN was made by 0 / 0 "));
+    CHECK_THAT(pass_stop_at(debug, debug.line("half_pole")), has("infinity was made by 0.5 / 0 "));
+    CHECK_THAT(pass_stop_at(debug, debug.line("angle")), has("infinity"));
+    debug.end_as_with_no_debugger({program});
+}
+
 TEST_CASE("GPU: formulas: Triton's maths library stops for what it returns, and not for what it discards") {
     const std::string type = GENERATE("float32", "float64");
     GpuRun debug("triton-maths-" + type, "python_maths.py");
@@ -43,7 +56,7 @@ TEST_CASE("GPU: formulas: Triton's maths library stops for what it returns, and 
     REQUIRE(debug.await_either("stopped", "exited") == "exited");
     CHECK(debug.wait_for_exit() == 0);
     debug.finish();
-    CHECK(debug.output() == "healthy [0.0, 0.0, 1.0, 0.0, 0.0]\nbroken [inf, inf, -inf, 1.0, nan]\n");
+    CHECK(debug.output() == "healthy [0.0, 0.0, 1.0, 0.0, 0.0, inf]\nbroken [inf, inf, -inf, 1.0, nan, 0.0]\n");
 }
 
 }  // namespace gpudap::test

@@ -39,9 +39,9 @@ struct CallOutcome {
 /// This is a build of awkward.cu, or of a file whose kernels are called as its are.
 class AwkwardKernels {
 public:
-    AwkwardKernels(int architecture, const std::string& option, const std::string& file = "../samples/awkward.cu")
-        : build_(fmt::format("sm_{} {}", architecture, option)),
-          cubin_(compiled(file, {option, "-lineinfo", "-cubin", "-arch=sm_" + std::to_string(architecture)})),
+    explicit AwkwardKernels(const KernelBuild& build, const std::string& file = "../samples/awkward.cu")
+        : build_(build.describe()),
+          cubin_(compiled(file, build.options(), build.nvcc)),
           run_(cubin_, backend::monitoring::nans | backend::monitoring::infinities) {}
 
     const std::string& describe() const { return build_; }
@@ -98,9 +98,8 @@ void check_alarms(AwkwardKernels& kernels, const std::vector<MathsCall>& calls) 
         const CallOutcome outcome = kernels.outcome_of(call);
         INFO(kernels.describe() << ": " << call.describe() << " is " << outcome.result);
         CHECK(outcome.has(Cause::made_nan) == std::isnan(outcome.result));
-        if (std::isnan(outcome.result)) continue;
         CHECK(outcome.has(Cause::made_infinity) == (std::isinf(outcome.result) && call.is_finite()));
-        CHECK_FALSE(outcome.has(Cause::met_nan));
+        if (!std::isnan(outcome.result)) CHECK_FALSE(outcome.has(Cause::met_nan));
     }
 }
 
@@ -108,21 +107,21 @@ void check_alarms(AwkwardKernels& kernels, const std::vector<MathsCall>& calls) 
 
 TEST_CASE("monitors: an inlined maths function raises an alarm for just those arguments whose result is no number",
           "[sweep]") {
-    const auto [architecture, option] = GENERATE(table<int, std::string>(
-        {{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, "-G"}, {120, "-G"}, {90, with_cuda_12}}));
-    AwkwardKernels kernels(architecture, option);
-    const std::vector<MathsCall> calls =
-        kernels.calls({0,  -0.0, 1e-310, 1e-42, -1e-30, 0.3, -0.5,  1,    -1,    2,       -3,       -10.5,    40,
-                       88, 95,   -104,   180,   700,    720, -1100, 3e38, -3e38, 1.7e308, infinity, -infinity},
-                      {0, 1e-42, -0.5, -1, 2, 95, -1100, 3e38, -3e38, 1.7e308, infinity, -infinity});
+    const KernelBuild build = GENERATE(values<KernelBuild>(
+        {{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, "-G"}, {120, "-G"}, build_of_cuda_12}));
+    AwkwardKernels kernels(build);
+    const std::vector<MathsCall> calls = kernels.calls(
+        {0,  -0.0, 1e-310, 1e-42, -1e-30, 0.3, -0.5,  1,    -1,    2,       -3,       -10.5,    40,
+         88, 95,   -104,   180,   700,    720, -1100, 3e38, -3e38, 1.7e308, -1.7e308, infinity, -infinity},
+        {0, 1e-42, -0.5, -1, 2, 95, -1100, 3e38, -3e38, 1.7e308, infinity, -infinity});
     REQUIRE(calls.size() > 5000);
     check_alarms(kernels, calls);
 }
 
 TEST_CASE("monitors: so it does for arguments of any size", "[sweep]") {
-    const auto [architecture, option] =
-        GENERATE(table<int, std::string>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, with_cuda_12}}));
-    Random random(static_cast<unsigned>(architecture + option.size()));
+    const KernelBuild build =
+        GENERATE(values<KernelBuild>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, build_of_cuda_12}));
+    Random random(static_cast<unsigned>(build.architecture + build.describe().size()));
     const auto numbers = [&](int count) {
         std::vector<double> all;
         // The first two ranges hold the limits of most functions, and the others are those of a float and a double.
@@ -134,27 +133,23 @@ TEST_CASE("monitors: so it does for arguments of any size", "[sweep]") {
         }
         return all;
     };
-    AwkwardKernels kernels(architecture, option);
+    AwkwardKernels kernels(build);
     const std::vector<double> first = numbers(8);
     check_alarms(kernels, kernels.calls(first, numbers(2)));
 }
 
 TEST_CASE("monitors: a NaN that a maths function is given is traced to its address, and is not said to be made",
           "[sweep]") {
-    const auto [architecture, option] = GENERATE(
-        table<int, std::string>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, "-G"}, {90, with_cuda_12}}));
-    AwkwardKernels kernels(architecture, option, GENERATE("../samples/awkward.cu", "awkward_halves.cu"));
+    const KernelBuild build = GENERATE(
+        values<KernelBuild>({{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, "-G"}, build_of_cuda_12}));
+    AwkwardKernels kernels(build, GENERATE("../samples/awkward.cu", "awkward_halves.cu"));
     const double nan = std::numeric_limits<double>::quiet_NaN();
     std::vector<MathsCall> calls = kernels.calls({nan, 0, -2, 0.3, infinity}, {nan, 0, -2, 0.3, infinity});
     std::erase_if(calls, [](const MathsCall& each) { return std::isnan(each.x) == std::isnan(each.y); });
     // A divisor of 0 and the negative base of a fast power are faults of their own, whatever the other argument is.
-    std::erase_if(calls, [is_fast = option == "--use_fast_math"](const MathsCall& each) {
-        return (backend::mentions_any(each.kernel, {"half_quotient", "fmod", "remainder"}) && each.y == 0) ||
+    std::erase_if(calls, [is_fast = build.option == "--use_fast_math"](const MathsCall& each) {
+        return (backend::mentions_any(each.kernel, {"fmod", "remainder"}) && each.y == 0) ||
                (is_fast && contains(each.kernel, "float_pow") && each.x < 0);
-    });
-    // Before CUDA 13, `atan2f` then divides the other argument by itself, and `scalbnf` overflows its constant factor.
-    std::erase_if(calls, [is_older = option == with_cuda_12](const MathsCall& each) {
-        return is_older && backend::mentions_any(each.kernel, {"float_atan2", "float_scalbn"});
     });
     REQUIRE(calls.size() > 30);
     for (const MathsCall& call : calls) {
@@ -171,18 +166,14 @@ TEST_CASE("monitors: a NaN that a maths function is given is traced to its addre
 }
 
 TEST_CASE("monitors: so does a maths function of 16-bit floats", "[sweep]") {
-    const auto [architecture, option] = GENERATE(table<int, std::string>({{90, "-O3"}, {120, "-O3"}, {90, "-G"}}));
-    AwkwardKernels kernels(architecture, option, "awkward_halves.cu");
+    const KernelBuild build = GENERATE(values<KernelBuild>({{90, "-O3"}, {120, "-O3"}, {90, "-G"}}));
+    AwkwardKernels kernels(build, "awkward_halves.cu");
     const std::vector<double> numbers{0,  -0.0, 6e-8,  -1e-4,  0.3,   1,    -1,      2,        12,       -20,
                                       95, -300, 65504, -65504, 1e-39, 1e30, 3.38e38, -3.38e38, infinity, -infinity};
     std::vector<MathsCall> calls = kernels.calls(numbers, numbers);
     const auto is_half = [](double each) { return std::isinf(each) || std::abs(each) <= 65504; };
     std::erase_if(calls, [&](const MathsCall& each) {
         return contains(each.kernel, "half_") && (!is_half(each.x) || !is_half(each.y));
-    });
-    // A division of an infinity by zero stops as a division by zero.
-    std::erase_if(calls, [](const MathsCall& each) {
-        return contains(each.kernel, "half_quotient") && std::isinf(each.x) && std::abs(each.y) < 1e-30;
     });
     REQUIRE(calls.size() > 2000);
     check_alarms(kernels, calls);
@@ -195,8 +186,8 @@ TEST_CASE("monitors: the user's own infinity on the line of a maths function is 
         GENERATE(Mask{"(x==2?-INFINITY:x>600?INFINITY:result)", [](double x) { return x == 2 || x > 600; }},
                  Mask{"(x==0?-INFINITY:result)", [](double x) { return x == 0; }},
                  Mask{"result+(x==0||x>90?-INFINITY:0)", [](double x) { return x == 0 || x > 90; }});
-    AwkwardKernels plain(architecture, "-O3");
-    AwkwardKernels masked(architecture, "-DMASKED=" + mask.first);
+    AwkwardKernels plain({architecture});
+    AwkwardKernels masked({architecture, "-DMASKED=" + mask.first});
     for (const MathsCall& call : plain.calls({0, 1, -1, 2, 95, -104, 180, 720}, {-1, 2, 95})) {
         const double own = plain.outcome_of(call).result;
         // Where both pick an infinity, either answer is right.

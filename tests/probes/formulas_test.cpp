@@ -23,9 +23,9 @@ public:
         bool makes_infinity = false;
     };
 
-    FormulaKernels(const std::vector<std::string>& formulas, const std::string& type, std::vector<std::string> options)
-        : run_(cubin_for(formulas, type, std::move(options)),
-               backend::monitoring::nans | backend::monitoring::infinities),
+    FormulaKernels(const std::vector<std::string>& formulas, const std::string& type, const KernelBuild& build,
+                   bool is_debug)
+        : run_(cubin_for(formulas, type, build, is_debug), backend::monitoring::nans | backend::monitoring::infinities),
           is_of_floats_(type != "double") {}
 
     Verdict verdict_on(std::size_t formula, double x, double y) {
@@ -42,7 +42,7 @@ public:
 
 private:
     static std::string cubin_for(const std::vector<std::string>& formulas, const std::string& type,
-                                 std::vector<std::string> options) {
+                                 const KernelBuild& build, bool is_debug) {
         std::string source = type.starts_with("__") ? "#include <cuda_bf16.h>\n" : "";
         for (std::size_t index = 0; index < formulas.size(); ++index) {
             source += fmt::format(R"(extern "C" __global__ void formula_{0}_({3}* numbers) {{
@@ -53,8 +53,9 @@ private:
         }
         const TemporaryFolder folder;
         write_text(folder / "formulas.cu", source);
-        options.emplace_back("-cubin");
-        return compile(folder / "formulas.cu", options);
+        std::vector<std::string> options = build.options();
+        if (is_debug) options.emplace_back("-G");
+        return compile(folder / "formulas.cu", options, build.nvcc);
     }
 
     MonitoredRun run_;
@@ -62,10 +63,9 @@ private:
     std::uint64_t numbers_ = run_.gpu().memory().allocate(std::string(16, '\0'));
 };
 
-void compare_builds(const std::vector<std::string>& formulas, const std::string& type, const std::string& target,
-                    const std::string& option) {
-    FormulaKernels debug(formulas, type, {"-G", "-arch=" + target, option});
-    FormulaKernels optimised(formulas, type, {"-lineinfo", "-arch=" + target, option});
+void compare_builds(const std::vector<std::string>& formulas, const std::string& type, const KernelBuild& build) {
+    FormulaKernels debug(formulas, type, build, true);
+    FormulaKernels optimised(formulas, type, build, false);
     const double huge =
         std::map<std::string, double>{{"__half", 6e4}, {"__nv_bfloat16", 3e38}, {"float", 3e38}, {"double", 1e308}}.at(
             type);
@@ -75,11 +75,9 @@ void compare_builds(const std::vector<std::string>& formulas, const std::string&
                  contains(formulas[index], "y") ? std::vector{0.0, -0.5, 2.0, huge} : std::vector{0.0}) {
                 const FormulaKernels::Verdict expected = debug.verdict_on(index, x, y);
                 const FormulaKernels::Verdict found = optimised.verdict_on(index, x, y);
-                CAPTURE(formulas[index], type, target, option, x, y);
+                CAPTURE(formulas[index], type, build.describe(), x, y);
                 CHECK(found.makes_nan == expected.makes_nan);
-                // On its way to a NaN, a function may overflow for a huge argument that is outside its domain.
-                if (expected.makes_infinity || !expected.makes_nan)
-                    CHECK(found.makes_infinity == expected.makes_infinity);
+                CHECK(found.makes_infinity == expected.makes_infinity);
             }
         }
     }
@@ -100,13 +98,14 @@ std::string random_formula(Random& random, int depth) {
 }  // namespace
 
 TEST_CASE("monitors: a formula with maths functions raises the same alarms whether or not it is optimised", "[sweep]") {
-    const auto [type, target, option] = GENERATE(table<std::string, std::string, std::string>({
-        {"float", "sm_90", "-O3"},
-        {"float", "sm_90", "--use_fast_math"},
-        {"double", "sm_90", "-O3"},
-        {"float", "sm_120", "-O3"},
-        {"float", "sm_90", with_cuda_12},
-        {"double", "sm_90", with_cuda_12},
+    const auto [type, build] = GENERATE(table<std::string, KernelBuild>({
+        {"float", {90}},
+        {"float", {90, "--use_fast_math"}},
+        {"double", {90}},
+        {"float", {120}},
+        {"double", {120}},
+        {"float", build_of_cuda_12},
+        {"double", build_of_cuda_12},
     }));
     std::vector<std::string> formulas{
         // A function absorbs the infinity of its argument.
@@ -119,20 +118,28 @@ TEST_CASE("monitors: a formula with maths functions raises the same alarms wheth
         "exp(-x)", "1 / (1 + exp(-x))", "log(-x)", "logb(-x)", "expm1(-x)", "cbrt(-x)", "tgamma(-x)", "pow(y, -x)",
         // The argument looks like one of the library's trials.
         "tanh(x + x)", "cbrt(x + x)", "exp(fabs(x) + fabs(y))", "fabs(x) + fabs(y) > 1 ? x : y", "atan(x * 8388608)",
+        "atan2(y, fabs(x) + fabs(y))", "sinpi(x + x)", "log(x * 8388608)", "erfcinv(x + x)", "log(1 - x * x)",
+        "atan(fmin(x, y) / fmax(x, y))", "exp2(log(x))", "exp(log2(x))",
+        // A function overflows on its way to a NaN, or makes one on its way to an infinity.
+        "normcdfinv(x * y)", "asin(exp(x))", "jn(y > 1 ? 5 : 3, 1 / x)", "yn(y > 1 ? 5 : 3, 1 / x)",
+        // The compiler knows the argument's sign, and so leaves a test out.
+        "cosh(fmax(x, decltype(x)(0)))", "y1(fabs(x))",
+        // Two calls share a part of their code.
+        "asinh(x) * asinh(-x)", "erf(x);\n numbers[1] = erf(-x)", "atan2(x, y);\n numbers[1] = atan2(x, -y)",
         // One of those trials is followed by more.
         "tanh(cbrt(x))", "2 * atan2(y, x)",
         // The function's result takes the register of its argument.
         "(y < 20 ? logb(y) : y) * exp2(x)"};
-    Random random(static_cast<unsigned>(type.size() + target.size() + option.size()));
+    Random random(static_cast<unsigned>(type.size() + build.describe().size()));
     for (int count = 0; count < 40; ++count) formulas.push_back(random_formula(random, 3));
-    compare_builds(formulas, type, target, option);
+    compare_builds(formulas, type, build);
 }
 
 TEST_CASE("monitors: so does a formula of 16-bit floats", "[sweep]") {
     // Most functions of bfloat16 put their result in the register of their argument.
     compare_builds({"hexp2(x * y)", "htanh(x * y)", "hrcp(hrsqrt(x))", "hexp(hlog(x))", "x * htanh(hlog(hexp(x) + y))",
-                    "hrcp(hexp10(-x))", "x > y ? hrsqrt(x * y) : y", "__hmax(hlog2(x), y)"},
-                   GENERATE("__half", "__nv_bfloat16"), "sm_90", "-O3");
+                    "hrcp(hexp10(-x))", "x > y ? hrsqrt(x * y) : y", "__hmax(hlog2(x), y)", "x > y ? x / x : y / x"},
+                   GENERATE("__half", "__nv_bfloat16"), {90});
 }
 
 }  // namespace gpudap::test

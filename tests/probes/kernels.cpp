@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <regex>
+#include <tuple>
 
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
@@ -13,11 +13,15 @@
 
 namespace gpudap::test {
 
-std::string compile(const std::string& path, const std::vector<std::string>& options) {
+std::string KernelBuild::describe() const {
+    return fmt::format("sm_{} {}{}", architecture, nvcc == Nvcc::cuda_12 ? "CUDA 12 " : "", option);
+}
+
+std::string compile(const std::string& path, const std::vector<std::string>& options, Nvcc nvcc) {
     const TemporaryFolder folder;
-    const std::string nvcc = std::ranges::count(options, with_cuda_12) > 0 ? need_nvcc_12() : need_cuda_13("nvcc");
-    std::vector<std::string> command{nvcc, "-w", "--expt-relaxed-constexpr", path};
-    std::ranges::remove_copy(options, std::back_inserter(command), with_cuda_12);
+    std::vector<std::string> command{nvcc == Nvcc::cuda_12 ? need_nvcc_12() : need_cuda_13("nvcc"), "-w",
+                                     "--expt-relaxed-constexpr", path};
+    command.insert(command.end(), options.begin(), options.end());
     command.insert(command.end(), {"-o", folder / "output"});
     const Outcome outcome = run(command);
     INFO(outcome.errors);
@@ -25,10 +29,10 @@ std::string compile(const std::string& path, const std::vector<std::string>& opt
     return read_text(folder / "output");
 }
 
-const std::string& compiled(const std::string& name, const std::vector<std::string>& options) {
-    static std::map<std::pair<std::string, std::vector<std::string>>, std::string> outputs;
-    std::string& output = outputs[{name, options}];
-    if (output.empty()) output = compile(fixture("probes/" + name), options);
+const std::string& compiled(const std::string& name, const std::vector<std::string>& options, Nvcc nvcc) {
+    static std::map<std::tuple<std::string, std::vector<std::string>, Nvcc>, std::string> outputs;
+    std::string& output = outputs[{name, options, nvcc}];
+    if (output.empty()) output = compile(fixture("probes/" + name), options, nvcc);
     return output;
 }
 

@@ -18,11 +18,25 @@ namespace probes = backend::probes;
 using backend::ProbeRequest;
 using probes::bytes_of;
 
-/// Among the options, this one stands for no flag, but asks for the nvcc of CUDA 12.
-inline const std::string with_cuda_12 = "CUDA 12";
-std::string compile(const std::string& path, const std::vector<std::string>& options);
+enum class Nvcc : std::uint8_t { cuda_13, cuda_12 };
+
+/// This is one way to build a kernel with lines.
+struct KernelBuild {
+    int architecture = 90;
+    std::string option = "-O3";
+    Nvcc nvcc = Nvcc::cuda_13;
+
+    std::vector<std::string> options() const {
+        return {option, "-lineinfo", "-cubin", "-arch=sm_" + std::to_string(architecture)};
+    }
+    std::string describe() const;
+};
+inline const KernelBuild build_of_cuda_12{.nvcc = Nvcc::cuda_12};
+
+std::string compile(const std::string& path, const std::vector<std::string>& options, Nvcc nvcc = Nvcc::cuda_13);
 /// The name is that of a file in fixtures/probes. Each is compiled once for the same options.
-const std::string& compiled(const std::string& name, const std::vector<std::string>& options);
+const std::string& compiled(const std::string& name, const std::vector<std::string>& options,
+                            Nvcc nvcc = Nvcc::cuda_13);
 inline const std::string& ptx_of(const std::string& name) {
     return compiled(name, {"-G", "-ptx", "-arch=sm_90"});
 }

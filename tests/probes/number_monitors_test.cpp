@@ -314,6 +314,23 @@ TEST_CASE("monitors: with -G, a loaded NaN keeps its address through copies, cal
           std::vector<std::string>{"4 (or from another NaN that the thread has loaded)"});
 }
 
+TEST_CASE("monitors: a division of halves is shown as a division") {
+    NumberRun run("monitored.cu", "sm_90", GENERATE("-lineinfo", "-G"));
+    const auto explanations_of = [&](std::uint16_t dividend) {
+        std::vector<std::string> alarms = run.alarms_of("half_ratio", std::array<std::uint16_t, 2>{dividend, 0}, 1);
+        for (std::string& each : alarms) each.erase(0, each.find(" 0 ") + 3);
+        return alarms;
+    };
+    CHECK(explanations_of(0) == std::vector<std::string>{"0 / 0"});
+    CHECK(explanations_of(0x4200) == std::vector<std::string>{"3 / 0"});
+    CHECK(explanations_of(0x7c00).empty());
+}
+
+TEST_CASE("monitors: an operation that the assembler has dropped as a repeat has the line that takes its result") {
+    CHECK(NumberRun().alarms_of("repeated", std::array<std::uint16_t, 2>{0, 0x7c00}, 1) ==
+          std::vector{alarm_at("first_of_two", 0, "0 * inf"), alarm_at("second_of_two", 0, "0 * inf")});
+}
+
 TEST_CASE("monitors: each of the operations that share a branch is shown with its own operands") {
     NumberRun run;
     for (int large = 0; large < 20; ++large) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "backend/cuda/probes/code/bytes.hpp"
@@ -95,6 +96,29 @@ bool is_of_floats(std::string_view opcode) {
     return mentions_any(opcode, {".f16", ".bf16", ".f32", ".f64"});
 }
 
+// The assembler drops arithmetic that repeats an earlier instruction, or that nothing needs. A monitor brings it back,
+// and its alarm then has the line that next takes the result.
+std::vector<std::optional<std::size_t>> with_rows_of_dropped_arithmetic(std::span<const PtxInstruction> instructions,
+                                                                        std::vector<std::optional<std::size_t>> rows) {
+    std::map<std::string_view, std::size_t> next_readers;
+    for (std::size_t index = rows.size(); index-- > 0;) {
+        const InstructionParts parts = split_instruction(instructions[index].text);
+        const std::size_t results = parts.has_result() ? 1 : 0;
+        std::optional<std::size_t> row = rows[index];
+        for (const std::string_view word : words_of(results > 0 ? parts.operands[0] : "")) {
+            if (const auto reader = next_readers.find(word); !row && reader != next_readers.end()) row = reader->second;
+        }
+        if (!row) continue;
+        if (is_of_floats(parts.opcode) && is_one_of(parts.name(), {"add", "sub", "mul", "fma", "div", "rcp", "sqrt",
+                                                                   "rsqrt", "lg2", "ex2", "sin", "cos", "cvt"}))
+            rows[index] = row;
+        for (const std::string_view operand : std::span(parts.operands).subspan(results)) {
+            for (const std::string_view word : words_of(operand)) next_readers[word] = *row;
+        }
+    }
+    return rows;
+}
+
 void note_machine_instruction(std::string_view code, bool is_of_division, Arithmetic& arithmetic) {
     constexpr unsigned opcode_mask = 0x1ff;
     constexpr unsigned product_with_constant = 0x820;
@@ -157,12 +181,16 @@ std::string restored_optimised_ptx(const Cubin& cubin) {
         // Such a function of the maths library has no lines, but lies behind its kernel, whose last row runs on over
         // it.
         if (function.name.starts_with("__internal_")) continue;
+        const auto instructions = std::span(module.instructions).subspan(function.first, function.end - function.first);
+        std::vector<std::optional<std::size_t>> rows;
+        for (const std::vector<Stretch>& code : std::span(stretches).subspan(function.first, instructions.size()))
+            rows.push_back(code.empty() ? std::nullopt : lines.row_at(code.front()));
+        rows = with_rows_of_dropped_arithmetic(instructions, std::move(rows));
         std::optional<std::size_t> shown;
-        for (std::size_t index = function.first; index < function.end; ++index) {
-            const std::vector<Stretch>& code = stretches[index];
-            const std::optional<std::size_t> row = code.empty() ? std::nullopt : lines.row_at(code.front());
+        for (std::size_t index = 0; index < rows.size(); ++index) {
+            const std::optional<std::size_t> row = rows[index];
             if (!row || std::exchange(shown, row) == row) continue;
-            insertions.emplace(module.instructions[index].insertion_offset, lines.directives_for(*row));
+            insertions.emplace(instructions[index].insertion_offset, lines.directives_for(*row));
         }
     }
     // The sections come last, and the assembler has emptied them.

@@ -63,12 +63,14 @@ std::optional<FloatOperation> conversion(const InstructionParts& parts, const st
     const std::string_view name = names.at(static_cast<std::size_t>(to->scalar));
     if (from) {
         const OperationKind kind = widens ? OperationKind::passes : OperationKind::computes;
-        return with_operands({.kind = kind, .formula = fmt::format("({}){{}}", name)}, parts, *to, *from);
+        return with_operands({.kind = kind, .formula = fmt::format("({}){{}}", name), .has_limited_domain = false},
+                             parts, *to, *from);
     }
     // Of all floats, only a half is too small for an integer.
     if (to->scalar != Scalar::half || opcode.back().starts_with('e')) return std::nullopt;
     return FloatOperation{.results = {{std::string(parts.operands[0]), *to}},
-                          .formula = "the conversion of an integer to half"};
+                          .formula = "the conversion of an integer to half",
+                          .has_limited_domain = false};
 }
 
 // A library function that is given a pointer, or no float, does not compute its result from its arguments alone.
@@ -159,10 +161,6 @@ bool absorbs_infinity(const InstructionParts& parts) {
     return is_one_of(parts.name(), {"div", "rcp", "rsqrt", "ex2", "tanh"});
 }
 
-bool has_limited_domain(const InstructionParts& parts) {
-    return !is_one_of(parts.name(), {"add", "sub", "mul", "fma", "mad", "cvt"});
-}
-
 std::optional<FloatOperation> float_operation_at(const PtxModule& module, std::size_t instruction) {
     static const std::map<std::string_view, std::string_view> formulas{
         {"add", "{} + {}"},  {"sub", "{} - {}"}, {"mul", "{} * {}"},   {"fma", "{} * {} + {}"}, {"mad", "{} * {} + {}"},
@@ -184,8 +182,11 @@ std::optional<FloatOperation> float_operation_at(const PtxModule& module, std::s
         if (opcode.back() == "b64") format = {Scalar::wide};
     }
     if (!format) return std::nullopt;
-    if (const auto formula = formulas.find(name); formula != formulas.end())
-        return with_operands({.formula = std::string(formula->second)}, parts, *format, *format);
+    if (const auto formula = formulas.find(name); formula != formulas.end()) {
+        const bool takes_any_numbers = is_one_of(name, {"add", "sub", "mul", "fma", "mad"});
+        return with_operands({.formula = std::string(formula->second), .has_limited_domain = !takes_any_numbers}, parts,
+                             *format, *format);
+    }
     FloatOperation operation{.kind = OperationKind::passes, .formula = name == "neg" ? "-({})" : "{}"};
     if (name == "selp") {
         operation = {.kind = OperationKind::selects, .condition = std::string(parts.operands.back())};

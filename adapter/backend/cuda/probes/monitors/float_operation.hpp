@@ -68,8 +68,11 @@ struct FloatOperation {
     std::string condition;
     /// Where one of these picks a selection's infinite constant, a maths function has computed that from the number.
     std::vector<LibraryTest> library_tests;
-    /// A NaN that it makes counts, but an infinity does not.
-    bool has_harmless_pole = false;
+    /// It may make a NaN of finite operands.
+    bool has_limited_domain = true;
+    /// A maths function does not return the one kind of bad number that it makes here. The other kind counts.
+    bool has_harmless_infinity = false;
+    bool has_harmless_nan = false;
 
     bool has_nan_literal() const;
     /// The thread's own operands may be good, and its result bad. A matrix product does not count.
@@ -80,8 +83,6 @@ struct FloatOperation {
 bool clamps(const InstructionParts& parts);
 /// The instruction may give a number for an infinity, though never for a NaN.
 bool absorbs_infinity(const InstructionParts& parts);
-/// The instruction may make a NaN of finite operands.
-bool has_limited_domain(const InstructionParts& parts);
 
 /// There is no result for an instruction that gives no float. A call of a function that has no lines counts as one
 /// operation, at the instruction that reads its result.

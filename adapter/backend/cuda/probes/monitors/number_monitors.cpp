@@ -151,7 +151,7 @@ bool NumberMonitors::is_checked(const FloatOperation& operation) const {
 
 bool NumberMonitors::may_make(const FloatOperation& operation) const {
     return operation.kind == FloatOperation::Kind::computes &&
-           (kind_ == monitoring::nans || !operation.has_harmless_pole);
+           !(kind_ == monitoring::nans ? operation.has_harmless_nan : operation.has_harmless_infinity);
 }
 
 NumberMonitors::Expression NumberMonitors::hold_operands(const FloatOperation& operation) {
@@ -357,18 +357,19 @@ void NumberMonitors::note_origin(const FloatOperation& operation) {
             inputs.push_back(input.value);
             origin = either_origin(writer, origin, origin_in(input));
         }
-        // The pole of the logarithm is not to blame for what an infinite exponent makes of it.
+        // The pole of a fast power's logarithm counts only if a finite exponent keeps it an infinity.
         const std::optional<std::size_t> exponent = editor_.flow().exponent_of_fast_power(editor_.instruction());
         if (exponent && kind_ == monitoring::infinities) {
-            const Input& input = expression_.inputs.at(*exponent);
-            origin = writer.compute(width, "selp.b32", {origin_in(input), origin, is_any_bad({input.value})});
+            const std::string is_excused = writer.either(is_any_bad({expression_.inputs.at(*exponent).value}),
+                                                         test_for_nan(writer, operation.results[0]));
+            origin = writer.compute(width, "selp.b32", {"0", origin, is_excused});
         }
         if (may_make(operation)) {
             const std::string inherits = is_any_bad(inputs);
             std::string own = editor_.add({Subject::earlier_operation});
             if (excuses_negative_infinity()) {
                 own = writer.compute(width, "selp.b32", {own, "0", writer.test("setp.gt.f32", {result, "0f00000000"})});
-            } else if (kind_ == monitoring::infinities && has_limited_domain(editor_.parts())) {
+            } else if (kind_ == monitoring::infinities && operation.has_limited_domain) {
                 own = writer.compute(width, "selp.b32",
                                      {"0", own, test_for_nan(writer, worst_of(writer, operation.results))});
             }

@@ -4,9 +4,12 @@
 #include <utility>
 
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
+#include "backend/cuda/probes/monitors/library/half_quotients.hpp"
 #include "backend/cuda/probes/monitors/library/infinities.hpp"
 #include "backend/cuda/probes/monitors/library/inspections.hpp"
+#include "backend/cuda/probes/monitors/library/overflows_before_nans.hpp"
 #include "backend/cuda/probes/monitors/library/powers.hpp"
+#include "backend/cuda/probes/monitors/library/restored_arguments.hpp"
 #include "backend/cuda/probes/monitors/library/trials.hpp"
 #include "base/words.hpp"
 
@@ -23,6 +26,7 @@ bool limits(const InstructionParts& parts) {
 
 ValueFlow::ValueFlow(const PtxModule& own_module, const PtxFunction& own_function)
     : FunctionSteps(own_module, own_function) {
+    restore_half_quotients(*this);
     if (module.is_debug) {
         follow_copied_loads();
         return;
@@ -30,7 +34,9 @@ ValueFlow::ValueFlow(const PtxModule& own_module, const PtxFunction& own_functio
     find_fusions();
     find_inspections(*this);
     find_library_trials(*this);
+    find_overflows_before_nans(*this);
     find_library_infinities(*this);
+    restore_arguments(*this);
     find_results_computed_ahead();
     find_fates();
     find_origins();
@@ -80,6 +86,14 @@ std::vector<FloatValue> ValueFlow::floats_tested_for(std::size_t instruction) co
     return floats;
 }
 
+// Two calls of maths functions, as in `asinhf(x) * asinhf(-x)`, may share a value that the first has computed ahead.
+bool ValueFlow::is_shared_by_calls(const Step& maker, const Step& user) const {
+    if (maker.results.size() != 1 || !has_polynomial(maker.source)) return false;
+    return std::ranges::any_of(registers.at(maker.results[0]).uses, [&](std::size_t use) {
+        return use < index_of(user) && steps[use].source == maker.source;
+    });
+}
+
 // In `x != 0 && y / x > 1`, a compiler may divide and compare before it looks at x.
 void ValueFlow::find_results_computed_ahead() {
     for (std::size_t index = steps.size(); index-- > 0;) {
@@ -90,8 +104,8 @@ void ValueFlow::find_results_computed_ahead() {
             const Step& user = steps[use];
             const bool selects = is_one_of(user.parts.opcode, {"and.pred", "or.pred"}) ||
                                  (user.parts.name() == "selp" && user.parts.operands.back() != step.results[0]);
-            return use > index && user.block == step.block && user.parts.guard.empty() &&
-                   (selects || user.is_computed_ahead);
+            return use > index && (user.block == step.block || is_shared_by_calls(step, user)) &&
+                   user.parts.guard.empty() && (selects || user.is_computed_ahead);
         };
         step.is_computed_ahead =
             result.definitions.size() == 1 && !result.uses.empty() && std::ranges::all_of(result.uses, may_drop);
@@ -119,7 +133,7 @@ Fate ValueFlow::fate_in(std::size_t use, std::size_t definition) const {
     const Fate onwards =
         std::max(fate_of(user.results[0]), limits(user.parts) ? Fate::may_be_dropped : Fate::inspected);
     if (may_drop_operand(user)) return std::min(onwards, Fate::may_be_dropped);
-    const bool is_near = user.block == maker.block || user.source == maker.source;
+    const bool is_near = user.block == maker.block || user.source == maker.source || is_shared_by_calls(maker, user);
     return is_near || onwards == Fate::inspected ? onwards : Fate::kept;
 }
 

@@ -114,6 +114,7 @@ public:
 private:
     const Step& step_at(std::size_t instruction) const { return steps[instruction - function.first]; }
     void add_tested_floats(std::string_view predicate, int steps_left, std::vector<FloatValue>& floats) const;
+    bool is_shared_by_calls(const Step& maker, const Step& user) const;
     void find_results_computed_ahead();
     bool may_drop_operand(const Step& step) const;
     bool comes_round_loop(const Register& value, std::size_t use) const;

@@ -34,6 +34,9 @@ bool looks_for_pole(const FunctionSteps& code, const Step& test, const FloatValu
     // `lgamma` has one at each whole number below zero.
     if (code.made_by(limit, "cvt") != nullptr) return code.made_by(number, "abs") != nullptr;
     if (!is_zero(limit)) return false;
+    // Where the argument of `y1` cannot be negative, only its test for a tiny size is left to know it by.
+    const std::optional<std::size_t> maker = code.maker_of(test.operands[0], code.index_of(test));
+    if (maker && is_compared_with(code, code.steps[*maker], {limit_of_y1})) return true;
     // A logarithm tests its argument once it has scaled a tiny one up, and of a double only the upper half.
     const Step* const choice = code.made_by(number, "selp");
     const Step* const scaled = choice != nullptr ? code.made_by(choice->parts.operands[1], "mul") : nullptr;
@@ -46,6 +49,8 @@ bool looks_for_overflow(const FunctionSteps& code, const Step& test, const Float
     const std::string_view limit = test.parts.operands[2];
     // These are the limits of `sinh`, `tgamma` and `cosh`, and the largest exponent in `expm1f`.
     if (has_size(limit, {"0d408633CE8FB9F87E", "0d406573FAE561F648"})) return true;
+    // Where its argument cannot be a NaN, `cosh` is left with the test of the upper half.
+    if (limit == "1082536910") return is_half_of_double(code, number);
     // Before CUDA 13, `sinhf` and `coshf` have a limit too.
     if (limit == "0f42B40000") return code.made_by(number, "abs") != nullptr;
     if (limit == "0d7FF0000000000000") return contains(test.parts.opcode, ".le.");
@@ -96,16 +101,28 @@ const Step* filled_exponent_in(const FunctionSteps& code, std::string_view name,
     return nullptr;
 }
 
+/// The result has one float or none.
+std::vector<FloatValue> floats_behind(const FunctionSteps& code, std::string_view name) {
+    const std::string_view number = code.float_behind(name);
+    const std::optional<FloatFormat> format = code.format_of(number);
+    if (!format) return {};
+    return {{std::string(number), *format}};
+}
+
+// A negative exponent picks the bits of a pole, and may be infinite itself.
+std::vector<FloatValue> exponent_tested_by(const FunctionSteps& code, const Step& choice) {
+    const Step* const sign =
+        choice.parts.name() == "selp" ? code.made_by(choice.parts.operands.back(), "setp") : nullptr;
+    return sign != nullptr ? floats_behind(code, sign->parts.operands[1]) : std::vector<FloatValue>();
+}
+
 // Triton's code has no types, so the bits of its `powf` become a float in the selection itself.
 std::optional<FloatOperation> selected_pole(const FunctionSteps& code, const Step& selection) {
     const Step* const filled = code.made_by(selection.parts.operands[1], "or");
     if (filled == nullptr || filled->parts.operands[2] != "2139095040" || !code.has_polynomial(selection.source))
         return std::nullopt;
-    FloatOperation pole{.results = {{std::string(selection.results[0])}}};
-    const Step* const sign = code.made_by(selection.parts.operands.back(), "setp");
-    if (sign != nullptr && code.format_of(sign->parts.operands[1]))
-        pole.operands = {{std::string(sign->parts.operands[1])}};
-    return pole;
+    return FloatOperation{.results = {{std::string(selection.results[0])}},
+                          .operands = exponent_tested_by(code, selection)};
 }
 
 // `pow`, `rcbrt` and `rhypot` put the infinity at their poles together from bits.
@@ -117,18 +134,9 @@ std::optional<FloatOperation> assembled_pole(const FunctionSteps& code, const St
     if (!format) return std::nullopt;
     FloatOperation pole{.results = {{std::string(step.results[0]), *format}}};
     if (const Step* const filling = filled_exponent_in(code, step.operands.back(), most_steps_to_pole)) {
-        // A negative exponent picks those bits, and may be infinite itself.
-        const Step& choice = code.steps[code.registers.at(filling->results.at(0)).uses.at(0)];
-        const Step* const sign =
-            choice.parts.name() == "selp" ? code.made_by(choice.parts.operands.back(), "setp") : nullptr;
-        std::vector<std::string_view> sources;
-        if (sign != nullptr) sources.push_back(sign->parts.operands[1]);
-        if (filling->parts.name() == "xor") sources.push_back(filling->operands[0]);
-        for (const std::string_view source : sources) {
-            const std::string_view number = code.float_behind(source);
-            if (const std::optional<FloatFormat> own = code.format_of(number))
-                pole.operands.push_back({std::string(number), *own});
-        }
+        pole.operands = exponent_tested_by(code, code.steps[code.registers.at(filling->results.at(0)).uses.at(0)]);
+        if (filling->parts.name() == "xor")
+            std::ranges::move(floats_behind(code, filling->operands[0]), std::back_inserter(pole.operands));
         return pole;
     }
     const Step* const choice = step.operands.size() == 2 ? code.made_by(step.operands.back(), "selp") : nullptr;
@@ -175,27 +183,6 @@ void trace_constant_infinity(FunctionSteps& code, std::size_t index, FloatOperat
     }
 }
 
-// `tgammaf` takes 41.1 for any greater argument, even an infinite one, and overflows just before it multiplies by the
-// root of 2 pi. That product therefore gets the true argument as one more operand.
-void restore_clamped_argument(FunctionSteps& code, std::size_t clamp) {
-    const Step& choice = code.steps[clamp];
-    if (choice.parts.name() != "selp" || choice.parts.operands[1] != "0f42246666" ||
-        !code.has_polynomial(choice.source))
-        return;
-    const std::string_view argument = choice.parts.operands[2];
-    for (std::size_t index = clamp; index < code.steps.size() && code.registers.contains(argument); ++index) {
-        const InstructionParts& parts = code.steps[index].parts;
-        if (parts.name() != "mul" || parts.operands[2] != "0f40206C99" ||
-            code.made_by(parts.operands[1], "mul") == nullptr)
-            continue;
-        const std::size_t product = code.registers.at(parts.operands[1]).definitions.front();
-        if (std::optional<FloatOperation>& operation = code.steps[product].operation)
-            operation->operands.push_back({std::string(argument)});
-        code.add_use(argument, product);
-        return;
-    }
-}
-
 }  // namespace
 
 void find_library_infinities(FunctionSteps& code) {
@@ -203,7 +190,6 @@ void find_library_infinities(FunctionSteps& code) {
         std::optional<FloatOperation>& operation = code.steps[index].operation;
         if (const std::optional<FloatOperation> pole = assembled_pole(code, code.steps[index])) operation = pole;
         if (operation) trace_constant_infinity(code, index, *operation);
-        restore_clamped_argument(code, index);
     }
 }
 

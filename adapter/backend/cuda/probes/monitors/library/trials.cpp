@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <span>
 
 #include "backend/cuda/probes/monitors/library/shapes.hpp"
 #include "base/words.hpp"
@@ -31,25 +32,17 @@ std::vector<const Step*> inspections_on_line_of(const FunctionSteps& code, std::
     return inspections;
 }
 
-// Where the argument is `-x`, the compiler folds the sign into the sum.
-bool doubles(const FunctionSteps& code, const Step& step) {
-    const std::vector<std::string_view>& operands = step.parts.operands;
-    if (step.parts.name() == "add") return operands[1] == operands[2];
-    if (is_one_of(step.parts.name(), {"mul", "fma"})) return FloatValue{std::string(operands[2])}.literal() == -2;
-    const auto negates = [&](std::string_view name, std::string_view other) {
-        const Step* const negation = code.made_by(name, "neg");
-        return negation != nullptr && negation->parts.operands[1] == other;
-    };
-    return step.parts.name() == "sub" && (negates(operands[1], operands[2]) || negates(operands[2], operands[1]));
-}
-
 // `atan2` and `norm3d` look for a NaN among their arguments in this way, and `rnorm3d` for its pole too.
 bool tries_sum_of_sizes(const FunctionSteps& code, std::size_t sum) {
     bool goes_on = false;
     for (const std::size_t use : code.final_uses_of(sum)) {
         const Step& user = code.steps[use];
         if (!user.computes()) continue;
-        goes_on = user.source == code.steps[sum].source &&
+        // A size of the sum starts another function's own, as in `atan2(y, fabs(x) + fabs(y))`.
+        const auto is_its_size = [&](std::string_view name) {
+            return is_size(code, name) && code.maker_of(name, use) == sum;
+        };
+        goes_on = std::ranges::none_of(user.operands, is_its_size) && user.source == code.steps[sum].source &&
                   (has_pole_by_sum(code, user) || (sums_sizes(code, user) && tries_sum_of_sizes(code, use)));
         if (!goes_on) return false;
     }
@@ -84,17 +77,46 @@ bool tries_double(const FunctionSteps& code, std::size_t sum) {
     };
     if (!inspections.empty() && std::ranges::any_of(code.steps[sum].operands, has_dividend_limit)) return true;
     // `cbrt` looks for a number that is its own double, and `remainder` for half of its divisor.
-    return std::ranges::all_of(inspections, [](const Step* each) { return each->operands.size() == 2; }) &&
+    // `sinpi` compares the user's own double with the whole part of that.
+    const auto compares_with_other = [&](const Step* each) {
+        const std::size_t use = code.index_of(*each);
+        return each->operands.size() == 2 &&
+               (!tests_equality(each->parts) ||
+                code.maker_of(each->operands[0], use) != code.maker_of(each->operands[1], use));
+    };
+    return std::ranges::all_of(inspections, compares_with_other) &&
            std::ranges::any_of(inspections, [](const Step* each) { return tests_equality(each->parts); });
+}
+
+// A logarithm scales up any number below the least normal one, and so a huge negative one too.
+bool scales_up_for_logarithm(const FunctionSteps& code, const Step& step) {
+    if (step.parts.name() != "mul" || !code.has_polynomial(step.source)) return false;
+    const auto has_limit = [&](std::string_view predicate, const auto& is_limit) {
+        const Step* const test = code.made_by(predicate, "setp");
+        return test != nullptr && is_limit(test->parts.operands[2]);
+    };
+    if (has_constant(code, step, {"0d4350000000000000"}) && &step != code.steps.data())
+        return has_limit((&step)[-1].parts.predicate(), [](std::string_view limit) { return limit == "1048575"; });
+    const auto picks_for_tiny = [&](std::size_t use) {
+        const InstructionParts& user = code.steps[use].parts;
+        return user.name() == "selp" &&
+               has_limit(user.operands.back(), [](std::string_view limit) { return has_size(limit, {"0f00800000"}); });
+    };
+    return has_constant(code, step, {"0f4B000000"}) &&
+           std::ranges::all_of(code.final_uses_of(code.index_of(step)), picks_for_tiny);
+}
+
+// Before CUDA 13, `atan2f` divides the lesser size by the greater, and both pass over a NaN.
+bool divides_for_older_atan2(const FunctionSteps& code, const Step& step) {
+    if (step.parts.name() != "div" || code.made_by(step.parts.operands[1], "min") == nullptr) return false;
+    const auto starts_polynomial = [&](const Step& term) { return has_constant(code, term, {"0f40B59883"}); };
+    return any_use_of(code, step, [&](const Step& square) { return any_use_of(code, square, starts_polynomial); });
 }
 
 bool is_trial_of_library(const FunctionSteps& code, std::size_t index) {
     const Step& step = code.steps[index];
-    const auto may_be_fused = [&](std::string_view name) {
-        return std::ranges::any_of(code.registers.at(name).definitions,
-                                   [&](std::size_t each) { return code.steps[each].last_fused_sum != 0; });
-    };
     if (!step.computes() || step.parts.operands.size() < 3) return false;
+    if (scales_up_for_logarithm(code, step) || divides_for_older_atan2(code, step)) return true;
     // `pow` takes twice the whole part of half a number from it, to see whether it is odd.
     const auto doubles_whole_part = [&](const Step* even) {
         const Step* const whole =
@@ -107,7 +129,7 @@ bool is_trial_of_library(const FunctionSteps& code, std::size_t index) {
     if (step.parts.name() == "fma") return doubles_whole_part(&step) && !inspections_on_line_of(code, index).empty();
     if (step.parts.name() == "sub" && std::ranges::any_of(step.operands, is_even_part))
         return !inspections_on_line_of(code, index).empty();
-    if (std::ranges::any_of(step.operands, may_be_fused)) return false;
+    if (has_fused_operand(code, step)) return false;
     return limits_dividend(code, step) || (doubles(code, step) && tries_double(code, index)) ||
            (sums_sizes(code, step) && tries_sum_of_sizes(code, index));
 }
@@ -119,8 +141,7 @@ std::vector<const Step*> polynomial_of_power(const FunctionSteps& code, const St
     const Step* term = last ? &code.steps[*last] : nullptr;
     if (term == nullptr || term->parts.name() != "fma" || term->parts.operands[2] != term->parts.operands[3]) return {};
     std::vector<const Step*> terms;
-    for (; term != nullptr && term->source == power.source; term = code.made_by(term->parts.operands[1], "fma"))
-        terms.push_back(term);
+    for (; term != nullptr; term = code.made_by(term->parts.operands[1], "fma")) terms.push_back(term);
     return terms.size() >= fewest_terms_of_erff ? terms : std::vector<const Step*>();
 }
 
@@ -143,6 +164,41 @@ const Step* root_estimate_in(const FunctionSteps& code, const Step& product) {
     return is_own && !inspections_on_line_of(code, code.index_of(*estimate)).empty() ? estimate : nullptr;
 }
 
+// A double's `asin`, `asinh` and `acosh` take the root of a term such as `x * x + 1` for any x, and then drop it or put
+// a NaN in its place. The estimate of that root is one that only the library has.
+std::vector<const Step*> steps_from_radicand(const FunctionSteps& code, const Step& radicand) {
+    const auto estimates_root = [](const Step& user) { return user.parts.opcode == "rsqrt.approx.ftz.f64"; };
+    if (radicand.parts.name() != "fma" || !radicand.operation || radicand.results.size() != 1 ||
+        code.constant_in(radicand.operation->operands.back()).empty() ||
+        !has_constant(code, radicand, {"0d3FF0000000000000", "0d3FE0000000000000"}) ||
+        !any_use_of(code, radicand, estimates_root))
+        return {};
+    std::vector<const Step*> found{&radicand};
+    std::set<std::string_view> results{radicand.results[0]};
+    const auto is_result = [&](std::string_view name) { return results.contains(name); };
+    const auto is_known = [&](std::string_view name) {
+        return is_result(name) || !code.constant_in({std::string(name)}).empty();
+    };
+    for (const Step& step : std::span(code.steps).subspan(code.index_of(radicand) + 1)) {
+        if (step.block != radicand.block) break;
+        if (step.parts.name() == "selp" || std::ranges::none_of(step.operands, is_result) ||
+            !std::ranges::all_of(step.operands, is_known))
+            continue;
+        results.insert(step.results.begin(), step.results.end());
+        if (step.computes()) found.push_back(&step);
+    }
+    return found;
+}
+
+// The recurrence of a double's `yn` goes on past an overflow, and the function then gives -inf for the NaN.
+bool is_term_of_yn(const FunctionSteps& code, const Step& step) {
+    const Step* const factor = step.parts.name() == "fma" ? code.made_by(step.parts.operands[1], "mul") : nullptr;
+    const Step* const quotient = factor != nullptr ? code.made_by(factor->parts.operands[1], "div") : nullptr;
+    return quotient != nullptr && has_constant(code, *quotient, {"0d4000000000000000"}) &&
+           line_has_constant(code, step.source, {limit_of_y1}) &&
+           !any_use_of(code, step, [&](const Step& user) { return is_term_of_jn(code, user); });
+}
+
 }  // namespace
 
 void find_library_trials(FunctionSteps& code) {
@@ -155,6 +211,7 @@ void find_library_trials(FunctionSteps& code) {
         std::ranges::copy(polynomial_of_power(code, step), std::inserter(trials, trials.end()));
         if (!code.has_polynomial(step.source)) continue;
         std::ranges::copy(inverse_and_square_in(code, step), std::inserter(trials, trials.end()));
+        std::ranges::copy(steps_from_radicand(code, step), std::inserter(trials, trials.end()));
         if (const Step* const estimate = root_estimate_in(code, step)) {
             trials.insert(&step);
             estimates.insert(estimate);
@@ -163,7 +220,8 @@ void find_library_trials(FunctionSteps& code) {
     for (Step& step : code.steps) {
         if (!step.operation) continue;
         if (trials.contains(&step)) step.operation->kind = FloatOperation::Kind::passes;
-        step.operation->has_harmless_pole = estimates.contains(&step);
+        if (is_term_of_yn(code, step)) step.operation->has_harmless_nan = true;
+        if (estimates.contains(&step)) step.operation->has_harmless_infinity = true;
     }
 }
 
