@@ -93,13 +93,25 @@ private:
     std::uint64_t out_ = run_.gpu().memory().allocate(std::string(16, '\0'));
 };
 
+double checked_result_of(AwkwardKernels& kernels, const MathsCall& call) {
+    const CallOutcome outcome = kernels.outcome_of(call);
+    INFO(kernels.describe() << ": " << call.describe() << " is " << outcome.result);
+    CHECK(outcome.has(Cause::made_nan) == std::isnan(outcome.result));
+    CHECK(outcome.has(Cause::made_infinity) == (std::isinf(outcome.result) && call.is_finite()));
+    if (!std::isnan(outcome.result)) CHECK_FALSE(outcome.has(Cause::met_nan));
+    return outcome.result;
+}
+
 void check_alarms(AwkwardKernels& kernels, const std::vector<MathsCall>& calls) {
-    for (const MathsCall& call : calls) {
-        const CallOutcome outcome = kernels.outcome_of(call);
-        INFO(kernels.describe() << ": " << call.describe() << " is " << outcome.result);
-        CHECK(outcome.has(Cause::made_nan) == std::isnan(outcome.result));
-        CHECK(outcome.has(Cause::made_infinity) == (std::isinf(outcome.result) && call.is_finite()));
-        if (!std::isnan(outcome.result)) CHECK_FALSE(outcome.has(Cause::met_nan));
+    for (const MathsCall& call : calls) checked_result_of(kernels, call);
+}
+
+/// This closes in on the first argument between the two at which the result is no longer finite.
+void check_edge(AwkwardKernels& kernels, MathsCall finite, MathsCall bad) {
+    for (int halvings = 0; halvings < 32; ++halvings) {
+        MathsCall middle = finite;
+        middle.x = std::copysign(std::sqrt(std::abs(finite.x)) * std::sqrt(std::abs(bad.x)), finite.x);
+        (std::isfinite(checked_result_of(kernels, middle)) ? finite : bad) = middle;
     }
 }
 
@@ -136,6 +148,23 @@ TEST_CASE("monitors: so it does for arguments of any size", "[sweep]") {
     AwkwardKernels kernels(build);
     const std::vector<double> first = numbers(8);
     check_alarms(kernels, kernels.calls(first, numbers(2)));
+}
+
+TEST_CASE("monitors: so it does on both sides of the last argument with a finite result", "[sweep]") {
+    const KernelBuild build = GENERATE(values<KernelBuild>({{90}, {120}, {90, "--use_fast_math"}, build_of_cuda_12}));
+    AwkwardKernels kernels(build);
+    int edges = 0;
+    for (const MathsCall& start : kernels.calls({0.7, -0.7}, {-3, 2.5})) {
+        if (!std::isfinite(checked_result_of(kernels, start))) continue;
+        for (const double size : start.is_of_floats() ? std::array{2e-45, 3.39e38} : std::array{1e-323, 1.79e308}) {
+            MathsCall end = start;
+            end.x = std::copysign(size, start.x);
+            if (std::isfinite(checked_result_of(kernels, end))) continue;
+            check_edge(kernels, start, end);
+            ++edges;
+        }
+    }
+    CHECK(edges > 50);
 }
 
 TEST_CASE("monitors: a NaN that a maths function is given is traced to its address, and is not said to be made",

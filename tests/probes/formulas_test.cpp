@@ -118,12 +118,14 @@ TEST_CASE("monitors: a formula with maths functions raises the same alarms wheth
         "exp(-x)", "1 / (1 + exp(-x))", "log(-x)", "logb(-x)", "expm1(-x)", "cbrt(-x)", "tgamma(-x)", "pow(y, -x)",
         // The argument looks like one of the library's trials.
         "tanh(x + x)", "cbrt(x + x)", "exp(fabs(x) + fabs(y))", "fabs(x) + fabs(y) > 1 ? x : y", "atan(x * 8388608)",
-        "atan2(y, fabs(x) + fabs(y))", "sinpi(x + x)", "log(x * 8388608)", "erfcinv(x + x)", "log(1 - x * x)",
-        "atan(fmin(x, y) / fmax(x, y))", "exp2(log(x))", "exp(log2(x))",
+        "atan2(y, fabs(x) + fabs(y))", "sinpi(x + x)", "atan2(2 * x, y)", "2 * x == y ? x : 1", "log(x * 8388608)",
+        "erfcinv(x + x)", "log(1 - x * x)", "atan(fmin(x, y) / fmax(x, y))", "exp2(log(x))", "exp(log2(x))",
         // A function overflows on its way to a NaN, or makes one on its way to an infinity.
         "normcdfinv(x * y)", "asin(exp(x))", "jn(y > 1 ? 5 : 3, 1 / x)", "yn(y > 1 ? 5 : 3, 1 / x)",
         // The compiler knows the argument's sign, and so leaves a test out.
         "cosh(fmax(x, decltype(x)(0)))", "y1(fabs(x))",
+        // The compiler merges two of the function's cases, or repeats a step in a branch.
+        "atan2(x, y) < 20 ? logb(x) : y", "erf(x);\n numbers[1] = acosh(x)",
         // Two calls share a part of their code.
         "asinh(x) * asinh(-x)", "erf(x);\n numbers[1] = erf(-x)", "atan2(x, y);\n numbers[1] = atan2(x, -y)",
         // One of those trials is followed by more.

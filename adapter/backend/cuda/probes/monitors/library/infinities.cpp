@@ -48,7 +48,7 @@ bool looks_for_overflow(const FunctionSteps& code, const Step& test, const Float
     const std::string_view number = test.parts.operands[1];
     const std::string_view limit = test.parts.operands[2];
     // These are the limits of `sinh`, `tgamma` and `cosh`, and the largest exponent in `expm1f`.
-    if (has_size(limit, {"0d408633CE8FB9F87E", "0d406573FAE561F648"})) return true;
+    if (has_size(limit, {limit_of_sinh, "0d406573FAE561F648"})) return true;
     // Where its argument cannot be a NaN, `cosh` is left with the test of the upper half.
     if (limit == "1082536910") return is_half_of_double(code, number);
     // Before CUDA 13, `sinhf` and `coshf` have a limit too.
@@ -173,6 +173,10 @@ void trace_constant_infinity(FunctionSteps& code, std::size_t index, FloatOperat
     const bool is_in_library = has_library(step) || (test != nullptr && has_library(*test));
     if (has_pole_by_sum(code, step) || (is_in_library && overflows_by_sum(code, step))) {
         operation = {.results = operation.results, .operands = {operation.operands.at(is_first ? 1 : 0)}};
+    } else if (test != nullptr && code.counts_zeros(test->source) &&
+               std::ranges::all_of(operation.operands, is_infinite)) {
+        // `logb` may pick its results for an infinity and for 0 in one step, and overwrite that for any other number.
+        operation = {.results = operation.results, .operands = floats_behind(code, test->parts.operands[1])};
     } else if (is_in_library && operation.kind == FloatOperation::Kind::selects) {
         operation.library_tests =
             library_tests_in(code, operation.condition, is_first, operation.operands.at(is_first ? 1 : 0));

@@ -11,6 +11,9 @@ namespace gpudap::backend::probes {
 /// Below this size, the `y1` of doubles is a plain quotient.
 constexpr std::string_view limit_of_y1 = "0d000730D67819E8D2";
 
+/// From this size on, the `sinh` of doubles is infinite.
+constexpr std::string_view limit_of_sinh = "0d408633CE8FB9F87E";
+
 /// These are literals, which match with either sign.
 using Sizes = std::initializer_list<std::string_view>;
 

@@ -76,16 +76,23 @@ bool tries_double(const FunctionSteps& code, std::size_t sum) {
                                    [&](std::size_t use) { return limits_dividend(code, code.steps[use]); });
     };
     if (!inspections.empty() && std::ranges::any_of(code.steps[sum].operands, has_dividend_limit)) return true;
-    // `cbrt` looks for a number that is its own double, and `remainder` for half of its divisor.
-    // `sinpi` compares the user's own double with the whole part of that.
-    const auto compares_with_other = [&](const Step* each) {
-        const std::size_t use = code.index_of(*each);
-        return each->operands.size() == 2 &&
-               (!tests_equality(each->parts) ||
-                code.maker_of(each->operands[0], use) != code.maker_of(each->operands[1], use));
+    // `cbrt` looks for a number that is its own double.
+    const auto maker_of = [&](const Step& user, std::size_t operand) {
+        return code.maker_of(user.operands.at(operand), code.index_of(user));
     };
-    return std::ranges::all_of(inspections, compares_with_other) &&
-           std::ranges::any_of(inspections, [](const Step* each) { return tests_equality(each->parts); });
+    const auto compares_with_half = [&](const Step* each) {
+        const std::optional<std::size_t> half = maker_of(code.steps[sum], 0);
+        return tests_equality(each->parts) && each->operands.size() == 2 &&
+               (maker_of(*each, 0) == half || maker_of(*each, 1) == half);
+    };
+    if (!code.steps[sum].operands.empty() && std::ranges::any_of(inspections, compares_with_half)) return true;
+    // `remainder` asks whether it has more than half of its divisor left, or just that much.
+    const auto compares_with_other = [&](const Step* each) {
+        return each->operands.size() == 2 && each->operands[0] == code.steps[sum].parts.operands[0];
+    };
+    return inspections.size() == 2 && std::ranges::all_of(inspections, compares_with_other) &&
+           inspections[0]->operands == inspections[1]->operands &&
+           tests_equality(inspections[0]->parts) != tests_equality(inspections[1]->parts);
 }
 
 // A logarithm scales up any number below the least normal one, and so a huge negative one too.
@@ -95,8 +102,11 @@ bool scales_up_for_logarithm(const FunctionSteps& code, const Step& step) {
         const Step* const test = code.made_by(predicate, "setp");
         return test != nullptr && is_limit(test->parts.operands[2]);
     };
-    if (has_constant(code, step, {"0d4350000000000000"}) && &step != code.steps.data())
-        return has_limit((&step)[-1].parts.predicate(), [](std::string_view limit) { return limit == "1048575"; });
+    if (has_constant(code, step, {"0d4350000000000000"})) {
+        const auto first = std::ranges::lower_bound(code.steps, step.block, {}, &Step::block);
+        return first != code.steps.begin() &&
+               has_limit(first[-1].parts.predicate(), [](std::string_view limit) { return limit == "1048575"; });
+    }
     const auto picks_for_tiny = [&](std::size_t use) {
         const InstructionParts& user = code.steps[use].parts;
         return user.name() == "selp" &&
@@ -199,6 +209,15 @@ bool is_term_of_yn(const FunctionSteps& code, const Step& step) {
            !any_use_of(code, step, [&](const Step& user) { return is_term_of_jn(code, user); });
 }
 
+// A double's `sinh` is `e + e / (2 * e + 1)`, and that divisor overflows a little before the result does.
+bool is_divisor_of_sinh(const FunctionSteps& code, const Step& step) {
+    if (step.parts.name() != "fma" || !has_constant(code, step, {"0d4000000000000000"})) return false;
+    const auto divides_same_number = [&](const Step& user) {
+        return user.parts.name() == "div" && std::ranges::count(step.operands, user.parts.operands[1]) > 0;
+    };
+    return any_use_of(code, step, divides_same_number) && line_has_constant(code, step.source, {limit_of_sinh});
+}
+
 }  // namespace
 
 void find_library_trials(FunctionSteps& code) {
@@ -212,6 +231,7 @@ void find_library_trials(FunctionSteps& code) {
         if (!code.has_polynomial(step.source)) continue;
         std::ranges::copy(inverse_and_square_in(code, step), std::inserter(trials, trials.end()));
         std::ranges::copy(steps_from_radicand(code, step), std::inserter(trials, trials.end()));
+        if (is_divisor_of_sinh(code, step)) trials.insert(&step);
         if (const Step* const estimate = root_estimate_in(code, step)) {
             trials.insert(&step);
             estimates.insert(estimate);
