@@ -1,12 +1,12 @@
 #include "backend/file_kind.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <vector>
 
 #include "backend/elf_file.hpp"
 #include "backend/registry.hpp"
 #include "base/words.hpp"
+#include "os/mapped_code.hpp"
 
 namespace gpudap::backend {
 namespace {
@@ -20,17 +20,6 @@ FileKind kind_through(const std::vector<std::string>& libraries) {
         if (const Vendor* const vendor = inspect_file(library).vendor) return {FileKind::Type::program, vendor, true};
     }
     return {FileKind::Type::program};
-}
-
-/// Lists the files whose code a process has mapped.
-std::vector<std::string> mapped_code(const std::string& process_folder) {
-    std::vector<std::string> paths;
-    std::ifstream mappings(process_folder + "/maps");
-    for (std::string line; std::getline(mappings, line);) {
-        const std::size_t path = line.find('/');
-        if (path != std::string::npos && line.find(" r-xp ") < path) paths.push_back(line.substr(path));
-    }
-    return paths;
 }
 
 /// An interpreter that an upgrade has replaced has a note after its name.
@@ -67,7 +56,7 @@ FileKind inspect_with_libraries(const LinkedProgram& program) {
 
 FileKind inspect_process(int process) {
     const std::string folder = "/proc/" + std::to_string(process);
-    std::vector<std::string> paths = mapped_code(folder);
+    std::vector<std::string> paths = os::mapped_code(folder);
     for (const std::string& path : paths) {
         for (const Vendor* const vendor : vendors()) {
             if (path.find(std::string("/").append(vendor->files().libraries.front())) != std::string::npos)

@@ -59,4 +59,16 @@ TEST_CASE("GPU: formulas: Triton's maths library stops for what it returns, and 
     CHECK(debug.output() == "healthy [0.0, 0.0, 1.0, 0.0, 0.0, inf]\nbroken [inf, inf, -inf, 1.0, nan, 0.0]\n");
 }
 
+TEST_CASE("GPU: formulas: an overflow of halves has its own line, although the assembler has merged it with another") {
+    GpuRun debug("triton-merged", "python_merged.py");
+    start_with_both_filters(debug, Json::object());
+    const auto line = [](const std::string& name) { return mark(fixture("samples/python_merged.py"), name); };
+    CHECK_THAT(pass_stop_at(debug, line("sum")), has("60000 + 60000"));
+    CHECK_THAT(pass_stop_at(debug, line("conversion")), has("(half)180000"));
+    REQUIRE(debug.await_either("stopped", "exited") == "exited");
+    CHECK(debug.wait_for_exit() == 0);
+    debug.finish();
+    CHECK(debug.output() == "healthy [2.0, 3.0]\noverflowed [inf, inf]\n");
+}
+
 }  // namespace gpudap::test

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "backend/cuda/probes/code/cubin.hpp"
+#include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/labelled_text.hpp"
 #include "base/words.hpp"
 #include "probes/monitored_run.hpp"
@@ -41,8 +42,9 @@ class AwkwardKernels {
 public:
     explicit AwkwardKernels(const KernelBuild& build, const std::string& file = "../samples/awkward.cu")
         : build_(build.describe()),
-          cubin_(compiled(file, build.options(), build.nvcc)),
-          run_(cubin_, backend::monitoring::nans | backend::monitoring::infinities) {}
+          cubin_(probes::code_for_gpu(compiled(file, build.options(), build.nvcc), build.architecture).bytes),
+          run_(compiled(file, build.options(), build.nvcc), backend::monitoring::nans | backend::monitoring::infinities,
+               build.architecture) {}
 
     const std::string& describe() const { return build_; }
     std::uint64_t input() const { return in_; }
@@ -119,8 +121,13 @@ void check_edge(AwkwardKernels& kernels, MathsCall finite, MathsCall bad) {
 
 TEST_CASE("monitors: an inlined maths function raises an alarm for just those arguments whose result is no number",
           "[sweep]") {
-    const KernelBuild build = GENERATE(values<KernelBuild>(
-        {{90, "-O3"}, {120, "-O3"}, {90, "--use_fast_math"}, {90, "-G"}, {120, "-G"}, build_of_cuda_12}));
+    const KernelBuild build = GENERATE(values<KernelBuild>({{90, "-O3"},
+                                                            {120, "-O3"},
+                                                            {90, "--use_fast_math"},
+                                                            {90, "-G"},
+                                                            {120, "-G"},
+                                                            build_of_cuda_12,
+                                                            build_without_ptx}));
     AwkwardKernels kernels(build);
     const std::vector<MathsCall> calls = kernels.calls(
         {0,  -0.0, 1e-310, 1e-42, -1e-30, 0.3, -0.5,  1,    -1,    2,       -3,       -10.5,    40,

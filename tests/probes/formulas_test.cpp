@@ -25,7 +25,8 @@ public:
 
     FormulaKernels(const std::vector<std::string>& formulas, const std::string& type, const KernelBuild& build,
                    bool is_debug)
-        : run_(cubin_for(formulas, type, build, is_debug), backend::monitoring::nans | backend::monitoring::infinities),
+        : run_(image_for(formulas, type, build, is_debug), backend::monitoring::nans | backend::monitoring::infinities,
+               build.architecture),
           is_of_floats_(type != "double") {}
 
     Verdict verdict_on(std::size_t formula, double x, double y) {
@@ -41,7 +42,7 @@ public:
     }
 
 private:
-    static std::string cubin_for(const std::vector<std::string>& formulas, const std::string& type,
+    static std::string image_for(const std::vector<std::string>& formulas, const std::string& type,
                                  const KernelBuild& build, bool is_debug) {
         std::string source = type.starts_with("__") ? "#include <cuda_bf16.h>\n" : "";
         for (std::size_t index = 0; index < formulas.size(); ++index) {
@@ -102,6 +103,7 @@ TEST_CASE("monitors: a formula with maths functions raises the same alarms wheth
         {"float", {90}},
         {"float", {90, "--use_fast_math"}},
         {"double", {90}},
+        {"float", build_without_ptx},
         {"float", {120}},
         {"double", {120}},
         {"float", build_of_cuda_12},

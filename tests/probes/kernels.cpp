@@ -14,7 +14,8 @@
 namespace gpudap::test {
 
 std::string KernelBuild::describe() const {
-    return fmt::format("sm_{} {}{}", architecture, nvcc == Nvcc::cuda_12 ? "CUDA 12 " : "", option);
+    return fmt::format("sm_{} {}{}{}", architecture, nvcc == Nvcc::cuda_12 ? "CUDA 12 " : "", option,
+                       has_ptx ? "" : " without PTX");
 }
 
 std::string compile(const std::string& path, const std::vector<std::string>& options, Nvcc nvcc) {

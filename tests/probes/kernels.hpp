@@ -25,13 +25,16 @@ struct KernelBuild {
     int architecture = 90;
     std::string option = "-O3";
     Nvcc nvcc = Nvcc::cuda_13;
+    /// Without the PTX beside it, a cubin lacks the lines of the instructions that became no code.
+    bool has_ptx = true;
 
     std::vector<std::string> options() const {
-        return {option, "-lineinfo", "-cubin", "-arch=sm_" + std::to_string(architecture)};
+        return {option, "-lineinfo", has_ptx ? "-fatbin" : "-cubin", "-arch=sm_" + std::to_string(architecture)};
     }
     std::string describe() const;
 };
 inline const KernelBuild build_of_cuda_12{.nvcc = Nvcc::cuda_12};
+inline const KernelBuild build_without_ptx{.has_ptx = false};
 
 std::string compile(const std::string& path, const std::vector<std::string>& options, Nvcc nvcc = Nvcc::cuda_13);
 /// The name is that of a file in fixtures/probes. Each is compiled once for the same options.

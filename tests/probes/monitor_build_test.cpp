@@ -44,7 +44,7 @@ TEST_CASE("monitors: optimised code keeps its lines and its fusions, and a fused
     using Formulas = std::vector<std::string>;
     CHECK(formulas_at(module, "product") == Formulas{"{} * {}"});
     CHECK(formulas_at(module, "fused") == Formulas{"{} + {}", "{} - {} * {}"});
-    CHECK(formulas_at(module, "halves") == Formulas{"(half){}", "{} * {}"});
+    CHECK(formulas_at(module, "halves") == Formulas{"{} * {}"});
     CHECK(formulas_at(module, "tensor") == Formulas{"a matrix product"});
     // All that the library computes may still be dropped.
     CHECK(formulas_at(module, "logarithm").empty());

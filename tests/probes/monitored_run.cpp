@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/restored_ptx.hpp"
 #include "backend/cuda/probes/monitors/distant_fusions.hpp"
 #include "backend/cuda/probes/monitors/monitored_ptx.hpp"
@@ -10,16 +11,19 @@
 namespace gpudap::test {
 namespace {
 
-std::string ptx_in(const probes::Cubin& cubin) {
-    return cubin.has_variables() ? probes::restored_ptx(cubin) : probes::ptx_with_terms_at_their_sums(cubin);
+std::string ptx_in(const std::string& image, int architecture) {
+    const probes::Cubin cubin(probes::code_for_gpu(image, architecture).bytes);
+    return cubin.has_variables()
+               ? probes::restored_ptx(cubin)
+               : probes::ptx_with_terms_at_their_sums(cubin, probes::ptx_beside_cubin(image, architecture));
 }
 
 }  // namespace
 
-MonitoredRun::MonitoredRun(const std::string& cubin, std::uint32_t kinds)
+MonitoredRun::MonitoredRun(const std::string& image, std::uint32_t kinds, int architecture)
     : kinds_(kinds),
       monitors_{.first = 1U << backend::helper::monitor_index_bits, .kinds = kinds},
-      gpu_(probes::with_monitors(probes::PtxModule(ptx_in(probes::Cubin(cubin))), monitors_)),
+      gpu_(probes::with_monitors(probes::PtxModule(ptx_in(image, architecture)), monitors_)),
       host_address_(gpu_.memory().allocate(std::string(sizeof(backend::helper::SharedMemory), '\0'))),
       reader_(host()) {
     state().host_memory = host_address_;

@@ -13,8 +13,8 @@ namespace gpudap::test {
 /// every trap.
 class MonitoredRun {
 public:
-    /// `kinds` are `monitoring` bits.
-    MonitoredRun(const std::string& cubin, std::uint32_t kinds);
+    /// `kinds` are `monitoring` bits. The architecture matters only for a fatbin.
+    MonitoredRun(const std::string& image, std::uint32_t kinds, int architecture = 90);
 
     PtxInterpreter& gpu() { return gpu_; }
     backend::helper::SharedMemory& host();

@@ -88,11 +88,12 @@ private:
     bool wants_monitors() const { return result_.monitors.kinds != 0; }
 
     /// Only monitors can do without a module's variables.
-    std::string ptx_of(const Cubin& cubin) {
+    std::string ptx_of(const Cubin& cubin, std::string_view image, std::string_view cached_ptx = {}) {
         if (!wants_monitors() || cubin.has_variables()) return restored_ptx(cubin);
         if (cubin.ptx_section().empty()) refuse("it was built without -G or -lineinfo");
         assembly_.may_fuse = may_fuse(cubin);
-        std::string ptx = ptx_with_terms_at_their_sums(cubin);
+        std::string ptx = ptx_with_terms_at_their_sums(
+            cubin, cached_ptx.empty() ? ptx_beside_cubin(image, architecture_) : std::string(cached_ptx));
         // Triton brings an older assembler of its own, and so writes an older version than the toolkit's takes.
         if (version_of_ptx(ptx) < version_with_frequencies && tools_.takes_ptx_version(version_with_frequencies))
             return with_ptx_version(std::move(ptx), version_with_frequencies);
@@ -127,7 +128,7 @@ private:
             original_ptx_ = code.bytes;
             add_part(nullptr, original_ptx_);
         } else if (!original_->is_separable() || (module.objects.empty() && original_->count_objects() == 1)) {
-            add_part(nullptr, ptx_of(*original_));
+            add_part(nullptr, ptx_of(*original_, module.image, module.cached_ptx));
         } else {
             assembly_.is_relocatable = true;
             if (module.objects.empty()) refuse("it is separable code (-rdc), and its objects are missing");
@@ -146,7 +147,7 @@ private:
             parts_.push_back({std::move(object)});
             return;
         }
-        std::string ptx = ptx_of(*object);
+        std::string ptx = ptx_of(*object, image);
         add_part(std::move(object), std::move(ptx));
     }
 

@@ -19,6 +19,8 @@ struct OriginalModule {
     int architecture = 0;
     /// Separable code (-rdc) is linked again from the images of its objects, which the program has in `__nv_relfatbin`.
     std::vector<std::string_view> objects;
+    /// This is the PTX that a lone cubin was assembled from, if that has been found.
+    std::string cached_ptx;
 };
 
 struct ProbedModule {

@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <tuple>
+#include <vector>
 
 #include "backend/cuda/probes/code/bytes.hpp"
 #include "backend/cuda/toolkit/fatbin_format.hpp"
@@ -50,30 +51,53 @@ ModuleCode as_code(std::string bytes) {
     return {is_cubin, std::move(bytes)};
 }
 
-}  // namespace
+struct FatbinPart {
+    FatbinEntry entry;
+    std::string_view header;
+    std::string_view content;
+};
 
-ModuleCode code_for_gpu(std::string_view image, int architecture) {
-    if (!image.starts_with(bytes_of(FatbinHeader::expected_magic))) return as_code(std::string(image));
+bool is_fatbin(std::string_view image) {
+    return image.starts_with(bytes_of(FatbinHeader::expected_magic));
+}
+
+std::vector<FatbinPart> parts_of_fatbin(std::string_view image) {
     const auto header = record_at<FatbinHeader>(image, 0);
     const std::string_view entries = part_of(image, header.header_size, header.size);
-    std::optional<FatbinEntry> best;
-    std::string_view best_content;
-    std::string_view best_header;
+    std::vector<FatbinPart> parts;
     for (std::uint64_t at = 0; at < entries.size();) {
         const auto entry = record_at<FatbinEntry>(entries, at);
         if (entry.header_size < sizeof entry) refuse("the GPU code is cut short or damaged");
-        const std::string_view content = part_of(entries, at + entry.header_size, entry.size);
-        if (runs_on(entry, architecture) && (!best || preference_for(entry) > preference_for(*best))) {
-            best = entry;
-            best_content = content;
-            best_header = part_of(entries, at, entry.header_size);
-        }
+        parts.push_back(
+            {entry, part_of(entries, at, entry.header_size), part_of(entries, at + entry.header_size, entry.size)});
         at += entry.header_size + entry.size;
     }
+    return parts;
+}
+
+std::optional<FatbinPart> best_part_of(std::string_view image, int architecture, bool must_be_ptx) {
+    std::optional<FatbinPart> best;
+    for (const FatbinPart& part : parts_of_fatbin(image)) {
+        if (!runs_on(part.entry, architecture) || (must_be_ptx && part.entry.kind != FatbinEntry::ptx_kind)) continue;
+        if (!best || preference_for(part.entry) > preference_for(best->entry)) best = part;
+    }
+    return best;
+}
+
+}  // namespace
+
+ModuleCode code_for_gpu(std::string_view image, int architecture) {
+    if (!is_fatbin(image)) return as_code(std::string(image));
+    const std::optional<FatbinPart> best = best_part_of(image, architecture, false);
     if (!best) refuse("it has no code for sm_{}", architecture);
-    ModuleCode code = as_code(unpacked(*best, best_content));
-    code.header = best_header;
+    ModuleCode code = as_code(unpacked(best->entry, best->content));
+    code.header = best->header;
     return code;
+}
+
+std::string ptx_beside_cubin(std::string_view image, int architecture) {
+    const std::optional<FatbinPart> best = is_fatbin(image) ? best_part_of(image, architecture, true) : std::nullopt;
+    return best ? as_code(unpacked(best->entry, best->content)).bytes : "";
 }
 
 std::string image_like(const ModuleCode& code, std::string bytes) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/cuda/probes/code/bytes.hpp"
+#include "backend/cuda/probes/code/dropped_lines.hpp"
 #include "backend/cuda/probes/code/insertions.hpp"
 #include "backend/cuda/probes/code/restored_ptx.hpp"
 #include "backend/labelled_text.hpp"
@@ -47,7 +48,10 @@ std::vector<std::vector<Stretch>> stretches_of(const PtxModule& module, const Cu
 
 class LineRestorer {
 public:
-    explicit LineRestorer(const Cubin& cubin) : table_(cubin.source_lines()) {
+    /// The compiler's own PTX may be null. Its files have the same numbers as in the cubin.
+    LineRestorer(const Cubin& cubin, const PtxModule* written) : table_(cubin.source_lines()) {
+        if (written != nullptr && written->sections.contains(".debug_str"))
+            written_names_ = written->sections.at(".debug_str");
         for (std::size_t index = 0; index < table_.rows.size(); ++index)
             rows_by_address_[{table_.rows[index].function, table_.rows[index].address}] = index;
     }
@@ -72,8 +76,8 @@ public:
     std::string files_and_names() const {
         std::string text = "\n";
         for (const auto& [number, path] : table_.files) text += fmt::format(".file {} \"{}\"\n", number, path);
-        if (names_.empty()) return text;
-        text += ".section .debug_str\n{\n";
+        if (names_.empty() && written_names_.empty()) return text;
+        text += fmt::format(".section .debug_str\n{{\n{}\n", written_names_);
         for (const auto& [name, number] : names_) {
             text += fmt::format("$L__name{}:\n", number);
             for (const unsigned char letter : name) text += fmt::format(".b8 {}\n", letter);
@@ -86,6 +90,7 @@ private:
     Cubin::LineTable table_;
     std::map<std::pair<std::string_view, std::uint64_t>, std::size_t> rows_by_address_;
     std::map<std::string, std::size_t> names_;
+    std::string_view written_names_;
 };
 
 bool names_rounding(std::string_view opcode) {
@@ -94,29 +99,6 @@ bool names_rounding(std::string_view opcode) {
 
 bool is_of_floats(std::string_view opcode) {
     return mentions_any(opcode, {".f16", ".bf16", ".f32", ".f64"});
-}
-
-// The assembler drops arithmetic that repeats an earlier instruction, or that nothing needs. A monitor brings it back,
-// and its alarm then has the line that next takes the result.
-std::vector<std::optional<std::size_t>> with_rows_of_dropped_arithmetic(std::span<const PtxInstruction> instructions,
-                                                                        std::vector<std::optional<std::size_t>> rows) {
-    std::map<std::string_view, std::size_t> next_readers;
-    for (std::size_t index = rows.size(); index-- > 0;) {
-        const InstructionParts parts = split_instruction(instructions[index].text);
-        const std::size_t results = parts.has_result() ? 1 : 0;
-        std::optional<std::size_t> row = rows[index];
-        for (const std::string_view word : words_of(results > 0 ? parts.operands[0] : "")) {
-            if (const auto reader = next_readers.find(word); !row && reader != next_readers.end()) row = reader->second;
-        }
-        if (!row) continue;
-        if (is_of_floats(parts.opcode) && is_one_of(parts.name(), {"add", "sub", "mul", "fma", "div", "rcp", "sqrt",
-                                                                   "rsqrt", "lg2", "ex2", "sin", "cos", "cvt"}))
-            rows[index] = row;
-        for (const std::string_view operand : std::span(parts.operands).subspan(results)) {
-            for (const std::string_view word : words_of(operand)) next_readers[word] = *row;
-        }
-    }
-    return rows;
 }
 
 void note_machine_instruction(std::string_view code, bool is_of_division, Arithmetic& arithmetic) {
@@ -172,10 +154,11 @@ std::map<std::pair<std::string, std::size_t>, bool> fusions_in(const Cubin& cubi
 
 }  // namespace
 
-std::string restored_optimised_ptx(const Cubin& cubin) {
+std::string restored_optimised_ptx(const Cubin& cubin, std::string_view compilers_ptx) {
     const PtxModule module(embedded_ptx(cubin));
+    const std::unique_ptr<PtxModule> written = matching_ptx(module, compilers_ptx);
     const std::vector<std::vector<Stretch>> stretches = stretches_of(module, cubin);
-    LineRestorer lines(cubin);
+    LineRestorer lines(cubin, written.get());
     Insertions insertions;
     for (const PtxFunction& function : module.functions) {
         // Such a function of the maths library has no lines, but lies behind its kernel, whose last row runs on over
@@ -185,12 +168,13 @@ std::string restored_optimised_ptx(const Cubin& cubin) {
         std::vector<std::optional<std::size_t>> rows;
         for (const std::vector<Stretch>& code : std::span(stretches).subspan(function.first, instructions.size()))
             rows.push_back(code.empty() ? std::nullopt : lines.row_at(code.front()));
-        rows = with_rows_of_dropped_arithmetic(instructions, std::move(rows));
-        std::optional<std::size_t> shown;
+        if (!written) rows = with_guessed_rows(instructions, std::move(rows));
+        std::string shown;
         for (std::size_t index = 0; index < rows.size(); ++index) {
-            const std::optional<std::size_t> row = rows[index];
-            if (!row || std::exchange(shown, row) == row) continue;
-            insertions.emplace(instructions[index].insertion_offset, lines.directives_for(*row));
+            std::string own = written ? line_directives_of(*written, function.first + index) : "";
+            if (const std::optional<std::size_t> row = rows[index]) own = lines.directives_for(*row);
+            if (own.empty() || std::exchange(shown, own) == own) continue;
+            insertions.emplace(instructions[index].insertion_offset, own);
         }
     }
     // The sections come last, and the assembler has emptied them.

@@ -9,8 +9,9 @@
 
 namespace gpudap::backend::probes {
 
-/// This gives the PTX with its source lines and inlined calls put back.
-std::string restored_optimised_ptx(const Cubin& cubin);
+/// This gives the PTX with its source lines and inlined calls put back. `compilers_ptx` is the text that the
+/// cubin was assembled from, or is empty. Only that has the lines of instructions that became no code.
+std::string restored_optimised_ptx(const Cubin& cubin, std::string_view compilers_ptx);
 
 /// The assembler fuses a sum with the product or the quotient before it, unless either names a rounding. That changes
 /// the last bit of the result.

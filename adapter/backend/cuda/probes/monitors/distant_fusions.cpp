@@ -26,8 +26,10 @@ struct Fusion {
 
 class TermMover {
 public:
-    explicit TermMover(const Cubin& cubin)
-        : module_(restored_optimised_ptx(cubin)), arithmetic_(arithmetic_in(cubin)), text_(module_.text) {}
+    TermMover(const Cubin& cubin, std::string_view compilers_ptx)
+        : module_(restored_optimised_ptx(cubin, compilers_ptx)),
+          arithmetic_(arithmetic_in(cubin)),
+          text_(module_.text) {}
 
     std::string moved_text() {
         for (const PtxFunction& function : module_.functions) {
@@ -101,8 +103,8 @@ private:
 
 }  // namespace
 
-std::string ptx_with_terms_at_their_sums(const Cubin& cubin) {
-    return TermMover(cubin).moved_text();
+std::string ptx_with_terms_at_their_sums(const Cubin& cubin, std::string_view compilers_ptx) {
+    return TermMover(cubin, compilers_ptx).moved_text();
 }
 
 }  // namespace gpudap::backend::probes

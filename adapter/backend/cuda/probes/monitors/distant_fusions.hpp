@@ -9,6 +9,6 @@
 namespace gpudap::backend::probes {
 
 /// This gives the PTX of an optimised cubin, in which each term that was fused across a branch stands at its sum.
-std::string ptx_with_terms_at_their_sums(const Cubin& cubin);
+std::string ptx_with_terms_at_their_sums(const Cubin& cubin, std::string_view compilers_ptx = {});
 
 }  // namespace gpudap::backend::probes

@@ -10,7 +10,9 @@
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/ptx_module.hpp"
 #include "backend/cuda/probes/service/helper_socket.hpp"
+#include "backend/cuda/probes/service/triton_cache.hpp"
 #include "mi/parser.hpp"
+#include "os/mapped_code.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
@@ -94,7 +96,7 @@ public:
             images_.push_back(receive_sized(connection));
     }
 
-    ProbedModule build(const BuildTools& tools, std::size_t first_site) {
+    ProbedModule build(const BuildTools& tools, std::size_t first_site, pid_t program) {
         const auto architecture = static_cast<int>(question_.architecture);
         Variables variables;
         attempt([&] {
@@ -104,9 +106,12 @@ public:
         });
         const ProbeOptions options{first_site, question_.latest_request, exchange(variables)};
         attempt([&] {
-            if (has_new_request())
-                result_ = build_probed_module({images_.front(), architecture, {images_.begin() + 1, images_.end()}},
-                                              requests_, tools, options);
+            if (!has_new_request()) return;
+            OriginalModule module{images_.front(), architecture, {images_.begin() + 1, images_.end()}};
+            if (std::ranges::any_of(requests_, &ProbeRequest::monitoring))
+                module.cached_ptx =
+                    ptx_in_tritons_cache(module.image, os::mapped_code(fmt::format("/proc/{}", program)));
+            result_ = build_probed_module(module, requests_, tools, options);
         });
         if (result_.build == 0) result_.cubin.clear();
         return result_;
@@ -150,10 +155,10 @@ private:
 
 }  // namespace
 
-void answer_helper(int connection, std::span<const ProbeRequest> requests, const BuildTools& tools,
+void answer_helper(int connection, pid_t program, std::span<const ProbeRequest> requests, const BuildTools& tools,
                    std::size_t first_site, std::size_t latest_request,
                    const std::function<void(const std::string&)>& report) {
-    const ProbedModule module = BuildConversation(connection, requests).build(tools, first_site);
+    const ProbedModule module = BuildConversation(connection, requests).build(tools, first_site, program);
     report(spell_report(module));
     const helper::BuildAnswer answer{static_cast<std::uint32_t>(module.build),
                                      static_cast<std::uint32_t>(latest_request), module.monitors.kinds,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <span>
 #include <string>
@@ -11,7 +13,7 @@ namespace gpudap::backend::probes {
 
 /// This answers one question of the helper's, as `shared_memory.hpp` describes, and blocks meanwhile. `report` gets the
 /// outcome as text before the helper does, so the adapter knows of a probe before it can run.
-void answer_helper(int connection, std::span<const ProbeRequest> requests, const BuildTools& tools,
+void answer_helper(int connection, pid_t program, std::span<const ProbeRequest> requests, const BuildTools& tools,
                    std::size_t first_site, std::size_t latest_request,
                    const std::function<void(const std::string&)>& report);
 

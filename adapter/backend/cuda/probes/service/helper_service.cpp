@@ -55,7 +55,8 @@ void HelperService::accept_helper() {
         std::vector<ProbeRequest> requests;
         requests.reserve(requests_.size());
         for (const auto& [id, request] : requests_) requests.push_back(request);
-        answer_helper(connection.get(), requests, tools_, next_site_, latest_request_, report);
+        answer_helper(connection.get(), os::process_at_other_end(connection), requests, tools_, next_site_,
+                      latest_request_, report);
     };
     build_ = std::make_unique<os::ForkedWork>(
         loop_, work, [this](const std::string& report) { on_built(report); }, connection.get());
