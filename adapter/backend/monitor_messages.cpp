@@ -80,6 +80,7 @@ std::string spell_alarm(const Alarm& alarm) {
                                        {"after", mi::quote(mi::to_hex(first.after))}});
     if (!alarm.library_line.empty()) fields += "," + spell_fields({{"library", mi::quote(alarm.library_line)}});
     if (alarm.is_in_padding) fields += "," + spell_fields({{"padding", mi::quote("yes")}});
+    if (alarm.time != 0) fields += "," + spell_fields({{"time", spell_number(alarm.time)}});
     if (!alarm.copy) return fields;
     return fields + ",copy=" +
            spell_tuple({{"watched", spell_range(alarm.copy->watched)},
@@ -100,6 +101,7 @@ Alarm read_alarm(const mi::Value& fields) {
                 .library_line = fields["library"].text(),
                 .description = fields["description"].text(),
                 .is_in_padding = fields.has("padding"),
+                .time = number_in(fields, "time"),
                 .watch = static_cast<int>(number_in(fields, "watch")),
                 .touched = read_touched(fields)};
     if (fields.has("copy")) {

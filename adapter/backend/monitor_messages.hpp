@@ -75,6 +75,8 @@ struct Alarm {
     std::string description;
     /// All the loads that the number comes from are masked off in this thread.
     bool is_in_padding = false;
+    /// The GPU's clock gives this, in nanoseconds. It is 0 for an access.
+    std::uint64_t time = 0;
 
     // Only an access has these.
     int watch = 0;

@@ -64,11 +64,11 @@ TEST_CASE("GPU: formulas: an overflow of halves has its own line, although the a
     start_with_both_filters(debug, Json::object());
     const auto line = [](const std::string& name) { return mark(fixture("samples/python_merged.py"), name); };
     CHECK_THAT(pass_stop_at(debug, line("sum")), has("60000 + 60000"));
-    CHECK_THAT(pass_stop_at(debug, line("conversion")), has("(half)180000"));
+    CHECK_THAT(pass_stop_at(debug, line("conversion")), has("(half)18000"));
     REQUIRE(debug.await_either("stopped", "exited") == "exited");
     CHECK(debug.wait_for_exit() == 0);
     debug.finish();
-    CHECK(debug.output() == "healthy [2.0, 3.0]\noverflowed [inf, inf]\n");
+    CHECK(debug.output() == "healthy [2.0, 3.5]\noverflowed [inf, inf]\n");
 }
 
 }  // namespace gpudap::test

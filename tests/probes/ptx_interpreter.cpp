@@ -332,7 +332,7 @@ std::uint64_t PtxInterpreter::convert_address(const Opcode& opcode, std::uint64_
 }
 
 std::uint64_t PtxInterpreter::special_register(std::string_view name, const Lane& lane) const {
-    if (name == "%globaltimer_lo") return nanoseconds_;
+    if (name.starts_with("%globaltimer")) return nanoseconds_;
     if (name == "%laneid") return static_cast<std::uint64_t>(std::countr_zero(lane.bit));
     if (is_one_of(name, {"%smid", "%warpid", "%gridid"}) || name.starts_with("%cluster_cta")) return 0;
     if (name.starts_with("%cluster_ncta")) return 1;

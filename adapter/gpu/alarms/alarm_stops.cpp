@@ -46,9 +46,10 @@ Task<> AlarmStops::on_halt(debugger::AnyThread halted, bool have_all_run) {
         waiting_.clear();
     }
     std::vector<backend::Alarm> raised = debugger_.monitors().take_alarms();
-    // What was made comes before what was only met, and threads come in the order of the grid.
+    // What was made comes before what was only met. While one warp raises a line's alarm, others pass that line and may
+    // raise a later one, so numbers come in the order of their times. Accesses come in the order of the grid.
     std::ranges::sort(raised, {}, [](const backend::Alarm& each) {
-        return std::tuple(each.cause == Cause::met_nan, each.grid, each.block.z, each.block.y, each.block.x,
+        return std::tuple(each.cause == Cause::met_nan, each.grid, each.time, each.block.z, each.block.y, each.block.x,
                           each.thread.z, each.thread.y, each.thread.x, each.cause, each.watch,
                           each.touched.empty() ? 0 : each.touched[0].offset);
     });
@@ -87,15 +88,25 @@ Task<AlarmStops::Scene> AlarmStops::with_line(Scene scene) {
     co_return scene;
 }
 
+// A NaN that was met stops once in each kernel. Where the debugger cannot name the kernel, the line stands for it.
+bool AlarmStops::note_place(Cause cause, const Scene& scene) {
+    const auto is_new = [&](const std::string& place) {
+        return places_shown_.insert(fmt::format("{} {}", static_cast<int>(cause), place)).second;
+    };
+    // An alarm with neither a kernel nor a line cannot be told from any other.
+    if (!scene.line) return scene.kernel.whole_name.empty() || is_new(scene.kernel.whole_name);
+    const std::string line = fmt::format("{}:{}", scene.line->file, scene.line->line);
+    const bool is_new_line = is_new(line);
+    if (cause != Cause::met_nan) return is_new_line;
+    if (scene.is_seen()) return is_new(scene.kernel.whole_name) && !lines_of_unseen_kernels_.contains(line);
+    if (is_new_line) lines_of_unseen_kernels_.insert(line);
+    return is_new_line;
+}
+
 Task<std::optional<debugger::Stop>> AlarmStops::judge_number(backend::Alarm alarm, Scene scene) {
     scene = co_await with_line(scene);
     const bool is_infinity = alarm.cause == Cause::made_infinity;
-    std::string place = scene.kernel.whole_name;
-    if ((alarm.cause != Cause::met_nan || !scene.is_seen()) && scene.line)
-        place = fmt::format("{}:{}", scene.line->file, scene.line->line);
-    // An alarm with neither a kernel nor a line cannot be told from any other.
-    if (!place.empty() && !places_shown_.insert(fmt::format("{} {}", static_cast<int>(alarm.cause), place)).second)
-        co_return std::nullopt;
+    if (!note_place(alarm.cause, scene)) co_return std::nullopt;
 
     debugger::Stop stop{.reason = debugger::StopReason::exception, .thread = scene.context.thread};
     stop.summary = is_infinity ? "Infinity" : "NaN";

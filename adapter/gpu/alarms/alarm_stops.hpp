@@ -38,6 +38,8 @@ private:
 
     Task<std::optional<Scene>> find_thread(backend::Alarm alarm);
     Task<Scene> with_line(Scene scene);
+    /// The result is false if the place has stopped for this cause before.
+    bool note_place(backend::Alarm::Cause cause, const Scene& scene);
     Task<std::optional<debugger::Stop>> judge_number(backend::Alarm alarm, Scene scene);
     Task<std::optional<debugger::Stop>> judge_access(backend::Alarm alarm, Scene scene);
     struct Changes {
@@ -61,6 +63,7 @@ private:
     mi::ThreadId host_thread_{1};
     /// A place stops once for each cause, in all its copies and in all modules.
     std::set<std::string> places_shown_;
+    std::set<std::string> lines_of_unseen_kernels_;
     std::string notes_;
 };
 

@@ -141,7 +141,8 @@ struct AlarmRecord {
     std::uint32_t state;
     std::array<std::uint32_t, 3> block;
     std::uint64_t launch;
-    std::uint64_t unused;
+    /// The GPU's clock gives this, in nanoseconds.
+    std::uint64_t time;
     std::array<Lane, 32> lanes;
 };
 

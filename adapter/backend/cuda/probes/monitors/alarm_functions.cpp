@@ -51,6 +51,8 @@ add.u32 %round, %round, 1;
 nanosleep.u32 200000;
 bra $claim;
 $claimed:
+mov.u64 %wide, %globaltimer;
+st.volatile.global.u64 [%record+{time}], %wide;
 mov.u32 %x, %ctaid.x;
 st.volatile.global.u32 [%record+{block}], %x;
 mov.u32 %x, %ctaid.y;
@@ -244,6 +246,7 @@ FunctionText text_for_alarms() {
                  {"record_size", sizeof(AlarmRecord)},
                  {"block", offsetof(AlarmRecord, block)},
                  {"launch", offsetof(AlarmRecord, launch)},
+                 {"time", offsetof(AlarmRecord, time)},
                  {"lanes", offsetof(AlarmRecord, lanes)},
                  {"lane_size", sizeof(Lane)},
                  {"cause", offsetof(Lane, cause)},

@@ -129,6 +129,7 @@ std::vector<Alarm> AlarmReader::take_alarms() {
             alarm.description =
                 cause == Record::Cause::met_nan ? describe_source(*monitor, lane) : describe_operation(*monitor, lane);
             alarm.is_in_padding = (lane.number_mode & number_mode::is_padding) != 0;
+            alarm.time = record.time;
             alarms.push_back(alarm);
             break;
         }
