@@ -202,7 +202,7 @@ TEST_CASE("monitors: a NaN that a maths function is given is traced to its addre
 }
 
 TEST_CASE("monitors: so does a maths function of 16-bit floats", "[sweep]") {
-    const KernelBuild build = GENERATE(values<KernelBuild>({{90, "-O3"}, {120, "-O3"}, {90, "-G"}}));
+    const KernelBuild build = GENERATE(values<KernelBuild>({{90, "-O3"}, {120, "-O3"}, {90, "-G"}, build_without_ptx}));
     AwkwardKernels kernels(build, "awkward_halves.cu");
     const std::vector<double> numbers{0,  -0.0, 6e-8,  -1e-4,  0.3,   1,    -1,      2,        12,       -20,
                                       95, -300, 65504, -65504, 1e-39, 1e30, 3.38e38, -3.38e38, infinity, -infinity};

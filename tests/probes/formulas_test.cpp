@@ -121,7 +121,8 @@ TEST_CASE("monitors: a formula with maths functions raises the same alarms wheth
         // The argument looks like one of the library's trials.
         "tanh(x + x)", "cbrt(x + x)", "exp(fabs(x) + fabs(y))", "fabs(x) + fabs(y) > 1 ? x : y", "atan(x * 8388608)",
         "atan2(y, fabs(x) + fabs(y))", "sinpi(x + x)", "atan2(2 * x, y)", "2 * x == y ? x : 1", "log(x * 8388608)",
-        "erfcinv(x + x)", "log(1 - x * x)", "atan(fmin(x, y) / fmax(x, y))", "exp2(log(x))", "exp(log2(x))",
+        "erfcinv(x + x)", "log(1 - x * x)", "atan(fmin(x, y) / fmax(x, y))", "exp2(log(x))",
+        "1 / decltype(x)(int(x)) * y + 1 / decltype(x)(int(x)) * x", "exp(log2(x))",
         // A function overflows on its way to a NaN, or makes one on its way to an infinity.
         "normcdfinv(x * y)", "asin(exp(x))", "jn(y > 1 ? 5 : 3, 1 / x)", "yn(y > 1 ? 5 : 3, 1 / x)",
         // The compiler knows the argument's sign, and so leaves a test out.

@@ -30,7 +30,8 @@ bool is_float_arithmetic(const InstructionParts& parts) {
 /// The nearest instruction with code before this one is of its kind, and so has probably taken it in.
 bool follows_partner(std::span<const PtxInstruction> instructions, std::span<const std::optional<std::size_t>> rows,
                      std::size_t index) {
-    for (std::size_t earlier = index; earlier-- > 0 && index - earlier <= most_steps_to_partner;) {
+    for (std::size_t distance = 1; distance <= std::min(index, most_steps_to_partner); ++distance) {
+        const std::size_t earlier = index - distance;
         if (rows[earlier])
             return split_instruction(instructions[earlier].text).opcode ==
                    split_instruction(instructions[index].text).opcode;
