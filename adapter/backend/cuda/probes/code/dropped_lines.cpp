@@ -1,7 +1,5 @@
 #include "backend/cuda/probes/code/dropped_lines.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 
@@ -13,12 +11,6 @@ namespace {
 
 /// A pair of instructions that have become one are rarely further apart.
 constexpr std::size_t most_steps_to_partner = 8;
-
-std::string directives_of_location(const PtxModule& module, std::size_t index) {
-    const PtxLocation& location = module.locations[index];
-    return fmt::format("{}\n{}\n", location.call ? directives_of_location(module, *location.call) : "",
-                       location.directive);
-}
 
 // A conversion is left out, since it more often ends the line before than starts the next.
 bool is_float_arithmetic(const InstructionParts& parts) {
@@ -56,7 +48,7 @@ std::unique_ptr<PtxModule> matching_ptx(const PtxModule& embedded, std::string_v
 
 std::string line_directives_of(const PtxModule& module, std::size_t instruction) {
     const PtxInstruction& own = module.instructions[instruction];
-    return own.location && own.source.line != 0 ? directives_of_location(module, *own.location) : "";
+    return own.location && own.source.line != 0 ? "\n" + module.directives_of(own.location) : "";
 }
 
 // Such an instruction has the line that next takes its result, or else keeps the line before it.

@@ -171,8 +171,12 @@ std::string restored_optimised_ptx(const Cubin& cubin, std::string_view compiler
         if (!written) rows = with_guessed_rows(instructions, std::move(rows));
         std::string shown;
         for (std::size_t index = 0; index < rows.size(); ++index) {
-            std::string own = written ? line_directives_of(*written, function.first + index) : "";
-            if (const std::optional<std::size_t> row = rows[index]) own = lines.directives_for(*row);
+            std::string own;
+            if (const std::optional<std::size_t> row = rows[index]) {
+                own = lines.directives_for(*row);
+            } else if (written) {
+                own = line_directives_of(*written, function.first + index);
+            }
             if (own.empty() || std::exchange(shown, own) == own) continue;
             insertions.emplace(instructions[index].insertion_offset, own);
         }

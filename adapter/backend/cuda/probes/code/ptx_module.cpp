@@ -353,6 +353,12 @@ PtxModule::PtxModule(std::string source) : text(std::move(source)) {
     PtxReader(*this).read_module();
 }
 
+std::string PtxModule::directives_of(std::optional<std::size_t> location) const {
+    if (!location) return {};
+    const PtxLocation& own = locations[*location];
+    return directives_of(own.call) + std::string(own.directive) + "\n";
+}
+
 const PtxSymbol* PtxModule::find_symbol(std::string_view name) const {
     const auto found = symbols.find(name);
     return found == symbols.end() ? nullptr : &found->second;

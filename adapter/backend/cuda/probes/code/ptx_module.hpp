@@ -113,6 +113,8 @@ struct PtxModule {
     const PtxSymbol* find_symbol(std::string_view name) const;
     /// The result is the index of the function that holds the instruction.
     std::size_t function_at(std::size_t instruction) const;
+    /// This gives the `.loc` directives of a location, after those of the calls that it was inlined by.
+    std::string directives_of(std::optional<std::size_t> location) const;
 
     std::string text;
     double version = 0;

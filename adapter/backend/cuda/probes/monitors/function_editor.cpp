@@ -142,9 +142,7 @@ std::string FunctionEditor::guard() {
 }
 
 std::string FunctionEditor::directives_of(std::optional<std::size_t> location) const {
-    if (!location || module_.is_debug) return {};
-    const PtxLocation& own = module_.locations[*location];
-    return directives_of(own.call) + std::string(own.directive) + "\n";
+    return module_.is_debug ? "" : module_.directives_of(location);
 }
 
 void FunctionEditor::write_frequency(int times) {

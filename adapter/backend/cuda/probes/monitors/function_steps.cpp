@@ -213,4 +213,11 @@ std::string_view FunctionSteps::float_behind(std::string_view name) const {
     return keeps_bits ? float_behind(move->operands[0]) : name;
 }
 
+std::vector<FloatValue> FunctionSteps::floats_behind(std::string_view name) const {
+    const std::string_view number = float_behind(name);
+    const std::optional<FloatFormat> format = format_of(number);
+    if (!format) return {};
+    return {{std::string(number), *format}};
+}
+
 }  // namespace gpudap::backend::probes

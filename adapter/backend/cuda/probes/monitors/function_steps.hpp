@@ -82,6 +82,8 @@ public:
     std::set<std::size_t> final_uses_of(std::size_t maker) const;
     /// The result is the float whose bits the register holds, all or in part, or else the register itself.
     std::string_view float_behind(std::string_view name) const;
+    /// The result has that float with its format, or is empty if it has none.
+    std::vector<FloatValue> floats_behind(std::string_view name) const;
     /// These two are the marks of an inlined maths function. `logb` has no polynomial, but counts a tiny number's
     /// zeros.
     bool has_polynomial(PtxSourceLine line) const;

@@ -1,6 +1,7 @@
 #include "backend/cuda/probes/monitors/value_flow.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
@@ -65,11 +66,8 @@ void ValueFlow::add_tested_floats(std::string_view predicate, int steps_left, st
     }
     const Step* const test = made_by(predicate, "setp");
     if (test == nullptr) return;
-    for (const std::string_view operand : test->operands) {
-        const std::string_view number = float_behind(operand);
-        if (const std::optional<FloatFormat> format = format_of(number))
-            floats.push_back({std::string(number), *format});
-    }
+    for (const std::string_view operand : test->operands)
+        std::ranges::move(floats_behind(operand), std::back_inserter(floats));
 }
 
 std::vector<FloatValue> ValueFlow::floats_tested_for(std::size_t instruction) const {

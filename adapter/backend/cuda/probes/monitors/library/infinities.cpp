@@ -72,15 +72,13 @@ std::vector<FloatOperation::LibraryTest> library_tests_in(const FunctionSteps& c
     }
     const Step* const test = code.made_by(predicate, "setp");
     if (test == nullptr || test->operands.empty()) return {};
-    const std::string_view number = code.float_behind(test->operands[0]);
-    const std::optional<FloatFormat> format = code.format_of(number);
+    const std::vector<FloatValue> numbers = code.floats_behind(test->operands[0]);
     const bool is_equality = contains(test->parts.opcode, picks_if ? ".eq" : ".ne");
     const bool is_librarys =
         is_equality ? is_infinite({std::string(test->parts.operands[2])}) || looks_for_pole(code, *test, other)
                     : looks_for_overflow(code, *test, other);
-    if (!format || !is_librarys) return {};
-    return {
-        {std::string(predicate), picks_if, {std::string(number), *format}, code.function.first + code.index_of(*test)}};
+    if (numbers.empty() || !is_librarys) return {};
+    return {{std::string(predicate), picks_if, numbers[0], code.function.first + code.index_of(*test)}};
 }
 
 /// The result is the step that sets all bits of an exponent, from which the register's bits may come.
@@ -101,19 +99,11 @@ const Step* filled_exponent_in(const FunctionSteps& code, std::string_view name,
     return nullptr;
 }
 
-/// The result has one float or none.
-std::vector<FloatValue> floats_behind(const FunctionSteps& code, std::string_view name) {
-    const std::string_view number = code.float_behind(name);
-    const std::optional<FloatFormat> format = code.format_of(number);
-    if (!format) return {};
-    return {{std::string(number), *format}};
-}
-
 // A negative exponent picks the bits of a pole, and may be infinite itself.
 std::vector<FloatValue> exponent_tested_by(const FunctionSteps& code, const Step& choice) {
     const Step* const sign =
         choice.parts.name() == "selp" ? code.made_by(choice.parts.operands.back(), "setp") : nullptr;
-    return sign != nullptr ? floats_behind(code, sign->parts.operands[1]) : std::vector<FloatValue>();
+    return sign != nullptr ? code.floats_behind(sign->parts.operands[1]) : std::vector<FloatValue>();
 }
 
 // Triton's code has no types, so the bits of its `powf` become a float in the selection itself.
@@ -136,7 +126,7 @@ std::optional<FloatOperation> assembled_pole(const FunctionSteps& code, const St
     if (const Step* const filling = filled_exponent_in(code, step.operands.back(), most_steps_to_pole)) {
         pole.operands = exponent_tested_by(code, code.steps[code.registers.at(filling->results.at(0)).uses.at(0)]);
         if (filling->parts.name() == "xor")
-            std::ranges::move(floats_behind(code, filling->operands[0]), std::back_inserter(pole.operands));
+            std::ranges::move(code.floats_behind(filling->operands[0]), std::back_inserter(pole.operands));
         return pole;
     }
     const Step* const choice = step.operands.size() == 2 ? code.made_by(step.operands.back(), "selp") : nullptr;
@@ -176,7 +166,7 @@ void trace_constant_infinity(FunctionSteps& code, std::size_t index, FloatOperat
     } else if (test != nullptr && code.counts_zeros(test->source) &&
                std::ranges::all_of(operation.operands, is_infinite)) {
         // `logb` may pick its results for an infinity and for 0 in one step, and overwrite that for any other number.
-        operation = {.results = operation.results, .operands = floats_behind(code, test->parts.operands[1])};
+        operation = {.results = operation.results, .operands = code.floats_behind(test->parts.operands[1])};
     } else if (is_in_library && operation.kind == FloatOperation::Kind::selects) {
         operation.library_tests =
             library_tests_in(code, operation.condition, is_first, operation.operands.at(is_first ? 1 : 0));
