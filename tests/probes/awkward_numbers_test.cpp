@@ -182,11 +182,6 @@ TEST_CASE("monitors: a NaN that a maths function is given is traced to its addre
     const double nan = std::numeric_limits<double>::quiet_NaN();
     std::vector<MathsCall> calls = kernels.calls({nan, 0, -2, 0.3, infinity}, {nan, 0, -2, 0.3, infinity});
     std::erase_if(calls, [](const MathsCall& each) { return std::isnan(each.x) == std::isnan(each.y); });
-    // A divisor of 0 and the negative base of a fast power are faults of their own, whatever the other argument is.
-    std::erase_if(calls, [is_fast = build.option == "--use_fast_math"](const MathsCall& each) {
-        return (backend::mentions_any(each.kernel, {"fmod", "remainder"}) && each.y == 0) ||
-               (is_fast && contains(each.kernel, "float_pow") && each.x < 0);
-    });
     REQUIRE(calls.size() > 30);
     for (const MathsCall& call : calls) {
         const CallOutcome outcome = kernels.outcome_of(call);

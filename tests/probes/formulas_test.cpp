@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 
 #include "base/words.hpp"
@@ -71,7 +72,8 @@ void compare_builds(const std::vector<std::string>& formulas, const std::string&
         std::map<std::string, double>{{"__half", 6e4}, {"__nv_bfloat16", 3e38}, {"float", 3e38}, {"double", 1e308}}.at(
             type);
     for (std::size_t index = 0; index < formulas.size(); ++index) {
-        for (const double x : {0.0, 0.3, -1.0, 2.0, 95.0, 720.0, -720.0, huge, -huge}) {
+        // The square of the last number is finite, but twice that is not.
+        for (const double x : {0.0, 0.3, -1.0, 2.0, 95.0, 720.0, -720.0, huge, -huge, std::sqrt(huge)}) {
             for (const double y :
                  contains(formulas[index], "y") ? std::vector{0.0, -0.5, 2.0, huge} : std::vector{0.0}) {
                 const FormulaKernels::Verdict expected = debug.verdict_on(index, x, y);
@@ -124,7 +126,8 @@ TEST_CASE("monitors: a formula with maths functions raises the same alarms wheth
         "erfcinv(x + x)", "log(1 - x * x)", "atan(fmin(x, y) / fmax(x, y))", "exp2(log(x))",
         "1 / decltype(x)(int(x)) * y + 1 / decltype(x)(int(x)) * x", "exp(log2(x))",
         // A function overflows on its way to a NaN, or makes one on its way to an infinity.
-        "normcdfinv(x * y)", "asin(exp(x))", "jn(y > 1 ? 5 : 3, 1 / x)", "yn(y > 1 ? 5 : 3, 1 / x)",
+        "normcdfinv(x * y)", "normcdfinv(-x * x)", "normcdfinv(-x / y)", "asin(exp(x))", "jn(y > 1 ? 5 : 3, 1 / x)",
+        "yn(y > 1 ? 5 : 3, 1 / x)", "yn(6, 1 / x)",
         // The compiler knows the argument's sign, and so leaves a test out.
         "cosh(fmax(x, decltype(x)(0)))", "y1(fabs(x))",
         // The compiler merges two of the function's cases, or repeats a step in a branch.

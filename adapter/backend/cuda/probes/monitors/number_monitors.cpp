@@ -338,6 +338,19 @@ std::string NumberMonitors::origin_of_picked_nan() {
     return origin;
 }
 
+// The logarithm's NaN is no new one if the exponent is a NaN too. Its pole counts only if a finite exponent keeps it an
+// infinity.
+std::string NumberMonitors::origin_of_fast_power(const FloatOperation& product, const Input& exponent,
+                                                 const std::string& origin) {
+    PtxWriter& writer = editor_.writer();
+    std::string is_excused = is_any_bad({exponent.value});
+    if (kind_ == monitoring::infinities)
+        is_excused = writer.either(is_excused, test_for_nan(writer, product.results[0]));
+    if (is_excused.empty()) return origin;
+    const bool inherits = kind_ == monitoring::nans && !exponent.origin.empty();
+    return writer.compute(PtxWriter::Width::bits32, "selp.b32", {inherits ? exponent.origin : "0", origin, is_excused});
+}
+
 void NumberMonitors::note_origin(const FloatOperation& operation) {
     constexpr PtxWriter::Width width = PtxWriter::Width::bits32;
     PtxWriter& writer = editor_.writer();
@@ -357,13 +370,8 @@ void NumberMonitors::note_origin(const FloatOperation& operation) {
             inputs.push_back(input.value);
             origin = either_origin(writer, origin, origin_in(input));
         }
-        // The pole of a fast power's logarithm counts only if a finite exponent keeps it an infinity.
-        const std::optional<std::size_t> exponent = editor_.flow().exponent_of_fast_power(editor_.instruction());
-        if (exponent && kind_ == monitoring::infinities) {
-            const std::string is_excused = writer.either(is_any_bad({expression_.inputs.at(*exponent).value}),
-                                                         test_for_nan(writer, operation.results[0]));
-            origin = writer.compute(width, "selp.b32", {"0", origin, is_excused});
-        }
+        if (const std::optional<std::size_t> exponent = editor_.flow().exponent_of_fast_power(editor_.instruction()))
+            origin = origin_of_fast_power(operation, expression_.inputs.at(*exponent), origin);
         if (may_make(operation)) {
             const std::string inherits = is_any_bad(inputs);
             std::string own = editor_.add({Subject::earlier_operation});

@@ -63,6 +63,7 @@ private:
     std::string inherited_origin(const FloatValue& number, const std::string& otherwise);
     std::string origin_of_picked_infinity(const FloatOperation& selection);
     std::string origin_of_picked_nan();
+    std::string origin_of_fast_power(const FloatOperation& product, const Input& exponent, const std::string& origin);
     void note_origin(const FloatOperation& operation);
     void check_atomic();
 

@@ -75,6 +75,10 @@ std::vector<FloatValue> ValueFlow::floats_tested_for(std::size_t instruction) co
     std::vector<FloatValue> floats;
     if (step.parts.name() == "selp") {
         add_tested_floats(step.parts.operands.back(), most_steps_to_test, floats);
+        // For sm_120, a selection by `a || b` becomes two selections of the same constant.
+        const Step* const inner = made_by(step.parts.operands[2], "selp");
+        if (inner != nullptr && inner->parts.operands[1] == step.parts.operands[1])
+            add_tested_floats(inner->parts.operands.back(), most_steps_to_test, floats);
     } else if (instruction + 1 < function.end) {
         const Step& next = step_at(instruction + 1);
         if (next.branch_target && next.block == step.block)
@@ -212,19 +216,17 @@ std::vector<std::size_t> ValueFlow::readers_of(std::size_t instruction) const {
     return readers;
 }
 
-/// The result is 0 unless all that use the term are such sums in its own block, perhaps after a change of sign.
-std::size_t ValueFlow::last_sum_fused_with(std::size_t term) const {
-    std::size_t last = 0;
-    for (const std::size_t reader : readers_of(function.first + term)) {
+// All that use the term must be sums in its own block, perhaps after a change of sign. A sum that takes it twice needs
+// the product by itself, and the assembler then fuses it nowhere.
+bool ValueFlow::add_sums_fused_with(std::size_t term, std::set<std::size_t>& sums) const {
+    const std::vector<std::size_t> readers = readers_of(function.first + term);
+    return !readers.empty() && std::ranges::all_of(readers, [&](std::size_t reader) {
         const std::size_t use = reader - function.first;
         const Step& user = steps[use];
-        if (use <= term || user.block != steps[term].block) return 0;
-        const bool passes = user.operation && is_one_of(user.parts.name(), {"neg", "mov"});
-        const std::size_t sum = passes ? last_sum_fused_with(use) : use;
-        if (sum == 0 || (!passes && !is_fusable_sum(user.parts.opcode))) return 0;
-        last = std::max(last, sum);
-    }
-    return last;
+        if (use <= term || user.block != steps[term].block) return false;
+        if (user.operation && is_one_of(user.parts.name(), {"neg", "mov"})) return add_sums_fused_with(use, sums);
+        return is_fusable_sum(user.parts.opcode) && sums.insert(use).second;
+    });
 }
 
 void ValueFlow::find_fusions() {
@@ -234,8 +236,9 @@ void ValueFlow::find_fusions() {
         const bool passes_term = is_one_of(step.parts.name(), {"neg", "mov"}) && step.operands.size() == 1 &&
                                  std::ranges::any_of(registers[step.operands[0]].definitions,
                                                      [this](std::size_t term) { return steps[term].last_fused_sum; });
-        if (step.operation && (passes_term || is_fusable_term(step.parts.opcode)))
-            step.last_fused_sum = last_sum_fused_with(index);
+        std::set<std::size_t> sums;
+        if (step.operation && (passes_term || is_fusable_term(step.parts.opcode)) && add_sums_fused_with(index, sums))
+            step.last_fused_sum = *sums.rbegin();
         open_until = std::max(open_until, step.last_fused_sum);
         step.is_inside_fusion = index < open_until;
     }

@@ -136,7 +136,7 @@ private:
     void follow_copied_loads();
     void find_ignored_loads();
     void follow_ignored_loads();
-    std::size_t last_sum_fused_with(std::size_t term) const;
+    bool add_sums_fused_with(std::size_t term, std::set<std::size_t>& sums) const;
     void find_fusions();
     std::set<std::string_view> masks_of_uses(std::size_t step) const;
     std::vector<std::size_t> steps_from_last_to_first() const;

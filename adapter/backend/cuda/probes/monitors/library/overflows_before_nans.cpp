@@ -17,9 +17,7 @@ bool squares_for_erfinv(const FunctionSteps& code, const Step& step) {
 
 // `normcdfinv` is `erfcinv` of twice its argument, times the root of 2.
 bool doubles_for_normcdfinv(const FunctionSteps& code, const Step& step) {
-    // An overflow in a product that is fused into the sum would be the user's.
-    return doubles(code, step) && !has_fused_operand(code, step) &&
-           is_compared_with(code, step, {"0f3B5ED289", "0d3F4FA4D2AD8F904D"}) &&
+    return doubles(code, step) && is_compared_with(code, step, {"0f3B5ED289", "0d3F4FA4D2AD8F904D"}) &&
            line_has_constant(code, step.source, {"0f3FB504F3", "0d3FF6A09E667F3BCC", "0d3FF6A09E667F3BCD"});
 }
 

@@ -33,13 +33,6 @@ bool is_compared_with(const FunctionSteps& code, const Step& maker, Sizes sizes)
     });
 }
 
-bool has_fused_operand(const FunctionSteps& code, const Step& step) {
-    return std::ranges::any_of(step.operands, [&](std::string_view name) {
-        return std::ranges::any_of(code.registers.at(name).definitions,
-                                   [&](std::size_t each) { return code.steps[each].last_fused_sum != 0; });
-    });
-}
-
 // Where the argument is `-x`, the compiler folds the sign into the sum.
 bool doubles(const FunctionSteps& code, const Step& step) {
     const std::vector<std::string_view>& operands = step.parts.operands;

@@ -23,7 +23,6 @@ bool line_has_constant(const FunctionSteps& code, PtxSourceLine line, Sizes size
 bool any_use_of(const FunctionSteps& code, const Step& maker, const std::function<bool(const Step&)>& holds);
 bool is_compared_with(const FunctionSteps& code, const Step& maker, Sizes sizes);
 
-bool has_fused_operand(const FunctionSteps& code, const Step& step);
 bool doubles(const FunctionSteps& code, const Step& step);
 bool turns_exponent_over(const InstructionParts& parts);
 bool is_size(const FunctionSteps& code, std::string_view name);

@@ -139,7 +139,6 @@ bool is_trial_of_library(const FunctionSteps& code, std::size_t index) {
     if (step.parts.name() == "fma") return doubles_whole_part(&step) && !inspections_on_line_of(code, index).empty();
     if (step.parts.name() == "sub" && std::ranges::any_of(step.operands, is_even_part))
         return !inspections_on_line_of(code, index).empty();
-    if (has_fused_operand(code, step)) return false;
     return limits_dividend(code, step) || (doubles(code, step) && tries_double(code, index)) ||
            (sums_sizes(code, step) && tries_sum_of_sizes(code, index));
 }
@@ -200,12 +199,14 @@ std::vector<const Step*> steps_from_radicand(const FunctionSteps& code, const St
     return found;
 }
 
-// The recurrence of a double's `yn` goes on past an overflow, and the function then gives -inf for the NaN.
+// The recurrence of `yn` goes on past an overflow, and the function then gives -inf for the NaN.
 bool is_term_of_yn(const FunctionSteps& code, const Step& step) {
     const Step* const factor = step.parts.name() == "fma" ? code.made_by(step.parts.operands[1], "mul") : nullptr;
     const Step* const quotient = factor != nullptr ? code.made_by(factor->parts.operands[1], "div") : nullptr;
-    return quotient != nullptr && has_constant(code, *quotient, {"0d4000000000000000"}) &&
-           line_has_constant(code, step.source, {limit_of_y1}) &&
+    if (quotient == nullptr || !has_constant(code, *quotient, {"0f40000000", "0d4000000000000000"})) return false;
+    // The function of floats is known by 2 / pi, together with the root of that.
+    const auto has = [&](std::string_view size) { return line_has_constant(code, step.source, {size}); };
+    return (has(limit_of_y1) || (has("0f3F22F983") && has("0f3F4C422A"))) &&
            !any_use_of(code, step, [&](const Step& user) { return is_term_of_jn(code, user); });
 }
 
