@@ -79,6 +79,7 @@ std::string spell_alarm(const Alarm& alarm) {
                                        {"before", mi::quote(mi::to_hex(first.before))},
                                        {"after", mi::quote(mi::to_hex(first.after))}});
     if (!alarm.library_line.empty()) fields += "," + spell_fields({{"library", mi::quote(alarm.library_line)}});
+    if (alarm.is_line_guessed) fields += "," + spell_fields({{"guessed", mi::quote("yes")}});
     if (alarm.is_in_padding) fields += "," + spell_fields({{"padding", mi::quote("yes")}});
     if (alarm.time != 0) fields += "," + spell_fields({{"time", spell_number(alarm.time)}});
     if (!alarm.copy) return fields;
@@ -99,6 +100,7 @@ Alarm read_alarm(const mi::Value& fields) {
                 .block = read_dim3(fields["block"]),
                 .thread = read_dim3(fields["thread"]),
                 .library_line = fields["library"].text(),
+                .is_line_guessed = fields.has("guessed"),
                 .description = fields["description"].text(),
                 .is_in_padding = fields.has("padding"),
                 .time = number_in(fields, "time"),

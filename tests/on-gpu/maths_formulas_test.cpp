@@ -1,4 +1,6 @@
 // Maths functions that optimised code has inlined, among the user's own operations.
+#include <fmt/format.h>
+
 #include "on-gpu/gpu_run.hpp"
 
 namespace gpudap::test {
@@ -18,6 +20,13 @@ std::string pass_stop_at(GpuRun& debug, int line) {
     CHECK(debug.request("gpu/why")["line"] == line);
     debug.request("continue", {{"threadId", 1}});
     return text;
+}
+
+void end_with_output(GpuRun& debug, const std::string& output) {
+    REQUIRE(debug.await_either("stopped", "exited") == "exited");
+    CHECK(debug.wait_for_exit() == 0);
+    debug.finish();
+    CHECK(debug.output() == output);
 }
 
 }  // namespace
@@ -53,10 +62,7 @@ TEST_CASE("GPU: formulas: Triton's maths library stops for what it returns, and 
     for (const char* const name : {"overflow", "pole", "power", "absorbed"})
         CHECK_THAT(pass_stop_at(debug, line(name)), has("infinity"));
     CHECK_THAT(pass_stop_at(debug, line("domain")), has("NaN"));
-    REQUIRE(debug.await_either("stopped", "exited") == "exited");
-    CHECK(debug.wait_for_exit() == 0);
-    debug.finish();
-    CHECK(debug.output() == "healthy [0.0, 0.0, 1.0, 0.0, 0.0, inf]\nbroken [inf, inf, -inf, 1.0, nan, 0.0]\n");
+    end_with_output(debug, "healthy [0.0, 0.0, 1.0, 0.0, 0.0, inf]\nbroken [inf, inf, -inf, 1.0, nan, 0.0]\n");
 }
 
 TEST_CASE("GPU: formulas: an overflow of halves has its own line, although the assembler has merged it with another") {
@@ -65,10 +71,43 @@ TEST_CASE("GPU: formulas: an overflow of halves has its own line, although the a
     const auto line = [](const std::string& name) { return mark(fixture("samples/python_merged.py"), name); };
     CHECK_THAT(pass_stop_at(debug, line("sum")), has("60000 + 60000"));
     CHECK_THAT(pass_stop_at(debug, line("conversion")), has("(half)18000"));
-    REQUIRE(debug.await_either("stopped", "exited") == "exited");
-    CHECK(debug.wait_for_exit() == 0);
-    debug.finish();
-    CHECK(debug.output() == "healthy [2.0, 3.5]\noverflowed [inf, inf]\n");
+    end_with_output(debug, "healthy [2.0, 3.5]\noverflowed [inf, inf]\n");
+}
+
+TEST_CASE("GPU: formulas: an overflow in Triton has its own line, although the compiler has moved it past a branch") {
+    GpuRun debug("triton-moved", "python_moved.py");
+    start_with_both_filters(debug, Json::object());
+    CHECK_THAT(pass_stop_at(debug, mark(fixture("samples/python_moved.py"), "cube")),
+               has("1.26765e+30 * 1.1259e+15") && has("thread (5,0,0)") && !has("guess"));
+    end_with_output(debug, "healthy 0.0\noverflowed 1.0\n");
+}
+
+TEST_CASE(
+    "GPU: formulas: an operator of halves has its own line in the stop and the stack, and a guess is called one") {
+    GpuRun debug("merged-optimised", "merged");
+    const std::string program = debug.folder() + "/merged-optimised";
+    start_with_both_filters(debug, {{"program", program}});
+    for (const std::string name : {"paired", "even"}) {
+        const Json stop = debug.wait_for_stop();
+        CHECK_THAT(stop.value("text", ""), has(fmt::format("merged.cu:{}{}, in block (0,0,0) thread (5,0,0)",
+                                                           debug.line(name), name == "even" ? " (a guess)" : "")));
+        const Json frames = debug.request("stackTrace", {{"threadId", stop["threadId"]}})["stackFrames"];
+        CHECK(frames.back()["line"] == debug.line(name));
+        debug.request("continue", {{"threadId", 1}});
+    }
+    debug.end_as_with_no_debugger({program});
+}
+
+TEST_CASE("GPU: formulas: with machine code alone, the stop for a merged operation says that its line is a guess") {
+    GpuRun debug("merged-without-ptx", "merged");
+    const std::string program = debug.folder() + "/merged-without-ptx";
+    start_with_both_filters(debug, {{"program", program}});
+    for (const char* const operation : {"44992 + 60000", "2 * 60000"}) {
+        CHECK_THAT(debug.wait_for_stop().value("text", ""),
+                   has(operation) && has("(a guess), in block (0,0,0) thread (5,0,0)") && has("holds its PTX"));
+        debug.request("continue", {{"threadId", 1}});
+    }
+    debug.end_as_with_no_debugger({program});
 }
 
 }  // namespace gpudap::test

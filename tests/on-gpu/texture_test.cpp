@@ -34,7 +34,7 @@ TEST_CASE("GPU: textures: a watch on reads stops in just those threads whose res
     std::istringstream lines(debug.output());
     for (int launch = 0, thread = 0; lines >> launch >> thread;) readers.emplace(launch, thread);
     CHECK(readers.size() > 50);
-    CHECK(stopped == readers);
+    CHECK(Json(stopped) == Json(readers));
 }
 
 TEST_CASE("GPU: textures: a NaN that a kernel only fetches and stores is seen to come from its texture") {

@@ -1,48 +1,228 @@
-// The lines of instructions that the assembler has merged or dropped.
-#include <filesystem>
+// The lines of instructions that the assembler has merged or dropped, or that the compiler has moved.
+#include <fmt/format.h>
 
+#include <array>
+#include <filesystem>
+#include <span>
+
+#include "backend/cuda/probes/code/bytes.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
+#include "backend/cuda/probes/probed_module.hpp"
 #include "backend/cuda/probes/service/triton_cache.hpp"
-#include "base/words.hpp"
-#include "probes/kernels.hpp"
+#include "probes/monitored_run.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
+#include "support/random.hpp"
 
 namespace gpudap::test {
 namespace {
 
-/// Each instruction on 16-bit floats is given with its own line, and then those of the calls that it was inlined by.
-std::vector<std::string> lines_of_half_instructions(const std::string& ptx) {
+struct UsersLine {
+    int line = 0;
+    bool is_sure = false;
+
+    bool operator==(const UsersLine&) const = default;
+};
+
+/// Each instruction has its innermost line in the first file, which is the user's, or else line 0.
+std::vector<UsersLine> users_lines_in(const std::string& ptx) {
     const probes::PtxModule module(ptx);
-    std::vector<std::string> all;
+    std::vector<UsersLine> all;
     for (const probes::PtxInstruction& each : module.instructions) {
-        const probes::InstructionParts parts = probes::split_instruction(each.text);
-        if (!is_one_of(parts.name(), {"add", "sub", "mul", "fma", "cvt"}) || !contains(parts.opcode, "f16")) continue;
-        std::string& text = all.emplace_back(parts.opcode);
-        for (std::optional<std::size_t> index = each.location; index; index = module.locations[*index].call) {
-            const probes::PtxSourceLine source = module.locations[*index].source;
-            text += " " + module.files.at(source.file) + ":" + std::to_string(source.line);
-        }
+        std::optional<std::size_t> index = each.has_line_zero ? std::nullopt : each.location;
+        while (index && module.locations[*index].source.file != 1) index = module.locations[*index].call;
+        all.push_back(index ? UsersLine{module.locations[*index].source.line, !module.locations[*index].is_guess()}
+                            : UsersLine());
     }
     return all;
 }
 
+struct Tally {
+    int sure = 0;
+    int sure_but_wrong = 0;
+    int guessed = 0;
+    int guessed_wrongly = 0;
+};
+
+Tally tally_of(const std::string& restored, const std::string& with_true_lines) {
+    const std::vector<UsersLine> found = users_lines_in(restored);
+    const std::vector<UsersLine> truth = users_lines_in(with_true_lines);
+    REQUIRE(found.size() == truth.size());
+    Tally tally;
+    for (std::size_t index = 0; index < truth.size(); ++index) {
+        if (truth[index].line == 0) continue;
+        ++(found[index].is_sure ? tally.sure : tally.guessed);
+        if (found[index].line != truth[index].line)
+            ++(found[index].is_sure ? tally.sure_but_wrong : tally.guessed_wrongly);
+    }
+    return tally;
+}
+
+std::string random_term(Random& random, int depth) {
+    static constexpr std::array values{"x[i]", "y[i]", "z[i]", "total", "scale"};
+    static constexpr std::array operations{"TIMES", "PLUS", "MINUS"};
+    if (depth == 0) return random.one_of(values);
+    const std::string first = random_term(random, depth - 1);
+    const std::string second = random_term(random, static_cast<int>(random.below(depth)));
+    return fmt::format("{}({}, {})", random.one_of(operations), first, second);
+}
+
+// An operator of halves inlines a function such as `__hmul`. If the user calls that, every line is beyond doubt.
+std::string random_unrolled_kernels(Random& random) {
+    std::string source = R"(#include <cuda_fp16.h>
+        #define TIMES(a, b) (WITH_OPERATORS ? a * b : __hmul(a, b))
+        #define PLUS(a, b) (WITH_OPERATORS ? a + b : __hadd(a, b))
+        #define MINUS(a, b) (WITH_OPERATORS ? a - b : __hsub(a, b))
+    )";
+    const std::string loop = "#pragma unroll\nfor (int i = 0; i < 4; ++i) {\n";
+    for (int kernel = 0; kernel < 30; ++kernel) {
+        source += fmt::format("__global__ void unrolled_{}(const __half* in, __half* out, __half scale) {{\n", kernel);
+        source += "__half x[4], y[4], z[4], total = in[12];\n" + loop +
+                  "x[i] = in[i];\ny[i] = in[i + 4];\nz[i] = in[i + 8];\n}\n";
+        for (std::size_t loops = 1 + random.below(3); loops > 0; --loops) {
+            source += loop;
+            for (std::size_t lines = 1 + random.below(4); lines > 0; --lines) {
+                const std::string term = random_term(random, 1 + static_cast<int>(random.below(2)));
+                source +=
+                    fmt::format("{0} = PLUS({0}, {1});\n", random.one_of(std::array{"x[i]", "y[i]", "total"}), term);
+            }
+            source += "}\n";
+        }
+        source += loop + "out[i] = x[i];\nout[i + 4] = y[i];\n}\nout[8] = total;\n}\n";
+    }
+    return source;
+}
+
+int merged_line(const std::string& name) {
+    return mark(fixture("samples/merged.cu"), name);
+}
+
+const std::string& merged_image(bool has_ptx) {
+    return compiled("../samples/merged.cu", {"-O3", "-lineinfo", has_ptx ? "-fatbin" : "-cubin", "-arch=sm_90"});
+}
+
 }  // namespace
 
-TEST_CASE("dropped lines: the PTX in a fatbin gives each operation on 16-bit floats the compiler's own line") {
-    const std::string& image = compiled("../samples/numbers.cu", {"-O3", "-lineinfo", "-fatbin", "-arch=sm_90"});
+TEST_CASE("dropped lines: each line is the compiler's own, or else is marked as a guess") {
+    const std::string sample = GENERATE("numbers", "padded");
+    CAPTURE(sample);
+    const std::string& image = compiled("../samples/" + sample + ".cu", {"-O3", "-lineinfo", "-fatbin", "-arch=sm_90"});
     const probes::Cubin cubin(probes::code_for_gpu(image, 90).bytes);
     const std::string written = probes::ptx_beside_cubin(image, 90);
-    const std::vector<std::string> lines = lines_of_half_instructions(written);
-    REQUIRE(lines.size() > 50);
-    CHECK(lines_of_half_instructions(probes::restored_optimised_ptx(cubin, written)) == lines);
+    const Tally with_ptx = tally_of(probes::restored_optimised_ptx(cubin, written), written);
+    CHECK(with_ptx.sure_but_wrong == 0);
+    CHECK(with_ptx.guessed < with_ptx.sure / 100);
 
     const std::string guessed = probes::restored_optimised_ptx(cubin, "");
-    CHECK(lines_of_half_instructions(guessed) != lines);
+    const Tally without_ptx = tally_of(guessed, written);
+    CHECK(without_ptx.sure_but_wrong == 0);
+    CHECK(without_ptx.guessed_wrongly > 0);
+    CHECK(without_ptx.guessed < without_ptx.sure / 2);
     // Other PTX, or a part of it, is passed over.
     CHECK(probes::restored_optimised_ptx(cubin, ptx_of("searches.cu")) == guessed);
     CHECK(probes::restored_optimised_ptx(cubin, written.substr(0, written.size() / 2)) == guessed);
+}
+
+TEST_CASE(
+    "dropped lines: operators of halves in random unrolled loops get their own lines, or nearly always a right guess") {
+    const int architecture = GENERATE(90, 120);
+    Random random(static_cast<unsigned>(architecture));
+    const TemporaryFolder folder;
+    write_text(folder / "unrolled.cu", random_unrolled_kernels(random));
+    const std::string target = fmt::format("-arch=sm_{}", architecture);
+    const std::string truth = compile(folder / "unrolled.cu", {"-lineinfo", "-ptx", target, "-DWITH_OPERATORS=0"});
+    const std::string image = compile(folder / "unrolled.cu", {"-lineinfo", "-fatbin", target, "-DWITH_OPERATORS=1"});
+    const std::string written = probes::ptx_beside_cubin(image, architecture);
+    const Tally tally = tally_of(
+        probes::restored_optimised_ptx(probes::Cubin(probes::code_for_gpu(image, architecture).bytes), written), truth);
+    CHECK(tally_of(written, truth).sure_but_wrong > 300);
+    CHECK(tally.sure_but_wrong == 0);
+    CHECK(tally.guessed_wrongly < tally.guessed / 50);
+}
+
+TEST_CASE("dropped lines: an alarm says if its line is a guess") {
+    const bool has_ptx = GENERATE(true, false);
+    MonitoredRun run(merged_image(has_ptx), backend::monitoring::infinities);
+    std::array<std::uint16_t, 8> halves{};
+    halves.fill(0x3c00);
+    halves[6] = 0x7b53;
+    const std::uint64_t numbers = run.gpu().memory().allocate(bytes_of(halves));
+    const std::uint64_t results = run.gpu().memory().allocate(std::string(4, '\0'));
+    for (const auto& [kernel, name] : {std::pair("paired", "paired"), std::pair("alternating", "even")}) {
+        CAPTURE(kernel, has_ptx);
+        const std::vector<backend::Alarm> alarms =
+            run.alarms_of({.kernel = kernel, .block = {1, 1, 1}, .arguments = {bytes_of(numbers), bytes_of(results)}});
+        REQUIRE(alarms.size() == 1);
+        CHECK(alarms[0].is_line_guessed == (!has_ptx || std::string_view(name) == "even"));
+        if (has_ptx) CHECK(alarms[0].line.value_or(mi::SourceLine()).line == merged_line(name));
+    }
+}
+
+TEST_CASE("dropped lines: the trap of an alarm has its own caller, among calls of the same inlined function") {
+    constexpr std::size_t instruction_size = 16;
+    constexpr unsigned trap_opcode = 0x95c;
+    const std::vector<ProbeRequest> requests{{.id = 1, .monitoring = backend::monitoring::infinities}};
+    const probes::Cubin cubin(probes::build_probed_module({merged_image(true), 90}, requests, build_tools()).cubin);
+    const std::vector<probes::Cubin::LineRow> rows = cubin.source_lines().rows;
+    const std::string_view code = cubin.section(".text.alternating");
+    std::vector<int> lines_of_traps;
+    for (std::size_t at = 0; at < code.size(); at += instruction_size) {
+        if ((probes::record_at<std::uint16_t>(code, at) & 0xfffU) != trap_opcode) continue;
+        const auto last = std::find_if(rows.rbegin(), rows.rend(), [at](const probes::Cubin::LineRow& each) {
+            return each.function == "alternating" && each.address <= at;
+        });
+        REQUIRE(last != rows.rend());
+        CHECK(last->call);
+        const probes::Cubin::LineRow* row = &*last;
+        while (const std::optional<std::size_t> call = row->call) row = &rows[*call];
+        lines_of_traps.push_back(row->line);
+    }
+    // The first trap is that of the conversion of 2.
+    REQUIRE(lines_of_traps.size() == 9);
+    for (std::size_t index = 1; index < lines_of_traps.size(); ++index)
+        CHECK(lines_of_traps[index] == merged_line(index % 2 == 1 ? "even" : "odd"));
+}
+
+TEST_CASE("dropped lines: an instruction that the compiler has moved gets the line of its twin") {
+    // This PTX is constructed, in the shape that Triton gives the elements of a thread before and after a branch.
+    const std::string ptx = R"(.version 8.0
+.target sm_90
+.address_size 64
+.visible .entry moved(.param .u64 numbers)
+{
+.reg .b32 %r<12>;
+.reg .b64 %rd<2>;
+.reg .pred %p<2>;
+.loc 1 10 1
+ld.param.u64 %rd1, [numbers];
+ld.global.v2.b32 {%r1, %r2}, [%rd1];
+.loc 1 11 1
+mul.rn.f32 %r3, %r1, %r1;
+.loc 1 12 1
+mul.rn.f32 %r4, %r3, %r1;
+.loc 1 13 1
+setp.lt.f32 %p1, %r4, 0f3F800000;
+@%p1 bra $done;
+st.global.b32 [%rd1], %r4;
+$done:
+.loc 1 0 0
+mul.rn.f32 %r5, %r2, %r2;
+mul.rn.f32 %r6, %r5, %r2;
+mul.rn.f32 %r7, %r6, 0f40400000;
+.loc 1 14 1
+st.global.b32 [%rd1+4], %r7;
+ret;
+}
+.file 1 "/moved.py"
+)";
+    const probes::Cubin cubin(build_tools().assemble(ptx, {.target = "sm_90", .is_optimised = true}));
+    const std::vector<UsersLine> lines = users_lines_in(probes::restored_optimised_ptx(cubin, ptx));
+    const auto moved = std::span(lines).last(5);
+    CHECK(moved[0] == UsersLine{11, true});
+    CHECK(moved[1] == UsersLine{12, true});
+    CHECK_FALSE(moved[2].is_sure);
+    CHECK(moved[3] == UsersLine{14, true});
 }
 
 TEST_CASE("dropped lines: Triton's cache is found by its libraries, and its entry by the very cubin") {

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "backend/cuda/helper/monitor_records.hpp"
+#include "backend/cuda/probes/code/fusions.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
-#include "backend/cuda/probes/code/optimised_ptx.hpp"
 #include "backend/cuda/probes/code/ptx_version.hpp"
 #include "backend/cuda/probes/probed_module.hpp"
 #include "base/words.hpp"

@@ -33,7 +33,8 @@ bool is_access(const backend::Alarm& alarm) {
 std::string AlarmStops::Scene::describe(const backend::Alarm& alarm) const {
     const std::string detour =
         alarm.library_line.empty() ? "" : "in " + alarm.library_line + ", on a value that was computed ";
-    return fmt::format("{}{}, in {}", detour, line ? "at " + to_string(CodePlace{line}) : "in " + kernel.name,
+    const std::string doubt = alarm.is_line_guessed ? " (a guess)" : "";
+    return fmt::format("{}{}, in {}", detour, line ? "at " + to_string(CodePlace{line}) + doubt : "in " + kernel.name,
                        describe_position({.block = alarm.block, .thread = alarm.thread}));
 }
 
@@ -248,6 +249,10 @@ Task<std::optional<debugger::Stop>> AlarmStops::next_stop() {
                                   describe_position({.block = next.alarm.block, .thread = next.alarm.thread}));
         }
         if (!stop) continue;
+        if (next.alarm.is_line_guessed)
+            stop->explain(
+                "The compiler has not kept this operation's own line. In CUDA C++, -G keeps every line. A build that "
+                "holds its PTX, as with -arch=sm_90, keeps far more than one with -arch=native.");
         stop->is_alarm = true;
         co_return stop;
     }

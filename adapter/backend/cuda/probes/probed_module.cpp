@@ -7,6 +7,7 @@
 
 #include "backend/cuda/helper/shared_memory.hpp"
 #include "backend/cuda/probes/code/code_addresses.hpp"
+#include "backend/cuda/probes/code/fusions.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
 #include "backend/cuda/probes/code/ptx_version.hpp"

@@ -7,6 +7,7 @@
 
 #include "backend/cuda/probes/code/ptx_version.hpp"
 #include "backend/cuda/probes/refusal.hpp"
+#include "backend/labelled_text.hpp"
 #include "base/words.hpp"
 #include "mi/text.hpp"
 
@@ -218,13 +219,15 @@ private:
     void read_place(PtxSourceLine& place) {
         const std::string_view directive = take_line();
         const std::vector<std::string_view> words = words_of(directive);
-        // The assembler leaves code that has line 0 with the line before it.
         const int line = words.size() > 2 ? mi::to_number<int>(words[2]).value_or(0) : 0;
-        if (line == 0) return;
+        has_line_zero_ = line == 0;
+        if (has_line_zero_) return;
         place = {.file = mi::to_number<int>(words[1]).value_or(0), .line = line};
         location_ = module_.locations.size();
         PtxLocation& location = module_.locations.emplace_back(PtxLocation{directive, place});
         if (words.size() < 4) return;
+        location.column = mi::to_number<int>(words[3]).value_or(0);
+        if (words.size() > 5 && words[4] == "function_name") location.function = words[5];
         // A call is named by its file, line and column, and is the latest location that has those.
         const auto call = latest_locations_.find({words.end()[-3], words.end()[-2], words.back()});
         if (words.end()[-4] == "inlined_at" && call != latest_locations_.end()) location.call = call->second;
@@ -237,6 +240,7 @@ private:
         const std::size_t start = at_ - 1;
         PtxSourceLine place;
         location_.reset();
+        has_line_zero_ = false;
         // Nothing may come between the parts of a call, which stand together in braces.
         std::size_t open_brace = nowhere;
         for (int depth = 1; depth > 0;) {
@@ -259,7 +263,7 @@ private:
                 const std::size_t insertion_offset = std::min(brace, at_);
                 const std::string_view instruction = take_until(";");
                 if (!instruction.empty())
-                    module_.instructions.push_back({instruction, insertion_offset, place, location_});
+                    module_.instructions.push_back({instruction, insertion_offset, place, location_, has_line_zero_});
             }
         }
         function.body = text_.substr(start, at_ - start);
@@ -271,10 +275,15 @@ private:
     std::string_view text_;
     std::size_t at_ = 0;
     std::optional<std::size_t> location_;
+    bool has_line_zero_ = false;
     std::map<std::array<std::string_view, 3>, std::size_t> latest_locations_;
 };
 
 }  // namespace
+
+bool is_of_floats(std::string_view opcode) {
+    return mentions_any(opcode, {".f16", ".bf16", ".f32", ".f64"});
+}
 
 std::vector<std::string_view> words_of(std::string_view text) {
     std::vector<std::string_view> words;

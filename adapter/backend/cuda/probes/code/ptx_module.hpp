@@ -21,10 +21,18 @@ struct PtxSourceLine {
 
 /// This is one `.loc` directive.
 struct PtxLocation {
+    /// The assembler ignores columns, so this one can mark a line that the adapter has had to guess.
+    static constexpr int column_of_guesses = 65535;
+
     std::string_view directive;
     PtxSourceLine source;
     /// In optimised code, this is the index of the location at which the function was inlined.
     std::optional<std::size_t> call;
+    int column = 0;
+    /// This is the label of that function's name.
+    std::string_view function;
+
+    bool is_guess() const { return column == column_of_guesses; }
 };
 
 struct PtxInstruction {
@@ -35,6 +43,8 @@ struct PtxInstruction {
     PtxSourceLine source;
     /// This is an index into the module's locations.
     std::optional<std::size_t> location;
+    /// The compiler has given it no line, so its source and its location are those of an earlier instruction.
+    bool has_line_zero = false;
 };
 
 struct InstructionParts {
@@ -62,6 +72,7 @@ InstructionParts split_instruction(std::string_view text);
 std::vector<std::string_view> elements_of(std::string_view operand);
 /// This splits "mul.lo.s32" into "mul", "lo" and "s32".
 std::vector<std::string_view> parts_of_opcode(std::string_view opcode);
+bool is_of_floats(std::string_view opcode);
 
 /// A symbol is a variable in memory, or a function's parameter.
 struct PtxSymbol {

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "backend/cuda/probes/code/fusions.hpp"
 #include "backend/cuda/probes/code/insertions.hpp"
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
 #include "backend/cuda/probes/monitors/value_flow.hpp"

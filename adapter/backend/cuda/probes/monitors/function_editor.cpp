@@ -62,7 +62,7 @@ void FunctionEditor::end_function(const std::string& declarations) {
 
 std::size_t FunctionEditor::shown_for(std::size_t instruction) const {
     const auto input = library_inputs_.find(instruction);
-    return input != library_inputs_.end() ? input->second : instruction;
+    return input != library_inputs_.end() ? input->second : flow_.user_of_copy(instruction);
 }
 
 std::optional<std::size_t> FunctionEditor::users_location(std::size_t instruction) const {
@@ -81,6 +81,11 @@ std::optional<mi::SourceLine> FunctionEditor::users_line(std::size_t instruction
     if (!location) return std::nullopt;
     const PtxSourceLine source = module_.locations[*location].source;
     return mi::SourceLine{module_.files.at(source.file), source.line};
+}
+
+bool FunctionEditor::is_line_guessed(std::size_t instruction) const {
+    const std::optional<std::size_t> location = users_location(instruction);
+    return location && module_.locations[*location].is_guess();
 }
 
 bool FunctionEditor::have_same_stack(std::size_t one, std::size_t other) const {
@@ -117,7 +122,8 @@ bool FunctionEditor::opens_call() const {
 std::string FunctionEditor::add_at(std::size_t instruction, Monitor monitor) {
     if (list_.monitors.size() >> helper::monitor_index_bits != 0) refuse("it has too many instructions");
     monitor.line = users_line(instruction);
-    if (shown_for(instruction) != instruction) {
+    monitor.is_line_guessed = is_line_guessed(instruction);
+    if (library_inputs_.contains(instruction)) {
         const PtxSourceLine own = module_.instructions[instruction].source;
         monitor.library_line =
             fmt::format("{}:{}", std::filesystem::path(module_.files.at(own.file)).filename().string(), own.line);
@@ -150,15 +156,22 @@ void FunctionEditor::write_frequency(int times) {
 }
 
 // A warp that the debugger lets run past the trap goes round again.
-void FunctionEditor::wait_for_answer(const std::string& record) {
+void FunctionEditor::wait_for_answer(const std::string& record, std::size_t instruction) {
     const std::string again = writer_.new_label();
     const std::string answered = writer_.new_label();
     const std::string waits = writer_.new_register(PtxWriter::Width::bits32);
+    // The assembler may start no new row of lines where only the callers change. So the outermost line comes first,
+    // or the trap could keep the callers of another call of the same inlined function.
+    const std::optional<std::size_t> location = module_.instructions[shown_for(instruction)].location;
+    std::optional<std::size_t> outermost = location;
+    while (outermost && module_.locations[*outermost].call) outermost = module_.locations[*outermost].call;
+    writer_.append_code(directives_of(outermost));
     writer_.place_label(again);
     writer_.write("call.uni", {"(" + waits + ")", must_wait_function, "(" + record + ")"});
     writer_.write("@" + writer_.test("setp.eq.u32", {waits, "0"}) + " bra", {answered});
     writer_.write("st.volatile.global.u32",
                   {"[" + record + "]", std::to_string(static_cast<int>(helper::AlarmRecord::State::raised))});
+    writer_.append_code(directives_of(location));
     writer_.write("brkpt", {});
     writer_.write("bra", {again});
     writer_.place_label(answered);
@@ -178,21 +191,22 @@ void FunctionEditor::put_off_for_suspects(const std::string& is_suspect, std::si
 }
 
 void FunctionEditor::raise_if(const std::string& is_suspect, const std::function<std::string()>& judge) {
-    put_off_for_suspects(is_suspect, instruction_, [&] { wait_for_answer(judge()); });
+    put_off_for_suspects(is_suspect, instruction_, [&] { wait_for_answer(judge(), instruction_); });
 }
 
 void FunctionEditor::raise_for_each(const std::string& is_suspect, int rounds,
                                     const std::function<std::string(const std::string&)>& judge,
                                     std::optional<std::size_t> earlier) {
-    put_off_for_suspects(is_suspect, earlier.value_or(instruction_), [&] {
+    const std::size_t instruction = earlier.value_or(instruction_);
+    put_off_for_suspects(is_suspect, instruction, [&] {
         if (rounds == 1) {
-            wait_for_answer(judge("0"));
+            wait_for_answer(judge("0"), instruction);
             return;
         }
         const std::string round = writer_.compute(PtxWriter::Width::bits32, "mov.u32", {"0"});
         const std::string next = writer_.new_label();
         writer_.place_label(next);
-        wait_for_answer(judge(round));
+        wait_for_answer(judge(round), instruction);
         writer_.write("add.u32", {round, round, "1"});
         writer_.write("@" + writer_.test("setp.lt.u32", {round, std::to_string(rounds)}) + " bra", {next});
     });

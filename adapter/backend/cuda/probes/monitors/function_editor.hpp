@@ -76,11 +76,13 @@ private:
                               const std::function<void()>& write);
     /// This tells the assembler how often the block runs, so that it moves registers to the stack in the rare ones.
     void write_frequency(int times);
-    void wait_for_answer(const std::string& record);
+    void wait_for_answer(const std::string& record, std::size_t instruction);
     /// This is the instruction itself, or for one of Triton's library the user's that has computed its input.
+    /// A mere copy is shown where it is used.
     std::size_t shown_for(std::size_t instruction) const;
     std::optional<std::size_t> users_location(std::size_t instruction) const;
     std::optional<mi::SourceLine> users_line(std::size_t instruction) const;
+    bool is_line_guessed(std::size_t instruction) const;
     std::string directives_of(std::optional<std::size_t> location) const;
 
     const PtxModule& module_;

@@ -43,6 +43,7 @@ struct Monitor {
     Form form = Form::plain;
     /// This is the instruction's own line if that is in Triton's library. `line` has then computed its input.
     std::string library_line;
+    bool is_line_guessed = false;
 
     /// These are the `monitoring` bits of an access.
     std::uint32_t accesses() const {

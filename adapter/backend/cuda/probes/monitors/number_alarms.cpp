@@ -29,7 +29,8 @@ FloatValue select_number(PtxWriter& writer, const FloatValue& own, const FloatVa
 
 void NumberAlarms::raise_if(const std::string& is_suspect, const std::function<JudgedNumber()>& prepare) {
     write_series();
-    if (turns_.size() == most_turns || editor_.module().is_debug || !editor_.has_stack_of(first_instruction_))
+    if (!turns_.empty() &&
+        (turns_.size() == most_turns || editor_.module().is_debug || !editor_.has_stack_of(first_instruction_)))
         write_turns();
     if (turns_.empty()) first_instruction_ = editor_.instruction();
     PtxWriter& writer = editor_.writer();

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "backend/cuda/probes/code/optimised_ptx.hpp"
+#include "backend/cuda/probes/code/fusions.hpp"
 #include "backend/cuda/probes/monitors/library/half_quotients.hpp"
 #include "backend/cuda/probes/monitors/library/infinities.hpp"
 #include "backend/cuda/probes/monitors/library/inspections.hpp"
@@ -214,6 +214,14 @@ std::vector<std::size_t> ValueFlow::readers_of(std::size_t instruction) const {
     std::vector<std::size_t> readers = value.uses;
     for (std::size_t& each : readers) each += function.first;
     return readers;
+}
+
+std::size_t ValueFlow::user_of_copy(std::size_t instruction) const {
+    const Step& step = step_at(instruction);
+    if (module.is_debug || step.parts.name() != "mov" || step.operands.empty() || step.computes()) return instruction;
+    const std::vector<std::size_t> readers = readers_of(instruction);
+    const bool is_used_here = !readers.empty() && readers[0] > instruction && block_of(readers[0]) == step.block;
+    return is_used_here ? user_of_copy(readers[0]) : instruction;
 }
 
 // All that use the term must be sums in its own block, perhaps after a change of sign. A sum that takes it twice needs

@@ -77,6 +77,8 @@ public:
     }
     /// These instructions read the instruction's result. There are none unless it always sets that, and it alone.
     std::vector<std::size_t> readers_of(std::size_t instruction) const;
+    /// If the instruction only copies a value, this gives the first in its block to use that. Otherwise it is itself.
+    std::size_t user_of_copy(std::size_t instruction) const;
     /// The assembler may fuse the instruction into the sums that use it. It would not if anything else read its result,
     /// or if a branch came between them.
     bool may_be_fused(std::size_t instruction) const { return step_at(instruction).last_fused_sum != 0; }

@@ -119,7 +119,8 @@ std::vector<Alarm> AlarmReader::take_alarms() {
                         .block = as_dim3(record.block),
                         .thread = as_dim3(lane.thread),
                         .line = monitor->line,
-                        .library_line = monitor->library_line};
+                        .library_line = monitor->library_line,
+                        .is_line_guessed = monitor->is_line_guessed};
             if (cause == Record::Cause::access) {
                 add_accesses(alarm, *monitor, lane, alarms);
                 continue;

@@ -75,7 +75,8 @@ std::string spell_report(const ProbedModule& module) {
                                         {"file", mi::quote(line.file)},
                                         {"line", spell_number(line.line)},
                                         {"form", spell_number(static_cast<unsigned>(each.form))},
-                                        {"library", mi::quote(each.library_line)}}));
+                                        {"library", mi::quote(each.library_line)},
+                                        {"guessed", spell_number(each.is_line_guessed ? 1 : 0)}}));
     }
     return "^done," + spell_fields({{"build", spell_number(module.build)},
                                     {"probes", spell_list(probes)},
@@ -182,8 +183,12 @@ ProbedModule read_build_report(const std::string& text) {
         return RefusedProbe{number_in(each, "request"), "", each["reason"].text()};
     };
     const auto read_monitor = [](const mi::Value& each) {
-        Monitor monitor{static_cast<Monitor::Subject>(number_in(each, "subject")), each["formula"].text(), std::nullopt,
-                        static_cast<Monitor::Form>(number_in(each, "form")), each["library"].text()};
+        Monitor monitor{static_cast<Monitor::Subject>(number_in(each, "subject")),
+                        each["formula"].text(),
+                        std::nullopt,
+                        static_cast<Monitor::Form>(number_in(each, "form")),
+                        each["library"].text(),
+                        number_in(each, "guessed") != 0};
         if (const auto line = static_cast<int>(number_in(each, "line"))) monitor.line = {each["file"].text(), line};
         return monitor;
     };
