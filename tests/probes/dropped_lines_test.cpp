@@ -169,12 +169,12 @@ TEST_CASE("dropped lines: the trap of an alarm has its own caller, among calls o
     std::vector<int> lines_of_traps;
     for (std::size_t at = 0; at < code.size(); at += instruction_size) {
         if ((probes::record_at<std::uint16_t>(code, at) & 0xfffU) != trap_opcode) continue;
-        const auto last = std::find_if(rows.rbegin(), rows.rend(), [at](const probes::Cubin::LineRow& each) {
-            return each.function == "alternating" && each.address <= at;
-        });
-        REQUIRE(last != rows.rend());
-        CHECK(last->call);
-        const probes::Cubin::LineRow* row = &*last;
+        const probes::Cubin::LineRow* row = nullptr;
+        for (const probes::Cubin::LineRow& each : rows) {
+            if (each.function == "alternating" && each.address <= at) row = &each;
+        }
+        REQUIRE(row != nullptr);
+        CHECK(row->call);
         while (const std::optional<std::size_t> call = row->call) row = &rows[*call];
         lines_of_traps.push_back(row->line);
     }

@@ -13,8 +13,7 @@ namespace {
 /// These bound the work in a long kernel.
 constexpr std::size_t most_rivals = 512;
 constexpr std::size_t most_neighbours = 8;
-/// An operand from the same place says more than the runs before. Those after count double, since a loop's first round
-/// follows other code than the rest.
+/// An operand from the same place says more than all the neighbours before.
 constexpr std::size_t weight_of_operand = 12;
 
 using Link = LineChain::Link;
@@ -89,6 +88,7 @@ private:
         return count;
     }
 
+    // Those after count double, since a loop's first round follows other code than the rest.
     std::size_t neighbours_in_common(std::size_t run, std::size_t rival) const {
         std::size_t after = 0;
         while (after < most_neighbours && run + after + 1 < runs_.size() &&
@@ -97,7 +97,7 @@ private:
         std::size_t before = 0;
         while (before < std::min(most_neighbours, rival) && looks_[run - before - 1] == looks_[rival - before - 1])
             ++before;
-        return before + 2 * after;
+        return before + (2 * after);
     }
 
     /// The run is a part of that call which has not come yet, and follows the call's code or takes a value from it.
@@ -120,7 +120,7 @@ private:
             const std::size_t call = call_of(rival);
             return std::tuple(
                 !would_repeat_previous(run, call), call == last_call && goes_on, looks_[rival] == looks_[run],
-                weight_of_operand * operands_in_common(run, rival) + neighbours_in_common(run, rival), rival);
+                (weight_of_operand * operands_in_common(run, rival)) + neighbours_in_common(run, rival), rival);
         };
         const std::size_t best = std::ranges::max(rivals, {}, likeness);
         const LineChain& chosen = runs_[best].line;
