@@ -75,6 +75,11 @@ public:
 
     std::string_view how_to_name_culprit() const override { return "compute-sanitizer would name it."; }
 
+    std::string_view how_to_keep_lines() const override {
+        return "In CUDA C++, -G keeps every line. A build that holds its PTX, as with -arch=sm_90, keeps far more "
+               "than one with -arch=native.";
+    }
+
     std::string_view how_to_avoid(const Fault& fault) const override {
         return fault.kind == Fault::Kind::stack_overflow ? "Look for endless recursion, or raise cudaLimitStackSize."
                                                          : "";

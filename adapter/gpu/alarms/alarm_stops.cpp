@@ -250,9 +250,8 @@ Task<std::optional<debugger::Stop>> AlarmStops::next_stop() {
         }
         if (!stop) continue;
         if (next.alarm.is_line_guessed)
-            stop->explain(
-                "The compiler has not kept this operation's own line. In CUDA C++, -G keeps every line. A build that "
-                "holds its PTX, as with -arch=sm_90, keeps far more than one with -arch=native.");
+            stop->explain(fmt::format("The compiler has not kept this operation's own line. {}",
+                                      debugger_.backend().toolchain().how_to_keep_lines()));
         stop->is_alarm = true;
         co_return stop;
     }
