@@ -79,7 +79,7 @@ std::string spell_alarm(const Alarm& alarm) {
                                        {"before", mi::quote(mi::to_hex(first.before))},
                                        {"after", mi::quote(mi::to_hex(first.after))}});
     if (!alarm.library_line.empty()) fields += "," + spell_fields({{"library", mi::quote(alarm.library_line)}});
-    if (alarm.is_line_guessed) fields += "," + spell_fields({{"guessed", mi::quote("yes")}});
+    if (alarm.doubt.kind != LineDoubt::Kind::none) fields += "," + spell_fields({{"doubt", spell_doubt(alarm.doubt)}});
     if (alarm.is_in_padding) fields += "," + spell_fields({{"padding", mi::quote("yes")}});
     if (alarm.time != 0) fields += "," + spell_fields({{"time", spell_number(alarm.time)}});
     if (!alarm.copy) return fields;
@@ -100,7 +100,7 @@ Alarm read_alarm(const mi::Value& fields) {
                 .block = read_dim3(fields["block"]),
                 .thread = read_dim3(fields["thread"]),
                 .library_line = fields["library"].text(),
-                .is_line_guessed = fields.has("guessed"),
+                .doubt = read_doubt(fields["doubt"]),
                 .description = fields["description"].text(),
                 .is_in_padding = fields.has("padding"),
                 .time = number_in(fields, "time"),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/gpu_types.hpp"
+#include "backend/line_doubt.hpp"
 #include "backend/monitoring.hpp"
 #include "mi/value.hpp"
 
@@ -70,8 +71,7 @@ struct Alarm {
     /// This is the operation's own line if that is in a library whose caller is unknown. `line` has then computed its
     /// input.
     std::string library_line;
-    /// The build has lost the operation's own line, and `line` is the likeliest.
-    bool is_line_guessed = false;
+    LineDoubt doubt;
     /// This shows the operation with its operands, as in "inf * 0", if those are known. For a NaN that was met, it says
     /// from where, as in "from shared memory at 0x400". An access may say how it is made.
     std::string description;

@@ -65,6 +65,29 @@ TEST_CASE("alarms: the NaNs of one halt stop in the order in which they were mad
     CHECK_THAT(stops[1].explanation, has("k.cu:10"));
 }
 
+TEST_CASE("alarms: a stop says what is unsure about its line") {
+    const auto [kind, place, reason] = GENERATE(table<std::string, std::string, std::string>(
+        {{"callers", "at k.cu:9", "outer frames are a guess"},
+         {"one-of-several", "at k.cu:9 (a guess)", "from lines 7 and 8,"},
+         {"lost-before-use", "on the way to k.cu:9", "that its result reaches"},
+         {"lost-nearby", "near k.cu:9", "the nearest code"}}));
+    const bool lacks_assembly = GENERATE(false, true);
+    const std::vector<debugger::Stop> stops = stops_at(
+        {alarm_record("made-nan", 52, 5, 9, 1) +
+         fmt::format(R"(,doubt={{kind="{}",others="lines 7 and 8",lacks-assembly="{:d}"}})", kind, lacks_assembly)});
+    REQUIRE(stops.size() == 1);
+    CHECK_THAT(stops[0].explanation, has("made by 0 / 0 " + place + ", in block") && has(reason) && has("-G"));
+    CHECK(contains(stops[0].explanation, "holds its PTX") == lacks_assembly);
+}
+
+TEST_CASE("alarms: a line, and each operation that it stands in for, stops once") {
+    const auto lost = [](int place) {
+        return alarm_record("made-nan", 52, 5, 9, 1) +
+               fmt::format(R"(,doubt={{kind="lost-before-use",place="{}"}})", place);
+    };
+    CHECK(stops_at({alarm_record("made-nan", 52, 5, 9, 1), lost(71), lost(72), lost(71)}).size() == 3);
+}
+
 TEST_CASE("alarms: a NaN from memory stops once, although the debugger sees only one of two launches") {
     const int unseen_grid = GENERATE(48, 56);
     CHECK(stops_at({alarm_record("met-nan", 52, 5, 9, 1), alarm_record("met-nan", unseen_grid, 5, 9, 2)}).size() == 1);

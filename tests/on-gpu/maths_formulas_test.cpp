@@ -22,6 +22,14 @@ std::string pass_stop_at(GpuRun& debug, int line) {
     return text;
 }
 
+std::string pass_stop_with_stack_at(GpuRun& debug, const std::string& name) {
+    const Json stop = debug.wait_for_stop();
+    const Json frames = debug.request("stackTrace", {{"threadId", stop["threadId"]}})["stackFrames"];
+    CHECK(frames.back()["line"] == debug.line(name));
+    debug.request("continue", {{"threadId", 1}});
+    return stop.value("text", "");
+}
+
 void end_with_output(GpuRun& debug, const std::string& output) {
     REQUIRE(debug.await_either("stopped", "exited") == "exited");
     CHECK(debug.wait_for_exit() == 0);
@@ -78,34 +86,37 @@ TEST_CASE("GPU: formulas: an overflow in Triton has its own line, although the c
     GpuRun debug("triton-moved", "python_moved.py");
     start_with_both_filters(debug, Json::object());
     CHECK_THAT(pass_stop_at(debug, mark(fixture("samples/python_moved.py"), "cube")),
-               has("1.26765e+30 * 1.1259e+15") && has("thread (5,0,0)") && !has("guess"));
+               has("1.26765e+30 * 1.1259e+15") && has("thread (5,0,0)") && !has("The build"));
     end_with_output(debug, "healthy 0.0\noverflowed 1.0\n");
 }
 
-TEST_CASE(
-    "GPU: formulas: an operator of halves has its own line in the stop and the stack, and a guess is called one") {
+// This test and the next have no tapes yet. They can lose their tag once they have been recorded.
+TEST_CASE("GPU: formulas: an operator of halves has its own line in the stop and the stack, and a guess is called one",
+          "[.live]") {
     GpuRun debug("merged-optimised", "merged");
     const std::string program = debug.folder() + "/merged-optimised";
     start_with_both_filters(debug, {{"program", program}});
-    for (const std::string name : {"paired", "even"}) {
-        const Json stop = debug.wait_for_stop();
-        CHECK_THAT(stop.value("text", ""), has(fmt::format("merged.cu:{}{}, in block (0,0,0) thread (5,0,0)",
-                                                           debug.line(name), name == "even" ? " (a guess)" : "")));
-        const Json frames = debug.request("stackTrace", {{"threadId", stop["threadId"]}})["stackFrames"];
-        CHECK(frames.back()["line"] == debug.line(name));
-        debug.request("continue", {{"threadId", 1}});
-    }
+    for (const char* const name : {"paired", "low", "high"})
+        CHECK_THAT(pass_stop_with_stack_at(debug, name),
+                   has(fmt::format("at merged.cu:{}, in block (0,0,0) thread (5,0,0)", debug.line(name))) &&
+                       !has("The build"));
+    CHECK_THAT(pass_stop_with_stack_at(debug, "even"),
+               has(fmt::format("at merged.cu:{} (a guess), in block (0,0,0) thread (5,0,0)", debug.line("even"))) &&
+                   has(fmt::format("from line {},", debug.line("odd"))) && has("-G") && !has("PTX"));
     debug.end_as_with_no_debugger({program});
 }
 
-TEST_CASE("GPU: formulas: with machine code alone, the stop for a merged operation says that its line is a guess") {
+TEST_CASE("GPU: formulas: with machine code alone, each merged operation stops where its result is used", "[.live]") {
     GpuRun debug("merged-without-ptx", "merged");
     const std::string program = debug.folder() + "/merged-without-ptx";
     start_with_both_filters(debug, {{"program", program}});
-    for (const char* const operation : {"44992 + 60000", "2 * 60000"}) {
-        CHECK_THAT(debug.wait_for_stop().value("text", ""),
-                   has(operation) && has("(a guess), in block (0,0,0) thread (5,0,0)") && has("holds its PTX"));
-        debug.request("continue", {{"threadId", 1}});
+    for (const auto& [operation, name] :
+         {std::pair("44992 + 60000", "paired_use"), std::pair("30000 + 60000", "joined_use"),
+          std::pair("44992 + 60000", "joined_use"), std::pair("2 * 60000", "alternating_use")}) {
+        CHECK_THAT(pass_stop_with_stack_at(debug, name),
+                   has(fmt::format("{} on the way to merged.cu:{}, in block (0,0,0) thread (5,0,0)", operation,
+                                   debug.line(name))) &&
+                       has("holds its PTX"));
     }
     debug.end_as_with_no_debugger({program});
 }

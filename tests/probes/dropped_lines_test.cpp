@@ -1,15 +1,20 @@
 // The lines of instructions that the assembler has merged or dropped, or that the compiler has moved.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
 #include <span>
 
 #include "backend/cuda/probes/code/bytes.hpp"
 #include "backend/cuda/probes/code/module_image.hpp"
 #include "backend/cuda/probes/code/optimised_ptx.hpp"
+#include "backend/cuda/probes/monitors/shown_lines.hpp"
 #include "backend/cuda/probes/probed_module.hpp"
 #include "backend/cuda/probes/service/triton_cache.hpp"
+#include "backend/labelled_text.hpp"
+#include "backend/probe_messages.hpp"
 #include "probes/monitored_run.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
@@ -18,45 +23,68 @@
 namespace gpudap::test {
 namespace {
 
-struct UsersLine {
-    int line = 0;
-    bool is_sure = false;
+using Doubt = backend::LineDoubt::Kind;
 
-    bool operator==(const UsersLine&) const = default;
+/// This is what a stop would say of one instruction.
+struct Claim {
+    std::string opcode;
+    int line = 0;
+    backend::LineDoubt doubt;
+
+    bool is_sure_of(int own_line) const { return line == own_line && doubt.kind == Doubt::none; }
+    bool allows(int own_line) const {
+        const std::vector<std::string_view> others = probes::words_of(doubt.other_lines);
+        return doubt.is_lost() || line == own_line || std::ranges::count(others, std::to_string(own_line)) > 0;
+    }
 };
 
-/// Each instruction has its innermost line in the first file, which is the user's, or else line 0.
-std::vector<UsersLine> users_lines_in(const std::string& ptx) {
+/// An instruction to which the compiler has given no line has line 0.
+std::vector<Claim> claims_in(const std::string& ptx) {
     const probes::PtxModule module(ptx);
-    std::vector<UsersLine> all;
-    for (const probes::PtxInstruction& each : module.instructions) {
-        std::optional<std::size_t> index = each.has_line_zero ? std::nullopt : each.location;
-        while (index && module.locations[*index].source.file != 1) index = module.locations[*index].call;
-        all.push_back(index ? UsersLine{module.locations[*index].source.line, !module.locations[*index].is_guess()}
-                            : UsersLine());
+    std::vector<Claim> claims;
+    for (const probes::PtxFunction& function : module.functions) {
+        const probes::ValueFlow flow(module, function);
+        const probes::ShownLines lines(module, function, flow);
+        for (std::size_t index = function.first; index < function.end; ++index) {
+            const int line = lines.users_line(index).value_or(mi::SourceLine()).line;
+            claims.push_back({std::string(flow.parts_at(index).opcode),
+                              module.instructions[index].has_line_zero ? 0 : line, lines.doubt_of(index)});
+        }
     }
-    return all;
+    return claims;
 }
 
 struct Tally {
-    int sure = 0;
-    int sure_but_wrong = 0;
+    int all = 0;
+    int false_claims = 0;
     int guessed = 0;
     int guessed_wrongly = 0;
+    int lost = 0;
 };
 
+// Copies and the prologue are left out, since they have no monitors.
 Tally tally_of(const std::string& restored, const std::string& with_true_lines) {
-    const std::vector<UsersLine> found = users_lines_in(restored);
-    const std::vector<UsersLine> truth = users_lines_in(with_true_lines);
+    const std::vector<Claim> found = claims_in(restored);
+    const std::vector<Claim> truth = claims_in(with_true_lines);
     REQUIRE(found.size() == truth.size());
     Tally tally;
     for (std::size_t index = 0; index < truth.size(); ++index) {
-        if (truth[index].line == 0) continue;
-        ++(found[index].is_sure ? tally.sure : tally.guessed);
-        if (found[index].line != truth[index].line)
-            ++(found[index].is_sure ? tally.sure_but_wrong : tally.guessed_wrongly);
+        const Claim& claim = found[index];
+        if (truth[index].line == 0 || backend::mentions_any(claim.opcode, {"mov", "ld.param", "cvta"})) continue;
+        ++tally.all;
+        if (!claim.allows(truth[index].line)) ++tally.false_claims;
+        if (claim.doubt.is_lost()) ++tally.lost;
+        if (claim.doubt.kind != Doubt::one_of_several) continue;
+        ++tally.guessed;
+        if (claim.line != truth[index].line) ++tally.guessed_wrongly;
     }
     return tally;
+}
+
+/// The PTX beside the cubin may be left out.
+std::string restored_from(const std::string& fatbin, bool has_ptx, int architecture = 90) {
+    return probes::restored_optimised_ptx(probes::Cubin(probes::code_for_gpu(fatbin, architecture).bytes),
+                                          has_ptx ? probes::ptx_beside_cubin(fatbin, architecture) : "");
 }
 
 std::string random_term(Random& random, int depth) {
@@ -104,28 +132,26 @@ const std::string& merged_image(bool has_ptx) {
 
 }  // namespace
 
-TEST_CASE("dropped lines: each line is the compiler's own, or else is marked as a guess") {
-    const std::string sample = GENERATE("numbers", "padded");
+TEST_CASE("dropped lines: a line that is shown as an instruction's own is the compiler's") {
+    const std::string sample = GENERATE("numbers", "padded", "nan");
     CAPTURE(sample);
     const std::string& image = compiled("../samples/" + sample + ".cu", {"-O3", "-lineinfo", "-fatbin", "-arch=sm_90"});
-    const probes::Cubin cubin(probes::code_for_gpu(image, 90).bytes);
     const std::string written = probes::ptx_beside_cubin(image, 90);
-    const Tally with_ptx = tally_of(probes::restored_optimised_ptx(cubin, written), written);
-    CHECK(with_ptx.sure_but_wrong == 0);
-    CHECK(with_ptx.guessed < with_ptx.sure / 100);
+    const Tally with_ptx = tally_of(restored_from(image, true), written);
+    CHECK(with_ptx.false_claims == 0);
+    CHECK(with_ptx.guessed + with_ptx.lost <= with_ptx.all / 100);
 
-    const std::string guessed = probes::restored_optimised_ptx(cubin, "");
-    const Tally without_ptx = tally_of(guessed, written);
-    CHECK(without_ptx.sure_but_wrong == 0);
-    CHECK(without_ptx.guessed_wrongly > 0);
-    CHECK(without_ptx.guessed < without_ptx.sure / 2);
+    const std::string from_table = restored_from(image, false);
+    const Tally without_ptx = tally_of(from_table, written);
+    CHECK(without_ptx.false_claims == 0);
+    CHECK(without_ptx.lost < without_ptx.all / 5);
     // Other PTX, or a part of it, is passed over.
-    CHECK(probes::restored_optimised_ptx(cubin, ptx_of("searches.cu")) == guessed);
-    CHECK(probes::restored_optimised_ptx(cubin, written.substr(0, written.size() / 2)) == guessed);
+    const probes::Cubin cubin(probes::code_for_gpu(image, 90).bytes);
+    CHECK(probes::restored_optimised_ptx(cubin, ptx_of("searches.cu")) == from_table);
+    CHECK(probes::restored_optimised_ptx(cubin, written.substr(0, written.size() / 2)) == from_table);
 }
 
-TEST_CASE(
-    "dropped lines: operators of halves in random unrolled loops get their own lines, or nearly always a right guess") {
+TEST_CASE("dropped lines: no false line is claimed for operators of halves in random unrolled loops") {
     const int architecture = GENERATE(90, 120);
     Random random(static_cast<unsigned>(architecture));
     const TemporaryFolder folder;
@@ -133,15 +159,15 @@ TEST_CASE(
     const std::string target = fmt::format("-arch=sm_{}", architecture);
     const std::string truth = compile(folder / "unrolled.cu", {"-lineinfo", "-ptx", target, "-DWITH_OPERATORS=0"});
     const std::string image = compile(folder / "unrolled.cu", {"-lineinfo", "-fatbin", target, "-DWITH_OPERATORS=1"});
-    const std::string written = probes::ptx_beside_cubin(image, architecture);
-    const Tally tally = tally_of(
-        probes::restored_optimised_ptx(probes::Cubin(probes::code_for_gpu(image, architecture).bytes), written), truth);
-    CHECK(tally_of(written, truth).sure_but_wrong > 300);
-    CHECK(tally.sure_but_wrong == 0);
+    CHECK(tally_of(probes::ptx_beside_cubin(image, architecture), truth).false_claims > 300);
+    const Tally tally = tally_of(restored_from(image, true, architecture), truth);
+    CHECK(tally.false_claims == 0);
+    CHECK(tally.lost < tally.all / 100);
     CHECK(tally.guessed_wrongly < tally.guessed / 50);
+    CHECK(tally_of(restored_from(image, false, architecture), truth).false_claims == 0);
 }
 
-TEST_CASE("dropped lines: an alarm says if its line is a guess") {
+TEST_CASE("dropped lines: an alarm has its own line, or names the others that fit, or has that of its result's use") {
     const bool has_ptx = GENERATE(true, false);
     MonitoredRun run(merged_image(has_ptx), backend::monitoring::infinities);
     std::array<std::uint16_t, 8> halves{};
@@ -149,14 +175,48 @@ TEST_CASE("dropped lines: an alarm says if its line is a guess") {
     halves[6] = 0x7b53;
     const std::uint64_t numbers = run.gpu().memory().allocate(bytes_of(halves));
     const std::uint64_t results = run.gpu().memory().allocate(std::string(4, '\0'));
-    for (const auto& [kernel, name] : {std::pair("paired", "paired"), std::pair("alternating", "even")}) {
-        CAPTURE(kernel, has_ptx);
+    const std::map<std::string, std::vector<std::string>> marks{
+        {"paired", {"paired"}}, {"joined", {"low", "high"}}, {"alternating", {"even"}}};
+    for (const auto& [kernel, names] : marks) {
         const std::vector<backend::Alarm> alarms =
             run.alarms_of({.kernel = kernel, .block = {1, 1, 1}, .arguments = {bytes_of(numbers), bytes_of(results)}});
-        REQUIRE(alarms.size() == 1);
-        CHECK(alarms[0].is_line_guessed == (!has_ptx || std::string_view(name) == "even"));
-        if (has_ptx) CHECK(alarms[0].line.value_or(mi::SourceLine()).line == merged_line(name));
+        REQUIRE(alarms.size() == names.size());
+        for (std::size_t index = 0; index < names.size(); ++index) {
+            const std::string& name = names[index];
+            CAPTURE(name, has_ptx);
+            const backend::Alarm alarm = backend::read_alarm(backend::fields_in(backend::spell_alarm(alarms[index])));
+            const bool is_guess = has_ptx && name == "even";
+            CHECK(alarm.line.value_or(mi::SourceLine()).line == merged_line(has_ptx ? name : kernel + "_use"));
+            CHECK(alarm.doubt.kind == (is_guess  ? Doubt::one_of_several
+                                       : has_ptx ? Doubt::none
+                                                 : Doubt::lost_before_use));
+            CHECK(alarm.doubt.other_lines == (is_guess ? fmt::format("line {}", merged_line("odd")) : ""));
+            CHECK(alarm.doubt.lacks_assembly == !has_ptx);
+        }
     }
+}
+
+TEST_CASE("dropped lines: a line whose outer callers are a guess says so") {
+    const TemporaryFolder folder;
+    write_text(folder / "nested.cu", R"(__device__ float inner(float x, float y) { return x * y; }
+        __device__ float outer(float x, float y) { return inner(x, y); }
+        __global__ void nested(float* numbers) {
+            float product = numbers[0];
+            #pragma unroll
+            for (int index = 1; index < 5; index += 2) {
+                product = outer(product, numbers[index]);
+                product = outer(product, numbers[index + 1]);
+            }
+            numbers[0] = product;
+        })");
+    const std::string image = compile(folder / "nested.cu", {"-lineinfo", "-fatbin", "-arch=sm_90"});
+    std::vector<Doubt> doubts;
+    for (const Claim& claim : claims_in(restored_from(image, true))) {
+        if (claim.opcode != "mul.f32") continue;
+        CHECK(claim.line == 1);
+        doubts.push_back(claim.doubt.kind);
+    }
+    CHECK(doubts == std::vector{Doubt::none, Doubt::none, Doubt::callers, Doubt::callers});
 }
 
 TEST_CASE("dropped lines: the trap of an alarm has its own caller, among calls of the same inlined function") {
@@ -217,12 +277,20 @@ ret;
 .file 1 "/moved.py"
 )";
     const probes::Cubin cubin(build_tools().assemble(ptx, {.target = "sm_90", .is_optimised = true}));
-    const std::vector<UsersLine> lines = users_lines_in(probes::restored_optimised_ptx(cubin, ptx));
-    const auto moved = std::span(lines).last(5);
-    CHECK(moved[0] == UsersLine{11, true});
-    CHECK(moved[1] == UsersLine{12, true});
-    CHECK_FALSE(moved[2].is_sure);
-    CHECK(moved[3] == UsersLine{14, true});
+    const std::vector<Claim> claims = claims_in(probes::restored_optimised_ptx(cubin, ptx));
+    const auto moved = std::span(claims).last(5);
+    CHECK(moved[0].is_sure_of(11));
+    CHECK(moved[1].is_sure_of(12));
+    CHECK(moved[2].doubt.kind == Doubt::lost_before_use);
+    CHECK(moved[2].line == 14);
+    CHECK(moved[3].is_sure_of(14));
+
+    // The cubin's table gives them the line of the code before, which is not theirs.
+    const std::vector<Claim> from_table = claims_in(probes::restored_optimised_ptx(cubin, ""));
+    for (const Claim& claim : std::span(from_table).last(5).first(3)) {
+        CHECK(claim.doubt.kind == Doubt::lost_before_use);
+        CHECK(claim.line == 14);
+    }
 }
 
 TEST_CASE("dropped lines: Triton's cache is found by its libraries, and its entry by the very cubin") {

@@ -75,9 +75,11 @@ public:
 
     std::string_view how_to_name_culprit() const override { return "compute-sanitizer would name it."; }
 
-    std::string_view how_to_keep_lines() const override {
-        return "In CUDA C++, -G keeps every line. A build that holds its PTX, as with -arch=sm_90, keeps far more "
-               "than one with -arch=native.";
+    std::string_view how_to_keep_lines(std::string_view source, bool lacks_assembly) const override {
+        if (source.ends_with(".py")) return {};
+        return lacks_assembly ? "A -G build has every line. One that holds its PTX has nearly all: -arch=sm_90 keeps "
+                                "that, and -arch=native does not."
+                              : "A -G build has every line.";
     }
 
     std::string_view how_to_avoid(const Fault& fault) const override {

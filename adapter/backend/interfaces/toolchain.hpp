@@ -49,7 +49,9 @@ public:
     virtual bool reads_atomically(std::string_view /*function*/) const { return false; }
     /// Each gives a sentence, or nothing if the vendor has no way.
     virtual std::string_view how_to_name_culprit() const { return {}; }
-    virtual std::string_view how_to_keep_lines() const { return {}; }
+    virtual std::string_view how_to_keep_lines(std::string_view /*source*/, bool /*lacks_assembly*/) const {
+        return {};
+    }
     virtual std::string_view how_to_avoid(const Fault& /*fault*/) const { return {}; }
 
 private:

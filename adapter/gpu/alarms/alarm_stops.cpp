@@ -10,6 +10,7 @@
 #include "expr/evaluate.hpp"
 #include "expr/names.hpp"
 #include "expr/parser.hpp"
+#include "gpu/alarms/alarm_places.hpp"
 #include "gpu/alarms/copied_values.hpp"
 #include "gpu/search/match_collector.hpp"
 #include "gpu/threads/thread_facts.hpp"
@@ -31,11 +32,7 @@ bool is_access(const backend::Alarm& alarm) {
 }  // namespace
 
 std::string AlarmStops::Scene::describe(const backend::Alarm& alarm) const {
-    const std::string detour =
-        alarm.library_line.empty() ? "" : "in " + alarm.library_line + ", on a value that was computed ";
-    const std::string doubt = alarm.is_line_guessed ? " (a guess)" : "";
-    return fmt::format("{}{}, in {}", detour, line ? "at " + to_string(CodePlace{line}) + doubt : "in " + kernel.name,
-                       describe_position({.block = alarm.block, .thread = alarm.thread}));
+    return describe_place(alarm, line, kernel.name);
 }
 
 Task<> AlarmStops::on_halt(debugger::AnyThread halted, bool have_all_run) {
@@ -90,15 +87,15 @@ Task<AlarmStops::Scene> AlarmStops::with_line(Scene scene) {
 }
 
 // A NaN that was met stops once in each kernel. Where the debugger cannot name the kernel, the line stands for it.
-bool AlarmStops::note_place(Cause cause, const Scene& scene) {
+bool AlarmStops::note_place(const backend::Alarm& alarm, const Scene& scene) {
     const auto is_new = [&](const std::string& place) {
-        return places_shown_.insert(fmt::format("{} {}", static_cast<int>(cause), place)).second;
+        return places_shown_.insert(fmt::format("{} {}", static_cast<int>(alarm.cause), place)).second;
     };
     // An alarm with neither a kernel nor a line cannot be told from any other.
     if (!scene.line) return scene.kernel.whole_name.empty() || is_new(scene.kernel.whole_name);
     const std::string line = fmt::format("{}:{}", scene.line->file, scene.line->line);
+    if (alarm.cause != Cause::met_nan) return is_new(fmt::format("{} {}", line, alarm.doubt.place));
     const bool is_new_line = is_new(line);
-    if (cause != Cause::met_nan) return is_new_line;
     if (scene.is_seen()) return is_new(scene.kernel.whole_name) && !lines_of_unseen_kernels_.contains(line);
     if (is_new_line) lines_of_unseen_kernels_.insert(line);
     return is_new_line;
@@ -107,7 +104,7 @@ bool AlarmStops::note_place(Cause cause, const Scene& scene) {
 Task<std::optional<debugger::Stop>> AlarmStops::judge_number(backend::Alarm alarm, Scene scene) {
     scene = co_await with_line(scene);
     const bool is_infinity = alarm.cause == Cause::made_infinity;
-    if (!note_place(alarm.cause, scene)) co_return std::nullopt;
+    if (!note_place(alarm, scene)) co_return std::nullopt;
 
     debugger::Stop stop{.reason = debugger::StopReason::exception, .thread = scene.context.thread};
     stop.summary = is_infinity ? "Infinity" : "NaN";
@@ -249,9 +246,7 @@ Task<std::optional<debugger::Stop>> AlarmStops::next_stop() {
                                   describe_position({.block = next.alarm.block, .thread = next.alarm.thread}));
         }
         if (!stop) continue;
-        if (next.alarm.is_line_guessed)
-            stop->explain(fmt::format("The compiler has not kept this operation's own line. {}",
-                                      debugger_.backend().toolchain().how_to_keep_lines()));
+        stop->explain(explain_doubt(next.alarm, debugger_.backend().toolchain()));
         stop->is_alarm = true;
         co_return stop;
     }

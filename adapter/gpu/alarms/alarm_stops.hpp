@@ -39,7 +39,7 @@ private:
     Task<std::optional<Scene>> find_thread(backend::Alarm alarm);
     Task<Scene> with_line(Scene scene);
     /// The result is false if the place has stopped for this cause before.
-    bool note_place(backend::Alarm::Cause cause, const Scene& scene);
+    bool note_place(const backend::Alarm& alarm, const Scene& scene);
     Task<std::optional<debugger::Stop>> judge_number(backend::Alarm alarm, Scene scene);
     Task<std::optional<debugger::Stop>> judge_access(backend::Alarm alarm, Scene scene);
     struct Changes {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <iterator>
 #include <utility>
 
 #include "backend/cuda/probes/code/ptx_version.hpp"
@@ -322,6 +323,17 @@ bool InstructionParts::has_result() const {
            !is_one_of(name(), {"bra", "brx", "call", "bar", "barrier", "nanosleep"});
 }
 
+std::vector<std::string_view> InstructionParts::written_words() const {
+    return words_of(has_result() ? operands[0] : "");
+}
+
+std::vector<std::string_view> InstructionParts::read_words() const {
+    std::vector<std::string_view> words;
+    for (const std::string_view operand : std::span(operands).subspan(has_result() ? 1 : 0))
+        std::ranges::copy(words_of(operand), std::back_inserter(words));
+    return words;
+}
+
 bool InstructionParts::has_address_in(std::string_view register_name) const {
     return std::ranges::any_of(operands, [register_name](std::string_view operand) {
         return operand.starts_with('[') && words_of(operand).at(0) == register_name;
@@ -371,6 +383,11 @@ std::string PtxModule::directives_of(std::optional<std::size_t> location) const 
 const PtxSymbol* PtxModule::find_symbol(std::string_view name) const {
     const auto found = symbols.find(name);
     return found == symbols.end() ? nullptr : &found->second;
+}
+
+bool PtxModule::starts_block(std::size_t instruction) const {
+    return std::ranges::binary_search(labels, instruction, {}, &PtxLabel::instruction) ||
+           (instruction > 0 && split_instruction(instructions[instruction - 1].text).name() == "bra");
 }
 
 std::size_t PtxModule::function_at(std::size_t instruction) const {

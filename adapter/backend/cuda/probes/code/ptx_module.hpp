@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,8 +22,10 @@ struct PtxSourceLine {
 
 /// This is one `.loc` directive.
 struct PtxLocation {
-    /// The assembler ignores columns, so this one can mark a line that the adapter has had to guess.
-    static constexpr int column_of_guesses = 65535;
+    /// The adapter has had to guess some lines of optimised code.
+    enum class Trust : std::uint8_t { sure, one_of_several, lost, lost_with_ptx_missing };
+    /// The assembler ignores columns, so those past this one can say which kind of guess a line is.
+    static constexpr int last_true_column = 65532;
 
     std::string_view directive;
     PtxSourceLine source;
@@ -32,7 +35,11 @@ struct PtxLocation {
     /// This is the label of that function's name.
     std::string_view function;
 
-    bool is_guess() const { return column == column_of_guesses; }
+    Trust trust() const {
+        const int mark = column - last_true_column;
+        return mark > 0 && mark <= static_cast<int>(Trust::lost_with_ptx_missing) ? static_cast<Trust>(mark)
+                                                                                  : Trust::sure;
+    }
 };
 
 struct PtxInstruction {
@@ -60,6 +67,9 @@ struct InstructionParts {
     std::string_view name() const { return opcode.substr(0, opcode.find('.')); }
     /// The first operand is written.
     bool has_result() const;
+    /// These split the operands into words, which include names and literals as well as registers.
+    std::vector<std::string_view> written_words() const;
+    std::vector<std::string_view> read_words() const;
     /// An operand in brackets starts with this register.
     bool has_address_in(std::string_view register_name) const;
     bool writes_shared_memory() const;
@@ -121,9 +131,14 @@ struct PtxModule {
     PtxModule& operator=(const PtxModule&) = delete;
 
     std::size_t offset_of(std::string_view part) const { return static_cast<std::size_t>(part.data() - text.data()); }
+    std::span<const PtxInstruction> instructions_of(const PtxFunction& function) const {
+        return std::span(instructions).subspan(function.first, function.end - function.first);
+    }
     const PtxSymbol* find_symbol(std::string_view name) const;
     /// The result is the index of the function that holds the instruction.
     std::size_t function_at(std::size_t instruction) const;
+    /// A label or a branch comes just before the instruction.
+    bool starts_block(std::size_t instruction) const;
     /// This gives the `.loc` directives of a location, after those of the calls that it was inlined by.
     std::string directives_of(std::optional<std::size_t> location) const;
 

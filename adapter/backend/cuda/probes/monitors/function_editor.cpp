@@ -3,16 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "backend/cuda/helper/monitor_records.hpp"
 #include "backend/cuda/probes/code/ptx_version.hpp"
 #include "backend/cuda/probes/monitors/accesses/memory_access.hpp"
 #include "backend/cuda/probes/monitors/alarm_functions.hpp"
-#include "backend/cuda/probes/monitors/triton_library.hpp"
 #include "backend/cuda/probes/refusal.hpp"
-#include "backend/cuda/toolkit/toolkit.hpp"
-#include "backend/device_maths.hpp"
 
 namespace gpudap::backend::probes {
 namespace {
@@ -27,7 +23,7 @@ FunctionEditor::FunctionEditor(const PtxModule& module, const PtxFunction& funct
     : module_(module),
       function_(function),
       flow_(module, function),
-      library_inputs_(inputs_of_tritons_library(module, function, flow_)),
+      lines_(module, function, flow_),
       list_(list),
       insertions_(insertions),
       takes_frequencies_(!module.is_debug && module.version >= version_with_frequencies) {}
@@ -60,51 +56,6 @@ void FunctionEditor::end_function(const std::string& declarations) {
     insertions_.emplace_hint(insertions_.lower_bound(start), start, "\n" + writer_.declarations() + declarations);
 }
 
-std::size_t FunctionEditor::shown_for(std::size_t instruction) const {
-    const auto input = library_inputs_.find(instruction);
-    return input != library_inputs_.end() ? input->second : flow_.user_of_copy(instruction);
-}
-
-std::optional<std::size_t> FunctionEditor::users_location(std::size_t instruction) const {
-    for (std::optional<std::size_t> each = module_.instructions[shown_for(instruction)].location; each;
-         each = module_.locations[*each].call) {
-        const auto file = module_.files.find(module_.locations[*each].source.file);
-        if (file != module_.files.end() && !is_cuda_header(file->second) && !is_maths_library_header(file->second) &&
-            !is_of_tritons_library(file->second))
-            return each;
-    }
-    return std::nullopt;
-}
-
-std::optional<mi::SourceLine> FunctionEditor::users_line(std::size_t instruction) const {
-    const std::optional<std::size_t> location = users_location(instruction);
-    if (!location) return std::nullopt;
-    const PtxSourceLine source = module_.locations[*location].source;
-    return mi::SourceLine{module_.files.at(source.file), source.line};
-}
-
-bool FunctionEditor::is_line_guessed(std::size_t instruction) const {
-    const std::optional<std::size_t> location = users_location(instruction);
-    return location && module_.locations[*location].is_guess();
-}
-
-bool FunctionEditor::have_same_stack(std::size_t one, std::size_t other) const {
-    std::optional<std::size_t> own = users_location(one);
-    std::optional<std::size_t> others = users_location(other);
-    while (own && others && module_.locations[*own].source == module_.locations[*others].source) {
-        own = module_.locations[*own].call;
-        others = module_.locations[*others].call;
-    }
-    return !own && !others;
-}
-
-std::uint32_t FunctionEditor::place() const {
-    const mi::SourceLine line =
-        users_line(instruction_)
-            .value_or(mi::SourceLine{std::string(function_.name), module_.instructions[instruction_].source.line});
-    return static_cast<std::uint32_t>(std::hash<std::string>()(line.file) + line.line);
-}
-
 std::string_view FunctionEditor::callee_from(std::size_t instruction) const {
     for (; instruction < function_.end; ++instruction) {
         const InstructionParts& parts = flow_.parts_at(instruction);
@@ -121,13 +72,9 @@ bool FunctionEditor::opens_call() const {
 
 std::string FunctionEditor::add_at(std::size_t instruction, Monitor monitor) {
     if (list_.monitors.size() >> helper::monitor_index_bits != 0) refuse("it has too many instructions");
-    monitor.line = users_line(instruction);
-    monitor.is_line_guessed = is_line_guessed(instruction);
-    if (library_inputs_.contains(instruction)) {
-        const PtxSourceLine own = module_.instructions[instruction].source;
-        monitor.library_line =
-            fmt::format("{}:{}", std::filesystem::path(module_.files.at(own.file)).filename().string(), own.line);
-    }
+    monitor.line = lines_.users_line(instruction);
+    monitor.library_line = lines_.library_line(instruction);
+    monitor.doubt = lines_.doubt_of(instruction);
     list_.monitors.push_back(std::move(monitor));
     return std::to_string(list_.first + list_.monitors.size() - 1);
 }
@@ -162,7 +109,7 @@ void FunctionEditor::wait_for_answer(const std::string& record, std::size_t inst
     const std::string waits = writer_.new_register(PtxWriter::Width::bits32);
     // The assembler may start no new row of lines where only the callers change. So the outermost line comes first,
     // or the trap could keep the callers of another call of the same inlined function.
-    const std::optional<std::size_t> location = module_.instructions[shown_for(instruction)].location;
+    const std::optional<std::size_t> location = lines_.location_of(instruction);
     std::optional<std::size_t> outermost = location;
     while (outermost && module_.locations[*outermost].call) outermost = module_.locations[*outermost].call;
     writer_.append_code(directives_of(outermost));
@@ -186,7 +133,7 @@ void FunctionEditor::put_off_for_suspects(const std::string& is_suspect, std::si
     write();
     writer_.place_label(end);
     write_frequency(usual_frequency);
-    put_off_ += directives_of(module_.instructions[shown_for(instruction)].location) + writer_.take_code();
+    put_off_ += directives_of(lines_.location_of(instruction)) + writer_.take_code();
     writer_.append_code(earlier);
 }
 

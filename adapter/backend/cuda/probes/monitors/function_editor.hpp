@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -11,6 +10,7 @@
 #include "backend/cuda/probes/code/insertions.hpp"
 #include "backend/cuda/probes/compiler/ptx_writer.hpp"
 #include "backend/cuda/probes/monitors/monitor.hpp"
+#include "backend/cuda/probes/monitors/shown_lines.hpp"
 #include "backend/cuda/probes/monitors/value_flow.hpp"
 
 namespace gpudap::backend::probes {
@@ -24,6 +24,7 @@ public:
     const PtxModule& module() const { return module_; }
     const PtxFunction& function() const { return function_; }
     const ValueFlow& flow() const { return flow_; }
+    const ShownLines& lines() const { return lines_; }
     PtxWriter& writer() { return writer_; }
     std::size_t instruction() const { return instruction_; }
     const InstructionParts& parts() const { return flow_.parts_at(instruction_); }
@@ -34,12 +35,9 @@ public:
     void end_function(const std::string& declarations);
 
     /// The instruction is in no line of the user's, nor inlined into one.
-    bool is_in_toolkit() const { return !users_line(instruction_); }
-    /// Instructions at one line of the user's have the same place.
-    std::uint32_t place() const;
-    /// The user's frames have the same lines at both instructions.
-    bool have_same_stack(std::size_t one, std::size_t other) const;
-    bool has_stack_of(std::size_t other) const { return have_same_stack(instruction_, other); }
+    bool is_in_toolkit() const { return !lines_.users_line(instruction_); }
+    std::uint32_t place() const { return lines_.place_of(instruction_); }
+    bool has_stack_of(std::size_t other) const { return lines_.have_same_stack(instruction_, other); }
     /// This names the function that the next call calls, if the instructions up to that only pass its arguments.
     std::string_view callee_from(std::size_t instruction) const;
     /// The instruction is the first of those that stand together for a call.
@@ -77,18 +75,12 @@ private:
     /// This tells the assembler how often the block runs, so that it moves registers to the stack in the rare ones.
     void write_frequency(int times);
     void wait_for_answer(const std::string& record, std::size_t instruction);
-    /// This is the instruction itself, or for one of Triton's library the user's that has computed its input.
-    /// A mere copy is shown where it is used.
-    std::size_t shown_for(std::size_t instruction) const;
-    std::optional<std::size_t> users_location(std::size_t instruction) const;
-    std::optional<mi::SourceLine> users_line(std::size_t instruction) const;
-    bool is_line_guessed(std::size_t instruction) const;
     std::string directives_of(std::optional<std::size_t> location) const;
 
     const PtxModule& module_;
     const PtxFunction& function_;
     ValueFlow flow_;
-    std::map<std::size_t, std::size_t> library_inputs_;
+    ShownLines lines_;
     MonitorList& list_;
     Insertions& insertions_;
     PtxWriter writer_{"gpu_dap_monitor"};

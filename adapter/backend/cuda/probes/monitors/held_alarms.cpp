@@ -127,7 +127,7 @@ std::string HeldAlarms::declarations() const {
 
 std::size_t HeldAlarms::line_of(std::size_t instruction) {
     auto line = std::ranges::find_if(
-        lines_, [&](const Line& each) { return editor_.have_same_stack(each.instruction, instruction); });
+        lines_, [&](const Line& each) { return editor_.lines().have_same_stack(each.instruction, instruction); });
     const std::size_t sequel = editor_.flow().earliest_sequel_of(instruction);
     if (line == lines_.end()) line = lines_.insert(line, {instruction, sequel});
     line->earliest_sequel = std::min(line->earliest_sequel, sequel);

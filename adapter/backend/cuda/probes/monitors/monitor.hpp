@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/line_doubt.hpp"
 #include "backend/monitoring.hpp"
 #include "mi/frame.hpp"
 
@@ -43,7 +44,7 @@ struct Monitor {
     Form form = Form::plain;
     /// This is the instruction's own line if that is in Triton's library. `line` has then computed its input.
     std::string library_line;
-    bool is_line_guessed = false;
+    LineDoubt doubt;
 
     /// These are the `monitoring` bits of an access.
     std::uint32_t accesses() const {

@@ -120,7 +120,7 @@ std::vector<Alarm> AlarmReader::take_alarms() {
                         .thread = as_dim3(lane.thread),
                         .line = monitor->line,
                         .library_line = monitor->library_line,
-                        .is_line_guessed = monitor->is_line_guessed};
+                        .doubt = monitor->doubt};
             if (cause == Record::Cause::access) {
                 add_accesses(alarm, *monitor, lane, alarms);
                 continue;

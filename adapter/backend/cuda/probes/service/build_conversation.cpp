@@ -76,7 +76,7 @@ std::string spell_report(const ProbedModule& module) {
                                         {"line", spell_number(line.line)},
                                         {"form", spell_number(static_cast<unsigned>(each.form))},
                                         {"library", mi::quote(each.library_line)},
-                                        {"guessed", spell_number(each.is_line_guessed ? 1 : 0)}}));
+                                        {"doubt", spell_doubt(each.doubt)}}));
     }
     return "^done," + spell_fields({{"build", spell_number(module.build)},
                                     {"probes", spell_list(probes)},
@@ -188,7 +188,7 @@ ProbedModule read_build_report(const std::string& text) {
                         std::nullopt,
                         static_cast<Monitor::Form>(number_in(each, "form")),
                         each["library"].text(),
-                        number_in(each, "guessed") != 0};
+                        read_doubt(each["doubt"])};
         if (const auto line = static_cast<int>(number_in(each, "line"))) monitor.line = {each["file"].text(), line};
         return monitor;
     };

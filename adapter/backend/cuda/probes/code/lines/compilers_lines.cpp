@@ -37,7 +37,7 @@ std::unique_ptr<PtxModule> matching_ptx(const PtxModule& embedded, std::string_v
 }
 
 std::vector<LineChain> compilers_lines_of(const PtxModule& module, const PtxFunction& function) {
-    const auto instructions = std::span(module.instructions).subspan(function.first, function.end - function.first);
+    const auto instructions = module.instructions_of(function);
     const auto differ = [](const PtxInstruction& one, const PtxInstruction& next) {
         return one.location != next.location || one.has_line_zero != next.has_line_zero;
     };

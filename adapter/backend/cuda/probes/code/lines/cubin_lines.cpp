@@ -7,6 +7,7 @@
 #include <span>
 
 #include "backend/cuda/probes/code/lines/repeated_calls.hpp"
+#include "backend/cuda/probes/code/lines/running_rows.hpp"
 #include "base/words.hpp"
 
 namespace gpudap::backend::probes {
@@ -15,18 +16,23 @@ namespace {
 /// A pair of instructions that have become one are rarely further apart.
 constexpr std::size_t most_steps_to_partner = 8;
 
-// The cubin's PTX has an empty line in place of each `.loc`, and of each comment.
-bool may_start_line(const PtxModule& module, std::size_t instruction) {
-    const std::size_t start = module.offset_of(module.instructions[instruction - 1].text);
-    const std::size_t end = module.offset_of(module.instructions[instruction].text);
-    return contains(std::string_view(module.text).substr(start, end - start), "\n\n");
+// nvcc does so for GPUs before Blackwell, and then leaves one after each branch too.
+bool has_empty_lines_between_blocks(const PtxModule& module) {
+    bool has_blocks = false;
+    for (const PtxLabel& label : module.labels) {
+        if (!label.name.starts_with("$L__BB")) continue;
+        if (!std::string_view(module.text).substr(0, module.offset_of(label.name)).ends_with("\n\n")) return false;
+        has_blocks = true;
+    }
+    return has_blocks;
 }
 
 // No `.loc` stood between these instructions. If their rows differ, it had line 0, and the assembler has guessed.
 void add_run(std::span<const PtxInstruction> instructions, std::span<const LineChain> lines,
              std::vector<InstructionRun>& runs) {
-    const LineChain& shared = *std::ranges::max_element(
-        lines, {}, [](const LineChain& each) { return std::pair(each.is_sure(), each.sure_links); });
+    const LineChain& shared = *std::ranges::max_element(lines, {}, [](const LineChain& each) {
+        return std::tuple(each.is_sure(), each.sure_links, !each.links.empty());
+    });
     const auto agrees = [&](const LineChain& each) {
         return !each.is_sure() || each.directives() == shared.directives();
     };
@@ -40,13 +46,13 @@ void add_run(std::span<const PtxInstruction> instructions, std::span<const LineC
 
 // An instruction may repeat a call whose first round has left no line, and its callers may then be another line's.
 void doubt_hidden_repeats(std::span<const PtxInstruction> instructions, std::span<LineChain> lines) {
-    constexpr std::size_t links_in_one_directive = 2;
     std::set<std::string_view> unsure_opcodes;
     for (std::size_t index = 0; index < lines.size(); ++index) {
         const std::string_view opcode = split_instruction(instructions[index].text).opcode;
         LineChain& line = lines[index];
-        if (unsure_opcodes.contains(opcode)) line.sure_links = std::min(line.sure_links, links_in_one_directive);
-        if (line.sure_links == 0) unsure_opcodes.insert(opcode);
+        if (unsure_opcodes.contains(opcode))
+            line.sure_links = std::min(line.sure_links, LineChain::links_in_one_directive);
+        if (!line.is_sure()) unsure_opcodes.insert(opcode);
     }
 }
 
@@ -73,27 +79,41 @@ void guess_from_readers(std::span<const PtxInstruction> instructions, std::span<
     std::map<std::string_view, const LineChain*> next_readers;
     for (std::size_t index = lines.size(); index-- > 0;) {
         const InstructionParts parts = split_instruction(instructions[index].text);
-        const std::size_t results = parts.has_result() ? 1 : 0;
         LineChain& own = lines[index];
         const LineChain* line = own.links.empty() ? nullptr : &own;
-        for (const std::string_view word : words_of(results > 0 ? parts.operands[0] : "")) {
+        for (const std::string_view word : parts.written_words()) {
             if (line == nullptr) line = next_readers[word];
         }
         if (line == nullptr) continue;
         if (own.links.empty() && is_float_arithmetic(parts) && !follows_partner(instructions, lines, index))
             own.links = line->links;
-        for (const std::string_view operand : std::span(parts.operands).subspan(results)) {
-            for (const std::string_view word : words_of(operand)) next_readers[word] = line;
-        }
+        for (const std::string_view word : parts.read_words()) next_readers[word] = line;
     }
 }
 
 }  // namespace
 
 CubinLines::CubinLines(const Cubin& cubin, const PtxModule& module)
-    : module_(module), stretches_(stretches_of(module, cubin)), table_(cubin.source_lines()) {
-    for (std::size_t index = 0; index < table_.rows.size(); ++index)
-        rows_by_address_[{table_.rows[index].function, table_.rows[index].address}] = index;
+    : module_(module),
+      stretches_(stretches_of(module, cubin)),
+      table_(cubin.source_lines()),
+      has_empty_lines_between_blocks_(has_empty_lines_between_blocks(module)) {
+    for (std::size_t index = 0; index < table_.rows.size(); ++index) {
+        const Cubin::LineRow& row = table_.rows[index];
+        rows_by_address_[{row.function, row.address}] = index;
+        if (row.call && table_.rows[*row.call].call)
+            inner_calls_.emplace(row.file, row.line, table_.rows[*row.call].line);
+    }
+}
+
+// The cubin's PTX has an empty line in place of each `.loc`, and of each comment.
+bool CubinLines::may_start_line(std::size_t instruction) const {
+    const std::size_t start = module_.offset_of(module_.instructions[instruction - 1].text);
+    const std::size_t end = module_.offset_of(module_.instructions[instruction].text);
+    const std::string_view gap = std::string_view(module_.text).substr(start, end - start);
+    const bool has_extra_line = has_empty_lines_between_blocks_ && module_.starts_block(instruction);
+    const std::size_t first = gap.find("\n\n");
+    return first != std::string_view::npos && (!has_extra_line || contains(gap.substr(first + 1), "\n\n"));
 }
 
 std::optional<std::size_t> CubinLines::row_at(const Stretch& code) const {
@@ -115,31 +135,35 @@ LineChain CubinLines::line_of_row(std::size_t index) {
     }
     line.links.insert(line.links.begin(), own);
     line.sure_links = line.links.size();
+    // The assembler may take a call at some line of a header for one at the user's line of that number.
+    if (line.links.size() == 2 && inner_calls_.contains({row.file, row.line, line.links[1].source.line}))
+        line.sure_links = 1;
     return line;
 }
 
-// The row of an inlined function may run on into its next call, so its callers are sure only where it starts.
+// A row is sure only where it starts. It runs on over instructions with line 0, and into the next call of its function.
 LineChain CubinLines::own_line_of(std::size_t instruction) {
     LineChain line;
     for (const Stretch& code : stretches_[instruction]) {
         const std::optional<std::size_t> row = row_at(code);
         if (!row) continue;
         if (table_.rows[*row].address == code.start) return line_of_row(*row);
-        if (line.links.empty()) line = {line_of_row(*row).links, 1};
+        if (line.links.empty()) line = {line_of_row(*row).links};
     }
     return line;
 }
 
 std::vector<LineChain> CubinLines::lines_of(const PtxFunction& function) {
-    const auto instructions = std::span(module_.instructions).subspan(function.first, function.end - function.first);
+    const auto instructions = module_.instructions_of(function);
     std::vector<InstructionRun> runs;
     std::vector<LineChain> lines;
     for (std::size_t index = function.first; index < function.end; ++index) {
         lines.push_back(own_line_of(index));
-        if (index + 1 < function.end && !may_start_line(module_, index + 1)) continue;
+        if (index + 1 < function.end && !may_start_line(index + 1)) continue;
         add_run(std::span(module_.instructions).first(index + 1).last(lines.size()), lines, runs);
         lines.clear();
     }
+    trust_rows_that_run_on(module_, runs);
     lines = lines_with_callers(std::move(runs));
     doubt_hidden_repeats(instructions, lines);
     guess_from_readers(instructions, lines);

@@ -21,13 +21,16 @@ struct LineChain {
         bool has_place_of(const Link& other) const { return source == other.source && column == other.column; }
     };
 
+    /// A `.loc` names an instruction's own line and that of the innermost call.
+    static constexpr std::size_t links_in_one_directive = 2;
+
     std::vector<Link> links;
     /// The links after so many are guesses.
     std::size_t sure_links = 0;
 
     bool is_sure() const { return !links.empty() && sure_links == links.size(); }
-    /// This gives the `.loc` directives, with those of the calls first.
-    std::string directives() const;
+    /// This gives the `.loc` directives, with those of the calls first. The guesses are marked with `trust`.
+    std::string directives(PtxLocation::Trust trust = PtxLocation::Trust::lost) const;
 };
 
 }  // namespace gpudap::backend::probes

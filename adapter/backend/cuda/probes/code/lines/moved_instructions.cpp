@@ -18,13 +18,10 @@ void take_lines_from_twins(std::span<const PtxInstruction> instructions, std::sp
         if (!parts.has_result()) continue;
         std::string shape(parts.opcode);
         bool is_constant = parts.name() == "mov";
-        for (const std::string_view operand : std::span(parts.operands).subspan(1)) {
-            for (const std::string_view word : words_of(operand)) {
-                const auto place = places_of_registers.find(word);
-                shape +=
-                    place != places_of_registers.end() ? fmt::format(" #{}", place->second) : fmt::format(" {}", word);
-                is_constant = is_constant && place == places_of_registers.end();
-            }
+        for (const std::string_view word : parts.read_words()) {
+            const auto place = places_of_registers.find(word);
+            shape += place != places_of_registers.end() ? fmt::format(" #{}", place->second) : fmt::format(" {}", word);
+            is_constant = is_constant && place == places_of_registers.end();
         }
         LineChain& line = lines[index];
         std::map<std::string, std::size_t>& twins = twins_by_shape[shape];
@@ -37,7 +34,7 @@ void take_lines_from_twins(std::span<const PtxInstruction> instructions, std::sp
         const std::string place =
             is_constant || line.links.empty() ? shape : std::string(parts.opcode) + line.directives();
         const std::size_t number = numbers_of_places.try_emplace(place, numbers_of_places.size()).first->second;
-        for (const std::string_view result : words_of(parts.operands[0])) places_of_registers[result] = number;
+        for (const std::string_view result : parts.written_words()) places_of_registers[result] = number;
     }
 }
 

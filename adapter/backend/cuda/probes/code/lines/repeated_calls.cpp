@@ -61,13 +61,11 @@ public:
 private:
     void note_registers(const InstructionParts& parts, std::size_t run,
                         std::map<std::string_view, std::size_t>& makers) {
-        for (const std::string_view operand : std::span(parts.operands).subspan(parts.has_result() ? 1 : 0)) {
-            for (const std::string_view word : words_of(operand)) {
-                if (const auto maker = makers.find(word); maker != makers.end() && maker->second != run)
-                    makers_[run].push_back(maker->second);
-            }
+        for (const std::string_view word : parts.read_words()) {
+            if (const auto maker = makers.find(word); maker != makers.end() && maker->second != run)
+                makers_[run].push_back(maker->second);
         }
-        for (const std::string_view word : words_of(parts.has_result() ? parts.operands[0] : "")) makers[word] = run;
+        for (const std::string_view word : parts.written_words()) makers[word] = run;
     }
 
     std::size_t call_of(std::size_t run) const {
@@ -124,7 +122,8 @@ private:
         };
         const std::size_t best = std::ranges::max(rivals, {}, likeness);
         const LineChain& chosen = runs_[best].line;
-        std::size_t sure_links = line.is_sure() ? chosen.sure_links : std::min(line.sure_links, chosen.sure_links);
+        const std::size_t known = std::max(chosen.sure_links, LineChain::links_in_one_directive);
+        std::size_t sure_links = line.is_sure() ? known : std::min(line.sure_links, known);
         if (call_of(best) != last_call || !goes_on) {
             ended_calls_.insert(last_call);
             for (const std::size_t rival : rivals) {

@@ -37,7 +37,7 @@ void TracePlan::read_registers() {
     registers_.resize(kernel_.end - kernel_.first);
     for (std::size_t instruction = kernel_.first; instruction < kernel_.end; ++instruction) {
         const InstructionParts& parts = flow_.parts_at(instruction);
-        for (const std::string_view word : words_of(parts.has_result() ? parts.operands[0] : "")) {
+        for (const std::string_view word : parts.written_words()) {
             if (word == "_" || integer_in(word)) continue;
             registers_[instruction - kernel_.first].results.push_back(word);
             definitions_[word].push_back(instruction);
