@@ -196,6 +196,31 @@ TEST_CASE("dropped lines: an alarm has its own line, or names the others that fi
     }
 }
 
+TEST_CASE("dropped lines: the rounds of an unrolled loop are one place, although their lines are lost") {
+    const TemporaryFolder folder;
+    write_text(folder / "rounds.cu", R"(#include <cuda_fp16.h>
+        extern "C" __global__ void rounds(__half* numbers) {
+            __half squares[16];
+            #pragma unroll
+            for (int index = 0; index < 16; ++index) squares[index] = numbers[index];
+            #pragma unroll
+            for (__half& each : squares) each = each * each;
+            #pragma unroll
+            for (int index = 0; index < 16; ++index) numbers[index] = squares[index];
+        })");
+    MonitoredRun run(compile(folder / "rounds.cu", {"-lineinfo", "-cubin", "-arch=sm_90"}),
+                     backend::monitoring::infinities);
+    std::array<std::uint16_t, 16> halves{};
+    halves.fill(0x7b53);
+    const std::vector<backend::Alarm> alarms =
+        run.alarms_of({.kernel = "rounds",
+                       .block = {1, 1, 1},
+                       .arguments = {bytes_of(run.gpu().memory().allocate(bytes_of(halves)))}});
+    CHECK(std::ranges::count_if(alarms, [](const backend::Alarm& each) { return each.doubt.is_lost(); }) == 1);
+    // A round that has kept its line is a place of its own.
+    CHECK(alarms.size() <= 2);
+}
+
 TEST_CASE("dropped lines: a line whose outer callers are a guess says so") {
     const TemporaryFolder folder;
     write_text(folder / "nested.cu", R"(__device__ float inner(float x, float y) { return x * y; }

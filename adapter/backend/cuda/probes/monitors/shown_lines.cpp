@@ -94,7 +94,8 @@ void ShownLines::find_uses_of_lost_lines() {
     }
 }
 
-// A thread's elements, and the rounds of an unrolled loop, do the same with values from the same lines.
+// A thread's elements, and the rounds of an unrolled loop, do the same with values from the same lines. Only the
+// addresses of their loads differ.
 void ShownLines::find_shapes_of_lost_lines() {
     if (stand_ins_.empty()) return;
     std::map<std::string_view, std::size_t> shapes_of_registers;
@@ -102,14 +103,15 @@ void ShownLines::find_shapes_of_lost_lines() {
         const InstructionParts& parts = flow_.parts_at(index);
         const bool is_lost = stand_ins_.contains(index);
         std::string text(parts.opcode);
-        if (is_lost) {
+        if (!is_lost) {
+            if (const auto location = users_location(module_.instructions[index].location))
+                text = with_file_name(module_, module_.locations[*location].source);
+        } else if (parts.name() != "ld") {
             for (const std::string_view word : parts.read_words()) {
                 const auto shape = shapes_of_registers.find(word);
                 text +=
                     shape != shapes_of_registers.end() ? fmt::format(" #{}", shape->second) : fmt::format(" {}", word);
             }
-        } else if (const auto location = users_location(module_.instructions[index].location)) {
-            text = with_file_name(module_, module_.locations[*location].source);
         }
         const std::size_t shape = std::hash<std::string>()(text);
         if (is_lost) shapes_[index] = shape;

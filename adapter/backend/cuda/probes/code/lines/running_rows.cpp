@@ -24,6 +24,16 @@ std::string own_line_of(const InstructionRun& run) {
     return fmt::format("{}:{}", run.line.links[0].source.file, run.line.links[0].source.line);
 }
 
+std::string opcodes_of_floats_and_memory(const InstructionRun& run) {
+    std::string opcodes;
+    for (const PtxInstruction& each : run.instructions) {
+        const InstructionParts parts = split_instruction(each.text);
+        if (parts.name() != "mov" && (is_of_floats(parts.opcode) || parts.name() == "ld" || stays_in_place(each)))
+            opcodes += fmt::format(" {}", parts.opcode);
+    }
+    return opcodes;
+}
+
 // The rounds of an unrolled loop do the same to floats and to memory, between the same other lines.
 void trust_later_rounds(std::span<InstructionRun> runs) {
     std::set<std::string> sure_looks;
@@ -31,12 +41,7 @@ void trust_later_rounds(std::span<InstructionRun> runs) {
     for (std::size_t index = 0; index < runs.size(); ++index) {
         const std::string line = own_line_of(runs[index]);
         if (line.empty()) continue;
-        std::string look = line;
-        for (const PtxInstruction& each : runs[index].instructions) {
-            const InstructionParts parts = split_instruction(each.text);
-            if (parts.name() != "mov" && (is_of_floats(parts.opcode) || parts.name() == "ld" || stays_in_place(each)))
-                look += fmt::format(" {}", parts.opcode);
-        }
+        const std::string look = line + opcodes_of_floats_and_memory(runs[index]);
         for (const std::size_t neighbour : {index - 1, index + 1}) {
             const std::string other = neighbour < runs.size() ? own_line_of(runs[neighbour]) : line;
             if (other == line || other.empty()) continue;
