@@ -90,9 +90,7 @@ TEST_CASE("GPU: formulas: an overflow in Triton has its own line, although the c
     end_with_output(debug, "healthy 0.0\noverflowed 1.0\n");
 }
 
-// This test and the next have no tapes yet. They can lose their tag once they have been recorded.
-TEST_CASE("GPU: formulas: an operator of halves has its own line in the stop and the stack, and a guess is called one",
-          "[.live]") {
+TEST_CASE("GPU: formulas: an operator of halves has its own line in the stop and the stack, and a guess is called one") {
     GpuRun debug("merged-optimised", "merged");
     const std::string program = debug.folder() + "/merged-optimised";
     start_with_both_filters(debug, {{"program", program}});
@@ -106,7 +104,7 @@ TEST_CASE("GPU: formulas: an operator of halves has its own line in the stop and
     debug.end_as_with_no_debugger({program});
 }
 
-TEST_CASE("GPU: formulas: with machine code alone, each merged operation stops where its result is used", "[.live]") {
+TEST_CASE("GPU: formulas: with machine code alone, each merged operation stops where its result is used") {
     GpuRun debug("merged-without-ptx", "merged");
     const std::string program = debug.folder() + "/merged-without-ptx";
     start_with_both_filters(debug, {{"program", program}});
