@@ -90,7 +90,8 @@ TEST_CASE("GPU: formulas: an overflow in Triton has its own line, although the c
     end_with_output(debug, "healthy 0.0\noverflowed 1.0\n");
 }
 
-TEST_CASE("GPU: formulas: an operator of halves has its own line in the stop and the stack, and a guess is called one") {
+TEST_CASE(
+    "GPU: formulas: an operator of halves has its own line in the stop and the stack, and a guess is called one") {
     GpuRun debug("merged-optimised", "merged");
     const std::string program = debug.folder() + "/merged-optimised";
     start_with_both_filters(debug, {{"program", program}});
